@@ -1,3 +1,4 @@
+import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 
 const libc = koffi.load(null);
@@ -88,7 +89,10 @@ export function isMissing(path: string): boolean {
 /** A real pipe. Node's own are sockets, on which a child's `open("/dev/stdout")` fails. */
 export function openPipe(): { readFd: number; writeFd: number } {
   const ends = new Int32Array(2);
-  if (native.pipe2(ends, O_CLOEXEC) !== 0) throw new Error('no file descriptor is free for its output');
+  if (native.pipe2(ends, O_CLOEXEC) !== 0) {
+    const code = getSystemErrorName(-koffi.errno());
+    throw Object.assign(new Error(`no file descriptor is free for its output (${code})`), { code });
+  }
   const [readFd = -1, writeFd = -1] = ends;
   return { readFd, writeFd };
 }

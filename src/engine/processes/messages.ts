@@ -20,7 +20,8 @@ export interface SpawnSpec {
 export type Exit =
   | { kind: 'code'; code: number }
   | { kind: 'signal'; signal: string }
-  | { kind: 'unstarted'; cause: string }
+  /** `code` names the system error, such as `ENOENT` or `EAGAIN`, if there was one. */
+  | { kind: 'unstarted'; cause: string; code?: string }
   /** The guardian itself died, so nobody saw how this process ended. */
   | { kind: 'lost' };
 

@@ -1,6 +1,6 @@
 import { closeSync } from 'node:fs';
 import { monotonicMs, nowMs } from '../protocol/clock.js';
-import { fileCause } from '../protocol/errors.js';
+import { codeOf, fileCause } from '../protocol/errors.js';
 import { openPipe } from './libc.js';
 import { withMark } from './marks.js';
 import { Members } from './members.js';
@@ -84,7 +84,7 @@ export class Tree {
   private async live(spec: SpawnSpec): Promise<Ending> {
     const fromMs = monotonicMs();
     const exit = await this.spawn(spec).catch(
-      (error: unknown): Exit => ({ kind: 'unstarted', cause: fileCause(error) }),
+      (error: unknown): Exit => ({ kind: 'unstarted', cause: fileCause(error), code: codeOf(error) }),
     );
     const span = exit.kind === 'unstarted' ? null : { fromMs, toMs: monotonicMs() };
     this.exited = true;
