@@ -1,12 +1,15 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Box, fixture } from '../support/box.js';
 
-// Folders as a release wrote them, without their report.html. Never change one: add those of a new format beside them.
+// Folders as a release wrote them, without report.html, engine.reserve and events.db-shm.
+// Never change one: add those of a new format beside them.
 const STORED = fixture('data/sessions');
+const ENDED = readdirSync(STORED).filter((name) => existsSync(join(STORED, name, 'result_summary.json')));
 
-test.each(readdirSync(STORED))('the stored session %s opens in report, compare, logs and attach', async (name) => {
+test.each(ENDED)('the stored session %s opens in report, compare, logs and attach', async (name) => {
   const box = new Box();
   cpSync(join(STORED, name), join(box.dir, 'old'), { recursive: true });
   const read = (folder: string, file: string) => readFileSync(join(folder, file), 'utf8');
@@ -37,4 +40,36 @@ test.each(readdirSync(STORED))('the stored session %s opens in report, compare, 
   const compared = JSON.parse(await box.ok('compare', './old', './old', '--json'));
   expect(compared.stages[0].figures[0]).toMatchObject({ figure: 'samples_per_s', change: 0 });
   expect(await box.ok('logs', './old')).toMatch(/printed by the job|\[simulated\]/);
+});
+
+// The engine got SIGKILL when jobs 0 to 2 had completed, 3 and 4 were running, and 5 to 7 were queued.
+// Only events.db-wal records that. Each job appends its number to the file that LEDGER names.
+test.each([
+  { place: 'on this host', host: hostname(), flags: [] },
+  { place: 'on another host', host: `not-${hostname()}`, flags: ['--force'] },
+])('continue finishes the stored session that crashed $place', async ({ host, flags }) => {
+  const box = new Box();
+  box.env.LEDGER = join(box.dir, 'ledger');
+  const read = (file: string) => readFileSync(join(box.dir, file), 'utf8');
+  cpSync(join(STORED, 'format-1-crashed'), join(box.dir, 'old'), { recursive: true });
+  box.write('old/session.json', read('old/session.json').replace('"gpu-box"', JSON.stringify(host)));
+
+  await box.ok('continue', './old', ...flags);
+
+  expect(read('ledger').trim().split('\n').sort()).toEqual(['3', '4', '5', '6', '7']);
+  const outputs = read('old/outputs.jsonl').trim().split('\n');
+  expect(outputs.map((line) => JSON.parse(line))).toMatchObject(
+    [1, 1, 1, 2, 2, 1, 1, 1].map((attempts, id) => ({
+      id,
+      attempts,
+      status: 'completed',
+      output: expect.stringContaining(`printed by the job ${id}`),
+    })),
+  );
+  expect(JSON.parse(read('old/result_summary.json'))).toMatchObject({
+    outcome: 'completed',
+    not_started: 0,
+    samples: { issued: 8, completed: 8, failed: 0, cancelled: 0 },
+  });
+  await box.expectNothingLeft();
 });
