@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { findChromium } from '../../../../scripts/test-tools.js';
 import { Box } from '../../../support/box.js';
 import { mockServer, sse, token } from '../../../support/servers.js';
 import { at, job, opening, pageOf } from './record.js';
@@ -14,8 +14,7 @@ const SHOWN = `${MARKUP}\\u2028\\u202e\\u0000`;
 let browser: Browser;
 
 beforeAll(async () => {
-  const find = 'command -v chromium || command -v chromium-browser || command -v google-chrome || echo chromium';
-  const executablePath = execFileSync('sh', ['-c', find], { encoding: 'utf8' }).trim();
+  const executablePath = await findChromium();
   // No name resolves, so the browser's own services reach no host either.
   browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND'] });
 });
