@@ -2,9 +2,9 @@ import { type Bottleneck, describeLoad, type Report, type StageFigures } from '.
 import { levelOf } from '../protocol/steps.js';
 import type { Evidence } from './evidence.js';
 import { rounded, shareOf } from './finding.js';
-import { curveOf, grows, kneeOf, type Point } from './knee.js';
+import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
 import { isSound, type Limit, limitOf, queuedShare } from './limits.js';
-import { refused, type Saturation, saturationOf } from './saturation.js';
+import { completedPerS, refused, type Saturation, saturationOf } from './saturation.js';
 
 const NAMES: Record<Bottleneck['kind'], string> = {
   client: 'the client',
@@ -13,6 +13,10 @@ const NAMES: Record<Bottleneck['kind'], string> = {
   gpu: 'the GPU',
   too_little_load: 'too little load',
 };
+
+/** A stage's throughput below this share of the saturation rate needs a word of explanation. */
+const CLOSE_SHARE = 0.9;
+const NOTABLY_REFUSED = 0.01;
 
 /** Gives the session and each of its stages a verdict, where the evidence is clear. */
 export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pick<Report, 'stages' | 'bottleneck'> {
@@ -24,8 +28,8 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
   const sound = measured.filter(({ stage, seen }) => isSound(stage, seen));
   const curve = curveOf(measured.map(({ stage }) => stage));
   const overRates = curve[0]?.stage.load.mode === 'rate';
-  const knee = overRates ? undefined : kneeOf(curve);
-  const saturation = overRates ? saturationOf(curve, evidence) : undefined;
+  const knee = overRates ? undefined : kneeOf(curve, stages);
+  const saturation = overRates ? saturationOf(curve, stages, evidence) : undefined;
   const beyond = saturation?.beyond ?? curve.filter(({ level }) => knee !== undefined && level > knee.level);
   const limits = new Map<StageFigures, Limit | null>();
   for (const { stage, seen } of sound) {
@@ -68,34 +72,49 @@ function agreed(stages: StageFigures[], limits: Limits): Limit | null {
 function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): Report['bottleneck'] {
   const at = knee === curve[0] && knee.level > 1 ? 'at or below' : 'at';
   const place = `The knee is ${at} ${describeLoad(knee.stage.load)}, with ${rounded(knee.throughput)} ${knee.unit}`;
+  const better = betterThan(
+    knee,
+    beyond.map(({ stage }) => stage),
+  );
   return pastKnee(
     beyond,
     limits,
     (past) => `${place}; ${gave(past)} at ${rounded(past.latencyMs / knee.latencyMs)} times the latency`,
+    better
+      ? ` The throughput is noisy: ${gave(better)}, although the server's slots were already full at the knee. Run longer stages.`
+      : '',
   );
 }
 
-function atSaturation({ perS, below, beyond }: Saturation, limits: Limits): Report['bottleneck'] {
+function atSaturation({ perS, deliveredPerS, below, beyond }: Saturation, limits: Limits): Report['bottleneck'] {
   const rates = below ? `between the rates ${below.level} and` : 'below the rate';
   const place = `Throughput saturates at about ${rounded(perS)} samples/s, ${rates} ${beyond[0].level}`;
-  return pastKnee(beyond, limits, ({ stage }) => {
+  const tell = ({ stage }: Point): string => {
     const fate =
-      refused(stage) > 0
+      refused(stage) >= NOTABLY_REFUSED * stage.samples.issued
         ? `had ${shareOf(refused(stage), stage.samples.issued)} of its samples refused`
         : 'fell behind';
-    return `${place}; ${describeLoad(stage.load)} ${fate}`;
-  });
+    const fell = completedPerS(stage) < CLOSE_SHARE * perS;
+    const delivered = fell ? ` and delivered only ${rounded(stage.throughput.samples_per_s ?? 0)} samples/s` : '';
+    return `${place}; ${describeLoad(stage.load)} ${fate}${delivered}`;
+  };
+  const caveat = ` This is an estimate from short stages, of which none averaged more than ${rounded(deliveredPerS)} samples/s. Run longer stages.`;
+  return pastKnee(beyond, limits, tell, deliveredPerS < CLOSE_SHARE * perS ? caveat : '');
 }
 
 /** Tells of the highest load that shows the first cause past the knee. The knee is worth knowing without one too. */
-function pastKnee(beyond: Point[], limits: Limits, tell: (past: Point) => string): Report['bottleneck'] {
+function pastKnee(
+  beyond: Point[],
+  limits: Limits,
+  tell: (past: Point) => string,
+  caveat: string,
+): Report['bottleneck'] {
   const kindAt = ({ stage }: Point): Limit['kind'] | undefined => limits.get(stage)?.kind;
   const kind = beyond.map(kindAt).find((each) => each !== undefined && each !== 'too_little_load');
   const past = beyond.findLast((point) => kind === undefined || kindAt(point) === kind);
   if (past === undefined) return null;
-  return kind
-    ? sentence(limits.get(past.stage), `${tell(past)}, limited by`)
-    : { kind: null, message: `${tell(past)}.` };
+  const cause = kind ? sentence(limits.get(past.stage), `${tell(past)}, limited by`) : null;
+  return { kind: cause?.kind ?? null, message: (cause?.message ?? `${tell(past)}.`) + caveat };
 }
 
 function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bottleneck | null {
@@ -104,13 +123,20 @@ function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bo
   // Failures at a higher load may be the knee.
   if (stages.some(({ load, samples }) => samples.failed > 0 && (levelOf(load)?.value ?? 0) > top.level)) return null;
   const limit = limits.get(top.stage);
-  if (limit) return sentence(limit, `No knee showed up to ${describeLoad(top.stage.load)}, which was limited by`);
+  const load = describeLoad(top.stage.load);
+  // Where throughput has stopped growing, the evidence was too weak to place a knee, but one must not be denied.
+  const stillGrows = !addsNothing(below, top) && betterThan(top, stages) === undefined;
+  if (limit)
+    return sentence(
+      limit,
+      stillGrows ? `No knee showed up to ${load}, which was limited by` : `At ${load}, throughput was limited by`,
+    );
   // The top load may be just enough, so only growth that is nearly in step with the load says that it is not.
-  const inStep = grows(below, top) && top.latencyMs < 1.1 * below.latencyMs;
+  const inStep = stillGrows && grows(below, top) && top.latencyMs < 1.1 * below.latencyMs;
   const message = `There was too little load to show a knee: ${gave(below)}, and ${gave(top)} with latency hardly higher.`;
   return inStep ? { kind: 'too_little_load', message } : null;
 }
 
-function gave({ stage, throughput, unit }: Point): string {
+function gave({ stage, throughput, unit }: Pick<Point, 'stage' | 'throughput' | 'unit'>): string {
   return `${describeLoad(stage.load)} gave ${rounded(throughput)} ${unit}`;
 }

@@ -7,13 +7,14 @@ const LEAST_SAMPLES = 5;
 const GAIN = { least: 1.03, most: 1.25 };
 export const LATENCY_RISE = 1.3;
 const SLOTS_FILLED = 0.7;
+const THROUGHPUTS = { 'tokens/s': 'output_tokens_per_s', 'samples/s': 'samples_per_s' } as const;
 
 /** A point on the curve of throughput against load. */
 export interface Point {
   stage: StageFigures;
   level: number;
   throughput: number;
-  unit: string;
+  unit: keyof typeof THROUGHPUTS;
   latencyMs: number;
 }
 
@@ -26,28 +27,45 @@ export function curveOf(stages: StageFigures[]): Point[] {
       samples.completed >=
       Math.max(LEAST_SAMPLES, load.mode === 'concurrency' ? Math.min(load.concurrency, samples.issued) : 0),
   );
-  const inTokens = usable.every(({ throughput }) => throughput.output_tokens_per_s);
+  const unit = usable.every(({ throughput }) => throughput.output_tokens_per_s) ? 'tokens/s' : 'samples/s';
   const points = new Map<number, Point>();
   for (const stage of usable.sort((a, b) => a.samples.completed - b.samples.completed)) {
     const level = levelOf(stage.load)?.value;
-    const throughput = stage.throughput[inTokens ? 'output_tokens_per_s' : 'samples_per_s'];
+    const throughput = stage.throughput[THROUGHPUTS[unit]];
     const { p50 } = stage.latency_ms;
     const waitMs = stage.load.mode === 'rate' ? (stage.schedule_lag_ms.p50 ?? 0) : 0;
     if (level === undefined || !throughput || !p50) continue;
-    points.set(level, { stage, level, throughput, unit: inTokens ? 'tokens/s' : 'samples/s', latencyMs: p50 + waitMs });
+    points.set(level, { stage, level, throughput, unit, latencyMs: p50 + waitMs });
   }
   return [...points.values()].sort((a, b) => a.level - b.level);
 }
 
-/** The lowest load beyond which throughput stops growing while latency rises. */
-export function kneeOf(curve: Point[]): Point | undefined {
+/**
+ * The lowest load beyond which throughput stops growing while latency rises. There is none if one of the other `stages`
+ * gave clearly more, even one with failures.
+ */
+export function kneeOf(curve: Point[], stages: StageFigures[]): Point | undefined {
   const top = curve.at(-1);
-  return curve.find(
+  const knee = curve.find(
     (point, index) =>
       top !== undefined &&
       top.latencyMs >= LATENCY_RISE * point.latencyMs &&
       curve.slice(index + 1).every((higher) => addsNothing(point, higher)),
   );
+  if (knee === undefined) return undefined;
+  const others = stages.filter((stage) => !curve.some((point) => point.stage === stage && point.level > knee.level));
+  return betterThan(knee, others) ? undefined : knee;
+}
+
+/** The stage with the highest throughput, on the curve or not, if that is clearly above the point's. */
+export function betterThan(
+  point: Point,
+  stages: StageFigures[],
+): Pick<Point, 'stage' | 'throughput' | 'unit'> | undefined {
+  return stages
+    .map((stage) => ({ stage, throughput: stage.throughput[THROUGHPUTS[point.unit]] ?? 0, unit: point.unit }))
+    .sort((a, b) => b.throughput - a.throughput)
+    .find(({ throughput }) => throughput > GAIN.most * point.throughput);
 }
 
 /** Whether throughput rose by a quarter, and by the root of the rise in load: 41% for a doubling. */
@@ -55,7 +73,8 @@ export function grows(lower: Point, higher: Point): boolean {
   return higher.throughput / lower.throughput >= Math.max(GAIN.most, Math.sqrt(higher.level / lower.level));
 }
 
-function addsNothing(lower: Point, higher: Point): boolean {
+/** Whether the higher load's gain in throughput is too small to count. */
+export function addsNothing(lower: Point, higher: Point): boolean {
   const allowed = Math.min(GAIN.most, Math.max(GAIN.least, (higher.level / lower.level) ** 0.25));
   if (higher.throughput <= allowed * lower.throughput) return true;
   // If the lower load already filled the servers' slots and the higher one only queued, a gain is the machine's noise.

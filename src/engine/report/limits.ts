@@ -38,7 +38,7 @@ export function limitOf(stage: StageFigures, seen: StageEvidence, evidence: Evid
   if (overloaded > SELDOM)
     return overloaded >= MOSTLY && !onSchedule ? { kind: 'client', because: describeOverload(seen) } : null;
   const growth = seen.latency.growth ?? 0;
-  if (onSchedule && growth <= STEADY_GROWTH) return keptUp(stage, seen);
+  if (onSchedule && growth <= STEADY_GROWTH) return plateau ? null : keptUp(stage, seen);
   return gpuLimit(stage, seen, evidence, plateau);
 }
 

@@ -11,14 +11,20 @@ const REFUSALS = ['http_429', 'http_503'];
 
 /** Where a curve over rates stops keeping up. */
 export interface Saturation {
+  /** Rounded for reading, and never below what a stage delivered. */
   perS: number;
+  /** The highest `samples_per_s` of any stage. */
+  deliveredPerS: number;
   /** The highest rate within it, if one was tried. */
   below: Point | undefined;
   beyond: [Point, ...Point[]];
 }
 
-/** Past the capacity, a rate says nothing of the throughput. So the knee is no stage's load, but what was completed. */
-export function saturationOf(curve: Point[], evidence: Evidence): Saturation | undefined {
+/**
+ * Past the capacity, a rate says nothing of the throughput. So the knee is no stage's load, but what was completed.
+ * `stages` includes those that are not on the curve, because the reader sees their throughput too.
+ */
+export function saturationOf(curve: Point[], stages: StageFigures[], evidence: Evidence): Saturation | undefined {
   const growthOf = ({ stage }: Point): number => evidence.stage(stage.stage)?.latency.growth ?? 0;
   const quickestMs = Math.min(...curve.map(({ latencyMs }) => latencyMs));
   const queued = (point: Point): boolean =>
@@ -31,14 +37,18 @@ export function saturationOf(curve: Point[], evidence: Evidence): Saturation | u
     return completedPerS(stage) < KEPT_SHARE * offered;
   });
   if (behind.length === 0) return undefined;
-  const perS = Math.max(...behind.map(({ stage }) => completedPerS(stage)));
+  const deliveredPerS = Math.max(...stages.map(({ throughput }) => throughput.samples_per_s ?? 0));
+  // An overloaded server may complete less than it did at a rate that it kept up with.
+  const sustained = (point: Point): number =>
+    behind.includes(point) ? completedPerS(point.stage) : Math.min(point.level, completedPerS(point.stage));
+  const perS = Math.max(deliveredPerS, ...curve.map(sustained));
   const first = strained.find(({ level }) => level > perS);
   // A strain that a higher rate did not feel was a passing one.
   if (first === undefined || strained.at(-1) !== curve.at(-1)) return undefined;
   const at = curve.indexOf(first);
-  const about = Math.min(first.level, Number(perS.toPrecision(2)));
+  const about = Math.max(deliveredPerS, Math.min(first.level, Number(perS.toPrecision(2))));
   const below = curve.slice(0, at).findLast(({ level }) => level <= about);
-  return { perS: about, below, beyond: [first, ...curve.slice(at + 1)] };
+  return { perS: about, deliveredPerS, below, beyond: [first, ...curve.slice(at + 1)] };
 }
 
 /** How many samples a server turned away as too many. */
@@ -47,6 +57,6 @@ export function refused({ errors }: StageFigures): number {
 }
 
 /** Without the time before the first sample could end. */
-function completedPerS({ samples, duration_s, latency_ms }: StageFigures): number {
+export function completedPerS({ samples, duration_s, latency_ms }: StageFigures): number {
   return (samples.completed - 1) / (duration_s - (latency_ms.min ?? 0) / 1000);
 }
