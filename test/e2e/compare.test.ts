@@ -52,3 +52,14 @@ test('compare sets real sessions side by side, also a copy of an interrupted one
     });
   }
 });
+
+test('a gate over two datasets passes only as inconclusive, and says why in the log of the CI job', async () => {
+  const box = new Box();
+  const { url } = await mockServer();
+  for (const name of ['a', 'b'])
+    await box.ok('run', '--name', name, '--url', url, '--dataset', box.write(`${name}.txt`, `${name}\n`));
+  const { code, stdout, stderr } = await box.run('compare', 'a', 'b', '--fail-on', '5%', '--json');
+  const { warnings, gate }: Comparison = JSON.parse(stdout);
+  expect([code, gate?.verdict, warnings.map((each) => each.code)]).toEqual([0, 'inconclusive', ['workloads_differ']]);
+  expect(stderr).toContain('The workloads differ in dataset hash');
+});

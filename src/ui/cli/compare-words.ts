@@ -1,4 +1,4 @@
-import { grouped, oneLine } from '../../engine/protocol/text.js';
+import { counted, grouped, oneLine } from '../../engine/protocol/text.js';
 import {
   type Change,
   type Comparison,
@@ -19,6 +19,10 @@ export const COLUMNS = ['A', 'B', 'change', 'interval', 'verdict'];
 /** Two commands may differ only at their ends. */
 export const LONGEST_SETTING = 4000;
 const WARNINGS_SHOWN = 5;
+/** From this ratio of B to A, a change is printed as a multiple, such as ×12.0, instead of in percent. */
+const MULTIPLE_FROM = 10;
+/** An interval's upper end that is this many times the measured ratio says nothing, and is left out. */
+const OPEN_FROM = 4;
 
 export function sessionState({ outcome, simulated, max_load }: SessionSide): string {
   const found = max_load && `max load: ${max_load.value === null ? 'none' : `${max_load.knob} ${max_load.value}`}`;
@@ -46,13 +50,20 @@ export function changeCells({ figure: key, a, b, change, interval, verdict, samp
     if (isShare) return `${Number((100 * each).toPrecision(3))}%`;
     return higherIsBetter(key) ? figure(each) : duration(each);
   };
-  const moved = (share: number): string => signed(100 * share) + (isShare ? ' pt' : '%');
+  const moved = (share: number): string => {
+    if (isShare) return `${signed(100 * share)} pt`;
+    return 1 + share >= MULTIPLE_FROM ? `×${figure(1 + share)}` : `${signed(100 * share)}%`;
+  };
+  const range = ([low, high]: [number, number]): string =>
+    !isShare && low > 0 && 1 + high > OPEN_FROM * (1 + (change ?? 0))
+      ? `${moved(low)} or more`
+      : `${moved(low)} to ${moved(high)}`;
   return [
     figureName(key),
     value(a),
     value(b),
     change === null ? UNKNOWN : moved(change),
-    interval?.map(moved).join(' to ') ?? UNKNOWN,
+    interval === null ? UNKNOWN : range(interval),
     samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${grouped(samples_needed)} samples`,
   ];
 }
@@ -62,9 +73,18 @@ export function conclusion({ stages, confidence }: Comparison): string[] {
   if (verdicts.length === 0) return ['Nothing could be compared.'];
   const count = (...wanted: Change['verdict'][]): number => verdicts.filter((each) => wanted.includes(each)).length;
   const short = count('too_few_samples', 'never_settled');
+  // A p99 takes a thousand samples, which its own row says.
+  const needs = stages
+    .flatMap(({ figures }) => figures)
+    .flatMap(({ figure: key, samples_needed }) => (key.endsWith('p99') ? [] : (samples_needed ?? [])));
   return [
     `${count('better')} better, ${count('worse')} worse, ${count('no_clear_change')} with no clear change` +
       (short > 0 ? `, ${short} with no interval.` : '.'),
+    ...(needs.length > 0
+      ? [
+          `There is too little data to judge ${counted(needs.length, 'figure')} besides the p99s. Run both for about ${grouped(Math.max(...needs))} samples.`,
+        ]
+      : []),
     `The intervals (${100 * confidence}% over all) cover the noise within these runs, not the drift between runs.`,
     ...(count('no_clear_change') > 0 ? ['Runs 4 times as long make them about half as wide.'] : []),
   ];
@@ -97,5 +117,5 @@ export function gateLines({ gate }: Comparison): string[] {
 function signed(percent: number): string {
   const size = Math.abs(percent);
   const digits = size >= 99.95 ? grouped(size) : size.toFixed(size > 0 && size < 0.095 ? 2 : 1);
-  return size >= 1e6 ? '+∞' : `${percent < 0 ? '-' : percent > 0 ? '+' : ''}${digits}`;
+  return `${percent < 0 ? '-' : percent > 0 ? '+' : ''}${digits}`;
 }

@@ -21,10 +21,11 @@ export async function compare(args: Args): Promise<number> {
   const comparison = compareRuns(await readRun(a), await readRun(b), failOn);
   if (flags.json) printJson(comparison);
   else print(flags.markdown ? comparisonMarkdown(comparison) : comparisonTable(comparison));
-  if (comparison.gate?.passed !== false) return EXIT.ok;
-  // These two go to a file, and the log of the CI job should still say why it failed.
-  if (flags.json || flags.markdown) say(gateLines(comparison).join('\n'));
-  return EXIT.gate;
+  const { gate } = comparison;
+  // These two go to a file, and the log of the CI job should still say why it failed or could not judge.
+  if ((flags.json || flags.markdown) && (gate?.verdict === 'failed' || gate?.verdict === 'inconclusive'))
+    say(gateLines(comparison).join('\n'));
+  return gate?.passed === false ? EXIT.gate : EXIT.ok;
 }
 
 /** A bare 1 or 5 would be 100% or 500% as a share, and such a gate would pass nearly anything. */

@@ -1,6 +1,14 @@
 import { type Change, type FigureKey, higherIsBetter } from './comparison.js';
 import type { Estimate, Noise } from './estimates.js';
+import { rangeInterval, rangesOverlap } from './ranges.js';
 import { criticalT } from './student.js';
+
+/** An interval that includes 0 and a change by this factor says nothing, so the data is called too little. */
+const WIDEST_FACTOR = 4;
+/** The same holds if the figure moved by this factor, or the error rate by this much, and that still is not clear. */
+const LARGE_CHANGE = { factor: 2, errorRate: 0.05 };
+/** A forecast aims at an interval within `factor` at about this t. Few blocks make t large, so it asks for several times more. */
+const FORECAST = { t: 3.5, factor: 2, leastGrowth: 3, mostGrowth: 100 };
 
 /** A value, and how far below and above it the truth may lie. */
 interface Reach {
@@ -23,12 +31,35 @@ export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: num
   const t = criticalT(alpha, jointFreedom(a.noise, b.noise));
   const [from, to] = [reachOf(a.value, a.noise, t), reachOf(b.value, b.noise, t)];
   const [least, most] = differenceLimits(from, to);
-  const clear = least > 0 || most < 0;
-  const verdict = !clear ? 'no_clear_change' : least > 0 === higherIsBetter(figure) ? 'better' : 'worse';
-  if (absolute) return { ...bare, change, interval: [least, most], verdict };
-  const interval: [number, number] = [leastRatio(to, from) - 1, 1 / leastRatio(from, to) - 1];
+  const limits: [number, number] = absolute ? [least, most] : [leastRatio(to, from) - 1, 1 / leastRatio(from, to) - 1];
   // Nothing is a share of 0.
-  return { ...bare, change, interval: change !== null && interval.every(Number.isFinite) ? interval : null, verdict };
+  const interval = change !== null && limits.every(Number.isFinite) ? limits : null;
+  const verdict = b.value > a.value === higherIsBetter(figure) ? 'better' : 'worse';
+  if (least > 0 || most < 0) return { ...bare, change, interval, verdict };
+  const fromRanges = rangeInterval(a.spread, b.spread);
+  if (fromRanges !== null) return { ...bare, change, interval: fromRanges, verdict };
+
+  const informative = absolute
+    ? Math.abs(b.value - a.value) < LARGE_CHANGE.errorRate
+    : a.value + b.value === 0 ||
+      (isWithin(change, LARGE_CHANGE.factor) && limits.every((end) => isWithin(end, WIDEST_FACTOR)));
+  if (informative && rangesOverlap(a.spread, b.spread))
+    return { ...bare, change, interval, verdict: 'no_clear_change' };
+  const samples_needed = roundedUp(Math.max(samplesToNarrow(a.noise), samplesToNarrow(b.noise)));
+  return { ...bare, change, samples_needed, verdict: 'too_few_samples' };
+}
+
+function isWithin(change: number | null, factor: number): boolean {
+  return change !== null && 1 + change < factor && 1 + change > 1 / factor;
+}
+
+/** Noise falls with the root of the number of samples. */
+function samplesToNarrow({ samples, limits }: Noise): number {
+  const [low, high] = limits(1);
+  const error = low > 0 ? Math.log(high / low) / 2 : 0;
+  // The other run's noise adds about as much again.
+  const growth = 2 * ((FORECAST.t * error) / Math.log(FORECAST.factor)) ** 2;
+  return samples * Math.min(FORECAST.mostGrowth, Math.max(FORECAST.leastGrowth, growth));
 }
 
 /** To one digit, which is all that a forecast is good for. */

@@ -11,6 +11,8 @@ const TAIL_ERRORS = 3;
 
 export interface Noise {
   freedom: number;
+  /** How many samples it was read from. */
+  samples: number;
   /** The figure's limits at `t` standard errors. */
   limits(t: number): [number, number];
 }
@@ -24,6 +26,10 @@ export interface Shortage {
 export interface Estimate {
   value: number | null;
   noise: Noise | Shortage;
+  /** Of a timing, the distribution of the single values. */
+  spread?: Distribution;
+  /** Whether the timing rose from the start of the run to its end. */
+  rising?: boolean;
 }
 
 /** What a figure rests on. */
@@ -37,22 +43,32 @@ export interface Basis {
 
 type Limits = (value: number, error: number, t: number) => [number, number];
 
-/** `values` are those behind the distribution, in their order. */
+/**
+ * `values` are those behind the distribution, in their order. In a closed loop no queue can grow without bound, so a
+ * rise there is taken as noise, and widens the interval.
+ */
 export function timingEstimates(
-  { mean, p50, p99 }: Distribution,
+  spread: Distribution,
   values: Float64Array,
   basis: Basis,
+  closedLoop: boolean,
 ): Record<'mean' | 'p50' | 'p99', Estimate> {
   const cells = cellMeans(values, basis);
-  if (shortageOf(basis) === null && onlyGrows(steadyPart(cells, basis))) {
-    const noise = { samplesNeeded: null };
-    return { mean: { value: mean, noise }, p50: { value: p50, noise }, p99: { value: p99, noise } };
+  const rising = shortageOf(basis) === null && onlyGrows(steadyPart(cells, basis));
+  const { mean, p50, p99 } = spread;
+  if (rising && !closedLoop) {
+    const unsettled = { noise: { samplesNeeded: null }, rising };
+    return {
+      mean: { value: mean, ...unsettled },
+      p50: { value: p50, ...unsettled },
+      p99: { value: p99, ...unsettled },
+    };
   }
   const sorted = values.toSorted();
   return {
-    mean: estimate(mean, cells, basis, scaledLimits),
-    p50: { value: p50, noise: percentileNoise(p50 ?? 0, 0.5, values, sorted, basis) },
-    p99: { value: p99, noise: percentileNoise(p99 ?? 0, 0.99, values, sorted, basis) },
+    mean: { ...estimate(mean, cells, basis, scaledLimits), spread, rising },
+    p50: { value: p50, noise: percentileNoise(p50 ?? 0, 0.5, values, sorted, basis), spread, rising },
+    p99: { value: p99, noise: percentileNoise(p99 ?? 0, 0.99, values, sorted, basis), spread, rising },
   };
 }
 
@@ -78,6 +94,7 @@ function percentileNoise(
   };
   return {
     freedom: blocks.freedom,
+    samples: basis.samples,
     limits: (t) => [Math.min(value, at(share - t * error)), Math.max(value, at(share + t * error))],
   };
 }
@@ -105,7 +122,10 @@ function estimate(value: number | null, cells: Float64Array, basis: Basis, limit
   const shortage = shortageOf(basis);
   if (value === null || shortage !== null) return { value, noise: shortage ?? { samplesNeeded: FEWEST_SAMPLES } };
   const error = steadyError(cells, basis);
-  return { value, noise: { freedom: error.freedom, limits: (t) => limits(value, error.size, t) } };
+  return {
+    value,
+    noise: { freedom: error.freedom, samples: basis.samples, limits: (t) => limits(value, error.size, t) },
+  };
 }
 
 function shortageOf({ samples, turns }: Basis): Shortage | null {

@@ -1,17 +1,26 @@
-import type { Gate, StageComparison } from './comparison.js';
+import type { Comparison, Gate, StageComparison } from './comparison.js';
 import { type Finding, stageFindings } from './losses.js';
 import type { Run } from './run.js';
-import { compareLevels, loadName, pairUp } from './stages.js';
+import { compareLevels, loadName, type Pair } from './stages.js';
 
 /** The most that a B which is worse by just the limit risks failing. Figures move together, so it is less in practice. */
 const FALSE_ALARMS = 0.1;
 const GRAVEST_FIRST = ['failed', 'worse', 'inconclusive'] as const;
 
+/** The warnings that keep a pass from meaning that B is as good as A. */
+const DOUBTS = ['workloads_differ', 'settings_unreadable'];
+
+/** The comparison that a gate judges, with the levels behind its stages. */
+export interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
+  pairs: Pair[];
+  sameSlo: boolean;
+}
+
 /** Whether B may follow A, if no figure is to be worse by more than the share `limit`. */
-export function gateOf(a: Run, b: Run, sameSlo: boolean, limit: number): Gate {
-  const pairs = pairUp(a.levels, b.levels);
+export function gateOf(a: Run, b: Run, { pairs, sameSlo, stages, warnings }: Compared, limit: number): Gate {
   // Only one end of each interval can fail the gate.
-  const stages = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
+  const sharper = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
+  const doubts = warnings.filter(({ code }) => DOUBTS.includes(code)).map(({ message }) => message);
   const faults = [
     ...runFaults('A', a),
     ...runFaults('B', b),
@@ -22,12 +31,15 @@ export function gateOf(a: Run, b: Run, sameSlo: boolean, limit: number): Gate {
   ];
   const findings = [
     ...faults.map((text): Finding => ({ verdict: 'failed', text })),
-    ...pairs.flatMap(([from, to], at) => (from && to ? stageFindings(from, to, stages[at]?.figures ?? [], limit) : [])),
+    ...pairs.flatMap(([from, to], at) =>
+      from && to ? stageFindings(from, to, stages[at]?.figures ?? [], sharper[at]?.figures ?? [], limit) : [],
+    ),
   ];
-  const verdict = GRAVEST_FIRST.find((each) => findings.some((found) => found.verdict === each)) ?? 'no_loss_shown';
-  const passed = verdict !== 'failed';
+  const gravest = GRAVEST_FIRST.find((each) => findings.some((found) => found.verdict === each)) ?? 'no_loss_shown';
+  const passed = gravest !== 'failed';
   const reasons = findings.filter((found) => passed || found.verdict === 'failed').map(({ text }) => text);
-  return { fail_on: limit, passed, verdict, reasons };
+  const verdict = passed && doubts.length > 0 ? 'inconclusive' : gravest;
+  return { fail_on: limit, passed, verdict, reasons: [...doubts, ...reasons] };
 }
 
 function runFaults(side: string, { report: { outcome, samples } }: Run): string[] {

@@ -21,6 +21,11 @@ export interface Level {
   estimates(steady: boolean): Map<FigureKey, Estimate>;
 }
 
+/** Whether each sample is sent only once another has ended, so that the number in flight is fixed. */
+export function isClosedLoop({ mode, concurrency }: Load): boolean {
+  return mode === 'concurrency' || (mode === 'burst' && concurrency !== null);
+}
+
 /** Adds up a level's samples as the report does, and keeps their course in time, from which the noise is read. */
 export class LevelTally {
   private readonly tally: Tally;
@@ -91,7 +96,7 @@ export class LevelTally {
     for (const [timing, { values }] of Object.entries(this.timings) as [Timing, Trace][]) {
       const distribution = figures[`${timing}_ms`];
       const samples = timing === 'itl' ? this.gapped : distribution.count;
-      const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] });
+      const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));
       for (const statistic of ['mean', 'p50', 'p99'] as const)
         estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
     }

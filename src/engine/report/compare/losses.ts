@@ -1,25 +1,23 @@
-import type { Distribution, Figures } from '../../protocol/report.js';
+import type { Figures } from '../../protocol/report.js';
 import { grouped } from '../../protocol/text.js';
 import { roundedUp } from './change.js';
 import { type Change, figureName, type Gate, higherIsBetter } from './comparison.js';
-import type { Level } from './level.js';
+import { isClosedLoop, type Level } from './level.js';
+import { farBeyond } from './ranges.js';
+import { risingTimings, roseFarAbove } from './rising.js';
 import { loadName } from './stages.js';
-
-/** A queue that is merely busy also grows for a while, but seldom to this many times the other run's p99. */
-const SWAMPED = { latency_ms: 2, ttft_ms: 5 };
-/** Behind long replies, a growing queue shows in TTFT well before it does in latency. */
-const QUEUED = ['latency_ms', 'ttft_ms'] as const;
-/** Of single samples, since a run with no interval may be worth no more than one. */
-const CLEAR_DEVIATIONS = 2;
-const FEWEST_TO_DEVIATE = 3;
 
 export interface Finding {
   verdict: Gate['verdict'];
   text: string;
 }
 
-/** What the gate makes of one load. `figures` has the gate's own intervals. */
-export function stageFindings(a: Level, b: Level, figures: Change[], limit: number): Finding[] {
+/**
+ * What the gate makes of one load. It speaks of `figures`, which are the table's. `sharper` has the same figures with the
+ * intervals of the one-sided test, which only decide whether a loss is beyond the limit.
+ */
+export function stageFindings(a: Level, b: Level, figures: Change[], sharper: Change[], limit: number): Finding[] {
+  const oneSided = (change: Change): Change => sharper.find(({ figure }) => figure === change.figure) ?? change;
   const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Finding[] =>
     texts.flatMap((text) => (text ? [{ verdict, text: `At ${loadName(b.load)}, ${text}.` }] : []));
   const empty = [b, a].findIndex((level) => level.figures.samples.completed === 0);
@@ -27,25 +25,27 @@ export function stageFindings(a: Level, b: Level, figures: Change[], limit: numb
   const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
   const errors = figures.find(({ figure }) => figure === 'error_rate');
   const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
-  const sure = changes.filter((change) => (lossesOf(change)?.[0] ?? 0) > limit);
+  const isSure = (change: Change): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
+  const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
+  const plain = sure.filter(({ verdict }) => verdict === 'worse');
   const beyond = `by more than ${Number((100 * limit).toPrecision(6))}%`;
-  const growing = QUEUED.filter((timing) =>
-    changes.some(({ figure, verdict }) => figure === `${timing}.mean` && verdict === 'never_settled'),
-  );
-  const swamped = growing.some(
-    (timing) =>
-      (b.figures[timing].p90 ?? 0) >
-      SWAMPED[timing] * (1 + limit) * (a.figures[timing].p99 ?? Number.POSITIVE_INFINITY),
-  );
+  const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
+  const swamped = roseFarAbove(a, b, limit);
   const faults = found(
     'failed',
-    sure.length > 0 && `a one-sided test shows B worse ${beyond}: ${named(sure)}`,
-    swamped && "B is overloaded: waiting times kept growing, and B's went far beyond A's",
+    plain.length > 0 && `a one-sided test shows B worse ${beyond}: ${named(plain)}`,
+    plain.length === 0 &&
+      sure.length > 0 &&
+      `a one-sided test shows B worse ${beyond}: ${named(sure)}. The table's two-sided test needs longer runs to show it`,
+    swamped &&
+      (isClosedLoop(b.load)
+        ? "timings rose throughout a run, and B's went far beyond A's"
+        : "B is overloaded: waiting times kept growing, and B's went far beyond A's"),
     !swamped &&
       latency?.interval === null &&
       farBeyond(a.figures.latency_ms, b.figures.latency_ms, limit) &&
       `latency mean is worse ${beyond}, and by far more than single samples differ`,
-    errors !== undefined && failuresRose(errors, a.figures, b.figures, limit) && 'more samples failed',
+    errors !== undefined && failuresRose(oneSided(errors), a.figures, b.figures, limit) && 'more samples failed',
   );
   if (faults.length > 0) return faults;
 
@@ -54,7 +54,7 @@ export function stageFindings(a: Level, b: Level, figures: Change[], limit: numb
   const judged = changes.filter(({ figure, interval }) => interval !== null || !figure.endsWith('p99'));
   const suspects = judged.filter((change) => lossOf(change, change.change ?? 0) > limit);
   const open = suspects.filter((change) => !worse.includes(change));
-  const longer = Math.min(...suspects.map((change) => timesLonger(change, limit)));
+  const longer = Math.min(...suspects.map((change) => timesLonger(oneSided(change), limit)));
   const room = (latency && lossesOf(latency)?.[1]) ?? 0;
   const unjudged = changes.filter((change) => !judged.includes(change));
   return [
@@ -64,7 +64,10 @@ export function stageFindings(a: Level, b: Level, figures: Change[], limit: numb
       open.length > 0 && `B measured worse ${beyond}, which may be noise: ${named(open)}`,
       Number.isFinite(longer) &&
         `run both ${longer > 100 ? 'over 100' : `about ${roundedUp(Math.max(2, longer))}`} times as long to tell`,
-      growing.length > 0 && 'waiting times kept growing. Run both for longer, or at a lower load',
+      rising &&
+        ([a, b].every(({ load }) => isClosedLoop(load))
+          ? 'timings rose throughout a run, so they depend on its length'
+          : 'timings kept rising, as they do behind a growing queue. Run both for longer, or at a lower load'),
       typeof latency?.samples_needed === 'number' &&
         `the runs are too short to judge. Run both for about ${grouped(latency.samples_needed)} samples or more`,
       (errors?.change ?? 0) > (errors?.a === 0 ? 0 : limit) && 'more samples failed, but few enough to be chance',
@@ -77,13 +80,6 @@ export function stageFindings(a: Level, b: Level, figures: Change[], limit: numb
       unjudged.length > 0 && latency?.interval !== null && `not judged for lack of an interval: ${named(unjudged)}`,
     ),
   ];
-}
-
-/** Whether a mean rose past the limit by more than samples of one run differ, on a logarithmic scale. */
-function farBeyond(a: Distribution, b: Distribution, limit: number): boolean {
-  if (!a.mean || !b.mean || Math.min(a.count, b.count) < FEWEST_TO_DEVIATE) return false;
-  const deviation = Math.hypot((a.std ?? 0) / a.mean, (b.std ?? 0) / b.mean);
-  return Math.log(b.mean / a.mean / (1 + limit)) > CLEAR_DEVIATIONS * deviation;
 }
 
 /** Failures come in bursts, and one burst never gives confidence. So a first or a large rise counts each failure singly. */

@@ -4,7 +4,7 @@ import type { Change, FigureKey, StageComparison, StageSide } from './comparison
 import type { Estimate } from './estimates.js';
 import type { Level } from './level.js';
 
-type Pair = [Level | undefined, Level | undefined];
+export type Pair = [Level | undefined, Level | undefined];
 
 /** Loads with the same name are the same load. */
 export function loadName(load: Load): string {
@@ -46,7 +46,7 @@ function figuresOf([a, b]: Pair): [FigureKey, Estimate, Estimate][] {
 }
 
 /** Ramps that move both runs alike are no noise. Otherwise they stay in, and widen the interval by what they may add. */
-function rampAlike(a: Level, b: Level): boolean {
+export function rampAlike(a: Level, b: Level): boolean {
   if (a.load.mode !== 'concurrency' || loadName(a.load) !== loadName(b.load)) return false;
   const counts = [a, b].map(({ figures }) => figures.samples.issued);
   const [fewer, more] = [Math.min(...counts), Math.max(...counts)];
