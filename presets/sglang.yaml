@@ -13,5 +13,6 @@ command:
     --tensor-parallel-size,
     "{gpu_count}",
     --enable-metrics,
+    --enable-cache-report,
   ]
 ready-timeout: 30m

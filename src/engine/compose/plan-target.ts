@@ -3,9 +3,10 @@ import { resolve } from 'node:path';
 import { UsageError } from '../protocol/errors.js';
 import type { Settings } from '../protocol/options.js';
 import type { OpenAiPlan, TargetKind, TargetPlan } from '../protocol/plan.js';
-import { counted, grouped, oneLine } from '../protocol/text.js';
+import { counted, grouped } from '../protocol/text.js';
 import type { Span } from '../protocol/values.js';
 import { askedBy, limitIn, requestBody } from '../targets/openai/request.js';
+import { parseServerUrl, type ServerUrl } from '../targets/openai/url.js';
 
 const SYNTHETIC_MAX_TOKENS = 128;
 const RESERVED_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade'];
@@ -36,12 +37,14 @@ export function planOpenAi(settings: Settings, env: NodeJS.ProcessEnv): OpenAiPl
   const extra = settings['extra-body'] ?? {};
   if (new Set([extra.max_tokens, extra.max_completion_tokens].filter((limit) => typeof limit === 'number')).size > 1)
     throw new UsageError('--extra-body has a max_tokens and a max_completion_tokens that disagree. Leave one out.');
+  const urls = (settings.url ?? []).map(parseServerUrl);
   const exact = settings['output-tokens'];
   const usual = settings.dataset === undefined ? SYNTHETIC_MAX_TOKENS : null;
   return {
     kind: 'openai',
-    urls: (settings.url ?? []).map(serverAddress),
-    api: settings.api ?? 'chat',
+    urls: urls.map(({ address }) => address),
+    paths: urls.map(({ endpoint }) => endpoint?.path ?? null),
+    api: chooseApi(settings.api, urls),
     api_key_env: keyVariable,
     headers,
     header_env: headerEnv,
@@ -69,17 +72,18 @@ export function describeSpan(span: Span, unit: string): string {
   return typeof span === 'number' ? counted(span, unit) : `${span.map(grouped).join(' to ')} ${unit}s`;
 }
 
-/** A server's address without `/v1`, from any of the ways in which people write it. */
-function serverAddress(written: string): string {
-  const address = (/^\w+:\/\//.test(written) ? written : `http://${written}`).trim();
-  const url = URL.parse(address.replaceAll('{port}', '1'));
-  if (url?.username || url?.password) {
-    throw new UsageError('--url must not hold a user or password. Send them with --header-env Authorization=VAR.');
-  }
-  if (url === null || !['http:', 'https:'].includes(url.protocol)) {
-    throw new UsageError(`--url takes an address such as http://localhost:8000, not "${oneLine(written)}".`);
-  }
-  return address.replace(/(\/v1)?(\/chat\/completions|\/completions|\/models)?\/*(?=\?|$)/, '');
+/** An endpoint in `--url` decides the API, since it is used as written. */
+function chooseApi(asked: Settings['api'], urls: ServerUrl[]): OpenAiPlan['api'] {
+  const [named, another] = new Set(urls.flatMap(({ endpoint }) => endpoint?.api ?? []));
+  if (another !== undefined)
+    throw new UsageError(
+      'One --url names the chat endpoint and another the completions endpoint. Use one API in a run.',
+    );
+  if (named !== undefined && asked !== undefined && named !== asked)
+    throw new UsageError(
+      `--url names the ${named} endpoint, but --api is ${asked}. Leave out --api, or change the URL.`,
+    );
+  return named ?? asked ?? 'chat';
 }
 
 function splitPairs(entries: string[] | undefined, separator: RegExp): Record<string, string> {

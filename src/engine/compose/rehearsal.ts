@@ -6,7 +6,8 @@ import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
 import { shellWords } from '../protocol/text.js';
 import { pinningEnv } from '../resources/gpu-choice.js';
 import type { GpuInventory } from '../resources/sampler.js';
-import { locate, requestBody, requestHeaders, requestPath } from '../targets/openai/request.js';
+import { requestBody, requestHeaders } from '../targets/openai/request.js';
+import { requestLocation } from '../targets/openai/url.js';
 import { Placer } from '../workers/placement.js';
 import { checkProgram } from './check-command.js';
 import { openSessionSampler } from './open-sampler.js';
@@ -96,7 +97,7 @@ function requestOf({ target, model }: Plan, { dataset }: Prepared): Rehearsal['r
 function headOf(target: OpenAiPlan): string[] {
   const address = target.urls[0] ?? 'http://127.0.0.1:{port}';
   // An address must have a number for a port to be read.
-  const { origin, path } = locate(address.replace(':{port}', ':1'), requestPath(target));
+  const { origin, path } = requestLocation(target, address.replace(':{port}', ':1'), 0);
   const variables = [target.api_key_env, ...Object.values(target.header_env)];
   const hidden = Object.fromEntries(variables.map((name) => [name, REDACTED]));
   const headers = Object.entries(requestHeaders(target, hidden)).map(([name, value]) => `${name}: ${value}`);

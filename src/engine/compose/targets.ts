@@ -1,3 +1,4 @@
+import { placeholdersIn } from '../protocol/placeholders.js';
 import type { Plan } from '../protocol/plan.js';
 import { CommandTarget } from '../targets/command/command-target.js';
 import { OpenAiTarget } from '../targets/openai/openai-target.js';
@@ -8,7 +9,11 @@ import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
 export function makeTarget({ target, model, workers }: Plan, host: TargetHost): Target {
   switch (target.kind) {
     case 'openai':
-      return new OpenAiTarget(target, model, host);
+      return new OpenAiTarget(
+        target,
+        { name: model, inCommand: placeholdersIn(workers.command ?? []).includes('model') },
+        host,
+      );
     case 'command':
       return new CommandTarget(host);
     case 'socket':

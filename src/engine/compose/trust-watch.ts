@@ -4,6 +4,7 @@ import type { Inspect } from '../protocol/inspect.js';
 import type { Journal, Observation, SessionEvent, Workload } from '../protocol/journal.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import type { Plan } from '../protocol/plan.js';
+import { fewestTokensIn } from '../protocol/prompt-length.js';
 import type { Warning } from '../protocol/report.js';
 import { Evidence } from '../report/evidence.js';
 import { warningsOf } from '../report/warnings.js';
@@ -40,6 +41,8 @@ export class TrustWatch implements Journal {
       ended_ms: reply.endedMs,
       input_tokens: reply.inputTokens,
       output_tokens: reply.outputTokens,
+      fewest_input_tokens: fewestTokensIn(attempt.input),
+      hidden_tokens: reply.hiddenTokens,
       token_source: reply.tokenSource,
       cached_tokens: reply.cachedTokens ?? null,
       asked_tokens: reply.askedTokens ?? null,

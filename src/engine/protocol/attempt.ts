@@ -4,6 +4,10 @@ export interface SampleError {
   /** A short name by which failures are grouped, such as `http_500` or `timeout`. */
   kind: string;
   message: string;
+  /** How long the server asked the client to wait, in its `Retry-After` header. It is not recorded. */
+  retryAfterMs?: number;
+  /** The machine was too short of processes, memory or descriptors to start the job, so it never ran. It is not recorded. */
+  transient?: boolean;
 }
 
 /** What a target observed of one attempt. Times are on the session's clock, stamped where the I/O happened. */
@@ -18,6 +22,10 @@ export interface Reply {
   outputTokens: number | null;
   /** The tokens in the first chunk and any hidden ones before it, where the server says. */
   firstChunkTokens: number | null;
+  /** From the first chunk to the end of generation, for a reply with more tokens than text chunks. */
+  decodeMs?: number | null;
+  /** Output tokens that the server counted and the stream does not account for. TPOT cannot be trusted if there are any. */
+  hiddenTokens?: number;
   /** How much of `output` came in the first chunk, for a tokenizer to count. */
   firstChunkLength?: number | null;
   /** The input tokens that the server took from its prefix cache, where it says. */
@@ -64,7 +72,7 @@ export interface Timings {
 
 /** The definitions of TTFT, TPOT and latency, for the live figures and the report alike. */
 export function timingsOf(
-  reply: Pick<Reply, 'sentMs' | 'endedMs' | 'outputTokens' | 'firstChunkTokens'>,
+  reply: Pick<Reply, 'sentMs' | 'endedMs' | 'outputTokens' | 'firstChunkTokens' | 'decodeMs'>,
   chunkMs: ArrayLike<number>,
 ): Timings {
   const { sentMs, endedMs, outputTokens, firstChunkTokens } = reply;
@@ -72,8 +80,8 @@ export function timingsOf(
   const firstMs = chunkMs[0];
   const lastMs = chunkMs[chunkMs.length - 1];
   const latencyMs = endedMs - sentMs;
-  if (firstMs === undefined || lastMs === undefined) return { ttftMs: null, tpotMs: null, latencyMs };
+  const decodeMs = reply.decodeMs ?? (chunkMs.length > 1 ? (lastMs ?? 0) - (firstMs ?? 0) : null);
   const laterTokens = (outputTokens ?? 0) - (firstChunkTokens ?? 1);
-  const tpotMs = chunkMs.length > 1 && laterTokens > 0 ? (lastMs - firstMs) / laterTokens : null;
-  return { ttftMs: firstMs - sentMs, tpotMs, latencyMs };
+  const tpotMs = decodeMs !== null && laterTokens > 0 ? decodeMs / laterTokens : null;
+  return { ttftMs: firstMs === undefined ? null : firstMs - sentMs, tpotMs, latencyMs };
 }

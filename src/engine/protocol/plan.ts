@@ -7,6 +7,8 @@ export interface OpenAiPlan {
   kind: 'openai';
   /** One for each running server; or, with a command, where its workers listen. */
   urls: string[];
+  /** For each URL, the path and query of the endpoint that it names, if it names one. Plans of format 1 lack this. */
+  paths?: (string | null)[];
   api: 'chat' | 'completions';
   api_key_env: string | null;
   headers: Record<string, string>;

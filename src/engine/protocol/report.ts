@@ -80,7 +80,7 @@ export interface SloFigures {
   attainment: number | null;
   /** `null` if only the gates decide. */
   required_attainment: number | null;
-  /** A value is `null` if it falls among the failures. */
+  /** A value is `null` if it falls among the failures, or for TPOT among the replies with hidden tokens. */
   gates: { bound: string; value_ms: number | null; met: boolean }[];
   met: boolean;
 }
@@ -161,6 +161,12 @@ export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, w
     complete && missed_value === null && 'that is the top of the range, so raise it',
     warnings.some(({ code }) => code === 'short_search') && 'the answer may be too high',
   ].filter((note) => note !== false);
+}
+
+/** Why a gate has no value, as a clause. */
+export function unknownGateCause(bound: string, warnings: Warning[]): string {
+  const hidden = bound.startsWith('tpot') && warnings.some(({ code }) => code === 'tokens_hidden');
+  return hidden ? 'TPOT is unknown, because tokens were hidden' : 'too few samples completed';
 }
 
 /** Whether the stages differ in their load, so that figures over all of them would describe none. */

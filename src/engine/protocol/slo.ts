@@ -10,6 +10,8 @@ export interface Judged extends Timings {
   /** From its planned time to its sending, under a load that plans times; otherwise 0. */
   waitMs: number;
   chunkMs: ArrayLike<number>;
+  /** Its TPOT may read too low, so it misses every bound on TPOT. */
+  tokensHidden: boolean;
 }
 
 /** Under such a load a user waits from the planned time, so that is when the SLO's clock starts. */
@@ -22,6 +24,7 @@ export class SloTally {
   private judged = 0;
   private good = 0;
   private failed = 0;
+  private withHiddenTokens = 0;
   /** Those that a pause froze count in throughput, and are taken to be like the rest. */
   private ended = 0;
   private readonly gates: Bound[];
@@ -52,9 +55,10 @@ export class SloTally {
       this.failed++;
       return;
     }
-    if (this.perSample.every((bound) => valuesOf(sample, bound.figure).every((value) => holds(bound, value))))
+    if (sample.tokensHidden) this.withHiddenTokens++;
+    if (this.perSample.every((bound) => valuesOf(sample, bound.figure)?.every((value) => holds(bound, value))))
       this.good++;
-    for (const [figure, series] of this.series) for (const value of valuesOf(sample, figure)) series.add(value);
+    for (const [figure, series] of this.series) for (const value of valuesOf(sample, figure) ?? []) series.add(value);
   }
 
   figures(): SloFigures {
@@ -74,12 +78,13 @@ export class SloTally {
     };
   }
 
-  /** A failure is slower than any reply. */
+  /** A failure counts as slower than any reply, and so does a TPOT that cannot be trusted. */
   private statisticOf({ figure, statistic }: Bound): number | null {
     const series = this.series.get(figure);
     if (series === undefined || statistic === null) return null;
-    if (statistic === 'mean') return this.failed > 0 ? null : series.summarize().mean;
-    return series.percentile(statistic, this.failed);
+    const unknown = this.failed + (figure === 'tpot' ? this.withHiddenTokens : 0);
+    if (statistic === 'mean') return unknown > 0 ? null : series.summarize().mean;
+    return series.percentile(statistic, unknown);
   }
 }
 
@@ -87,10 +92,12 @@ function holds({ limit_ms, inclusive }: Bound, valueMs: number): boolean {
   return inclusive ? valueMs <= limit_ms : valueMs < limit_ms;
 }
 
-function valuesOf({ ttftMs, tpotMs, latencyMs, waitMs, chunkMs }: Judged, figure: Bound['figure']): number[] {
+/** Returns `null` if the sample has such a timing, but it cannot be known. */
+function valuesOf(sample: Judged, figure: Bound['figure']): number[] | null {
+  const { ttftMs, tpotMs, latencyMs, waitMs, chunkMs, tokensHidden } = sample;
   if (figure === 'itl')
     return Array.from({ length: chunkMs.length - 1 }, (_, at) => (chunkMs[at + 1] ?? 0) - (chunkMs[at] ?? 0));
-  if (figure === 'tpot') return tpotMs === null ? [] : [tpotMs];
+  if (figure === 'tpot') return tokensHidden ? null : tpotMs === null ? [] : [tpotMs];
   // A reply that came whole had its first token at its end.
   const valueMs = figure === 'ttft' ? (ttftMs ?? latencyMs) : latencyMs;
   return valueMs === null ? [] : [valueMs + waitMs];

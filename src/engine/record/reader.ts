@@ -1,6 +1,7 @@
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { Pulse, SessionReading } from '../protocol/journal.js';
 import type { MetricSeries } from '../protocol/metrics.js';
+import { fewestTokensIn } from '../protocol/prompt-length.js';
 import type { TokenSource } from '../protocol/report.js';
 import type { ServerLoad } from '../protocol/server-load.js';
 import type { TimedEvent } from './batch.js';
@@ -22,6 +23,9 @@ export interface AttemptRow {
   input_tokens: number | null;
   output_tokens: number | null;
   first_chunk_tokens: number | null;
+  /** Files of format 1 lack these two. */
+  decode_ms?: number | null;
+  hidden_tokens?: number | null;
   token_source: TokenSource | null;
   cached_tokens: number | null;
   asked_tokens: number | null;
@@ -45,6 +49,8 @@ export interface SampleRecord
   error: SampleError | null;
   chunk_ms: Float64Array;
   input: unknown;
+  /** A lower bound on the tokens that were sent. */
+  fewest_input_tokens: number;
   output: string | null;
 }
 
@@ -111,6 +117,7 @@ function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string):
 }
 
 function toRecord(row: AttemptRow): SampleRecord {
+  const inputJson = bytesOf(row.input).toString();
   return {
     ...row,
     status: row.status ?? 'cancelled',
@@ -118,7 +125,8 @@ function toRecord(row: AttemptRow): SampleRecord {
     metrics: JSON.parse(`{${row.metrics ?? ''}}`),
     error: row.status === null ? INTERRUPTED : JSON.parse(row.error ?? 'null'),
     chunk_ms: doublesOf(row.chunk_ms),
-    input: JSON.parse(bytesOf(row.input).toString()),
+    input: JSON.parse(inputJson),
+    fewest_input_tokens: fewestTokensIn(inputJson),
     output: row.status === null ? null : bytesOf(row.output).toString(),
   };
 }

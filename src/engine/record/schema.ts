@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import Database from 'libsql';
 import { BenchtopError, messageOf } from '../protocol/errors.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 /* Times are milliseconds since 1970 on the session's clock. Users' text is kept in blobs, since SQLite cuts text at a NUL. */
 const TABLES = `
@@ -37,7 +37,13 @@ CREATE TABLE job_memory (
   sample INTEGER NOT NULL, attempt INTEGER NOT NULL, peak_gpu_memory_mb REAL NOT NULL,
   PRIMARY KEY (sample, attempt)
 );
-PRAGMA user_version = ${FORMAT};`;
+PRAGMA user_version = 1;`;
+
+/** Each takes a file from the format of its position, counted from 1, to the next. Readers accept every format. */
+const MIGRATIONS = [
+  `ALTER TABLE attempts ADD COLUMN decode_ms REAL;
+   ALTER TABLE attempts ADD COLUMN hidden_tokens INTEGER;`,
+];
 
 /** NFS, SMB, CIFS, Lustre, GPFS, Ceph, BeeGFS, WekaFS, AFS, 9P and FUSE, by their numbers in `statfs`. */
 const NETWORK_FILE_SYSTEMS = [
@@ -49,6 +55,7 @@ export type Db = Database.Database;
 
 export function openForWriting(path: string): Db {
   const db = existsSync(path) ? openExisting(path) : withTables(new Database(path));
+  migrate(db);
   // WAL needs memory shared between its users, which hosts of a network file system do not have.
   const wal = !NETWORK_FILE_SYSTEMS.includes(statfsSync(dirname(path)).type >>> 0);
   db.exec(`PRAGMA busy_timeout = 30000; PRAGMA journal_mode = ${wal ? 'WAL' : 'DELETE'}; PRAGMA synchronous = NORMAL;`);
@@ -56,20 +63,22 @@ export function openForWriting(path: string): Db {
 }
 
 export function openExisting(path: string): Db {
-  let format: unknown;
+  let format: number;
   try {
     if (!existsSync(path)) throw new Error('it does not exist');
     const db = new Database(path);
     db.exec('PRAGMA busy_timeout = 30000');
-    [format] = db.prepare('PRAGMA user_version').raw().get() as unknown[];
+    format = formatOf(db);
     // A crash can come between making the file and making its tables.
     if (format === 0 && db.prepare('SELECT 1 FROM sqlite_master').all().length === 0) return withTables(db);
-    if (format === FORMAT) return db;
+    if (format >= 1 && format <= FORMAT) return db;
     db.close();
   } catch (error) {
     throw new BenchtopError(`Cannot open ${path}: ${messageOf(error)}.\nIf the folder was copied, copy all of it.`);
   }
-  throw new BenchtopError(`${path} has format ${format}, and this benchtop reads format ${FORMAT}.\nUpgrade benchtop.`);
+  throw new BenchtopError(
+    `${path} has format ${format}, and this benchtop reads formats 1 to ${FORMAT}.\nUpgrade benchtop.`,
+  );
 }
 
 /** Leaves one self-contained file, which also opens on a read-only or network file system. */
@@ -80,6 +89,15 @@ export function closeWhole(db: Db): void {
     // Someone else has it open, or the disk is full. What was committed is safe in the WAL.
   }
   db.close();
+}
+
+function formatOf(db: Db): number {
+  return (db.prepare('PRAGMA user_version').raw().get() as [number])[0];
+}
+
+function migrate(db: Db): void {
+  const steps = MIGRATIONS.slice(formatOf(db) - 1);
+  if (steps.length > 0) db.exec(`BEGIN; ${steps.join('')} PRAGMA user_version = ${FORMAT}; COMMIT;`);
 }
 
 function withTables(db: Db): Db {

@@ -6,7 +6,7 @@ import { slowestWriter } from './slowest.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
-  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(23)}?)`);
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(25)}?)`);
   const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
   const addObservation = observationWriter(db);
   const rankSlowest = slowestWriter(db);
@@ -78,5 +78,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply && Buffer.from(Float64Array.from(reply.chunkMs).buffer),
     Buffer.from(attempt.input),
     reply && Buffer.from(reply.output),
+    reply?.decodeMs,
+    reply?.hiddenTokens,
   ].map((value) => value ?? null);
 }

@@ -9,9 +9,13 @@ export function sampleTimings(sample: SampleRecord): SampleTimings {
     ended_ms: endedMs,
     output_tokens: outputTokens,
     first_chunk_tokens: firstChunkTokens,
+    decode_ms: decodeMs,
   } = sample;
   if (sentMs === null || endedMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null, lagMs: null };
-  const { ttftMs, tpotMs, latencyMs } = timingsOf({ sentMs, endedMs, outputTokens, firstChunkTokens }, sample.chunk_ms);
+  const { ttftMs, tpotMs, latencyMs } = timingsOf(
+    { sentMs, endedMs, outputTokens, firstChunkTokens, decodeMs },
+    sample.chunk_ms,
+  );
   return {
     ttftMs: round(ttftMs),
     tpotMs: round(tpotMs),
@@ -40,6 +44,7 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     schedule_lag_ms: timings.lagMs,
     input_tokens: sample.input_tokens,
     output_tokens: sample.output_tokens,
+    hidden_tokens: sample.hidden_tokens ?? null,
     exit_code: sample.exit_code,
     peak_gpu_memory_mb: sample.peak_gpu_memory_mb,
     metrics: sample.metrics,

@@ -5,6 +5,7 @@ import type { SampleRecord } from '../record/reader.js';
 import type { CardEvidence } from './card-evidence.js';
 import { Gauge } from './gauge.js';
 import type { Phases } from './phases.js';
+import { TokenChecks } from './token-checks.js';
 import { Trend } from './trend.js';
 
 /** Beyond this, lateness is no longer the jitter of timers. */
@@ -34,6 +35,8 @@ export type EndedSample = Pick<
   | 'ended_ms'
   | 'input_tokens'
   | 'output_tokens'
+  | 'fewest_input_tokens'
+  | 'hidden_tokens'
   | 'token_source'
   | 'cached_tokens'
   | 'asked_tokens'
@@ -67,6 +70,7 @@ export class StageEvidence {
   readonly lengths: Lengths = { compared: 0, shorter: 0, longer: 0, furthest: null };
   /** Replies of many chunks, and those of them that came all at once. */
   readonly streams = { count: 0, buffered: 0 };
+  readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
   readonly cards = new Map<number, CardEvidence>();
@@ -114,6 +118,7 @@ export class StageEvidence {
     if (!sample.disturbed) this.counts.gaps += Math.max(0, sample.chunk_ms.length - 1);
     this.addInput(sample, workload?.cycle_rows ?? null);
     this.compareLength(sample);
+    this.tokenChecks.add(sample, workload);
     if (!sample.disturbed) this.addStream(sample);
   }
 

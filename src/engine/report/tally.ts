@@ -47,6 +47,7 @@ export class Tally {
         status,
         disturbed,
         chunkMs,
+        tokensHidden: Boolean(sample.hidden_tokens),
         waitMs: load && plansTimes(load) ? (timings.lagMs ?? 0) : 0,
       });
     }

@@ -6,6 +6,7 @@ import type { Evidence } from './evidence.js';
 import { fewSamplesWarnings } from './few-samples.js';
 import { gpuWarnings } from './gpu-warnings.js';
 import { bufferWarnings, cacheWarnings, lengthWarnings } from './reply-warnings.js';
+import { hiddenTokenWarnings, truncationWarnings } from './token-warnings.js';
 
 /**
  * The warnings that were given along the way, and those that the evidence gives now. `nowMs` is for a session that
@@ -20,6 +21,8 @@ export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?
     ...backlogWarnings(evidence),
     ...gpuWarnings(evidence),
     ...lengthWarnings(evidence),
+    ...truncationWarnings(evidence),
+    ...hiddenTokenWarnings(evidence),
     ...bufferWarnings(evidence),
     ...cacheWarnings(evidence),
     ...fewSamplesWarnings(evidence, nowMs === undefined),

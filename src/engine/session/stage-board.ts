@@ -87,7 +87,8 @@ class OpenStage {
     this.lastEndMs = this.clock.read();
     const { ttftMs, tpotMs, latencyMs } = timingsOf(reply, reply.chunkMs);
     const waitMs = !plansTimes(this.load) ? 0 : (reply.sentMs ?? plannedMs) - plannedMs;
-    this.slo?.add({ ttftMs, tpotMs, latencyMs, status, disturbed, waitMs, chunkMs: reply.chunkMs });
+    const tokensHidden = Boolean(reply.hiddenTokens);
+    this.slo?.add({ ttftMs, tpotMs, latencyMs, status, disturbed, waitMs, chunkMs: reply.chunkMs, tokensHidden });
     if (status !== 'cancelled') this.counts[status]++;
     if (status !== 'cancelled' && !disturbed) {
       this.taken.count++;

@@ -1,10 +1,17 @@
 import { isUtf8 } from 'node:buffer';
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
 import { nowMs } from '../protocol/clock.js';
+import { OUT_OF_REPLY_MEMORY, ReplyMemory, Reservation } from './reply-memory.js';
+import { EmptyChunks } from './token-timing.js';
 
 /** The most that a worker may send for one sample, and so also in one line or frame. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 export const MAX_REPLY_SIZE = `${MAX_REPLY_BYTES / 1024 / 1024} MiB`;
+
+/** What a buffer and its time cost beyond their bytes. */
+const BYTES_PER_PIECE = 128;
+/** Resident workers are all read on the main thread. */
+const MEMORY = new ReplyMemory();
 
 export interface End {
   error?: SampleError;
@@ -26,8 +33,11 @@ export interface Part {
 export class ResidentReply {
   open = true;
   private readonly chunkMs: number[] = [];
+  private readonly emptyChunks = new EmptyChunks();
   private pieces: Buffer[] = [];
   private bytes = 0;
+  private heldBytes = 0;
+  private readonly reservation = new Reservation(MEMORY);
 
   constructor(
     private readonly sentMs: number,
@@ -45,8 +55,11 @@ export class ResidentReply {
     if (chunk?.length) {
       this.pieces.push(chunk);
       this.chunkMs.push(atMs);
-    }
+      this.heldBytes += chunk.length + BYTES_PER_PIECE;
+    } else if (chunk !== null && end === null) this.emptyChunks.add(atMs, this.chunks);
     if (end !== null) this.finish(end, atMs);
+    else if (!this.reservation.growTo(this.heldBytes))
+      this.finish({ error: OUT_OF_REPLY_MEMORY, output: this.pieces[0] }, atMs);
   }
 
   fail(error: SampleError): void {
@@ -58,7 +71,8 @@ export class ResidentReply {
     const byChunks = outputTokens === undefined && this.chunks > 0;
     this.open = false;
     this.pieces = [];
-    this.resolve({
+    this.reservation.release();
+    const reply: Reply = {
       ...emptyReply(atMs, error ?? null),
       sentMs: this.sentMs,
       chunkMs: this.chunkMs,
@@ -66,6 +80,7 @@ export class ResidentReply {
       inputTokens: inputTokens ?? null,
       outputTokens: byChunks ? this.chunks : (outputTokens ?? null),
       tokenSource: byChunks ? 'chunks' : (outputTokens ?? inputTokens) === undefined ? null : 'usage',
-    });
+    };
+    this.resolve(this.emptyChunks.completed(reply));
   }
 }

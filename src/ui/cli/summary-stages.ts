@@ -5,6 +5,7 @@ import {
   maxLoadNotes,
   type Report,
   type SloFigures,
+  unknownGateCause,
 } from '../../engine/protocol/report.js';
 import { plansTimes } from '../../engine/protocol/slo.js';
 import { formatShare, grouped } from '../../engine/protocol/text.js';
@@ -53,14 +54,14 @@ export function sloSummary(report: Report): string {
   return table([
     bounds,
     [slo.met ? 'Met' : 'MISSED', `${formatShare(slo.attainment)} of samples were within it${clock}${goodput}`],
-    ...slo.gates.map(gateRow),
+    ...slo.gates.map((gate) => gateRow(gate, report)),
   ]);
 }
 
-function gateRow({ bound, value_ms, met }: SloFigures['gates'][number]): string[] {
+function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], { warnings }: Report): string[] {
   return [
     'Gate',
-    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? 'too few samples completed' : duration(value_ms)}`,
+    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, warnings) : duration(value_ms)}`,
   ];
 }
 

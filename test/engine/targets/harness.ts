@@ -24,7 +24,7 @@ export const CLOSING_HEAD = 'HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n';
 
 export function targetAt(url: string, plan: Partial<OpenAiPlan> = {}, model: string | null = 'mock') {
   const host = { discovered: vi.fn(), warn: vi.fn(), lost: vi.fn(), runCommand: vi.fn() };
-  const target = new OpenAiTarget({ ...PLAN, urls: [url], ...plan }, model, host);
+  const target = new OpenAiTarget({ ...PLAN, urls: [url], ...plan }, { name: model, inCommand: false }, host);
   onTestFinished(() => target.close());
   const endpoint = { worker: 'w0', url, socket: null, port: null, remote: true };
   let sample = 0;

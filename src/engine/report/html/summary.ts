@@ -6,6 +6,7 @@ import {
   type MaxLoad,
   maxLoadNotes,
   type Report,
+  unknownGateCause,
 } from '../../protocol/report.js';
 import { counted, formatShare, grouped } from '../../protocol/text.js';
 import { capitalized } from '../finding.js';
@@ -96,7 +97,7 @@ function sloAnswer(report: Report): Part {
   }
   const gates = slo.gates.map(
     ({ bound, value_ms, met }) =>
-      html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? 'too few samples completed' : format(value_ms, 'ms')}</p>`,
+      html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? unknownGateCause(bound, report.warnings) : format(value_ms, 'ms')}</p>`,
   );
   const within = html`<p>${formatShare(slo.attainment)} of samples were within it.</p>`;
   return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), within, gates]);

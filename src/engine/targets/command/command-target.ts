@@ -12,6 +12,8 @@ const KEPT_STDOUT_BYTES = 1024 * 1024;
 /** A program raises these on itself. Any other signal came from someone else. */
 const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
 
+const SHORTAGES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
+
 /** Serves each sample with a process of its own. The sample has ended once nothing of that process is left. */
 export class CommandTarget implements Target {
   private readonly trees = new Map<number, TreeHandle>();
@@ -64,7 +66,8 @@ function errorOf(ending: Ending): SampleError | null {
   if (exit.kind === 'code' && exit.code === 0) return null;
   const evidence = gpuOutOfMemory ?? (lastError || lastLines.at(-1));
   const message = describeEnding(ending) + (evidence === undefined ? '' : `: ${evidence}`);
-  if (exit.kind === 'unstarted') return { kind: 'not_started', message };
+  if (exit.kind === 'unstarted')
+    return { kind: 'not_started', message, transient: SHORTAGES.includes(exit.code ?? '') };
   if (exit.kind === 'signal' && !CRASHES.includes(exit.signal)) return { kind: 'killed_externally', message };
   if (gpuOutOfMemory !== null) return { kind: 'cuda_oom', message };
   return { kind: exit.kind === 'code' ? `exit_${exit.code}` : 'crashed', message };

@@ -1,22 +1,34 @@
 import type { Reply } from '../../protocol/attempt.js';
 import { isRecord } from '../../protocol/values.js';
 import { tokenCount } from '../json.js';
+import { BYTES_PER_CHUNK } from '../reply-memory.js';
+import { EmptyChunks } from '../token-timing.js';
 import { serverMessage } from './failures.js';
 
 /** With these finish reasons the server has given up on a reply. */
 const GIVEN_UP = ['error', 'abort', 'cancelled', 'timeout', 'content_filter', 'insufficient_system_resource'];
 const MAX_CHOICES = 1024;
+/** What V8 adds for each piece of a string that is built by appending. */
+const BYTES_PER_PIECE = 48;
 
 type Json = Record<string, unknown>;
 type Counts = Pick<
   Reply,
-  'inputTokens' | 'outputTokens' | 'firstChunkTokens' | 'firstChunkLength' | 'cachedTokens' | 'tokenSource'
+  | 'inputTokens'
+  | 'outputTokens'
+  | 'firstChunkTokens'
+  | 'decodeMs'
+  | 'hiddenTokens'
+  | 'firstChunkLength'
+  | 'cachedTokens'
+  | 'tokenSource'
 >;
 
 /** Adds up the text and the counts of one completion, from its events or its whole body. */
 export class Completion {
   readonly chunkMs: number[] = [];
   private readonly choices: { text: string; finished: boolean }[] = [];
+  private readonly emptyChunks = new EmptyChunks();
   private inputTokens: number | null = null;
   private outputTokens: number | null = null;
   private firstChunkTokens: number | null = null;
@@ -26,10 +38,16 @@ export class Completion {
   private reasoningShown = false;
   private cachedTokens: number | null = null;
   private textSinceCount = false;
+  private textBytes = 0;
 
   /** Every choice has had its finish reason. */
   get finished(): boolean {
     return this.choices.length > 0 && this.choices.every(({ finished }) => finished);
+  }
+
+  /** An estimate of the memory that it holds. */
+  get heldBytes(): number {
+    return this.textBytes + BYTES_PER_CHUNK * this.chunkMs.length;
   }
 
   get output(): string {
@@ -41,14 +59,18 @@ export class Completion {
   take(body: Json, atMs: number | null): string | null {
     let error = errorIn(body);
     let generated = false;
+    let emptyToken = false;
+    const wasFinished = this.finished;
     for (const choice of Array.isArray(body.choices) ? body.choices : []) {
       if (!isRecord(choice)) continue;
       const index = indexOf(choice);
       const known = this.choices[index] ?? { text: '', finished: false };
       const text = generatedText(choice);
       const reason = asText(choice.finish_reason);
+      emptyToken ||=
+        text === '' && reason === '' && !known.finished && !(announcesRole(choice) && !this.choices[index]);
       this.choices[index] = known;
-      known.text += text;
+      this.addText(index, text);
       known.finished ||= reason !== '';
       generated ||= text !== '';
       this.reasoningShown ||= isRecord(choice.delta) && showsReasoning(choice.delta);
@@ -61,6 +83,9 @@ export class Completion {
       this.firstChunkTokens = count || null;
       this.firstChunkLength = this.output.length;
     }
+    if (generated || atMs === null || wasFinished) return error;
+    if (emptyToken) this.emptyChunks.add(atMs, this.chunkMs.length);
+    else if (this.finished || count) this.emptyChunks.generatedUntil(atMs);
     return error;
   }
 
@@ -72,7 +97,9 @@ export class Completion {
 
   addText(index: number, text: string): void {
     const known = this.choices[index];
-    if (known) known.text += text;
+    if (known === undefined || text === '') return;
+    known.text += text;
+    this.textBytes += text.length + BYTES_PER_PIECE;
   }
 
   counts(streamed: boolean): Counts {
@@ -82,7 +109,10 @@ export class Completion {
     if (this.outputTokens !== null && !outrun) {
       const { outputTokens } = this;
       const firstChunkTokens = this.firstChunkTokens ?? this.withHiddenReasoning(outputTokens);
-      return { inputTokens, cachedTokens, outputTokens, firstChunkTokens, tokenSource: 'usage' };
+      const timing = streamed
+        ? this.emptyChunks.timing({ chunkMs, output: this.output, outputTokens, firstChunkTokens })
+        : null;
+      return { inputTokens, cachedTokens, outputTokens, firstChunkTokens, ...timing, tokenSource: 'usage' };
     }
     const outputTokens = streamed ? chunkMs.length : null;
     const tokenSource = streamed ? 'chunks' : null;
@@ -127,6 +157,10 @@ export function soleText({ choices, usage }: Json): { index: number; text: strin
   if (!isRecord(choice) || isRecord(usage)) return null;
   const text = generatedText(choice);
   return text === '' ? null : { index: indexOf(choice), text };
+}
+
+function announcesRole({ delta }: Json): boolean {
+  return isRecord(delta) && Boolean(delta.role);
 }
 
 function indexOf(choice: Json): number {

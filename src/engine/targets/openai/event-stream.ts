@@ -10,7 +10,7 @@ export interface EventListener {
 export class EventStream {
   private readonly parser: EventSourceParser;
   /** The size so far of the event that has not ended. */
-  private openBytes = 0;
+  openBytes = 0;
   private afterCr = false;
   private afterLine = false;
 

@@ -4,6 +4,7 @@ import type { Connection, RequestListener } from '../http/connection.js';
 import type { Connections } from '../http/connections.js';
 import type { ResponseHeaders } from '../http/response-head.js';
 import { type Route, requestBytes } from '../http/route.js';
+import { type ReplyMemory, Reservation } from '../reply-memory.js';
 import { ABORTED } from '../target.js';
 import { NO_DESCRIPTORS, networkFailure } from './failures.js';
 import { decompressorFor, Inflater } from './inflater.js';
@@ -36,6 +37,7 @@ export class Exchange implements RequestListener {
 
   constructor(
     private readonly connections: Connections,
+    private readonly memory: ReplyMemory,
     private readonly route: Route,
     private readonly json: string,
     private readonly done: Done,
@@ -59,7 +61,7 @@ export class Exchange implements RequestListener {
   }
 
   head(status: number, headers: ResponseHeaders): void {
-    this.reader = new ReplyReader(status, headers);
+    this.reader = new ReplyReader(status, headers, new Reservation(this.memory));
     if (status >= 300) this.after(ERROR_BODY_MS, () => this.finish(null));
     const decompressor = decompressorFor(headers);
     if (decompressor === null) return;

@@ -1,7 +1,7 @@
 import type { SampleError } from '../../protocol/attempt.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
-import { isRecord } from '../../protocol/values.js';
+import { asNumber, isRecord } from '../../protocol/values.js';
 import type { ResponseHeaders } from '../http/response-head.js';
 import { parseJson } from '../json.js';
 
@@ -9,6 +9,7 @@ export const NO_DESCRIPTORS: SampleError = {
   kind: 'client_limit',
   message: 'benchtop, not the server, ran out of file descriptors: raise `ulimit -n`, or lower the load',
 };
+const LONGEST_RETRY_AFTER_MS = 300_000;
 const NO_PORTS = {
   kind: 'client_limit',
   message: 'this machine, not the server, ran out of local ports: lower the load',
@@ -55,7 +56,15 @@ export function httpFailure(status: number, body: string, headers: ResponseHeade
   const kind = `http_${status}`;
   if (status < 400 && location) return { kind, message: `it redirects to ${oneLine(location)}` };
   const message = serverMessage(body) || `HTTP ${status} with an empty body`;
-  return { kind, message: wait ? `${message} (Retry-After: ${oneLine(wait, 40)})` : message };
+  if (!wait) return { kind, message };
+  return { kind, message: `${message} (Retry-After: ${oneLine(wait, 40)})`, retryAfterMs: parseRetryAfter(wait) };
+}
+
+/** The header holds seconds or a date. */
+function parseRetryAfter(value: string): number | undefined {
+  const seconds = asNumber(value);
+  const waitMs = seconds === undefined ? Date.parse(value) - Date.now() : seconds * 1000;
+  return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
 }
 
 /** The message in an error body, whichever server's shape it has. */

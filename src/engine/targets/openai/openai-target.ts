@@ -9,9 +9,12 @@ import { type Route, routeTo } from '../http/route.js';
 import { forcedThreads, Readers } from '../readers/readers.js';
 import { redactor } from '../redactor.js';
 import type { Job, Target, TargetHost } from '../target.js';
+import { adviceFor, asksForMaxCompletionTokens } from './advice.js';
 import { httpFailure, networkFailure } from './failures.js';
 import { type Answer, get, listedModels } from './probe.js';
-import { type Asked, askedBy, locate, requestBody, requestHeaders, requestPath, sentSecrets } from './request.js';
+import { type Asked, askedBy, requestBody, requestHeaders, sentSecrets } from './request.js';
+import { ServedModels, type WantedModel } from './served-models.js';
+import { deploymentIn, type Location, requestLocation } from './url.js';
 
 const RESENT: Warning = {
   code: 'requests_resent',
@@ -25,20 +28,26 @@ const SEVERAL_CHOICES: Warning = {
     'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one.',
 };
 
+const MAX_TOKENS_REFUSED: Warning = {
+  code: 'max_tokens_refused',
+  message:
+    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
+};
+
 /** Serves samples through the chat or completions API of OpenAI-compatible servers. */
 export class OpenAiTarget implements Target {
   readonly readers = new Readers(forcedThreads(process.env));
-  /** By the server's address. */
-  private readonly routes = new Map<string, Route>();
+  private readonly routes = new WeakMap<Endpoint, Route>();
   private readonly headers: Record<string, string>;
   private readonly redact: (text: string) => string;
   private readonly warned = new Set<string>();
   /** What each worker's server lists. */
-  private readonly models = new Map<string, string[]>();
+  private readonly models = new Map<string, ServedModels>();
+  private refusesMaxTokens = false;
 
   constructor(
     private readonly plan: OpenAiPlan,
-    private readonly namedModel: string | null,
+    private readonly wanted: WantedModel,
     private readonly host: TargetHost,
   ) {
     this.headers = requestHeaders(plan, process.env);
@@ -55,21 +64,10 @@ export class OpenAiTarget implements Target {
   readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<Answer> =>
     get(url ?? '', path, this.headers, signal);
 
-  issue({ sample, row, endpoint }: Job): Promise<Reply> {
-    const route = this.routeOf(endpoint.url ?? '');
+  issue(job: Job): Promise<Reply> {
+    const route = this.routeOf(job.endpoint);
     if ('kind' in route) return Promise.resolve(emptyReply(nowMs(), route));
-    const fields = requestBody(this.plan, this.modelOf(endpoint), row);
-    const asked = askedBy(fields);
-    return new Promise((resolve) =>
-      this.readers.send(sample, route, JSON.stringify(fields), (reply, resentLate) => {
-        if (resentLate) this.warnOnce(RESENT);
-        if (reply.error === null) this.compare(reply, asked);
-        reply.askedTokens = asked.exact ? asked.limit : null;
-        reply.output = this.redact(reply.output);
-        reply.error &&= this.redacted(reply.error);
-        resolve(reply);
-      }),
-    );
+    return new Promise((resolve) => this.send(job, route, resolve));
   }
 
   abort(sample: number): void {
@@ -80,38 +78,52 @@ export class OpenAiTarget implements Target {
     return this.plan.stream ? (this.readers.chunks(sample) ?? 0) : null;
   }
 
-  diagnose({ kind, message }: SampleError, endpoint: Endpoint): string | null {
-    const answer = `${endpoint.url} answered ${kind.replace('http_', 'HTTP ')}: ${message.replace(/\.$/, '')}.`;
-    if (kind === 'http_401' || kind === 'http_403') {
-      const variable = this.plan.api_key_env;
-      return variable === null
-        ? `${answer}\nIf it needs an API key, put that in a variable and name the variable with --api-key-env.`
-        : `${answer}\nCheck the API key in ${variable}.`;
-    }
-    if (/^http_30\d$/.test(kind)) return `${answer}\nRedirects are not followed: give the final address in --url.`;
-    if (kind !== 'http_404' && kind !== 'http_405') return null;
-    const listed = this.models.get(endpoint.worker) ?? [];
-    return listed.length > 0 && !listed.includes(this.modelOf(endpoint) ?? '')
-      ? `${answer}\nIt serves ${listModels(listed)}. Name one with --model.`
-      : `${answer}\nCheck --url, --model and --api: the request went to ${requestPath(this.plan)}.`;
+  diagnose(error: SampleError, endpoint: Endpoint): string | null {
+    const { path } = this.locationOf(endpoint);
+    const advice = adviceFor(error, { plan: this.plan, models: this.modelsOf(endpoint), path });
+    const answer = `${error.kind.replace('http_', 'HTTP ')}: ${error.message.replace(/\.$/, '')}`;
+    return advice && `${endpoint.url} answered ${answer}.\n${advice}`;
   }
 
   close(): Promise<void> {
     return this.readers.close();
   }
 
-  private routeOf(address: string): Route | SampleError {
+  private send(job: Job, route: Route, resolve: (reply: Reply) => void): void {
+    const { refusesMaxTokens, plan } = this;
+    const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
+    const asked = askedBy(fields);
+    this.readers.send(job.sample, route, JSON.stringify(fields), (reply, resentLate) => {
+      if (!refusesMaxTokens && !plan.extra_body.max_tokens && asksForMaxCompletionTokens(reply.error)) {
+        this.refusesMaxTokens = true;
+        this.warnOnce(MAX_TOKENS_REFUSED);
+        return this.send(job, route, resolve);
+      }
+      if (resentLate) this.warnOnce(RESENT);
+      if (reply.error === null) this.compare(reply, asked);
+      reply.askedTokens = asked.exact ? asked.limit : null;
+      reply.output = this.redact(reply.output);
+      reply.error &&= this.redacted(reply.error);
+      resolve(reply);
+    });
+  }
+
+  private routeOf(endpoint: Endpoint): Route | SampleError {
     try {
-      const route = this.routes.get(address) ?? routeTo('POST', locate(address, requestPath(this.plan)), this.headers);
-      this.routes.set(address, route);
+      const route = this.routes.get(endpoint) ?? routeTo('POST', this.locationOf(endpoint), this.headers);
+      this.routes.set(endpoint, route);
       return route;
     } catch (error) {
       return networkFailure(error);
     }
   }
 
-  private modelOf({ worker }: Endpoint): string | null {
-    return this.namedModel ?? this.models.get(worker)?.[0] ?? null;
+  private locationOf({ url, worker }: Endpoint): Location {
+    return requestLocation(this.plan, url ?? '', Number(worker.slice(1)));
+  }
+
+  private modelsOf({ worker }: Endpoint): ServedModels {
+    return this.models.get(worker) ?? new ServedModels(this.wanted);
   }
 
   private redacted(error: SampleError): SampleError {
@@ -159,32 +171,27 @@ export class OpenAiTarget implements Target {
     if ([429, 502, 503, 504].includes(answer.status) || (answer.status === 500 && !endpoint.remote)) {
       return { state: 'waiting', detail: `${url} answers HTTP ${answer.status}, "${failure.message}"` };
     }
-    const listed = listedModels(answer);
-    this.models.set(worker, listed);
+    const deployment = deploymentIn(url ?? '');
+    const models = new ServedModels(this.wanted, deployment === null ? listedModels(answer) : [deployment]);
+    this.models.set(worker, models);
     // With the model named, the list is not needed: a key that is wrong for samples too shows in the first one.
-    if (this.namedModel !== null) {
-      // A server of our own was given that model, whatever it calls it.
-      if (endpoint.remote && listed.length > 0 && !listed.includes(this.namedModel)) {
+    if (this.wanted.name !== null) {
+      if (endpoint.remote && deployment === null && models.lacksModel) {
         this.host.warn({
           code: 'model_not_listed',
-          message: `${url} does not list the model ${oneLine(this.namedModel)}. It serves ${listModels(listed)}.`,
+          message: `${url} does not list the model ${oneLine(this.wanted.name)}. It serves ${models.describe()}.`,
         });
       }
       return { state: 'ready' };
     }
-    const [only] = listed;
-    if (only !== undefined && listed.length === 1) {
+    const [only, another] = models.listed;
+    if (only !== undefined && another === undefined) {
       this.host.discovered(only);
       return { state: 'ready' };
     }
     const refusal = answer.status === 401 || answer.status === 403 ? this.diagnose(failure, endpoint) : null;
-    const found =
-      listed.length > 1 ? `serves ${listModels(listed)}` : `lists no model at /v1/models (HTTP ${answer.status})`;
-    const advice = listed.length > 1 ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
+    const found = another ? `serves ${models.describe()}` : `lists no model at /v1/models (HTTP ${answer.status})`;
+    const advice = another ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
     return { state: 'hopeless', message: refusal ?? `${url} ${found}.\n${advice}` };
   }
-}
-
-function listModels(models: string[]): string {
-  return oneLine(models.join(', '), 400);
 }

@@ -5,7 +5,7 @@ import { requestBytes, routeTo } from '../http/route.js';
 import { parseJson } from '../json.js';
 import { decompressorFor, Inflater } from './inflater.js';
 import { MAX_DOCUMENT_BYTES } from './reply-reader.js';
-import { locate } from './request.js';
+import { locate } from './url.js';
 
 /** A plain HTTP server may meet a TLS handshake with silence. */
 const CONNECT_TIMEOUT_MS = 10_000;

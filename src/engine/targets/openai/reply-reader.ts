@@ -5,6 +5,7 @@ import { oneLine } from '../../protocol/text.js';
 import { isRecord } from '../../protocol/values.js';
 import type { ResponseHeaders } from '../http/response-head.js';
 import { parseJson, TOO_DEEP } from '../json.js';
+import { OUT_OF_REPLY_MEMORY, ReplyMemory, Reservation, startOf } from '../reply-memory.js';
 import { ABORTED } from '../target.js';
 import { Completion, errorIn } from './completion.js';
 import { blankLineEnd, EventShape } from './event-shape.js';
@@ -47,6 +48,7 @@ export class ReplyReader {
   constructor(
     private readonly status: number,
     private readonly headers: ResponseHeaders = {},
+    private readonly reservation = new Reservation(new ReplyMemory()),
   ) {}
 
   get chunks(): number {
@@ -75,6 +77,8 @@ export class ReplyReader {
       const limit = this.events ? MAX_STREAM_BYTES : MAX_DOCUMENT_BYTES;
       if (this.bytes > limit) this.refuse(`the reply passed ${limit / MIB} MiB`);
     }
+    const heldBytes = this.completion.heldBytes + this.whole.length + (this.events?.openBytes ?? 0);
+    if (!this.reservation.growTo(heldBytes)) this.settle(OUT_OF_REPLY_MEMORY);
   }
 
   /** `broken` is what cut the body short, if anything did. */
@@ -86,7 +90,8 @@ export class ReplyReader {
       this.atMs = atMs;
       this.settle(broken === ABORTED ? broken : this.outcome(broken));
     }
-    const { chunkMs, output } = this.completion;
+    this.reservation.release();
+    const { chunkMs, output } = this.error?.kind === 'reply_too_large' ? startOf(this.completion) : this.completion;
     const counts = this.completion.counts(this.events !== null);
     return { sentMs, endedMs: this.settledMs ?? atMs, chunkMs, output, exitCode: null, error: this.error, ...counts };
   }

@@ -15,16 +15,17 @@ export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record
   return Object.fromEntries(entries.map(([name, value]) => [name?.toLowerCase(), value]));
 }
 
-export function requestPath(plan: OpenAiPlan): string {
-  return plan.api === 'chat' ? '/v1/chat/completions' : '/v1/completions';
-}
-
 /** `--extra-body` beats the other flags, and they beat the row's own fields. */
-export function requestBody(plan: OpenAiPlan, model: string | null, row: Row): Record<string, unknown> {
+export function requestBody(
+  plan: OpenAiPlan,
+  model: string | null,
+  row: Row,
+  refusesMaxTokens = false,
+): Record<string, unknown> {
   const { input } = row;
   const messages = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
   const output: Row['output'] = plan.max_tokens === null ? row.output : { tokens: plan.max_tokens, exact: false };
-  const field = (plan.api === 'chat' && output?.field) || 'max_tokens';
+  const field = refusesMaxTokens ? 'max_completion_tokens' : (plan.api === 'chat' && output?.field) || 'max_tokens';
   const body: Record<string, unknown> = row.body ? { ...row.body } : {};
   body.model = model;
   if (plan.api === 'chat') body.messages = messages;
@@ -75,13 +76,4 @@ export function sentSecrets(plan: OpenAiPlan, env: NodeJS.ProcessEnv): string[] 
     ...variables.map((variable) => env[variable]?.trim() ?? ''),
     ...named.filter(([name, value]) => isSecret(name, value)).map(([, value]) => value),
   ];
-}
-
-/** Joins a server's address, which may have a path and a query of its own, with an API path. */
-export function locate(address: string, apiPath: string): { origin: string; path: string } {
-  const url = new URL(address);
-  const base = url.pathname.replace(/\/+$/, '');
-  // An address that names another version, such as /v1beta/openai or /api/v4, takes no /v1.
-  const path = /\/v\d[^/]*(\/openai)?$/.test(base) ? apiPath.replace(/^\/v1/, '') : apiPath;
-  return { origin: url.origin, path: base + path + url.search };
 }

@@ -4,6 +4,7 @@ import type { Route } from '../http/route.js';
 export interface ThreadStart {
   clockOffsetMs: number;
   cells: Int32Array;
+  memorySteps: Int32Array;
   number: number;
 }
 

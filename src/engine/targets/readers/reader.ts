@@ -2,6 +2,7 @@ import { Connections } from '../http/connections.js';
 import type { Descriptors } from '../http/descriptors.js';
 import type { Route } from '../http/route.js';
 import { type Done, Exchange } from '../openai/exchange.js';
+import type { ReplyMemory } from '../reply-memory.js';
 
 /** Sends requests and reads their replies, on some thread. */
 export interface Reader {
@@ -20,12 +21,16 @@ export class LocalReader implements Reader {
   readonly exchanges = new Map<number, Exchange>();
   private readonly connections: Connections;
 
-  constructor(descriptors: Descriptors, short: () => void) {
+  constructor(
+    descriptors: Descriptors,
+    private readonly memory: ReplyMemory,
+    short: () => void,
+  ) {
     this.connections = new Connections(descriptors, short);
   }
 
   send(sample: number, route: Route, json: string, done: Done): void {
-    const exchange = new Exchange(this.connections, route, json, (reply, resentLate) => {
+    const exchange = new Exchange(this.connections, this.memory, route, json, (reply, resentLate) => {
       this.exchanges.delete(sample);
       done(reply, resentLate);
     });

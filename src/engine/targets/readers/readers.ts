@@ -3,6 +3,7 @@ import { UsageError } from '../../protocol/errors.js';
 import { Descriptors } from '../http/descriptors.js';
 import type { Route } from '../http/route.js';
 import type { Done } from '../openai/exchange.js';
+import { ReplyMemory } from '../reply-memory.js';
 import { usableCores, watchIdleCores } from './cores.js';
 import { type LoopGauge, LoopWindow } from './loop-gauge.js';
 import { LocalReader, type Reader } from './reader.js';
@@ -33,7 +34,8 @@ export class Readers implements Reader {
   /** All that were ever started, so that crashes cannot go on for ever. */
   readonly threads: ThreadReader[] = [];
   readonly descriptors = Descriptors.forThreads(1 + MAX_THREADS);
-  private readonly local = new LocalReader(this.descriptors, () => this.dropIdle());
+  private readonly memory = ReplyMemory.forThreads(1 + MAX_THREADS);
+  private readonly local = new LocalReader(this.descriptors, this.memory, () => this.dropIdle());
   private readonly window = new LoopWindow();
   private judgedMs = 0;
   private dropping = false;
@@ -114,7 +116,8 @@ export class Readers implements Reader {
     const descriptors = new Descriptors(this.descriptors.cells, number);
     if (this.closed || !descriptors.take(THREAD_DESCRIPTORS)) return false;
     try {
-      this.threads.push(new ThreadReader(descriptors, number, () => this.dropIdle()));
+      const memory = new ReplyMemory(this.memory.steps, number);
+      this.threads.push(new ThreadReader(descriptors, memory, number, () => this.dropIdle()));
       return true;
     } catch {
       // The system allows no more threads, so those that run must do.

@@ -1,16 +1,20 @@
 // A reader thread. It sends the requests that it is given, and stamps their replies on the session's clock.
+
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { adoptClock, nowMs } from '../../protocol/clock.js';
 import { Descriptors } from '../http/descriptors.js';
+import { ReplyMemory } from '../reply-memory.js';
 import type { Ending, News, Order, ThreadStart } from './messages.js';
 import { LocalReader } from './reader.js';
 
 const TICK_MS = 100;
 
 const port = parentPort as MessagePort;
-const { clockOffsetMs, cells, number } = workerData as ThreadStart;
+const { clockOffsetMs, cells, memorySteps, number } = workerData as ThreadStart;
 adoptClock(clockOffsetMs);
-const reader = new LocalReader(new Descriptors(cells, number), () => tell({ type: 'short' }));
+const reader = new LocalReader(new Descriptors(cells, number), new ReplyMemory(memorySteps, number), () =>
+  tell({ type: 'short' }),
+);
 const endings: Ending[] = [];
 let tickMs = nowMs();
 const ticker = setInterval(tick, TICK_MS);

@@ -8,6 +8,7 @@ import { oneLine } from '../../protocol/text.js';
 import type { Descriptors } from '../http/descriptors.js';
 import type { Route } from '../http/route.js';
 import type { Done } from '../openai/exchange.js';
+import type { ReplyMemory } from '../reply-memory.js';
 import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
 import type { News, Order, ThreadStart } from './messages.js';
 import type { Reader } from './reader.js';
@@ -26,10 +27,16 @@ export class ThreadReader implements Reader, LoopGauge {
 
   constructor(
     descriptors: Descriptors,
+    memory: ReplyMemory,
     number: number,
     private readonly short: () => void,
   ) {
-    const workerData: ThreadStart = { clockOffsetMs: clockOffsetMs(), cells: descriptors.cells, number };
+    const workerData: ThreadStart = {
+      clockOffsetMs: clockOffsetMs(),
+      cells: descriptors.cells,
+      memorySteps: memory.steps,
+      number,
+    };
     this.thread = new Thread(entryPoint('reader'), { workerData, execArgv: [], resourceLimits: HEAP });
     let cause = 'it was ended';
     this.thread.on('message', (news: News) => this.hear(news));
@@ -39,6 +46,7 @@ export class ThreadReader implements Reader, LoopGauge {
     this.gone = new Promise((resolve) =>
       this.thread.once('exit', () => {
         descriptors.releaseAll();
+        memory.releaseAll();
         this.failAll(cause);
         resolve();
       }),
