@@ -7,6 +7,7 @@ import { fileCause, messageOf } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import type { Report, Warning } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo-bounds.js';
 import { exitCodeOf, finalCounts, type Snapshot } from '../protocol/snapshot.js';
 import { replaceJson } from '../protocol/write-file.js';
 import { Recorder } from '../record/recorder.js';
@@ -16,8 +17,10 @@ import type { GpuInventory, ResourceSampler } from '../resources/sampler.js';
 import { obey } from '../session/controls.js';
 import type { Past } from '../session/sample-queue.js';
 import { type Conclusion, Session } from '../session/session.js';
+import type { EndedStage, StageResult } from '../session/stage-board.js';
 import { viewOf } from '../session/view.js';
 import { CardKeeper } from './card-keeper.js';
+import { measureStage } from './measure-stage.js';
 import type { OwnParts, Prepared } from './plan.js';
 import { Reserve } from './reserve.js';
 import { openingEvent, runtimeSettings } from './runtime-settings.js';
@@ -89,6 +92,7 @@ export class Engine {
       schedule: parts.own.schedule,
       journal: this.trust,
       prepare: async () => (await parts.ready(this.model)).forEach(warn),
+      judge: (slo, stage) => this.judge(slo, stage),
       target:
         parts.own.target ??
         makeTarget(
@@ -191,6 +195,17 @@ export class Engine {
     this.fail(
       `Cannot write to ${folder}: ${cause}. What was recorded is kept.\nMake room there, then run: benchtop continue ${id}`,
     );
+  }
+
+  private async judge(slo: Slo, stage: EndedStage): Promise<StageResult | null> {
+    try {
+      await this.counter.caughtUp();
+      const result = this.session.conclusion === null ? await measureStage(this.parts.folder, slo, stage) : null;
+      return this.session.conclusion === null ? result : null;
+    } catch (error) {
+      this.fail(`Stage ${stage.stage} could not be judged. ${messageOf(error)}`);
+      return null;
+    }
   }
 
   private discovered(model: string): void {

@@ -43,11 +43,18 @@ export class TokenCounter {
       recorder.onUncounted = () => this.wake();
   }
 
+  /** Resolves once every reply so far is in `events.db` with its count, or cannot be counted. */
+  async caughtUp(): Promise<void> {
+    await this.recorder.written();
+    if (this.working === null) return;
+    await this.working;
+    await this.recorder.written();
+  }
+
   /** Resolves once every reply is counted, or cannot be, and the tokenizer is gone. */
   async finish(outcome: Outcome): Promise<void> {
     if (outcome === 'cancelled') this.hurry();
-    await this.recorder.written();
-    await this.working;
+    await this.caughtUp();
     this.parts.tokenizer.close();
     await this.parts.tokenizer.release();
   }

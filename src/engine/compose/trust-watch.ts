@@ -50,9 +50,9 @@ export class TrustWatch implements Journal {
     });
   }
 
-  event(event: SessionEvent): void {
-    this.record.event(event);
-    this.evidence.addEvent({ atMs: nowMs(), event });
+  event(event: SessionEvent, atMs: number = nowMs()): void {
+    this.record.event(event, atMs);
+    this.evidence.addEvent({ atMs, event });
   }
 
   metrics(worker: string, batch: MetricBatch): void {

@@ -22,7 +22,7 @@ export interface Reply {
   outputTokens: number | null;
   /** The tokens in the first chunk and any hidden ones before it, where the server says. */
   firstChunkTokens: number | null;
-  /** From the first chunk to the end of generation, for a reply with more tokens than text chunks. */
+  /** From the first chunk to the end of generation, if tokens came after the last text. */
   decodeMs?: number | null;
   /** Output tokens that the server counted and the stream does not account for. TPOT cannot be trusted if there are any. */
   hiddenTokens?: number;

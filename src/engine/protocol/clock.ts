@@ -35,6 +35,9 @@ export class Stopwatch {
   private bankedMs = 0;
   private sinceMs: number | null = null;
 
+  /** `stalledMs` gives the total of any further time that does not count, up to a moment. */
+  constructor(private readonly stalledMs: (atMs: number) => number = () => 0) {}
+
   get running(): boolean {
     return this.sinceMs !== null;
   }
@@ -42,10 +45,10 @@ export class Stopwatch {
   set(running: boolean, atMs: number = nowMs()): void {
     if (running === this.running) return;
     this.bankedMs = this.read(atMs);
-    this.sinceMs = running ? atMs : null;
+    this.sinceMs = running ? atMs - this.stalledMs(atMs) : null;
   }
 
   read(atMs: number = nowMs()): number {
-    return this.bankedMs + (this.sinceMs === null ? 0 : atMs - this.sinceMs);
+    return this.bankedMs + (this.sinceMs === null ? 0 : atMs - this.stalledMs(atMs) - this.sinceMs);
   }
 }

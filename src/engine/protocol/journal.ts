@@ -44,6 +44,8 @@ export type SessionEvent =
   | { type: 'worker'; worker: string; change: 'starting' | 'ready' | 'down'; note: string | null; died?: boolean }
   /** The workers that are paused or held from now on, and whether that leaves none. */
   | { type: 'set-aside'; workers: string[]; all: boolean }
+  /** The engine did not run for this long, up to now. */
+  | { type: 'stalled'; duration_ms: number }
   | { type: 'issuing-ended' }
   | { type: 'warning'; warning: Warning }
   | { type: 'iterations'; written: number; malformed: number }
@@ -91,7 +93,8 @@ export type Observation =
 /** Where a session writes down what happens. No call waits for the disk. */
 export interface Journal {
   attempt(attempt: Attempt): void;
-  event(event: SessionEvent): void;
+  /** `atMs` is for what is noticed only afterwards. */
+  event(event: SessionEvent, atMs?: number): void;
   metrics(worker: string, batch: MetricBatch): void;
   observe(observation: Observation): void;
   /** Answers from what has been written down so far. */

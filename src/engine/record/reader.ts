@@ -56,12 +56,16 @@ export interface SampleRecord
 
 export const INTERRUPTED: SampleError = { kind: 'interrupted', message: 'the engine died while it was in flight' };
 
-/** Every sample, in the order of the ids. One that was in flight at a crash counts as cancelled. */
-export function* readSamples(db: Db): Generator<SampleRecord> {
+/** Every sample, or those of the latest stage, in the order of the ids. One that was in flight at a crash counts as cancelled. */
+export function* readSamples(db: Db, latestStage?: number): Generator<SampleRecord> {
   const metrics = `SELECT group_concat(name || ':' || value)
     FROM sample_metrics WHERE sample = a.sample AND at_ms >= a.issued_ms`;
   const peak = 'SELECT peak_gpu_memory_mb FROM job_memory WHERE sample = a.sample AND attempt = a.attempt';
-  for (const row of lastAttempts<AttemptRow>(db, `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`))
+  for (const row of lastAttempts<AttemptRow>(
+    db,
+    `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`,
+    latestStage,
+  ))
     yield toRecord(row);
 }
 
@@ -105,10 +109,11 @@ export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: stri
     yield { atMs: at_ms, worker, load: JSON.parse(data) };
 }
 
-function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string): Generator<Row> {
+function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, stage?: number): Generator<Row> {
+  const inStage = stage === undefined ? '' : `AND stage = ${stage}`;
   let previous: Row | null = null;
   for (const row of db
-    .prepare(`SELECT ${columns} FROM attempts a WHERE sample >= 0 ORDER BY sample, attempt`)
+    .prepare(`SELECT ${columns} FROM attempts a WHERE sample >= 0 ${inStage} ORDER BY sample, attempt`)
     .iterate() as Iterable<Row>) {
     if (previous !== null && previous.sample !== row.sample) yield previous;
     previous = row;

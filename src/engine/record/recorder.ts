@@ -69,8 +69,8 @@ export class Recorder implements Journal {
     if (this.eager) this.flush();
   }
 
-  event(event: SessionEvent): void {
-    this.events.push({ atMs: nowMs(), event });
+  event(event: SessionEvent, atMs: number = nowMs()): void {
+    this.events.push({ atMs, event });
     this.grow(100);
   }
 

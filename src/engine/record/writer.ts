@@ -74,7 +74,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply?.firstChunkLength,
     reply?.exitCode,
     attempt.log,
-    reply?.error && JSON.stringify(reply.error),
+    reply?.error && JSON.stringify(reply.error, ['kind', 'message']),
     reply && Buffer.from(Float64Array.from(reply.chunkMs).buffer),
     Buffer.from(attempt.input),
     reply && Buffer.from(reply.output),

@@ -25,22 +25,19 @@ export function answersOf(
   return { slo: { ...whole, passed: judged.every(passes) }, max_load: null };
 }
 
-/** The stages are judged again, since the report may have better token counts than the search had. */
+/** The answer follows the table of stages. A search in a session of format 1 may have steered by other token counts. */
 function maxLoad(search: Search, results: StepResult[], stages: StageFigures[]): MaxLoad {
-  const { met, missed } = bracket(
-    results
-      .filter(({ skipped }) => !skipped)
-      .map((result) => ({
-        ...result,
-        met: stages.find(({ stage }) => stage === result.stage)?.slo?.met ?? false,
-      })),
-  );
+  const judged = results.map((result) => ({
+    ...result,
+    met: stages.find(({ stage }) => stage === result.stage)?.slo?.met ?? false,
+  }));
+  const { met, missed } = bracket(judged.filter(({ skipped }) => !skipped));
   return {
     knob: search.knob,
     value: met?.level ?? null,
     stage: met?.stage ?? null,
     missed_value: missed?.level ?? null,
     missed_stage: missed?.stage ?? null,
-    complete: nextLevel(search, results) === null,
+    complete: nextLevel(search, judged) === null,
   };
 }

@@ -76,6 +76,8 @@ function describe(event: SessionEvent, atMs: number): [string, string | null] | 
       return [`worker_${event.change}`, event.note === null ? event.worker : `${event.worker}: ${event.note}`];
     case 'warning':
       return ['warning', event.warning.message];
+    case 'stalled':
+      return ['client_stalled', String(Math.round(event.duration_ms))];
     case 'issuing-ended':
       return [STOP, null];
     case 'ended':

@@ -14,10 +14,11 @@ interface Outage {
   sinceMs: number | null;
 }
 
-/** Follows which workers were down, and which were paused or held. */
+/** Follows which workers were down, which were paused or held, and when the engine itself stalled. */
 export class Interruptions {
   private readonly absences = new Map<string, Outage>();
   private readonly pauses = new Map<string, Outage>();
+  private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
 
   /** Whether a worker is out now, other than with the whole session. */
@@ -36,7 +37,11 @@ export class Interruptions {
     // A worker that goes down with the session has no note.
     else if (event.type === 'worker' && event.change === 'down' && event.note !== null)
       open(this.absences, event.worker, atMs).causes.add(event.note);
-    else if (event.type === 'set-aside') {
+    else if (event.type === 'stalled') {
+      this.stalls.count++;
+      this.stalls.totalMs += event.duration_ms;
+      if (stage !== null) this.stalls.stages.add(stage);
+    } else if (event.type === 'set-aside') {
       const out = event.all ? [SESSION] : event.workers;
       for (const [who, outage] of this.pauses) if (!out.includes(who)) close(outage, atMs);
       for (const who of out) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
@@ -46,7 +51,7 @@ export class Interruptions {
 
   /** `frozen` counts the completed samples that are in no timing. Without `nowMs`, time ends at the last event. */
   warnings({ frozen, staged }: { frozen: number; staged: boolean }, nowMs: number = this.lastMs): Warning[] {
-    const extent = ({ totalMs, sinceMs, stages }: Outage): string =>
+    const extent = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
       spoken(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
     const absences = [...this.absences].map(([worker, outage]) =>
@@ -59,8 +64,21 @@ export class Interruptions {
     const pauses = [...this.pauses].map(
       ([who, outage]) => `${who} was paused or held ${counted(outage.count, 'time')} for ${extent(outage)}.`,
     );
-    if (frozen > 0) pauses.push(`The timings leave out ${counted(frozen, 'completed sample')} that a pause froze.`);
-    return pauses.length === 0 ? absences : [...absences, finding('paused', 'The load was interrupted.', ...pauses)];
+    const { stalls } = this;
+    const leftOut = (cause: string): string[] =>
+      frozen === 0 ? [] : [`The timings leave out ${counted(frozen, 'completed sample')} that ${cause} froze.`];
+    if (stalls.count === 0) pauses.push(...leftOut('a pause'));
+    const warnings =
+      pauses.length === 0 ? absences : [...absences, finding('paused', 'The load was interrupted.', ...pauses)];
+    if (stalls.count === 0) return warnings;
+    const stalled = finding(
+      'client_stalled',
+      'benchtop itself stalled, and sent and read nothing meanwhile.',
+      `It stalled ${counted(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
+      ...leftOut(pauses.length === 0 ? 'a stall' : 'a stall or a pause'),
+      'Check whether this machine was swapping, suspended or short of CPU.',
+    );
+    return [...warnings, stalled];
   }
 }
 

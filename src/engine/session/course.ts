@@ -1,16 +1,21 @@
 import type { Stopwatch } from '../protocol/clock.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { Load } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo-bounds.js';
 import { countSteps, LONG_STEP, loadAt, nextStep, type Step, type StepResult } from '../protocol/steps.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
 import type { FlightParts } from './flights.js';
 import { SampleQueue } from './sample-queue.js';
 import { Scheduler, type SchedulerParts } from './scheduler.js';
-import { StageBoard } from './stage-board.js';
+import { type EndedStage, StageBoard, type StageResult } from './stage-board.js';
 
 const WARMUP_STAGE = -1;
 
-export type CourseParts = FlightParts & { schedule?: Iterator<number> };
+export type CourseParts = FlightParts & {
+  schedule?: Iterator<number>;
+  /** Judges a stage once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
+  judge(slo: Slo, stage: EndedStage): Promise<StageResult | null>;
+};
 
 /**
  * Leads a session through its warm-up and its steps, each of which drains before the next starts. A plain session has
@@ -25,6 +30,8 @@ export class Course {
   step: Step | null;
   /** How much of the step under way earlier runs had done. */
   stepStart: number;
+  /** A step has ended, and the next waits for its verdict. */
+  judging = false;
   private warmup: Scheduler | null = null;
 
   constructor(
@@ -103,28 +110,16 @@ export class Course {
   /** Called whenever nothing is in flight. */
   moveOn(): void {
     const { scheduler, step } = this;
-    const { steps, load, patience } = this.parts.plan;
-    if (!scheduler.spent) return;
+    if (!scheduler.spent || this.judging) return;
     if (this.warming) {
       scheduler.pump(false);
       this.warmup = null;
       this.begin();
-    } else if (steps !== null && step !== null) {
-      const stage = scheduler.stage.number;
-      const result = { ...step, stage, met: this.board.judge(stage), skipped: scheduler.queue.closed };
-      this.results.push(result);
-      this.parts.journal.event({ type: 'step-ended', result });
-      this.step = nextStep(steps, this.results);
-      if (this.step === null) return;
+    } else if (step !== null) {
+      const { slo } = this.parts.plan;
       scheduler.pump(false);
-      this.stepStart = 0;
-      const length = lengthOf(this.step, this.parts.plan.length);
-      const queue = new SampleQueue(length, patience.retries, null, scheduler.queue.nextSample);
-      this.measured = new Scheduler(this.scheduling, queue, {
-        number: stage + 1,
-        load: fitTo(loadAt(load, this.step.level), length),
-      });
-      this.begin();
+      if (slo === null) this.endStep(step, null);
+      else this.judgeStep(step, slo);
     }
   }
 
@@ -137,6 +132,36 @@ export class Course {
   stepProgress(ended: number): number {
     const { queue, clock } = this.measured;
     return queue.progress(clock.read(), Math.max(0, ended - queue.firstSample));
+  }
+
+  private judgeStep(step: Step, slo: Slo): void {
+    const { number: stage, load } = this.measured.stage;
+    this.judging = true;
+    void this.parts.judge(slo, { stage, load, durationMs: this.board.durationMs(stage) }).then((result) => {
+      if (result === null) return;
+      this.judging = false;
+      this.endStep(step, result);
+      this.scheduling.wake();
+    });
+  }
+
+  private endStep(step: Step, figures: StageResult | null): void {
+    const { plan, journal } = this.parts;
+    const { stage, queue } = this.measured;
+    const result = { ...step, stage: stage.number, met: figures?.slo?.met ?? null, skipped: queue.closed };
+    this.board.finish(stage.number, figures);
+    this.results.push(result);
+    journal.event({ type: 'step-ended', result });
+    this.step = plan.steps && nextStep(plan.steps, this.results);
+    if (this.step === null) return;
+    this.stepStart = 0;
+    const length = lengthOf(this.step, plan.length);
+    const nextQueue = new SampleQueue(length, plan.patience.retries, null, queue.nextSample);
+    this.measured = new Scheduler(this.scheduling, nextQueue, {
+      number: stage.number + 1,
+      load: fitTo(loadAt(plan.load, this.step.level), length),
+    });
+    this.begin();
   }
 }
 

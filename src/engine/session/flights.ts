@@ -58,6 +58,7 @@ export class Flights {
 
   constructor(
     private readonly parts: FlightParts,
+    private readonly checkStall: () => void,
     private readonly landed: (landing: Landing) => void,
   ) {}
 
@@ -103,7 +104,7 @@ export class Flights {
 
   /** Ends the samples of one worker, or all. Returns them, each with an `end` once it has ended. */
   abort(worker: Worker | null, verdict: Verdict): Attempt[] {
-    const flights = [...this.flights.values()].filter((flight) => worker === null || flight.worker === worker);
+    const flights = this.of(worker);
     for (const flight of flights) this.abortOne(flight, verdict);
     return flights.map(({ attempt }) => attempt);
   }
@@ -119,8 +120,9 @@ export class Flights {
     return flight?.attempt ?? null;
   }
 
-  disturb(worker: Worker): void {
-    for (const { attempt } of [...this.flights.values()].filter((flight) => flight.worker === worker)) {
+  /** Keeps the samples of one worker, or all, out of the timings. */
+  disturb(worker: Worker | null): void {
+    for (const { attempt } of this.of(worker)) {
       attempt.disturbed = true;
       this.parts.journal.attempt(attempt);
     }
@@ -169,6 +171,10 @@ export class Flights {
     }));
   }
 
+  private of(worker: Worker | null): Flight[] {
+    return [...this.flights.values()].filter((flight) => worker === null || flight.worker === worker);
+  }
+
   private abortOne(flight: Flight, verdict: Verdict): void {
     if (flight.verdict !== null) return;
     flight.verdict = verdict;
@@ -176,11 +182,13 @@ export class Flights {
   }
 
   private land({ ticket, attempt, worker, verdict }: Flight, endpoint: Endpoint, observed: Reply): void {
+    // After a stall, replies are read before any timer fires.
+    this.checkStall();
     const ruling =
       observed.error?.kind === ABORTED.kind ? (verdict ?? cancellation('killed', `${worker.id} was ended`)) : null;
     const error = ruling?.error ?? observed.error;
     const status = ruling?.status ?? (error === null ? 'completed' : 'failed');
-    const reply = { ...observed, error: error && { kind: error.kind, message: this.parts.redact(error.message) } };
+    const reply = { ...observed, error: error && { ...error, message: this.parts.redact(error.message) } };
     attempt.end = { status, reply };
     this.flights.delete(attempt.sample);
     if (ruling === null) this.quietSinceMs = null;

@@ -1,60 +1,67 @@
-import { nowMs } from '../protocol/clock.js';
 import type { TargetKind } from '../protocol/plan.js';
 import type { Load } from '../protocol/report.js';
-import { spoken } from '../protocol/text.js';
 import type { Worker } from '../workers/worker.js';
-import type { Landing } from './flights.js';
+import type { SampleQueue, Ticket } from './sample-queue.js';
+import type { WorkerHealth } from './worker-health.js';
 
-/** A server that refuses connections always has the fewest in flight, and would fail the whole queue in a moment. */
-const REST_MS = 100;
-const GIVE_UP_MS = 10_000;
-const UNREACHABLE = ['connection_refused', 'unreachable'];
+/** After this many failures in a row, a worker gets no retries while a healthy one could take them later. */
+const SUSPECT_FAILURES = 2;
 
-/** Chooses the worker for each sample: the one with the fewest in flight, and among equals each in turn. */
+export interface Assignment {
+  worker: Worker;
+  /** `null` for the next new sample. */
+  retry: Ticket | null;
+}
+
+/**
+ * Chooses the next sample and its worker: the one with the fewest in flight, and among equals each in turn. Retries go
+ * first, but to a healthy worker, so that one fault does not use up all the attempts of a sample.
+ */
 export class Router {
   private turn = 0;
-  private readonly outages = new Map<Worker, { sinceActiveMs: number; restUntilMs: number }>();
 
   constructor(
     private readonly workers: readonly Worker[],
     private readonly target: TargetKind,
+    private readonly health: WorkerHealth,
   ) {}
 
-  choose(load: Load): Worker | null {
+  /** `newSample` says when the load has a sample that was never issued. */
+  assign(load: Load, queue: SampleQueue, newSample: 'due' | 'later' | 'none'): Assignment | null {
+    const { health } = this;
+    const retry = queue.nextRetry();
+    const give = (ticket: Ticket | null, fits: (worker: Worker) => boolean): Assignment | null => {
+      const worker = this.choose(load, fits);
+      return worker && { worker, retry: ticket };
+    };
+    if (retry !== null) {
+      if (retry.failedOn === undefined) return give(retry, () => true);
+      const first =
+        give(retry, (worker) => health.isHealthy(worker) && worker.id !== retry.failedOn) ??
+        give(retry, (worker) => health.isHealthy(worker));
+      if (first !== null) return first;
+    }
+    if (newSample === 'due') return give(null, () => true);
+    if (newSample === 'later' || retry === null) return null;
+    const noneHealthy = !this.workers.some((worker) => health.isHealthy(worker));
+    return give(
+      retry,
+      (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES,
+    );
+  }
+
+  private choose(load: Load, fits: (worker: Worker) => boolean): Worker | null {
     // A server queues what it cannot serve. A job would start at once, and crowd its GPU.
     const queues = this.target === 'openai' || this.target === 'custom';
     const capacity = queues ? Number.POSITIVE_INFINITY : Math.ceil((load.concurrency ?? 1) / this.workers.length);
     let best: Worker | null = null;
     for (let step = 0; step < this.workers.length; step++) {
       const worker = this.workers[(this.turn + step) % this.workers.length];
-      if (!worker?.accepting || worker.samples.in_flight >= capacity || this.isResting(worker)) continue;
-      if (best === null || worker.samples.in_flight < best.samples.in_flight) best = worker;
+      if (!worker?.accepting || worker.samples.in_flight >= Math.min(capacity, best?.samples.in_flight ?? capacity))
+        continue;
+      if (fits(worker) && this.health.admits(worker)) best = worker;
     }
     if (best !== null) this.turn = best.index + 1;
     return best;
-  }
-
-  learn({ worker, endpoint, reply: { error } }: Landing): void {
-    if (error === null || !UNREACHABLE.includes(error.kind) || endpoint !== worker.endpoint) {
-      this.outages.delete(worker);
-      return;
-    }
-    const sinceActiveMs = this.outages.get(worker)?.sinceActiveMs ?? worker.clock.read();
-    this.outages.set(worker, { sinceActiveMs, restUntilMs: nowMs() + REST_MS });
-    if (worker.clock.read() - sinceActiveMs < GIVE_UP_MS) return;
-    this.outages.delete(worker);
-    const note = `unreachable for ${spoken(GIVE_UP_MS)}`;
-    worker.life?.fail(
-      {
-        note,
-        message: `${endpoint.url} (${worker.id}) was ${note}: ${error.message}.\nCheck the server's log.`,
-      },
-      'if-allowed',
-    );
-  }
-
-  private isResting(worker: Worker): boolean {
-    const outage = this.outages.get(worker);
-    return outage !== undefined && nowMs() < outage.restUntilMs;
   }
 }

@@ -51,7 +51,7 @@ export class SampleDesk {
     if (last?.status !== 'failed' && last?.status !== 'cancelled')
       throw new BenchtopError(`Only a failed or cancelled sample can run again, and sample ${sample} is neither.`);
     const { queue, clock } = course.measured;
-    const ending = this.session.stopping || this.session.conclusion !== null;
+    const ending = course.judging || this.session.stopping || this.session.conclusion !== null;
     if (ending || !queue.rerun(sample, last.attempt, clock.read()))
       throw new BenchtopError('Issuing is over. Once the session has ended: benchtop continue --retry-failed');
     counts[last.status]--;

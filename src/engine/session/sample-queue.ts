@@ -1,3 +1,5 @@
+import type { SampleError } from '../protocol/attempt.js';
+import { nowMs } from '../protocol/clock.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { StepResult } from '../protocol/steps.js';
@@ -8,6 +10,10 @@ export interface Ticket {
   attempt: number;
   /** How many more attempts it gets if this one fails. */
   retries: number;
+  /** The worker on which the attempt before it failed. */
+  failedOn?: string;
+  /** When the server's `Retry-After` allows it to be sent. */
+  notBeforeMs?: number;
 }
 
 /** What the earlier runs of a continued session have left. */
@@ -71,27 +77,43 @@ export class SampleQueue {
 
   /** Whether there is no sample to issue, after `elapsedMs` of issuing. Only a retry can change that. */
   isSpent(elapsedMs: number): boolean {
+    return this.isOverdue(elapsedMs) || (this.again.length === 0 && !this.hasNew(elapsedMs));
+  }
+
+  /** Whether the length flags ask for a sample that has never been issued. */
+  hasNew(elapsedMs: number): boolean {
     const { samples, min_samples, min_duration_ms } = this.length;
-    if (this.isOverdue(elapsedMs)) return true;
-    if (this.again.length > 0) return false;
-    if (samples !== null) return this.issued >= samples;
-    return elapsedMs >= (min_duration_ms ?? 0) && this.issued >= (min_samples ?? 0);
+    if (samples !== null) return this.issued < samples;
+    return elapsedMs < (min_duration_ms ?? 0) || this.issued < (min_samples ?? 0);
   }
 
-  take(): Ticket {
-    return this.again.pop() ?? { sample: this.nextSample++, attempt: 1, retries: this.retries };
+  /** The first in line of the samples that may be run again now. */
+  nextRetry(): Ticket | null {
+    return this.again.findLast(mayBeSent) ?? null;
   }
 
-  /** Queues another attempt at a failed sample, if it has one left. */
-  retry({ sample, attempt, retries }: Ticket, elapsedMs: number): boolean {
-    if (retries === 0 || this.isOverdue(elapsedMs)) return false;
-    this.again.push({ sample, attempt: attempt + 1, retries: retries - 1 });
+  /** Takes that retry out of the queue, or without one, a new sample. */
+  take(retry: Ticket | null = null): Ticket {
+    if (retry === null) return { sample: this.nextSample++, attempt: 1, retries: this.retries };
+    this.again.splice(this.again.lastIndexOf(retry), 1);
+    return retry;
+  }
+
+  /** Queues another attempt at a failed sample, if it has one left. A job that never ran uses up none. */
+  retry({ sample, attempt, retries }: Ticket, failedOn: string, error: SampleError, elapsedMs: number): boolean {
+    const left = error.transient ? retries : retries - 1;
+    if (left < 0 || this.isOverdue(elapsedMs)) return false;
+    const notBeforeMs = error.retryAfterMs && nowMs() + error.retryAfterMs;
+    // Behind the other retries, so that an outage costs each sample one attempt before it costs any a second.
+    this.again.unshift({ sample, attempt: attempt + 1, retries: left, failedOn, notBeforeMs });
     return true;
   }
 
   /** Puts an ended sample at the front. Returns false if the time for issuing is over. */
   rerun(sample: number, attempt: number, elapsedMs: number): boolean {
-    return this.retry({ sample, attempt, retries: this.retries + 1 }, elapsedMs);
+    if (this.isOverdue(elapsedMs)) return false;
+    this.again.push({ sample, attempt: attempt + 1, retries: this.retries });
+    return true;
   }
 
   /** The one that has `place` others before it. */
@@ -125,4 +147,8 @@ export class SampleQueue {
   private isOverdue(elapsedMs: number): boolean {
     return this.timeLeftMs(elapsedMs) === 0;
   }
+}
+
+function mayBeSent({ notBeforeMs }: Ticket): boolean {
+  return notBeforeMs === undefined || notBeforeMs <= nowMs();
 }

@@ -5,6 +5,7 @@ import { Arrivals } from './arrivals.js';
 import type { Flights } from './flights.js';
 import type { Router } from './router.js';
 import type { SampleQueue } from './sample-queue.js';
+import type { WorkerHealth } from './worker-health.js';
 
 /**
  * The time for issuing in one turn of the event loop. Reading comes first: a reply that waits in its socket gets a wrong
@@ -13,6 +14,8 @@ import type { SampleQueue } from './sample-queue.js';
 const SLICE_MS = 0.1;
 /** So few replies are seldom kept waiting, so a small load is made whole at once. */
 const FEW_IN_FLIGHT = 8;
+/** Samples that end at once keep the load small for ever, and signals and watchers must still get their turn. */
+const LONGEST_TURN_MS = 20;
 
 /** A stretch of a session at one load. */
 export interface Stage {
@@ -26,16 +29,17 @@ export interface SchedulerParts {
   seed: number;
   flights: Flights;
   router: Router;
+  health: WorkerHealth;
+  /** The total time for which stalls have held up the load. */
+  stalledMs(atMs: number): number;
   wake(): void;
 }
 
 /** Issues the samples of a queue when the load pattern wants them, while there is a slot and a worker for them. */
 export class Scheduler {
   /** Issuing time. It stands still while nothing may be issued, so arrivals go on without a burst. */
-  readonly clock = new Stopwatch();
+  readonly clock: Stopwatch;
   private arrivals: Arrivals;
-  /** The same arrivals again, run up to the present, to count those that wait. */
-  private due: Arrivals;
   /** When the stage started, on `clock`. */
   private stageMs = 0;
   private readonly alarm = new Alarm(() => this.parts.wake());
@@ -48,7 +52,7 @@ export class Scheduler {
     public stage: Stage,
   ) {
     this.arrivals = new Arrivals(stage.load, parts.seed, stage.number, stage.schedule);
-    this.due = new Arrivals(stage.load, parts.seed, stage.number);
+    this.clock = new Stopwatch(parts.stalledMs);
   }
 
   /** Goes on with the same queue at another load. Arrivals that were still waiting are dropped. */
@@ -56,7 +60,6 @@ export class Scheduler {
     this.stage = stage;
     this.stageMs = this.clock.read();
     this.arrivals = new Arrivals(stage.load, this.parts.seed, stage.number);
-    this.due = new Arrivals(stage.load, this.parts.seed, stage.number);
     this.alarm.clear();
   }
 
@@ -69,35 +72,42 @@ export class Scheduler {
     const { planned, issued, waiting } = this.queue;
     if (planned !== null) return Math.max(0, planned - issued) + waiting;
     if (this.stage.load.mode !== 'rate' || this.spent) return waiting;
-    while ((this.due.nextMs ?? 0) < this.clock.read() - this.stageMs) this.due.take();
-    return Math.max(waiting, this.due.taken - this.arrivals.taken);
+    // The backlog is estimated from the rate, since drawing each of its gaps could take longer than the gaps do.
+    const behindMs = this.clock.read() - this.stageMs - (this.arrivals.nextMs ?? 0);
+    return Math.max(waiting, Math.ceil((behindMs * this.stage.load.rate) / 1000));
   }
 
   /** Issues what is due, or with `open` false, stops the clock. */
   pump(open: boolean): void {
     this.clock.set(open);
     if (!open) this.alarm.clear();
-    const mayGoOn = (): boolean => this.parts.flights.size < FEW_IN_FLIGHT || (this.spentMs ?? 0) < SLICE_MS;
+    const mayGoOn = (): boolean =>
+      (this.spentMs ?? 0) < (this.parts.flights.size < FEW_IN_FLIGHT ? LONGEST_TURN_MS : SLICE_MS);
     while (open && mayGoOn() && this.issueOne());
   }
 
   private issueOne(): boolean {
     const { queue, arrivals, stage } = this;
-    const { flights, router } = this.parts;
+    const { flights, router, health } = this.parts;
     const atMs = nowMs();
     const elapsedMs = this.clock.read(atMs);
     if (queue.isSpent(elapsedMs) || flights.size >= (stage.load.concurrency ?? Number.POSITIVE_INFINITY)) return false;
-    const unscheduled = arrivals.personal && queue.waiting > 0;
-    const lateMs = unscheduled || arrivals.nextMs === null ? 0 : elapsedMs - this.stageMs - arrivals.nextMs;
-    if (lateMs < 0) {
-      if (!this.alarm.isSet) this.alarm.set(atMs - lateMs);
-      return false;
-    }
-    const worker = router.choose(stage.load);
+    const lateMs = arrivals.nextMs === null ? 0 : elapsedMs - this.stageMs - arrivals.nextMs;
+    if (lateMs < 0 && !this.alarm.isSet) this.alarm.set(atMs - lateMs);
+    if (lateMs < 0 && !arrivals.personal) return false;
+    const hasNew = queue.hasNew(elapsedMs) && arrivals.nextMs !== Number.POSITIVE_INFINITY;
+    const { worker, retry = null } =
+      router.assign(stage.load, queue, hasNew ? (lateMs < 0 ? 'later' : 'due') : 'none') ?? {};
     if (!worker?.endpoint) return false;
     this.alarm.clear();
+    const unscheduled = arrivals.personal && retry !== null;
     if (!unscheduled) arrivals.take();
-    flights.issue(queue.take(), worker, worker.endpoint, { stage: stage.number, plannedMs: atMs - lateMs });
+    const ticket = queue.take(retry);
+    health.issued(ticket.sample, worker, worker.endpoint);
+    flights.issue(ticket, worker, worker.endpoint, {
+      stage: stage.number,
+      plannedMs: unscheduled ? atMs : atMs - lateMs,
+    });
     this.spend(nowMs() - atMs);
     return true;
   }

@@ -12,9 +12,11 @@ import { LiveTally } from './live-figures.js';
 import { Notes, TICK_MS } from './notes.js';
 import { Router } from './router.js';
 import { SampleDesk } from './sample-desk.js';
+import { StallDetector } from './stall-detector.js';
+import { WorkerHealth } from './worker-health.js';
 
 export type SessionParts = CourseParts &
-  Omit<WorkerContext, 'probe'> & {
+  Omit<WorkerContext, 'probe' | 'stalledMs'> & {
     /** Gets the dataset ready, once the workers are and the model is known. It never rejects. */
     prepare(): Promise<void>;
   };
@@ -37,7 +39,7 @@ export class Session {
     (second) => this.notes.pulse({ ...second, in_flight: this.flights.size }),
   );
   /** Measured time: what `duration_s` will count. */
-  readonly clock = new Stopwatch();
+  readonly clock: Stopwatch;
   readonly counts = { completed: 0, failed: 0, cancelled: 0 };
   readonly notes: Notes;
   lastError: SampleError | null = null;
@@ -51,7 +53,8 @@ export class Session {
   private gathering = true;
   private issuingEnded = false;
   private clockState: ClockState = 'held';
-  private readonly router: Router;
+  private readonly stalls = new StallDetector((fromMs, toMs) => this.stalled(fromMs, toMs));
+  private readonly health: WorkerHealth;
   private readonly waiters = new Set<() => void>();
 
   constructor(readonly parts: SessionParts) {
@@ -65,14 +68,20 @@ export class Session {
       broken: (worker: Worker, fault: Fault) => this.broken(worker, fault),
       warn: (warning: Warning) => this.warn(warning),
     };
-    const context = { ...parts, probe: parts.target.probe };
+    const context = { ...parts, probe: parts.target.probe, stalledMs: this.stalls.check };
     this.workers = parts.plan.workers.gpus.map((_, index) => new Worker(index, context, events));
-    this.router = new Router(this.workers, parts.plan.target.kind);
-    this.flights = new Flights(parts, (landing) => this.landed(landing));
+    const failuresExpected = parts.plan.patience.max_error_rate === 1;
+    this.health = new WorkerHealth({ workers: this.workers, failuresExpected, warn: events.warn });
+    // Jobs go on during a stall and are timed by the guardian, so that time counts.
+    const stalledMs = parts.target.timedByEngine ? this.stalls.check : (): number => 0;
+    this.clock = new Stopwatch(stalledMs);
+    this.flights = new Flights(parts, this.stalls.check, (landing) => this.landed(landing));
     const scheduling = {
       seed: parts.plan.seed,
       flights: this.flights,
-      router: this.router,
+      router: new Router(this.workers, parts.plan.target.kind, this.health),
+      health: this.health,
+      stalledMs,
       wake: () => this.advance(),
     };
     this.course = new Course(parts, scheduling, this.clock);
@@ -89,6 +98,7 @@ export class Session {
     if (this.conclusion !== null) return this.loading ? 'draining' : 'starting';
     const present = this.workers.filter((worker) => worker.wanted);
     if (present.length > 0 && present.every((worker) => worker.paused !== null)) return 'paused';
+    if (this.course.judging) return 'draining';
     // The last jobs may run for days, and are the work itself.
     if (this.draining && (this.stopping || this.parts.plan.target.kind !== 'command')) return 'draining';
     if (!this.loading && this.workers.some((worker) => worker.free && worker.phase === 'ending')) return 'starting';
@@ -154,6 +164,7 @@ export class Session {
   }
 
   private tick(): void {
+    this.stalls.check();
     this.notes.meter.tick(this.clock.running);
     if (this.loading && !this.course.warming) this.notes.checkAside(this.workers);
     this.live.advance(this.clock.read());
@@ -185,8 +196,8 @@ export class Session {
   }
 
   private mayIssue(): boolean {
-    if (!this.loading || this.gathering || this.stopping || this.conclusion !== null || this.parts.journal.behind)
-      return false;
+    if (!this.loading || this.gathering || this.stopping || this.conclusion !== null) return false;
+    if (this.course.judging || this.parts.journal.behind) return false;
     // An outage is part of the result, so time runs on through it and arrivals pile up.
     return this.workers.some((worker) => worker.accepting || (worker.recovering && worker.free));
   }
@@ -203,8 +214,20 @@ export class Session {
     this.parts.journal.event({ type: 'clock', state });
   }
 
+  /** A stall counts as a pause that is noticed only once it is over. */
+  private stalled(fromMs: number, toMs: number): void {
+    const { journal, target } = this.parts;
+    if (this.clockState !== 'counting') return;
+    if (target.timedByEngine) {
+      journal.event({ type: 'clock', state: 'paused' }, fromMs);
+      journal.event({ type: 'clock', state: 'counting' }, toMs);
+      this.flights.disturb(null);
+    }
+    journal.event({ type: 'stalled', duration_ms: toMs - fromMs }, toMs);
+  }
+
   private concludeWhenOver(): void {
-    if (this.flights.size > 0) return;
+    if (this.flights.size > 0 || this.course.judging) return;
     const [first] = this.workers;
     if (this.stopping) this.conclude('stopped');
     else if (this.workers.some(({ phase }) => phase === 'ending')) return;
@@ -221,10 +244,14 @@ export class Session {
 
   private landed(landing: Landing): void {
     const { ticket, status, reply, worker, endpoint } = landing;
-    const { queue, clock } = this.course.scheduler;
+    const { queue, clock, stage } = this.course.scheduler;
+    const error = status === 'failed' ? reply.error : null;
     const retried =
-      status === 'failed' && !this.stopping && this.conclusion === null && queue.retry(ticket, clock.read());
-    this.router.learn(landing);
+      error !== null &&
+      !this.stopping &&
+      this.conclusion === null &&
+      queue.retry(ticket, worker.id, error, clock.read());
+    this.health.learn(landing, stage.load.mode !== 'concurrency' || this.parts.plan.steps !== null);
     if (!this.course.warming) {
       if (!retried) this.counts[status]++;
       if (!retried) this.course.board.add(landing);
@@ -232,14 +259,14 @@ export class Session {
     } else if (status === 'failed') {
       this.warn({ code: 'warmup_failed', message: `Warm-up samples failed as ${reply.error?.kind}.` });
     }
-    if (status === 'failed' && reply.error !== null) {
-      this.lastError = reply.error;
-      const timedOut = reply.error.kind === 'timeout' || reply.error.kind === 'drain_timeout';
+    if (error !== null) {
+      this.lastError = { kind: error.kind, message: error.message };
+      const timedOut = error.kind === 'timeout' || error.kind === 'drain_timeout';
       if (timedOut && this.parts.target.uninterruptible && endpoint === worker.endpoint) {
         const message = `Worker ${worker.id} was restarted, since it cannot be told to drop a sample that has timed out.`;
         worker.life?.fail({ note: 'a sample timed out', message }, 'restart');
       }
-      const advice = this.counts.completed === 0 ? this.parts.target.diagnose?.(reply.error, endpoint) : null;
+      const advice = this.counts.completed === 0 ? this.parts.target.diagnose?.(error, endpoint) : null;
       if (advice && this.conclusion === null) this.conclude('failed', advice);
     }
     this.advance();

@@ -1,13 +1,22 @@
 import { timingsOf } from '../protocol/attempt.js';
 import type { Stopwatch } from '../protocol/clock.js';
 import { Histogram } from '../protocol/histogram.js';
-import type { Load } from '../protocol/report.js';
+import type { Figures, Load, SloFigures } from '../protocol/report.js';
 import { plansTimes, SloTally } from '../protocol/slo.js';
 import type { Slo } from '../protocol/slo-bounds.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
 import type { Landing } from './flights.js';
 
 const POINTS_KEPT = 100;
+
+export interface EndedStage {
+  stage: number;
+  load: Load;
+  durationMs: number;
+}
+
+/** A stage's figures as the report will have them. */
+export type StageResult = Figures & { slo: SloFigures | null };
 
 /** The live figures of each stage. A stage's are final once the next has begun and its own samples have ended. */
 export class StageBoard {
@@ -32,16 +41,18 @@ export class StageBoard {
 
   /** Makes final the stages before `stage`. */
   settleBefore(stage: number): void {
-    for (const [number, open] of this.open) if (number < stage) this.settle(number, open.point(null));
+    for (const [number, open] of this.open) if (number < stage) this.settle(number, open.point());
   }
 
-  /** Makes final the last stage of a step, and returns whether it met the SLO. */
-  judge(stage: number): boolean | null {
+  /** Makes final the last stage of a step. Its `result`, if it was judged, replaces the live figures. */
+  finish(stage: number, result: StageResult | null): void {
     const open = this.open.get(stage);
-    const met = open?.slo?.figures().met ?? null;
     this.settleBefore(stage);
-    if (open !== undefined) this.settle(stage, open.point(met));
-    return met;
+    if (open !== undefined) this.settle(stage, { ...open.point(), ...(result && pointOf(result)) });
+  }
+
+  durationMs(stage: number): number {
+    return this.open.get(stage)?.durationMs ?? 0;
   }
 
   /** How long the samples of an open stage have taken, failed ones too. */
@@ -50,7 +61,7 @@ export class StageBoard {
   }
 
   points(): StagePoint[] {
-    return [...this.settled, ...[...this.open.values()].map((open) => open.point(null))].slice(-POINTS_KEPT);
+    return [...this.settled, ...[...this.open.values()].map((open) => open.point())].slice(-POINTS_KEPT);
   }
 
   private settle(stage: number, point: StagePoint): void {
@@ -73,10 +84,14 @@ class OpenStage {
     private readonly stage: number,
     private readonly load: Load,
     private readonly clock: Stopwatch,
-    readonly slo: SloTally | null,
+    private readonly slo: SloTally | null,
   ) {
     this.startMs = clock.read();
     this.lastEndMs = this.startMs;
+  }
+
+  get durationMs(): number {
+    return this.lastEndMs - this.startMs;
   }
 
   get meanMs(): number | null {
@@ -102,9 +117,8 @@ class OpenStage {
     if (latencyMs !== null) this.latency.add(latencyMs);
   }
 
-  point(met: boolean | null): StagePoint {
-    const { stage, load, counts, slo } = this;
-    const durationMs = this.lastEndMs - this.startMs;
+  point(): StagePoint {
+    const { stage, load, counts, slo, durationMs } = this;
     const perSecond = (total: number | null): number | null =>
       total === null || counts.completed === 0 || durationMs <= 0 ? null : (total * 1000) / durationMs;
     return {
@@ -118,9 +132,20 @@ class OpenStage {
       latency_ms: percentiles(this.latency),
       attainment: slo?.attainment ?? null,
       goodput_per_s: slo?.goodput(durationMs) ?? null,
-      met,
+      met: null,
     };
   }
+}
+
+function pointOf({ samples, throughput, tpot_ms, slo }: StageResult): Partial<StagePoint> {
+  return {
+    completed: samples.completed,
+    failed: samples.failed,
+    ...throughput,
+    tpot_ms: { p50: tpot_ms.p50, p99: tpot_ms.p99 },
+    attainment: slo?.attainment ?? null,
+    met: slo?.met ?? null,
+  };
 }
 
 function percentiles(histogram: Histogram): Percentiles {

@@ -10,6 +10,7 @@ import type { Job, Target, TargetHost } from './target.js';
 /** Serves samples over one connection to each start of a worker. */
 export abstract class ResidentTarget implements Target {
   readonly uninterruptible = true;
+  readonly timedByEngine = true;
   private readonly links = new Map<Endpoint, ResidentLink>();
 
   constructor(protected readonly host: TargetHost) {}

@@ -30,6 +30,8 @@ export interface Target {
   probe: Probe;
   /** Its workers go on with an aborted job, so one that times out is restarted. */
   readonly uninterruptible?: boolean;
+  /** The engine stamps its replies as it reads them, so their timings are wrong if the engine stalls. */
+  readonly timedByEngine?: boolean;
   /** The log that a job has to itself, relative to the session's folder. */
   logOf?(job: Job): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */

@@ -52,13 +52,13 @@ export class EmptyChunks {
     const unplaced = Math.max(0, outputTokens - chunkMs.length - statedBefore);
     const emptyBefore = firstChunkTokens === null ? Math.min(this.beforeText, unplaced) : 0;
     const emptyAfter = this.count - this.beforeText;
-    const endMs = Math.max(this.endMs, chunkMs.at(-1) ?? 0);
-    const spreadOut = chunkMs.length + emptyAfter > 1;
+    // One chunk and a finish reason are a reply that came whole, which has no TPOT.
+    const outlastsText = this.endMs > (chunkMs.at(-1) ?? 0) && chunkMs.length + emptyAfter > 1;
     const withoutText = statedBefore + emptyBefore + emptyAfter;
     const outnumbersChunks = unexplained(outputTokens, withoutText + chunkMs.length) > 0;
     return {
       firstChunkTokens: emptyBefore > 0 ? emptyBefore + 1 : firstChunkTokens,
-      decodeMs: unplaced > emptyBefore && spreadOut ? endMs - firstTextMs : null,
+      decodeMs: unplaced > emptyBefore && outlastsText ? this.endMs - firstTextMs : null,
       // Measuring the text costs time, so it is done only if a token for each chunk is too few.
       hiddenTokens: outnumbersChunks
         ? unexplained(outputTokens, withoutText + Math.max(chunkMs.length, mostTokensIn(output)))

@@ -23,6 +23,8 @@ export interface WorkerContext extends Surroundings {
   /** `null` when no worker has a process. */
   guardian: Guardian | null;
   probe: Probe;
+  /** The total time for which the engine has been stalled. */
+  stalledMs(atMs: number): number;
   journal: Journal;
   /** A process tree has started. All its processes bear `mark`. */
   marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void;
@@ -49,8 +51,8 @@ export type Scope = 'worker' | 'session';
 export class Worker {
   readonly id: string;
   readonly remote: boolean;
-  /** Its active time, which stands still during a pause. */
-  readonly clock = new Stopwatch();
+  /** Its active time, which stands still during a pause, and while the engine is stalled. */
+  readonly clock: Stopwatch;
   readonly placer: Placer;
   readonly samples = { in_flight: 0, completed: 0, failed: 0 };
   phase: 'starting' | 'ready' | 'ending' | 'down' = 'down';
@@ -87,6 +89,7 @@ export class Worker {
     this.trees = new Trees(context.guardian, (pids) =>
       events.warn({ code: 'leftover_process', message: `No signal could end PID ${pids.join(', ')} of ${this.id}.` }),
     );
+    this.clock = new Stopwatch(context.stalledMs);
     this.clock.set(true);
   }
 

@@ -85,7 +85,7 @@ export class Completion {
     }
     if (generated || atMs === null || wasFinished) return error;
     if (emptyToken) this.emptyChunks.add(atMs, this.chunkMs.length);
-    else if (this.finished || count) this.emptyChunks.generatedUntil(atMs);
+    else if (this.finished) this.emptyChunks.generatedUntil(atMs);
     return error;
   }
 

@@ -36,6 +36,7 @@ const MAX_TOKENS_REFUSED: Warning = {
 
 /** Serves samples through the chat or completions API of OpenAI-compatible servers. */
 export class OpenAiTarget implements Target {
+  readonly timedByEngine = true;
   readonly readers = new Readers(forcedThreads(process.env));
   private readonly routes = new WeakMap<Endpoint, Route>();
   private readonly headers: Record<string, string>;
