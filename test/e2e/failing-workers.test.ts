@@ -1,10 +1,21 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Box, fixture, warningCodes } from '../support/box.js';
 import { preloadFrom } from '../support/preload.js';
 import { GOOD_STREAM, mockServer } from '../support/servers.js';
 
 test('a server that answers 500 until it exits loses no request that may be retried', async () => {
-  const server = [fixture('crashing-server.mjs'), '--port', '{port}', '--after', 50, '--linger', 2500, '--mark', 'crashed'];
+  const server = [
+    fixture('crashing-server.mjs'),
+    '--port',
+    '{port}',
+    '--after',
+    50,
+    '--linger',
+    2500,
+    '--mark',
+    'crashed',
+  ];
   const flags = ['--samples', 500, '--restarts', 2, '--retries', 2];
   const { code, session } = await new Box().finish(...flags, '--', process.execPath, ...server);
   expect([code, session.report().samples]).toMatchObject([0, { completed: 500, failed: 0 }]);
@@ -34,16 +45,20 @@ test('jobs that cannot start while the machine is out of processes wait, and use
   box.env.FAIL_SPAWN_WHILE = `${box.dir}/shortage`;
   const session = await box.start('--dataset', 'jobs.csv', '--workers', 2, '--', 'true', '{x}');
   await session.until(({ last_error }) => last_error?.message.includes('EAGAIN'));
-  box.remove('shortage');
+  rmSync(box.env.FAIL_SPAWN_WHILE);
   expect(await session.ended()).toMatchObject({ exit_code: 0, samples: { completed: 30 } });
 });
 
 test('a server that rejects every request ends the run with its message and the remedy', async () => {
-  const server = await mockServer((response) => response.writeHead(400).end('{"error":"Unknown parameter: ignore_eos"}'));
+  const server = await mockServer((response) =>
+    response.writeHead(400).end('{"error":"Unknown parameter: ignore_eos"}'),
+  );
   const { code, session } = await new Box().finish('--url', server.url, '--duration', '5s');
   expect(code).toBe(1);
   expect(server.requests.length).toBeLessThan(50);
-  expect(session.report().failure).toMatch(/Unknown parameter: ignore_eos.*\nChange the prompts, --max-tokens or --extra-body/);
+  expect(session.report().failure).toMatch(
+    /Unknown parameter: ignore_eos.*\nChange the prompts, --max-tokens or --extra-body/,
+  );
 });
 
 test('rejections that come back before the first reply do not end a run in which other requests succeed', async () => {
@@ -54,10 +69,15 @@ test('rejections that come back before the first reply do not end a run in which
   expect(session.report()).toMatchObject({ outcome: 'completed', samples: { completed: 100, failed: 100 } });
 });
 
-test.each([['--concurrency', 1], ['--rate', 100]])('with %s, a retry waits for Retry-After', async (...load) => {
+test.each([
+  ['--concurrency', 1],
+  ['--rate', 100],
+])('with %s, a retry waits for Retry-After', async (...load) => {
   const arrivals: number[] = [];
   const server = await mockServer((response) =>
-    arrivals.push(performance.now()) === 1 ? response.writeHead(429, { 'retry-after': 1 }).end() : response.end(GOOD_STREAM),
+    arrivals.push(performance.now()) === 1
+      ? response.writeHead(429, { 'retry-after': 1 }).end()
+      : response.end(GOOD_STREAM),
   );
   const { code } = await new Box().finish('--url', server.url, '--samples', 1, '--retries', 1, ...load);
   expect(code).toBe(0);
@@ -65,7 +85,9 @@ test.each([['--concurrency', 1], ['--rate', 100]])('with %s, a retry waits for R
 });
 
 test('under a rate, refusals are a measurement: all the requests are sent, and the run goes on', async () => {
-  const server = await mockServer((response, _, index) => response.writeHead(index < 50 ? 429 : 503, { 'retry-after': 60 }).end());
+  const server = await mockServer((response, _, index) =>
+    response.writeHead(index < 50 ? 429 : 503, { 'retry-after': 60 }).end(),
+  );
   const { session } = await new Box().finish('--url', server.url, '--rate', 500, '--samples', 100);
   expect(session.report()).toMatchObject({ outcome: 'completed', errors: [{ count: 50 }, { count: 50 }] });
 });

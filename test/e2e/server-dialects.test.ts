@@ -21,13 +21,19 @@ test.each([
   [['--url', '127.0.0.1:1/v1/completions', '--url', '127.0.0.1:2/v1/chat/completions'], 'Use one API in a run'],
   [['--url', '127.0.0.1:1/v1/embeddings'], 'names the embeddings API'],
 ])('%j is refused', async (flags, message) => {
-  expect(await new Box().run('run', '--dry-run', ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  expect(await new Box().run('run', '--dry-run', ...flags)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
 });
 
 test('a server that refuses max_tokens is sent max_completion_tokens, and no request fails', async () => {
-  const message = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
+  const message =
+    "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
   const server = await mockServer((response, { body }) =>
-    'max_tokens' in body ? response.writeHead(400).end(JSON.stringify({ error: { message } })) : response.end(GOOD_STREAM),
+    'max_tokens' in body
+      ? response.writeHead(400).end(JSON.stringify({ error: { message } }))
+      : response.end(GOOD_STREAM),
   );
   const { code, session } = await new Box().finish('--url', server.url, '--samples', 20, '--max-tokens', 7);
   expect([code, server.requests.at(-1)?.body.max_completion_tokens]).toEqual([0, 7]);
@@ -50,7 +56,17 @@ test('a server of our own is asked for the model by the name that it serves it u
       response.writeHead(model === 'alias' ? 200 : 404).end(${JSON.stringify(GOOD_STREAM)});
     }).listen(process.argv[2], '127.0.0.1');`,
   );
-  const { code, session } = await box.finish('--model', 'org/m', '--samples', 2, '--', process.execPath, server, '{port}', '{model}');
+  const { code, session } = await box.finish(
+    '--model',
+    'org/m',
+    '--samples',
+    2,
+    '--',
+    process.execPath,
+    server,
+    '{port}',
+    '{model}',
+  );
   expect([code, session.report().model]).toEqual([0, 'org/m']);
 });
 

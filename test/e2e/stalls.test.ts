@@ -6,7 +6,9 @@ import { GOOD_STREAM, mockServer } from '../support/servers.js';
 
 test('a frozen engine times nothing out, keeps the frozen requests out of the timings, and says so', async () => {
   const held: ServerResponse[] = [];
-  const server = await mockServer((response, _, index) => (index < 4 ? held.push(response) : response.end(GOOD_STREAM)));
+  const server = await mockServer((response, _, index) =>
+    index < 4 ? held.push(response) : response.end(GOOD_STREAM),
+  );
   const session = await new Box().start('--url', server.url, '--samples', 20, '--concurrency', 4, '--timeout', '2s');
   const { engine_pid } = await session.until(() => held.length === 4);
   kill(engine_pid, 'SIGSTOP');

@@ -6,7 +6,10 @@ import { put, WHOLE_WORDS } from '../engine/tokens/small-tokenizer.js';
 import { Box, warningCodes } from '../support/box.js';
 import { mockServer, sse, token } from '../support/servers.js';
 
-const usage = (input: number, output: number) => ({ choices: [], usage: { prompt_tokens: input, completion_tokens: output } });
+const usage = (input: number, output: number) => ({
+  choices: [],
+  usage: { prompt_tokens: input, completion_tokens: output },
+});
 
 /** Sends a chunk every `gapMs`, or nothing for a `null`, and then the rest. */
 async function stream(response: ServerResponse, texts: (string | null)[], gapMs: number, ...rest: unknown[]) {
@@ -46,7 +49,9 @@ test("a search steers by the tokenizer's counts, as its report does", async () =
   const { code, session } = await box.finish('--url', server.url, ...flags);
   const { max_load, stages } = session.report();
   expect([code, max_load]).toMatchObject([0, { value: 4, missed_value: null, complete: true }]);
-  expect((await session.snapshot()).stages).toMatchObject(stages.map(({ tpot_ms: { p50 } }) => ({ met: true, tpot_ms: { p50 } })));
+  expect((await session.snapshot()).stages).toMatchObject(
+    stages.map(({ tpot_ms: { p50 } }) => ({ met: true, tpot_ms: { p50 } })),
+  );
 });
 
 test('a prompt that the server counts short is warned of, whether it is synthetic or from a dataset', async () => {

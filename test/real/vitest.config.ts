@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/real/**/*.test.ts'],
-    globalSetup: 'test/real/find-llama.ts',
+    globalSetup: 'test/real/find-servers.ts',
     testTimeout: 300_000,
     hookTimeout: 300_000,
     // llama-server takes every core it can get.

@@ -170,6 +170,10 @@ export class TestSession {
   }
 }
 
+export function warningCodes({ warnings }: Report) {
+  return warnings.map(({ code }) => code);
+}
+
 /** The kernel's letter for a process's state, or `null` once it has died. */
 export function stateOf(pid: number | null | undefined) {
   const state = /\) (\S) /.exec(readProc(pid ?? 0, 'stat'))?.[1] ?? null;

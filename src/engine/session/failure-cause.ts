@@ -15,6 +15,9 @@ export type FailureCause = 'unreachable' | 'broken' | 'overloaded' | 'rejected' 
 /** Loading a framework and a model takes this long, and a faulty GPU shows by then. */
 const QUICK_JOB_MS = 60_000;
 
+/** A server that streams this much before it cuts a reply short is working, and the next reply may end well. */
+const WORKING_CHUNKS = 16;
+
 const CAUSES: [kinds: RegExp, cause: FailureCause][] = [
   [/^(connection_refused|unreachable)$/, 'unreachable'],
   [/^(http|status)_(429|503)$/, 'overloaded'],
@@ -26,8 +29,9 @@ const CAUSES: [kinds: RegExp, cause: FailureCause][] = [
 ];
 
 /** Returns `null` for a failure that says nothing about the worker, such as a timeout or one of benchtop's limits. */
-export function causeOf({ kind, transient }: SampleError, durationMs: number): FailureCause | null {
+export function causeOf({ kind, transient }: SampleError, durationMs: number, chunks: number): FailureCause | null {
   if (transient) return 'shortage';
+  if (kind === 'truncated' && chunks >= WORKING_CHUNKS) return null;
   const cause = CAUSES.find(([kinds]) => kinds.test(kind))?.[1] ?? null;
   return cause === 'job' && durationMs > QUICK_JOB_MS ? null : cause;
 }

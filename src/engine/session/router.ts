@@ -44,10 +44,7 @@ export class Router {
     if (newSample === 'due') return give(null, () => true);
     if (newSample === 'later' || retry === null) return null;
     const noneHealthy = !this.workers.some((worker) => health.isHealthy(worker));
-    return give(
-      retry,
-      (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES,
-    );
+    return give(retry, (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES);
   }
 
   private choose(load: Load, fits: (worker: Worker) => boolean): Worker | null {

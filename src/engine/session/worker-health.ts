@@ -78,7 +78,8 @@ export class WorkerHealth {
     const attempt = this.attempts.get(sample) ?? 0;
     this.attempts.delete(sample);
     const { error } = reply;
-    const cause = status === 'failed' && error !== null ? causeOf(error, reply.endedMs - issuedMs) : null;
+    const cause =
+      status === 'failed' && error !== null ? causeOf(error, reply.endedMs - issuedMs, reply.chunkMs.length) : null;
     const isResult =
       (cause === 'overloaded' && measuresOverload) || (cause === 'rejected' && this.context.failuresExpected);
     if (status === 'completed') {

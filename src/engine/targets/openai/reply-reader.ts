@@ -10,7 +10,7 @@ import { ABORTED } from '../target.js';
 import { Completion, errorIn } from './completion.js';
 import { blankLineEnd, EventShape } from './event-shape.js';
 import { EventStream } from './event-stream.js';
-import { httpFailure, serverMessage } from './failures.js';
+import { httpFailure, serverMessage, truncation } from './failures.js';
 
 const MIB = 1024 * 1024;
 const MAX_STREAM_BYTES = 256 * MIB;
@@ -21,7 +21,6 @@ const MAX_STRAY_LINES = 1000;
 /** Some servers put a count or a random field in every event, so no shape fits twice. */
 const MAX_USELESS_SHAPES = 3;
 const LF = 10;
-const TRUNCATED = { kind: 'truncated', message: 'the stream ended with neither a finish reason nor [DONE]' };
 
 /** Reads the body of one reply, streamed or whole. It does no I/O: it is given the bytes and when they came. */
 export class ReplyReader {
@@ -137,7 +136,10 @@ export class ReplyReader {
       return broken;
     }
     if (this.completion.finished && broken?.kind !== 'bad_response') return null;
-    return broken ?? (this.anyEvent || this.strays === 0 ? TRUNCATED : notCompletion(this.firstStray));
+    return (
+      broken ??
+      (this.anyEvent || this.strays === 0 ? truncation(this.completion.output) : notCompletion(this.firstStray))
+    );
   }
 
   private event(name: string | undefined, data: string): void {
