@@ -28,7 +28,8 @@ export const sloBounds = kind(
       asList(value)
         ?.flatMap((each) => each.split(','))
         .map(readBound) ?? [];
-    return bounds.length > 0 && bounds.every((bound) => bound !== undefined) ? bounds : undefined;
+    if (bounds.length === 0 || !bounds.every((bound) => bound !== undefined)) return undefined;
+    return [...new Map(bounds.map((bound) => [bound.text, bound])).values()];
   },
 );
 

@@ -2,6 +2,7 @@ import { BenchtopError, EXIT } from '../../engine/protocol/errors.js';
 import { parse } from './parse.js';
 import { applyPreferences } from './preferences.js';
 import { print, say } from './print.js';
+import { overrideWarnings } from './repeated-flags.js';
 
 /** Runs a command line, and returns its exit code. */
 export async function runCommand(argv: string[]): Promise<number> {
@@ -14,6 +15,7 @@ export async function runCommand(argv: string[]): Promise<number> {
     const trouble = applyPreferences();
     // These two read the file for themselves, and fail.
     if (trouble !== null && !['run', 'config'].includes(parsed.command.name)) say(`Warning: ${trouble}`);
+    for (const warning of overrideWarnings(parsed.command, parsed.args, argv)) say(`Warning: ${warning}`);
     return await parsed.command.run(parsed.args);
   } catch (error) {
     if (!(error instanceof BenchtopError)) throw error;

@@ -1,0 +1,69 @@
+import { OPTIONS, type Option, type OptionName, REPEATABLE } from '../../engine/protocol/options.js';
+import { oneLine } from '../../engine/protocol/text.js';
+import { jsonObject, text, words } from '../../engine/protocol/values.js';
+import { type Args, type Command, flagsOf, textsOf } from './command.js';
+
+/** The flags of `run` whose values add up when they are repeated. Of any other, the last value counts. */
+export const COMBINED_FLAGS: readonly string[] = [...REPEATABLE, 'slo'];
+
+/** For the flags that take named entries: how to find an entry's name, in the form in which two are the same. */
+const ENTRY_NAMES: Record<string, (entry: string) => string | undefined> = {
+  env: (entry) => /^[^=\s]+/.exec(entry)?.[0],
+  header: headerName,
+  'header-env': headerName,
+};
+/** Values of these kinds may hold a secret, so no warning quotes them. */
+const FREE_TEXT: unknown[] = [text, words, jsonObject];
+
+/** A warning for each flag of a command line that overrides an earlier one with another value. */
+export function overrideWarnings(command: Command, args: Args, argv: readonly string[]): string[] {
+  const flags = flagsOf(command);
+  return Object.keys(args.flags).flatMap((name) => {
+    if (flags[name]?.value === null) return overriddenSwitch(name, argv);
+    // A command's own flags either add up or refuse a second value.
+    if (!Object.hasOwn(OPTIONS, name)) return [];
+    const values = textsOf(args, name);
+    return COMBINED_FLAGS.includes(name)
+      ? overriddenEntries(name, values)
+      : overriddenValue(name, OPTIONS[name as OptionName], values);
+  });
+}
+
+function overriddenValue(name: string, { kind }: Option, values: string[]): string[] {
+  const meaning = (value: string): string => JSON.stringify(kind.read(value)) ?? value;
+  const last = values.at(-1) ?? '';
+  const lost = values.filter((value) => meaning(value) !== meaning(last));
+  if (lost.length === 0) return [];
+  const isQuotable = !FREE_TEXT.includes(kind) && values.every((value) => kind.read(value) !== undefined);
+  const effect = isQuotable
+    ? `${oneLine(last, 60)} overrides ${oneLine(lost.join(' and '), 120)}`
+    : 'the last value overrides the earlier';
+  const step = kind === jsonObject ? ' To send all the fields, put them in one object.' : '';
+  return [`--${name} is given more than once, so ${effect}.${step}`];
+}
+
+function overriddenEntries(flag: string, entries: string[]): string[] {
+  const values = new Map<string, Set<string>>();
+  for (const entry of entries) {
+    const name = ENTRY_NAMES[flag]?.(entry);
+    if (name !== undefined) values.set(name, (values.get(name) ?? new Set<string>()).add(entry.slice(name.length)));
+  }
+  return [...values]
+    .filter(([, given]) => given.size > 1)
+    .map(([name]) => `--${flag} sets ${oneLine(name, 60)} more than once, so the last value overrides the earlier.`);
+}
+
+/** The parser keeps only the last state of a switch, so the earlier ones are read from the words as typed. */
+function overriddenSwitch(name: string, argv: readonly string[]): string[] {
+  const typed = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+  const states = typed.flatMap((word, index) => {
+    if (word === `--${name}`) return typed[index + 1] !== 'false';
+    return word.startsWith(`--${name}=`) ? word === `--${name}=true` : [];
+  });
+  const last = states.at(-1);
+  return states.includes(!last) ? [`--${name} is given more than once, so ${last} overrides ${!last}.`] : [];
+}
+
+function headerName(entry: string): string | undefined {
+  return /^[^:=\s]+(?=\s*[:=])/.exec(entry)?.[0].toLowerCase();
+}
