@@ -3,6 +3,7 @@ import type { WorkersPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { oneLine } from '../protocol/text.js';
 import { TokenizerChild } from '../tokens/child.js';
+import { isHubVariable } from '../tokens/hub-settings.js';
 
 /** A session's way to its tokenizer, which is loaded only while something needs it. */
 export class TokenizerAccess {
@@ -30,7 +31,7 @@ export class TokenizerAccess {
     if (name === null) throw new Error('no model is named whose tokenizer could be tried');
     if (this.failure !== null) throw this.failure;
     // A server of our own has put the model wherever its variables say.
-    const hubVariables = Object.entries(workers.env).filter(([variable]) => variable.startsWith('HF_'));
+    const hubVariables = Object.entries(workers.env).filter(([variable]) => isHubVariable(variable));
     this.child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
     const { child } = this;
     try {

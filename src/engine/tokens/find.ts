@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileCause } from '../protocol/errors.js';
 import { sessionsHome } from '../protocol/home.js';
 import { replaceFile } from '../protocol/write-file.js';
 import { download, FILE_NAME, MAX_BYTES, TOO_LARGE } from './hub.js';
+import { expandHome, hubCache, hubToken, offlineVariable } from './hub-settings.js';
 import type { TokenizerName } from './requests.js';
 
 const HUB_NAME = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
@@ -18,7 +18,7 @@ export interface Found {
 
 /** Looks on the disk, in Hugging Face's cache, among earlier downloads, and only then on the hub. Throws a clause. */
 export async function findTokenizer({ name, named, cwd }: TokenizerName, env: NodeJS.ProcessEnv): Promise<Found> {
-  const path = resolve(cwd, expanded(name));
+  const path = resolve(cwd, expandHome(name));
   if (existsSync(path)) {
     if (statSync(path).isDirectory()) return read(join(path, FILE_NAME));
     if (named) return read(path);
@@ -31,9 +31,9 @@ export async function findTokenizer({ name, named, cwd }: TokenizerName, env: No
   if (local) return read(local);
   // A bare name is whatever a server calls its model, and the hub's model of that name would be another.
   if (!named && !name.includes('/')) throw new Error('it is not a Hugging Face name of the form owner/model');
-  if (/^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? ''))
-    throw new Error('it is not in the Hugging Face cache, and HF_HUB_OFFLINE is set');
-  const json = await download(name, { endpoint: env.HF_ENDPOINT, token: named ? env.HF_TOKEN?.trim() : undefined });
+  const offline = offlineVariable(env);
+  if (offline !== undefined) throw new Error(`it is not in the Hugging Face cache, and ${offline} is set`);
+  const json = await download(name, { endpoint: env.HF_ENDPOINT, token: named ? hubToken(env) : undefined });
   const keep = (): Promise<void> =>
     mkdir(dirname(kept), { recursive: true, mode: 0o700 })
       .then(() => replaceFile(kept, json))
@@ -42,9 +42,7 @@ export async function findTokenizer({ name, named, cwd }: TokenizerName, env: No
 }
 
 function inHubCache(name: string, env: NodeJS.ProcessEnv): string | null {
-  const home = env.HF_HOME || join(env.XDG_CACHE_HOME || '~/.cache', 'huggingface');
-  const cache = env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(home, 'hub');
-  const folder = join(expanded(cache), `models--${name.replace('/', '--')}`);
+  const folder = join(hubCache(env), `models--${name.replace('/', '--')}`);
   try {
     return join(folder, 'snapshots', readFileSync(join(folder, 'refs/main'), 'utf8').trim(), FILE_NAME);
   } catch {
@@ -61,8 +59,4 @@ function read(path: string): Found {
   } catch (error) {
     throw new Error(`${path} cannot be read: ${fileCause(error)}`);
   }
-}
-
-function expanded(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
 }

@@ -25,16 +25,23 @@ export async function download(name: string, { endpoint, token }: Hub, limits = 
     bodyTimeout: silenceMs,
   });
   const signal = AbortSignal.timeout(totalMs);
+  let isTokenRefused = false;
   try {
     for (let url = start, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       // Large files are served from other hosts, which must not see the token.
-      const authorization = token && url.origin === start.origin ? `Bearer ${token}` : undefined;
+      const authorization = token && !isTokenRefused && url.origin === start.origin ? `Bearer ${token}` : undefined;
       const headers = { 'user-agent': 'benchtop', authorization };
       const response = await request(url, { dispatcher, signal, headers });
       if (response.statusCode === 200) return await whole(response, limits.bytes);
       await response.body.dump();
+      if (response.statusCode === 401 && authorization !== undefined) {
+        // A token that was saved long ago may have expired, and a public model needs none.
+        isTokenRefused = true;
+        continue;
+      }
       const { location } = response.headers;
-      if (response.statusCode >= 400 || typeof location !== 'string') throw new Error(refusal(response.statusCode));
+      if (response.statusCode >= 400 || typeof location !== 'string')
+        throw new Error(refusal(response.statusCode, Boolean(token)));
       url = new URL(location, url);
     }
     throw new Error('it redirects too often');
@@ -59,8 +66,12 @@ async function whole({ body }: Dispatcher.ResponseData, maxBytes: number): Promi
   return Buffer.concat(chunks).toString();
 }
 
-function refusal(status: number): string {
-  if (status === 401 || status === 403)
-    return `HTTP ${status}, so the model is unknown or gated (a gated one needs --tokenizer and HF_TOKEN)`;
+function refusal(status: number, hasToken: boolean): string {
+  if (status === 401 || status === 403) {
+    const step = hasToken
+      ? 'your token has expired or gives no access to it'
+      : 'a gated one needs --tokenizer, and either hf auth login or HF_TOKEN';
+    return `HTTP ${status}, so the model is unknown or gated (${step})`;
+  }
   return status === 404 ? `HTTP 404, so it has no ${FILE_NAME} of that name` : `HTTP ${status}`;
 }

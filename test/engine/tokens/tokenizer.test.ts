@@ -101,3 +101,21 @@ test.each([
   await child.close();
   await box.expectNothingLeft();
 });
+
+test('the saved token is found as huggingface_hub finds it, and one that has expired does not block a public model', async () => {
+  const { dir, find } = finder();
+  const hub = await mockHub((response, { headers }) =>
+    headers.authorization === 'Bearer expired' ? response.writeHead(401).end() : response.end(smallTokenizer()),
+  );
+  put(join(dir, 'hf/token'), 'saved\r\n');
+  const tokensSent = async (env: object, named = true) => {
+    await find('org/m', named, { ...hub.env, HF_HOME: join(dir, 'hf'), ...env });
+    return hub.requests.splice(0).map(({ authorization }) => authorization?.replace('Bearer ', ''));
+  };
+  expect(await tokensSent({})).toEqual(['saved']);
+  expect(await tokensSent({}, false)).toEqual([undefined]);
+  expect(await tokensSent({ HF_TOKEN: 'exported', HUGGING_FACE_HUB_TOKEN: 'older' })).toEqual(['exported']);
+  expect(await tokensSent({ HF_TOKEN: '', HUGGING_FACE_HUB_TOKEN: 'older' })).toEqual(['older']);
+  expect(await tokensSent({ HF_HUB_DISABLE_IMPLICIT_TOKEN: 'true' })).toEqual([undefined]);
+  expect(await tokensSent({ HF_TOKEN_PATH: put(join(dir, 'other'), 'expired') })).toEqual(['expired', undefined]);
+});

@@ -1,0 +1,45 @@
+// The environment variables and files of the huggingface_hub library, which a user expects benchtop to follow too.
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+const OFFLINE_VARIABLES = ['HF_HUB_OFFLINE', 'TRANSFORMERS_OFFLINE'];
+
+/** Whether a variable can change where models are found. */
+export function isHubVariable(name: string): boolean {
+  return /^(HF_|HUGGING_?FACE_|TRANSFORMERS_OFFLINE$|XDG_CACHE_HOME$)/.test(name);
+}
+
+/** The name of the variable that forbids downloads, if one does. */
+export function offlineVariable(env: NodeJS.ProcessEnv): string | undefined {
+  return OFFLINE_VARIABLES.find((name) => isTrue(env[name]));
+}
+
+export function hubCache(env: NodeJS.ProcessEnv): string {
+  return expandHome(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(hubHome(env), 'hub'));
+}
+
+/** The token in the environment, or else the one that `hf auth login` saved. */
+export function hubToken(env: NodeJS.ProcessEnv): string | undefined {
+  const exported = (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN)?.trim();
+  if (exported) return exported;
+  if (isTrue(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)) return undefined;
+  try {
+    return readFileSync(expandHome(env.HF_TOKEN_PATH || join(hubHome(env), 'token')), 'utf8').trim() || undefined;
+  } catch {
+    // A shared HF_HOME may hold another user's token, and public models need none.
+    return undefined;
+  }
+}
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
+}
+
+function hubHome(env: NodeJS.ProcessEnv): string {
+  return env.HF_HOME || join(env.XDG_CACHE_HOME || '~/.cache', 'huggingface');
+}
+
+function isTrue(value = ''): boolean {
+  return /^(1|true|yes|on)$/i.test(value);
+}
