@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
-import type { Launch } from '../protocol/launch.js';
 import type { Settings } from '../protocol/options.js';
 import type { Plan } from '../protocol/plan.js';
 import { mergeSettings } from '../protocol/settings.js';
 import { nextLevel } from '../protocol/steps.js';
 import { counted } from '../protocol/text.js';
 import { type Past, SampleQueue } from '../session/sample-queue.js';
+import type { DataLaunch } from './plan-file.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { REDACTED } from './secrets.js';
 
@@ -16,7 +16,7 @@ import { REDACTED } from './secrets.js';
 const SECRET_BEARERS = ['command', 'url', 'header', 'extra-body'] as const;
 
 /** The launch that an ended session was started with, under the flags given anew. It moves to that directory too. */
-export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew: Settings): Launch {
+export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew: Settings): DataLaunch {
   if (start === null)
     throw new UsageError(
       'This session had a dataset, scheduler or target of a program of its own, so only that program can run it.',
@@ -56,6 +56,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
     label: null,
     simulated: plan.simulated,
     datasetCopy: existsSync(copy) ? copy : undefined,
+    recordedDigest: plan.data.digest,
   };
 }
 

@@ -8,13 +8,12 @@ import {
 import { WORDS } from '../datasets/synthetic-prose.js';
 import type { Dataset } from '../protocol/dataset.js';
 import { messageOf } from '../protocol/errors.js';
-import type { Launch } from '../protocol/launch.js';
 import type { Settings } from '../protocol/options.js';
 import type { DataPlan, Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { grouped } from '../protocol/text.js';
 import type { OwnParts, Prepared } from './plan.js';
-import { openFile } from './plan-file.js';
+import { type DataLaunch, openFile } from './plan-file.js';
 import { describeReplies, describeSpan } from './plan-target.js';
 import { notLoaded } from './token-counter.js';
 import { TokenizerAccess } from './tokenizer-access.js';
@@ -36,7 +35,7 @@ interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected
 }
 
 export async function openData(
-  launch: Launch,
+  launch: DataLaunch,
   setting: Setting,
   own?: OwnParts['records'],
 ): Promise<Pick<Prepared, 'dataset' | 'warnings' | 'tokenizer' | 'ready'> & { data: DataPlan }> {
@@ -61,7 +60,7 @@ export async function openData(
   };
 }
 
-async function fromFile(launch: Launch, { target, seed }: Setting, own?: OwnParts['records']): Promise<Source> {
+async function fromFile(launch: DataLaunch, { target, seed }: Setting, own?: OwnParts['records']): Promise<Source> {
   const { dataset, traced, file, digest, column, detected, warnings } = await openFile(launch, target, seed, own);
   const exact = traced ? tracedDataset(dataset, seed) : null;
   return { dataset: exact ?? dataset, exact, file, digest, column, detected, traced, input_tokens: null, warnings };

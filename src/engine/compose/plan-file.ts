@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
+import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
 import { loadDataset } from '../datasets/file-dataset.js';
+import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile, type FileRecord, type Findings, readRecords } from '../datasets/records.js';
 import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
@@ -11,6 +13,7 @@ import { placeholdersIn, usesLine } from '../protocol/placeholders.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { oneLine } from '../protocol/text.js';
+import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
 import { describeReplies } from './plan-target.js';
 import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
 
@@ -28,16 +31,41 @@ export interface OpenedFile {
   warnings: Warning[];
 }
 
+/** A launch that may continue a session. */
+export interface DataLaunch extends Launch {
+  /** The digest of the rows that the session has had so far. */
+  recordedDigest?: string | null;
+}
+
 /** Reads and checks the dataset that the settings name, or a program's own rows. */
 export async function openFile(
-  { settings, datasetCopy }: Launch,
+  launch: DataLaunch,
   target: TargetPlan,
   seed: number,
   own?: Iterable<FileRecord>,
 ): Promise<OpenedFile> {
+  const opened = await readFile(launch, target, seed, COLUMN_RULES, own);
+  if (!launch.recordedDigest || launch.recordedDigest === opened.digest) return opened;
+  opened.dataset.close();
+  // Either the file has changed, which the caller refuses, or the session is from a version that read it another way.
+  const legacy = await readFile(launch, target, seed, LEGACY_RULES);
+  const message = `This session began with ${legacy.file} read as benchtop 0.1.0 reads it, which drops or rounds some values. It continues that way, so that all its results are of one workload. Start a new session to send those values.`;
+  return { ...legacy, warnings: [...legacy.warnings, { code: 'dataset_read_as_before', message }] };
+}
+
+async function readFile(
+  { settings, datasetCopy }: Launch,
+  target: TargetPlan,
+  seed: number,
+  rules: ColumnRules,
+  own?: Iterable<FileRecord>,
+): Promise<OpenedFile> {
   const { dataset: name = '-', shuffle = false, 'dataset-samples': limit = null } = settings;
   const found: Findings = own ? { format: "the program's rows" } : {};
-  const rows = rowMaker(settings, target, seed, found);
+  const rows =
+    target.kind === 'openai'
+      ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
+      : workerRows(settings, target);
   const path = datasetCopy ?? resolve(name);
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
@@ -47,16 +75,22 @@ export async function openFile(
     ? { records: own, name: `The dataset ${name}`, unit: 'index' }
     : { records: readRecords(path, label, expected, found), name: label, unit: 'line' };
   const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1) : null;
-  const loaded = await loadDataset({ ...source, limit, shuffleSeed: shuffle ? seed : null, times, rows });
-  const { dataset } = loaded;
+  const shuffleSeed = shuffle ? seed : null;
+  const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
+  const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker });
+  const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
+  const replies = describeReplies(settings, target);
+  const overridden = rows instanceof PromptRows ? overriddenColumns(rows, settings, replies !== null) : [];
   const phrases = [
     ...describeFile(found),
     ...(rows.detected ?? []),
     ...(times ? [times.describe(dataset.dueMs?.(dataset.size - 1) ?? 0, dataset.size)] : []),
-    ...(rows instanceof PromptRows ? describeRest(rows, found, describeReplies(settings, target), times?.column) : []),
+    ...(rows instanceof PromptRows ? describeRest(rows, replies, ignored) : []),
   ];
   return {
-    ...loaded,
+    dataset,
+    digest,
+    warnings: [...warnings, ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden })],
     file: own || datasetCopy ? name : path,
     column: rows.column,
     detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
@@ -65,26 +99,24 @@ export async function openFile(
 }
 
 /** The lengths of reply that are in force, and the columns of which nothing is sent. */
-function describeRest(
-  rows: PromptRows,
-  { unread = [] }: Findings,
-  replies: string | null,
-  timeColumn?: string,
-): string[] {
-  const quoted = (columns: string[]): string => columns.map((column) => `"${oneLine(column, 60)}"`).join(', ');
-  const own = [...rows.lengthColumns];
-  const ignored = [...rows.ignored, ...unread].filter((column) => column !== timeColumn && !own.includes(column));
+function describeRest(rows: PromptRows, replies: string | null, ignored: string[]): string[] {
+  const own = quotedColumns([...rows.lengthColumns]);
   const lengths =
-    own.length === 0
-      ? replies
-      : replies === null
-        ? `output lengths in ${quoted(own)}`
-        : `${replies} in place of ${quoted(own)}`;
-  return [...(lengths === null ? [] : [lengths]), ...(ignored.length === 0 ? [] : [`ignoring ${quoted(ignored)}`])];
+    own === '' ? replies : replies === null ? `output lengths in ${own}` : `${replies} in place of ${own}`;
+  return [
+    ...(lengths === null ? [] : [lengths]),
+    ...(ignored.length === 0 ? [] : [`ignoring ${quotedColumns(ignored)}`]),
+  ];
 }
 
-function rowMaker(settings: Settings, target: TargetPlan, seed: number, found: Findings): RowMaker {
-  if (target.kind === 'openai') return new PromptRows(settings.column ?? null, target.api, seed, found);
+function overriddenColumns(rows: PromptRows, settings: Settings, hasOwnLength: boolean): string[] {
+  const fields = [...rows.companions.fieldColumns].filter(([, field]) =>
+    Object.hasOwn(settings['extra-body'] ?? {}, field),
+  );
+  return [...(hasOwnLength ? rows.lengthColumns : []), ...fields.map(([column]) => column)];
+}
+
+function workerRows(settings: Settings, target: TargetPlan): RowMaker {
   if (target.kind !== 'command') return wholeRows(settings.column ?? null);
   const texts = commandTexts(settings);
   return commandRows({ names: placeholdersIn(texts), own: OWN_PLACEHOLDERS.command, lines: usesLine(texts) });

@@ -1,4 +1,16 @@
+import { stringifyExact } from '../protocol/json-exact.js';
 import { oneLine } from '../protocol/text.js';
+
+/** Something of a row that is not sent, or not as the server expects it. */
+export interface Omission {
+  code: string;
+  /** What becomes of such rows, as a sentence. Those with the same rule are counted together. */
+  rule: string;
+  /** What this row holds. It is called only for the first such row. */
+  example?(): string;
+}
+
+export type Note = (omission: Omission) => void;
 
 /** What is wrong with one row, with the next step. The reader adds the file and the line. */
 export class BadRow extends Error {}
@@ -47,5 +59,13 @@ export function columnList(record: object): string {
 }
 
 export function shown(cell: unknown): string {
-  return isEmpty(cell) ? 'empty' : oneLine(JSON.stringify(cell), 60);
+  return isEmpty(cell) ? 'empty' : oneLine(stringifyExact(cell), 60);
+}
+
+export function unusableValue(column: string, cell: unknown, expected: string): Omission {
+  return {
+    code: 'values_ignored',
+    rule: `A value of "${oneLine(column, 60)}" that is not ${expected} is left out of its request.`,
+    example: () => shown(cell),
+  };
 }

@@ -1,33 +1,11 @@
 import type { Row } from '../protocol/dataset.js';
-import { isRecord } from '../protocol/values.js';
-import { columnKey, isEmpty } from './columns.js';
-import { type Message, withoutNulls } from './conversation.js';
+import { stringifyExact } from '../protocol/json-exact.js';
+import type { ColumnRules } from './column-rules.js';
+import { columnKey, isEmpty, type Note, unusableValue } from './columns.js';
+import type { Message } from './conversation.js';
 
 /** What an instruction or a question is about, as in Alpaca and Dolly. */
 const MATERIAL = ['input', 'context'];
-const SYSTEM = ['system', 'system_prompt'];
-const SAMPLING = [
-  'temperature',
-  'top_p',
-  'top_k',
-  'min_p',
-  'frequency_penalty',
-  'presence_penalty',
-  'repetition_penalty',
-];
-const isText = (cell: unknown): boolean => typeof cell === 'string';
-/** Each with the shape that a request gives it, since datasets use these names for other things too. */
-const CHAT_FIELDS: Record<string, (cell: unknown) => boolean> = {
-  tools: (cell) => Array.isArray(cell) && cell.length > 0,
-  tool_choice: (cell) => isText(cell) || isRecord(cell),
-  parallel_tool_calls: (cell) => typeof cell === 'boolean',
-  response_format: isRecord,
-  reasoning_effort: isText,
-  chat_template_kwargs: isRecord,
-  stop: (cell) => isText(cell) || Array.isArray(cell),
-};
-export const COMPANION_COLUMNS = [...MATERIAL, ...SYSTEM, ...SAMPLING, ...Object.keys(CHAT_FIELDS)];
-const NAMES = new Map(COMPANION_COLUMNS.map((name) => [columnKey(name), name]));
 
 export interface Prompt {
   input: string | Message[];
@@ -37,41 +15,56 @@ export interface Prompt {
   api: 'chat' | 'completions';
 }
 
-/** Adds to a prompt the other columns that belong in its request. `used` has a phrase for each of them. */
-export function withCompanions(
-  { input, column, isNamed, api }: Prompt,
-  record: Record<string, unknown>,
-): { row: Row; used: Map<string, string> } {
-  const used = new Map<string, string>();
-  const body: Record<string, unknown> = {};
-  const takesMaterial = !isNamed && ['instruction', 'question'].includes(columnKey(column));
-  const takesSystem = !isNamed && (typeof input === 'string' || input[0]?.role !== 'system');
-  let asked = input;
-  let system: string | null = null;
-  for (const [other, cell] of Object.entries(record)) {
-    const name = NAMES.get(columnKey(other));
-    if (name === undefined || other === column || isEmpty(cell)) continue;
-    if (MATERIAL.includes(name) && takesMaterial && typeof asked === 'string') {
-      asked += `\n\n${typeof cell === 'string' ? cell : JSON.stringify(cell)}`;
-      used.set(other, `followed by "${other}"`);
-    } else if (SYSTEM.includes(name) && takesSystem && system === null && typeof cell === 'string') {
-      system = cell;
-      used.set(other, `system prompts in "${other}"`);
-    } else {
-      const value = fieldOf(name, cell, Array.isArray(input));
-      if (value === null) continue;
-      body[name] = value;
-      used.set(other, `with "${other}"`);
-    }
-  }
-  const row = { input: system === null ? asked : afterSystem(system, asked, api) };
-  return { row: Object.keys(body).length === 0 ? row : { ...row, body }, used };
-}
+/** The columns beside the prompt that belong in its request. */
+export class Companions {
+  /** Each such column's name, by its `columnKey`. */
+  readonly names: Map<string, string>;
+  /** The field of the request that each column has filled. */
+  readonly fieldColumns = new Map<string, string>();
 
-function fieldOf(name: string, cell: unknown, isConversation: boolean): unknown {
-  if (!SAMPLING.includes(name)) return isConversation && CHAT_FIELDS[name]?.(cell) ? withoutNulls(cell) : null;
-  const number = typeof cell === 'string' ? Number(cell.replace(',', '.')) : cell;
-  return Number.isFinite(number) ? number : null;
+  constructor(private readonly rules: ColumnRules) {
+    const names = [...MATERIAL, ...rules.system, ...Object.keys(rules.fields(true))];
+    this.names = new Map(names.map((name) => [columnKey(name), name]));
+  }
+
+  /** Adds them to a prompt. `used` has a phrase for each column that was added. */
+  add(prompt: Prompt, record: Record<string, unknown>, note: Note): { row: Row; used: Map<string, string> } {
+    const { input, column, isNamed, api } = prompt;
+    const used = new Map<string, string>();
+    const body: Record<string, unknown> = {};
+    const fields = this.rules.fields(Array.isArray(input));
+    const takesMaterial = !isNamed && ['instruction', 'question'].includes(columnKey(column));
+    const opening = typeof input !== 'string' && input[0]?.role === 'system' ? input[0] : null;
+    let asked = input;
+    let system: string | null = null;
+    for (const [other, cell] of Object.entries(record)) {
+      const name = this.names.get(columnKey(other));
+      if (name === undefined || other === column) continue;
+      const field = fields[name];
+      if (isEmpty(cell) && !(field?.takesLineBreak && String(cell).includes('\n'))) continue;
+      if (MATERIAL.includes(name) && takesMaterial && typeof asked === 'string') {
+        asked += `\n\n${typeof cell === 'string' ? cell : stringifyExact(cell)}`;
+        used.set(other, `followed by "${other}"`);
+      } else if (this.rules.system.includes(name) && !isNamed) {
+        if (typeof cell !== 'string') note(unusableValue(other, cell, 'text'));
+        else if (opening === null && system === null) {
+          system = cell;
+          used.set(other, `system prompts in "${other}"`);
+        } else if (cell !== (system ?? opening?.content))
+          note(unusableValue(other, cell, "the row's only system prompt"));
+      } else if (field !== undefined && (api === 'chat' || !field.needsChat)) {
+        const value = field.read(cell);
+        if (value === undefined) note(unusableValue(other, cell, field.expected));
+        else if (value !== null) {
+          body[name] = value;
+          used.set(other, `with "${other}"`);
+          this.fieldColumns.set(other, name);
+        }
+      }
+    }
+    const row = { input: system === null ? asked : afterSystem(system, asked, api) };
+    return { row: Object.keys(body).length === 0 ? row : { ...row, body }, used };
+  }
 }
 
 function afterSystem(content: string, input: Prompt['input'], api: Prompt['api']): Prompt['input'] {

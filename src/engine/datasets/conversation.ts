@@ -1,6 +1,5 @@
 import { isRecord } from '../protocol/values.js';
-import { BadRow, cellOf, isEmpty, shown } from './columns.js';
-import type { Omission } from './rows.js';
+import { BadRow, cellOf, isEmpty, type Note, type Omission, shown } from './columns.js';
 
 export type Message = Record<string, unknown> & { role: string };
 
@@ -54,7 +53,7 @@ export function toMessage(turn: unknown, index: number): Message {
 }
 
 /** The part of a recorded conversation that asks for a reply, or `null` if there is none. */
-export function questionOf(messages: Message[], note: (omission: Omission) => void): Message[] | null {
+export function questionOf(messages: Message[], note: Note): Message[] | null {
   const last = messages.findLastIndex(({ role, content }) => !NOT_ASKING.includes(role) && !isEmpty(content));
   if (last === -1) {
     note(NO_QUESTION);

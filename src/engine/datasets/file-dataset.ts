@@ -6,7 +6,7 @@ import { counted } from '../protocol/text.js';
 import { BadRow } from './columns.js';
 import type { FileRecord } from './records.js';
 import { countUpTo, RowStore } from './row-store.js';
-import type { Omission, RowMaker } from './rows.js';
+import type { RowMaker } from './rows.js';
 import type { Timestamps } from './timestamps.js';
 
 export interface FileChoice {
@@ -19,7 +19,7 @@ export interface FileChoice {
   shuffleSeed: number | null;
   /** For a replay: takes the rows' times, which then give the order. */
   times: Timestamps | null;
-  rows: RowMaker;
+  rows: Pick<RowMaker, 'make' | 'forWarmup'>;
 }
 
 interface Gaps {
@@ -60,13 +60,15 @@ async function fillStore(store: RowStore, choice: FileChoice): Promise<Gaps> {
   const { records, name, unit, limit, shuffleSeed, times, rows } = choice;
   const placeOf = (record: FileRecord): string => record.place?.() ?? `${unit} ${record.line}`;
   const skips: number[] = [];
-  const omissions = new Map<Omission, { count: number; first: string }>();
+  const omissions = new Map<string, { code: string; count: number; first: string; last: FileRecord }>();
   for await (const record of records) {
     try {
-      const row = rows.make(record, (omission) => {
-        const tally = omissions.get(omission) ?? { count: 0, first: placeOf(record) };
-        tally.count++;
-        omissions.set(omission, tally);
+      const row = rows.make(record, ({ code, rule, example }) => {
+        const tally = omissions.get(rule);
+        if (tally === undefined) {
+          const first = placeOf(record) + (example ? `, where it is ${example()}` : '');
+          omissions.set(rule, { code, count: 1, first, last: record });
+        } else if (tally.last !== record) Object.assign(tally, { count: tally.count + 1, last: record });
       });
       if (row === null) skips.push(store.size);
       else {
@@ -78,7 +80,7 @@ async function fillStore(store: RowStore, choice: FileChoice): Promise<Gaps> {
     }
     if (store.size === limit && shuffleSeed === null && times === null) break;
   }
-  const warnings = [...omissions].map(([{ code, rule }, { count, first }]) => ({
+  const warnings = [...omissions].map(([rule, { code, count, first }]) => ({
     code,
     message: `${rule} ${name} has ${counted(count, 'such row')}, ${count === 1 ? 'at' : 'the first at'} ${first}.`,
   }));

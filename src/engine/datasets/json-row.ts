@@ -1,5 +1,6 @@
 import { messageOf } from '../protocol/errors.js';
 import { closingQuote, isTooDeep, MAX_DEPTH } from '../protocol/json-depth.js';
+import { parseExact } from '../protocol/json-exact.js';
 import { oneLine } from '../protocol/text.js';
 import { isRecord } from '../protocol/values.js';
 import { BadRow } from './columns.js';
@@ -10,7 +11,7 @@ export const TOO_DEEP = `JSON may be nested ${MAX_DEPTH} levels deep at most.\nF
 export function parseJson(source: string, step: string): unknown {
   if (isTooDeep(source)) throw new BadRow(TOO_DEEP);
   try {
-    return JSON.parse(source);
+    return parseExact(source);
   } catch (error) {
     throw new BadRow(`not valid JSON (${oneLine(messageOf(error), 120)}).\n${step}`);
   }

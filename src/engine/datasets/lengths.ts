@@ -1,26 +1,44 @@
-import type { Row } from '../protocol/dataset.js';
+import type { BlockId, Row } from '../protocol/dataset.js';
 import { grouped, oneLine } from '../protocol/text.js';
-import { BadRow, cellOf, findColumn, isEmpty, shown } from './columns.js';
+import { isRecord } from '../protocol/values.js';
+import { BadRow, cellOf, findColumn, isEmpty, type Note, shown, unusableValue } from './columns.js';
 import { unpacked } from './json-row.js';
 
-const EXACT_COLUMNS = ['output_tokens', 'output_length', 'output_len'];
-export const OUTPUT_COLUMNS = [...EXACT_COLUMNS, 'max_completion_tokens', 'max_tokens'];
+/** A column that gives the length of a reply, or else its limit. */
+export interface LengthColumn {
+  name: string;
+  exact: boolean;
+}
+
+/** The names that requests and traces use. They mean nothing else, so a bad value in one is an error. */
+export const REQUEST_LENGTH_COLUMNS: readonly LengthColumn[] = [
+  ...['output_tokens', 'output_length', 'output_len'].map((name) => ({ name, exact: true })),
+  ...['max_completion_tokens', 'max_tokens'].map((name) => ({ name, exact: false })),
+];
 export const TRACE_COLUMN = 'input_length';
 export const BLOCKS_COLUMN = 'hash_ids';
 
 const MAX_TOKENS = 10_000_000;
+const TOKEN_COUNT = `a number of tokens from 1 to ${grouped(MAX_TOKENS)}`;
 const BLOCK_TOKENS = 512;
 const MAX_BLOCKS = Math.ceil(MAX_TOKENS / BLOCK_TOKENS);
 
 type Trace = NonNullable<Row['trace']>;
 
 /** The length of reply that a row asks for, if it does. */
-export function outputOf(record: Record<string, unknown>): { column: string; output: Row['output'] } | null {
-  for (const name of OUTPUT_COLUMNS) {
+export function outputOf(
+  record: Record<string, unknown>,
+  lengths: readonly LengthColumn[],
+  note: Note,
+): { column: string; output: Row['output'] } | null {
+  for (const length of lengths) {
+    const { name, exact } = length;
     const column = findColumn(record, name);
     if (column === undefined || isEmpty(record[column])) continue;
-    const output = { tokens: tokensIn(record, column), exact: EXACT_COLUMNS.includes(name) };
-    return { column, output: name === 'max_completion_tokens' ? { ...output, field: name } : output };
+    const tokens = REQUEST_LENGTH_COLUMNS.includes(length) ? tokensIn(record, column) : asTokens(record[column]);
+    if (tokens === undefined) note(unusableValue(column, record[column], TOKEN_COUNT));
+    else
+      return { column, output: name === 'max_completion_tokens' ? { tokens, exact, field: name } : { tokens, exact } };
   }
   return null;
 }
@@ -30,7 +48,7 @@ export function traceOf(record: Record<string, unknown>, column: string, row: nu
   const inputTokens = tokensIn(record, column);
   const cell = cellOf(record, BLOCKS_COLUMN);
   const ids = isEmpty(cell) ? [] : unpacked(cell);
-  if (!Array.isArray(ids) || !ids.every((id) => typeof id !== 'object' && /^\d{1,20}$/.test(String(id))))
+  if (!Array.isArray(ids) || !ids.every((id) => !Array.isArray(id) && !isRecord(id) && /^\d{1,20}$/.test(String(id))))
     throw new BadRow(`"${BLOCKS_COLUMN}" is ${shown(cell)}.\nMake it a list of whole numbers from 0 up.`);
   const count = Math.ceil(inputTokens / BLOCK_TOKENS);
   if (ids.length > count + 1) {
@@ -40,7 +58,9 @@ export function traceOf(record: Record<string, unknown>, column: string, row: nu
   }
   return {
     inputTokens,
-    blockIds: Array.from({ length: count }, (_, block) => Number(ids[block] ?? ownId(2 * row, block))),
+    blockIds: Array.from({ length: count }, (_, block) =>
+      block < ids.length ? blockIdOf(String(ids[block])) : ownId(2 * row, block),
+    ),
   };
 }
 
@@ -54,13 +74,21 @@ function ownId(owner: number, block: number): number {
   return -1 - owner * MAX_BLOCKS - block;
 }
 
+function blockIdOf(digits: string): BlockId {
+  return Number.isSafeInteger(Number(digits)) ? Number(digits) : String(BigInt(digits));
+}
+
 function tokensIn(record: Record<string, unknown>, column: string): number {
-  const cell = record[column];
+  const tokens = asTokens(record[column]);
+  if (tokens !== undefined) return tokens;
+  throw new BadRow(`"${oneLine(column)}" is ${shown(record[column])}.\nMake it ${TOKEN_COUNT}, in digits alone.`);
+}
+
+function asTokens(cell: unknown): number | undefined {
   // pandas writes 128.0 in a column with gaps. 1.000 may be a thousand.
   const isWritten = typeof cell === 'string' && /^\s*\d+([.,]00?|([.,]\d+)?e\+?\d+)?\s*$/i.test(cell);
   const tokens = isWritten ? Number(cell.replace(',', '.')) : cell;
-  if (typeof tokens === 'number' && Number.isInteger(tokens) && tokens >= 1 && tokens <= MAX_TOKENS) return tokens;
-  throw new BadRow(
-    `"${oneLine(column)}" is ${shown(cell)}.\nMake it a number of tokens from 1 to ${grouped(MAX_TOKENS)}, in digits alone.`,
-  );
+  return typeof tokens === 'number' && Number.isInteger(tokens) && tokens >= 1 && tokens <= MAX_TOKENS
+    ? tokens
+    : undefined;
 }

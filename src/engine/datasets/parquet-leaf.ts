@@ -3,6 +3,7 @@ import type { ColumnMetaData, Compressors, DecodedArray, PageHeader, SchemaTree 
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
 import { getMaxDefinitionLevel, getTreePath, isMapLike } from 'hyparquet/src/schema.js';
+import { exactInteger } from '../protocol/json-exact.js';
 import { BadRow } from './columns.js';
 import { MAX_ROW_BYTES, ROW_LIMIT } from './text.js';
 
@@ -37,6 +38,8 @@ export interface LeafRow {
 export class ParquetLeaf {
   private readonly decoder: Decoder;
   private readonly fullLevel: number;
+  /** Databases export 64-bit ids as decimals with no fraction, which the library would round. */
+  private readonly isWholeDecimal: boolean;
   private position: number;
   private valuesLeft: number;
   private dictionary: DecodedArray | undefined;
@@ -56,6 +59,12 @@ export class ParquetLeaf {
     const isInMap = schemaPath.some((node) => isMapLike(node));
     const parsers = isInMap ? file.parsers : { ...file.parsers, stringFromBytes: (bytes: Uint8Array) => bytes };
     this.decoder = { pathInSchema: path_in_schema, type, codec, element, schemaPath, parsers, compressors };
+    this.isWholeDecimal = element.converted_type === 'DECIMAL' && !element.scale;
+    if (this.isWholeDecimal)
+      Object.assign(this.decoder, {
+        element: { ...element, converted_type: undefined, logical_type: undefined },
+        utf8: false,
+      });
     this.fullLevel = getMaxDefinitionLevel(schemaPath);
     this.position = Number(dictionary_page_offset || data_page_offset);
     this.valuesLeft = Number(num_values);
@@ -66,7 +75,7 @@ export class ParquetLeaf {
     if (!this.hasEntry()) throw new Error('a column has too few rows');
     const value = this.page.data?.[this.entry++];
     checkSize(sizeOf(value));
-    return value;
+    return this.decoded(value);
   }
 
   /** The next row's part, if this leaf is inside a list or a struct. It may go on over several pages. */
@@ -78,13 +87,19 @@ export class ParquetLeaf {
       const definition = this.page.definitionLevels?.[this.entry] ?? this.fullLevel;
       repetitions.push(repetition);
       definitions.push(definition);
-      if (definition === this.fullLevel) values.push(this.page.data?.[this.value++]);
+      if (definition === this.fullLevel) values.push(this.decoded(this.page.data?.[this.value++]));
       bytes += sizeOf(definition === this.fullLevel ? values.at(-1) : null);
       checkSize(bytes);
     }
     if (repetitions.length === 0) throw new Error('a column has too few rows');
     const [definitionLevels, repetitionLevels] = [new Uint32Array(definitions), new Uint32Array(repetitions)];
     return { skipped: 0, data: [values], definitionLevels, repetitionLevels };
+  }
+
+  private decoded(value: unknown): unknown {
+    if (!this.isWholeDecimal || value === null || value === undefined) return value;
+    if (!(value instanceof Uint8Array)) return exactInteger(String(value));
+    return exactInteger(String(BigInt.asIntN(8 * value.length, BigInt(`0x0${Buffer.from(value).toString('hex')}`))));
   }
 
   private hasEntry(): boolean {

@@ -8,6 +8,7 @@ import { isFlatColumn } from 'hyparquet/src/schema.js';
 import { compressors, decompressZstd } from 'hyparquet-compressors';
 import { messageOf, UsageError } from '../protocol/errors.js';
 import { MAX_DEPTH } from '../protocol/json-depth.js';
+import { stringifyExact } from '../protocol/json-exact.js';
 import { oneLine } from '../protocol/text.js';
 import { isRecord } from '../protocol/values.js';
 import { BadRow, columnKey } from './columns.js';
@@ -116,5 +117,12 @@ function plain(value: unknown): unknown {
 }
 
 function recordOf(row: number, value: Record<string, unknown>): FileRecord {
-  return { line: row, place: () => `row ${row}`, value, words: () => wordsOf(value, JSON.stringify(value)) };
+  return {
+    line: row,
+    place: () => `row ${row}`,
+    value,
+    words() {
+      return wordsOf(this.value, stringifyExact(this.value));
+    },
+  };
 }

@@ -2,23 +2,32 @@ import type { Row } from '../protocol/dataset.js';
 import { seededRandom } from '../protocol/random.js';
 import { oneLine } from '../protocol/text.js';
 import { isRecord } from '../protocol/values.js';
-import { BadRow, cellOf, columnKey, columnList, findColumn, isEmpty, shown } from './columns.js';
-import { COMPANION_COLUMNS, withCompanions } from './companions.js';
+import type { ColumnRules } from './column-rules.js';
+import { ColumnUse } from './column-use.js';
+import { BadRow, cellOf, columnKey, columnList, findColumn, isEmpty, type Note, shown } from './columns.js';
+import { Companions } from './companions.js';
 import { type Message, questionOf, toMessage, withoutNulls } from './conversation.js';
 import { unpacked } from './json-row.js';
-import { BLOCKS_COLUMN, OUTPUT_COLUMNS, outputOf, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
+import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
 import type { Expectation, FileRecord, Findings } from './records.js';
-import type { Omission, RowMaker } from './rows.js';
+import type { RowMaker } from './rows.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
 const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction'];
 /** What benchtop sets in a request itself. */
-const NOT_KEPT = ['model', 'stream', 'stream_options', ...OUTPUT_COLUMNS].map(columnKey);
-/** Every row may have columns of its own. */
-const MAX_IGNORED = 100;
+const NOT_KEPT = ['model', 'stream', 'stream_options', ...REQUEST_LENGTH_COLUMNS.map(({ name }) => name)].map(
+  columnKey,
+);
+/** The columns that make a row of an OpenAI batch file. */
+const BATCH_COLUMNS = ['custom_id', 'method', 'url', 'body'];
 
 type Fields = Record<string, unknown>;
-type Note = (omission: Omission) => void;
+
+/** A row, and the columns that went into it. */
+interface Made {
+  row: Row;
+  used: (string | undefined)[];
+}
 
 /** Makes rows for a model server. Unless it is named, the column is the one that the first row suggests. */
 export class PromptRows implements RowMaker {
@@ -26,8 +35,8 @@ export class PromptRows implements RowMaker {
   traced = false;
   /** The columns that give the length of a reply. */
   readonly lengthColumns = new Set<string>();
-  /** The columns with a value that is in no prompt and no other field of a request. */
-  readonly ignored = new Set<string>();
+  readonly columnUse = new ColumnUse();
+  readonly companions: Companions;
   private readonly isNamed: boolean;
   private readonly phrases = new Set<string>();
   private count = 0;
@@ -37,10 +46,13 @@ export class PromptRows implements RowMaker {
     private readonly api: 'chat' | 'completions',
     private readonly seed: number,
     private readonly found: Findings,
+    private readonly rules: ColumnRules,
   ) {
     this.isNamed = column !== null;
     const columns = column === null ? [...PROMPT_COLUMNS, TRACE_COLUMN] : [column];
-    const others = [...OUTPUT_COLUMNS, ...COMPANION_COLUMNS, BLOCKS_COLUMN, 'body', 'url'];
+    this.companions = new Companions(rules);
+    const lengths = rules.lengths.map(({ name }) => name);
+    const others = [...lengths, ...this.companions.names.values(), BLOCKS_COLUMN, ...BATCH_COLUMNS];
     this.expected = { columns, others, lines: false };
   }
 
@@ -58,9 +70,12 @@ export class PromptRows implements RowMaker {
     const request = this.requestIn(value);
     const fields = request ?? value;
     const column = this.columnIn(fields);
-    const row = request === null ? this.plainRow(fields, column, note) : this.batchRow(request, column);
-    const length = outputOf(fields);
-    if (row === null || length === null) return row;
+    const made = request === null ? this.plainRow(fields, column, note) : this.batchRow(value, request, column, note);
+    const length = outputOf(fields, request === null ? this.rules.lengths : REQUEST_LENGTH_COLUMNS, note);
+    if (made === null) return null;
+    const { row, used } = made;
+    this.columnUse.add(value, [...used, length?.column]);
+    if (length === null) return row;
     this.lengthColumns.add(length.column);
     return { ...row, output: length.output };
   }
@@ -109,50 +124,47 @@ export class PromptRows implements RowMaker {
     return column;
   }
 
-  private plainRow(fields: Fields, column: string, note: Note): Row | null {
+  private plainRow(fields: Fields, column: string, note: Note): Made | null {
     if (this.traced) {
       this.phrases.add(`a trace with prompt lengths in "${column}"`);
-      this.ignoreAllBut(fields, [column, findColumn(fields, BLOCKS_COLUMN)]);
-      return { input: null, trace: traceOf(fields, column, this.count) };
+      const row = { input: null, trace: traceOf(fields, column, this.count) };
+      return { row, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
     }
     const cell = CHAT_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
     const input = this.askedIn(cell, column, note);
     if (input === null) return null;
     this.phrases.add(`${Array.isArray(cell) ? 'conversations' : 'prompts'} in "${column}"`);
-    const { row, used } = withCompanions({ input, column, isNamed: this.isNamed, api: this.api }, fields);
+    const { row, used } = this.companions.add({ input, column, isNamed: this.isNamed, api: this.api }, fields, note);
     for (const phrase of used.values()) this.phrases.add(phrase);
-    this.ignoreAllBut(fields, [column, ...used.keys()]);
-    return row;
-  }
-
-  private ignoreAllBut(fields: Fields, used: (string | undefined)[]): void {
-    for (const [column, cell] of Object.entries(fields)) {
-      if (this.ignored.size >= MAX_IGNORED || used.includes(column) || isEmpty(cell)) continue;
-      this.ignored.add(column);
-    }
+    return { row, used: [column, ...used.keys()] };
   }
 
   /** A request is sent as it was written, even if the assistant has the last word. */
-  private batchRow(request: Fields, column: string): Row {
+  private batchRow(record: Fields, request: Fields, column: string, note: Note): Made {
     this.phrases.add(`batch requests with prompts in "${column}"`);
-    const input = this.inputOf(request[column], column);
+    const input = this.inputOf(request[column], column, note);
     if (input.length === 0) throw new BadRow(`"${column}" is empty.\nMend or remove the row.`);
     const kept = Object.entries(request).filter(([key]) => key !== column && !NOT_KEPT.includes(columnKey(key)));
-    return kept.length === 0 ? { input } : { input, body: Object.fromEntries(kept) };
+    const row = kept.length === 0 ? { input } : { input, body: Object.fromEntries(kept) };
+    return { row, used: BATCH_COLUMNS.map((name) => findColumn(record, name)) };
   }
 
   private askedIn(cell: unknown, column: string, note: Note): string | Message[] | null {
-    const whole = this.inputOf(cell, column);
+    const whole = this.inputOf(cell, column, note);
     return typeof whole === 'string' ? whole : questionOf(whole, note);
   }
 
-  private inputOf(cell: unknown, column: string): string | Message[] {
+  private inputOf(cell: unknown, column: string, note: Note): string | Message[] {
     if (typeof cell === 'string' && !isEmpty(cell)) return cell;
     if (!Array.isArray(cell) || (cell.length > 0 && !isRecord(cell[0]))) {
       const found = isEmpty(cell) ? 'is empty' : 'is neither text nor a list of chat messages';
       throw new BadRow(`"${oneLine(column)}" ${found}.\nMend or remove the row, or choose another --column.`);
     }
     if (this.api === 'completions') throw new BadRow('it holds chat messages.\nLeave out --api completions.');
-    return cell.map(toMessage);
+    return cell
+      .map(toMessage)
+      .map((message) =>
+        Array.isArray(message.content) ? { ...message, content: this.rules.parts(message.content, note) } : message,
+      );
   }
 }

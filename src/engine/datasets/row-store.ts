@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readSync } from 'node:fs';
 import type { Row } from '../protocol/dataset.js';
+import { mayHoldLongInteger, parseExact, stringifyExact } from '../protocol/json-exact.js';
 import { ScratchFile } from './scratch-file.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
@@ -18,12 +19,14 @@ export class RowStore {
   private readonly blockStarts: number[] = [];
   private buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   private readonly hash = createHash('sha256');
+  private hasLongIntegers = false;
   private totalBytes = 0;
   private spilledBytes = 0;
   private readonly file = new ScratchFile();
 
   add(row: Row): void {
-    const json = JSON.stringify(row);
+    const json = stringifyExact(row);
+    this.hasLongIntegers ||= mayHoldLongInteger(json);
     this.hash.update(json);
     const length = Buffer.byteLength(json) + 1;
     const isFull = this.totalBytes - this.spilledBytes + length > this.buffer.length;
@@ -45,7 +48,8 @@ export class RowStore {
     const bytes = this.read(this.blockStarts[block] ?? 0, this.blockStarts[block + 1] ?? this.totalBytes);
     let start = 0;
     for (let row = this.blockRows[block] ?? 0; row < index; row++) start = bytes.indexOf(NEWLINE, start) + 1;
-    return JSON.parse(bytes.toString('utf8', start, bytes.indexOf(NEWLINE, start)));
+    const json = bytes.toString('utf8', start, bytes.indexOf(NEWLINE, start));
+    return (this.hasLongIntegers ? parseExact(json) : JSON.parse(json)) as Row;
   }
 
   /** A hash of all its rows, and of their times if they have any. No more can be added afterwards. */

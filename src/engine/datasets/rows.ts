@@ -2,35 +2,32 @@ import type { Row } from '../protocol/dataset.js';
 import { didYouMean } from '../protocol/suggest.js';
 import { oneLine } from '../protocol/text.js';
 import { isRecord } from '../protocol/values.js';
-import { BadRow, columnList, findColumn } from './columns.js';
+import { ColumnUse } from './column-use.js';
+import { BadRow, columnList, findColumn, type Note } from './columns.js';
 import type { Expectation, FileRecord } from './records.js';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
-
-/** Something of a row that is not sent. */
-export interface Omission {
-  code: string;
-  /** What becomes of such rows, as a sentence. */
-  rule: string;
-}
 
 /** Makes a file's records into the rows that one kind of target takes. */
 export interface RowMaker {
   readonly expected: Expectation;
   /** The one column that is used, if there is such a one. */
   readonly column: string | null;
+  readonly columnUse: ColumnUse;
   /** What it takes from the rows, as phrases. */
   readonly detected?: string[];
   /** Gives `null` for a row that is left out. Whatever is left out is noted. */
-  make(record: FileRecord, note: (omission: Omission) => void): Row | null;
+  make(record: FileRecord, note: Note): Row | null;
   /** Makes a row into one for the warm-up sample with this negative id. */
   forWarmup?(row: Row, sample: number): Row;
 }
 
 /** A resident process gets the whole row, or the value of one column. */
 export function wholeRows(column: string | null): RowMaker {
+  const columnUse = new ColumnUse();
   return {
+    columnUse,
     expected: { columns: column === null ? [] : [column], lines: false },
     column,
     detected: column === null ? [] : [`inputs in "${column}"`],
@@ -38,6 +35,7 @@ export function wholeRows(column: string | null): RowMaker {
       if (column === null) return { input: value };
       const record = isRecord(value) ? value : {};
       const key = findColumn(record, column);
+      columnUse.add(record, [key]);
       if (key !== undefined) return { input: record[key] };
       throw new BadRow(
         `there is no column "${column}". It has: ${columnList(record)}.\nCheck --column, or mend the row.`,
@@ -58,7 +56,9 @@ export interface CommandUse {
 /** A command gets the values that its placeholders name. */
 export function commandRows({ names, own, lines }: CommandUse): RowMaker {
   const wanted = names.filter((name) => !own.includes(name));
+  const columnUse = new ColumnUse();
   return {
+    columnUse,
     expected: { columns: names.map((name) => name.replace(/^row\./, '')), lines: lines && wanted.length === 0 },
     column: null,
     make(record) {
@@ -76,6 +76,12 @@ export function commandRows({ names, own, lines }: CommandUse): RowMaker {
           `the command uses nothing of the dataset, so every sample would be the same.\nPut one of these into it: ${offered(values)}`,
         );
       }
+      // A command that takes only {sample} finds its row by itself.
+      if (wanted.length > 0)
+        columnUse.add(
+          record.value,
+          wanted.map((name) => columnFor(name, values)),
+        );
       return {
         input: record.value,
         words: Object.fromEntries(used.map((name) => [name, argument(name, values, own)])),
@@ -84,8 +90,12 @@ export function commandRows({ names, own, lines }: CommandUse): RowMaker {
   };
 }
 
+function columnFor(placeholder: string, values: Record<string, string>): string | undefined {
+  return findColumn(values, placeholder) ?? findColumn(values, placeholder.replace(/^row\./, ''));
+}
+
 function argument(name: string, values: Record<string, string>, own: readonly string[]): string {
-  const column = findColumn(values, name) ?? findColumn(values, name.replace(/^row\./, ''));
+  const column = columnFor(name, values);
   const value = column === undefined ? undefined : values[column];
   if (value === undefined) {
     const hint = didYouMean(

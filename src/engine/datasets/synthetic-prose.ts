@@ -1,3 +1,4 @@
+import type { BlockId } from '../protocol/dataset.js';
 import { seededRandom } from '../protocol/random.js';
 
 /** Common words, which are one token each in most vocabularies. */
@@ -17,6 +18,8 @@ const CORPUS_WORDS = 2 ** 15;
 const SLICE_WORDS = 512;
 /** Enough to spell every sample's id, even in a vocabulary of 16 words. */
 const HEAD_WORDS = 8;
+/** The remainder of a 64-bit id by this fits a number, and depends on all the id's bits. */
+const LARGEST_SAFE_PRIME = 2n ** 53n - 111n;
 
 /** Writes random text of an exact number of words. It only cuts and joins, since it runs where samples are issued. */
 export class Prose {
@@ -39,7 +42,7 @@ export class Prose {
   }
 
   /** The passage of a series that has this id. A shorter one is the start of a longer one. */
-  passage(series: string, id: number, length: number): string {
+  passage(series: string, id: BlockId, length: number): string {
     const random = seededRandom(this.seed, `${series} ${id}`);
     let text = this.head(series, id).slice(0, length).join(' ');
     for (let left = length - HEAD_WORDS; left > 0; left -= SLICE_WORDS) {
@@ -50,10 +53,10 @@ export class Prose {
   }
 
   /** Spells the id with words as digits, the lowest first, so that passages part as early as they can. */
-  private head(series: string, id: number): string[] {
+  private head(series: string, id: BlockId): string[] {
     const random = seededRandom(this.seed, `heads of ${series}`);
     const base = this.words.length;
-    let rest = id;
+    let rest = typeof id === 'number' ? id : Number(BigInt(id) % LARGEST_SAFE_PRIME);
     let index = 0;
     return Array.from({ length: HEAD_WORDS }, () => {
       index = (index + base + (rest % base) + Math.floor(random() * base)) % base;

@@ -2,8 +2,13 @@ import type { Warning } from '../protocol/report.js';
 import { grouped, oneLine, spoken } from '../protocol/text.js';
 import { isRecord } from '../protocol/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
+import { BLOCKS_COLUMN } from './lengths.js';
 
-export const TIME_COLUMNS = ['timestamp', 'timestamp_ms'];
+/** The milliseconds in each column's unit. Only the first does not say what its unit is. */
+const UNIT_MS = { timestamp: 1, timestamp_ms: 1, timestamp_s: 1000, timestamp_us: 1e-3, timestamp_ns: 1e-6 };
+const COLUMN_UNITS = new Map(Object.entries(UNIT_MS).map(([column, unitMs]) => [columnKey(column), unitMs]));
+
+export const TIME_COLUMNS = Object.keys(UNIT_MS);
 
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
@@ -13,7 +18,8 @@ const OTHER_UNITS: [least: number, unit: string, speed: number][] = [
   [1e15, 'microseconds', 1000],
   [1e18, 'nanoseconds', 1_000_000],
 ];
-/** Few real traces are this dense. Read as milliseconds, one in seconds is if it has a row every 10 s. */
+const UNIX_MS = 1e12;
+/** Few real Mooncake traces are this dense. Read as milliseconds, one in seconds is if it has a row every 10 s. */
 const HASTY_PER_S = 100;
 /** Larger numbers are unlikely to be seconds from the start of a trace. */
 const WEEK_S = 7 * 24 * 3600;
@@ -23,6 +29,8 @@ export class Timestamps {
   column = '';
   private readonly timesMs: number[] = [];
   private areDates: boolean | undefined;
+  /** Mooncake's format, which has block ids, defines its times as whole milliseconds. */
+  private isMooncake = true;
 
   constructor(private readonly speed: number) {}
 
@@ -35,17 +43,17 @@ export class Timestamps {
       );
     }
     const cell = record[column];
-    const text = cell instanceof Date ? cell.toJSON() : typeof cell === 'object' ? '' : String(cell).trim();
+    const text =
+      cell instanceof Date ? cell.toJSON() : isRecord(cell) || Array.isArray(cell) ? '' : String(cell).trim();
     const isDate = !NUMBER.test(text);
-    const timeMs = isDate ? dateMs(text) : Number(text);
+    const timeMs = isDate ? dateMs(text) : Number(text) * (COLUMN_UNITS.get(columnKey(column)) ?? 1);
     const found = `"${oneLine(column)}" is ${shown(cell)}`;
     if (!Number.isFinite(timeMs))
-      throw new BadRow(
-        `${found}.\nMake it milliseconds, such as 1500.5, or an ISO date, such as 2025-01-31T12:00:00Z.`,
-      );
+      throw new BadRow(`${found}.\nMake it a number, such as 1500.5, or an ISO date, such as 2025-01-31T12:00:00Z.`);
     this.areDates ??= isDate;
     if (isDate !== this.areDates)
       throw new BadRow(`${found}, but the first is ${isDate ? 'a number' : 'a date'}.\nWrite them all one way.`);
+    this.isMooncake &&= Number.isInteger(timeMs) && findColumn(record, BLOCKS_COLUMN) !== undefined;
     this.column = column;
     this.timesMs.push(timeMs);
   }
@@ -67,7 +75,7 @@ export class Timestamps {
   }
 
   warnings(name: string): Warning[] {
-    const doubt = this.areDates ? null : this.doubt();
+    const doubt = this.areDates || COLUMN_UNITS.get(columnKey(this.column)) !== 1 ? null : this.doubt();
     if (doubt === null) return [];
     return [{ code: 'timestamp_unit', message: `The timestamps in ${name} are read as milliseconds, ${doubt}` }];
   }
@@ -84,10 +92,13 @@ export class Timestamps {
       return `but look like Unix times in ${unit}. If they are, --replay-speed ${realSpeed} gives their real pace.`;
     }
     const spanMs = last - first;
-    if (spanMs === 0 || last > WEEK_S || speed < 0.1 || columnKey(this.column) !== 'timestamp') return null;
+    // A speed this low is what a trace in seconds needs, so the user has thought of the unit.
+    const isUnitKnown =
+      speed < 0.1 || columnKey(this.column) !== 'timestamp' || (first >= UNIX_MS && last < UNIX_MS * 4);
+    if (spanMs === 0 || isUnitKnown) return null;
     const isHasty = ((timesMs.length - 1) * 1000) / spanMs >= HASTY_PER_S || (spanMs < 1000 && timesMs.length >= 10);
-    if (!isHasty) return null;
-    return `which makes the trace ${paceOf(spanMs, timesMs.length)}. If they are seconds, add --replay-speed 0.001. If not, call the column timestamp_ms.`;
+    if (this.isMooncake && (!isHasty || last > WEEK_S)) return null;
+    return `which makes the trace ${paceOf(spanMs, timesMs.length)}. If they are seconds, add --replay-speed 0.001. To state their unit, call the column timestamp_ms, timestamp_s or timestamp_us.`;
   }
 }
 

@@ -1,4 +1,7 @@
-/** The input of one sample. */
+/** An id that a number cannot hold exactly is the text of its digits. */
+export type BlockId = number | string;
+
+/** The input of one sample. It may hold `LongInteger`s, so write it with `stringifyExact`. */
 export interface Row {
   /** For a model server, a prompt or a list of chat messages. Otherwise the row as the file has it. */
   input: unknown;
@@ -9,7 +12,7 @@ export interface Row {
   /** More fields for its request, such as the `tools` of a batch file. */
   body?: Record<string, unknown>;
   /** A row of a trace has no text. It is written to this length, in blocks of 512 tokens; equal ids get equal text. */
-  trace?: { inputTokens: number; blockIds: number[] };
+  trace?: { inputTokens: number; blockIds: BlockId[] };
 }
 
 export interface Dataset {

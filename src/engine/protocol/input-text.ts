@@ -1,4 +1,5 @@
 import { MAX_DETAIL_LENGTH } from './inspect.js';
+import { stringifyExact } from './json-exact.js';
 import { oneLine } from './text.js';
 import { isRecord } from './values.js';
 
@@ -27,5 +28,5 @@ function isChat(input: unknown): input is Record<string, unknown>[] {
 }
 
 function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
+  return typeof value === 'string' ? value : value === null || value === undefined ? '' : stringifyExact(value);
 }

@@ -1,5 +1,7 @@
 /* The kinds of value that options take. Each accepts what a command line gives (text) and what YAML gives. */
 
+import { LongInteger } from './json-exact.js';
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
@@ -38,7 +40,7 @@ export function asList(value: unknown): string[] | undefined {
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
 }
 
 export const text = kind('some text', (value) => asText(value) || undefined);

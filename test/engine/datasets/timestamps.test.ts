@@ -37,7 +37,7 @@ test.each([
   [12, 60, {}, '660 ms long, with 16.7 rows/s', 1],
   [20, 3, { 'replay-speed': 0.001 }, '57 s long, with 0.333 rows/s at speed 0.001', 0],
   [20, 3, { 'dataset-samples': 3 }, '6 ms long, with 333 rows/s', 1],
-  [100, 50, {}, '5 s long, with 20 rows/s', 0],
+  [100, 50, {}, '5 s long, with 20 rows/s', 1],
   [20, 0, {}, 'all at once', 0],
 ])('%i rows %d apart, with %j, are %s', async (count, gap, settings, pace, doubts) => {
   const { detected, warnings } = await replay(spaced(count, gap), settings);
@@ -58,4 +58,27 @@ test.each([
   ['2025-02-03', '"timestamp" is "2025-02-03", but the first is a number'],
 ])('a second timestamp of %s is refused', async (time, message) => {
   await expect(replay([0, time])).rejects.toThrow(`a.jsonl, line 2: ${message}`);
+});
+
+test.each([
+  ['timestamp_s', 2],
+  ['Timestamp us', 2e6],
+  ['timestamp_ns', 2e9],
+])('%s is read in its own unit', async (column, time) => {
+  const rows = [0, time].map((each) => ({ [column]: each, prompt: 'a' }));
+  const { dataset, warnings } = await open('a.jsonl', rows, { replay: true });
+  expect([dataset.dueMs?.(1), warnings]).toEqual([2000, []]);
+});
+
+test("whole numbers in a Mooncake trace are milliseconds by that format's definition, and fractions are in doubt", async () => {
+  const codes = async (gap: number) => {
+    const rows = spaced(20, gap).map((timestamp) => ({ timestamp, input_length: 9, hash_ids: [1] }));
+    return (await open('a.jsonl', rows, { replay: true })).warnings.map(({ code }) => code);
+  };
+  expect([await codes(300), await codes(300.5)]).toEqual([[], ['timestamp_unit']]);
+});
+
+test('Unix nanoseconds, which no number holds exactly, are still times', async () => {
+  const lines = ['1700000000000000001', '1700000002000000001'].map((time) => `{"timestamp": ${time}, "prompt": "a"}`);
+  expect((await open('a.jsonl', lines.join('\n'), { replay: true })).warnings[0]?.message).toContain('nanoseconds');
 });

@@ -1,0 +1,86 @@
+// JSON.parse rounds whole numbers beyond 2^53, such as 64-bit ids, and Node.js 20 has no JSON.rawJSON to write them back.
+import { randomUUID } from 'node:crypto';
+import { closingQuote } from './json-depth.js';
+
+/** Starts the string that stands for a long integer while the built-in parser or writer is at work. */
+const MARKER = `integer-${randomUUID()}:`;
+const MARKED = new RegExp(`"${MARKER}(-?\\d+)"`, 'g');
+const MANY_DIGITS = /(?<![\d.])\d{16}/;
+
+/** Set while `stringifyExact` runs. A replacer function would do the same, but would slow down every request. */
+let writing: { hasMarkers: boolean } | null = null;
+
+/** A whole number that a JavaScript number would round. `JSON.stringify` writes it as a string of its digits. */
+export class LongInteger {
+  constructor(readonly digits: string) {}
+
+  toString(): string {
+    return this.digits;
+  }
+
+  toJSON(): string {
+    if (writing === null) return this.digits;
+    writing.hasMarkers = true;
+    return MARKER + this.digits;
+  }
+}
+
+/** A number if that prints as the same digits, and otherwise a `LongInteger`. */
+export function exactInteger(digits: string): number | LongInteger {
+  return String(Number(digits)) === digits ? Number(digits) : new LongInteger(digits);
+}
+
+/** Whether some JSON may hold a long integer. If not, `JSON.parse` is exact. */
+export function mayHoldLongInteger(json: string): boolean {
+  return MANY_DIGITS.test(json);
+}
+
+/** As `JSON.parse`, but a whole number that would be rounded becomes a `LongInteger`. */
+export function parseExact(json: string): unknown {
+  const rounded: unknown = JSON.parse(json);
+  const marked = mayHoldLongInteger(json) ? withMarkers(json) : json;
+  if (marked.length === json.length) return rounded;
+  return JSON.parse(marked, (_, value: unknown) =>
+    typeof value === 'string' && value.startsWith(MARKER) ? exactInteger(value.slice(MARKER.length)) : value,
+  );
+}
+
+/** As `JSON.stringify`, but a `LongInteger` is written as the number that it is. */
+export function stringifyExact(value: unknown): string {
+  const state = { hasMarkers: false };
+  writing = state;
+  try {
+    const json = JSON.stringify(value);
+    return state.hasMarkers ? json.replace(MARKED, '$1') : json;
+  } finally {
+    writing = null;
+  }
+}
+
+/** The value with each `LongInteger` and `bigint` in it replaced. Parts that hold none are not copied. */
+export function mapLongIntegers(value: unknown, replace: (digits: string) => unknown): unknown {
+  if (value instanceof LongInteger || typeof value === 'bigint') return replace(String(value));
+  if (typeof value !== 'object' || value === null || hasToJson(value)) return value;
+  const before = Object.entries(value);
+  const after = before.map(([key, item]) => [key, mapLongIntegers(item, replace)] as const);
+  if (after.every(([, item], index) => Object.is(item, before[index]?.[1]))) return value;
+  return Array.isArray(value) ? after.map(([, item]) => item) : Object.fromEntries(after);
+}
+
+function hasToJson(value: object): boolean {
+  return 'toJSON' in value && typeof value.toJSON === 'function';
+}
+
+function withMarkers(json: string): string {
+  const token = /"|-?\d[\d.eE+-]*/g;
+  let marked = '';
+  let doneTo = 0;
+  for (let match = token.exec(json); match !== null; match = token.exec(json)) {
+    if (match[0] === '"') token.lastIndex = closingQuote(json, match.index) + 1;
+    else if (/^-?\d{16,}$/.test(match[0])) {
+      marked += `${json.slice(doneTo, match.index)}"${MARKER}${match[0]}"`;
+      doneTo = token.lastIndex;
+    }
+  }
+  return marked + json.slice(doneTo);
+}
