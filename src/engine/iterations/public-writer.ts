@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { BenchtopError, UsageError } from '../protocol/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
+import { warnOfUnknownOptions } from '../protocol/unknown-options.js';
 import { openIterationWriter } from './writer.js';
 
 export interface IterationLog {
@@ -15,6 +16,7 @@ export async function openIterationLog(options: { file: string }): Promise<Itera
   const file: unknown = options?.file;
   if (typeof file !== 'string' || file === '')
     throw new UsageError("The iteration log has no file.\nName one: openIterationLog({ file: 'iterations.jsonl' })");
+  warnOfUnknownOptions('openIterationLog', options, ['file']);
   const folder = makeRuntimeDir();
   let trouble: string | undefined;
   const writer = await openIterationWriter({

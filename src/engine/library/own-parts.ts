@@ -1,13 +1,15 @@
 import type { OwnParts } from '../compose/plan.js';
 import type { FileRecord } from '../datasets/records.js';
 import { messageOf, UsageError } from '../protocol/errors.js';
+import { exactInteger, mapLongIntegers, stringifyExact } from '../protocol/json-exact.js';
 import type { Settings } from '../protocol/options.js';
 import { isRecord } from '../protocol/values.js';
 import { OwnTargetAdapter } from './own-target.js';
-import type { OwnDataset, SessionOptions } from './types.js';
+import type { OwnOptions } from './session-options.js';
+import type { OwnDataset } from './types.js';
 
 /** Fits a program's own parts to the engine. `fail` ends the session when one of them breaks. */
-export function ownParts(options: SessionOptions, settings: Settings, fail: (message: string) => void): OwnParts {
+export function ownParts(options: OwnOptions, settings: Settings, fail: (message: string) => void): OwnParts {
   const { dataset, scheduler, target, keepTargetOpen = false } = options;
   const clash =
     (dataset && (['dataset', 'input-tokens', 'prefix-tokens'] as const).find((name) => settings[name])) ||
@@ -26,12 +28,12 @@ export function ownParts(options: SessionOptions, settings: Settings, fail: (mes
 
 function* recordsOf(dataset: OwnDataset): Generator<FileRecord> {
   for (let index = 0; index < dataset.length; index++) {
-    const value = dataset.at(index);
+    const value = mapLongIntegers(dataset.at(index), exactInteger);
     const columns = Object.entries(isRecord(value) ? value : { '': value }).filter(
       ([, each]) => each !== null && each !== undefined,
     );
     const words = (): Record<string, string> =>
-      Object.fromEntries(columns.map(([name, each]) => [name, typeof each === 'string' ? each : JSON.stringify(each)]));
+      Object.fromEntries(columns.map(([name, each]) => [name, typeof each === 'string' ? each : stringifyExact(each)]));
     yield { line: index, value, words };
   }
 }

@@ -1,14 +1,21 @@
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
 import { nowMs } from '../protocol/clock.js';
 import { messageOf } from '../protocol/errors.js';
+import { mapLongIntegers } from '../protocol/json-exact.js';
+import { didYouMean } from '../protocol/suggest.js';
 import { oneLine } from '../protocol/text.js';
+import { emitIgnored } from '../protocol/unknown-options.js';
+import { isRecord } from '../protocol/values.js';
 import { ABORTED, type Job, type Target } from '../targets/target.js';
 import type { Readiness } from '../workers/endpoint.js';
 import type { Answer, OwnTarget } from './types.js';
 
+const ANSWER_FIELDS = ['output', 'inputTokens', 'outputTokens'] satisfies (keyof Answer)[];
+
 /** Holds a program's own target to the contract: whatever it does, each sample ends once. */
 export class OwnTargetAdapter implements Target {
   private readonly running = new Map<number, { chunkMs: number[]; abort(): void }>();
+  private hasCheckedAnswer = false;
 
   constructor(
     private readonly target: OwnTarget,
@@ -56,13 +63,16 @@ export class OwnTargetAdapter implements Target {
             id: sample,
             attempt,
             worker: endpoint.worker,
-            input: row.input,
+            input: mapLongIntegers(row.input, String),
             signal: controller.signal,
             chunk,
           }),
         )
         .then(
-          (answer) => end(null, answer ?? {}),
+          (answer) => {
+            end(null, answer ?? {});
+            if (answer) this.checkFirstAnswer(answer);
+          },
           (error: unknown) => end({ kind: 'target_error', message: oneLine(messageOf(error), 500) }),
         );
     });
@@ -78,6 +88,17 @@ export class OwnTargetAdapter implements Target {
 
   async close(): Promise<void> {
     if (!this.keepOpen) await this.target.close?.();
+  }
+
+  /** A target may return a server's whole reply, so only a key that looks like one of ours is taken for a mistake. */
+  private checkFirstAnswer(answer: unknown): void {
+    if (this.hasCheckedAnswer) return;
+    this.hasCheckedAnswer = true;
+    if (typeof answer === 'string') emitIgnored('The text that serve() returns is ignored. Return { output: text }.');
+    for (const key of isRecord(answer) ? Object.keys(answer) : []) {
+      const hint = ANSWER_FIELDS.some((field) => field === key) ? '' : didYouMean(key, ANSWER_FIELDS);
+      if (hint !== '') emitIgnored(`The key "${oneLine(key, 60)}" that serve() returns is ignored.${hint}`);
+    }
   }
 }
 

@@ -2,14 +2,15 @@ import { join } from 'node:path';
 import type { Engine } from '../compose/engine.js';
 import { openEngine } from '../compose/open-engine.js';
 import { ControlServer } from '../daemon/control-server.js';
-import type { Control } from '../protocol/control.js';
-import { BenchtopError, UsageError } from '../protocol/errors.js';
+import { CONTROL_FIELDS, type Control, checkControl } from '../protocol/control.js';
+import { BenchtopError } from '../protocol/errors.js';
 import { CONTROL_SOCKET } from '../protocol/folder.js';
 import type { Report } from '../protocol/report.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
-import { parseSettings } from '../protocol/settings.js';
 import { publicStatus, type Status } from '../protocol/snapshot.js';
+import { emitIgnored, warnOfUnknownOptions } from '../protocol/unknown-options.js';
 import { ownParts } from './own-parts.js';
+import { readOptions } from './session-options.js';
 import type { SessionOptions } from './types.js';
 
 /** The longest that a timer can wait. */
@@ -31,13 +32,10 @@ export interface RunningSession {
 
 /** Starts a session in this process. Bad flags or rows reject with a `BenchtopError`, before anything has started. */
 export async function startSession(options: SessionOptions): Promise<RunningSession> {
-  const given = Object.entries(options.flags ?? {}).filter(([, value]) => value !== undefined);
-  const settings = parseSettings(Object.fromEntries(given), 'the flags of startSession');
-  if (settings['dry-run'])
-    throw new UsageError('"dry-run" belongs to the command line. Leave it out, or use: benchtop run --dry-run');
+  const { settings, own: ownOptions, warnings } = readOptions(options);
   const faults: string[] = [];
   let engine: Engine | null = null;
-  const own = ownParts(options, settings, (message) => (engine ? engine.fail(message) : faults.push(message)));
+  const own = ownParts(ownOptions, settings, (message) => (engine ? engine.fail(message) : faults.push(message)));
   const runtimeDir = makeRuntimeDir();
   try {
     engine = await openEngine({ settings, label: null, simulated: false }, runtimeDir, own);
@@ -49,6 +47,7 @@ export async function startSession(options: SessionOptions): Promise<RunningSess
   await server
     .listen(join(runtimeDir, CONTROL_SOCKET))
     .catch((error: unknown) => faults.push(`Cannot open the control socket: ${error}`));
+  for (const warning of warnings) engine.session.warn(warning);
   for (const fault of faults) engine.fail(fault);
   await engine.start();
   const closed = engine.finished.then(() => server.close()).then(() => removeRuntimeDir(runtimeDir));
@@ -64,6 +63,8 @@ function handleOf(engine: Engine, closed: Promise<void>): RunningSession {
   function wait(): Promise<Report>;
   function wait(timeoutMs: number): Promise<Report | null>;
   function wait(timeoutMs: number = Number.POSITIVE_INFINITY): Promise<Report | null> {
+    if (Number.isNaN(Number(timeoutMs)))
+      emitIgnored('wait() returns at once, because its timeout is not a number of milliseconds, such as 30_000.');
     return new Promise((resolve, reject) => {
       const timer = timeoutMs > MAX_TIMER_MS ? undefined : setTimeout(resolve, timeoutMs, null);
       void report()
@@ -75,7 +76,12 @@ function handleOf(engine: Engine, closed: Promise<void>): RunningSession {
     id: engine.parts.id,
     folder: engine.parts.folder,
     status: () => publicStatus(engine.snapshot()),
-    control: async (control) => void (await engine.control(control)),
+    async control(control) {
+      checkControl(control);
+      const { verb, ...fields } = control;
+      warnOfUnknownOptions(`The control "${verb}"`, fields, CONTROL_FIELDS[verb]);
+      await engine.control(control);
+    },
     wait,
   };
 }

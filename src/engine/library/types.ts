@@ -21,6 +21,7 @@ export interface Sample {
   /** From 1. */
   attempt: number;
   worker: string;
+  /** A whole number that JavaScript would round, such as a 64-bit id, is the text of its digits. */
   input: unknown;
   /** Fires when the sample is cancelled or out of time. It has then ended, whatever `serve` goes on to do. */
   signal: AbortSignal;
@@ -45,8 +46,8 @@ export interface OwnTarget {
 
 export interface SessionOptions {
   flags?: Flags;
-  /** In place of `--dataset`. The rows are checked and copied before the session starts. */
-  dataset?: OwnDataset;
+  /** The rows, or the path of a file as for `--dataset`. They are checked and copied before the session starts. */
+  dataset?: OwnDataset | string | URL;
   /** When each sample is due, in rising milliseconds of issuing time. If it runs out, issuing ends. */
   scheduler?: Iterable<number>;
   /** In place of a server or a command. */

@@ -1,5 +1,9 @@
+import { UsageError } from './errors.js';
 import type { Answer, Inspect, Query } from './inspect.js';
 import type { Snapshot } from './snapshot.js';
+import { didYouMean } from './suggest.js';
+import { oneLine } from './text.js';
+import { isRecord } from './values.js';
 
 /** An order to a session. Without a worker, the first four act on all of them. */
 export type Control =
@@ -10,6 +14,36 @@ export type Control =
   | { verb: 'load'; concurrency?: number; rate?: number }
   | { verb: 'skip' }
   | { verb: 'cancel' };
+
+/** What a control may hold beside its verb. */
+export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
+  pause: ['worker'],
+  hold: ['worker'],
+  stop: ['worker'],
+  resume: ['worker'],
+  kill: ['worker'],
+  restart: ['worker'],
+  'cancel-sample': ['sample'],
+  'retry-sample': ['sample'],
+  load: ['concurrency', 'rate'],
+  skip: [],
+  cancel: [],
+};
+
+/** Refuses a control that cannot be carried out as written. Those from programs and sockets may be anything. */
+export function checkControl(control: unknown): void {
+  const verbs = Object.keys(CONTROL_FIELDS);
+  const listed = `The verbs are ${verbs.join(', ')}.`;
+  if (!isRecord(control) || typeof control.verb !== 'string')
+    throw new UsageError(`A control must be an object with a verb, such as { verb: 'pause' }.\n${listed}`);
+  const { verb, worker, sample } = control;
+  if (!verbs.includes(verb))
+    throw new UsageError(`There is no control verb "${oneLine(verb, 60)}".${didYouMean(verb, verbs)}\n${listed}`);
+  if ((verb === 'kill' || verb === 'restart') && worker === undefined)
+    throw new UsageError(`"${verb}" needs a worker, as in { verb: '${verb}', worker: 'w0' }.`);
+  if ((verb === 'cancel-sample' || verb === 'retry-sample') && !Number.isInteger(sample))
+    throw new UsageError(`"${verb}" needs a sample's id, as in { verb: '${verb}', sample: 12 }.`);
+}
 
 /** The control socket carries one JSON object a line. Each request gets one response with its `id`. */
 export type Request = { id: number } & (

@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { BenchtopError, fileCause, UsageError } from '../protocol/errors.js';
 import type { ResourceReading } from '../protocol/gpus.js';
+import { didYouMean } from '../protocol/suggest.js';
 import { spoken } from '../protocol/text.js';
 import { type Kind, text, wholeNumber } from '../protocol/values.js';
 import { ResourceSampler } from './sampler.js';
@@ -33,11 +34,15 @@ const OPTIONS = new Map<string, Kind<unknown>>([
 
 /** Starts reading the GPUs and the host. An open sampler does not keep the program from ending. */
 export function openSampler(options: OpenSamplerOptions = {}): Sampler {
+  const names = [...OPTIONS.keys()];
+  if (typeof options === 'string')
+    throw new UsageError("openSampler takes an object, such as { file: 'readings.jsonl' }.");
   for (const [name, value] of Object.entries(options)) {
     const kind = OPTIONS.get(name);
     if (kind !== undefined && (value === undefined || kind.read(value) === value)) continue;
     const problem = kind === undefined ? `there is no option "${name}"` : `${name}: give ${kind.expected}`;
-    throw new UsageError(`openSampler: ${problem}.\nIts options are ${[...OPTIONS.keys()].join(', ')}.`);
+    const hint = kind === undefined ? didYouMean(name, names) : '';
+    throw new UsageError(`openSampler: ${problem}.${hint}\nIts options are ${names.join(', ')}.`);
   }
   const { file, subsamples = 5, subsampleIntervalMs = 200 } = options;
   return new OpenSampler({ file, subsamples, subsampleIntervalMs });

@@ -1,5 +1,5 @@
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import type { Control } from '../protocol/control.js';
+import { type Control, checkControl } from '../protocol/control.js';
 import { BenchtopError } from '../protocol/errors.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import { counted } from '../protocol/text.js';
@@ -11,6 +11,7 @@ import type { Session } from './session.js';
 
 /** Carries out an order. It resolves, with what to tell the user, once the order has taken effect. */
 export async function obey(session: Session, control: Control): Promise<string> {
+  checkControl(control);
   const id = 'worker' in control ? control.worker : undefined;
   const worker = id === undefined ? null : pickWorker(session.workers, id);
   const endsSession = control.verb === 'cancel' || (control.verb === 'stop' && worker === null);
