@@ -8,12 +8,10 @@ import { mergeSettings } from '../protocol/settings.js';
 import { nextLevel } from '../protocol/steps.js';
 import { counted } from '../protocol/text.js';
 import { type Past, SampleQueue } from '../session/sample-queue.js';
+import { checkGivenAnew } from './given-anew.js';
 import type { DataLaunch } from './plan-file.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { REDACTED } from './secrets.js';
-
-/** These decide what is measured, so they may be given anew only to bring back a secret that was not stored. */
-const SECRET_BEARERS = ['command', 'url', 'header', 'extra-body'] as const;
 
 /** The launch that an ended session was started with, under the flags given anew. It moves to that directory too. */
 export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew: Settings): DataLaunch {
@@ -22,16 +20,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
       'This session had a dataset, scheduler or target of a program of its own, so only that program can run it.',
     );
   const old = start.settings;
-  for (const key of SECRET_BEARERS) {
-    const flag = key === 'command' ? 'the command after --' : `--${key}`;
-    const hidden = JSON.stringify(old[key] ?? '').includes(REDACTED);
-    if (hidden && anew[key] === undefined)
-      throw new UsageError(`A secret in ${flag} was not stored.\nGive ${flag} again.`);
-    if (!hidden && anew[key] !== undefined)
-      throw new UsageError(
-        `Changing ${flag} would mix two different runs in one report.\nLeave it out, or start a new session.`,
-      );
-  }
+  checkGivenAnew(old, anew);
   try {
     process.chdir(start.cwd);
   } catch (error) {
@@ -43,7 +32,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
     ...old,
     // A secret variable that is not given anew must come from the environment.
     env: old.env?.map((entry) => (entry.includes(REDACTED) ? (entry.split('=')[0] ?? '') : entry)),
-    header: anew.header === undefined ? old.header : old.header?.filter((entry) => !entry.includes(REDACTED)),
+    header: old.header?.filter((entry) => !entry.includes(REDACTED)),
     workers: anew.gpus === undefined ? old.workers : undefined,
     seed: plan.seed,
     name: plan.name,

@@ -13,7 +13,7 @@ import { checkProgram } from './check-command.js';
 import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
 import { runtimeSettings } from './runtime-settings.js';
-import { REDACTED } from './secrets.js';
+import { findSecrets, REDACTED } from './secrets.js';
 
 /** What a session would do. Its secrets are redacted. */
 export interface Rehearsal {
@@ -35,23 +35,28 @@ export async function rehearse(launch: Launch): Promise<Rehearsal> {
     async () => inventory ?? { kind: 'unavailable', reason: 'none was asked for' },
     {},
     () => undefined,
-  );
+  ).catch((error: unknown) => {
+    throw error instanceof UsageError
+      ? new UsageError(findSecrets(launch.settings, process.env).redact(error.message))
+      : error;
+  });
   try {
-    const warnings = [...prepared.warnings, ...(await prepared.ready(prepared.plan.model))];
+    const found = [...prepared.warnings, ...(await prepared.ready(prepared.plan.model))];
+    const warnings = found.map(({ code, message }) => ({ code, message: prepared.secrets.redact(message) }));
     const { plan } = runtimeSettings(prepared, process.cwd(), prepared.plan.model, inventory);
     const commands = commandsOf(plan, prepared, inventory);
-    return { plan, commands, request: requestOf(plan, prepared), warnings, refusal: refusalOf(prepared.plan) };
+    return { plan, commands, request: requestOf(plan, prepared), warnings, refusal: refusalOf(prepared) };
   } finally {
     prepared.dataset.close();
   }
 }
 
-function refusalOf({ workers }: Plan): UsageError | null {
+function refusalOf({ plan, secrets }: Prepared): UsageError | null {
   try {
-    checkProgram(workers);
+    checkProgram(plan.workers);
     return null;
   } catch (error) {
-    if (error instanceof UsageError) return error;
+    if (error instanceof UsageError) return new UsageError(secrets.redact(error.message));
     throw error;
   }
 }

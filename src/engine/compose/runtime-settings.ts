@@ -38,7 +38,12 @@ export function runtimeSettings(
     seed: plan.seed,
     plan: {
       ...plan,
-      workers: { ...plan.workers, command: settings.command ?? null, env: workerEnv(settings) },
+      workers: {
+        ...plan.workers,
+        command: settings.command ?? null,
+        launcher: settings.launcher ?? [],
+        env: workerEnv(settings),
+      },
       target: plan.target.kind === 'openai' ? planOpenAi(settings, process.env) : plan.target,
     },
     start: repeatable ? { settings, cwd } : null,

@@ -1,7 +1,13 @@
 import type { Settings } from '../protocol/options.js';
-import { isSecret, REDACTED, redactor } from '../targets/redactor.js';
+import { isRecord } from '../protocol/values.js';
+import { type FoundSecret, messageRedactor, REDACTED, type Span, withSpansRedacted } from '../targets/redactor.js';
+import { isSecret } from '../targets/secret-names.js';
+import { commandSpans, valueSpans } from './secret-words.js';
 
 export { REDACTED };
+
+/** How much of the text before a secret is kept, to recognise one that is too short to be recognised alone. */
+const LEAD_LENGTH = 8;
 
 export interface Secrets {
   /** The settings as they may be stored and shown. */
@@ -9,42 +15,42 @@ export interface Secrets {
   redact(text: string): string;
 }
 
-/** Finds the secrets in the settings by the names of their flags, variables and headers. */
+/** Finds the secrets in the settings, by the names that they are given and by their shapes. */
 export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets {
-  const found = new Set<string>();
-  const hide = (name: string, value: string): string => {
-    if (!isSecret(name, value)) return value;
-    found.add(value);
-    return REDACTED;
+  const found: FoundSecret[] = [];
+  const hide = (text: string, spans: Span[], before = ''): string => {
+    for (const [from, to] of spans)
+      found.push({
+        secret: text.slice(from, to),
+        lead: (from === 0 ? before : text.slice(0, from)).slice(-LEAD_LENGTH),
+      });
+    return withSpansRedacted(text, spans);
   };
-  const hideBy =
-    (pattern: RegExp) =>
-    (text: string): string =>
-      text.replace(
-        pattern,
-        (_, name: string, separator: string, value: string) => name + separator + hide(name, value),
-      );
-  const hideAssigned = hideBy(/([\w-]+)(=)([^&\s]+)/g);
-  const hideEntry = hideBy(/^([^:=\s]+)(\s*[:=]\s*)(.+)$/s);
+  const hideValue = (text: string): string => hide(text, valueSpans(text));
+  const hideCommand = (words: string[]): string[] =>
+    commandSpans(words).map((spans, index) => hide(words[index] ?? '', spans, words[index - 1]));
+  const hideFields = (fields: Record<string, unknown>): Record<string, unknown> =>
+    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, hideField(value, name)]));
+  const hideField = (value: unknown, name: string): unknown => {
+    if (Array.isArray(value)) return value.map((item) => hideField(item, name));
+    if (isRecord(value)) return hideFields(value);
+    const text = String(value);
+    if (isSecret(name, text)) return hide(text, [[0, text.length]], `${name}:`);
+    return typeof value === 'string' ? hideValue(value) : value;
+  };
 
   const variables = [settings['api-key-env'], ...(settings['header-env'] ?? []).map((entry) => entry.split('=')[1])];
-  for (const variable of variables) found.add(env[variable ?? '']?.trim() ?? '');
+  for (const variable of variables) found.push({ secret: env[variable ?? '']?.trim() ?? '' });
+  // A worker may quote a variable that it inherits.
+  for (const name of settings.env ?? []) if (env[name] !== undefined) hideValue(`${name}=${env[name]}`);
   const stored: Settings = {
     ...settings,
-    command: settings.command?.map((word, index, words) => {
-      const flag = words[index - 1] ?? '';
-      return hideAssigned(/^-[\w-]+$/.test(flag) && !word.startsWith('-') ? hide(flag, word) : word);
-    }),
-    env: settings.env?.map(hideEntry),
-    header: settings.header?.map(hideEntry),
-    url: settings.url?.map(hideAssigned),
-    'extra-body':
-      settings['extra-body'] &&
-      JSON.parse(
-        JSON.stringify(settings['extra-body'], (name, value: unknown) =>
-          typeof value === 'string' ? hide(name, value) : value,
-        ),
-      ),
+    command: settings.command && hideCommand(settings.command),
+    launcher: settings.launcher && hideCommand(settings.launcher),
+    env: settings.env?.map(hideValue),
+    header: settings.header?.map(hideValue),
+    url: settings.url?.map(hideValue),
+    'extra-body': settings['extra-body'] && hideFields(settings['extra-body']),
   };
-  return { settings: stored, redact: redactor(found) };
+  return { settings: stored, redact: messageRedactor(found) };
 }

@@ -4,6 +4,9 @@ import { didYouMean } from './suggest.js';
 import { oneLine } from './text.js';
 import { text, textList } from './values.js';
 
+/** A malformed value of one of these is not echoed. */
+const MAY_HOLD_SECRETS = ['command', 'launcher', 'env', 'url', 'header', 'header-env', 'extra-body'];
+
 /** Checks what the flags (`file` is null) or a preset say, against the table of options. */
 export function parseSettings(raw: Record<string, unknown>, file: string | null): Settings {
   const known: Record<string, Pick<Option, 'kind'>> = {
@@ -22,8 +25,7 @@ export function parseSettings(raw: Record<string, unknown>, file: string | null)
     }
     const parsed = option.kind.read(value);
     if (parsed === undefined) {
-      // A malformed header or variable may hold a secret, so it is not echoed.
-      const given = ['header', 'env'].includes(key) ? '' : `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 80)}`;
+      const given = MAY_HOLD_SECRETS.includes(key) ? '' : `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 80)}`;
       throw new UsageError(
         `${file === null ? `--${key}` : `In ${file}, "${key}"`} takes ${option.kind.expected}${given}.`,
       );

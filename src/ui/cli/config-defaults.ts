@@ -12,6 +12,7 @@ import { didYouMean } from '../../engine/protocol/suggest.js';
 import { oneLine } from '../../engine/protocol/text.js';
 import { configPath, type Saved } from './config-file.js';
 import { CONFIG_KEYS, isPreference, parsePreference } from './preferences.js';
+import { say } from './print.js';
 
 const PACING = (Object.keys(OPTIONS) as OptionName[]).filter((name) =>
   ['Load', 'Length', 'Answers'].includes(OPTIONS[name].group),
@@ -39,10 +40,10 @@ export function savedDefaults(saved: Saved): Settings {
 export function parseDefault(key: string, value: unknown, file: string | null): Settings {
   const settings = parseSettings({ [key]: value }, file);
   if (holdsSecret(settings)) {
-    throw new UsageError(
-      `${file === null ? key : `In ${file}, "${key}"`} seems to hold a secret, and none may be saved.\n` +
-        "Export it in a variable, and save that variable's name with api-key-env, header-env or env.",
-    );
+    const step = "Export it in a variable, and save that variable's name with api-key-env, header-env or env.";
+    if (file === null) throw new UsageError(`${key} seems to hold a secret, and none may be saved.\n${step}`);
+    // An earlier version may have saved it without recognising it, and runs must go on working.
+    say(`Warning: In ${file}, "${key}" seems to hold a secret.\n${step}`);
   }
   planOpenAi({ url: settings.url, header: settings.header }, {});
   return settings;
@@ -67,9 +68,7 @@ function holdsSecret(settings: Settings): boolean {
   const variables = [settings['api-key-env'] ?? [], (settings['header-env'] ?? []).map((each) => each.split('=')[1])];
   // What does not look like a variable's name may be the secret itself.
   if (variables.flat().some((name = '') => !/^[A-Z_][A-Z0-9_]*$/.test(name) && !(name in process.env))) return true;
-  const { launcher, ...others } = settings;
-  const stored = JSON.stringify(findSecrets({ ...others, command: launcher }, {}).settings);
-  return stored.includes(REDACTED) || /:\/\/[^/\s:@]+:[^/\s@]+@/.test(stored);
+  return JSON.stringify(findSecrets(settings, {}).settings).includes(REDACTED);
 }
 
 /** The defaults that would be accepted, and yet turn the run into another one. */
