@@ -7,6 +7,7 @@ import { oneLine } from '../protocol/text.js';
 import { emitIgnored } from '../protocol/unknown-options.js';
 import { isRecord } from '../protocol/values.js';
 import { ABORTED, type Job, type Target } from '../targets/target.js';
+import { EmptyChunks } from '../targets/token-timing.js';
 import type { Readiness } from '../workers/endpoint.js';
 import type { Answer, OwnTarget } from './types.js';
 
@@ -28,6 +29,7 @@ export class OwnTargetAdapter implements Target {
     return new Promise((resolve) => {
       const controller = new AbortController();
       const chunkMs: number[] = [];
+      const emptyChunks = new EmptyChunks();
       const sentMs = nowMs();
       let streamed = '';
       let ended = false;
@@ -36,7 +38,7 @@ export class OwnTargetAdapter implements Target {
         ended = true;
         this.running.delete(sample);
         const counted = wholeOrNull(answer.outputTokens);
-        resolve({
+        const reply: Reply = {
           ...emptyReply(nowMs(), error),
           sentMs,
           chunkMs,
@@ -44,11 +46,13 @@ export class OwnTargetAdapter implements Target {
           inputTokens: wholeOrNull(answer.inputTokens),
           outputTokens: counted ?? (chunkMs.length || null),
           tokenSource: counted !== null ? 'usage' : chunkMs.length > 0 ? 'chunks' : null,
-        });
+        };
+        resolve(emptyChunks.completed(reply));
       };
       const chunk = (text: string): void => {
-        if (ended || text === '') return;
-        chunkMs.push(nowMs());
+        if (ended) return;
+        if (text === '') emptyChunks.add(nowMs(), chunkMs.length);
+        else chunkMs.push(nowMs());
         streamed += text;
       };
       const abort = (): void => {
