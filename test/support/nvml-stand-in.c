@@ -190,6 +190,10 @@ int nvmlDeviceGetGraphicsRunningProcesses_v2(Device *device, unsigned *count, Pr
   return processes(device, "graphics", count, out);
 }
 
+int nvmlDeviceGetMPSComputeRunningProcesses_v2(Device *device, unsigned *count, Process *out) {
+  return processes(device, "mps", count, out);
+}
+
 #ifndef DRIVER_470
 int nvmlDeviceGetMemoryInfo_v2(Device *device, MemoryV2 *out) {
   if (out->version != (sizeof *out | 2 << 24)) return VERSION_MISMATCH;
@@ -205,6 +209,10 @@ int nvmlDeviceGetComputeRunningProcesses_v3(Device *device, unsigned *count, Pro
 
 int nvmlDeviceGetGraphicsRunningProcesses_v3(Device *device, unsigned *count, Process *out) {
   return processes(device, "graphics", count, out);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(Device *device, unsigned *count, Process *out) {
+  return processes(device, "mps", count, out);
 }
 
 int nvmlDeviceGetCurrentClocksEventReasons(Device *device, u64 *out) { return wide(device, "throttle", 1, out); }

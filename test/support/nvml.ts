@@ -13,7 +13,7 @@ export interface StandInProcess {
   /** 100 if left out, and `null` is unknown. A list moves on with the card's reads. */
   memoryMb?: number | number[] | null;
   /** Which of the driver's lists it is in. The default is compute. */
-  kind?: 'compute' | 'graphics' | 'both';
+  kind?: 'compute' | 'graphics' | 'both' | 'mps';
 }
 
 /** A field that is `null` is unsupported. A list gives one value to each read, and its last from then on. */
@@ -117,10 +117,11 @@ function cardLines({ pids = [], processes = [], throttle = ['idle'], ...gpu }: S
   const idle = { name: 'Stand-in GPU', uuid: `GPU-${id}a5e`, util: 0, usedMb: 0, totalMb: 81_559 };
   const sensors = { powerW: 70, powerLimitW: 700, temperatureC: 35, smClockMhz: 1980, memoryClockMhz: 2619 };
   const listed: StandInProcess[] | null = pids && processes && [...pids.map((pid) => ({ pid })), ...processes];
-  const without = (kind: string) => listed?.flatMap((each, index) => ((each.kind ?? 'compute') === kind ? [] : index));
+  const ofKinds = (...kinds: string[]) =>
+    listed?.flatMap(({ kind = 'compute' }, index) => (kinds.includes(kind) ? index : []));
   const records = (listed ?? []).map(({ pid, memoryMb = 100 }, index) => lines(`${id}.${index}.`, { pid, memoryMb }));
   const bits = throttle?.reduce((sum, reason) => sum | THROTTLE_BITS[reason], 0);
-  const lists = { compute: without('graphics'), graphics: without('compute') };
+  const lists = { compute: ofKinds('compute', 'both'), graphics: ofKinds('graphics', 'both'), mps: ofKinds('mps') };
   return lines(`${id}.`, { ...idle, ...sensors, ...gpu, throttle: bits, ...lists }) + records.join('');
 }
 

@@ -141,6 +141,11 @@ function judge(
     (each) => own.some(({ pid }) => pid === each.pid) || (each.worker === worker && !succeeded),
   );
   if (stuck.length > 0) return { settled: false, text: `${name} has not got its memory back: ${nameHolders(stuck)}.` };
+  // Everything on the host moves unified memory, so only the list of processes says anything.
+  if (before.unified_memory) {
+    const text = own.length > 0 ? `${worker} has left ${name}.` : `No process of ${worker} was seen on ${name}.`;
+    return { settled: true, text };
+  }
   const newcomers = listed.filter(({ pid }) => !before.processes?.some((each) => each.pid === pid));
   const freedMb = before.memory_used_mb - usedMb + memoryOf(newcomers);
   // What the worker's next job has taken already is nothing left over.

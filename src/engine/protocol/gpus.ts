@@ -2,6 +2,23 @@
 
 export type ThrottleReason = 'power' | 'thermal' | 'hardware';
 
+/** A process with a role is part of the machine, and does not make a GPU busy. */
+export type ProcessRole = 'desktop' | 'mps_server';
+
+/** The driver of an idle card holds less than this. */
+export const IDLE_CARD_MB = 1024;
+/** Any process that computes on a card holds at least this. */
+export const TRIVIAL_PROCESS_MB = 64;
+
+const DISPLAY_SERVERS = /^(\S*\/)?(X|Xorg|Xwayland|gnome-shell|kwin\w*|plasmashell)( |$)/;
+const MPS_SERVER = /^(\S*\/)?nvidia-cuda-mps/;
+
+/** The role that a process has by its command alone, whatever it holds. */
+export function roleByName(command: string | null): ProcessRole | undefined {
+  if (DISPLAY_SERVERS.test(command ?? '')) return 'desktop';
+  return MPS_SERVER.test(command ?? '') ? 'mps_server' : undefined;
+}
+
 export interface GpuProcess {
   /** In a container this may be the host's number, so it is only ever shown. */
   pid: number;
@@ -10,8 +27,9 @@ export interface GpuProcess {
   /** The program and its script, without other arguments, which may hold secrets. */
   command: string | null;
   memory_used_mb: number | null;
-  /** Whose it is, if benchtop started it. Otherwise it is someone else's. */
+  /** Whose it is, if benchtop started it. Otherwise it is someone else's, unless it has a role. */
   worker: string | null;
+  role?: ProcessRole;
 }
 
 /** One GPU over one reading, its subsamples merged. */
@@ -38,6 +56,8 @@ export interface GpuSample {
   /** Every reason seen in a subsample. An idle card is not throttled. */
   throttle_reasons: ThrottleReason[] | null;
   processes: GpuProcess[] | null;
+  /** The GPU shares the host's memory, so its memory figures are the host's. */
+  unified_memory?: true;
 }
 
 /** Some processes together. 100% is one core. */

@@ -1,14 +1,16 @@
-import type { GpuProcess, GpuSample, ThrottleReason } from '../protocol/gpus.js';
+import {
+  type GpuProcess,
+  type GpuSample,
+  roleByName,
+  type ThrottleReason,
+  TRIVIAL_PROCESS_MB,
+} from '../protocol/gpus.js';
 import { Gauge } from './gauge.js';
 
 /** A busy card at its power cap gives up some of its boost by design. */
 const CLOCK_FALLEN = 0.75;
 const WORKING_PERCENT = 20;
 const NEAR_POWER_LIMIT = 0.9;
-/** Less than any process that computes on a card holds. */
-const TRIFLING_MB = 64;
-/** They draw a desktop, or serve the workers themselves. */
-const FIXTURES = /^(\S*\/)?(X|Xorg|Xwayland|gnome-shell|kwin\w*|plasmashell|nvidia-cuda-mps\S*)( |$)/;
 const STRANGERS_KEPT = 20;
 
 /** The readings of one GPU during the measured time of one stage. */
@@ -43,7 +45,8 @@ export class CardEvidence {
   }
 }
 
-/** Without a user, a process may be a worker's under another PID. */
-function isStranger({ worker, user, command, memory_used_mb: usedMb }: GpuProcess): boolean {
-  return worker === null && user !== null && (usedMb ?? TRIFLING_MB) >= TRIFLING_MB && !FIXTURES.test(command ?? '');
+/** Without a user, a process may be a worker's under another PID. Older records have no roles, only the commands. */
+function isStranger({ worker, user, command, role, memory_used_mb: usedMb }: GpuProcess): boolean {
+  if (worker !== null || user === null || (role ?? roleByName(command)) !== undefined) return false;
+  return (usedMb ?? TRIVIAL_PROCESS_MB) >= TRIVIAL_PROCESS_MB;
 }

@@ -2,12 +2,10 @@ import { UsageError } from '../protocol/errors.js';
 import type { Warning } from '../protocol/report.js';
 import { oneLine } from '../protocol/text.js';
 import { FOLDER_VARIABLE } from '../simulator/load-file.js';
+import { isIntegrated, isInUse, roleOf } from './card-use.js';
 import { inGib } from './numbers.js';
 import type { CardProcess, GpuCard, GpuInventory } from './source.js';
-import { type Bound, HIP_VARIABLES, inheritedBound, refuseMigSlices } from './visible-devices.js';
-
-/** A container hides other people's processes but not their memory. An idle card's driver holds less than this. */
-const IDLE_MEMORY_MB = 1024;
+import { type Bound, inheritedBound, refuseMigSlices } from './visible-devices.js';
 
 export interface GpuChoice {
   gpus: number[];
@@ -24,17 +22,23 @@ export function chooseGpus(
   const { cards } = inventory;
   // The variables speak of the machine's own GPUs.
   const bound = inventory.kind === 'simulated' ? null : inheritedBound(inventory.kind, cards, options.env);
-  if (Array.isArray(wanted)) return chooseNamed(wanted, cards, bound);
-  if (bound === null) return chooseAmong(wanted, cards, options.share);
-
-  refuseMigSlices(bound.value);
-  if (bound.cards.length === 0) {
+  const integrated = cards.filter((card) => isIntegrated(inventory.kind, card));
+  if (Array.isArray(wanted)) return chooseNamed(wanted, cards, bound, integrated);
+  const allowed = (bound?.cards ?? cards).filter((card) => !integrated.includes(card));
+  if (bound !== null) refuseMigSlices(bound.value);
+  if (bound?.cards.length === 0) {
     throw new UsageError(
       `--gpus ${wanted} found no GPU: ${bound.variable} is "${oneLine(bound.value)}", ` +
         `which allows none of this machine's (${numbers(cards)}).\nUnset it, or name the GPUs: --gpus 0`,
     );
   }
-  return chooseAmong(wanted, bound.cards, options.share);
+  const [first] = bound?.cards ?? cards;
+  if (allowed.length === 0 && first !== undefined) {
+    throw new UsageError(
+      `--gpus ${wanted} found no GPU for a worker: ${describeIntegrated(first)}\nTo use it anyway, name it: --gpus ${first.id}`,
+    );
+  }
+  return chooseAmong(wanted, allowed, options.share);
 }
 
 /** The environment that confines a worker to these GPUs. With none, the worker is not pinned. */
@@ -45,10 +49,11 @@ export function pinningEnv(
 ): Record<string, string> {
   if (gpus.length === 0) return {};
   if (inventory.kind === 'amd') {
-    // These count within what ROCR_VISIBLE_DEVICES leaves, so an inherited value would hide the worker's cards.
-    const renumbered = HIP_VARIABLES.filter((name) => inherited[name] !== undefined);
+    // The other two count within what ROCR_VISIBLE_DEVICES leaves, so an inherited value would hide the worker's cards.
+    // Ray refuses to import unless HIP_VISIBLE_DEVICES is set as well.
     const all = [...gpus.keys()].join(',');
-    return { ROCR_VISIBLE_DEVICES: gpus.join(','), ...Object.fromEntries(renumbered.map((name) => [name, all])) };
+    const env = { ROCR_VISIBLE_DEVICES: gpus.join(','), HIP_VISIBLE_DEVICES: all };
+    return inherited.CUDA_VISIBLE_DEVICES === undefined ? env : { ...env, CUDA_VISIBLE_DEVICES: all };
   }
   // By number, since vLLM fails on a UUID. Left alone, CUDA would number the fastest card first.
   const env = { CUDA_VISIBLE_DEVICES: gpus.join(','), CUDA_DEVICE_ORDER: 'PCI_BUS_ID' };
@@ -65,7 +70,7 @@ function chooseUnseen(wanted: number[] | 'free' | 'all', reason: string): GpuCho
   return { gpus: wanted, warnings: wanted.length === 0 ? [] : [{ code: 'gpus_unchecked', message }] };
 }
 
-function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null): GpuChoice {
+function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null, integrated: GpuCard[]): GpuChoice {
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
     const card = cards.find((candidate) => candidate.id === id);
@@ -76,6 +81,8 @@ function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null): G
         message: `GPU ${id} is outside the inherited ${bound.variable}, so it may be someone else's.`,
       });
     }
+    if (integrated.includes(card))
+      warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(card)} A worker may not fit on it.` });
     if (isUnreadable(card)) warnings.push(unreadableWarning(card, 'it is used unchecked'));
     else if (isInUse(card)) warnings.push(inUseWarning(card));
   }
@@ -109,9 +116,8 @@ function isUnreadable({ processes, memoryUsedMb }: GpuCard): boolean {
   return processes === null && memoryUsedMb === null;
 }
 
-/** A display server sits on every card of a workstation, so drawing alone is no use. */
-function isInUse({ processes, memoryUsedMb }: GpuCard): boolean {
-  return (processes ?? []).some(({ graphics }) => !graphics) || (memoryUsedMb ?? 0) > IDLE_MEMORY_MB;
+function describeIntegrated({ id, memoryTotalMb }: GpuCard): string {
+  return `GPU ${id} is an integrated GPU with only ${memoryTotalMb} MiB.`;
 }
 
 function inUseWarning(card: GpuCard): Warning {
@@ -122,11 +128,14 @@ function unreadableWarning({ id }: GpuCard, consequence: string): Warning {
   return { code: 'gpu_unreadable', message: `GPU ${id} cannot be read, so ${consequence}.` };
 }
 
-function describeUse({ id, processes, memoryUsedMb }: GpuCard): string {
-  const names = (processes ?? []).toSorted((a, b) => (b.memoryMb ?? 0) - (a.memoryMb ?? 0)).map(describeProcess);
+function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuCard): string {
+  const work = processes?.filter((each) => roleOf(each) === undefined) ?? [];
+  const names = (work.length > 0 ? work : (processes ?? []))
+    .toSorted((a, b) => (b.memoryMb ?? 0) - (a.memoryMb ?? 0))
+    .map(describeProcess);
   const more = names.length > 3 ? ` and ${names.length - 3} more` : '';
   const users = names.length > 0 ? ` by ${names.slice(0, 3).join('; ')}${more}` : '';
-  return `GPU ${id} is in use${users}${memoryUsedMb === null ? '' : ` (${inGib(memoryUsedMb)})`}.`;
+  return `GPU ${id} is in use${users}${memoryUsedMb === null || unifiedMemory ? '' : ` (${inGib(memoryUsedMb)})`}.`;
 }
 
 function describeProcess({ pid, owner }: CardProcess): string {

@@ -1,4 +1,5 @@
 import type { GpuProcess, GpuSample } from '../protocol/gpus.js';
+import { roleOf } from './card-use.js';
 import { highestOf, meanOf } from './numbers.js';
 import type { CardProcess, GpuCard } from './source.js';
 
@@ -28,6 +29,7 @@ export function mergeSubsamples(
     memory_clock_mhz: last?.memoryClockMhz ?? null,
     throttle_reasons: reasons.length === 0 ? null : [...new Set(reasons.flat())],
     processes: last?.processes?.map(toGpuProcess) ?? null,
+    ...(all('unifiedMemory').includes(true) ? { unified_memory: true } : {}),
   };
 }
 
@@ -44,12 +46,15 @@ export function carryPeaks(latest: GpuSample, earlier: GpuSample | undefined): G
   };
 }
 
-function toGpuProcess({ pid, memoryMb, owner }: CardProcess): GpuProcess {
+function toGpuProcess(listed: CardProcess): GpuProcess {
+  const { pid, memoryMb, owner } = listed;
+  const role = owner?.worker ? undefined : roleOf(listed);
   return {
     pid,
     user: owner?.user ?? null,
     command: owner?.command ?? null,
     memory_used_mb: memoryMb,
     worker: owner?.worker ?? null,
+    ...(role ? { role } : {}),
   };
 }

@@ -1,3 +1,4 @@
+import { freemem, totalmem } from 'node:os';
 import type { ThrottleReason } from '../protocol/gpus.js';
 import { oneLine } from '../protocol/text.js';
 import { divided, mebibytes, totalOf } from './numbers.js';
@@ -11,6 +12,8 @@ const DEVICE_NOT_OPEN = -1;
 const TEMPERATURE_GPU = 0;
 const CLOCK = { sm: 1, memory: 2 };
 const WIDEST_RECORD_BYTES = 32;
+/** These GPUs share the host's memory, and the driver does not report it. */
+const UNIFIED_MEMORY_NAMES = /\bGB10\b/;
 
 /** The other bits, such as idle and a clock that the user has set, are no throttling. */
 const THROTTLE_BITS: [ThrottleReason, bigint][] = [
@@ -89,31 +92,41 @@ export class NvidiaDevice {
     return bits === null ? null : THROTTLE_BITS.filter(([, mask]) => (bits & mask) !== 0n).map(([reason]) => reason);
   }
 
-  private memory(): Pick<GpuCard, 'memoryUsedMb' | 'memoryTotalMb'> {
+  private memory(): Pick<GpuCard, 'memoryUsedMb' | 'memoryTotalMb' | 'unifiedMemory'> {
     const info = this.answer;
     info.writeUInt32LE(MEMORY_V2_VERSION);
     if (this.ask('nvmlDeviceGetMemoryInfo_v2', info) === STATUS.ok) {
       return { memoryUsedMb: mebibytesAt(info, 32), memoryTotalMb: mebibytesAt(info, 8) };
     }
     // Old drivers have only this call, whose `used` includes what the driver reserves.
-    if (this.ask('nvmlDeviceGetMemoryInfo', info) === STATUS.ok) {
-      return { memoryUsedMb: mebibytesAt(info, 16), memoryTotalMb: mebibytesAt(info, 0) };
+    const status = this.ask('nvmlDeviceGetMemoryInfo', info);
+    if (status === STATUS.ok) return { memoryUsedMb: mebibytesAt(info, 16), memoryTotalMb: mebibytesAt(info, 0) };
+    if (status === STATUS.notSupported && UNIFIED_MEMORY_NAMES.test(this.name ?? '')) {
+      // `freemem` is MemAvailable, so caches do not count as used.
+      return {
+        memoryUsedMb: mebibytes(totalmem() - freemem()),
+        memoryTotalMb: mebibytes(totalmem()),
+        unifiedMemory: true,
+      };
     }
     return { memoryUsedMb: null, memoryTotalMb: null };
   }
 
   private processes(): CardProcess[] | null {
-    const computing =
-      this.list('nvmlDeviceGetComputeRunningProcesses_v3') ?? this.list('nvmlDeviceGetComputeRunningProcesses_v2');
-    if (computing === null) return null;
-    const drawing =
-      this.list('nvmlDeviceGetGraphicsRunningProcesses_v3') ?? this.list('nvmlDeviceGetGraphicsRunningProcesses_v2');
-    const processes = [...computing].map(([pid, memoryMb]): CardProcess => ({ pid, memoryMb }));
+    const ofKind = (kind: 'Compute' | 'MPSCompute' | 'Graphics'): Map<number, number | null> | null =>
+      this.list(`nvmlDeviceGet${kind}RunningProcesses_v3`) ?? this.list(`nvmlDeviceGet${kind}RunningProcesses_v2`);
+    const direct = ofKind('Compute');
+    if (direct === null) return null;
+    // Under MPS the compute list has the server, and its clients have a list of their own.
+    const computing = new Map([...direct, ...(ofKind('MPSCompute') ?? [])]);
+    const drawing = ofKind('Graphics') ?? new Map<number, number | null>();
     // A process that does both is in both lists, with the same memory.
-    for (const [pid, memoryMb] of drawing ?? []) {
-      if (!computing.has(pid)) processes.push({ pid, memoryMb, graphics: true });
-    }
-    return processes;
+    return [...new Map([...computing, ...[...drawing].filter(([pid]) => !computing.has(pid))])].map(
+      ([pid, memoryMb]): CardProcess => {
+        if (!drawing.has(pid)) return { pid, memoryMb };
+        return computing.has(pid) ? { pid, memoryMb, alsoGraphics: true } : { pid, memoryMb, graphics: true };
+      },
+    );
   }
 
   /** Each PID's memory. Under MIG a process is listed once for each slice. */

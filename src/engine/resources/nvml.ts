@@ -1,6 +1,12 @@
 import koffi from 'koffi';
 
-export const STATUS = { ok: 0, insufficientSize: 7, driverNotLoaded: 9, functionNotFound: 13 } as const;
+export const STATUS = {
+  ok: 0,
+  notSupported: 3,
+  insufficientSize: 7,
+  driverNotLoaded: 9,
+  functionNotFound: 13,
+} as const;
 
 /** A device is the handle that NVML gave out; results are written into buffers. */
 export type Argument = number | bigint | Buffer;
@@ -31,6 +37,8 @@ const PARAMETERS = {
   nvmlDeviceGetGraphicsRunningProcesses_v2: DEVICE_LIST,
   nvmlDeviceGetComputeRunningProcesses_v3: DEVICE_LIST,
   nvmlDeviceGetComputeRunningProcesses_v2: DEVICE_LIST,
+  nvmlDeviceGetMPSComputeRunningProcesses_v3: DEVICE_LIST,
+  nvmlDeviceGetMPSComputeRunningProcesses_v2: DEVICE_LIST,
 } satisfies Record<string, string[]>;
 
 export type NvmlFunction = keyof typeof PARAMETERS;

@@ -6,6 +6,8 @@ export interface CardProcess {
   memoryMb: number | null;
   /** It only draws, like a display server. */
   graphics?: true;
+  /** It both computes and draws, like a remote desktop. */
+  alsoGraphics?: true;
   /** Absent if the PID is not known to be one of this machine's, as seen from here. */
   owner?: Owner;
 }
@@ -28,6 +30,8 @@ export interface GpuCard {
   utilPercent: number | null;
   memoryUsedMb: number | null;
   memoryTotalMb: number | null;
+  /** The GPU shares the host's memory, and the two figures above are the host's. */
+  unifiedMemory?: true;
   powerW: number | null;
   throttleReasons: ThrottleReason[] | null;
   processes: CardProcess[] | null;

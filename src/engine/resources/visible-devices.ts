@@ -2,7 +2,7 @@ import { UsageError } from '../protocol/errors.js';
 import type { GpuCard } from './source.js';
 
 /** HIP reads the first of these that is set. */
-export const HIP_VARIABLES = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'];
+const HIP_VARIABLES = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'];
 
 /** The cards that the environment allows, and the variable that narrowed them last. */
 export interface Bound {

@@ -1,7 +1,7 @@
 import type { GpuProcess, GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { oneLine } from '../../engine/protocol/text.js';
-import { gpuNotes } from '../widgets/gpu-words.js';
+import { gpuNotes, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { amount, gib, percent, threeDigits, UNKNOWN, whole } from '../widgets/numbers.js';
 import { flow, paragraph, section } from '../widgets/text.js';
@@ -66,7 +66,8 @@ function company({ processes }: GpuStatus, columns: number): Line[] {
   return [[dim(heading)], ...rows];
 }
 
-function whose({ worker, user }: GpuProcess, full: boolean): Line {
+function whose({ worker, user, role }: GpuProcess, full: boolean): Line {
   if (worker !== null) return [styled('accent', oneLine(worker))];
+  if (role !== undefined) return [dim(ROLE_NAMES[role])];
   return user === null ? [dim('unknown')] : [styled('warning', full ? 'someone else' : oneLine(user))];
 }

@@ -1,7 +1,7 @@
 import { type GpuProcess, unreadableGpus } from '../../engine/protocol/gpus.js';
 import { oneLine } from '../../engine/protocol/text.js';
 import { wrapWords } from '../widgets/cells.js';
-import { lostWords } from '../widgets/gpu-words.js';
+import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { clamp, gib, idList, UNKNOWN } from '../widgets/numbers.js';
 import { rule } from '../widgets/rule.js';
@@ -66,7 +66,7 @@ function fullLine(gpuId: number, each: GpuProcess, owner: Owner | undefined, own
     `${String(gpuId).padStart(2)} ${String(each.pid).padStart(8)}  `,
     ...fit([oneLine(each.user ?? UNKNOWN)], 10),
     `${gib(each.memory_used_mb).padStart(6)}  `,
-    ...fit(owner ? ownerName(owner, ownerWidth) : [dim(isHidden(each) ? 'unknown' : STRANGER)], ownerWidth),
+    ...fit(owner ? ownerName(owner, ownerWidth) : [dim(outsiderName(each))], ownerWidth),
     `  ${oneLine(each.command ?? UNKNOWN)}`,
   ];
 }
@@ -81,6 +81,12 @@ function shortLine(gpuId: number, each: GpuProcess, owner: Owner | undefined, co
 function ownerName({ session, worker }: Owner, width: number): Line {
   if (worker === null) return [styled('accent', oneLine(session, Math.max(2, width)))];
   return [styled('accent', `${oneLine(session, Math.max(2, width - worker.length - 1))} ${oneLine(worker)}`)];
+}
+
+/** Whose a process is that belongs to no session. */
+function outsiderName(each: GpuProcess): string {
+  if (each.role !== undefined) return ROLE_NAMES[each.role];
+  return isHidden(each) ? 'unknown' : STRANGER;
 }
 
 function isHidden({ user, command }: GpuProcess): boolean {

@@ -1,7 +1,9 @@
-import { type GpuStatus, type SamplerHealth, unreadableGpus } from '../../engine/protocol/gpus.js';
+import { type GpuStatus, type ProcessRole, type SamplerHealth, unreadableGpus } from '../../engine/protocol/gpus.js';
 import { oneLine } from '../../engine/protocol/text.js';
-import { type Line, styled } from './line.js';
+import { dim, type Line, styled } from './line.js';
 import { idList } from './numbers.js';
+
+export const ROLE_NAMES: Record<ProcessRole, string> = { desktop: 'desktop', mps_server: 'MPS server' };
 
 export function whyNoGpus(sampler: SamplerHealth): string {
   if (sampler.state === 'loading') return 'Reading the GPUs…';
@@ -28,15 +30,17 @@ export function gpuNotes(gpus: GpuStatus[], sampler: SamplerHealth): Line[] {
     ...(lost ? [[styled('bad', lost)]] : []),
     ...(gpus.some((gpu) => gpu.simulated) ? [[styled('accent', 'simulated')]] : []),
     ...[...throttled].map(([reasons, ids]) => [styled('warning', `${idList(ids)} throttled: ${reasons}`)]),
+    ...(gpus.some((gpu) => gpu.unified_memory) ? [[dim("memory is the host's")]] : []),
   ];
 }
 
-/** The known users of processes that are no worker's, such as "ana on 0,2; bo on 3". Empty if there are none. */
+/** The known users of processes that are no worker's and have no role, such as "ana on 0,2; bo on 3". Empty if there are none. */
 export function otherUsers(gpus: GpuStatus[]): string {
   const cards = new Map<string, Set<number>>();
   for (const { gpu_id, processes } of gpus) {
-    for (const { user, worker } of processes ?? [])
-      if (worker === null && user !== null) cards.set(user, (cards.get(user) ?? new Set<number>()).add(gpu_id));
+    for (const { user, worker, role } of processes ?? [])
+      if (worker === null && user !== null && role === undefined)
+        cards.set(user, (cards.get(user) ?? new Set<number>()).add(gpu_id));
   }
   return [...cards].map(([user, ids]) => `${oneLine(user, 16)} on ${idList([...ids])}`).join('; ');
 }

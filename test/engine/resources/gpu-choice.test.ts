@@ -119,7 +119,7 @@ describe('AMD', () => {
   });
 
   test("a worker is pinned by ROCm's variable, and an inherited one of HIP's cannot hide its cards", () => {
-    expect(pinningEnv([2, 3], amd, {})).toEqual({ ROCR_VISIBLE_DEVICES: '2,3' });
+    expect(pinningEnv([2, 3], amd, {})).toEqual({ ROCR_VISIBLE_DEVICES: '2,3', HIP_VISIBLE_DEVICES: '0,1' });
     expect(pinningEnv([2, 3], amd, { HIP_VISIBLE_DEVICES: '2,3' })).toEqual({
       ROCR_VISIBLE_DEVICES: '2,3',
       HIP_VISIBLE_DEVICES: '0,1',

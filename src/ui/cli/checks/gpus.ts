@@ -1,5 +1,6 @@
 import { type GpuStatus, isUnreadable } from '../../../engine/protocol/gpus.js';
 import { counted, oneLine } from '../../../engine/protocol/text.js';
+import { isIntegrated } from '../../../engine/resources/card-use.js';
 import { type GpuInventory, ResourceSampler } from '../../../engine/resources/sampler.js';
 import { inContainer } from '../../../engine/resources/system-files.js';
 import { inheritedBound } from '../../../engine/resources/visible-devices.js';
@@ -25,10 +26,11 @@ export async function checkGpus(): Promise<Finding[]> {
   await sampler.close();
   if (inventory.kind === 'unavailable') {
     const advice = 'Sessions run without GPU readings. If this machine has a GPU, see what nvidia-smi says.';
-    return [{ subject: 'GPUs', verdict: 'warn', seen: inventory.reason, advice }, checkVisible(inventory, [])];
+    return [{ subject: 'GPUs', verdict: 'warn', seen: inventory.reason, advice }, checkVisible(inventory, [], [])];
   }
   const readable = gpus.filter((gpu) => !isUnreadable(gpu));
   const lost = gpus.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
+  const integrated = inventory.cards.filter((card) => isIntegrated(inventory.kind, card)).map(({ id }) => id);
   const names = [...new Set(gpus.flatMap(({ name }) => name ?? []))].join(', ') || 'unnamed';
   const driver = 'driver' in inventory && inventory.driver ? `; driver ${inventory.driver}` : '';
   const seen = `${counted(gpus.length, 'GPU')}: ${names}${driver}`;
@@ -36,8 +38,18 @@ export async function checkGpus(): Promise<Finding[]> {
   return [
     lost.length === 0 ? { subject: 'GPUs', verdict: 'ok', seen } : { subject: 'GPUs', verdict: 'warn', seen, advice },
     ...(readable.length > 0 ? [checkReadings(readable), checkAttribution(readable)] : []),
-    checkVisible(inventory, lost),
+    ...checkMemory(gpus, integrated),
+    checkVisible(inventory, lost, integrated),
   ];
+}
+
+/** The GPUs whose memory is not that of an ordinary card. */
+function checkMemory(gpus: GpuStatus[], integrated: number[]): Finding[] {
+  const unified = gpus.filter((gpu) => gpu.unified_memory).map(({ gpu_id }) => gpu_id);
+  return [
+    unified.length > 0 && `GPU ${idList(unified)} shares the host's memory, so its memory figures are the host's`,
+    integrated.length > 0 && `GPU ${idList(integrated)} is integrated and small, so --gpus free and all leave it out`,
+  ].flatMap((seen) => (seen ? [{ subject: 'GPU memory', verdict: 'note', seen }] : []));
 }
 
 function checkReadings(gpus: GpuStatus[]): Finding {
@@ -81,7 +93,7 @@ function checkAttribution(gpus: GpuStatus[]): Finding {
   return { subject, verdict: 'note', seen, ...(contained ? { advice } : {}) };
 }
 
-function checkVisible(inventory: GpuInventory, lost: number[]): Finding {
+function checkVisible(inventory: GpuInventory, lost: number[], integrated: number[]): Finding {
   const subject = 'visible GPUs';
   if (inventory.kind === 'unavailable') {
     const value = process.env.CUDA_VISIBLE_DEVICES;
@@ -94,13 +106,13 @@ function checkVisible(inventory: GpuInventory, lost: number[]): Finding {
   const seen = `${variable} is "${oneLine(value, 80)}"`;
   if (value.includes('MIG-'))
     return { subject, verdict: 'note', seen, advice: 'Leave out --gpus, and the workers inherit the MIG slices.' };
-  const ids = cards.map(({ id }) => id).filter((id) => !lost.includes(id));
+  const ids = cards.map(({ id }) => id).filter((id) => !lost.includes(id) && !integrated.includes(id));
   return ids.length > 0
     ? { subject, verdict: 'note', seen: `${seen}, so --gpus all means ${idList(ids)}` }
     : {
         subject,
         verdict: 'warn',
-        seen: `${seen}, which allows no GPU${cards.length > 0 ? ' that can be read' : ''}`,
+        seen: `${seen}, which allows no GPU${cards.length > 0 ? ' that a worker can use' : ''}`,
         advice: 'Unset it, or name the GPUs: --gpus 0',
       };
 }
