@@ -60,7 +60,7 @@ test('a kill says whether the memory came back, and who holds the rest', async (
 
 test("readings are on the samples' clock, and give the energy of the worker's card", async () => {
   const { nvml, box } = machine();
-  nvml.script({ gpus: [{ powerW: 200 }, { powerW: 700 }] });
+  nvml.script({ gpus: [{ powerW: 200, util: 60 }, { powerW: 700 }] });
   const { session } = await box.finish('--gpus', 0, '--duration', '1s', ...QUICK, ...scripted());
   const { energy, duration_s, tokens } = session.report();
   expect((energy.joules ?? 0) / duration_s).toBeCloseTo(200, -1);

@@ -6,6 +6,7 @@ import { CardEvidence } from './card-evidence.js';
 import { Interruptions } from './interruptions.js';
 import { Phases } from './phases.js';
 import { type EndedSample, StageEvidence } from './stage-evidence.js';
+import { GpuUseTracker, type UnusedGpus } from './unused-gpus.js';
 
 /**
  * What a session gives reason to doubt, and what limited it. A live session and its report fill it alike. Whatever is
@@ -26,10 +27,17 @@ export class Evidence {
   /** The work runs behind a daemon, so its processes look like someone else's. */
   delegated = false;
   private readonly byStage = new Map<number, StageEvidence>();
+  /** One for each run, since `continue` may give the workers other GPUs. */
+  private readonly gpuUse: GpuUseTracker[] = [];
 
   /** Those in which a sample has ended, and the one under way. */
   get stages(): StageEvidence[] {
     return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
+  }
+
+  /** Empty where it cannot be known, as when the work runs in processes that are not the workers' own. */
+  get unusedGpus(): UnusedGpus[] {
+    return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(this.workload?.target !== 'command'));
   }
 
   stage(number: number | null): StageEvidence | undefined {
@@ -44,6 +52,7 @@ export class Evidence {
       this.searching = event.steps !== null && 'high' in event.steps;
       this.workers = event.gpus.length;
       if (event.command !== null) for (const gpu of event.gpus.flat()) this.workerGpus.add(gpu);
+      this.gpuUse.push(new GpuUseTracker(timed.atMs, event.command === null ? [] : event.gpus));
     } else if (event.type === 'workload') this.workload = event;
     else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
     else if (event.type === 'stage')
@@ -54,11 +63,13 @@ export class Evidence {
     if (current && this.interruptions.shorthanded) current.shorthanded = true;
   }
 
-  addSample(sample: EndedSample): void {
+  addSample(sample: EndedSample & { worker?: string }): void {
     const own = this.stage(sample.stage);
     if (own === undefined) return;
     own.addSample(sample, this.workload);
     const endedMs = sample.ended_ms ?? 0;
+    if (sample.status === 'completed' && !sample.disturbed && sample.worker !== undefined)
+      this.gpuUseAt(endedMs)?.addCompleted(sample.worker, sample.issued_ms, endedMs);
     for (let later = this.stage(own.stage + 1); later && later.beganMs < endedMs; later = this.stage(later.stage + 1))
       later.inherit(own, endedMs);
   }
@@ -73,7 +84,13 @@ export class Evidence {
     return this.stage(this.phases.stageAt(atMs));
   }
 
-  private addReading({ timestamp, gpus }: ResourceReading): void {
+  private gpuUseAt(atMs: number): GpuUseTracker | undefined {
+    return this.gpuUse.findLast(({ beganMs }) => beganMs <= atMs);
+  }
+
+  private addReading(reading: ResourceReading): void {
+    const { timestamp, gpus } = reading;
+    this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
     const cards = this.measuredAt(timestamp * 1000)?.cards;
     for (const gpu of gpus) {
       const id = gpu.gpu_id;

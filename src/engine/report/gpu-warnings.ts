@@ -4,17 +4,34 @@ import { CardEvidence } from './card-evidence.js';
 import type { Evidence } from './evidence.js';
 import { finding, worstOf } from './finding.js';
 import type { StageEvidence } from './stage-evidence.js';
+import type { UnusedGpus } from './unused-gpus.js';
 
 const LEAST_THROTTLED = 3;
 const THROTTLED_SHARE = 0.1;
 /** One reading can catch a process on its way out. */
 const LEAST_SHARED = 2;
 const STRANGERS_NAMED = 3;
+const WORKERS_NAMED = 8;
 const REASONS = { power: 'its power cap', thermal: 'heat', hardware: 'a hardware slowdown' };
 const UNREAD = new CardEvidence();
 
-/** Workers' GPUs that were throttled, or that someone else used. */
-export function gpuWarnings({ stages, workerGpus, topClocksMhz, delegated }: Evidence): Warning[] {
+/** Workers' GPUs that went unused, were throttled, or that someone else used. */
+export function gpuWarnings(evidence: Evidence): Warning[] {
+  return [...unusedWarnings(evidence.unusedGpus), ...cardWarnings(evidence)];
+}
+
+function unusedWarnings(unused: UnusedGpus[]): Warning[] {
+  if (unused.length === 0) return [];
+  const places = [...new Set(unused.map(({ worker, gpus }) => `${worker} on GPU ${gpus.join(',')}`))];
+  const more = places.length > WORKERS_NAMED ? ` and ${places.length - WORKERS_NAMED} more` : '';
+  const advice = unused.some(({ all }) => all)
+    ? 'The work probably ran on the CPU, so tokens per joule are left out. Check that the program is built for this GPU, and read its log: benchtop logs'
+    : 'Check that the program is told to use all its GPUs, or lower --gpus-per-worker.';
+  const evidence = `The driver never listed a process of ${places.slice(0, WORKERS_NAMED).join(', ')}${more}.`;
+  return [finding('gpu_unused', 'A worker did not use a GPU that it was given.', evidence, advice)];
+}
+
+function cardWarnings({ stages, workerGpus, topClocksMhz, delegated }: Evidence): Warning[] {
   return [...workerGpus]
     .sort((a, b) => a - b)
     .flatMap((id) => {

@@ -4,6 +4,7 @@ import type { ServerLoad } from '../protocol/server-load.js';
 import { energyFigures, GpuTally } from './gpu-figures.js';
 import { ServerTally } from './server-figures.js';
 import { type Span, type Timeline, united } from './timeline.js';
+import type { UnusedGpus } from './unused-gpus.js';
 
 interface Part {
   measuredMs(span: Span): number;
@@ -45,10 +46,11 @@ export class UsageTally {
       if (measuredMs({ fromMs: atMs - 1, toMs: atMs }) > 0) servers.add(worker, load);
   }
 
-  /** Of a stage, or with `null` of the session. */
-  of(stage: number | null, { duration_s, tokens }: Figures): Usage {
+  /** Of a stage, or with `null` of the session. Tokens that a worker made without its GPUs say nothing of their energy. */
+  of(stage: number | null, { duration_s, tokens }: Figures, unused: UnusedGpus[] = []): Usage {
     const part = stage === null ? this.whole : this.stages.get(stage);
     const gpus = part?.gpus.figures(duration_s * 1000) ?? [];
-    return { gpus, energy: energyFigures(gpus, tokens.output), servers: part?.servers.figures() ?? [] };
+    const gpuTokens = unused.some(({ all }) => all) ? null : tokens.output;
+    return { gpus, energy: energyFigures(gpus, gpuTokens), servers: part?.servers.figures() ?? [] };
   }
 }

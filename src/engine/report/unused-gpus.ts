@@ -1,0 +1,119 @@
+import {
+  type GpuSample,
+  IDLE_CARD_MB,
+  isUnreadable,
+  type ResourceReading,
+  TRIVIAL_PROCESS_MB,
+} from '../protocol/gpus.js';
+
+/** A job that lasted for fewer readings than this may have used its GPU between them. */
+const MIN_READINGS = 3;
+
+/** The GPUs that a worker was given and never used. `all` says that it was given no others. */
+export interface UnusedGpus {
+  worker: string;
+  gpus: number[];
+  all: boolean;
+}
+
+interface WorkerUse {
+  given: number[];
+  seenOn: Set<number>;
+  /** These three are of its completed samples. */
+  firstEndedMs: number;
+  lastEndedMs: number;
+  longestMs: number;
+}
+
+interface CardReadings {
+  count: number;
+  last: { atMs: number; stage: number } | null;
+  longestGapMs: number;
+  /** For each worker, the first reading after it had completed a sample. */
+  afterWorkMs: Map<string, number>;
+  /** Some reading showed use that no listed process explains, or did not say whose the processes are. */
+  uncertain: boolean;
+}
+
+/** Finds the workers of one run that provably never used a GPU that they were given. */
+export class GpuUseTracker {
+  private readonly workers: Map<string, WorkerUse>;
+  private readonly cards = new Map<number, CardReadings>();
+
+  /** `given` lists the GPUs of each worker. */
+  constructor(
+    readonly beganMs: number,
+    given: number[][],
+  ) {
+    const none = { firstEndedMs: Number.POSITIVE_INFINITY, lastEndedMs: 0, longestMs: 0 };
+    this.workers = new Map(given.map((gpus, index) => [`w${index}`, { given: gpus, seenOn: new Set(), ...none }]));
+  }
+
+  addCompleted(worker: string, issuedMs: number, endedMs: number): void {
+    const use = this.workers.get(worker);
+    if (use === undefined) return;
+    use.firstEndedMs = Math.min(use.firstEndedMs, endedMs);
+    use.lastEndedMs = Math.max(use.lastEndedMs, endedMs);
+    use.longestMs = Math.max(use.longestMs, endedMs - issuedMs);
+  }
+
+  /** `stage` is `null` outside the measured time. */
+  addReading({ timestamp, gpus }: ResourceReading, stage: number | null): void {
+    for (const gpu of gpus) {
+      for (const { worker } of gpu.processes ?? []) this.workers.get(worker ?? '')?.seenOn.add(gpu.gpu_id);
+      if (stage !== null && !isUnreadable(gpu)) this.addCard(gpu, timestamp * 1000, stage);
+    }
+  }
+
+  /** `resident` says that one process serves all of a worker's samples, and so stays on its GPU between them. */
+  unused(resident: boolean): UnusedGpus[] {
+    return [...this.workers].flatMap(([worker, use]) => {
+      const gpus = use.given.filter((id) => !use.seenOn.has(id) && this.wouldHaveShown(id, worker, use, resident));
+      return gpus.length === 0 ? [] : [{ worker, gpus, all: gpus.length === use.given.length }];
+    });
+  }
+
+  private wouldHaveShown(id: number, worker: string, use: WorkerUse, resident: boolean): boolean {
+    const card = this.cards.get(id);
+    if (card === undefined || card.uncertain) return false;
+    const readBetweenSamples = (card.afterWorkMs.get(worker) ?? Number.POSITIVE_INFINITY) <= use.lastEndedMs;
+    const readDuringSample =
+      card.count >= MIN_READINGS && card.longestGapMs > 0 && use.longestMs >= MIN_READINGS * card.longestGapMs;
+    return readDuringSample || (resident && readBetweenSamples);
+  }
+
+  private addCard(gpu: GpuSample, atMs: number, stage: number): void {
+    const card: CardReadings = this.cards.get(gpu.gpu_id) ?? {
+      count: 0,
+      last: null,
+      longestGapMs: 0,
+      afterWorkMs: new Map(),
+      uncertain: false,
+    };
+    this.cards.set(gpu.gpu_id, card);
+    card.count++;
+    if (card.last?.stage === stage) card.longestGapMs = Math.max(card.longestGapMs, atMs - card.last.atMs);
+    card.last = { atMs, stage };
+    card.uncertain ||= !isAccountedFor(gpu);
+    for (const [worker, { given, firstEndedMs }] of this.workers) {
+      if (given.includes(gpu.gpu_id) && firstEndedMs <= atMs && !card.afterWorkMs.has(worker))
+        card.afterWorkMs.set(worker, atMs);
+    }
+  }
+}
+
+/** Whether the listed processes all have a known owner, and explain what the card did during the reading. */
+function isAccountedFor(gpu: GpuSample): boolean {
+  const { processes } = gpu;
+  if (processes === null || processes.some(({ user }) => user === null)) return false;
+  // An MPS server works for clients that an old driver does not list.
+  if ((gpu.peak_util_percent ?? 0) > 0 && processes.every(({ role }) => role === 'mps_server')) return false;
+  if (gpu.unified_memory) return true;
+  const usedMb = gpu.memory_used_mb ?? 0;
+  const listedMb = processes.reduce(
+    (sum, each) => sum + (each.role === 'mps_server' ? 0 : (each.memory_used_mb ?? 0)),
+    0,
+  );
+  // Only the processes at a reading's end are listed, so a higher peak may be one that came and went.
+  return usedMb - listedMb <= IDLE_CARD_MB && (gpu.peak_memory_used_mb ?? 0) - usedMb < TRIVIAL_PROCESS_MB;
+}
