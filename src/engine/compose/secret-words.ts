@@ -25,6 +25,7 @@ const ATTACHED_FLAGS: { program: RegExp; flag: RegExp }[] = [
   { program: /^(mysql|mysqldump|mysqladmin|mariadb|sshpass)$/, flag: /^-p(?=.)/ },
   { program: /^curl$/, flag: /^(-u|--user=|--proxy-user=)[^:]*:/ },
 ];
+const KNOWN_PROGRAMS = [/^ssh$/, ...[...PROGRAM_FLAGS, ...ATTACHED_FLAGS].map(({ program }) => program)];
 
 interface Place {
   depth: number;
@@ -40,7 +41,8 @@ export function commandSpans(words: readonly string[], place: Place = TOP): Span
     const previous = words[index - 1] ?? '';
     const isScript = /\s/.test(word) && (SCRIPT_FLAG.test(previous) || programs.has('ssh'));
     const start = secretStart(word, words.slice(Math.max(0, index - 2), index), [...programs]);
-    if (/^[\w./-]+$/.test(word) && !word.startsWith('-')) programs.add(basename(word));
+    const program = basename(word);
+    if (KNOWN_PROGRAMS.some((known) => known.test(program))) programs.add(program);
     const inner = isScript ? textSpans(word, { ...place, inScript: true }) : valueSpans(word, place);
     const spans: Span[] = start === null ? inner : [[start, word.length], ...inner];
     return spans.filter((span) => !((isScript || place.inScript) && isReference(word.slice(...span))));

@@ -20,14 +20,15 @@ const SCHEME = /^(Bearer|Basic|Token|Api-Key)\s+/i;
 export function isSecret(name: string, value: string): boolean {
   if (isStandIn(value)) return false;
   if (/^Bearer \S+$/.test(value)) return true;
-  const words = name
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .toLowerCase()
-    .replace(/[^a-z\d]+/g, '_')
-    .replace(/^_|_?\d*$/g, '');
+  const words = wordsOf(name);
   if (words === 'pwd' && value.startsWith('/')) return false;
   // With a small number, these are short for something else, such as patience or sigma.
   if (/(^|_)(pass|pat|pw|sig)$/.test(words) && /^(\d{1,2}|\d?\.\d+)$/.test(value)) return false;
+  return isSecretName(name);
+}
+
+export function isSecretName(name: string): boolean {
+  const words = wordsOf(name);
   if (HARMLESS.test(words) || ABOUT_A_SECRET.test(words)) return false;
   return SUFFIX.test(words) || LAST_WORD.test(words) || INNER_WORD.test(words);
 }
@@ -40,4 +41,13 @@ export function isStandIn(value: string): boolean {
 /** The credentials in the value of an Authorization header. */
 export function withoutScheme(value: string): string {
   return value.replace(SCHEME, '');
+}
+
+/** A name in snake case, without a number at its end. */
+function wordsOf(name: string): string {
+  return name
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '_')
+    .replace(/^_|_?\d{0,4}$/g, '');
 }
