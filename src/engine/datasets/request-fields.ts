@@ -30,6 +30,7 @@ const OBJECT: RequestField = { expected: 'a JSON object', needsChat: false, read
 
 export const REQUEST_FIELDS: Record<string, RequestField> = {
   ...Object.fromEntries(SAMPLING_COLUMNS.map((name) => [name, NUMBER])),
+  top_k: { expected: 'a whole number', needsChat: false, read: wholeNumberIn },
   stop: { expected: 'a text or a JSON list of texts', needsChat: false, takesLineBreak: true, read: stopIn },
   ignore_eos: SWITCH,
   logit_bias: OBJECT,
@@ -45,6 +46,11 @@ export const REQUEST_FIELDS: Record<string, RequestField> = {
 function numberIn(cell: unknown): number | undefined {
   if (typeof cell !== 'string') return asNumber(cell);
   return /^\s*[1-9]\d{0,2},\d{3}\s*$/.test(cell) ? undefined : asNumber(cell.replace(',', '.'));
+}
+
+function wholeNumberIn(cell: unknown): number | undefined {
+  const number = numberIn(cell);
+  return Number.isInteger(number) && !/\.000\s*$/.test(String(cell)) ? number : undefined;
 }
 
 function switchIn(cell: unknown): boolean | undefined {

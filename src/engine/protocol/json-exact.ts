@@ -77,8 +77,8 @@ function withMarkers(json: string): string {
   let doneTo = 0;
   for (let match = token.exec(json); match !== null; match = token.exec(json)) {
     if (match[0] === '"') token.lastIndex = closingQuote(json, match.index) + 1;
-    else if (/^-?\d{16,}$/.test(match[0])) {
-      marked += `${json.slice(doneTo, match.index)}"${MARKER}${match[0]}"`;
+    else if (/^-?\d{16,}(\.0+)?$/.test(match[0])) {
+      marked += `${json.slice(doneTo, match.index)}"${MARKER}${match[0].split('.')[0]}"`;
       doneTo = token.lastIndex;
     }
   }

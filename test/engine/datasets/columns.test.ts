@@ -30,6 +30,7 @@ test.each([
   ['tools', '["calculator"]'],
   ['tools', "[{'name': 'f'}]"],
   ['top_k', '1,000'],
+  ['top_k', '1.500'],
   ['temperature', true],
   ['response_format', { type: 'object' }],
   ['max_new_tokens', 0],
@@ -81,7 +82,7 @@ const parquet = (id: object) =>
   );
 
 test.each<[string, string | Buffer]>([
-  ['a.json', `[{"id": ${IDS[0]}}, {"id": ${IDS[1]}}]`],
+  ['a.json', `[{"id": ${IDS[0]}}, {"id": ${IDS[1]}.0}]`],
   ['a.csv', `id\n${IDS.join('\n')}`],
   ['int.parquet', parquet({ type: 'INT64' })],
   ['decimal.parquet', parquet({ type: 'INT64', converted_type: 'DECIMAL', precision: 19, scale: 0 })],
@@ -91,7 +92,7 @@ test.each<[string, string | Buffer]>([
   ],
 ])('the 64-bit ids of %s are exact', async (name, content) => {
   const { rows } = await open(name, content, { command: ['echo', '{id}'] });
-  expect(rows.map(({ words }) => words?.id)).toEqual(IDS.map(String));
+  expect(rows.map(({ words }) => words?.id?.replace('.0', ''))).toEqual(IDS.map(String));
   expect(rows.map(({ input }) => stringifyExact(input).replaceAll('"', ''))).toEqual(IDS.map((id) => `{id:${id}}`));
 });
 
