@@ -25,7 +25,7 @@ export async function settleIfGone(folder: string): Promise<Snapshot | null> {
   const card = readCard(folder);
   if (hasEnded(card.snapshot.state)) return card.snapshot;
   if (card.engine.pid !== seen.engine.pid) return null;
-  if (sameSpace && card.family !== null) await sweepFamily(card.family, card.engine.start_ticks);
+  if (sameSpace && card.family !== null) await sweepFamily(card.family, card.engine.start_ticks, 2000);
   removeRuntimeDir(card.runtime_dir);
   await rm(join(folder, FILES.reserve), { force: true }).catch(() => undefined);
   const snapshot = interrupted(card.snapshot);

@@ -21,7 +21,8 @@ export interface RunOptions {
 
 /**
  * Runs processes that can be paused, resumed and cancelled together, each with all its descendants. To end one is to
- * send SIGTERM and, 2 s later, SIGKILL. None outlives the program, even if that gets SIGKILL.
+ * send SIGTERM to its first process, then to the children of each that has gone, and after 2 s SIGKILL to all.
+ * None outlives the program, even if that gets SIGKILL.
  *
  * ```ts
  * const manager = new CancellationManager();
@@ -115,6 +116,7 @@ export class CancellationManager {
   /** `killAll`, for good. A program that does not call it still exits once nothing runs. */
   async close(): Promise<void> {
     this.closed = true;
+    this.guardian?.hurry();
     await this.killAll().finally(() => this.guardian?.close());
   }
 
@@ -122,7 +124,8 @@ export class CancellationManager {
     const guardian = new Guardian();
     this.guardian = guardian;
     // If it is killed, its runs fail and the next run starts another.
-    void guardian.gone.then(() => {
+    void guardian.gone.then(({ trace }) => {
+      if (trace !== '') console.error(trace);
       this.guardian = null;
     });
     return guardian;

@@ -1,4 +1,19 @@
-import type { Ending } from './messages.js';
+import type { Cause, Ending } from './messages.js';
+
+/** A program raises these on itself. Any other signal came from someone else. */
+const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
+
+export function wasKilledExternally({ exit, signalled }: Ending): boolean {
+  return !signalled && exit.kind === 'signal' && !CRASHES.includes(exit.signal);
+}
+
+/** The ending of a process that is known to have survived the errors that it printed before `survivedMs`. */
+export function withoutCauseBefore(ending: Ending, survivedMs: number): Ending {
+  const kept = (error: Cause | null): Cause | null => (error !== null && error.atMs >= survivedMs ? error : null);
+  const cause = kept(ending.cause);
+  const causeIsBuried = cause !== null && ending.causeIsBuried;
+  return { ...ending, cause, causeIsBuried, gpuOutOfMemory: kept(ending.gpuOutOfMemory) };
+}
 
 /** Words every way in which a process can end, as a phrase: "exit code 3", "SIGKILL, not sent by benchtop". */
 export function describeEnding(ending: Ending): string {
@@ -20,9 +35,10 @@ function describeExit({ exit, signalled }: Ending): string {
   }
 }
 
-/** A process's last lines, as a block to follow a sentence. */
-export function quoteLastLines({ lastLines, exit }: Ending): string {
+/** A process's last lines, as a block to follow a sentence; or the error of which it died, if they would hide that. */
+export function quoteLastLines({ lastLines, exit, cause, causeIsBuried }: Ending): string {
   if (exit.kind === 'lost' || exit.kind === 'unstarted') return '';
+  if (cause !== null && causeIsBuried) return ` Its error: ${cause.text}`;
   return lastLines.length === 0
     ? ' It printed nothing.'
     : ` Its last output:\n${lastLines.map((line) => `  ${line}`).join('\n')}`;

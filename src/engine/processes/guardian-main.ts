@@ -1,13 +1,14 @@
 // The guardian process. It outlives its owner just long enough to end everything that it started.
 import { becomeSubreaper } from './libc.js';
 import { Manager } from './manager.js';
-import type { Order } from './messages.js';
+import type { Notice, Order } from './messages.js';
+import { KILL_GRACE_MS } from './signals.js';
 
 const MAX_UNSENT = 32;
 
 let unsent = 0;
 let closing = false;
-const manager = new Manager(Number(process.argv[2]), becomeSubreaper(), {
+const manager = new Manager(Number(process.argv[2]), Number(process.argv[3] ?? KILL_GRACE_MS), becomeSubreaper(), {
   notify(notice) {
     // Trees that end because the guardian was told to go are lost to the owner, which did not ask for it.
     if (closing || !process.connected) return;
@@ -26,12 +27,17 @@ function close(): void {
   void manager.close().finally(() => process.exit());
 }
 
-process.on('message', (order: Order) => void manager.obey(order));
+process.on('message', (order: Order) => {
+  if (order.op === 'ping') process.send?.({ event: 'pong' } satisfies Notice, () => undefined);
+  else if (order.op === 'close') close();
+  else void manager.obey(order);
+});
 process.on('SIGCHLD', () => manager.reap());
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
 process.stderr.on('error', () => undefined);
 process.on('uncaughtException', (error) => {
   console.error(error);
+  process.exitCode = 1;
   close();
 });
 if (!process.connected) close();

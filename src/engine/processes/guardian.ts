@@ -1,17 +1,17 @@
-import type { ChildProcess } from 'node:child_process';
 import { resolve as absolute } from 'node:path';
-import { execa } from 'execa';
-import { entryPoint } from '../protocol/package-files.js';
+import { GuardianChild, type GuardianExit } from './guardian-child.js';
 import { newFamily } from './marks.js';
-import type { Ending, Notice, Order, SpawnSpec } from './messages.js';
-import { ownIdentity } from './proc.js';
+import { blankEnding, type Ending, type Notice, type SpawnSpec } from './messages.js';
+import { type Identity, ownIdentity } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
 import { sweepFamily } from './sweep.js';
 
-/** With these, a flood of output costs the guardian half the memory. */
-const LEAN_HEAP = ['--max-semi-space-size=4', '--expose-gc'];
+/** Killing the guardian ends every worker, so it gets long enough to sit out a slow network file system. */
+const SILENCE_LIMIT_MS = 60_000;
+/** The limit once every worker is to be ended anyway. */
+const HURRIED_SILENCE_LIMIT_MS = 5000;
 
-export type TreeNotice = Exclude<Notice, { event: 'done' | 'ended' }>;
+export type TreeNotice = Exclude<Notice, { event: 'done' | 'ended' | 'pong' }>;
 
 /** A process tree in the guardian's care. */
 export interface TreeHandle {
@@ -20,6 +20,7 @@ export interface TreeHandle {
   /** Resolves once every process is stopped, with the PIDs of those that refused. */
   pause(): Promise<number[]>;
   resume(): Promise<unknown>;
+  /** The guardian's own grace, if it was given one, replaces `graceMs`. */
   kill(graceMs?: number): void;
 }
 
@@ -33,79 +34,95 @@ export class Guardian {
   /** What the marks of all its trees share. With it they can be found after a crash. */
   readonly family = newFamily();
   /** Resolves once the guardian and all its trees are gone, whether by `close` or not. */
-  readonly gone: Promise<void>;
-  private readonly child: Pick<ChildProcess, 'channel' | 'connected' | 'disconnect' | 'ref' | 'send' | 'unref'>;
+  readonly gone: Promise<GuardianExit>;
+  private readonly child: GuardianChild;
   private readonly watchers = new Map<number, Watcher>();
   private readonly tickets = new Map<number, (refused: number[]) => void>();
+  /** The trees that were told to end and have not yet. */
+  private readonly ending = new Set<number>();
   private nextId = 0;
   private swept = false;
+  private hurried = false;
 
-  constructor() {
-    // In a session of its own, so that a signal to the owner's process group does not take both.
-    const child = execa(process.execPath, [...LEAN_HEAP, entryPoint('guardian'), String(this.family)], {
-      ipc: true,
-      serialization: 'json',
-      detached: true,
-      cleanup: false,
-      reject: false,
-      buffer: false,
-      stdio: ['ignore', 'ignore', 'inherit'],
+  /** `graceMs` is the wait between SIGTERM and SIGKILL, however a tree is ended. With `null`, each order has its own. */
+  constructor(private readonly graceMs: number | null = null) {
+    this.child = new GuardianChild([String(this.family), String(graceMs ?? KILL_GRACE_MS)], {
+      notice: (notice) => this.receive(notice),
+      silenceLimitMs: () => this.silenceLimitMs(),
     });
-    child.on('message', (notice) => this.receive(notice as Notice));
-    this.child = child;
-    this.gone = new Promise((resolve) => child.once('exit', resolve).once('error', resolve)).then(() => this.sweep());
+    this.gone = this.child.exited.then((exit) => this.sweep().then(() => exit));
+  }
+
+  get identity(): Identity | null {
+    return this.child.identity;
   }
 
   spawn(spec: SpawnSpec, notice: (notice: TreeNotice) => void = () => undefined): TreeHandle {
     const tree = this.nextId++;
     const ended = new Promise<Ending>((end) => this.watchers.set(tree, { notice, end }));
     // The guardian's own working folder changes.
-    this.send({ op: 'spawn', tree, spec: { ...spec, cwd: absolute(spec.cwd), log: spec.log && absolute(spec.log) } });
+    this.child.send({
+      op: 'spawn',
+      tree,
+      spec: { ...spec, cwd: absolute(spec.cwd), log: spec.log && absolute(spec.log) },
+    });
     if (this.swept) this.abandon([]);
     return {
       ended,
       pause: () => this.ask('pause', tree),
       resume: () => this.ask('resume', tree),
-      kill: (graceMs = KILL_GRACE_MS) => this.send({ op: 'kill', tree, graceMs }),
+      kill: (graceMs = KILL_GRACE_MS) => {
+        if (this.watchers.has(tree)) this.ending.add(tree);
+        this.child.send({ op: 'kill', tree, graceMs: this.graceMs ?? graceMs });
+      },
     };
   }
 
   /** Whether the guardian keeps this process running, as it does at first. When this process exits, it ends too. */
   keepAlive(wanted: boolean): void {
-    for (const handle of [this.child, this.child.channel]) handle?.[wanted ? 'ref' : 'unref']();
+    this.child.keepAlive(wanted);
   }
 
-  close(): Promise<void> {
-    this.keepAlive(true);
-    if (this.child.connected) this.child.disconnect();
-    return this.gone;
+  /** Says that every tree is being ended, so that nothing is lost by giving up early on a guardian that is stuck. */
+  hurry(): void {
+    this.hurried = true;
   }
 
-  private send(order: Order): void {
-    if (this.child.connected) this.child.send(order, () => undefined);
+  async close(): Promise<void> {
+    this.hurry();
+    if (!this.swept) this.keepAlive(true);
+    this.child.send({ op: 'close' });
+    await this.gone;
+  }
+
+  /** A guardian that answers is never stuck, however long a grace it is waiting out. */
+  private silenceLimitMs(): number {
+    if (this.hurried) return HURRIED_SILENCE_LIMIT_MS;
+    return this.ending.size + this.tickets.size > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
   }
 
   private async ask(op: 'pause' | 'resume', tree: number): Promise<number[]> {
     if (!this.watchers.has(tree)) return [];
     const ticket = this.nextId++;
-    this.send({ op, tree, ticket });
+    this.child.send({ op, tree, ticket });
     return new Promise((resolve) => this.tickets.set(ticket, resolve));
   }
 
-  private receive(notice: Notice): void {
+  private receive(notice: Exclude<Notice, { event: 'pong' }>): void {
     if (notice.event === 'done') {
       this.tickets.get(notice.ticket)?.(notice.refused);
       this.tickets.delete(notice.ticket);
     } else if (notice.event === 'ended') {
       this.watchers.get(notice.tree)?.end(notice.ending);
       this.watchers.delete(notice.tree);
+      this.ending.delete(notice.tree);
     } else {
       this.watchers.get(notice.tree)?.notice(notice);
     }
   }
 
   private async sweep(): Promise<void> {
-    const survivors = await sweepFamily(this.family, ownIdentity().startTicks);
+    const survivors = await sweepFamily(this.family, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
     // The owner hears `gone` first, or it would take these endings for the ordinary end of its work.
     setImmediate(() => {
       this.swept = true;
@@ -114,18 +131,7 @@ export class Guardian {
   }
 
   private abandon(survivors: number[]): void {
-    for (const { end } of this.watchers.values())
-      end({
-        exit: { kind: 'lost' },
-        signalled: false,
-        span: null,
-        stdout: '',
-        stderr: '',
-        lastLines: [],
-        lastError: null,
-        gpuOutOfMemory: null,
-        survivors,
-      });
+    for (const { end } of this.watchers.values()) end(blankEnding({ kind: 'lost' }, survivors));
     for (const resolve of this.tickets.values()) resolve([]);
     this.watchers.clear();
     this.tickets.clear();

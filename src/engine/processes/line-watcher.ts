@@ -1,19 +1,23 @@
 import { stripVTControlCharacters } from 'node:util';
+import { monotonicMs } from '../protocol/clock.js';
 import { MAX_SERIES, type MetricBatch, MetricTable, type SampleMetric } from '../protocol/metrics.js';
 import { oneLine } from '../protocol/text.js';
+import { CauseFinder } from './cause-finder.js';
 import type { Lines } from './lines.js';
+import type { Ending } from './messages.js';
 import { parseMetricLine, parsePidLine } from './worker-lines.js';
 
-/** A launcher such as torchrun prints a long epilogue after the error that matters. */
-const KEPT_LINES = 200;
+// `targets` reads the errors of resident workers with the same pattern.
+export { GPU_OUT_OF_MEMORY } from './error-lines.js';
+
 const LAST_LINES = 12;
 const MAX_NOTES = 10;
 const BATCH_MS = 250;
 const BATCH_SAMPLES = 5000;
 const MAX_WAITING_SAMPLES = 50_000;
 const METRICS_TAG = '[METRICS]';
-export const GPU_OUT_OF_MEMORY =
-  /(CUDA|HIP)( error:)? out of memory|torch\.(cuda\.)?OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|cudaMalloc failed|CUBLAS_STATUS_ALLOC_FAILED|RESOURCE_EXHAUSTED.{0,40}(OOM|Out of memory)/;
+
+export type LastWords = Pick<Ending, 'lastLines' | 'cause' | 'causeIsBuried' | 'gpuOutOfMemory'>;
 
 export interface LineEvents {
   ready(): void;
@@ -28,6 +32,7 @@ export interface LineEvents {
 /** Looks through a tree's lines of output for those that mean something. */
 export class LineWatcher {
   private recent: string[] = [];
+  private readonly causes = new CauseFinder();
   private table = new MetricTable();
   private samples: SampleMetric[] = [];
   private timer: NodeJS.Timeout | null = null;
@@ -47,7 +52,8 @@ export class LineWatcher {
       this.readyLine = null;
       this.events.ready();
     }
-    this.recent = [...this.recent, ...shown.slice(-KEPT_LINES).map((line) => line.slice(0, 4000))].slice(-KEPT_LINES);
+    this.recent = [...this.recent, ...shown.slice(-LAST_LINES).map((line) => line.slice(0, 4000))].slice(-LAST_LINES);
+    this.causes.watch(shown, monotonicMs());
     for (const line of written) {
       if (line.includes(METRICS_TAG)) this.takeMetric(stripVTControlCharacters(line));
       const pid = line.includes('[PID]') ? parsePidLine(line) : null;
@@ -55,14 +61,13 @@ export class LineWatcher {
     }
   }
 
-  finish(): { lastLines: string[]; gpuOutOfMemory: string | null } {
+  /** `diedMs` is when the tree's first process ended, on the monotonic clock. */
+  finish(diedMs: number = monotonicMs()): LastWords {
     this.flush();
-    const outOfMemory = this.recent.findLast((line) => GPU_OUT_OF_MEMORY.test(line));
-    const lastLines = this.recent.slice(-LAST_LINES).map((line) => oneLine(line, 500));
-    return {
-      lastLines: lastLines.filter((line) => line !== ''),
-      gpuOutOfMemory: outOfMemory === undefined ? null : oneLine(outOfMemory, 500),
-    };
+    const { referred, ...found } = this.causes.finish(diedMs);
+    const lastLines = this.recent.map((line) => oneLine(line, 500)).filter((line) => line !== '');
+    const shown = lastLines.some((line) => line.includes(found.cause?.text ?? ''));
+    return { ...found, lastLines, causeIsBuried: found.cause !== null && (referred || !shown) };
   }
 
   private takeMetric(line: string): void {

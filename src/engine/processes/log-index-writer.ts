@@ -2,6 +2,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { parseSampleLogName } from '../protocol/folder.js';
 import { encodeRun, indexName, type LogStream, RUN_BYTES, type Run, readLastRun } from '../protocol/log-index.js';
+import { MAX_OPEN_INDEXES } from './descriptor-budget.js';
 
 /** Bytes of one stream that come within this time share a record, which is what keeps a flood cheap. */
 const FLUSH_MS = 10;
@@ -10,6 +11,8 @@ const MAX_RUN_BYTES = 2 ** 30;
 const WORKER = /^w\d+$/;
 
 const writers = new Map<string, IndexWriter>();
+/** The writers that may not keep their file open take turns, so that together they need one descriptor. */
+const sharedTurn = { last: Promise.resolve() };
 
 /** Notes in a worker's index what one process adds to its log. */
 export class LogMarker {
@@ -27,7 +30,7 @@ export class LogMarker {
     const home = job ? dirname(logPath) : logPath.replace(/\.log$/, '');
     if (!WORKER.test(basename(home))) return null;
     const path = join(dirname(home), indexName(basename(home)));
-    const writer = writers.get(path) ?? new IndexWriter(path);
+    const writer = writers.get(path) ?? new IndexWriter(path, writers.size < MAX_OPEN_INDEXES);
     writers.set(path, writer);
     return new LogMarker(writer, { isJob: job !== null, sample: job?.sample ?? 0, attempt: job?.attempt ?? null });
   }
@@ -61,10 +64,15 @@ class IndexWriter {
   private count = 0;
   private last: Run | null = null;
   private timer: NodeJS.Timeout | null = null;
-  private turn: Promise<void> = Promise.resolve();
+  private readonly turn: { last: Promise<void> };
   private next: Promise<void> | null = null;
 
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly path: string,
+    private readonly staysOpen: boolean,
+  ) {
+    this.turn = staysOpen ? { last: Promise.resolve() } : sharedTurn;
+  }
 
   /** Returns false if there is no room for it. */
   add(run: Waiting): boolean {
@@ -80,11 +88,11 @@ class IndexWriter {
   flush(): Promise<void> {
     clearTimeout(this.timer ?? undefined);
     this.timer = null;
-    this.next ??= this.turn.then(() => {
+    this.next ??= this.turn.last.then(() => {
       this.next = null;
       return this.write();
     });
-    this.turn = this.next;
+    this.turn.last = this.next;
     return this.next;
   }
 
@@ -110,6 +118,9 @@ class IndexWriter {
       await this.file?.truncate(this.count * RUN_BYTES).catch(() => undefined);
       if (batch.length + this.waiting.length <= 2 * MAX_WAITING_RUNS) this.waiting = batch.concat(this.waiting);
     }
+    if (this.staysOpen) return;
+    await this.file?.close().catch(() => undefined);
+    this.file = null;
   }
 
   /** A session that is continued goes on after the last sound record. */

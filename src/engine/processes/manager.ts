@@ -1,10 +1,11 @@
 import { nowMs } from '../protocol/clock.js';
+import { DescriptorBudget } from './descriptor-budget.js';
 import { reapChild } from './libc.js';
 import { familyOf, makeMark, markOf } from './marks.js';
 import { Members } from './members.js';
-import type { Order, SpawnSpec } from './messages.js';
+import { blankEnding, type SpawnSpec, type TreeOrder } from './messages.js';
 import { listsChildren, ownChildren, ownIdentity, type ProcessInfo } from './proc.js';
-import { KILL_GRACE_MS, terminate } from './signals.js';
+import { terminate } from './signals.js';
 import { exitOf } from './spawn.js';
 import { Tree, type TreeHost } from './tree.js';
 
@@ -16,11 +17,14 @@ export class Manager {
   /** The trees whose first process is not yet reaped, by its PID. */
   private readonly roots = new Map<number, Tree>();
   private readonly host: TreeHost;
+  private readonly descriptors = new DescriptorBudget();
   private serial = 0;
   private closed = false;
 
   constructor(
     private readonly family: number,
+    /** The wait before SIGKILL wherever no order gives one. */
+    private readonly graceMs: number,
     /** Whether this process is a subreaper. Some emulators have none. */
     private readonly adopts: boolean,
     private readonly channel: Channel,
@@ -28,13 +32,14 @@ export class Manager {
     const seesAll = adopts && listsChildren();
     this.host = {
       ...channel,
+      graceMs,
       seesAll,
       belongs: (each, to) => this.belongs(each, to),
       mayHaveOrphans: () => !seesAll || ownChildren().some((pid) => !this.roots.has(pid)),
     };
   }
 
-  async obey(order: Order): Promise<void> {
+  async obey(order: TreeOrder): Promise<void> {
     const tree = this.trees.get(order.tree);
     if (order.op === 'spawn') return this.spawn(order.tree, order.spec);
     if (order.op === 'kill') return tree?.kill(order.graceMs);
@@ -53,10 +58,9 @@ export class Manager {
   /** Ends every descendant of this process, whether or not it can be traced to a tree. */
   async close(): Promise<void> {
     this.closed = true;
-    const trees = [...this.trees.values()];
-    for (const tree of trees) tree.kill(KILL_GRACE_MS);
-    const killAtMs = nowMs() + KILL_GRACE_MS;
-    await Promise.all(trees.map((tree) => tree.ended));
+    const killAtMs = nowMs() + this.graceMs;
+    // A tree that could not be signalled never ends, and must not keep this process from exiting.
+    await Promise.allSettled([...this.trees.values()].map((tree) => tree.kill(this.graceMs).then(() => tree.ended)));
     const descendants = new Members({
       sinceTicks: ownIdentity().startTicks,
       includes: ({ pid, parent }) =>
@@ -70,11 +74,14 @@ export class Manager {
 
   private async spawn(id: number, spec: SpawnSpec): Promise<void> {
     if (this.closed) return;
+    const refusal = this.descriptors.take(spec);
+    if (refusal !== null) return this.channel.notify({ event: 'ended', tree: id, ending: blankEnding(refusal) });
     const tree = new Tree(id, this.freeMark(), spec, this.host);
     if (tree.root !== null) this.roots.set(tree.root.pid, tree);
     this.trees.set(id, tree);
     const ending = await tree.ended;
     this.trees.delete(id);
+    this.descriptors.release(spec);
     this.reap();
     this.channel.notify({ event: 'ended', tree: id, ending });
   }

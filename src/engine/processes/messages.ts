@@ -25,6 +25,13 @@ export type Exit =
   /** The guardian itself died, so nobody saw how this process ended. */
   | { kind: 'lost' };
 
+/** A line of output, without its log prefix. */
+export interface Cause {
+  text: string;
+  /** When it was printed, on the monotonic clock. */
+  atMs: number;
+}
+
 /** How a tree ended. It is sent once the whole tree is gone and its output is read. */
 export interface Ending {
   exit: Exit;
@@ -35,20 +42,44 @@ export interface Ending {
   stdout: string;
   stderr: string;
   lastLines: string[];
-  /** The last line of stderr. */
+  /** The last line of stderr that has a letter or a digit. */
   lastError: string | null;
+  /** The error in its output of which it seems to have died. */
+  cause: Cause | null;
+  /** `lastLines` do not show the cause, or end in an error that only points to it. */
+  causeIsBuried: boolean;
   /** A line near the end of its output which says that GPU memory ran out. */
-  gpuOutOfMemory: string | null;
+  gpuOutOfMemory: Cause | null;
   /** Processes that no signal could end. */
   survivors: number[];
 }
 
-export type Order =
+/** The ending of a tree of which nothing was seen. */
+export function blankEnding(exit: Exit, survivors: number[] = []): Ending {
+  return {
+    exit,
+    signalled: false,
+    span: null,
+    stdout: '',
+    stderr: '',
+    lastLines: [],
+    lastError: null,
+    cause: null,
+    causeIsBuried: false,
+    gpuOutOfMemory: null,
+    survivors,
+  };
+}
+
+export type Order = TreeOrder | { op: 'ping' } | { op: 'close' };
+
+export type TreeOrder =
   | { op: 'spawn'; tree: number; spec: SpawnSpec }
   | { op: 'kill'; tree: number; graceMs: number }
   | { op: 'pause' | 'resume'; tree: number; ticket: number };
 
 export type Notice =
+  | { event: 'pong' }
   /** The first process, or one of the tree that a `[PID]` line has named. */
   | { event: 'pid'; tree: number; pid: number; mark: number }
   | { event: 'metrics'; tree: number; batch: MetricBatch }

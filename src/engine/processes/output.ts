@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
 import { oneLine } from '../protocol/text.js';
 import { Capture } from './capture.js';
-import { type LineEvents, LineWatcher } from './line-watcher.js';
+import { type LastWords, type LineEvents, LineWatcher } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
 import { LogFile } from './log-file.js';
 import type { Ending, SpawnSpec } from './messages.js';
@@ -36,7 +36,8 @@ export class Output {
     const splitter = new LineSplitter();
     const watch = (chunk: Buffer): void => {
       const lines = splitter.push(chunk);
-      if (name === 'stderr') this.lastError = lines.shown.findLast((line) => line.trim() !== '') ?? this.lastError;
+      if (name === 'stderr')
+        this.lastError = lines.shown.findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? this.lastError;
       this.watcher.watch(lines);
     };
     pipe.on('data', (chunk: Buffer) => {
@@ -52,7 +53,7 @@ export class Output {
   }
 
   /** Reads to the end of both streams and closes the log. */
-  async finish(): Promise<Pick<Ending, 'lastLines' | 'lastError' | 'gpuOutOfMemory' | StreamName>> {
+  async finish(diedMs: number): Promise<LastWords & Pick<Ending, 'lastError' | StreamName>> {
     const deadline = setTimeout(() => {
       for (const pipe of this.pipes) pipe.destroy();
     }, DRAIN_MS);
@@ -60,7 +61,7 @@ export class Output {
     clearTimeout(deadline);
     await this.log?.close();
     return {
-      ...this.watcher.finish(),
+      ...this.watcher.finish(diedMs),
       lastError: this.lastError && oneLine(this.lastError, 500),
       stdout: this.captures.stdout.text(),
       stderr: this.captures.stderr.text(),

@@ -61,6 +61,15 @@ export function readProcFile(pid: number, name: string): string | null {
   }
 }
 
+/** Where a link such as `exe` or `fd/0` points, or `null` if the process is gone or someone else's. */
+export function readProcLink(pid: number, name: string): string | null {
+  try {
+    return readlinkSync(`/proc/${pid}/${name}`);
+  } catch {
+    return null;
+  }
+}
+
 export function isAlive({ pid, startTicks }: Identity): boolean {
   return readProcess(pid)?.startTicks === startTicks;
 }

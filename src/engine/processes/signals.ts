@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nowMs } from '../protocol/clock.js';
-import type { Members } from './members.js';
-import { type ProcessInfo, signal, signalGroup } from './proc.js';
+import type { Members, Scan } from './members.js';
+import { type Identity, type ProcessInfo, signal, signalGroup } from './proc.js';
+import { SigtermOrder } from './sigterm-order.js';
 
-/** How long a killed tree gets to clean up after SIGTERM. Short, since `kill` means now. */
+/** How long a killed tree gets to clean up after SIGTERM, unless `--grace` is given. Short, since `kill` means now. */
 export const KILL_GRACE_MS = 2000;
 
 const FREEZE_WAIT_MS = 2000;
@@ -29,39 +30,44 @@ export async function freeze(members: Members): Promise<number[]> {
 }
 
 export async function thaw(members: Members): Promise<void> {
-  const { alive, groups } = await members.scan();
-  // Children first: a parent that woke to find them stopped might take it for job control.
-  for (const member of alive.reverse()) signal(member, 'SIGCONT');
-  for (const group of groups) signalGroup(group, 'SIGCONT');
+  wake(await members.scan());
 }
 
 /**
- * Ends every member: SIGTERM, then SIGKILL from `killAtMs()` on, which may move closer meanwhile.
- * Returns the PIDs that are still there in the end.
+ * Ends every member: SIGTERM from the top down, starting with `root` if there is one, then SIGKILL to all from
+ * `killAtMs()` on, which may move closer meanwhile. Returns the PIDs that are still there in the end.
  */
-export async function terminate(members: Members, killAtMs: () => number): Promise<number[]> {
-  const asked = new Set<number>();
+export async function terminate(
+  members: Members,
+  killAtMs: () => number,
+  root: Identity | null = null,
+): Promise<number[]> {
+  const order = new SigtermOrder(root);
   for (let round = 0, clean = 0; clean < 2; round++) {
-    const { alive, groups, stirring } = await members.scan();
-    const pids = new Set(alive.map(({ pid }) => pid));
+    const scan = await members.scan();
+    const { alive, groups, stirring } = scan;
     const overdueMs = nowMs() - killAtMs();
-    if (overdueMs > DEATH_WAIT_MS) return [...pids];
-    const reached = alive.filter((member) => {
-      if (overdueMs >= 0) return signal(member, 'SIGKILL');
-      // What a process starts once it has been asked to end is its clean-up, which the grace is for.
-      if (asked.has(member.pid) || (round > 0 && pids.has(member.parent))) return true;
-      asked.add(member.pid);
-      signal(member, 'SIGTERM');
-      // A stopped process acts on SIGTERM only once it runs again.
-      return signal(member, 'SIGCONT');
-    });
-    if (overdueMs >= 0) for (const group of groups) signalGroup(group, 'SIGKILL');
-    // What is left after the grace and refuses signals belongs to another user, as after `sudo`.
-    if (overdueMs > 1000 && alive.length > 0 && reached.length === 0) return [...pids];
+    if (overdueMs < 0) {
+      for (const member of order.due(alive)) signal(member, 'SIGTERM');
+      // A stopped process acts on SIGTERM only once it runs again, and may need its children to run too.
+      if (round === 0 || alive.some(isStopped)) wake(scan);
+    } else {
+      const reached = alive.filter((member) => signal(member, 'SIGKILL'));
+      for (const group of groups) signalGroup(group, 'SIGKILL');
+      // What is left after the grace and refuses signals belongs to another user, as after `sudo`.
+      const refused = overdueMs > 1000 && alive.length > 0 && reached.length === 0;
+      if (refused || overdueMs > DEATH_WAIT_MS) return alive.map(({ pid }) => pid);
+    }
     clean = alive.length === 0 && !stirring ? clean + 1 : 0;
     if (clean === 0) await sleep(backoffMs(round));
   }
   return [];
+}
+
+function wake({ alive, groups }: Scan): void {
+  // Children first: a parent that woke to find them stopped might take it for job control.
+  for (const member of alive.toReversed()) signal(member, 'SIGCONT');
+  for (const group of groups) signalGroup(group, 'SIGCONT');
 }
 
 function isStopped({ state }: ProcessInfo): boolean {

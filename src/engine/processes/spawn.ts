@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
+import { fileCause } from '../protocol/errors.js';
 import { isMissing, posixSpawn } from './libc.js';
 import type { Exit } from './messages.js';
 
@@ -26,7 +27,7 @@ export function spawnProcess({ argv, cwd, env, stdoutFd, stderrFd }: Launch): nu
   if ([...argv, ...variables, cwd].some((text) => text.includes('\0')))
     throw new Error('an argument, a variable or its folder holds a NUL byte');
   // The C library can do this for the child only from glibc 2.29 on.
-  process.chdir(cwd);
+  enter(cwd);
   try {
     return search(argv, env.PATH ?? DEFAULT_PATH, (path, words) =>
       posixSpawn(path, words, variables, [stdoutFd, stderrFd]),
@@ -42,6 +43,15 @@ export function exitOf(status: number): Exit {
   if (number === 0) return { kind: 'code', code: (status >> 8) & 0xff };
   const name = Object.entries(constants.signals).find(([, each]) => each === number)?.[0];
   return { kind: 'signal', signal: name ?? `SIG${number}` };
+}
+
+function enter(cwd: string): void {
+  try {
+    process.chdir(cwd);
+  } catch (error) {
+    // Without this, a deleted folder would read as a missing program.
+    throw new Error(`its working directory, ${cwd}, cannot be entered: ${fileCause(error)}`);
+  }
 }
 
 /** Follows the rules of `execvp`. `posix_spawnp` would search our own PATH, and refuse a script without `#!`. */

@@ -1,13 +1,14 @@
 import { closeSync } from 'node:fs';
 import { monotonicMs, nowMs } from '../protocol/clock.js';
 import { codeOf, fileCause } from '../protocol/errors.js';
+import { wasKilledExternally, withoutCauseBefore } from './describe.js';
 import { openPipe } from './libc.js';
 import { withMark } from './marks.js';
 import { Members } from './members.js';
 import type { Ending, Exit, Notice, SpawnSpec } from './messages.js';
 import { Output, type StreamName } from './output.js';
 import { type Identity, isAlive, type ProcessInfo, readStartTicks, signalGroup } from './proc.js';
-import { freeze, KILL_GRACE_MS, terminate, thaw } from './signals.js';
+import { freeze, terminate, thaw } from './signals.js';
 import { spawnProcess } from './spawn.js';
 
 /** Each costs a search for the tree's processes. */
@@ -16,6 +17,8 @@ const MAX_ANNOUNCEMENTS = 32;
 const OWN_ENV = { ...process.env };
 
 export interface TreeHost {
+  /** The wait before SIGKILL for what the first process leaves behind. */
+  graceMs: number;
   notify(notice: Notice): void;
   /** Whether notices are piling up unread. */
   isBackedUp(): boolean;
@@ -76,9 +79,10 @@ export class Tree {
     return this.inTurn(async () => (this.members ? thaw(this.members) : undefined));
   }
 
-  kill(graceMs: number): void {
+  /** Resolves once every process is gone or beyond reach. */
+  async kill(graceMs: number): Promise<void> {
     if (this.root !== null && isAlive(this.root)) this.signalled = true;
-    void this.terminate(graceMs);
+    await this.terminate(graceMs);
   }
 
   private async live(spec: SpawnSpec): Promise<Ending> {
@@ -86,12 +90,14 @@ export class Tree {
     const exit = await this.spawn(spec).catch(
       (error: unknown): Exit => ({ kind: 'unstarted', cause: fileCause(error), code: codeOf(error) }),
     );
-    const span = exit.kind === 'unstarted' ? null : { fromMs, toMs: monotonicMs() };
+    const toMs = monotonicMs();
+    const span = exit.kind === 'unstarted' ? null : { fromMs, toMs };
     this.exited = true;
     this.host.notify({ event: 'exited', tree: this.id });
     // A tree that was asked to end keeps the grace it was given.
-    const survivors = await (this.terminating ?? this.terminate(KILL_GRACE_MS));
-    return { exit, signalled: this.signalled, span, survivors, ...(await this.output.finish()) };
+    const survivors = await (this.terminating ?? this.terminate(this.host.graceMs));
+    const ending = { exit, signalled: this.signalled, span, survivors, ...(await this.output.finish(toMs)) };
+    return wasKilledExternally(ending) ? withoutCauseBefore(ending, Number.POSITIVE_INFINITY) : ending;
   }
 
   private async spawn({ argv, cwd, env, extendEnv = true }: SpawnSpec): Promise<Exit> {
@@ -138,7 +144,7 @@ export class Tree {
     this.killAtMs = Math.min(this.killAtMs, nowMs() + graceMs);
     this.terminating ??= this.inTurn(async () => {
       if (this.members === null || (this.exited && !this.host.mayHaveOrphans())) return [];
-      return terminate(this.members, () => this.killAtMs);
+      return terminate(this.members, () => this.killAtMs, this.root);
     });
     return this.terminating;
   }
@@ -146,7 +152,7 @@ export class Tree {
   /** Signals are sent one order at a time, so that a resume cannot overtake the pause before it. */
   private inTurn<T>(action: () => Promise<T>): Promise<T> {
     const result = this.turn.then(action);
-    this.turn = result;
+    this.turn = result.catch(() => undefined);
     return result;
   }
 }

@@ -20,7 +20,7 @@ export async function tryLauncher(
   const late = activeMs() > deadlineMs;
   if (ending.signalled && !late) return null;
   if (!late && ending.exit.kind === 'code' && ending.exit.code === 0) return { works: true };
-  const lastLine = ending.lastLines.at(-1);
+  const lastLine = ending.cause?.text ?? ending.lastLines.at(-1);
   const cause = late
     ? `no end after ${spoken(TRIAL_MS)}`
     : describeEnding(ending) + (lastLine ? `, "${lastLine}"` : '');

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeEnding, quoteLastLines } from '../processes/describe.js';
+import { describeEnding, quoteLastLines, withoutCauseBefore } from '../processes/describe.js';
 import type { TreeHandle, TreeNotice } from '../processes/guardian.js';
 import type { Ending, SpawnSpec } from '../processes/messages.js';
+import { monotonicMs } from '../protocol/clock.js';
 import { messageOf } from '../protocol/errors.js';
 import { spoken } from '../protocol/text.js';
 import type { Endpoint, Probe } from './endpoint.js';
@@ -9,6 +10,8 @@ import type { Placement } from './placement.js';
 
 /** A process that has closed its socket is usually dying. It gets this long to finish its traceback. */
 const LAST_WORDS_MS = 2000;
+/** A reply that was complete before a fatal error may be seen this long after it. */
+const REPLY_LAG_MS = 500;
 const NO_ANSWER = 'it has not answered';
 
 /** Why a worker went down by itself: a phrase for a table, and the whole story with the next step. */
@@ -42,11 +45,18 @@ export class Life {
   private launchedMs: number | null = null;
   private tree: TreeHandle | null = null;
   private isReady = false;
+  /** When it last showed that it works, on the monotonic clock. It has survived the errors that it printed before. */
+  private workedAtMs = Number.NEGATIVE_INFINITY;
   private awaitsLine = false;
   private waitingFor = NO_ANSWER;
 
   constructor(private readonly host: LifeHost) {
     this.boot().catch((error: unknown) => this.fail({ note: 'could not start', message: messageOf(error) }, 'none'));
+  }
+
+  /** Notes that it has just completed a sample or become ready. */
+  worked(): void {
+    if (!this.over.signal.aborted) this.workedAtMs = monotonicMs();
   }
 
   abandon(): void {
@@ -60,8 +70,9 @@ export class Life {
     const { tree } = this;
     const timer = setTimeout(() => tree?.kill(), patienceMs);
     const [story, ...advice] = message.split('\n');
-    const fault = tree?.ended.then((ending) => {
+    const fault = tree?.ended.then((whole) => {
       clearTimeout(timer);
+      const ending = withoutCauseBefore(whole, this.workedAtMs - REPLY_LAG_MS);
       return ending.signalled || remedy === 'none'
         ? { note, message: [`${story}${quoteLastLines(ending)}`, ...advice].join('\n') }
         : this.explainDeath(ending);
@@ -109,6 +120,7 @@ export class Life {
         );
       if (readiness?.state === 'ready') {
         this.isReady = true;
+        this.worked();
         return this.host.ready();
       }
       this.waitingFor = readiness?.detail ?? `it has not printed "${spec?.readyLine}"`;

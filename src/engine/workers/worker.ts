@@ -13,7 +13,7 @@ import { WorkerMetrics } from './metrics.js';
 import { Placer, type Surroundings } from './placement.js';
 import { Trees } from './trees.js';
 
-/** How long a worker that is ended in good order gets after SIGTERM. */
+/** How long a worker that is ended in good order gets after SIGTERM, unless `--grace` is given. */
 export const STOP_GRACE_MS = 10_000;
 
 const FIRST_BACKOFF_MS = 500;
@@ -74,6 +74,7 @@ export class Worker {
   private dismissed = false;
   private starts = 0;
   private deaths = 0;
+  private completedAtLastCheck = 0;
   private startedMs = 0;
   private note: string | null = null;
 
@@ -179,6 +180,8 @@ export class Worker {
 
   checkDeadline(): void {
     if (this.phase === 'starting') this.life?.checkDeadline();
+    if (this.samples.completed > this.completedAtLastCheck) this.life?.worked();
+    this.completedAtLastCheck = this.samples.completed;
   }
 
   view(sessionStopping: boolean): Omit<WorkerView, keyof WorkerReadings> {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeEnding } from '../../processes/describe.js';
+import { describeEnding, wasKilledExternally } from '../../processes/describe.js';
 import type { TreeHandle } from '../../processes/guardian.js';
 import type { Ending } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
@@ -9,8 +9,6 @@ import type { Readiness } from '../../workers/endpoint.js';
 import { ABORTED, type Job, type Target, type TargetHost } from '../target.js';
 
 const KEPT_STDOUT_BYTES = 1024 * 1024;
-/** A program raises these on itself. Any other signal came from someone else. */
-const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
 
 const SHORTAGES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 
@@ -60,15 +58,15 @@ export class CommandTarget implements Target {
 }
 
 function errorOf(ending: Ending): SampleError | null {
-  const { exit, signalled, gpuOutOfMemory, lastError, lastLines } = ending;
+  const { exit, signalled, cause, gpuOutOfMemory, lastError, lastLines } = ending;
   // A job that traps SIGTERM and exits with 0 has still not done its work.
   if (signalled || exit.kind === 'lost') return ABORTED;
   if (exit.kind === 'code' && exit.code === 0) return null;
-  const evidence = gpuOutOfMemory ?? (lastError || lastLines.at(-1));
+  const evidence = (cause ?? gpuOutOfMemory)?.text ?? (lastError || lastLines.at(-1));
   const message = describeEnding(ending) + (evidence === undefined ? '' : `: ${evidence}`);
   if (exit.kind === 'unstarted')
     return { kind: 'not_started', message, transient: SHORTAGES.includes(exit.code ?? '') };
-  if (exit.kind === 'signal' && !CRASHES.includes(exit.signal)) return { kind: 'killed_externally', message };
+  if (wasKilledExternally(ending)) return { kind: 'killed_externally', message };
   if (gpuOutOfMemory !== null) return { kind: 'cuda_oom', message };
   return { kind: exit.kind === 'code' ? `exit_${exit.code}` : 'crashed', message };
 }

@@ -1,0 +1,117 @@
+import { stripVTControlCharacters } from 'node:util';
+import { oneLine } from '../protocol/text.js';
+import { ErrorLineReader, GPU_OUT_OF_MEMORY, type ReadLine } from './error-lines.js';
+import type { Cause } from './messages.js';
+
+/** An error this long before the next one, or before the death, was survived. torchrun gives its other ranks 30 s. */
+const MAX_GAP_MS = 60_000;
+/** So was one that more ordinary lines follow than this. A launcher prints many on its way out. */
+const MAX_LINES_AROUND_REFERRAL = 200;
+/** Without a launcher, only the rest of the error's own message may follow: a few lines, at once. */
+const MAX_MESSAGE_LINES = 8;
+const MAX_MESSAGE_MS = 1000;
+const MAX_KEPT_ERRORS = 64;
+const MAX_LINE_LENGTH = 4000;
+
+interface SeenError extends ReadLine {
+  atMs: number;
+}
+
+/** Errors that came close together, and so belong to one failure. */
+interface Failure {
+  /** Those before the first referral. What comes after it is a result of the shutdown. */
+  errors: SeenError[];
+  referral: SeenError | null;
+  lastAtMs: number;
+  /** How many ordinary lines have followed its last error, and when the latest came. */
+  linesSince: number;
+  lastLineAtMs: number;
+  /** What torchrun's banner says of the rank that failed first. */
+  rootRank: { rank: string | null; signal: string | null } | null;
+}
+
+export interface Finding {
+  cause: Cause | null;
+  gpuOutOfMemory: Cause | null;
+  /** Whether the output ends in an error that only points to the cause. */
+  referred: boolean;
+}
+
+/** Follows a tree's output, in bounded memory, to find the error of which it died. */
+export class CauseFinder {
+  private readonly reader = new ErrorLineReader();
+  private failure: Failure | null = null;
+
+  watch(lines: string[], atMs: number): void {
+    for (const raw of lines) {
+      const cut = raw.slice(0, MAX_LINE_LENGTH);
+      const line = this.reader.read(cut.includes('\x1b') ? stripVTControlCharacters(cut) : cut);
+      if (line.kind === 'error' || line.kind === 'referral' || line.kind === 'side-effect') this.add({ ...line, atMs });
+      else if (this.failure !== null) follow(this.failure, line, atMs);
+    }
+  }
+
+  /** `diedMs` is when the first process ended, on the clock given to `watch`. */
+  finish(diedMs: number): Finding {
+    const { failure } = this;
+    if (failure === null || !isRecent(failure, diedMs)) return { cause: null, referred: false, gpuOutOfMemory: null };
+    const referred = failure.referral !== null;
+    const outOfMemory = failure.errors.findLast(({ text }) => GPU_OUT_OF_MEMORY.test(text));
+    const cause = referred || !wentOn(failure) ? (outOfMemory ?? causeOf(failure)) : undefined;
+    return { cause: quoted(cause), referred, gpuOutOfMemory: quoted(outOfMemory) };
+  }
+
+  private add(error: SeenError): void {
+    const { failure: last } = this;
+    const belongs =
+      last !== null &&
+      isRecent(last, error.atMs) &&
+      (error.kind !== 'error' || last.referral !== null || !wentOn(last));
+    // A server that keeps losing clients must not keep an old error alive.
+    if (belongs && error.kind === 'side-effect') return;
+    const failure = (belongs && last) || { errors: [], referral: null, rootRank: null };
+    this.failure = Object.assign(failure, { lastAtMs: error.atMs, linesSince: 0, lastLineAtMs: error.atMs });
+    if (error.kind === 'referral') this.failure.referral ??= error;
+    else if (failure.referral === null || failure.errors.length === 0)
+      this.failure.errors = [...failure.errors, error].slice(-MAX_KEPT_ERRORS);
+  }
+}
+
+function follow(failure: Failure, { kind, text }: ReadLine, atMs: number): void {
+  if (kind === 'ordinary') {
+    failure.linesSince++;
+    failure.lastLineAtMs = atMs;
+  }
+  if (failure.referral === null) return;
+  if (text.startsWith('Root Cause (first observed failure)')) failure.rootRank = { rank: null, signal: null };
+  if (failure.rootRank === null) return;
+  failure.rootRank.rank ??= /^rank\s*: (\d+)/.exec(text)?.[1] ?? null;
+  failure.rootRank.signal ??= /^traceback : Signal \d+ \((\w+)\)/.exec(text)?.[1] ?? null;
+}
+
+function isRecent({ lastAtMs, linesSince }: Failure, atMs: number): boolean {
+  return atMs - lastAtMs <= MAX_GAP_MS && linesSince <= MAX_LINES_AROUND_REFERRAL;
+}
+
+/** Whether the process went on printing after the failure's last error. */
+function wentOn({ linesSince, lastAtMs, lastLineAtMs }: Failure): boolean {
+  return linesSince > MAX_MESSAGE_LINES || lastLineAtMs - lastAtMs > MAX_MESSAGE_MS;
+}
+
+/** The last error, as in a chain of Python exceptions; under torchrun, the last of the rank that failed first. */
+function causeOf({ errors, referral, rootRank, lastAtMs }: Failure): Cause | undefined {
+  const real = errors.filter(({ kind }) => kind === 'error');
+  const { rank = null, signal = null } = rootRank ?? {};
+  // A rank aborts itself after an error, such as a timeout in NCCL. Other signals come without one.
+  if (signal !== null && (signal !== 'SIGABRT' || real.length === 0))
+    return {
+      text: `rank ${rank} got ${signal}${signal === 'SIGKILL' ? ' (out of host memory?)' : ''}`,
+      atMs: lastAtMs,
+    };
+  const ofRank = real.findLast(({ prefix }) => prefix.includes(`[rank${rank}]`));
+  return ofRank ?? real.at(-1) ?? errors.at(-1) ?? referral ?? undefined;
+}
+
+function quoted(error: Cause | undefined): Cause | null {
+  return error === undefined ? null : { text: oneLine(error.text, 500), atMs: error.atMs };
+}

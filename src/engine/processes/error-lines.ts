@@ -1,0 +1,74 @@
+export const GPU_OUT_OF_MEMORY =
+  /(CUDA|HIP)( error:)? out of memory|torch\.(cuda\.)?OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|cudaMalloc failed|CUBLAS_STATUS_ALLOC_FAILED|RESOURCE_EXHAUSTED.{0,40}(OOM|Out of memory)|Free memory on device .{0,80}less than|No available memory for the cache blocks|larger than the available KV cache memory/;
+
+/** Errors which say only that another process has failed: those of torchrun, accelerate, DeepSpeed, vLLM and SGLang. */
+const REFERRAL =
+  /ChildFailedError|ProcessRaisedException|CalledProcessError|EngineDeadError|[Ss]ee (the )?(root cause|stack trace)|died unexpectedly|exits with return code|Received sigquit from a child/;
+/** What the other processes raise when one has failed, or when they are told to end. */
+const SIDE_EFFECT =
+  /^(\w+\.)*(KeyboardInterrupt|SystemExit|CancelledError|SignalException|BrokenPipeError|ConnectionResetError|EOFError)\b|^RuntimeError: cancelled|Connection (closed|reset) by peer|remote process exit/;
+/** What libraries print while a process exits. It is no sign that the process went on working. */
+const EPILOGUE =
+  /^wandb: |Warning:|\[W\d* |During handling of|The above exception|Traceback \(most|^Node\.js v|^note: run with/;
+
+/** What goes before a line of a traceback: `[rank0]:`, `(EngineCore_DP0 pid=7)`, `ERROR 12-26 10:00:00 [core.py:718]`. */
+const LOG_PREFIX =
+  /^(?:(?:\([^()]{0,80}\bpid=[^()]{1,60}\)|\[[^\]]{1,80}\]:?|(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) \d\d-\d\d [\d:.]{8,15}) ?)+/;
+const EXCEPTION = /^(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Interrupt|SystemExit)(?: \[\w+\])?(?:\(\w+\))?(?::|$)/;
+/** An exception of any name, which is known as one only because it follows the frames of a traceback. */
+const AFTER_FRAMES = /^(?:\w+\.)*[A-Z]\w*[a-z]\w*(?::|$)/;
+/** The last words of C++, the Python interpreter, and command-line tools. */
+const FATAL = /^(?:\s*what\(\): |Fatal Python error: |(?:fatal|error|panic): )/i;
+/** A line that is this plain needs no closer look, which keeps a flood of numbers cheap. */
+const PLAIN = /^\d[\d\s.,:-]*$/;
+const FRAME = '  File "';
+
+export type LineKind =
+  /** An error that may be why the process died. */
+  | 'error'
+  /** An error that points to another. */
+  | 'referral'
+  | 'side-effect'
+  /** A part of a traceback, or of the epilogue after one. */
+  | 'detail'
+  | 'ordinary';
+
+export interface ReadLine {
+  kind: LineKind;
+  /** The line without its log prefix. */
+  text: string;
+  prefix: string;
+}
+
+/** Tells errors from other lines of output, also behind log prefixes and between the lines of other processes. */
+export class ErrorLineReader {
+  /** The prefix of the latest frame of a Python traceback, until its exception has come. */
+  private framePrefix: string | null = null;
+
+  read(line: string): ReadLine {
+    if (PLAIN.test(line)) return { kind: 'ordinary', text: line, prefix: '' };
+    const frameAt = line.indexOf(FRAME);
+    if (frameAt >= 0) this.framePrefix = line.slice(0, frameAt);
+    // A prefix of any form is known from the frames, from which it differs only in its times and numbers.
+    const { framePrefix } = this;
+    const inTraceback = framePrefix !== null && shapeOf(line.slice(0, framePrefix.length)) === shapeOf(framePrefix);
+    const prefix = (inTraceback && line.slice(0, framePrefix.length)) || (LOG_PREFIX.exec(line)?.[0] ?? '');
+    const text = line.slice(prefix.length);
+    const endsTraceback = inTraceback && /^\S/.test(text) && (prefix === '') === (framePrefix === '');
+    if (endsTraceback) this.framePrefix = null;
+    return { kind: kindOf(line, text, endsTraceback), text: text.trim(), prefix };
+  }
+}
+
+function kindOf(line: string, text: string, endsTraceback: boolean): LineKind {
+  const indented = /^(\s|$)/.test(text);
+  if (!indented && REFERRAL.test(text)) return 'referral';
+  if (GPU_OUT_OF_MEMORY.test(text)) return 'error';
+  if (EXCEPTION.test(text) || FATAL.test(text) || (endsTraceback && AFTER_FRAMES.test(text)))
+    return SIDE_EFFECT.test(text) ? 'side-effect' : 'error';
+  return indented || EPILOGUE.test(line) ? 'detail' : 'ordinary';
+}
+
+function shapeOf(prefix: string): string {
+  return prefix.replace(/\d/g, '0');
+}
