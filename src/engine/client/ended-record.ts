@@ -4,6 +4,7 @@ import { FILES } from '../protocol/folder.js';
 import type { Answer, Query } from '../protocol/inspect.js';
 import { Inspector } from '../record/inspector.js';
 import { type Db, openExisting } from '../record/schema.js';
+import { checkRecord } from './check-record.js';
 
 /** The record of a session that has no engine. */
 export class EndedRecord {
@@ -11,6 +12,7 @@ export class EndedRecord {
   private readonly inspector: Inspector;
 
   constructor(folder: string) {
+    checkRecord(folder, false);
     this.db = openExisting(join(folder, FILES.events));
     this.inspector = new Inspector(this.db, false);
   }

@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { codeOf, fileCause, UsageError } from '../protocol/errors.js';
+import { codeOf, EXIT, fileCause, UsageError } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
 import { sessionsHome } from '../protocol/home.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { didYouMean } from '../protocol/suggest.js';
 import { oneLine } from '../protocol/text.js';
-import { readCard } from './card.js';
+import { folderGone, isSessionFolder } from './card.js';
 import { FolderSession } from './session-handle.js';
 
 /** A frozen engine must not hold up a list of all. */
@@ -14,7 +14,7 @@ const ANSWER_MS = 2000;
 
 /** The user's sessions, the newest first. Looking at each also cleans up after any that crashed. */
 export async function listSessions(): Promise<Snapshot[]> {
-  const looks = await Promise.allSettled(sessionFolders().map(glance));
+  const looks = await Promise.allSettled(sessionFolders(hasCard).map(glance));
   return looks
     .flatMap((look) => (look.status === 'fulfilled' ? [look.value] : []))
     .sort((a, b) => b.started_at - a.started_at);
@@ -59,12 +59,16 @@ export async function glance(folder: string): Promise<Snapshot> {
 async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snapshot> {
   const byId = sessions.find(({ session }) => session === reference);
   if (byId) return byId;
-  if (reference !== '' && existsSync(join(reference, FILES.card))) return glance(realpathSync(resolve(reference)));
+  if (reference !== '' && (hasCard(reference) || isSessionFolder(reference)))
+    return glance(realpathSync(resolve(reference)));
   const byName = sessions.find(({ name }) => name === reference);
   if (byName) return byName;
-  // If it is there but unreadable, this says why.
-  if (/^[^/.][^/]*$/.test(reference) && existsSync(join(sessionsHome(), reference)))
-    readCard(join(sessionsHome(), reference));
+  // If it is there but unreadable, or a link to a folder that has gone, this says why.
+  const entry = join(sessionsHome(), reference);
+  if (/^[^/.][^/]*$/.test(reference) && isListed(entry)) {
+    if (!existsSync(entry)) throw folderGone(readlinkSync(entry), EXIT.usage);
+    return glance(realpathSync(entry));
+  }
   const hint = /^w\d+$/.test(reference)
     ? ` For a worker, write --worker ${reference}.`
     : didYouMean(
@@ -74,15 +78,24 @@ async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snaps
   throw new UsageError(`There is no session "${oneLine(reference)}".${hint}\nList them: benchtop ls`);
 }
 
-function sessionFolders(): string[] {
+function isListed(entry: string): boolean {
+  try {
+    return Boolean(lstatSync(entry));
+  } catch {
+    return false;
+  }
+}
+
+function hasCard(folder: string): boolean {
+  return existsSync(join(folder, FILES.card));
+}
+
+/** The folders of those of the user's sessions that are `wanted`. */
+export function sessionFolders(wanted: (folder: string) => boolean): string[] {
   const home = sessionsHome();
   try {
     const folders = readdirSync(home).map((name) => join(home, name));
-    return [
-      ...new Set(
-        folders.filter((folder) => existsSync(join(folder, FILES.card))).map((folder) => realpathSync(folder)),
-      ),
-    ];
+    return [...new Set(folders.filter(wanted).map((folder) => realpathSync(folder)))];
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
     throw new UsageError(`Cannot read ${home}: ${fileCause(error)}.\nCheck BENCHTOP_HOME.`);

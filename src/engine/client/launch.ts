@@ -1,15 +1,15 @@
 import { spawn } from 'node:child_process';
 import { BenchtopError, EXIT } from '../protocol/errors.js';
-import type { Continuation, Launch, LaunchResult } from '../protocol/launch.js';
+import { type Continuation, ENGINE_TITLE, type Launch, type LaunchResult, type Recovery } from '../protocol/launch.js';
 import { entryPoint } from '../protocol/package-files.js';
 
 /** V8 would let each thread's young objects take 48 MiB, and 192 on Node 24. Small collections are also shorter. */
 const YOUNG_HEAP = '--max-semi-space-size=4';
 
 /** Starts an engine that outlives this process, and returns its session's folder. Aborting cancels the session. */
-export function launchEngine(launch: Launch | Continuation, signal: AbortSignal): Promise<string> {
+export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<string> {
   // Not execa, which supervises: this child is let go of at once, and loading execa would delay every command.
-  const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), 'benchtop-engine'], {
+  const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), ENGINE_TITLE], {
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });

@@ -1,15 +1,21 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nowMs } from '../protocol/clock.js';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
 import { BenchtopError } from '../protocol/errors.js';
 import { CONTROL_SOCKET } from '../protocol/folder.js';
 import type { Answer, Query } from '../protocol/inspect.js';
 import { isRuntimeDir } from '../protocol/runtime-dir.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { readCard } from './card.js';
+import { readCard, tryReadCard } from './card.js';
 import type { EndedRecord } from './ended-record.js';
 import { Link } from './link.js';
+import { cancelBySignal, endIfStuck, failIfStuck, isOutOfReach, notOurs } from './stuck-engine.js';
+
+const POLL_MS = 100;
+/** An engine makes its socket again within this time. */
+const SOCKET_RETURN_MS = 2000;
 
 /** The session in a folder, reached through its engine while it has one. */
 export class FolderSession implements SessionHandle {
@@ -29,21 +35,13 @@ export class FolderSession implements SessionHandle {
   }
 
   async control(control: Control): Promise<string> {
-    const before = this.link === null || this.link.closed ? await this.snapshot() : this.last;
-    const response =
-      before !== null && hasEnded(before.state) ? null : await this.link?.ask({ ask: 'control', control });
-    if (response && 'done' in response) return response.done;
-    if (response && 'error' in response) throw new BenchtopError(response.error, response.exit_code);
-    const { session, state, host } = await this.snapshot();
-    if (state === 'elsewhere') throw new BenchtopError(`${session} runs on ${host}. Give the command there.`);
-    if (!hasEnded(state)) {
-      throw new BenchtopError(
-        `The engine of ${session} runs, but its socket cannot be reached from here.\nTo cancel the session, send SIGTERM to its engine_pid in: benchtop status --json`,
-      );
+    const over = new AbortController();
+    const watch = control.verb === 'cancel' ? endIfStuck : failIfStuck;
+    try {
+      return await Promise.race([this.order(control, over.signal), watch(this.folder, over.signal)]);
+    } finally {
+      over.abort();
     }
-    const ended = `${session} has already ended (${state}).`;
-    if (['cancel', 'stop', 'kill'].includes(control.verb)) return ended;
-    throw new BenchtopError(`${ended} See the live ones: benchtop ls`);
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<Answer<Asked['about']>> {
@@ -61,6 +59,50 @@ export class FolderSession implements SessionHandle {
     this.link?.close();
   }
 
+  private async order(control: Control, over: AbortSignal): Promise<string> {
+    const before = this.link?.closed === false ? this.last : await this.reach();
+    // An order that was given up on must not take effect when the engine wakes.
+    over.throwIfAborted();
+    const response =
+      before !== null && hasEnded(before.state) ? null : await this.link?.ask({ ask: 'control', control });
+    if (response && 'done' in response) return response.done;
+    if (response && 'error' in response) throw new BenchtopError(response.error, response.exit_code);
+    const { session, state, host, engine_pid } = await this.snapshot();
+    if (state === 'elsewhere') throw new BenchtopError(`${session} runs on ${host}. Give the command there.`);
+    if (!hasEnded(state) && control.verb === 'cancel') return this.cancelWithoutSocket();
+    if (!hasEnded(state)) {
+      throw new BenchtopError(
+        engine_pid === null
+          ? `The engine of ${session} has died, and its workers are being ended.\nWait for that with: benchtop wait ${session}`
+          : `The engine of ${session} runs, but its socket cannot be reached from here.\nTo end the session, run: benchtop cancel ${session}`,
+      );
+    }
+    if (control.verb === 'cancel' && state === 'cancelled' && tryReadCard(this.folder)?.killed_by_cancel)
+      return 'The session is cancelled. Its engine did not answer, so it was killed.';
+    const ended = `${session} has already ended (${state}).`;
+    if (['cancel', 'stop', 'kill'].includes(control.verb)) return ended;
+    throw new BenchtopError(`${ended} See the live ones: benchtop ls`);
+  }
+
+  /** A snapshot, once the engine has had the time to make a socket again that was removed. */
+  private async reach(): Promise<Snapshot> {
+    for (const deadlineMs = nowMs() + SOCKET_RETURN_MS; ; ) {
+      const snapshot = await this.snapshot();
+      const noEngine = snapshot.engine_pid === null || snapshot.state === 'elsewhere';
+      if (noEngine || this.closed || this.link?.closed === false || nowMs() > deadlineMs) return snapshot;
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** The wait ends, since a silent engine is killed meanwhile and every step of an engine's end has a deadline. */
+  private async cancelWithoutSocket(): Promise<string> {
+    const card = readCard(this.folder);
+    if (!cancelBySignal(card) && isOutOfReach(card)) throw notOurs(card, 'cannot be reached through its socket');
+    let last = await this.snapshot();
+    for (; !hasEnded(last.state) && !this.closed; last = await this.snapshot()) await sleep(POLL_MS);
+    return last.state === 'cancelled' ? 'The session is cancelled.' : `${last.session} has ended (${last.state}).`;
+  }
+
   private async askEngine(query: Query): Promise<Answer> {
     const response = await this.link?.ask({ ask: 'inspect', query });
     if (response && 'answer' in response) return response.answer;
@@ -76,7 +118,8 @@ export class FolderSession implements SessionHandle {
   private async look(): Promise<Snapshot> {
     let answer: Response | null | undefined = await this.link?.ask({ ask: 'snapshot' });
     for (let tries = 0; !(answer && 'snapshot' in answer); tries++) {
-      const card = readCard(this.folder);
+      const card = tryReadCard(this.folder);
+      if (card === null) return (await import('./aftermath.js')).recoverSnapshot(this.folder);
       if (hasEnded(card.snapshot.state) || this.closed) return card.snapshot;
       if (card.snapshot.host !== hostname()) return { ...card.snapshot, state: 'elsewhere' };
       if (tries > 0) {

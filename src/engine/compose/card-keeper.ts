@@ -1,6 +1,9 @@
 import { join } from 'node:path';
-import { ownIdentity, pidSpace } from '../processes/proc.js';
-import { FILES, type SessionCard } from '../protocol/folder.js';
+import type { Guardian } from '../processes/guardian.js';
+import { type Identity, ownIdentity, pidSpace } from '../processes/proc.js';
+import { monotonicMs } from '../protocol/clock.js';
+import { FILES, type SessionCard, type StoredIdentity } from '../protocol/folder.js';
+import type { Plan } from '../protocol/plan.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { replaceJson } from '../protocol/write-file.js';
 
@@ -8,17 +11,25 @@ const REFRESH_MS = 2000;
 
 /** Keeps `session.json` fresh, for those who cannot ask the engine: another host, or anyone after a crash. */
 export class CardKeeper {
-  private readonly card: Omit<SessionCard, 'snapshot'>;
+  private card: Omit<SessionCard, 'snapshot'>;
   private writing: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private stopped = false;
 
   constructor(
     private readonly folder: string,
-    leftovers: Pick<SessionCard, 'family' | 'runtime_dir'>,
+    guardian: Guardian | null,
+    { plan, runtimeDir }: { plan: Plan; runtimeDir: string },
   ) {
-    const { pid, startTicks } = ownIdentity();
-    this.card = { format: 1, pid_space: pidSpace(), engine: { pid, start_ticks: startTicks }, ...leftovers };
+    this.card = {
+      format: 1,
+      pid_space: pidSpace(),
+      engine: stored(ownIdentity()),
+      guardian: guardian?.identity ? stored(guardian.identity) : null,
+      family: guardian?.family ?? null,
+      grace_ms: plan.workers.grace_ms,
+      runtime_dir: runtimeDir,
+    };
   }
 
   /** Writes it now, and then again and again. */
@@ -28,6 +39,13 @@ export class CardKeeper {
     if (!this.stopped) this.timer = setTimeout(() => this.keep(snapshot, onError), REFRESH_MS);
   }
 
+  /** Tells `cancel` that the engine may now be too busy to answer. */
+  async announceReport(snapshot: Snapshot): Promise<void> {
+    this.card = { ...this.card, reporting_since_ms: monotonicMs() };
+    await this.finish(snapshot);
+  }
+
+  /** Writes it once more, and stops the refreshing. */
   async finish(snapshot: Snapshot): Promise<void> {
     this.stopped = true;
     clearTimeout(this.timer);
@@ -36,7 +54,11 @@ export class CardKeeper {
   }
 
   private write(snapshot: Snapshot): Promise<void> {
-    const stored = { ...snapshot, oldest: [], live: { ...snapshot.live, history: [] } };
-    return replaceJson(join(this.folder, FILES.card), { ...this.card, snapshot: stored });
+    const lean = { ...snapshot, oldest: [], live: { ...snapshot.live, history: [] } };
+    return replaceJson(join(this.folder, FILES.card), { ...this.card, snapshot: lean });
   }
+}
+
+function stored({ pid, startTicks }: Identity): StoredIdentity {
+  return { pid, start_ticks: startTicks };
 }

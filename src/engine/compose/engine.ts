@@ -2,9 +2,11 @@ import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Guardian } from '../processes/guardian.js';
+import type { GuardianExit } from '../processes/guardian-child.js';
 import type { Control } from '../protocol/control.js';
-import { fileCause, messageOf } from '../protocol/errors.js';
-import { FILES } from '../protocol/folder.js';
+import { orFail, TIMED_OUT, within } from '../protocol/deadline.js';
+import { codeOf, messageOf } from '../protocol/errors.js';
+import { FILES, REPORT_LIMIT_MS } from '../protocol/folder.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import type { Report, Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo-bounds.js';
@@ -20,15 +22,20 @@ import { type Conclusion, Session } from '../session/session.js';
 import type { EndedStage, StageResult } from '../session/stage-board.js';
 import { viewOf } from '../session/view.js';
 import { CardKeeper } from './card-keeper.js';
+import { logCrash } from './crash-log.js';
 import { measureStage } from './measure-stage.js';
 import type { OwnParts, Prepared } from './plan.js';
 import { Reserve } from './reserve.js';
 import { openingEvent, runtimeSettings } from './runtime-settings.js';
+import { reportFailure, storageFailure } from './storage-failure.js';
 import { targetHost } from './target-host.js';
 import { makeTarget } from './targets.js';
 import { Telemetry } from './telemetry.js';
 import { TokenCounter } from './token-counter.js';
 import { TrustWatch, workloadOf } from './trust-watch.js';
+
+/** How long the target may take to close, and the last `session.json` to be written. */
+const CLOSE_LIMIT_MS = 30_000;
 
 /** What an engine is built from. It takes over all of it, and closes it at the end. */
 export interface EngineParts extends Prepared {
@@ -63,14 +70,15 @@ export class Engine {
   private inventory: GpuInventory | null;
   private starting: Promise<void> | null = null;
   private lateFailure: string | null = null;
+  private stuck = false;
   private last: Snapshot | null = null;
 
   constructor(readonly parts: EngineParts) {
     const { plan, dataset, folder, id, inventory } = parts;
     this.model = plan.model;
     this.inventory = inventory;
-    this.recorder = new Recorder(join(folder, FILES.events), plan.target.kind === 'command', (cause) =>
-      this.diskFailed(cause),
+    this.recorder = new Recorder(join(folder, FILES.events), plan.target.kind === 'command', (error) =>
+      this.diskFailed(error),
     );
     this.trust = new TrustWatch(this.recorder);
     this.trust.event(openingEvent(id, parts));
@@ -79,9 +87,9 @@ export class Engine {
     this.counter = new TokenCounter(parts, this.recorder, () => this.model, warn);
     this.reserve = new Reserve(folder);
     this.telemetry = new Telemetry(parts.sampler, this.trust, plan.workers.gpus, warn);
-    const guardian = plan.workers.command === null ? null : new Guardian();
+    const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
-    this.card = new CardKeeper(folder, { family: guardian?.family ?? null, runtime_dir: parts.runtimeDir });
+    this.card = new CardKeeper(folder, guardian, parts);
     this.session = new Session({
       plan,
       dataset,
@@ -109,16 +117,16 @@ export class Engine {
     });
     this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
     parts.warnings.forEach(warn);
-    void guardian?.gone.then(() =>
-      this.session.conclude(
-        'failed',
-        'The guardian process died, so every worker was ended.\nStart the session again.',
-      ),
-    );
+    void guardian?.gone.then((exit) => this.guardianDied(exit));
     void parts.sampler.inventory().then((listed) => {
       this.inventory = listed;
     });
     this.finished = this.session.ended.then((conclusion) => this.finish(conclusion));
+  }
+
+  /** Some write has never returned, so a thread of this process may be stuck for good. */
+  get diskIsStuck(): boolean {
+    return this.stuck || this.recorder.stuck;
   }
 
   /** Makes the session known, and only then starts the workers, so that a crash cannot leave any unrecorded. */
@@ -129,14 +137,13 @@ export class Engine {
 
   private async announce(): Promise<void> {
     const { folder } = this.parts;
-    const failed = (error: unknown): void => this.diskFailed(fileCause(error));
+    const failed = (error: unknown): void => this.diskFailed(error);
     // A report of an earlier run would pass for this one's after a crash.
     const stale = rm(join(folder, FILES.summary), { force: true });
     await Promise.all([
       stale,
       this.recorder.written(),
       this.writeSettings(),
-      this.reserve.take(),
       this.parts.plan.telemetry.iteration_log && this.openIterationLog(),
     ]).catch(failed);
     await this.card.keep(() => this.snapshot(), failed);
@@ -177,7 +184,7 @@ export class Engine {
 
   /** An order that ends the session has taken effect only once the report is there. */
   async control(control: Control): Promise<string> {
-    if (control.verb === 'cancel') this.counter.hurry();
+    if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
     const done = await this.telemetry.following(control, this.session.workers, () => obey(this.session, control));
     if (this.session.conclusion !== null && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
     return done;
@@ -189,11 +196,18 @@ export class Engine {
     this.session.conclude('failed', message);
   }
 
-  private diskFailed(cause: string): void {
-    const { folder, id } = this.parts;
+  private diskFailed(error: unknown): void {
     this.reserve.release('most');
-    this.fail(
-      `Cannot write to ${folder}: ${cause}. What was recorded is kept.\nMake room there, then run: benchtop continue ${id}`,
+    this.fail(storageFailure(this.parts.folder, this.parts.id, error));
+  }
+
+  /** After a normal end the session has its conclusion already, and the guardian has printed nothing. */
+  private guardianDied({ cause, trace }: GuardianExit): void {
+    const log = trace === '' ? null : logCrash(this.parts.folder, this.parts.secrets.redact(`The guardian: ${trace}`));
+    this.session.conclude(
+      'failed',
+      `The guardian process died (${cause}), so every worker was ended.${log === null ? '' : ` Its trace is in ${log}.`}
+` + `Run what is left with: benchtop continue ${this.parts.id}`,
     );
   }
 
@@ -224,25 +238,35 @@ export class Engine {
     return replaceJson(join(this.parts.folder, FILES.settings), settings);
   }
 
+  private async writeReport(): Promise<void> {
+    const { folder, plan } = this.parts;
+    const write = async (): Promise<void> => {
+      await this.card.announceReport(this.snapshot()).catch(() => undefined);
+      this.report = await writeReport(folder, { eventsCsv: plan.events_csv });
+      await this.writeSettings();
+    };
+    try {
+      await orFail(REPORT_LIMIT_MS, write());
+    } catch (error) {
+      this.stuck ||= codeOf(error) === 'ETIMEDOUT';
+      this.lateFailure ??= reportFailure(folder, error);
+    }
+  }
+
   private async finish(conclusion: Conclusion): Promise<Snapshot> {
-    const { folder, dataset, unlock } = this.parts;
+    const { dataset, unlock } = this.parts;
     // A session can end before it has started, and must still be made known.
     await this.start();
-    const closing = this.session.parts.target
-      .close()
-      .catch((error: unknown) => this.fail(`The target failed to close: ${messageOf(error)}`));
+    const closing = orFail(CLOSE_LIMIT_MS, this.session.parts.target.close()).catch((error: unknown) =>
+      this.fail(`The target failed to close: ${messageOf(error)}`),
+    );
     await Promise.all([closing, this.guardian?.close(), this.telemetry.close()]);
     this.reserve.release('most');
     await this.counter.finish(conclusion.outcome);
     dataset.close();
     this.recorder.event({ type: 'ended', ...conclusion });
     await this.recorder.close();
-    try {
-      this.report = await writeReport(folder, { eventsCsv: this.parts.plan.events_csv });
-      await this.writeSettings();
-    } catch (error) {
-      this.lateFailure ??= `Cannot write the report: ${fileCause(error)}.\nOnce that is mended, run: benchtop report ${folder}`;
-    }
+    if (!this.recorder.stuck) await this.writeReport();
     const failure = conclusion.failure ?? this.lateFailure;
     const outcome = failure === null ? conclusion.outcome : 'failed';
     const last: Snapshot = { ...this.snapshot(), state: outcome, engine_pid: null, failure };
@@ -252,7 +276,13 @@ export class Engine {
     last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
     this.reserve.release('all');
     // Those who are connected still learn the outcome from the engine itself.
-    await this.card.finish(last).catch(() => undefined);
+    if (
+      (await within(
+        CLOSE_LIMIT_MS,
+        this.card.finish(last).catch(() => undefined),
+      )) === TIMED_OUT
+    )
+      this.stuck = true;
     unlock();
     this.last = last;
     return last;

@@ -1,8 +1,8 @@
-import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCard } from '../client/card.js';
+import { cleanUpCrashed } from '../client/crashed.js';
+import { readOrRecoverCard } from '../client/lost-card.js';
 import { holdLock } from '../processes/lock.js';
-import { UsageError } from '../protocol/errors.js';
+import { BenchtopError, fileCause, fileRemedy, UsageError } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
 import type { ResourceReading } from '../protocol/gpus.js';
 import type { Continuation, Launch } from '../protocol/launch.js';
@@ -11,15 +11,14 @@ import { Engine, type EngineParts } from './engine.js';
 import { openSessionSampler } from './open-sampler.js';
 import { readPast, readRuntimeSettings } from './past.js';
 import { type OwnParts, type Prepared, prepare } from './plan.js';
-import { claimFolder, listFolder } from './session-folder.js';
+import { claimFolder, listFolder, prepareForWriting } from './session-folder.js';
 
 type Home = Pick<EngineParts, 'id' | 'folder' | 'past' | 'unlock'>;
 
 /** Checks the settings, claims a folder and assembles an engine that is ready to start. */
 export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {}): Promise<Engine> {
   return assemble(launch, runtimeDir, own, async ({ plan }) => {
-    const { id, folder } = claimFolder(plan.name, launch.settings['report-dir']);
-    if (launch.datasetCopy !== undefined) copyFileSync(launch.datasetCopy, join(folder, FILES.dataset));
+    const { id, folder } = claimFolder(plan.name, launch.settings['report-dir'], launch.datasetCopy);
     return { id, folder, past: null, unlock: await lock(folder) };
   });
 }
@@ -31,11 +30,12 @@ export async function reopenEngine(
 ): Promise<Engine> {
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
-  const id = readCard(folder).snapshot.session;
+  const id = readOrRecoverCard(folder).snapshot.session;
   return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
     const past = readPast(folder, plan, retryFailed);
     checkContinuation(id, plan, before.plan, past);
     listFolder(id, folder);
+    prepareForWriting(folder, 'move the folder to another disk and continue it there');
     return { id, folder, past, unlock };
   });
 }
@@ -47,6 +47,8 @@ async function assemble(
   settle: (prepared: Prepared) => Promise<Home>,
 ): Promise<Engine> {
   const { settings } = launch;
+  // What a crashed session has left on the GPUs would make them look busy.
+  await cleanUpCrashed();
   let engine: Engine | null = null;
   let latest: ResourceReading | null = null;
   let prepared: Prepared | null = null;
@@ -71,7 +73,11 @@ async function assemble(
 }
 
 async function lock(folder: string): Promise<() => void> {
-  const unlock = await holdLock(join(folder, FILES.lock));
+  const unlock = await holdLock(join(folder, FILES.lock)).catch((error: unknown) => {
+    throw new BenchtopError(
+      `Cannot write to ${folder}: ${fileCause(error)}.\n${fileRemedy(error)}, or copy the folder elsewhere and try there.`,
+    );
+  });
   if (unlock === null)
     throw new UsageError(`Another benchtop is at work in ${folder}.\nSee what it does: benchtop status ${folder}`);
   return unlock;

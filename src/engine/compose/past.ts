@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCard } from '../client/card.js';
+import { readOrRecoverCard } from '../client/lost-card.js';
 import { fileCause, UsageError } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
@@ -34,7 +34,7 @@ export function readPast(folder: string, plan: Plan, retryFailed: boolean): Past
     stage: 0,
     elapsedMs: 0,
     results: [],
-    stages: readCard(folder).snapshot.stages,
+    stages: readOrRecoverCard(folder).snapshot.stages,
     length: plan.length,
     firstSample: 0,
   };

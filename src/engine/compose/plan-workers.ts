@@ -23,6 +23,7 @@ export function planWorkers(settings: Settings, gpus: number[] | null): WorkersP
     ready_line: settings['ready-line'] ?? null,
     ready_timeout_ms: limitOr(settings['ready-timeout'], READY_TIMEOUT_MS),
     restarts: settings.restarts ?? 0,
+    grace_ms: settings.grace ?? null,
   };
 }
 

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync, statSync, truncateSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILES } from '../protocol/folder.js';
 
@@ -15,8 +14,9 @@ export class Reserve {
     this.path = join(folder, FILES.reserve);
   }
 
-  take(): Promise<void> {
-    return writeFile(this.path, randomBytes(RESERVE_BYTES));
+  /** It is held until the session has ended, so a folder that has one may need cleaning up after. */
+  take(): void {
+    writeFileSync(this.path, randomBytes(RESERVE_BYTES));
   }
 
   /** Logs and the report may use up what is given back, so a part is kept for the session's last state. */

@@ -35,7 +35,7 @@ const RESIDENT_ONLY: OptionName[] = [
   'tokenizer',
   'column',
 ];
-const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts'];
+const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace'];
 
 /** The options that would do nothing with each kind of target. */
 const IDLE_OPTIONS: Record<TargetKind, OptionName[]> = {

@@ -1,30 +1,55 @@
+import { once } from 'node:events';
+import { lstat } from 'node:fs/promises';
 import { createServer, type Server, type Socket } from 'node:net';
+import { dirname } from 'node:path';
 import type { Engine } from '../compose/engine.js';
 import type { Request, Response } from '../protocol/control.js';
+import { within } from '../protocol/deadline.js';
 import { BenchtopError, EXIT, messageOf } from '../protocol/errors.js';
 import { onLines } from '../protocol/json-lines.js';
+import { restoreRuntimeDir } from '../protocol/runtime-dir.js';
 
 const MAX_REQUEST_LENGTH = 64 * 1024;
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 const FAREWELL_MS = 1500;
+const SOCKET_CHECK_MS = 500;
 
 /** Answers watchers and their orders. It sends nothing unasked, so a watcher that has stalled costs nothing. */
 export class ControlServer {
-  private readonly server: Server = createServer((socket) => this.serve(socket));
+  private server: Server | null = null;
   private readonly sockets = new Set<Socket>();
+  private checker: NodeJS.Timeout | null = null;
 
   constructor(private readonly engine: Engine) {}
 
-  listen(path: string): Promise<void> {
-    return new Promise((resolve, reject) => this.server.on('error', reject).listen(path, resolve));
+  /** Listens until `close`. If a cleaner of temporary files removes the socket or its folder, both are made again. */
+  async listen(path: string): Promise<void> {
+    await this.bind(path);
+    // What fails, as on a full disk, is tried again at the next check.
+    this.checker = setInterval(() => this.restore(path).catch(() => undefined), SOCKET_CHECK_MS).unref();
   }
 
   /** Gives the watchers a moment to fetch the outcome and leave. */
-  close(): Promise<void> {
-    const deadline = setTimeout(() => {
-      for (const socket of this.sockets) socket.destroy();
-    }, FAREWELL_MS);
-    return new Promise<void>((resolve) => this.server.close(() => resolve())).finally(() => clearTimeout(deadline));
+  async close(): Promise<void> {
+    clearInterval(this.checker ?? undefined);
+    this.checker = null;
+    this.server?.close();
+    const left = [...this.sockets].map((socket) => new Promise((resolve) => socket.once('close', resolve)));
+    await within(FAREWELL_MS, Promise.all(left));
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private async bind(path: string): Promise<void> {
+    // Closing a server removes its path, so the old one must go first. Its connections stay open.
+    this.server?.close();
+    this.server = createServer((socket) => this.serve(socket)).on('error', () => undefined);
+    await once(this.server.listen(path), 'listening');
+  }
+
+  private async restore(path: string): Promise<void> {
+    if ((await lstat(path).catch(() => null)) !== null || this.checker === null) return;
+    restoreRuntimeDir(dirname(path));
+    await this.bind(path);
   }
 
   private serve(socket: Socket): void {

@@ -1,16 +1,18 @@
 // The engine process. It is told its settings by the command that started it, and then goes on alone.
-import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { logCrash } from '../compose/crash-log.js';
 import type { Engine } from '../compose/engine.js';
 import { openEngine, reopenEngine } from '../compose/open-engine.js';
+import { finishCancelled } from '../compose/rebuild.js';
 import { BenchtopError, EXIT, messageOf } from '../protocol/errors.js';
-import { CONTROL_SOCKET, FILES } from '../protocol/folder.js';
-import type { Continuation, Launch, LaunchResult } from '../protocol/launch.js';
+import { CONTROL_SOCKET } from '../protocol/folder.js';
+import type { Continuation, Launch, LaunchResult, Recovery } from '../protocol/launch.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
 import { ControlServer } from './control-server.js';
 import { logoutWarning } from './logout.js';
 
 let engine: Engine | null = null;
+let recovering = false;
 
 async function run(launch: Launch | Continuation): Promise<void> {
   const runtimeDir = makeRuntimeDir();
@@ -24,6 +26,16 @@ async function run(launch: Launch | Continuation): Promise<void> {
   await tell({ folder: engine.parts.folder });
   await engine.finished;
   await server.close();
+  if (!engine.diskIsStuck) return;
+  // An ordinary exit would wait for the thread that is stuck on the disk.
+  removeRuntimeDir(runtimeDir);
+  process.kill(process.pid, 'SIGKILL');
+}
+
+async function recover({ cancelled: folder }: Recovery): Promise<void> {
+  recovering = true;
+  await finishCancelled(folder);
+  await tell({ folder });
 }
 
 function tell(result: LaunchResult): Promise<unknown> {
@@ -37,12 +49,13 @@ function crash(error: unknown): void {
     console.error(trace);
     process.exit(EXIT.failed);
   }
-  const log = join(engine.parts.folder, FILES.logs, 'engine.log');
   // If the fault also keeps the session from ending, it shows as interrupted, and the guardian ends the workers.
   setTimeout(() => process.exit(EXIT.failed), 60_000);
   try {
-    appendFileSync(log, `${trace}\n`);
-    engine.fail(`benchtop failed inside: ${messageOf(error)}\nPlease report this, with ${log}`);
+    const log = logCrash(engine.parts.folder, String(trace));
+    engine.fail(
+      `benchtop failed inside: ${messageOf(error)}\nPlease report this${log === null ? '.' : `, with ${log}`}`,
+    );
   } catch {
     process.exit(EXIT.failed);
   }
@@ -55,9 +68,9 @@ for (const signal of ['SIGTERM', 'SIGINT']) {
   process.on(signal, () => (engine === null ? process.exit(EXIT.cancelled) : void engine.control({ verb: 'cancel' })));
 }
 // Until there is a session, there is nothing to keep alive for a user who has gone.
-process.on('disconnect', () => engine === null && process.exit(EXIT.cancelled));
-process.once('message', (launch: Launch | Continuation) => {
-  void run(launch)
+process.on('disconnect', () => engine === null && !recovering && process.exit(EXIT.cancelled));
+process.once('message', (launch: Launch | Continuation | Recovery) => {
+  void ('cancelled' in launch ? recover(launch) : run(launch))
     .catch((error: unknown) =>
       error instanceof BenchtopError
         ? tell({ error: error.message, exit_code: error.exitCode })

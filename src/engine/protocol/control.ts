@@ -66,7 +66,8 @@ export interface SessionHandle {
   snapshot(): Promise<Snapshot>;
   /**
    * Resolves, with a sentence that says what happened, once the order has taken effect: for `stop`, that is after
-   * the drain. Rejects with a `BenchtopError` that says why it cannot.
+   * the drain. Rejects with a `BenchtopError` that says why it cannot, also if the engine has gone silent.
+   * `cancel` instead wakes a silent engine, and kills one that stays silent.
    */
   control(control: Control): Promise<string>;
   /** Asks the engine, or reads the record once the engine has gone. */

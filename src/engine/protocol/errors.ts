@@ -38,7 +38,43 @@ const SYSTEM_CAUSES: Record<string, string> = {
   EROFS: 'the file system is read-only',
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
+  EFBIG: 'a file has reached the largest size allowed',
+  ENOLCK: 'its file system has no file locks, which the database needs',
+  EMFILE: 'the limit on open files is reached',
+  ENFILE: "the system's limit on open files is reached",
+  EIO: 'the disk reported an I/O error',
+  ESTALE: 'the network file system has lost the file',
+  SQLITE_FULL: 'the disk is full',
+  // SQLite does not pass on the system's code, which is most often that of a quota or a size limit.
+  SQLITE_IOERR_WRITE: 'the disk refused a write',
+  SQLITE_IOERR_SHMSIZE: 'the disk refused a write',
+  SQLITE_BUSY: 'another program has locked the database',
+  SQLITE_READONLY: 'the database is read-only',
+  SQLITE_CORRUPT: 'the database is damaged or cut short',
+  SQLITE_NOTADB: 'the database is damaged',
 };
+
+const REMEDIES: [codes: string[], remedy: string][] = [
+  [['ENOSPC', 'EDQUOT', 'SQLITE_FULL', 'SQLITE_IOERR_WRITE', 'SQLITE_IOERR_SHMSIZE'], 'Make room there'],
+  [['EFBIG'], 'Raise the limit with ulimit -f'],
+  [['ENOLCK'], 'Mount it with locks enabled'],
+  [['EMFILE'], 'Raise the limit with ulimit -n'],
+  [['ENFILE'], 'End some programs'],
+  [['EACCES', 'EPERM', 'EROFS', 'SQLITE_READONLY'], 'Make the folder writable'],
+  [['ENOENT', 'ENOTDIR', 'EEXIST', 'EISDIR'], 'Check the path and what is there'],
+  [['SQLITE_BUSY'], 'Close the program that has events.db open'],
+  [['SQLITE_CORRUPT', 'SQLITE_NOTADB'], 'Restore events.db from a backup'],
+];
+
+/** What mends a failure to write, as the start of a sentence. */
+export function fileRemedy(error: unknown): string {
+  return REMEDIES.find(([codes]) => codes.includes(codeOf(error) ?? ''))?.[1] ?? 'Check the file system';
+}
+
+/** A plain `Error` with the same message and code. Those of some libraries lose both on the way to another thread. */
+export function plainError(error: unknown): Error {
+  return Object.assign(new Error(messageOf(error)), { code: codeOf(error) });
+}
 
 /** Why a file could not be used, as a clause that follows its name. */
 export function fileCause(error: unknown): string {

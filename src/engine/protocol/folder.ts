@@ -22,18 +22,40 @@ export const FILES = {
   reserve: 'engine.reserve',
 } as const;
 
+/** A process, told from a later one with the same PID by its start time. */
+export interface StoredIdentity {
+  pid: number;
+  start_ticks: number;
+}
+
+export function identityOf({ pid, start_ticks }: StoredIdentity): { pid: number; startTicks: number } {
+  return { pid, startTicks: start_ticks };
+}
+
 /** `session.json`: how to reach a session's engine, how to clean up after it, and how the session last looked. */
 export interface SessionCard {
   format: 1;
   /** Within which its PIDs mean something: the boot and the PID namespace. */
   pid_space: string;
-  engine: { pid: number; start_ticks: number };
+  engine: StoredIdentity;
+  guardian?: StoredIdentity | null;
+  /** What `--grace` gave. */
+  grace_ms?: number | null;
   /** What the marks of its workers' processes share. */
   family: number | null;
   /** The private folder of its sockets. */
   runtime_dir: string;
+  /** When the engine began to write the report. This and the next are on the system's monotonic clock. */
+  reporting_since_ms?: number;
+  /** When the guardian of a dead engine must have finished. The first command that finds it at work sets this. */
+  guardian_due_ms?: number;
+  /** Set by a `cancel` that had to kill the engine, so that the session still ends as cancelled. */
+  killed_by_cancel?: boolean;
   snapshot: Snapshot;
 }
+
+/** Writing a report is given up after this long. */
+export const REPORT_LIMIT_MS = 30 * 60_000;
 
 export const CONTROL_SOCKET = 'control.sock';
 

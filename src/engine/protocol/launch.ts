@@ -18,4 +18,13 @@ export interface Continuation {
   retryFailed: boolean;
 }
 
+/** Tells a new engine only to write the report of a session whose engine `cancel` had to kill. */
+export interface Recovery {
+  /** The session's folder. */
+  cancelled: string;
+}
+
+/** The last word of an engine's command line. */
+export const ENGINE_TITLE = 'benchtop-engine';
+
 export type LaunchResult = { folder: string } | { error: string; exit_code: number };

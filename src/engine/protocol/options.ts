@@ -26,6 +26,9 @@ const answers = group('Answers');
 
 const { duration, limit, oneOf, pairs, text, toggle, wholeNumber } = values;
 const count = wholeNumber(1);
+const durationOrZero = values.kind(`${duration.expected}, or 0`, (value) =>
+  /^0+(\.0+)?(ms|[smhd])?$/i.test(text.read(value) ?? '') ? 0 : duration.read(value),
+);
 const MAX_TOKENS = 10_000_000;
 const HEADER_NAME = "[\\w!#$%&'*+.^`|~-]+";
 
@@ -126,6 +129,11 @@ export const OPTIONS = {
     'TIME',
     limit,
     'once issuing has ended, how long to wait with no sample finishing (default: 5m; none for jobs)',
+  ),
+  grace: patience(
+    'TIME',
+    durationOrZero,
+    'the wait between SIGTERM and SIGKILL when a worker or job is ended (default: 2s; 10s for stop and a normal end)',
   ),
   retries: patience('N', wholeNumber(0), 'how often a failed sample is tried again (default: 0)'),
   'max-error-rate': patience(

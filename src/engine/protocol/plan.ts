@@ -44,6 +44,8 @@ export interface WorkersPlan {
   ready_line: string | null;
   ready_timeout_ms: number | null;
   restarts: number;
+  /** The wait between SIGTERM and SIGKILL. With `null`, it depends on why a worker is ended. */
+  grace_ms: number | null;
 }
 
 export interface DataPlan {

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { BenchtopError, codeOf, fileCause } from './errors.js';
+import { BenchtopError, codeOf, fileCause, fileRemedy } from './errors.js';
 
 /** A socket's path holds 107 bytes, of which ours need this many below the temporary directory. */
 const OWN_BYTES = 55;
@@ -11,18 +11,21 @@ export function makeRuntimeDir(): string {
   const temporary = resolve(tmpdir());
   const parent = join(Buffer.byteLength(temporary) + OWN_BYTES > 107 ? '/tmp' : temporary, parentName());
   try {
-    mkdirSync(parent, { mode: 0o700 });
+    makeParent(parent);
+    return mkdtempSync(join(parent, 's'));
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST')
-      throw new BenchtopError(
-        `Cannot create ${parent}: ${fileCause(error)}.\nSet TMPDIR to a folder that you can write to.`,
-      );
-  }
-  if (!isPrivate(parent))
+    if (error instanceof BenchtopError) throw error;
     throw new BenchtopError(
-      `${parent} is not a folder that is yours alone.\nRemove it, or set TMPDIR to another folder.`,
+      `Cannot create a folder in ${parent}: ${fileCause(error)}.\n${fileRemedy(error)}, or set TMPDIR to another folder.`,
     );
-  return mkdtempSync(join(parent, 's'));
+  }
+}
+
+/** Makes a runtime folder again after a cleaner of temporary files has removed it. */
+export function restoreRuntimeDir(path: string): void {
+  mkdirSync(dirname(dirname(path)), { recursive: true });
+  makeParent(dirname(path));
+  mkdirSync(path, { mode: 0o700, recursive: true });
 }
 
 /** Whether a recorded path is one of this user's runtime folders. A session's folder may come from anywhere. */
@@ -32,6 +35,18 @@ export function isRuntimeDir(path: string): boolean {
 
 export function removeRuntimeDir(path: string): void {
   if (isRuntimeDir(path)) rmSync(path, { recursive: true, force: true });
+}
+
+function makeParent(parent: string): void {
+  try {
+    mkdirSync(parent, { mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+  if (!isPrivate(parent))
+    throw new BenchtopError(
+      `${parent} is not a folder that is yours alone.\nRemove it, or set TMPDIR to another folder.`,
+    );
 }
 
 function parentName(): string {

@@ -20,7 +20,7 @@ export type ToThread = Batch | { query: Query } | 'close';
 
 /** One for each batch. */
 export type FromThread = {
-  error: string | null;
+  error: { message: string; code: string | undefined } | null;
   /** It has written completed replies that came without a count of their tokens. */
   uncounted: boolean;
 };

@@ -1,11 +1,13 @@
 import { Worker as Thread } from 'node:worker_threads';
 import type { Attempt } from '../protocol/attempt.js';
 import { nowMs } from '../protocol/clock.js';
-import { BenchtopError, messageOf } from '../protocol/errors.js';
+import { TIMED_OUT, within } from '../protocol/deadline.js';
+import { BenchtopError } from '../protocol/errors.js';
 import type { Answer, Query } from '../protocol/inspect.js';
 import type { Journal, Observation, SessionEvent } from '../protocol/journal.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import { entryPoint } from '../protocol/package-files.js';
+import { spoken } from '../protocol/text.js';
 import type { Batch, FromThread, QueryReply, TimedEvent, ToThread } from './batch.js';
 
 const FLUSH_MS = 250;
@@ -13,12 +15,16 @@ const FLUSH_MS = 250;
 const BATCH_BYTES = 256 * 1024;
 const BEHIND_BYTES = 128 * 1024 * 1024;
 const BEHIND_MS = 10_000;
+/** Longer than SQLite waits for a lock. */
+const SILENCE_LIMIT_MS = 45_000;
 const CLOSED = 'the session is ending';
 
 /** Writes `events.db` from a thread of its own, in batches. */
 export class Recorder implements Journal {
   /** Called when replies without a count of their tokens have reached the file. */
   onUncounted: () => void = () => undefined;
+  /** Its thread has stopped answering, and is no longer waited for. */
+  stuck = false;
   private readonly thread: Thread;
   private readonly exited: Promise<unknown>;
   /** An attempt that starts and ends within one batch is written once. */
@@ -37,17 +43,17 @@ export class Recorder implements Journal {
   constructor(
     path: string,
     private readonly eager: boolean,
-    onError: (message: string) => void,
+    private readonly onError: (error: unknown) => void,
   ) {
     this.thread = new Thread(entryPoint('recorder'), { workerData: path, execArgv: [] });
     this.exited = new Promise((resolve) => this.thread.once('exit', resolve));
-    this.thread.on('error', (error) => onError(messageOf(error)));
+    this.thread.on('error', onError);
     this.thread.on('message', (message: FromThread | QueryReply) => {
       if (!('error' in message)) return this.askers.shift()?.(message);
       const { error, uncounted } = message;
       const batch = this.unwritten.shift();
       this.unwrittenBytes -= batch?.bytes ?? 0;
-      if (error !== null) onError(error);
+      if (error !== null) onError(Object.assign(new Error(error.message), { code: error.code }));
       if (uncounted) this.onUncounted();
       batch?.answered?.();
     });
@@ -94,8 +100,8 @@ export class Recorder implements Journal {
   }
 
   /** Resolves once the file exists and has all that was recorded so far, or has failed. */
-  written(): Promise<unknown> {
-    return Promise.race([new Promise<void>((resolve) => this.flush(resolve)), this.exited]);
+  written(): Promise<void> {
+    return this.unlessStuck(Promise.race([new Promise<void>((resolve) => this.flush(resolve)), this.exited]));
   }
 
   /** Writes what is left, and closes the file. */
@@ -103,7 +109,19 @@ export class Recorder implements Journal {
     this.flush();
     this.closed = true;
     this.thread.postMessage('close' satisfies ToThread);
-    await this.exited;
+    await this.unlessStuck(this.exited);
+  }
+
+  /** A slow disk is waited for as long as it takes one batch after another. */
+  private async unlessStuck(awaited: Promise<unknown>): Promise<void> {
+    while (!this.stuck) {
+      const [oldest] = this.unwritten;
+      if ((await within(SILENCE_LIMIT_MS, awaited)) !== TIMED_OUT) return;
+      if (this.unwritten[0] !== oldest) continue;
+      this.stuck = true;
+      this.thread.unref();
+      this.onError(new Error(`the disk has not answered for ${spoken(SILENCE_LIMIT_MS)}`));
+    }
   }
 
   private grow(bytes: number): void {

@@ -1,7 +1,8 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'libsql';
-import { BenchtopError, messageOf } from '../protocol/errors.js';
+import { BenchtopError, codeOf, fileCause, fileRemedy } from '../protocol/errors.js';
+import { isLockFailure, requireLocks } from './locks.js';
 
 const FORMAT = 2;
 
@@ -67,14 +68,19 @@ export function openExisting(path: string): Db {
   try {
     if (!existsSync(path)) throw new Error('it does not exist');
     const db = new Database(path);
-    db.exec('PRAGMA busy_timeout = 30000');
+    waitForLocks(db, path);
     format = formatOf(db);
     // A crash can come between making the file and making its tables.
     if (format === 0 && db.prepare('SELECT 1 FROM sqlite_master').all().length === 0) return withTables(db);
     if (format >= 1 && format <= FORMAT) return db;
     db.close();
   } catch (error) {
-    throw new BenchtopError(`Cannot open ${path}: ${messageOf(error)}.\nIf the folder was copied, copy all of it.`);
+    const advice = existsSync(path)
+      ? `${fileRemedy(error)}, or copy the folder to a local disk and try there.`
+      : 'If the folder was copied, copy all of it.';
+    throw Object.assign(new BenchtopError(`Cannot open ${path}: ${fileCause(error)}.\n${advice}`), {
+      code: codeOf(error),
+    });
   }
   throw new BenchtopError(
     `${path} has format ${format}, and this benchtop reads formats 1 to ${FORMAT}.\nUpgrade benchtop.`,
@@ -98,6 +104,17 @@ function formatOf(db: Db): number {
 function migrate(db: Db): void {
   const steps = MIGRATIONS.slice(formatOf(db) - 1);
   if (steps.length > 0) db.exec(`BEGIN; ${steps.join('')} PRAGMA user_version = ${FORMAT}; COMMIT;`);
+}
+
+/** Makes the connection wait for another's lock, once it is clear that the file system has locks at all. */
+function waitForLocks(db: Db, path: string): void {
+  try {
+    db.exec('PRAGMA user_version');
+  } catch (error) {
+    if (!isLockFailure(error)) throw error;
+    requireLocks(dirname(path));
+  }
+  db.exec('PRAGMA busy_timeout = 30000');
 }
 
 function withTables(db: Db): Db {

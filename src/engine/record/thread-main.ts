@@ -3,21 +3,29 @@
 import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { messageOf } from '../protocol/errors.js';
+import { codeOf, messageOf, plainError } from '../protocol/errors.js';
 import { FILES } from '../protocol/folder.js';
 import type { Query } from '../protocol/inspect.js';
 import type { Batch, FromThread, QueryReply, ToThread } from './batch.js';
 import { Inspector } from './inspector.js';
-import { closeWhole, openForWriting } from './schema.js';
+import { closeWhole, type Db, openForWriting } from './schema.js';
 import { isUncounted } from './uncounted.js';
 import { batchWriter } from './writer.js';
 
-const db = openForWriting(String(workerData));
+const db = open(String(workerData));
 const write = batchWriter(db);
 const inspector = new Inspector(db, true);
 
 /** Batches that the disk refused. They are tried again, in order, since room may have been made. */
 const unwritten: Batch[] = [];
+
+function open(path: string): Db {
+  try {
+    return openForWriting(path);
+  } catch (error) {
+    throw plainError(error);
+  }
+}
 
 function catchUp(): FromThread {
   const observed = unwritten.some(({ observations }) => observations.length > 0);
@@ -33,7 +41,9 @@ function catchUp(): FromThread {
     if (observed) inspector.catchUp();
     return { error: null, uncounted };
   } catch (error) {
-    return { error: messageOf(error), uncounted };
+    // The session is ending now, and each batch that has queued up meanwhile would wait for the lock in its turn.
+    db.exec('PRAGMA busy_timeout = 0');
+    return { error: { message: messageOf(error), code: codeOf(error) }, uncounted };
   }
 }
 

@@ -1,9 +1,17 @@
+import { checkRecord } from '../../engine/client/check-record.js';
 import { findSession } from '../../engine/client/find.js';
 import { UsageError } from '../../engine/protocol/errors.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 
-/** A session whose folder may be changed, because no engine is using it. */
+/** An ended session whose record is sound. */
 export async function findEnded(reference: string | undefined, force: boolean): Promise<Snapshot> {
+  const found = await findUnused(reference, force);
+  checkRecord(found.folder);
+  return found;
+}
+
+/** A session whose folder may be changed, because no engine is using it. */
+export async function findUnused(reference: string | undefined, force: boolean): Promise<Snapshot> {
   const found = await findSession(reference, 'look');
   const { session, state, host } = found;
   if (hasEnded(state) || (state === 'elsewhere' && force)) return found;

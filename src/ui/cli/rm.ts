@@ -5,13 +5,13 @@ import { FILES } from '../../engine/protocol/folder.js';
 import { sessionsHome } from '../../engine/protocol/home.js';
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
 import type { Args } from './command.js';
-import { findEnded } from './ended.js';
+import { findUnused } from './ended.js';
 import { print } from './print.js';
 
 export async function rm({ words, flags }: Args): Promise<number> {
   if (words.length === 0)
     throw new UsageError('Name the session to delete: benchtop rm SESSION\nList them: benchtop ls');
-  const found = await Promise.all(words.map((word) => findEnded(word, flags.force === true)));
+  const found = await Promise.all(words.map((word) => findUnused(word, flags.force === true)));
   for (const session of new Map(found.map((each) => [each.folder, each])).values()) {
     try {
       print(remove(session));

@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readSummary } from '../../engine/client/card.js';
 import { glance } from '../../engine/client/find.js';
 import { FolderSession } from '../../engine/client/session-handle.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
-import { BenchtopError, EXIT } from '../../engine/protocol/errors.js';
-import { FILES } from '../../engine/protocol/folder.js';
-import type { Report } from '../../engine/protocol/report.js';
+import { BenchtopError, EXIT, messageOf } from '../../engine/protocol/errors.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { counted } from '../../engine/protocol/text.js';
 import type { PaneName } from '../state/view.js';
@@ -91,7 +88,7 @@ export async function untilEnded(
 
 /** Prints how a session ended. Returns the exit code. */
 export function printEnd(last: Snapshot): number {
-  const report = last.state === 'interrupted' ? null : readReport(last.folder);
+  const report = last.state === 'interrupted' ? null : readSummary(last.folder);
   // With no sample issued there are no figures, and the failure is all that there is to say.
   if (report !== null && (report.samples.issued > 0 || last.failure === null))
     print(formatSummary(report, last.folder));
@@ -106,20 +103,12 @@ export function printEnd(last: Snapshot): number {
   return last.exit_code ?? EXIT.failed;
 }
 
-function readReport(folder: string): Report | null {
-  try {
-    return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
-  } catch {
-    return null;
-  }
-}
-
 async function follow(session: SessionHandle, { cancelOn }: Watching): Promise<'ended' | 'detached'> {
   const leave = new AbortController();
   for (const signal of cancelOn ? ['SIGHUP'] : ['SIGHUP', 'SIGINT', 'SIGTERM']) process.on(signal, () => leave.abort());
   const cancel = (): void => {
     say('Cancelling…');
-    session.control({ verb: 'cancel' }).catch(() => undefined);
+    session.control({ verb: 'cancel' }).catch((error: unknown) => say(messageOf(error)));
   };
   if (cancelOn?.aborted) cancel();
   else cancelOn?.addEventListener('abort', cancel);

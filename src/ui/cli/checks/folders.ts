@@ -33,7 +33,7 @@ export async function checkHome(withDatabase: boolean): Promise<Finding[]> {
     ];
   } catch (error) {
     const seen = `cannot write to ${home}: ${fileCause(error)}`;
-    return [{ subject, verdict: 'fail', seen, advice: `${MOVE} that you can write to.` }];
+    return [{ subject, verdict: 'fail', seen, advice: `${MOVE} that you can write to, with room and file locks.` }];
   } finally {
     if (trial !== undefined) rmSync(trial, { recursive: true, force: true });
   }
@@ -62,6 +62,7 @@ export async function checkSockets(): Promise<Finding> {
 /** Opens a database as a session does, which goes without WAL on a network file system. */
 async function checkDatabase(folder: string): Promise<Finding> {
   const { closeWhole, openForWriting } = await import('../../../engine/record/schema.js');
+  (await import('../../../engine/record/locks.js')).requireLocks(folder);
   const db = openForWriting(join(folder, FILES.events));
   const [mode] = db.prepare('PRAGMA journal_mode').raw().get() as unknown[];
   closeWhole(db);

@@ -1,0 +1,110 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { childrenOf, isAlive, pidSpace, readProcess, readProcFile, signal } from '../processes/proc.js';
+import { monotonicMs } from '../protocol/clock.js';
+import { holdsWithin } from '../protocol/deadline.js';
+import { BenchtopError } from '../protocol/errors.js';
+import { CONTROL_SOCKET, FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/folder.js';
+import { ENGINE_TITLE } from '../protocol/launch.js';
+import { isRuntimeDir } from '../protocol/runtime-dir.js';
+import { hasEnded } from '../protocol/snapshot.js';
+import { spoken } from '../protocol/text.js';
+import { tryReadCard, updateCard } from './card.js';
+import { Link } from './link.js';
+
+const PROBE_INTERVAL_MS = 500;
+/** After this much silence, a control other than `cancel` gives up. */
+const GIVE_UP_MS = 4000;
+/** After this much, `cancel` sends SIGTERM and SIGCONT. Neither can do more than a cancel does. */
+const WAKE_MS = 1000;
+/** After this much more, it sends SIGKILL. */
+const KILL_MS = 8000;
+const DEATH_WAIT_MS = 30_000;
+
+/** Rejects once the engine has gone silent. An engine that answers may take as long over a control as it needs. */
+export async function failIfStuck(folder: string, over: AbortSignal): Promise<never> {
+  const { snapshot, engine } = await untilSilent(folder, GIVE_UP_MS, over);
+  throw new BenchtopError(
+    `The engine of ${snapshot.session} (PID ${engine.pid}) has not answered for ${spoken(GIVE_UP_MS)}.\n` +
+      `Try again later, or end the session with: benchtop cancel ${snapshot.session}`,
+  );
+}
+
+/** Accompanies a `cancel`: wakes an engine that is silent, and kills one that stays so. It rejects if it cannot. */
+export async function endIfStuck(folder: string, over: AbortSignal): Promise<never> {
+  for (;;) {
+    const card = await untilSilent(folder, WAKE_MS, over);
+    const own = cancelBySignal(card);
+    if (!(await isSilent(folder, KILL_MS, over))) continue;
+    const { session } = card.snapshot;
+    if (!own) throw notOurs(card, 'does not answer');
+    await kill(folder, card);
+    if (!(await holdsWithin(DEATH_WAIT_MS, () => over.aborted || !isAlive(identityOf(card.engine)))))
+      throw new BenchtopError(
+        `The engine of ${session} (PID ${card.engine.pid}) is stuck in the kernel, and SIGKILL has not ended it.\n` +
+          `Check the file system of ${folder}, then run: benchtop cancel ${session}`,
+      );
+  }
+}
+
+/** Cancels a session without its socket. Returns false if its engine is not a process that may be signalled. */
+export function cancelBySignal(card: SessionCard): boolean {
+  const engine = identityOf(card.engine);
+  // A session that was started through the library runs inside the user's own program.
+  if (card.pid_space !== pidSpace() || !readProcFile(engine.pid, 'cmdline')?.split('\0').includes(ENGINE_TITLE))
+    return false;
+  return signal(engine, 'SIGTERM') && signal(engine, 'SIGCONT');
+}
+
+/** Whether the engine may be alive, although `cancelBySignal` could not reach it. */
+export function isOutOfReach(card: SessionCard): boolean {
+  return card.pid_space !== pidSpace() || isAlive(identityOf(card.engine));
+}
+
+export function notOurs({ snapshot, engine }: SessionCard, trouble: string): BenchtopError {
+  return new BenchtopError(
+    `The engine of ${snapshot.session} ${trouble}. It runs inside another program or container, which benchtop does not signal.\n` +
+      `End that program yourself (PID ${engine.pid} where it runs). Its workers end with it.`,
+  );
+}
+
+async function kill(folder: string, card: SessionCard): Promise<void> {
+  const engine = identityOf(card.engine);
+  await updateCard(folder, card, { killed_by_cancel: true });
+  const helpers = childrenOf(engine.pid).flatMap((pid) => readProcess(pid) ?? []);
+  // The guardian and the other helpers end when the engine does, unless they are stopped.
+  if (signal(engine, 'SIGKILL')) for (const helper of helpers) signal(helper, 'SIGCONT');
+}
+
+async function untilSilent(folder: string, limitMs: number, over: AbortSignal): Promise<SessionCard> {
+  for (;;) {
+    await sleep(PROBE_INTERVAL_MS, null, { signal: over });
+    const card = (await isSilent(folder, limitMs, over)) ? tryReadCard(folder) : null;
+    if (card !== null) return card;
+  }
+}
+
+/** Whether a living engine neither answers on a new connection nor refreshes its card within `limitMs`. */
+async function isSilent(folder: string, limitMs: number, over: AbortSignal): Promise<boolean> {
+  const card = tryReadCard(folder);
+  if (card === null || hasEnded(card.snapshot.state) || !isRuntimeDir(card.runtime_dir)) return false;
+  const writtenMs = (): number | undefined => statSync(join(folder, FILES.card), { throwIfNoEntry: false })?.mtimeMs;
+  const before = writtenMs();
+  const local = card.pid_space === pidSpace();
+  const link = new Link(join(card.runtime_dir, CONTROL_SOCKET));
+  let answered = false;
+  void link.ask({ ask: 'snapshot' }).then((response) => {
+    answered = response !== null;
+  });
+  const gone = (): boolean => (local ? !isAlive(identityOf(card.engine)) : link.closed);
+  const heard = await holdsWithin(limitMs, () => answered || over.aborted || gone() || writtenMs() !== before);
+  link.close();
+  return !heard && !(local && isWritingReport(card));
+}
+
+/** The report of a long run keeps the engine from answering, and must not be taken for a hang. */
+function isWritingReport({ engine, reporting_since_ms: sinceMs }: SessionCard): boolean {
+  const stopped = readProcess(engine.pid)?.state.toUpperCase() === 'T';
+  return sinceMs !== undefined && monotonicMs() - sinceMs < REPORT_LIMIT_MS && !stopped;
+}
