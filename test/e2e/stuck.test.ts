@@ -50,7 +50,33 @@ async function expectProgramSpared() {
   expect(stateOf(child.pid)).toBe('T');
 }
 
-test('cancel ends a session whose guardian, engine or both are stopped or spin, and signals no other program', async () => {
+/** Preloaded, it blocks an engine in the middle of its report until the file `go` exists. */
+const SLOW_REPORT = `const fs = require('fs');
+  const { writeFile } = fs.promises;
+  fs.promises.writeFile = (path, ...rest) => {
+    if (path.includes('outputs.jsonl')) {
+      fs.writeFileSync('reporting', '');
+      while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    }
+    return writeFile(path, ...rest);
+  };
+  require('module').syncBuiltinESMExports();`;
+
+/** Cancels a session whose report takes until the returned function is called. */
+async function cancelWithSlowReport() {
+  const box = new Box();
+  box.env.NODE_OPTIONS = `--require ${join(box.dir, box.write('slow.cjs', SLOW_REPORT))}`;
+  const session = await box.start('--', 'sleep', 600);
+  const cancelled = box.ok('cancel');
+  await expect.poll(() => existsSync(join(box.dir, 'reporting'))).toBe(true);
+  return async () => {
+    box.write('go', '');
+    expect(await cancelled).toBe('The session is cancelled.\n');
+    expect(session.report().warnings.map(({ code }) => code)).not.toContain('engine_killed');
+  };
+}
+
+test('cancel ends a session whose guardian, engine or both are stopped or spin, but spares a long report and another program', async () => {
   const stop = (...pids: number[]) => {
     for (const pid of pids) kill(pid, 'SIGSTOP');
   };
@@ -60,6 +86,7 @@ test('cancel ends a session whose guardian, engine or both are stopped or spin, 
     ({ guardian, spin }) => spin(guardian),
     ({ engine, guardian, spin }) => Promise.all([spin(engine), spin(guardian)]),
   ];
+  const finishReport = await cancelWithSlowReport();
   const cancelled = Promise.all(
     faults.map(async (fault) => {
       const running = await startJob();
@@ -69,6 +96,8 @@ test('cancel ends a session whose guardian, engine or both are stopped or spin, 
   );
   const [said] = await Promise.all([cancelled, expectProgramSpared()]);
   expect(said.map((text) => text.includes('it was killed'))).toEqual([false, false, false, true]);
+  // That engine has been silent for longer than the one that was killed.
+  await finishReport();
 });
 
 test('a pause gives up on a frozen engine and leaves it alone, and gets through a stopped guardian', async () => {

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FILES } from '../protocol/folder.js';
 import type { Answer, Query } from '../protocol/inspect.js';
 import { Inspector } from '../record/inspector.js';
-import { type Db, openExisting } from '../record/schema.js';
+import { closeWhole, type Db, openExisting } from '../record/schema.js';
 import { checkRecord } from './check-record.js';
 
 /** The record of a session that has no engine. */
@@ -24,6 +24,7 @@ export class EndedRecord {
   }
 
   close(): void {
-    this.db.close();
+    // An ordinary close would leave a crashed record looking like one that has lost its -wal file.
+    closeWhole(this.db);
   }
 }

@@ -43,6 +43,8 @@ export class CauseFinder {
   private failure: Failure | null = null;
 
   watch(lines: string[], atMs: number): void {
+    if (this.failure !== null && !isRecent(this.failure, atMs)) this.failure = null;
+    if (this.failure === null && !this.reader.mayHoldError(lines)) return;
     for (const raw of lines) {
       const cut = raw.slice(0, MAX_LINE_LENGTH);
       const line = this.reader.read(cut.includes('\x1b') ? stripVTControlCharacters(cut) : cut);

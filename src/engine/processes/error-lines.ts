@@ -19,9 +19,12 @@ const EXCEPTION = /^(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Interrupt|SystemEx
 const AFTER_FRAMES = /^(?:\w+\.)*[A-Z]\w*[a-z]\w*(?::|$)/;
 /** The last words of C++, the Python interpreter, and command-line tools. */
 const FATAL = /^(?:\s*what\(\): |Fatal Python error: |(?:fatal|error|panic): )/i;
-/** A line that is this plain needs no closer look, which keeps a flood of numbers cheap. */
-const PLAIN = /^\d[\d\s.,:-]*$/;
 const FRAME = '  File "';
+/** Every error above, and every frame, holds one of these words. A search for them is several times faster. */
+const HINT =
+  /rror|ERROR|xception|Interrupt|SystemExit|fatal|Fatal|FATAL|panic|what\(|File "|memory|alloc|ALLOC|EXHAUSTED|root cause|stack trace|died |return code|sigquit/;
+/** A traceback whose exception has not come within this many lines has been cut off. */
+const MAX_LINES_AFTER_FRAME = 200;
 
 export type LineKind =
   /** An error that may be why the process died. */
@@ -44,11 +47,19 @@ export interface ReadLine {
 export class ErrorLineReader {
   /** The prefix of the latest frame of a Python traceback, until its exception has come. */
   private framePrefix: string | null = null;
+  private linesSinceFrame = 0;
+
+  /** Whether these lines need reading for an error to be found. One test of them all keeps a flood of output cheap. */
+  mayHoldError(lines: string[]): boolean {
+    return this.framePrefix !== null || HINT.test(lines.join('\n'));
+  }
 
   read(line: string): ReadLine {
-    if (PLAIN.test(line)) return { kind: 'ordinary', text: line, prefix: '' };
     const frameAt = line.indexOf(FRAME);
-    if (frameAt >= 0) this.framePrefix = line.slice(0, frameAt);
+    if (frameAt >= 0) {
+      this.framePrefix = line.slice(0, frameAt);
+      this.linesSinceFrame = 0;
+    } else if (++this.linesSinceFrame > MAX_LINES_AFTER_FRAME) this.framePrefix = null;
     // A prefix of any form is known from the frames, from which it differs only in its times and numbers.
     const { framePrefix } = this;
     const inTraceback = framePrefix !== null && shapeOf(line.slice(0, framePrefix.length)) === shapeOf(framePrefix);
