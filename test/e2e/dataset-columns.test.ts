@@ -65,7 +65,7 @@ test('a 64-bit id is exact in a job, for a resident worker and in outputs.jsonl'
     box.finish('--dataset', 'ids.jsonl', '--', 'echo', '{id}'),
     box.finish('--dataset', 'ids.jsonl', '--', process.execPath, box.write('w.cjs', worker), '{socket}'),
   ]);
-  const row = /"input":\{"id":"?18446744073709551001"?,"seed":1\}/;
+  const row = /"input":\{"id":18446744073709551001,"seed":1\}/;
   expect(job.session.outputs()[0].output.trim()).toBe('18446744073709551001');
   expect(resident.session.outputs()[0].output).toMatch(row);
   for (const { session } of [job, resident]) expect(session.read('outputs.jsonl')).toMatch(row);

@@ -85,3 +85,14 @@ test('a part of the wrong shape is explained before anything starts', () => {
     ['dataset', 'target', 'scheduler'].map((name) => expect.stringContaining(`startSession: "${name}" must be`)),
   );
 });
+
+test('the cancellation manager warns of unknown options, and explains a command that is one string', () => {
+  const { result, warnings } = runProgram(
+    new Box(),
+    `const manager = new benchtop.CancellationManager({ grace: 5 });
+    await manager.run(['true'], { timeout: 1000 });
+    return refusal(manager.run('echo hi')).finally(() => manager.close());`,
+  );
+  expect(result).toContain('run() takes a list of words');
+  expect(warnings).toEqual([expect.stringContaining('"grace"'), expect.stringContaining('Did you mean timeoutMs?')]);
+});

@@ -51,7 +51,16 @@ test('secrets that a server echoes, whole, cut, escaped or as generated text, ar
     else response.writeHead(500 + index).end('.'.repeat(503 - index) + all);
   });
   const box = new Box(ENV);
-  const run = await box.finish(...flagsFor(server.url), '--samples', 30, '--concurrency', 1, '--events-csv');
+  const run = await box.finish(
+    ...flagsFor(server.url),
+    '--samples',
+    30,
+    '--concurrency',
+    1,
+    '--events-csv',
+    '--max-error-rate',
+    '100%',
+  );
   const screens = [
     run,
     ...(await Promise.all([box.run('status', '--json'), box.run('run', '--dry-run', ...flagsFor(server.url))])),

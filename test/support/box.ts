@@ -13,7 +13,16 @@ export const BIN = fileURLToPath(new URL('../../bin/benchtop.js', import.meta.ur
 
 // No test may reach the real hub or the user's cache, in a box or in this process. The address is of no network.
 Object.assign(process.env, { HF_HUB_OFFLINE: '1', HF_ENDPOINT: 'none:', HF_HOME: '/dev/null/huggingface' });
-for (const name of ['HF_HUB_CACHE', 'HUGGINGFACE_HUB_CACHE', 'HF_TOKEN']) delete process.env[name];
+for (const name of [
+  'HF_HUB_CACHE',
+  'HUGGINGFACE_HUB_CACHE',
+  'HF_TOKEN',
+  'HUGGING_FACE_HUB_TOKEN',
+  'HF_TOKEN_PATH',
+  'HF_HUB_DISABLE_IMPLICIT_TOKEN',
+  'TRANSFORMERS_OFFLINE',
+])
+  delete process.env[name];
 
 export function fixture(name: string) {
   return fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));

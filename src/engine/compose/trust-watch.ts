@@ -33,6 +33,7 @@ export class TrustWatch implements Journal {
     this.evidence.addSample({
       sample: attempt.sample,
       stage: attempt.stage,
+      worker: attempt.worker,
       status,
       disturbed: attempt.disturbed,
       planned_ms: attempt.plannedMs,

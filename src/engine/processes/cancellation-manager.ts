@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
-import { BenchtopError } from '../protocol/errors.js';
+import { BenchtopError, UsageError } from '../protocol/errors.js';
 import { oneLine, shellWords } from '../protocol/text.js';
+import { warnOfUnknownOptions } from '../protocol/unknown-options.js';
 import { Guardian } from './guardian.js';
 import { ManagedRun } from './managed-run.js';
 import type { SpawnSpec } from './messages.js';
 import { ProcessError, type ProcessOutput } from './process-error.js';
 
 const KEPT_BYTES = 16 * 1024 * 1024;
+const RUN_OPTIONS = ['cwd', 'env', 'timeoutMs', 'signal'] satisfies (keyof RunOptions)[];
 
 export interface RunOptions {
   /** The working folder. By default, the program's at the time of the call. */
@@ -37,6 +39,10 @@ export class CancellationManager {
   private enabled = true;
   private closed = false;
 
+  constructor(...ignored: never[]) {
+    warnOfUnknownOptions('new CancellationManager', ignored[0], []);
+  }
+
   /**
    * Runs a command, without a shell and with no input. It settles once the process, and whatever that left running, is
    * gone. During a pause the process is started and paused at once.
@@ -45,6 +51,9 @@ export class CancellationManager {
    * @throws {@link ProcessError} in every other case.
    */
   async run(argv: readonly string[], options: RunOptions = {}): Promise<ProcessOutput> {
+    if (!Array.isArray(argv))
+      throw new UsageError("run() takes a list of words, such as ['python', 'eval.py']. It uses no shell.");
+    warnOfUnknownOptions('CancellationManager.run', options, RUN_OPTIONS);
     const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
     if (this.closed || !this.enabled || signal?.aborted)
       throw new ProcessError('cancelled', `${oneLine(shellWords(argv))} was cancelled before it started.`);

@@ -149,7 +149,7 @@ export const OPTIONS = {
   slo: answers(
     'BOUNDS',
     sloBounds,
-    "bounds for each sample, such as 'ttft<200ms,tpot<30ms'; one on a percentile, as in 'ttft.p99<500ms', is a gate",
+    "bounds for each sample, such as 'ttft<200ms,tpot<30ms'; one on a percentile, as in 'ttft.p99<500ms', is a gate; repeatable",
   ),
   'slo-attainment': answers('SHARE', values.fraction, 'the share of samples that must meet --slo (default: 99%)'),
   sweep: answers('KNOB=A,B,...', sweepLevels, 'a step at each concurrency or rate; the length flags apply to each'),
@@ -165,4 +165,4 @@ export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends O
 };
 
 /** Options that may be given more than once. */
-export const REPEATABLE: readonly string[] = ['env', 'url', 'header', 'header-env'] satisfies OptionName[];
+export const REPEATABLE: readonly string[] = ['env', 'url', 'header', 'header-env', 'slo'] satisfies OptionName[];

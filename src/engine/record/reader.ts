@@ -1,5 +1,6 @@
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { Pulse, SessionReading } from '../protocol/journal.js';
+import { parseExact } from '../protocol/json-exact.js';
 import type { MetricSeries } from '../protocol/metrics.js';
 import { fewestTokensIn } from '../protocol/prompt-length.js';
 import type { TokenSource } from '../protocol/report.js';
@@ -130,7 +131,7 @@ function toRecord(row: AttemptRow): SampleRecord {
     metrics: JSON.parse(`{${row.metrics ?? ''}}`),
     error: row.status === null ? INTERRUPTED : JSON.parse(row.error ?? 'null'),
     chunk_ms: doublesOf(row.chunk_ms),
-    input: JSON.parse(inputJson),
+    input: parseExact(inputJson),
     fewest_input_tokens: fewestTokensIn(inputJson),
     output: row.status === null ? null : bytesOf(row.output).toString(),
   };

@@ -8,6 +8,7 @@ import {
   type SamplePage,
   type SampleRow,
 } from '../protocol/inspect.js';
+import { parseExact } from '../protocol/json-exact.js';
 import { oneLine } from '../protocol/text.js';
 import { bytesOf, doublesOf } from './blobs.js';
 import { type AttemptRow, INTERRUPTED } from './reader.js';
@@ -57,7 +58,7 @@ export class SampleLookup {
     return {
       id,
       row: last.row,
-      input: inputText(JSON.parse(bytesOf(last.input).toString())),
+      input: inputText(parseExact(bytesOf(last.input).toString())),
       output: last.status === null ? null : cutShort(bytesOf(last.output).toString()),
       metrics: Object.fromEntries(metrics.map(({ name, value }) => [JSON.parse(name), JSON.parse(value)])),
       attempts: rows.reverse().map((row) => this.detailed(row)),
@@ -85,7 +86,7 @@ export class SampleLookup {
       duration_ms: row.sent_ms === null || row.ended_ms === null ? null : row.ended_ms - row.sent_ms,
       tokens: row.output_tokens,
       preview:
-        input.length < PREVIEW_BYTES ? inputPreview(JSON.parse(input.toString())) : oneLine(input.toString(), 160),
+        input.length < PREVIEW_BYTES ? inputPreview(parseExact(input.toString())) : oneLine(input.toString(), 160),
     };
   }
 

@@ -63,12 +63,12 @@ export class Evidence {
     if (current && this.interruptions.shorthanded) current.shorthanded = true;
   }
 
-  addSample(sample: EndedSample & { worker?: string }): void {
+  addSample(sample: EndedSample): void {
     const own = this.stage(sample.stage);
     if (own === undefined) return;
     own.addSample(sample, this.workload);
     const endedMs = sample.ended_ms ?? 0;
-    if (sample.status === 'completed' && !sample.disturbed && sample.worker !== undefined)
+    if (sample.status === 'completed' && !sample.disturbed)
       this.gpuUseAt(endedMs)?.addCompleted(sample.worker, sample.issued_ms, endedMs);
     for (let later = this.stage(own.stage + 1); later && later.beganMs < endedMs; later = this.stage(later.stage + 1))
       later.inherit(own, endedMs);

@@ -1,4 +1,5 @@
 import { timingsOf } from '../protocol/attempt.js';
+import { stringifyExact } from '../protocol/json-exact.js';
 import type { SampleRecord } from '../record/reader.js';
 import type { SampleTimings } from './tally.js';
 
@@ -50,7 +51,7 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     metrics: sample.metrics,
     log: sample.log,
   };
-  return `${JSON.stringify(line)}\n`;
+  return `${stringifyExact(line)}\n`;
 }
 
 function round(valueMs: number | null): number | null {

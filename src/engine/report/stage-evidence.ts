@@ -27,6 +27,7 @@ export type EndedSample = Pick<
   SampleRecord,
   | 'sample'
   | 'stage'
+  | 'worker'
   | 'status'
   | 'disturbed'
   | 'planned_ms'

@@ -3,6 +3,7 @@ import { nowMs } from '../protocol/clock.js';
 import type { Dataset, Row } from '../protocol/dataset.js';
 import { inputPreview } from '../protocol/input-text.js';
 import type { Journal } from '../protocol/journal.js';
+import { stringifyExact } from '../protocol/json-exact.js';
 import type { Plan } from '../protocol/plan.js';
 import type { FlightView } from '../protocol/snapshot.js';
 import { spoken } from '../protocol/text.js';
@@ -87,7 +88,7 @@ export class Flights {
       row: rowNumber,
       stage,
       worker: worker.id,
-      input: JSON.stringify(row.input ?? null),
+      input: stringifyExact(row.input ?? null),
       plannedMs,
       issuedMs: nowMs(),
       log: dropped ? null : (target.logOf?.(job) ?? null),

@@ -39,7 +39,7 @@ const WARN_AFTER_MS = 1000;
 
 export interface HealthContext {
   workers: readonly Worker[];
-  /** The user has allowed every sample to fail, so a refused request is a result like any other. */
+  /** The user has allowed every sample to fail, so an error from a server is a result like any other. */
   failuresExpected: boolean;
   warn(warning: Warning): void;
 }
@@ -81,7 +81,9 @@ export class WorkerHealth {
     const cause =
       status === 'failed' && error !== null ? causeOf(error, reply.endedMs - issuedMs, reply.chunkMs.length) : null;
     const isResult =
-      (cause === 'overloaded' && measuresOverload) || (cause === 'rejected' && this.context.failuresExpected);
+      cause === 'overloaded'
+        ? measuresOverload
+        : this.context.failuresExpected && (cause === 'rejected' || cause === 'broken');
     if (status === 'completed') {
       this.anySuccess = true;
       breaker.succeeded(attempt);

@@ -3,9 +3,6 @@ import { oneLine } from '../../engine/protocol/text.js';
 import { jsonObject, text, words } from '../../engine/protocol/values.js';
 import { type Args, type Command, flagsOf, textsOf } from './command.js';
 
-/** The flags of `run` whose values add up when they are repeated. Of any other, the last value counts. */
-export const COMBINED_FLAGS: readonly string[] = [...REPEATABLE, 'slo'];
-
 /** For the flags that take named entries: how to find an entry's name, in the form in which two are the same. */
 const ENTRY_NAMES: Record<string, (entry: string) => string | undefined> = {
   env: (entry) => /^[^=\s]+/.exec(entry)?.[0],
@@ -23,7 +20,7 @@ export function overrideWarnings(command: Command, args: Args, argv: readonly st
     // A command's own flags either add up or refuse a second value.
     if (!Object.hasOwn(OPTIONS, name)) return [];
     const values = textsOf(args, name);
-    return COMBINED_FLAGS.includes(name)
+    return REPEATABLE.includes(name)
       ? overriddenEntries(name, values)
       : overriddenValue(name, OPTIONS[name as OptionName], values);
   });

@@ -1,6 +1,7 @@
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { nowMs } from '../../protocol/clock.js';
 import { codeOf } from '../../protocol/errors.js';
+import { stringifyExact } from '../../protocol/json-exact.js';
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { grouped, oneLine } from '../../protocol/text.js';
@@ -94,7 +95,7 @@ export class OpenAiTarget implements Target {
     const { refusesMaxTokens, plan } = this;
     const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
     const asked = askedBy(fields);
-    this.readers.send(job.sample, route, JSON.stringify(fields), (reply, resentLate) => {
+    this.readers.send(job.sample, route, stringifyExact(fields), (reply, resentLate) => {
       if (!refusesMaxTokens && !plan.extra_body.max_tokens && asksForMaxCompletionTokens(reply.error)) {
         this.refusesMaxTokens = true;
         this.warnOnce(MAX_TOKENS_REFUSED);

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { stringifyExact } from '../../protocol/json-exact.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { ResidentLink } from '../resident-link.js';
 import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident-reply.js';
@@ -24,7 +25,7 @@ class LineLink extends ResidentLink {
   }
 
   protected encode({ sample, row }: Job): string {
-    return `${JSON.stringify({ id: sample, input: row.input ?? null })}\n`;
+    return `${stringifyExact({ id: sample, input: row.input ?? null })}\n`;
   }
 
   protected decode(bytes: Buffer, atMs: number): void {

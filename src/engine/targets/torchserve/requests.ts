@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { stringifyExact } from '../../protocol/json-exact.js';
 import type { TorchServePlan } from '../../protocol/plan.js';
 
 const END_OF_LIST = -1;
@@ -14,7 +15,7 @@ export function encodeLoad({ folder, handler }: TorchServePlan, gpu: number | nu
 
 /** A batch of one request, with no headers and the input as its `body` parameter. */
 export function encodePredict(id: string, input: unknown): Buffer {
-  const body = typeof input === 'string' ? ['text/plain', input] : ['application/json', JSON.stringify(input ?? null)];
+  const body = typeof input === 'string' ? ['text/plain', input] : ['application/json', stringifyExact(input ?? null)];
   return frame('I', [id, END_OF_LIST, 'body', ...body, END_OF_LIST, END_OF_LIST]);
 }
 
