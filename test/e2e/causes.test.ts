@@ -16,9 +16,9 @@ test('a vLLM that cannot start is explained by its first error', async () => {
   const box = new Box();
   const error = 'ValueError: No available memory for the cache blocks. Try increasing `gpu_memory_utilization`.';
   box.write('log', asFile(vllmFailedStart(error)));
-  const { stderr } = await box.finish('--', 'sh', '-c', 'cat log; exit 1', '{port}');
+  const { stderr, session } = await box.finish('--', 'sh', '-c', 'cat log; exit 1', '{port}');
   expect(stderr).toContain(`Worker w0 died while starting: out of GPU memory, exit code 1. Its error: ${error}\n`);
-  expect(stderr).not.toContain('See root cause above');
+  expect(session.report().failure).not.toContain('See root cause above');
 });
 
 test('an error after which a server went on serving is not blamed for its death', async () => {

@@ -7,9 +7,6 @@ import type { Lines } from './lines.js';
 import type { Ending } from './messages.js';
 import { parseMetricLine, parsePidLine } from './worker-lines.js';
 
-// `targets` reads the errors of resident workers with the same pattern.
-export { GPU_OUT_OF_MEMORY } from './error-lines.js';
-
 const LAST_LINES = 12;
 const MAX_NOTES = 10;
 const BATCH_MS = 250;

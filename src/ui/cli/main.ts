@@ -1,7 +1,16 @@
+import { EXIT } from '../../engine/protocol/errors.js';
+
 const argv = process.argv.slice(2);
 
 // A reader that has gone, such as `head` or a closed terminal, is no failure.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  process.cwd();
+} catch {
+  process.stderr.write('The current directory has been deleted. Change to another one.\n');
+  process.exit(EXIT.usage);
+}
 
 // tmux asks every few seconds all day, and a shell at each Tab, so both are spared loading the parser.
 if (argv.length === 2 && argv[0] === 'status' && argv[1] === '--tmux')

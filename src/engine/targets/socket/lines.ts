@@ -1,4 +1,4 @@
-import { GPU_OUT_OF_MEMORY } from '../../processes/line-watcher.js';
+import { GPU_OUT_OF_MEMORY } from '../../processes/error-lines.js';
 import type { SampleError } from '../../protocol/attempt.js';
 import { MAX_DEPTH } from '../../protocol/json-depth.js';
 import { oneLine } from '../../protocol/text.js';
