@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { expect, test } from 'vitest';
 import { Box, fixture, warningCodes } from '../support/box.js';
 import { preloadFrom } from '../support/preload.js';
@@ -79,8 +80,8 @@ test.each([
       ? response.writeHead(429, { 'retry-after': 1 }).end()
       : response.end(GOOD_STREAM),
   );
-  const { code } = await new Box().finish('--url', server.url, '--samples', 1, '--retries', 1, ...load);
-  expect(code).toBe(0);
+  const { code, session } = await new Box().finish('--url', server.url, '--samples', 1, '--retries', 1, ...load);
+  expect([code, warningCodes(session.report()).includes('rate_limited')]).toEqual([0, load[0] === '--concurrency']);
   expect(Number(arrivals[1]) - Number(arrivals[0])).toBeGreaterThan(990);
 });
 
@@ -90,4 +91,15 @@ test('under a rate, refusals are a measurement: all the requests are sent, and t
   );
   const { session } = await new Box().finish('--url', server.url, '--rate', 500, '--samples', 100);
   expect(session.report()).toMatchObject({ outcome: 'completed', errors: [{ count: 50 }, { count: 50 }] });
+});
+
+test('a server is not given up on while it still serves a request', async () => {
+  const held: ServerResponse[] = [];
+  const server = await mockServer((response, _, index) =>
+    index === 0 ? held.push(response) : index < 38 ? response.writeHead(400).end('no') : response.end(GOOD_STREAM),
+  );
+  const session = await new Box().start('--url', server.url, '--samples', 40, '--concurrency', 2);
+  await session.until(({ samples }) => samples.completed === 2);
+  held[0]?.end(GOOD_STREAM);
+  expect(await session.ended()).toMatchObject({ state: 'completed', samples: { completed: 3, failed: 37 } });
 });

@@ -1,12 +1,13 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { SHELLS } from '../processes/sigterm-order.js';
 import { UsageError } from '../protocol/errors.js';
 import { placeholdersIn, usesLine } from '../protocol/placeholders.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { didYouMean } from '../protocol/suggest.js';
 import { oneLine, shellWords } from '../protocol/text.js';
-import { SHELLS, shellScript } from '../workers/delegation.js';
+import { shellScript } from '../workers/delegation.js';
 import { OWN_PLACEHOLDERS } from './target-kind.js';
 
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;

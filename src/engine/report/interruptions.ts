@@ -76,6 +76,7 @@ export class Interruptions {
       'benchtop itself stalled, and sent and read nothing meanwhile.',
       `It stalled ${counted(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
       ...leftOut(pauses.length === 0 ? 'a stall' : 'a stall or a pause'),
+      ...(frozen === 0 ? [] : ['The server may have worked on them meanwhile, so throughput may read high.']),
       'Check whether this machine was swapping, suspended or short of CPU.',
     );
     return [...warnings, stalled];

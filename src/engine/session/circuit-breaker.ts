@@ -1,26 +1,13 @@
 import type { SampleError } from '../protocol/attempt.js';
-import type { FailureCause } from './failure-cause.js';
+import { type FailureCause, POLICIES } from './failure-policy.js';
 
 const FIRST_REST_MS = 100;
 /** A faulty server fails at once, so a probe that has lasted this long lets the full load back in. */
 const PROBE_PASSED_MS = 1000;
-/** Enough for any streak below. Older failures are forgotten. */
+/** A dataset may have a long run of prompts that are too long, each with a message of its own. */
+const DIFFERING_REJECTIONS = 256;
+/** Enough for the longest streak. Older failures are forgotten. */
 const FAILURES_KEPT = 4096;
-
-interface Policy {
-  /** This many attempts in a row, in the order in which they were issued, must fail before the worker is rested. */
-  streak: number;
-  longestRestMs: number;
-}
-
-const POLICIES: Record<FailureCause, Policy> = {
-  unreachable: { streak: 1, longestRestMs: 500 },
-  broken: { streak: 5, longestRestMs: 2000 },
-  overloaded: { streak: 5, longestRestMs: 5000 },
-  rejected: { streak: 32, longestRestMs: 2000 },
-  shortage: { streak: 1, longestRestMs: 2000 },
-  job: { streak: 5, longestRestMs: 60_000 },
-};
 
 export interface Failure {
   cause: FailureCause;
@@ -29,6 +16,7 @@ export interface Failure {
 
 /** Why a worker is rested. */
 export interface Outage extends Failure {
+  /** When the failures of this cause began. */
   sinceMs: number;
   /** The number of the attempt whose failure began it. */
   attempt: number;
@@ -45,8 +33,10 @@ export class CircuitBreaker {
   outage: Outage | null = null;
   /** The failures since an attempt last succeeded, by the attempt's number. */
   private readonly failures = new Map<number, Failure>();
+  private readonly inFlight = new Set<number>();
   private issued = 0;
   private restUntilMs = 0;
+  private hasSucceeded = false;
 
   get recentFailures(): number {
     return this.failures.size;
@@ -60,48 +50,68 @@ export class CircuitBreaker {
   /** Returns the number by which to report the attempt's end. */
   issue(atMs: number): number {
     const attempt = this.issued++;
+    this.inFlight.add(attempt);
     if (this.outage !== null) this.outage.probe ??= { attempt, issuedMs: atMs };
     return attempt;
   }
 
   succeeded(attempt: number): void {
+    this.inFlight.delete(attempt);
+    this.hasSucceeded = true;
     // A server that is shutting down finishes its old requests while it refuses new ones.
-    if (this.outage !== null && attempt < this.outage.attempt) return;
+    if (this.outage !== null && attempt < this.outage.attempt && this.outage.cause !== 'shortage') return;
     this.failures.clear();
     this.outage = null;
   }
 
   /** For an attempt that was cancelled, or whose failure says nothing about the worker. */
   ended(attempt: number): void {
+    this.inFlight.delete(attempt);
     if (this.outage?.probe?.attempt === attempt) this.outage.probe = null;
   }
 
-  /** `sameMessage` counts only failures with the same message towards the streak. */
-  failed(attempt: number, failure: Failure, atMs: number, sameMessage: boolean): void {
-    const { outage, failures } = this;
-    const { streak, longestRestMs } = POLICIES[failure.cause];
-    failures.set(attempt, failure).delete(attempt - FAILURES_KEPT);
-    if (outage === null) {
-      if (this.streakAround(attempt, failure, sameMessage) < streak) return;
-      this.outage = { ...failure, sinceMs: atMs, attempt, restMs: FIRST_REST_MS, probe: null };
-      this.restUntil(atMs + FIRST_REST_MS);
-    } else if (outage.probe !== null && attempt >= outage.probe.attempt) {
-      this.outage = { ...outage, ...failure, restMs: Math.min(2 * outage.restMs, longestRestMs), probe: null };
-      this.restUntil(atMs + this.outage.restMs);
-    }
+  failed(attempt: number, failure: Failure, atMs: number): void {
+    const { outage } = this;
+    this.inFlight.delete(attempt);
+    this.failures.set(attempt, failure).delete(attempt - FAILURES_KEPT);
+    const wasProbe = outage?.probe != null && attempt >= outage.probe.attempt;
+    if (outage === null ? !this.completesStreak(attempt, failure) : !wasProbe) return;
+    this.outage = {
+      ...failure,
+      sinceMs: outage?.cause === failure.cause ? outage.sinceMs : atMs,
+      attempt: outage?.attempt ?? attempt,
+      restMs: outage === null ? FIRST_REST_MS : Math.min(2 * outage.restMs, POLICIES[failure.cause].longestRestMs),
+      probe: null,
+    };
+    this.restUntil(atMs + this.outage.restMs);
   }
 
   restUntil(untilMs: number): void {
     this.restUntilMs = Math.max(this.restUntilMs, untilMs);
   }
 
+  private completesStreak(attempt: number, { cause, error }: Failure): boolean {
+    const { streak } = POLICIES[cause];
+    if (cause === 'rejected') {
+      const alike = this.streakAround(attempt, (other) => other.error.message === error.message);
+      const differing = this.hasSucceeded ? null : this.streakAround(attempt, (other) => other.cause === cause);
+      return alike.length >= streak || (differing?.length ?? 0) >= DIFFERING_REJECTIONS;
+    }
+    const { first, length } = this.streakAround(attempt, (other) => other.cause === cause);
+    // A server that refuses new requests while it serves earlier ones is at its capacity, which is a measurement.
+    const [oldest = first] = this.inFlight;
+    return length >= streak && !(cause === 'overloaded' && oldest < first);
+  }
+
   /** Failures come back sooner than replies, so the order in which attempts end would show streaks where there are none. */
-  private streakAround(attempt: number, { cause, error }: Failure, sameMessage: boolean): number {
-    const matches = (other: Failure | undefined): boolean =>
-      other?.cause === cause && (!sameMessage || other.error.message === error.message);
+  private streakAround(attempt: number, belongs: (failure: Failure) => boolean): { first: number; length: number } {
+    const matches = (number: number): boolean => {
+      const failure = this.failures.get(number);
+      return failure !== undefined && belongs(failure);
+    };
     let [first, last] = [attempt, attempt];
-    while (matches(this.failures.get(first - 1))) first--;
-    while (matches(this.failures.get(last + 1))) last++;
-    return last - first + 1;
+    while (matches(first - 1)) first--;
+    while (matches(last + 1)) last++;
+    return { first, length: last - first + 1 };
   }
 }

@@ -70,8 +70,13 @@ export class Session {
     };
     const context = { ...parts, probe: parts.target.probe, stalledMs: this.stalls.check };
     this.workers = parts.plan.workers.gpus.map((_, index) => new Worker(index, context, events));
-    const failuresExpected = parts.plan.patience.max_error_rate === 1;
-    this.health = new WorkerHealth({ workers: this.workers, failuresExpected, warn: events.warn });
+    const { max_error_rate: maxErrorRate } = parts.plan.patience;
+    this.health = new WorkerHealth({
+      workers: this.workers,
+      failuresExpected: maxErrorRate === 1,
+      withinErrorBudget: () => this.counts.failed < maxErrorRate * (this.course.measured.queue.planned ?? 0),
+      warn: events.warn,
+    });
     // Jobs go on during a stall and are timed by the guardian, so that time counts.
     const stalledMs = parts.target.timedByEngine ? this.stalls.check : (): number => 0;
     this.clock = new Stopwatch(stalledMs);

@@ -3,44 +3,18 @@ import { spoken } from '../protocol/text.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import { CircuitBreaker, type Failure, type Outage } from './circuit-breaker.js';
-import { causeOf, type FailureCause } from './failure-cause.js';
+import { causeOf, type FailureCause, type FailurePolicy, POLICIES } from './failure-policy.js';
 import type { Landing } from './flights.js';
 
-interface Limit {
-  /** How long an outage may last before the worker counts as dead. */
-  afterMs: number;
-  advice: string;
-}
-
-/** Failing jobs have no limit, since the next job may differ from them. */
-const LIMITS: Partial<Record<FailureCause, Limit>> = {
-  unreachable: { afterMs: 10_000, advice: "Check the server's log." },
-  broken: { afterMs: 30_000, advice: "Check the server's log." },
-  overloaded: { afterMs: 120_000, advice: "Check the server's log, and any rate limit or quota." },
-  rejected: {
-    afterMs: 30_000,
-    advice: 'Change the prompts, --max-tokens or --extra-body to suit the server. --dry-run shows the first request.',
-  },
-  shortage: {
-    afterMs: 30_000,
-    advice:
-      "Raise the limit on processes or open files (ulimit -u, ulimit -n, the cgroup's pids.max), or free some memory.",
-  },
-};
-
-/** While nothing has succeeded, the set-up is more likely wrong than the worker. */
-const BEFORE_FIRST_SUCCESS_MS: Partial<Record<FailureCause, number>> = {
-  rejected: 0,
-  broken: 10_000,
-  shortage: 10_000,
-};
-/** A shorter rest hardly changes the load. */
-const WARN_AFTER_MS = 1000;
+/** A shorter rest hardly delays a queue of jobs. */
+const NOTABLE_JOB_REST_MS = 1000;
 
 export interface HealthContext {
   workers: readonly Worker[];
   /** The user has allowed every sample to fail, so an error from a server is a result like any other. */
   failuresExpected: boolean;
+  /** Whether the failures so far still fit `--max-error-rate`. */
+  withinErrorBudget(): boolean;
   warn(warning: Warning): void;
 }
 
@@ -80,22 +54,22 @@ export class WorkerHealth {
     const { error } = reply;
     const cause =
       status === 'failed' && error !== null ? causeOf(error, reply.endedMs - issuedMs, reply.chunkMs.length) : null;
-    const isResult =
-      cause === 'overloaded'
-        ? measuresOverload
-        : this.context.failuresExpected && (cause === 'rejected' || cause === 'broken');
     if (status === 'completed') {
       this.anySuccess = true;
       breaker.succeeded(attempt);
-    } else if (error === null || cause === null || isResult) breaker.ended(attempt);
+    } else if (error === null || cause === null || this.isResult(cause, measuresOverload)) breaker.ended(attempt);
     else if (endpoint === worker.endpoint) this.failed(worker, endpoint, attempt, { cause, error });
+  }
+
+  private isResult(cause: FailureCause, measuresOverload: boolean): boolean {
+    if (cause === 'overloaded') return measuresOverload;
+    return this.context.failuresExpected && (cause === 'rejected' || cause === 'broken');
   }
 
   private failed(worker: Worker, endpoint: Endpoint, attempt: number, failure: Failure): void {
     const breaker = this.breakerOf(endpoint);
     const atMs = worker.clock.read();
-    // A dataset may have a long run of prompts that are too long, but each gets a message of its own.
-    breaker.failed(attempt, failure, atMs, failure.cause === 'rejected' && this.anySuccess);
+    breaker.failed(attempt, failure, atMs);
     const { retryAfterMs } = failure.error;
     if (retryAfterMs !== undefined) {
       breaker.restUntil(atMs + retryAfterMs);
@@ -107,35 +81,35 @@ export class WorkerHealth {
     const { outage } = breaker;
     if (outage === null || this.jobsAreAtFault(outage)) return;
     const lastedMs = atMs - outage.sinceMs;
-    if (this.isHopeless(outage, lastedMs)) this.giveUp(worker, endpoint, outage, lastedMs);
-    else if (lastedMs >= WARN_AFTER_MS) {
+    if (!isJobFailure(outage) || lastedMs >= NOTABLE_JOB_REST_MS) {
       this.context.warn({
         code: 'worker_failing',
-        message: `${worker.id} failed again and again (${outage.error.kind}), so benchtop held work back from it until it recovered. The load was lower than you asked for.`,
+        message: `${worker.id} kept failing with ${outage.error.kind}, so benchtop held work back from it. The load was lower than you asked for.`,
       });
     }
+    const { giveUp }: FailurePolicy = POLICIES[outage.cause];
+    const limitMs = (this.anySuccess ? undefined : giveUp?.beforeFirstSuccessMs) ?? giveUp?.afterMs;
+    if (limitMs === undefined || lastedMs < limitMs || this.mayRecover(worker, outage.cause)) return;
+    const span = lastedMs < 1000 ? '' : ` for ${spoken(1000 * Math.floor(lastedMs / 1000))}`;
+    const unreachable = outage.cause === 'unreachable';
+    const note = `${unreachable ? 'unreachable' : 'failing every attempt'}${span}`;
+    const subject = endpoint.url === null ? `Worker ${worker.id}` : `${endpoint.url} (${worker.id})`;
+    const evidence = unreachable ? outage.error.message : `${outage.error.kind}, "${outage.error.message}"`;
+    // A new start would get the same requests, and reject them too.
+    const remedy = outage.cause === 'rejected' ? 'none' : 'if-allowed';
+    worker.life?.fail({ note, message: `${subject} was ${note}: ${evidence}.\n${giveUp?.advice}` }, remedy);
   }
 
   /** Jobs that fail on every worker fail by themselves, and resting a worker would only delay the rest. */
   private jobsAreAtFault(outage: Outage | null): boolean {
-    return outage?.cause === 'job' && !this.context.workers.some((worker) => this.isHealthy(worker));
+    return outage !== null && isJobFailure(outage) && !this.context.workers.some((worker) => this.isHealthy(worker));
   }
 
-  private isHopeless({ cause }: Outage, lastedMs: number): boolean {
+  private mayRecover(worker: Worker, cause: FailureCause): boolean {
+    if (cause === 'unreachable') return false;
     // A running job gives its processes and memory back when it ends.
-    if (cause === 'shortage' && this.context.workers.some((worker) => this.isHealthy(worker))) return false;
-    const limitMs = (this.anySuccess ? undefined : BEFORE_FIRST_SUCCESS_MS[cause]) ?? LIMITS[cause]?.afterMs;
-    return limitMs !== undefined && lastedMs >= limitMs;
-  }
-
-  private giveUp(worker: Worker, { url }: Endpoint, { cause, error }: Outage, lastedMs: number): void {
-    const span = lastedMs < WARN_AFTER_MS ? '' : ` for ${spoken(1000 * Math.floor(lastedMs / 1000))}`;
-    const note = cause === 'unreachable' ? `unreachable${span}` : `failing every attempt${span}`;
-    const subject = url === null ? `Worker ${worker.id}` : `${url} (${worker.id})`;
-    const evidence = cause === 'unreachable' ? error.message : `${error.kind}, "${error.message}"`;
-    // A new start would get the same requests, and refuse them too.
-    const remedy = cause === 'rejected' ? 'none' : 'if-allowed';
-    worker.life?.fail({ note, message: `${subject} was ${note}: ${evidence}.\n${LIMITS[cause]?.advice}` }, remedy);
+    if (cause === 'shortage') return this.context.workers.some(({ samples }) => samples.in_flight > 0);
+    return worker.samples.in_flight > 0 || this.context.withinErrorBudget();
   }
 
   private breakerOf(endpoint: Endpoint): CircuitBreaker {
@@ -143,4 +117,8 @@ export class WorkerHealth {
     this.breakers.set(endpoint, breaker);
     return breaker;
   }
+}
+
+function isJobFailure({ cause }: Failure): boolean {
+  return cause === 'job' || cause === 'gpu';
 }

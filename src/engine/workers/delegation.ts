@@ -4,8 +4,6 @@ import { SHELLS } from '../processes/sigterm-order.js';
 const DELEGATORS = ['docker', 'podman', 'nerdctl', 'kubectl', 'sudo', 'doas', 'ssh', 'srun', 'systemd-run'];
 const WRAPPERS = ['env', 'nice', 'nohup', 'time', 'timeout', 'stdbuf', 'numactl', 'taskset', 'exec'];
 
-export { SHELLS };
-
 /** The program through which a command hands its work to a process that is not our descendant, if any. */
 export function delegatorOf(command: readonly string[] | null): string | null {
   const [program = '', ...rest] = (command ?? []).map((word, index) => (index === 0 ? basename(word) : word));

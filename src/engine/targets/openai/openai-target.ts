@@ -46,6 +46,8 @@ export class OpenAiTarget implements Target {
   /** What each worker's server lists. */
   private readonly models = new Map<string, ServedModels>();
   private refusesMaxTokens = false;
+  /** The samples in flight that would be sent again if the server refused their `max_tokens`. */
+  private readonly resendable = new Set<number>();
 
   constructor(
     private readonly plan: OpenAiPlan,
@@ -73,6 +75,7 @@ export class OpenAiTarget implements Target {
   }
 
   abort(sample: number): void {
+    this.resendable.delete(sample);
     this.readers.abort(sample);
   }
 
@@ -95,8 +98,9 @@ export class OpenAiTarget implements Target {
     const { refusesMaxTokens, plan } = this;
     const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
     const asked = askedBy(fields);
+    if (!refusesMaxTokens && !plan.extra_body.max_tokens) this.resendable.add(job.sample);
     this.readers.send(job.sample, route, stringifyExact(fields), (reply, resentLate) => {
-      if (!refusesMaxTokens && !plan.extra_body.max_tokens && asksForMaxCompletionTokens(reply.error)) {
+      if (this.resendable.delete(job.sample) && asksForMaxCompletionTokens(reply.error)) {
         this.refusesMaxTokens = true;
         this.warnOnce(MAX_TOKENS_REFUSED);
         return this.send(job, route, resolve);
