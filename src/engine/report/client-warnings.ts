@@ -15,7 +15,7 @@ const HEADLINES = {
   cap: 'The load was not kept, since --concurrency held samples back.',
   slots: 'The load was not kept, since every worker was busy.',
   leaving: 'The load was not kept, since connecting or starting a job was slow.',
-  other: 'The load was not kept, since no worker took samples or this machine stalled.',
+  other: 'The load was not kept, since benchtop could not send that fast, no worker was up, or this machine stalled.',
 };
 
 type Cause = keyof typeof HEADLINES;
@@ -55,7 +55,7 @@ export function describeOverload({ client: { overloaded, seconds, busy, delay } 
 
 function describeLateness({ load, sends, sentPerS }: StageEvidence): string {
   const late = `${grouped(sends.late)} of ${counted(sends.count, 'sample')} were sent ${LATE_MS} ms to ${spoken(sends.worstMs)} late`;
-  if (load.mode !== 'rate' || sentPerS === null) return late;
+  if (load.mode !== 'rate' || sentPerS === null || sentPerS >= load.rate) return late;
   return `${late}, at ${rounded(sentPerS)} a second where ${load.rate} were asked for`;
 }
 

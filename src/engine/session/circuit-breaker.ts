@@ -31,15 +31,18 @@ export interface Outage extends Failure {
  */
 export class CircuitBreaker {
   outage: Outage | null = null;
-  /** The failures since an attempt last succeeded, by the attempt's number. */
+  /** The failures that no later attempt has made good, by the attempt's number. */
   private readonly failures = new Map<number, Failure>();
   private readonly inFlight = new Set<number>();
   private issued = 0;
   private restUntilMs = 0;
   private hasSucceeded = false;
+  private failuresSinceSuccess = 0;
 
+  /** The failures since an attempt last succeeded. One that was issued after that attempt counts too, if it is the latest. */
   get recentFailures(): number {
-    return this.failures.size;
+    if (this.outage !== null) return this.failures.size;
+    return Math.max(this.failuresSinceSuccess, Number(this.failures.has(this.issued - 1)));
   }
 
   admits(atMs: number): boolean {
@@ -58,10 +61,11 @@ export class CircuitBreaker {
   succeeded(attempt: number): void {
     this.inFlight.delete(attempt);
     this.hasSucceeded = true;
-    // A server that is shutting down finishes its old requests while it refuses new ones.
-    if (this.outage !== null && attempt < this.outage.attempt && this.outage.cause !== 'shortage') return;
-    this.failures.clear();
-    this.outage = null;
+    this.failuresSinceSuccess = 0;
+    // A crashing server finishes its old requests while it fails new ones. Only a job's end relieves a shortage.
+    const upTo = this.outage?.cause === 'shortage' ? this.issued : attempt;
+    for (const failed of this.failures.keys()) if (failed < upTo) this.failures.delete(failed);
+    if (this.outage !== null && this.outage.attempt < upTo) this.outage = null;
   }
 
   /** For an attempt that was cancelled, or whose failure says nothing about the worker. */
@@ -73,6 +77,7 @@ export class CircuitBreaker {
   failed(attempt: number, failure: Failure, atMs: number): void {
     const { outage } = this;
     this.inFlight.delete(attempt);
+    this.failuresSinceSuccess++;
     this.failures.set(attempt, failure).delete(attempt - FAILURES_KEPT);
     const wasProbe = outage?.probe != null && attempt >= outage.probe.attempt;
     if (outage === null ? !this.completesStreak(attempt, failure) : !wasProbe) return;

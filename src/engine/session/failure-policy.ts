@@ -33,7 +33,8 @@ export const POLICIES = {
     giveUp: {
       afterMs: 30_000,
       beforeFirstSuccessMs: 500,
-      advice: 'Change the prompts, --max-tokens or --extra-body to suit the server. --dry-run shows the first request.',
+      advice:
+        'Change the prompts, --max-tokens or --extra-body to suit the server; --dry-run shows the first request. To go on past such failures, raise --max-error-rate.',
     },
   },
   /** The machine could not start the job. */

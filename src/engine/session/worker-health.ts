@@ -63,7 +63,8 @@ export class WorkerHealth {
 
   private isResult(cause: FailureCause, measuresOverload: boolean): boolean {
     if (cause === 'overloaded') return measuresOverload;
-    return this.context.failuresExpected && (cause === 'rejected' || cause === 'broken');
+    if (cause === 'rejected') return this.context.failuresExpected || this.context.withinErrorBudget();
+    return cause === 'broken' && this.context.failuresExpected;
   }
 
   private failed(worker: Worker, endpoint: Endpoint, attempt: number, failure: Failure): void {
@@ -82,10 +83,11 @@ export class WorkerHealth {
     if (outage === null || this.jobsAreAtFault(outage)) return;
     const lastedMs = atMs - outage.sinceMs;
     if (!isJobFailure(outage) || lastedMs >= NOTABLE_JOB_REST_MS) {
-      this.context.warn({
-        code: 'worker_failing',
-        message: `${worker.id} kept failing with ${outage.error.kind}, so benchtop held work back from it. The load was lower than you asked for.`,
-      });
+      const message =
+        outage.cause === 'shortage'
+          ? `Jobs had to wait before they could start (${outage.error.message}).\n${POLICIES.shortage.giveUp.advice}`
+          : `${worker.id} kept failing with ${outage.error.kind}, so benchtop held work back from it. The load was lower than you asked for.`;
+      this.context.warn({ code: 'worker_failing', message });
     }
     const { giveUp }: FailurePolicy = POLICIES[outage.cause];
     const limitMs = (this.anySuccess ? undefined : giveUp?.beforeFirstSuccessMs) ?? giveUp?.afterMs;

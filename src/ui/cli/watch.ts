@@ -96,7 +96,7 @@ export function printEnd(last: Snapshot): number {
   else if (last.exit_code === EXIT.failed) {
     const advice =
       last.step && !last.step.searching
-        ? 'If loads beyond the capacity are meant to fail, allow for that, as with: --max-error-rate 50%'
+        ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
         : `To run the failed ones again: benchtop continue ${last.session} --retry-failed`;
     say(`${counted(last.samples.failed, 'sample')} failed, more than --max-error-rate allows.\n${advice}`);
   }

@@ -51,3 +51,13 @@ test('the time of an outage starts again when its cause changes', () => {
   fail(breaker, 'unreachable', 1, 15_000);
   expect(breaker.outage).toMatchObject({ cause: 'unreachable', sinceMs: 15_000 });
 });
+
+test('the success of an earlier attempt clears a later failure only once another attempt is under way', () => {
+  const breaker = new CircuitBreaker();
+  const earlier = breaker.issue(0);
+  fail(breaker, 'broken', 1);
+  breaker.succeeded(earlier);
+  expect(breaker.recentFailures).toBe(1);
+  breaker.issue(0);
+  expect(breaker.recentFailures).toBe(0);
+});
