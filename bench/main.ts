@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/engine/protocol/errors.js';
+import { messageOf } from '../src/engine/util/errors.js';
 import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
 import { jobs } from './rows/jobs.js';

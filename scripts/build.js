@@ -9,15 +9,15 @@ const entries = {
   cli: 'src/ui/cli/main.ts',
   engine: 'src/engine/daemon/main.ts',
   guardian: 'src/engine/processes/guardian-main.ts',
-  iterations: 'src/engine/iterations/writer-main.ts',
-  reader: 'src/engine/targets/readers/thread-main.ts',
-  recorder: 'src/engine/record/thread-main.ts',
-  sampler: 'src/engine/resources/sampler-main.ts',
+  iterations: 'src/engine/telemetry/iterations/writer-main.ts',
+  reader: 'src/engine/targets/http/reader-main.ts',
+  recorder: 'src/engine/store/thread-main.ts',
+  sampler: 'src/engine/telemetry/sampler/sampler-main.ts',
   simulator: 'src/engine/simulator/server-main.ts',
   tokenizer: 'src/engine/tokens/tokenizer-main.ts',
   // A watcher loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away.
-  aftermath: 'src/engine/client/aftermath.ts',
-  'ended-record': 'src/engine/client/ended-record.ts',
+  aftermath: 'src/engine/client/crash-recovery.ts',
+  'ended-record': 'src/engine/store/ended-session-queries.ts',
   'process-tree': 'src/engine/client/process-tree.ts',
 };
 

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Comparison } from '../../src/engine/report/compare/comparison.js';
+import type { Comparison } from '../../src/engine/compare/comparison.js';
 import { Box, kill } from '../support/box.js';
 import { GOOD_STREAM, mockServer } from '../support/servers.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { shellWords } from '../../src/engine/protocol/text.js';
+import { shellWords } from '../../src/engine/util/text.js';
 import { answer } from '../../src/ui/cli/completion/answer.js';
 import { BIN, Box, kill } from '../support/box.js';
 import { startTmux } from '../support/tmux.js';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readRecords, SENDER, sequence, startSender } from '../engine/iterations/sender.js';
+import { readRecords, SENDER, sequence, startSender } from '../engine/telemetry/iterations/sender.js';
 import { Box } from '../support/box.js';
 
 test('200,000 records that are pushed before a session is cancelled are all in the file, in order', async () => {

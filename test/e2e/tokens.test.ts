@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openExisting } from '../../src/engine/record/schema.js';
-import { Counter } from '../../src/engine/tokens/counter.js';
+import { openExisting } from '../../src/engine/store/schema.js';
+import { Counter } from '../../src/engine/tokens/text-counter.js';
 import { mockHub, put, smallTokenizer } from '../engine/tokens/small-tokenizer.js';
 import { Box, kill, readProc } from '../support/box.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../support/servers.js';

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { FILES } from '../../src/engine/protocol/folder.js';
+import { FILES } from '../../src/engine/protocol/session-folder.js';
 import { allAre, IDLE, parentOf, printedPids, processesIn, statesOf } from '../engine/processes/bench.js';
 import { Box, kill, readProc, stateOf, type TestSession } from '../support/box.js';
 

@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { prepare } from '../../src/engine/compose/plan.js';
-import { workloadOf } from '../../src/engine/compose/trust-watch.js';
+import { workloadOf } from '../../src/engine/diagnostics/live-diagnostics.js';
 import { startSession } from '../../src/engine/index.js';
-import type { Settings } from '../../src/engine/protocol/options.js';
-import { grouped } from '../../src/engine/protocol/text.js';
+import type { Settings } from '../../src/engine/plan/options.js';
+import { prepare } from '../../src/engine/plan/plan.js';
+import { grouped } from '../../src/engine/util/text.js';
 import { Box } from '../support/box.js';
 import { NvmlStandIn } from '../support/nvml.js';
 import { mockServer, scripted, sse, token } from '../support/servers.js';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { GpuSample } from '../../src/engine/protocol/gpus.js';
-import { ResourceSampler } from '../../src/engine/resources/sampler.js';
+import { ResourceSampler } from '../../src/engine/telemetry/sampler/sampler.js';
 import { numberIn, query } from './nvidia-smi.js';
 
 /** Our field, nvidia-smi's, and how far ours may lie outside nvidia-smi's values from just before and after. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prepare } from '../../src/engine/compose/plan.js';
-import { parseSettings } from '../../src/engine/protocol/settings.js';
+import { prepare } from '../../src/engine/plan/plan.js';
+import { parseSettings } from '../../src/engine/plan/settings.js';
 import { parseDefault, withDefaults } from '../../src/ui/cli/config-defaults.js';
 
 const JOB = { command: ['echo', 'hi'] };

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
 import { PANES } from '../../src/ui/panes/all.js';
-import { extentOf, sizeOf } from '../../src/ui/screens/extent.js';
+import { extentOf, sizeOf } from '../../src/ui/screens/layout.js';
 import { initialUi, isLoaded, type View } from '../../src/ui/state/view.js';
 import { paint } from '../../src/ui/widgets/line.js';
 import { rule } from '../../src/ui/widgets/rule.js';

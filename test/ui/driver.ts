@@ -1,8 +1,8 @@
 // The dashboard without a terminal or a clock: keys go in, and an engine that answers at once stands behind it.
 import type { Control } from '../../src/engine/protocol/control.js';
 import { dispatch } from '../../src/ui/keys/dispatch.js';
-import { needsOf } from '../../src/ui/screens/extent.js';
 import { composeFrame, extentOf } from '../../src/ui/screens/frame.js';
+import { needsOf } from '../../src/ui/screens/layout.js';
 import { isLoaded, type View } from '../../src/ui/state/view.js';
 import { answerTo } from './sample-answers.js';
 import { sampleView } from './sample-view.js';

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { OPTIONS, type OptionName } from '../../src/engine/protocol/options.js';
+import { OPTIONS, type OptionName } from '../../src/engine/plan/options.js';
+import { findPreset } from '../../src/engine/plan/presets.js';
 import { COMMANDS, EXAMPLES } from '../../src/ui/cli/catalog/all.js';
 import { optionOffer } from '../../src/ui/cli/catalog/flags.js';
 import { textsOf } from '../../src/ui/cli/command.js';
-import { helpFor, overview } from '../../src/ui/cli/help.js';
+import { helpFor, overview } from '../../src/ui/cli/output/help.js';
 import { parse } from '../../src/ui/cli/parse.js';
-import { findPreset } from '../../src/ui/cli/preset-files.js';
 import { settingsFromFlags } from '../../src/ui/cli/run-flags.js';
 
 /** The arguments that a shell gives benchtop in an example. */

@@ -2,12 +2,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packageFile } from '../../src/engine/protocol/package-files.js';
+import { findPreset, presetText, readPreset } from '../../src/engine/plan/presets.js';
+import { packageFile } from '../../src/engine/util/package-files.js';
 import { GROUPS, SESSION_NOTE } from '../../src/ui/cli/catalog/all.js';
 import { optionFlags } from '../../src/ui/cli/catalog/flags.js';
 import type { Command, Flag } from '../../src/ui/cli/command.js';
-import { flagGroups, flagLabel, sentence, usageOf } from '../../src/ui/cli/help.js';
-import { findPreset, presetText, readPreset } from '../../src/ui/cli/preset-files.js';
+import { flagGroups, flagLabel, sentence, usageOf } from '../../src/ui/cli/output/help.js';
 import { labelOf } from '../../src/ui/keys/binding.js';
 import { BINDINGS } from '../../src/ui/keys/bindings.js';
 
@@ -68,7 +68,7 @@ test('commands', () =>
   ]));
 
 test('flags', () =>
-  expectPage('Flags', 'src/engine/protocol/options.ts', [
+  expectPage('Flags', 'src/engine/plan/options.ts', [
     'These are the flags of `run`. Without their dashes, they are also the keys of [presets](../presets.md) and of `config`.\n' +
       'A `TIME` is such as `500ms`, `30s`, `5m` or `2h`, and a `SHARE` such as `5%` or `0.05`.',
     ...[...flagGroups(optionFlags())].flatMap(([group, flags]) => [`## ${group}`, flagTable(flags)]),

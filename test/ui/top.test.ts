@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
-import { tmuxLine } from '../../src/ui/cli/tmux-line.js';
+import { tmuxLine } from '../../src/ui/cli/output/tmux-line.js';
 import { Painter } from '../../src/ui/terminal/painter.js';
 import { topFrame } from '../../src/ui/top/frame.js';
 import type { BoxView } from '../../src/ui/top/view.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { FILES } from '../protocol/folder.js';
-import { settleIfGone } from './aftermath.js';
-import { tryReadCard } from './card.js';
-import { sessionFolders } from './find.js';
+import { FILES } from '../protocol/session-folder.js';
+import { tryReadCard } from '../store/manifest.js';
+import { settleIfGone } from './crash-recovery.js';
+import { sessionFolders } from './find-session.js';
 
 /**
  * Ends what crashed sessions of this host have left running. It asks no engine, and reads nothing of a session that

@@ -1,7 +1,7 @@
-import { markOf } from '../processes/marks.js';
 import { listProcesses, type ProcessInfo, readProcFile } from '../processes/proc.js';
+import { markOf } from '../processes/tags.js';
 import type { TreeProcess } from '../protocol/inspect.js';
-import { oneLine } from '../protocol/text.js';
+import { oneLine } from '../util/text.js';
 
 const MOST_LISTED = 500;
 

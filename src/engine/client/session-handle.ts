@@ -1,16 +1,16 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { nowMs } from '../protocol/clock.js';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
-import { BenchtopError } from '../protocol/errors.js';
-import { CONTROL_SOCKET } from '../protocol/folder.js';
 import type { Answer, Query } from '../protocol/inspect.js';
-import { isRuntimeDir } from '../protocol/runtime-dir.js';
+import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { readCard, tryReadCard } from './card.js';
-import type { EndedRecord } from './ended-record.js';
-import { Link } from './link.js';
+import type { EndedRecord } from '../store/ended-session-queries.js';
+import { readCard, tryReadCard } from '../store/manifest.js';
+import { nowMs } from '../util/clock.js';
+import { BenchtopError } from '../util/errors.js';
+import { isRuntimeDir } from '../util/runtime-dir.js';
+import { Link } from './control-client.js';
 import { cancelBySignal, endIfStuck, failIfStuck, isOutOfReach, notOurs } from './stuck-engine.js';
 
 const POLL_MS = 100;
@@ -111,7 +111,7 @@ export class FolderSession implements SessionHandle {
   }
 
   private async askRecord(query: Query): Promise<Answer> {
-    this.record ??= import('./ended-record.js').then(({ EndedRecord }) => new EndedRecord(this.folder));
+    this.record ??= import('../store/ended-session-queries.js').then(({ EndedRecord }) => new EndedRecord(this.folder));
     return (await this.record).answer(query);
   }
 
@@ -119,12 +119,12 @@ export class FolderSession implements SessionHandle {
     let answer: Response | null | undefined = await this.link?.ask({ ask: 'snapshot' });
     for (let tries = 0; !(answer && 'snapshot' in answer); tries++) {
       const card = tryReadCard(this.folder);
-      if (card === null) return (await import('./aftermath.js')).recoverSnapshot(this.folder);
+      if (card === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
       if (hasEnded(card.snapshot.state) || this.closed) return card.snapshot;
       if (card.snapshot.host !== hostname()) return { ...card.snapshot, state: 'elsewhere' };
       if (tries > 0) {
         // Loaded only now, since it needs a native library and is seldom called for.
-        const { settleIfGone } = await import('./aftermath.js');
+        const { settleIfGone } = await import('./crash-recovery.js');
         const settled = await settleIfGone(this.folder);
         if (settled !== null || tries > 10) return settled ?? card.snapshot;
         await sleep(20);

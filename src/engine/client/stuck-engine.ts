@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ENGINE_TITLE } from '../plan/launch.js';
 import { childrenOf, isAlive, pidSpace, readProcess, readProcFile, signal } from '../processes/proc.js';
-import { monotonicMs } from '../protocol/clock.js';
-import { holdsWithin } from '../protocol/deadline.js';
-import { BenchtopError } from '../protocol/errors.js';
-import { CONTROL_SOCKET, FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/folder.js';
-import { ENGINE_TITLE } from '../protocol/launch.js';
-import { isRuntimeDir } from '../protocol/runtime-dir.js';
+import { CONTROL_SOCKET, FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/session-folder.js';
 import { hasEnded } from '../protocol/snapshot.js';
-import { spoken } from '../protocol/text.js';
-import { tryReadCard, updateCard } from './card.js';
-import { Link } from './link.js';
+import { tryReadCard, updateCard } from '../store/manifest.js';
+import { monotonicMs } from '../util/clock.js';
+import { holdsWithin } from '../util/deadline.js';
+import { BenchtopError } from '../util/errors.js';
+import { isRuntimeDir } from '../util/runtime-dir.js';
+import { spoken } from '../util/text.js';
+import { Link } from './control-client.js';
 
 const PROBE_INTERVAL_MS = 500;
 /** After this much silence, a control other than `cancel` gives up. */

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { lstat } from 'node:fs/promises';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
-import type { Engine } from '../compose/engine.js';
 import type { Request, Response } from '../protocol/control.js';
-import { within } from '../protocol/deadline.js';
-import { BenchtopError, EXIT, messageOf } from '../protocol/errors.js';
-import { onLines } from '../protocol/json-lines.js';
-import { restoreRuntimeDir } from '../protocol/runtime-dir.js';
+import { within } from '../util/deadline.js';
+import { BenchtopError, EXIT, messageOf } from '../util/errors.js';
+import { onLines } from '../util/json-lines.js';
+import { restoreRuntimeDir } from '../util/runtime-dir.js';
+import type { Engine } from './engine.js';
 
 const MAX_REQUEST_LENGTH = 64 * 1024;
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;

@@ -1,15 +1,15 @@
 // The engine process. It is told its settings by the command that started it, and then goes on alone.
 import { join } from 'node:path';
-import { logCrash } from '../compose/crash-log.js';
-import type { Engine } from '../compose/engine.js';
-import { openEngine, reopenEngine } from '../compose/open-engine.js';
-import { finishCancelled } from '../compose/rebuild.js';
-import { BenchtopError, EXIT, messageOf } from '../protocol/errors.js';
-import { CONTROL_SOCKET } from '../protocol/folder.js';
-import type { Continuation, Launch, LaunchResult, Recovery } from '../protocol/launch.js';
-import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
+import type { Continuation, Launch, LaunchResult, Recovery } from '../plan/launch.js';
+import { CONTROL_SOCKET } from '../protocol/session-folder.js';
+import { BenchtopError, EXIT, messageOf } from '../util/errors.js';
+import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { ControlServer } from './control-server.js';
+import { logCrash } from './crash-log.js';
+import type { Engine } from './engine.js';
 import { logoutWarning } from './logout.js';
+import { openEngine, reopenEngine } from './open-engine.js';
+import { finishCancelled } from './rebuild-report.js';
 
 let engine: Engine | null = null;
 let recovering = false;

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { codeOf, fileCause, messageOf, UsageError } from '../protocol/errors.js';
+import { codeOf, fileCause, messageOf, UsageError } from '../util/errors.js';
 import { peek } from './peek.js';
 
 const CHUNK_BYTES = 64 * 1024;

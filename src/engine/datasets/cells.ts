@@ -1,7 +1,7 @@
 import { Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import { codeOf, messageOf } from '../protocol/errors.js';
-import { oneLine } from '../protocol/text.js';
+import { codeOf, messageOf } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
 import { type Line, lineError, MAX_ROW_BYTES, ROW_LIMIT } from './text.js';
 
 /** The separator of a table with one column. No text holds it, so commas and semicolons stay in the value. */

@@ -1,4 +1,4 @@
-import { isRecord } from '../protocol/values.js';
+import { isRecord } from '../util/values.js';
 import { isEmpty } from './columns.js';
 
 /** Every row may have columns of its own. */

@@ -1,5 +1,5 @@
-import { stringifyExact } from '../protocol/json-exact.js';
-import { oneLine } from '../protocol/text.js';
+import { stringifyExact } from '../util/json-exact.js';
+import { oneLine } from '../util/text.js';
 
 /** Something of a row that is not sent, or not as the server expects it. */
 export interface Omission {

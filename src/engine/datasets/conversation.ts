@@ -1,4 +1,4 @@
-import { isRecord } from '../protocol/values.js';
+import { isRecord } from '../util/values.js';
 import { BadRow, cellOf, isEmpty, type Note, type Omission, shown } from './columns.js';
 
 export type Message = Record<string, unknown> & { role: string };

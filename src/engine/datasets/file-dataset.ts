@@ -1,8 +1,8 @@
 import type { Dataset } from '../protocol/dataset.js';
-import { UsageError } from '../protocol/errors.js';
-import { seededRandom } from '../protocol/random.js';
 import type { Warning } from '../protocol/report.js';
-import { counted } from '../protocol/text.js';
+import { UsageError } from '../util/errors.js';
+import { seededRandom } from '../util/random.js';
+import { counted } from '../util/text.js';
 import { BadRow } from './columns.js';
 import type { FileRecord } from './records.js';
 import { countUpTo, RowStore } from './row-store.js';

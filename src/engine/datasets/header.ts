@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { oneLine } from '../protocol/text.js';
+import { oneLine } from '../util/text.js';
 import { firstCells, isFilled, type Layout, NO_SEPARATOR } from './cells.js';
 import { columnKey } from './columns.js';
 import { type Line, lineError } from './text.js';

@@ -1,4 +1,4 @@
-import { MAX_DEPTH } from '../protocol/json-depth.js';
+import { MAX_DEPTH } from '../util/json-depth.js';
 import { BadRow } from './columns.js';
 import { TOO_DEEP } from './json-row.js';
 import { isTooLong, MAX_ROW_BYTES, ROW_LIMIT } from './text.js';

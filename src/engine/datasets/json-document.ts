@@ -1,5 +1,5 @@
-import { UsageError } from '../protocol/errors.js';
-import { oneLine } from '../protocol/text.js';
+import { UsageError } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
 import { BadRow } from './columns.js';
 import { BadText } from './encoding.js';
 import { JsonCursor } from './json-cursor.js';

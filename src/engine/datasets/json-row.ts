@@ -1,8 +1,8 @@
-import { messageOf } from '../protocol/errors.js';
-import { closingQuote, isTooDeep, MAX_DEPTH } from '../protocol/json-depth.js';
-import { parseExact } from '../protocol/json-exact.js';
-import { oneLine } from '../protocol/text.js';
-import { isRecord } from '../protocol/values.js';
+import { messageOf } from '../util/errors.js';
+import { closingQuote, isTooDeep, MAX_DEPTH } from '../util/json-depth.js';
+import { parseExact } from '../util/json-exact.js';
+import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 import { BadRow } from './columns.js';
 
 export const TOO_DEEP = `JSON may be nested ${MAX_DEPTH} levels deep at most.\nFlatten or remove the row.`;

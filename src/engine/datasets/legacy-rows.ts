@@ -1,7 +1,7 @@
 // How benchtop 0.1.0 read rows. A session that it started is continued with the same rows, which its digest proves.
 import type { Row } from '../protocol/dataset.js';
-import { mapLongIntegers } from '../protocol/json-exact.js';
-import { isRecord } from '../protocol/values.js';
+import { mapLongIntegers } from '../util/json-exact.js';
+import { isRecord } from '../util/values.js';
 import type { ColumnRules } from './column-rules.js';
 import { withoutNulls } from './conversation.js';
 import { REQUEST_LENGTH_COLUMNS } from './lengths.js';

@@ -1,4 +1,4 @@
-import { isRecord } from '../protocol/values.js';
+import { isRecord } from '../util/values.js';
 import { cellOf, type Note } from './columns.js';
 
 const TEXT_TYPES = ['text', 'input_text', 'output_text'];

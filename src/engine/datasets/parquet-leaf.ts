@@ -3,7 +3,7 @@ import type { ColumnMetaData, Compressors, DecodedArray, PageHeader, SchemaTree 
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
 import { getMaxDefinitionLevel, getTreePath, isMapLike } from 'hyparquet/src/schema.js';
-import { exactInteger } from '../protocol/json-exact.js';
+import { exactInteger } from '../util/json-exact.js';
 import { BadRow } from './columns.js';
 import { MAX_ROW_BYTES, ROW_LIMIT } from './text.js';
 

@@ -1,15 +1,15 @@
 import type { Row } from '../protocol/dataset.js';
-import { seededRandom } from '../protocol/random.js';
-import { oneLine } from '../protocol/text.js';
-import { isRecord } from '../protocol/values.js';
+import { seededRandom } from '../util/random.js';
+import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 import type { ColumnRules } from './column-rules.js';
 import { ColumnUse } from './column-use.js';
 import { BadRow, cellOf, columnKey, columnList, findColumn, isEmpty, type Note, shown } from './columns.js';
-import { Companions } from './companions.js';
 import { type Message, questionOf, toMessage, withoutNulls } from './conversation.js';
 import { unpacked } from './json-row.js';
 import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
 import type { Expectation, FileRecord, Findings } from './records.js';
+import { Companions } from './request-columns.js';
 import type { RowMaker } from './rows.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];

@@ -1,5 +1,5 @@
-import { UsageError } from '../protocol/errors.js';
-import { oneLine } from '../protocol/text.js';
+import { UsageError } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
 import { readBytes } from './bytes.js';
 import { type Layout, NO_SEPARATOR } from './cells.js';
 import { columnKey } from './columns.js';

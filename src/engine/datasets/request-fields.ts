@@ -1,4 +1,4 @@
-import { asNumber, isRecord, oneOf, toggle } from '../protocol/values.js';
+import { asNumber, isRecord, oneOf, toggle } from '../util/values.js';
 import { BadRow } from './columns.js';
 import { withoutNulls } from './conversation.js';
 import { parseJson } from './json-row.js';

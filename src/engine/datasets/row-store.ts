@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readSync } from 'node:fs';
 import type { Row } from '../protocol/dataset.js';
-import { mayHoldLongInteger, parseExact, stringifyExact } from '../protocol/json-exact.js';
+import { mayHoldLongInteger, parseExact, stringifyExact } from '../util/json-exact.js';
 import { ScratchFile } from './scratch-file.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;

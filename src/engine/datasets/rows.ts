@@ -1,7 +1,7 @@
 import type { Row } from '../protocol/dataset.js';
-import { didYouMean } from '../protocol/suggest.js';
-import { oneLine } from '../protocol/text.js';
-import { isRecord } from '../protocol/values.js';
+import { didYouMean } from '../util/suggest.js';
+import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 import { ColumnUse } from './column-use.js';
 import { BadRow, columnList, findColumn, type Note } from './columns.js';
 import type { Expectation, FileRecord } from './records.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileCause, UsageError } from '../protocol/errors.js';
+import { fileCause, UsageError } from '../util/errors.js';
 
 /** A temporary file with no name, which vanishes with the process. The first write makes it. */
 export class ScratchFile {

@@ -1,5 +1,5 @@
 import type { BlockId } from '../protocol/dataset.js';
-import { seededRandom } from '../protocol/random.js';
+import { seededRandom } from '../util/random.js';
 
 /** Common words, which are one token each in most vocabularies. */
 export const WORDS =

@@ -1,6 +1,6 @@
 import type { Dataset } from '../protocol/dataset.js';
-import { seededRandom } from '../protocol/random.js';
-import type { Span } from '../protocol/values.js';
+import { seededRandom } from '../util/random.js';
+import type { Span } from '../util/values.js';
 import { Prose } from './synthetic-prose.js';
 
 const BLOCK_TOKENS = 512;

@@ -1,4 +1,4 @@
-import { counted, oneLine } from '../protocol/text.js';
+import { counted, oneLine } from '../util/text.js';
 import { type CellRow, isFilled, type Layout, readCells } from './cells.js';
 import { columnKey } from './columns.js';
 import type { FileRecord } from './records.js';

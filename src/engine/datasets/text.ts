@@ -1,4 +1,4 @@
-import { UsageError } from '../protocol/errors.js';
+import { UsageError } from '../util/errors.js';
 import { BadText } from './encoding.js';
 
 export const MAX_ROW_BYTES = 64 * 1024 * 1024;

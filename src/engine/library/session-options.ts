@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url';
-import { UsageError } from '../protocol/errors.js';
-import { OPTIONS, type Settings } from '../protocol/options.js';
+import { OPTIONS, type Settings } from '../plan/options.js';
+import { parseSettings } from '../plan/settings.js';
 import type { Warning } from '../protocol/report.js';
-import { parseSettings } from '../protocol/settings.js';
-import { warnOfUnknownOptions } from '../protocol/unknown-options.js';
-import { isRecord } from '../protocol/values.js';
+import { UsageError } from '../util/errors.js';
+import { isRecord } from '../util/values.js';
 import type { OwnDataset, SessionOptions } from './types.js';
+import { warnOfUnknownOptions } from './unknown-options.js';
 
 const KNOWN = ['flags', 'dataset', 'scheduler', 'target', 'keepTargetOpen'] satisfies (keyof SessionOptions)[];
 

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import type { Engine } from '../compose/engine.js';
-import { openEngine } from '../compose/open-engine.js';
 import { ControlServer } from '../daemon/control-server.js';
+import type { Engine } from '../daemon/engine.js';
+import { openEngine } from '../daemon/open-engine.js';
 import { CONTROL_FIELDS, type Control, checkControl } from '../protocol/control.js';
-import { BenchtopError } from '../protocol/errors.js';
-import { CONTROL_SOCKET } from '../protocol/folder.js';
 import type { Report } from '../protocol/report.js';
-import { makeRuntimeDir, removeRuntimeDir } from '../protocol/runtime-dir.js';
+import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { publicStatus, type Status } from '../protocol/snapshot.js';
-import { emitIgnored, warnOfUnknownOptions } from '../protocol/unknown-options.js';
-import { ownParts } from './own-parts.js';
+import { BenchtopError } from '../util/errors.js';
+import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
+import { ownParts } from './custom-parts.js';
 import { readOptions } from './session-options.js';
 import type { SessionOptions } from './types.js';
+import { emitIgnored, warnOfUnknownOptions } from './unknown-options.js';
 
 /** The longest that a timer can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1;

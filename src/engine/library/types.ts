@@ -1,4 +1,4 @@
-import type { OptionName } from '../protocol/options.js';
+import type { OptionName } from '../plan/options.js';
 
 /** The long flags of `benchtop run`, as a preset has them, plus `command`. */
 export type Flags = {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { oneLine } from '../protocol/text.js';
+import { oneLine } from '../util/text.js';
 import { ErrorLineReader, GPU_OUT_OF_MEMORY, type ReadLine } from './error-lines.js';
 import type { Cause } from './messages.js';
 

@@ -1,8 +1,8 @@
 // The guardian process. It outlives its owner just long enough to end everything that it started.
 import { becomeSubreaper } from './libc.js';
-import { Manager } from './manager.js';
 import type { Notice, Order } from './messages.js';
 import { KILL_GRACE_MS } from './signals.js';
+import { Manager } from './tree-supervisor.js';
 
 const MAX_UNSENT = 32;
 

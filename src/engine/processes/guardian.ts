@@ -1,10 +1,10 @@
 import { resolve as absolute } from 'node:path';
-import { GuardianChild, type GuardianExit } from './guardian-child.js';
-import { newFamily } from './marks.js';
+import { GuardianChild, type GuardianExit } from './guardian-process.js';
+import { sweepFamily } from './kill-orphans.js';
 import { blankEnding, type Ending, type Notice, type SpawnSpec } from './messages.js';
 import { type Identity, ownIdentity } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
-import { sweepFamily } from './sweep.js';
+import { newFamily } from './tags.js';
 
 /** Killing the guardian ends every worker, so it gets long enough to sit out a slow network file system. */
 const SILENCE_LIMIT_MS = 60_000;

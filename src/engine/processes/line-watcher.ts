@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { monotonicMs } from '../protocol/clock.js';
-import { MAX_SERIES, type MetricBatch, MetricTable, type SampleMetric } from '../protocol/metrics.js';
-import { oneLine } from '../protocol/text.js';
+import { MAX_SERIES, type MetricBatch, MetricTable, type SampleMetric } from '../metrics/worker-metrics.js';
+import { monotonicMs } from '../util/clock.js';
+import { oneLine } from '../util/text.js';
 import { CauseFinder } from './cause-finder.js';
 import type { Lines } from './lines.js';
 import type { Ending } from './messages.js';

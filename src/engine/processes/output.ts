@@ -1,9 +1,9 @@
 import { Socket } from 'node:net';
-import { oneLine } from '../protocol/text.js';
+import { LogFile } from '../logs/writer.js';
+import { oneLine } from '../util/text.js';
 import { Capture } from './capture.js';
 import { type LastWords, type LineEvents, LineWatcher } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
-import { LogFile } from './log-file.js';
 import type { Ending, SpawnSpec } from './messages.js';
 
 /** A survivor may hold a pipe open for ever, so the end of the stream is awaited only so long. */

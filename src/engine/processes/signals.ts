@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { nowMs } from '../protocol/clock.js';
-import type { Members, Scan } from './members.js';
+import { nowMs } from '../util/clock.js';
 import { type Identity, type ProcessInfo, signal, signalGroup } from './proc.js';
 import { SigtermOrder } from './sigterm-order.js';
+import type { Members, Scan } from './tree-members.js';
 
 /** How long a killed tree gets to clean up after SIGTERM, unless `--grace` is given. Short, since `kill` means now. */
 export const KILL_GRACE_MS = 2000;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { nowMs } from '../protocol/clock.js';
+import { nowMs } from '../util/clock.js';
 import { type Identity, type ProcessInfo, readProcFile, readProcLink } from './proc.js';
 
 export const SHELLS = ['sh', 'bash', 'dash', 'zsh', 'ksh', 'fish'];

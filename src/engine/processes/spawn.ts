@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
-import { fileCause } from '../protocol/errors.js';
+import { fileCause } from '../util/errors.js';
 import { isMissing, posixSpawn } from './libc.js';
 import type { Exit } from './messages.js';
 

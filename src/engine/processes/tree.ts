@@ -1,15 +1,15 @@
 import { closeSync } from 'node:fs';
-import { monotonicMs, nowMs } from '../protocol/clock.js';
-import { codeOf, fileCause } from '../protocol/errors.js';
-import { wasKilledExternally, withoutCauseBefore } from './describe.js';
+import { monotonicMs, nowMs } from '../util/clock.js';
+import { codeOf, fileCause } from '../util/errors.js';
+import { wasKilledExternally, withoutCauseBefore } from './describe-exit.js';
 import { openPipe } from './libc.js';
-import { withMark } from './marks.js';
-import { Members } from './members.js';
 import type { Ending, Exit, Notice, SpawnSpec } from './messages.js';
 import { Output, type StreamName } from './output.js';
 import { type Identity, isAlive, type ProcessInfo, readStartTicks, signalGroup } from './proc.js';
 import { freeze, terminate, thaw } from './signals.js';
 import { spawnProcess } from './spawn.js';
+import { withMark } from './tags.js';
+import { Members } from './tree-members.js';
 
 /** Each costs a search for the tree's processes. */
 const MAX_ANNOUNCEMENTS = 32;

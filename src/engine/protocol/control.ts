@@ -1,9 +1,9 @@
-import { UsageError } from './errors.js';
+import { UsageError } from '../util/errors.js';
+import { didYouMean } from '../util/suggest.js';
+import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 import type { Answer, Inspect, Query } from './inspect.js';
 import type { Snapshot } from './snapshot.js';
-import { didYouMean } from './suggest.js';
-import { oneLine } from './text.js';
-import { isRecord } from './values.js';
 
 /** An order to a session. Without a worker, the first four act on all of them. */
 export type Control =

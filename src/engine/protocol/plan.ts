@@ -1,7 +1,7 @@
+import type { Steps } from '../load/steps.js';
+import type { Slo } from '../plan/slo-bounds.js';
+import type { Span } from '../util/values.js';
 import type { Load } from './report.js';
-import type { Slo } from './slo-bounds.js';
-import type { Steps } from './steps.js';
-import type { Span } from './values.js';
 
 export interface OpenAiPlan {
   kind: 'openai';

@@ -1,4 +1,4 @@
-import type { MetricSeries } from './metrics.js';
+import type { MetricSeries } from '../metrics/worker-metrics.js';
 import type { ServerLoad } from './server-load.js';
 import type { Outcome } from './snapshot.js';
 

@@ -1,10 +1,10 @@
-import { EXIT, UsageError } from './errors.js';
+import { type LoadKnob, levelOf } from '../load/steps.js';
+import { EXIT, UsageError } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
 import type { GpuStatus, HostUse, SamplerHealth, WorkerUse } from './gpus.js';
 import type { TargetKind } from './plan.js';
 import type { Load, Report, Warning } from './report.js';
 import type { ServerLoad } from './server-load.js';
-import { type LoadKnob, levelOf } from './steps.js';
-import { oneLine } from './text.js';
 
 const OUTCOMES = ['completed', 'stopped', 'cancelled', 'failed', 'interrupted'] as const;
 

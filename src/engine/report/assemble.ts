@@ -1,16 +1,16 @@
+import { withBottlenecks } from '../diagnostics/bottleneck.js';
+import type { Evidence } from '../diagnostics/evidence.js';
+import { shortSearchWarnings } from '../diagnostics/short-search.js';
+import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
+import { metricFigures } from '../metrics/metric-figures.js';
+import { UsageTally } from '../metrics/resource-stats.js';
+import type { Tally } from '../metrics/sample-stats.js';
+import { Timeline } from '../metrics/timeline.js';
 import type { Report, StageFigures } from '../protocol/report.js';
-import { eventsOf, type TimedEvent } from '../record/batch.js';
-import { readMetrics, readPulses, readReadings, readServerLoads, readStageSpans } from '../record/reader.js';
-import type { Db } from '../record/schema.js';
-import { answersOf } from './answers.js';
-import { withBottlenecks } from './bottleneck.js';
-import type { Evidence } from './evidence.js';
-import { metricFigures } from './metric-figures.js';
-import { shortSearchWarnings } from './short-search.js';
-import type { Tally } from './tally.js';
-import { Timeline } from './timeline.js';
-import { UsageTally } from './usage.js';
-import { tokenWarnings, warningsOf } from './warnings.js';
+import { eventsOf, type TimedEvent } from '../store/batch.js';
+import { readMetrics, readPulses, readReadings, readServerLoads, readStageSpans } from '../store/reader.js';
+import type { Db } from '../store/schema.js';
+import { answersOf } from './slo-verdict.js';
 
 /** What the pass over the samples fills. A single stage shares the tally of the whole. */
 export interface Tallies {

@@ -1,7 +1,7 @@
-import type { SessionEvent } from '../protocol/journal.js';
+import type { SessionEvent } from '../protocol/events.js';
 import { describeLoad } from '../protocol/report.js';
-import type { AttemptTimes } from '../record/attempt-times.js';
-import type { TimedEvent } from '../record/batch.js';
+import type { AttemptTimes } from '../store/attempt-times.js';
+import type { TimedEvent } from '../store/batch.js';
 
 const BATCH_ROWS = 20_000;
 const STOP = 'loadgen_stop';

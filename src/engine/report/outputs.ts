@@ -1,7 +1,7 @@
+import type { SampleTimings } from '../metrics/sample-stats.js';
 import { timingsOf } from '../protocol/attempt.js';
-import { stringifyExact } from '../protocol/json-exact.js';
-import type { SampleRecord } from '../record/reader.js';
-import type { SampleTimings } from './tally.js';
+import type { SampleRecord } from '../store/reader.js';
+import { stringifyExact } from '../util/json-exact.js';
 
 /** A sample's timings, rounded here once, so that the report's figures are those of the values in `outputs.jsonl`. */
 export function sampleTimings(sample: SampleRecord): SampleTimings {

@@ -1,5 +1,5 @@
-import type { ClientLoad } from '../protocol/journal.js';
-import { type LoopLoad, LoopWindow, READER_LOOPS } from '../targets/readers/loop-gauge.js';
+import type { ClientLoad } from '../protocol/events.js';
+import { type LoopLoad, LoopWindow, READER_LOOPS } from '../targets/http/loop-gauge.js';
 
 /** After a stall several seconds close at once, and the reading of the stall stands for them all. */
 const LEAST_WINDOW_MS = 100;

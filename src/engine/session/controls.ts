@@ -1,11 +1,11 @@
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import { type Control, checkControl } from '../protocol/control.js';
-import { BenchtopError } from '../protocol/errors.js';
 import { pickWorker } from '../protocol/snapshot.js';
-import { counted } from '../protocol/text.js';
+import { BenchtopError } from '../util/errors.js';
+import { counted } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import type { Scope, Worker } from '../workers/worker.js';
-import { cancellation } from './flights.js';
+import { cancellation } from './in-flight-samples.js';
 import { changeLoad, skipStep } from './load-controls.js';
 import type { Session } from './session.js';
 

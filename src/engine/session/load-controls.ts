@@ -1,6 +1,6 @@
 import type { Control } from '../protocol/control.js';
-import { BenchtopError, UsageError } from '../protocol/errors.js';
 import { describeLoad, type Load } from '../protocol/report.js';
+import { BenchtopError, UsageError } from '../util/errors.js';
 import type { Session } from './session.js';
 
 export async function changeLoad(

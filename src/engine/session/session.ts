@@ -1,19 +1,19 @@
+import { Router } from '../load/router.js';
+import { Course, type CourseParts } from '../load/stage-runner.js';
+import { WorkerHealth } from '../load/worker-health.js';
+import { LiveTally } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { SampleError } from '../protocol/attempt.js';
-import { Stopwatch } from '../protocol/clock.js';
-import type { ClockState } from '../protocol/journal.js';
+import type { ClockState } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import type { LiveState, Outcome } from '../protocol/snapshot.js';
-import type { Fault, Remedy } from '../workers/life.js';
+import { Stopwatch } from '../util/clock.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext } from '../workers/worker.js';
-import { Course, type CourseParts } from './course.js';
-import { cancellation, Flights, failure, type Landing } from './flights.js';
-import { LiveTally } from './live-figures.js';
-import { Notes, TICK_MS } from './notes.js';
-import { Router } from './router.js';
-import { SampleDesk } from './sample-desk.js';
+import type { Fault, Remedy } from '../workers/worker-instance.js';
+import { cancellation, Flights, failure, type Landing } from './in-flight-samples.js';
+import { SampleDesk } from './sample-inspector.js';
+import { Notes, TICK_MS } from './session-warnings.js';
 import { StallDetector } from './stall-detector.js';
-import { WorkerHealth } from './worker-health.js';
 
 export type SessionParts = CourseParts &
   Omit<WorkerContext, 'probe' | 'stalledMs'> & {

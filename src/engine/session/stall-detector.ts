@@ -1,4 +1,4 @@
-import { nowMs } from '../protocol/clock.js';
+import { nowMs } from '../util/clock.js';
 
 /** The session reads its clocks at least every 50 ms, so a gap this long means that the engine was not running. */
 const STALL_MS = 500;

@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
-import { EXIT, messageOf } from '../protocol/errors.js';
-import { grouped } from '../protocol/text.js';
+import { EXIT, messageOf } from '../util/errors.js';
+import { grouped } from '../util/text.js';
 import { Batcher } from './batcher.js';
 import { GpuLoadModel } from './gpu-load.js';
 import { openIterationFeed } from './iteration-feed.js';

@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../util/errors.js';
 import type { Batcher, Job } from './batcher.js';
 import { metricsPage } from './metrics.js';
 import { MODEL } from './model.js';

@@ -1,4 +1,4 @@
-import { isTooDeep } from '../protocol/json-depth.js';
+import { isTooDeep } from '../util/json-depth.js';
 
 /** What `parseJson` gives for a value that would overflow the stack of whatever walks it. */
 export const TOO_DEEP = Symbol('too deep');

@@ -1,5 +1,5 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
-import { codeOf, messageOf } from '../protocol/errors.js';
+import { codeOf, messageOf } from '../util/errors.js';
 
 export const FILE_NAME = 'tokenizer.json';
 export const MAX_BYTES = 128 * 1024 * 1024;

@@ -1,13 +1,13 @@
 // The tokenizer's process. Loading one takes a second, and counting a long prompt as much again.
 import { constants, getPriority, setPriority } from 'node:os';
 import koffi from 'koffi';
-import { messageOf } from '../protocol/errors.js';
-import { oneLine } from '../protocol/text.js';
-import { type Db, openExisting } from '../record/schema.js';
-import { readUncounted } from '../record/uncounted.js';
-import { Counter } from './counter.js';
-import { findTokenizer } from './find.js';
-import type { Answer, Requests } from './requests.js';
+import { type Db, openExisting } from '../store/schema.js';
+import { readUncounted } from '../store/uncounted.js';
+import { messageOf } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
+import { findTokenizer } from './find-tokenizer.js';
+import type { Answer, Requests } from './messages.js';
+import { Counter } from './text-counter.js';
 
 const PR_SET_PDEATHSIG = 1;
 

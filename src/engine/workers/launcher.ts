@@ -1,7 +1,7 @@
-import { describeEnding } from '../processes/describe.js';
+import { describeEnding } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
-import { shellWords, spoken } from '../protocol/text.js';
+import { shellWords, spoken } from '../util/text.js';
 
 const TRIAL_MS = 30_000;
 

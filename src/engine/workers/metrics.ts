@@ -1,5 +1,5 @@
-import type { Journal } from '../protocol/journal.js';
-import { MAX_SERIES, type MetricBatch } from '../protocol/metrics.js';
+import { MAX_SERIES, type MetricBatch } from '../metrics/worker-metrics.js';
+import type { Journal } from '../protocol/events.js';
 
 /** Records the `[METRICS]` values that one worker prints, and keeps the last of each name. */
 export class WorkerMetrics {

@@ -1,17 +1,17 @@
 import type { Guardian, TreeHandle, TreeNotice } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import { nowMs, Stopwatch } from '../protocol/clock.js';
-import type { Journal } from '../protocol/journal.js';
+import type { Journal } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import type { WorkerReadings, WorkerState, WorkerView } from '../protocol/snapshot.js';
-import { shellWords } from '../protocol/text.js';
+import { nowMs, Stopwatch } from '../util/clock.js';
+import { shellWords } from '../util/text.js';
 import type { Endpoint, Probe } from './endpoint.js';
+import { Placer, type Surroundings } from './launch-spec.js';
 import { type Trial, tryLauncher } from './launcher.js';
-import { type Fault, Life, type Remedy } from './life.js';
 import { WorkerMetrics } from './metrics.js';
-import { Placer, type Surroundings } from './placement.js';
 import { Trees } from './trees.js';
+import { type Fault, Life, type Remedy } from './worker-instance.js';
 
 /** How long a worker that is ended in good order gets after SIGTERM, unless `--grace` is given. */
 export const STOP_GRACE_MS = 10_000;

@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { familyOf } from '../../engine/processes/marks.js';
+import { familyOf } from '../../engine/processes/tags.js';
 import type { GpuStatus, HostUse, ResourceReading } from '../../engine/protocol/gpus.js';
-import { ResourceSampler } from '../../engine/resources/sampler.js';
-import { inContainer } from '../../engine/resources/system-files.js';
+import { inContainer } from '../../engine/telemetry/host/system-files.js';
+import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { HISTORY_S } from '../top/gpus.js';
 import type { BoxView, LiveSession } from '../top/view.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';

@@ -1,4 +1,4 @@
-import { UsageError } from '../../engine/protocol/errors.js';
+import { UsageError } from '../../engine/util/errors.js';
 
 /** The words and flags of one invocation. Flags that were left out are absent. */
 export interface Args {

@@ -1,18 +1,18 @@
-import { planSlo, planSteps, withFirstStep } from '../../engine/compose/plan-answers.js';
-import { checkCombination, planLoad } from '../../engine/compose/plan-load.js';
-import { planOpenAi } from '../../engine/compose/plan-target.js';
-import { planWorkers } from '../../engine/compose/plan-workers.js';
-import { findSecrets, REDACTED } from '../../engine/compose/secrets.js';
-import { checkTargetOptions, commandTexts, OWN_PLACEHOLDERS, targetKind } from '../../engine/compose/target-kind.js';
-import { UsageError } from '../../engine/protocol/errors.js';
-import { OPTIONS, type OptionName, type Settings } from '../../engine/protocol/options.js';
-import { placeholdersIn, usesLine } from '../../engine/protocol/placeholders.js';
-import { mergeSettings, parseSettings } from '../../engine/protocol/settings.js';
-import { didYouMean } from '../../engine/protocol/suggest.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { checkCombination, planLoad } from '../../engine/plan/load.js';
+import { OPTIONS, type OptionName, type Settings } from '../../engine/plan/options.js';
+import { findSecrets, REDACTED } from '../../engine/plan/secrets.js';
+import { mergeSettings, parseSettings } from '../../engine/plan/settings.js';
+import { planSlo, planSteps, withFirstStep } from '../../engine/plan/slo-and-steps.js';
+import { planOpenAi } from '../../engine/plan/target.js';
+import { checkTargetOptions, commandTexts, OWN_PLACEHOLDERS, targetKind } from '../../engine/plan/target-kind.js';
+import { planWorkers } from '../../engine/plan/workers.js';
+import { UsageError } from '../../engine/util/errors.js';
+import { placeholdersIn, usesLine } from '../../engine/util/placeholders.js';
+import { didYouMean } from '../../engine/util/suggest.js';
+import { oneLine } from '../../engine/util/text.js';
 import { configPath, type Saved } from './config-file.js';
+import { say } from './output/print.js';
 import { CONFIG_KEYS, isPreference, parsePreference } from './preferences.js';
-import { say } from './print.js';
 
 const PACING = (Object.keys(OPTIONS) as OptionName[]).filter((name) =>
   ['Load', 'Length', 'Answers'].includes(OPTIONS[name].group),

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { BadText, decodeWhole } from '../../engine/datasets/encoding.js';
-import { codeOf, fileCause, messageOf, UsageError } from '../../engine/protocol/errors.js';
-import { configHome } from '../../engine/protocol/home.js';
-import { isRecord } from '../../engine/protocol/values.js';
+import { codeOf, fileCause, messageOf, UsageError } from '../../engine/util/errors.js';
+import { configHome } from '../../engine/util/home.js';
+import { isRecord } from '../../engine/util/values.js';
 
 const MAX_BYTES = 256 * 1024;
 

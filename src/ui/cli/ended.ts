@@ -1,7 +1,7 @@
-import { checkRecord } from '../../engine/client/check-record.js';
-import { findSession } from '../../engine/client/find.js';
-import { UsageError } from '../../engine/protocol/errors.js';
+import { findSession } from '../../engine/client/find-session.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
+import { checkRecord } from '../../engine/store/check-database.js';
+import { UsageError } from '../../engine/util/errors.js';
 
 /** An ended session whose record is sound. */
 export async function findEnded(reference: string | undefined, force: boolean): Promise<Snapshot> {

@@ -1,12 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCard } from '../../engine/client/card.js';
-import { Link } from '../../engine/client/link.js';
+import { Link } from '../../engine/client/control-client.js';
 import { isAlive, pidSpace } from '../../engine/processes/proc.js';
-import { CONTROL_SOCKET, FILES, type SessionCard } from '../../engine/protocol/folder.js';
-import { sessionsHome } from '../../engine/protocol/home.js';
-import { isRuntimeDir } from '../../engine/protocol/runtime-dir.js';
+import { CONTROL_SOCKET, FILES, type SessionCard } from '../../engine/protocol/session-folder.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import { readCard } from '../../engine/store/manifest.js';
+import { sessionsHome } from '../../engine/util/home.js';
+import { isRuntimeDir } from '../../engine/util/runtime-dir.js';
 import type { LiveSession } from '../top/view.js';
 
 const ANSWER_MS = 1000;

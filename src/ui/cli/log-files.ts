@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { FILES, parseSampleLogName } from '../../engine/protocol/folder.js';
+import { FILES, parseSampleLogName } from '../../engine/protocol/session-folder.js';
 
 export interface LogFile {
   path: string;

@@ -1,4 +1,4 @@
-import { EXIT } from '../../engine/protocol/errors.js';
+import { EXIT } from '../../engine/util/errors.js';
 
 const argv = process.argv.slice(2);
 
@@ -14,6 +14,6 @@ try {
 
 // tmux asks every few seconds all day, and a shell at each Tab, so both are spared loading the parser.
 if (argv.length === 2 && argv[0] === 'status' && argv[1] === '--tmux')
-  process.exitCode = await (await import('./tmux-line.js')).printTmuxLine();
+  process.exitCode = await (await import('./output/tmux-line.js')).printTmuxLine();
 else if (argv[0] === '__complete') process.stdout.write((await import('./completion/answer.js')).answer(argv.slice(1)));
-else process.exitCode = await (await import('./commands.js')).runCommand(argv);
+else process.exitCode = await (await import('./run-command.js')).runCommand(argv);

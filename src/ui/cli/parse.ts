@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import yargs, { type Argv, type Options } from 'yargs';
-import { UsageError } from '../../engine/protocol/errors.js';
-import { packageFile } from '../../engine/protocol/package-files.js';
-import { didYouMean } from '../../engine/protocol/suggest.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { UsageError } from '../../engine/util/errors.js';
+import { packageFile } from '../../engine/util/package-files.js';
+import { didYouMean } from '../../engine/util/suggest.js';
+import { oneLine } from '../../engine/util/text.js';
 import { COMMANDS } from './catalog/all.js';
 import { type Args, type Command, flagsOf } from './command.js';
 
@@ -12,7 +12,7 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
   const [name, ...others] = argv[0] === 'help' ? [...argv.slice(1, 2), '--help'] : argv;
   if (name === '--version' || name === '-v')
     return JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version;
-  if (name === undefined || name === '--help' || name === '-h') return (await import('./help.js')).overview();
+  if (name === undefined || name === '--help' || name === '-h') return (await import('./output/help.js')).overview();
   const command = COMMANDS.find((each) => each.name === name);
   if (command === undefined) {
     const hint = didYouMean(
@@ -22,7 +22,7 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
     throw new UsageError(`There is no command "${oneLine(name)}".${hint}\nList them: benchtop --help`);
   }
   const { _: words, $0: _script, '--': rest = [], help, h: _h, ...flags } = await parserFor(command, others).parse();
-  if (help) return (await import('./help.js')).helpFor(command);
+  if (help) return (await import('./output/help.js')).helpFor(command);
   const args = { words: words.map(String), flags, rest: [rest].flat().map(String) };
   check(command, args);
   return { command, args };

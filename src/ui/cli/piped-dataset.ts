@@ -2,8 +2,8 @@ import { createReadStream, createWriteStream, openSync, statSync } from 'node:fs
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ReadStream } from 'node:tty';
-import { fileCause, UsageError } from '../../engine/protocol/errors.js';
-import { makeRuntimeDir, removeRuntimeDir } from '../../engine/protocol/runtime-dir.js';
+import { fileCause, UsageError } from '../../engine/util/errors.js';
+import { makeRuntimeDir, removeRuntimeDir } from '../../engine/util/runtime-dir.js';
 
 /** Saves a dataset that only this process can read, and only once: standard input, or a pipe such as `<(ls)`. */
 export async function savePipedDataset(name: string): Promise<string> {

@@ -1,8 +1,8 @@
-import { UsageError } from '../../engine/protocol/errors.js';
-import { OPTIONS } from '../../engine/protocol/options.js';
-import { oneLine } from '../../engine/protocol/text.js';
-import { toggle } from '../../engine/protocol/values.js';
-import { type Preferences, prefer } from '../terminal/look.js';
+import { OPTIONS } from '../../engine/plan/options.js';
+import { UsageError } from '../../engine/util/errors.js';
+import { oneLine } from '../../engine/util/text.js';
+import { toggle } from '../../engine/util/values.js';
+import { type Preferences, prefer } from '../terminal/theme.js';
 import { configPath, readSaved, type Saved } from './config-file.js';
 
 /** The first choice of each is its default. */

@@ -1,6 +1,6 @@
-import { OPTIONS, type Option, type OptionName, REPEATABLE } from '../../engine/protocol/options.js';
-import { oneLine } from '../../engine/protocol/text.js';
-import { jsonObject, text, words } from '../../engine/protocol/values.js';
+import { OPTIONS, type Option, type OptionName, REPEATABLE } from '../../engine/plan/options.js';
+import { oneLine } from '../../engine/util/text.js';
+import { jsonObject, text, words } from '../../engine/util/values.js';
 import { type Args, type Command, flagsOf, textsOf } from './command.js';
 
 /** For the flags that take named entries: how to find an entry's name, in the form in which two are the same. */

@@ -1,5 +1,5 @@
-import { OPTIONS, REPEATABLE, type Settings } from '../../engine/protocol/options.js';
-import { parseSettings } from '../../engine/protocol/settings.js';
+import { OPTIONS, REPEATABLE, type Settings } from '../../engine/plan/options.js';
+import { parseSettings } from '../../engine/plan/settings.js';
 import type { Args } from './command.js';
 
 export function settingsFromFlags({ flags }: Args): Settings {

@@ -1,12 +1,12 @@
-import { launchEngine } from '../../engine/client/launch.js';
-import type { Continuation, Launch } from '../../engine/protocol/launch.js';
-import type { Settings } from '../../engine/protocol/options.js';
+import { launchEngine } from '../../engine/client/launch-engine.js';
+import type { Continuation, Launch } from '../../engine/plan/launch.js';
+import type { Settings } from '../../engine/plan/options.js';
 import { isPiped, savePipedDataset } from './piped-dataset.js';
 
 type Watcher = typeof import('./watch.js');
 
 export async function startNew(settings: Settings, label: string | null, simulated: boolean): Promise<number> {
-  const dryRun = settings['dry-run'] ? (await import('./dry-run.js')).dryRun : null;
+  const dryRun = settings['dry-run'] ? (await import('./output/dry-run.js')).dryRun : null;
   const launch: Launch = { settings, label, simulated };
   let watcher: Watcher | undefined;
   if (settings.dataset !== undefined && isPiped(settings.dataset)) {

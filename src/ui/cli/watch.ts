@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readSummary } from '../../engine/client/card.js';
-import { glance } from '../../engine/client/find.js';
+import { glance } from '../../engine/client/find-session.js';
 import { FolderSession } from '../../engine/client/session-handle.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
-import { BenchtopError, EXIT, messageOf } from '../../engine/protocol/errors.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
-import { counted } from '../../engine/protocol/text.js';
+import { readSummary } from '../../engine/store/manifest.js';
+import { BenchtopError, EXIT, messageOf } from '../../engine/util/errors.js';
+import { counted } from '../../engine/util/text.js';
 import type { PaneName } from '../state/view.js';
-import { hasTerminal } from '../terminal/look.js';
-import { print, say } from './print.js';
-import { describeStart, Progress } from './progress.js';
-import { formatSummary } from './summary.js';
+import { hasTerminal } from '../terminal/theme.js';
+import { print, say } from './output/print.js';
+import { describeStart, Progress } from './output/progress.js';
+import { formatSummary } from './output/summary.js';
 
 const POLL_MS = 100;
 

@@ -1,4 +1,4 @@
-import type { Extent } from '../screens/extent.js';
+import type { Extent } from '../screens/layout.js';
 import type { Change } from '../state/store.js';
 import type { View } from '../state/view.js';
 

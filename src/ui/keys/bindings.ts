@@ -1,12 +1,12 @@
 import { type LogChange, type LogView, nextMatch, openFilter, openSearch, toggleMerged } from '../logs/actions.js';
 import { stepWorker } from '../panes/workers.js';
-import { sizeOf } from '../screens/extent.js';
+import { sizeOf } from '../screens/layout.js';
 import { selectedSample } from '../state/sample-list.js';
 import { selectedWorker, type View } from '../state/view.js';
 import type { Binding, Hint } from './binding.js';
-import { skipStep, turnLoad } from './load-orders.js';
+import { cancelSample, orderSession, orderWorker, quit, retrySample, whyNoControl } from './controls.js';
+import { skipStep, turnLoad } from './load-controls.js';
 import { inLog } from './moves.js';
-import { cancelSample, orderSession, orderWorker, quit, retrySample, whyNoControl } from './orders.js';
 import { VIEW_BINDINGS } from './view-bindings.js';
 
 /** Every key. Dispatch, the footer, the help and the docs all come from here, in this order. */

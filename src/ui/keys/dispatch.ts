@@ -1,5 +1,5 @@
 import { typeIntoLog } from '../logs/actions.js';
-import type { Extent } from '../screens/extent.js';
+import type { Extent } from '../screens/layout.js';
 import type { Change } from '../state/store.js';
 import type { View } from '../state/view.js';
 import { BINDINGS } from './bindings.js';

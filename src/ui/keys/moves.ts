@@ -2,8 +2,8 @@ import { type LogChange, type LogView, undoLog } from '../logs/actions.js';
 import { PANES } from '../panes/all.js';
 import { logChange, logView } from '../panes/log.js';
 import { scrollTo } from '../panes/pane.js';
-import { detailOf, type Extent, extentOf, focusedSize, sizeOf } from '../screens/extent.js';
 import { helpOf } from '../screens/help.js';
+import { detailOf, type Extent, extentOf, focusedSize, sizeOf } from '../screens/layout.js';
 import type { Change } from '../state/store.js';
 import { INITIAL_UI, isLoaded, PANE_NAMES, type UiState, type View } from '../state/view.js';
 

@@ -1,6 +1,6 @@
 import type { Change } from '../state/store.js';
 import type { Question, View } from '../state/view.js';
-import { whyNoControl } from './orders.js';
+import { whyNoControl } from './controls.js';
 
 export interface Choice {
   key: string;

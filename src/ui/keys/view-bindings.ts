@@ -1,6 +1,6 @@
 import { isSide } from '../layout/shape.js';
 import { PANES } from '../panes/all.js';
-import { sizeOf } from '../screens/extent.js';
+import { sizeOf } from '../screens/layout.js';
 import { PANE_NAMES, type PaneName, type View } from '../state/view.js';
 import type { Binding, Hint } from './binding.js';
 import { back, focusPane, follow, isFollowing, move, openDetail, sideways, zoom } from './moves.js';

@@ -1,5 +1,5 @@
-import { LOG_END, LOG_START } from '../../engine/client/log-reader.js';
-import { plainOf } from '../../engine/client/log-text.js';
+import { LOG_END, LOG_START } from '../../engine/logs/reader.js';
+import { plainOf } from '../../engine/logs/text.js';
 import { cellsOf } from '../widgets/cells.js';
 import { clamp } from '../widgets/numbers.js';
 import { gutterWidth } from './rows.js';

@@ -1,8 +1,8 @@
-import { LogReader } from '../../engine/client/log-reader.js';
-import { LogSource } from '../../engine/client/log-source.js';
-import { fileCause } from '../../engine/protocol/errors.js';
+import { LogReader } from '../../engine/logs/reader.js';
+import { LogSource } from '../../engine/logs/source.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { fileCause } from '../../engine/util/errors.js';
+import { oneLine } from '../../engine/util/text.js';
 import { Finder } from './finder.js';
 import { anchorOf, INITIAL_LOG, type LogData, type LogState, NO_LOG, patternOf, positionIn } from './state.js';
 

@@ -7,9 +7,9 @@
 //   logTop, logEnd, panLog, toggleMerged, openSearch, nextMatch, openFilter, and undoLog for Esc.
 // - While `state.prompt` is set, give every key to `typeIntoLog`. The pane draws the prompt itself, as its last row.
 // - Selecting another worker needs no change of state: a position holds only for the log it was made in.
-import { comparePlaces } from '../../engine/client/log-page.js';
-import { LOG_END } from '../../engine/client/log-reader.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { comparePlaces } from '../../engine/logs/page.js';
+import { LOG_END } from '../../engine/logs/reader.js';
+import { oneLine } from '../../engine/util/text.js';
 import type { PaneContent } from '../panes/pane.js';
 import { cellsOf, sliceCells, wrapWords } from '../widgets/cells.js';
 import { clip, dim, type Line, styled } from '../widgets/line.js';

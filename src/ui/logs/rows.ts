@@ -1,5 +1,5 @@
-import type { Row } from '../../engine/client/log-page.js';
-import { type Ink, inksOf } from '../../engine/client/log-text.js';
+import type { Row } from '../../engine/logs/page.js';
+import { type Ink, inksOf } from '../../engine/logs/text.js';
 import { cellsOf, sliceCells } from '../widgets/cells.js';
 import { clip, dim, type Line, type Span, styled } from '../widgets/line.js';
 import type { LogData } from './state.js';

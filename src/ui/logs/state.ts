@@ -1,5 +1,5 @@
-import { comparePlaces, type Place } from '../../engine/client/log-page.js';
-import { type Excerpt, LOG_END } from '../../engine/client/log-reader.js';
+import { comparePlaces, type Place } from '../../engine/logs/page.js';
+import { type Excerpt, LOG_END } from '../../engine/logs/reader.js';
 import { clamp } from '../widgets/numbers.js';
 
 /** An order to find the nearest match. The feed answers it in `LogData.search`. */

@@ -1,6 +1,6 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { History, Track } from '../../engine/protocol/inspect.js';
-import { spoken } from '../../engine/protocol/text.js';
+import { spoken } from '../../engine/util/text.js';
 import type { LoadedView } from '../state/view.js';
 import type { Style } from '../widgets/line.js';
 import { amount, duration, gib, percent, threeDigits } from '../widgets/numbers.js';

@@ -1,6 +1,6 @@
 import type { History, Track } from '../../engine/protocol/inspect.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import type { Need } from '../state/inquirer.js';
+import type { Need } from '../state/query-cache.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, joinFitting, type Line, type Style, styled } from '../widgets/line.js';
 import { UNKNOWN } from '../widgets/numbers.js';

@@ -1,5 +1,5 @@
 import type { History, Mark } from '../../engine/protocol/inspect.js';
-import { oneLine, spoken } from '../../engine/protocol/text.js';
+import { oneLine, spoken } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
 import { dim, type Line, styled } from '../widgets/line.js';
 import { clamp, clock } from '../widgets/numbers.js';

@@ -1,6 +1,6 @@
 import type { GpuProcess, GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { gpuNotes, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { amount, gib, percent, threeDigits, UNKNOWN, whole } from '../widgets/numbers.js';

@@ -1,5 +1,5 @@
-import { oneLine } from '../../engine/protocol/text.js';
-import type { Need } from '../state/inquirer.js';
+import { oneLine } from '../../engine/util/text.js';
+import type { Need } from '../state/query-cache.js';
 import type { Change } from '../state/store.js';
 import type { LoadedView, Size } from '../state/view.js';
 import type { Shown } from '../widgets/cut.js';

@@ -1,5 +1,5 @@
 import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.js';
-import { counted, grouped, oneLine } from '../../engine/protocol/text.js';
+import { counted, grouped, oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
 import { dim, type Line, styled } from '../widgets/line.js';
 import { metricPairs } from '../widgets/metrics.js';

@@ -1,6 +1,6 @@
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import { type FlightView, hasEnded } from '../../engine/protocol/snapshot.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { type Listing, lengthOf, SAMPLE_LISTS } from '../state/sample-list.js';
 import type { LoadedView } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';

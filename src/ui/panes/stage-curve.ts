@@ -1,4 +1,4 @@
-import { levelOf } from '../../engine/protocol/steps.js';
+import { levelOf } from '../../engine/load/steps.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, type Line, spread } from '../widgets/line.js';

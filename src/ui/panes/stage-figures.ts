@@ -1,6 +1,6 @@
+import { levelOf } from '../../engine/load/steps.js';
 import type { Load } from '../../engine/protocol/report.js';
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
-import { levelOf } from '../../engine/protocol/steps.js';
 import { stagesOf, stageUnderWay } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import type { Style } from '../widgets/line.js';

@@ -1,5 +1,5 @@
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
-import { formatShare } from '../../engine/protocol/text.js';
+import { formatShare } from '../../engine/util/text.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';

@@ -1,4 +1,4 @@
-import { counted, oneLine } from '../../engine/protocol/text.js';
+import { counted, oneLine } from '../../engine/util/text.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
 import { wrapText } from '../widgets/text.js';

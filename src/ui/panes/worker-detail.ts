@@ -1,6 +1,6 @@
 import type { TreeProcess, WorkerDetail } from '../../engine/protocol/inspect.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { counted, oneLine } from '../../engine/protocol/text.js';
+import { counted, oneLine } from '../../engine/util/text.js';
 import { type LoadedView, selectedWorker } from '../state/view.js';
 import { otherUsers } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';

@@ -1,5 +1,5 @@
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { counted, oneLine } from '../../engine/protocol/text.js';
+import { counted, oneLine } from '../../engine/util/text.js';
 
 import { dim, fit, joinFitting, type Line, type Style, styled, widthOf } from '../widgets/line.js';
 import { amount, clock, gib, idList, percent, UNKNOWN } from '../widgets/numbers.js';

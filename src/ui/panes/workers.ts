@@ -1,5 +1,5 @@
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
 import type { Change } from '../state/store.js';
 import type { LoadedView, View } from '../state/view.js';

@@ -5,7 +5,7 @@ import type { View } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import { dim, type Line, spread, styled, widthOf } from '../widgets/line.js';
 import { flow } from '../widgets/text.js';
-import type { Extent } from './extent.js';
+import type { Extent } from './layout.js';
 
 const TYPING = [
   { keys: 'enter', word: 'done' },

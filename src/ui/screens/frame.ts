@@ -4,9 +4,9 @@ import { type PaneContent, scrolled } from '../panes/pane.js';
 import { isLoaded, type LoadedView, PANE_NAMES, type View } from '../state/view.js';
 import { dim, fit, type Line, type Look, paint } from '../widgets/line.js';
 import { rule } from '../widgets/rule.js';
-import { detailOf, extentOf } from './extent.js';
 import { keyRow } from './footer.js';
 import { helpOf } from './help.js';
+import { detailOf, extentOf } from './layout.js';
 
 export { extentOf };
 

@@ -1,5 +1,5 @@
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
-import { counted } from '../../engine/protocol/text.js';
+import { counted } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import { Terminal } from '../terminal/terminal.js';

@@ -1,6 +1,6 @@
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { choicesOf } from '../keys/questions.js';
-import { wantedWords } from '../state/dial.js';
+import { wantedWords } from '../state/load-debouncer.js';
 import type { Notice, View } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import type { Line, Style } from '../widgets/line.js';

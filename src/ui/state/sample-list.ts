@@ -1,7 +1,7 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../widgets/numbers.js';
-import type { Answered, Need } from './inquirer.js';
+import type { Answered, Need } from './query-cache.js';
 import type { Change } from './store.js';
 import type { LoadedView, View } from './view.js';
 

@@ -1,6 +1,6 @@
 import type { SessionHandle } from '../../engine/protocol/control.js';
-import { messageOf } from '../../engine/protocol/errors.js';
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
+import { messageOf } from '../../engine/util/errors.js';
 import type { View } from './view.js';
 
 const PATIENCE_MS = 3000;

@@ -1,16 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Control, SessionHandle } from '../../engine/protocol/control.js';
-import { messageOf } from '../../engine/protocol/errors.js';
-import { FILES } from '../../engine/protocol/folder.js';
 import type { Report } from '../../engine/protocol/report.js';
+import { FILES } from '../../engine/protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
+import { messageOf } from '../../engine/util/errors.js';
 import { LogFeed } from '../logs/feed.js';
-import { extentOf, needsOf, sizeOf } from '../screens/extent.js';
-import { lookOf } from '../terminal/look.js';
-import { Dial, type WantedLoad } from './dial.js';
-import { Inquirer } from './inquirer.js';
+import { extentOf, needsOf, sizeOf } from '../screens/layout.js';
+import { lookOf } from '../terminal/theme.js';
+import { Dial, type WantedLoad } from './load-debouncer.js';
 import { Notices } from './notices.js';
+import { Inquirer } from './query-cache.js';
 import { SnapshotFeed } from './snapshot-feed.js';
 import {
   type DashboardOptions,

@@ -3,8 +3,8 @@ import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import type { Report } from '../../engine/protocol/report.js';
 import type { Snapshot, WorkerView } from '../../engine/protocol/snapshot.js';
 import { INITIAL_LOG, type LogData, type LogState } from '../logs/state.js';
-import type { WantedLoad } from './dial.js';
-import type { Answers } from './inquirer.js';
+import type { WantedLoad } from './load-debouncer.js';
+import type { Answers } from './query-cache.js';
 
 /** A pane's number is its place here. */
 export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages'] as const;

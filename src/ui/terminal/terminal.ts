@@ -2,9 +2,9 @@ import type { Size } from '../state/view.js';
 import type { Look } from '../widgets/line.js';
 import { inForeground, stop } from './job.js';
 import { Keyboard, type KeyboardEvents } from './keyboard.js';
-import { bellWanted, lookOf } from './look.js';
-import { Outlet } from './outlet.js';
 import { Painter } from './painter.js';
+import { bellWanted, lookOf } from './theme.js';
+import { Outlet } from './tty-writer.js';
 
 // The alternate screen, a hidden cursor, bracketed paste, and no wrapping in case the terminal finds a row wider.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?2004h\x1b[?7l\x1b[0m';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import { cutWords } from '../widgets/cut.js';

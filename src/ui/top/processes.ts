@@ -1,5 +1,5 @@
 import { type GpuProcess, unreadableGpus } from '../../engine/protocol/gpus.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { wrapWords } from '../widgets/cells.js';
 import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';

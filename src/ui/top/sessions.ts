@@ -1,4 +1,4 @@
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { bar } from '../widgets/bar.js';
 import { cellsOf } from '../widgets/cells.js';
 import { dim, fit, joinFitting, type Line, styled } from '../widgets/line.js';

@@ -1,5 +1,5 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { bar } from './bar.js';
 import { wrapWords } from './cells.js';
 import { dim, fit, type Line, type Style, styled } from './line.js';

@@ -1,5 +1,5 @@
 import { type GpuStatus, type ProcessRole, type SamplerHealth, unreadableGpus } from '../../engine/protocol/gpus.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { dim, type Line, styled } from './line.js';
 import { idList } from './numbers.js';
 

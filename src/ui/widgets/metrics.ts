@@ -1,4 +1,4 @@
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { dim, type Line } from './line.js';
 
 /** A user's own value, which may have any size: four digits, or all of a whole number's. */

@@ -1,4 +1,4 @@
-import { grouped } from '../../engine/protocol/text.js';
+import { grouped } from '../../engine/util/text.js';
 
 export const UNKNOWN = '–';
 

@@ -1,5 +1,5 @@
 import type { Mark } from '../../engine/protocol/inspect.js';
-import { oneLine } from '../../engine/protocol/text.js';
+import { oneLine } from '../../engine/util/text.js';
 import { dim, type Line, type Style } from './line.js';
 import { clamp, clock } from './numbers.js';
 import { runs } from './plot.js';

@@ -1,6 +1,6 @@
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
-import { stringifyExact } from '../../../src/engine/protocol/json-exact.js';
+import { stringifyExact } from '../../../src/engine/util/json-exact.js';
 import { open, user } from './open.js';
 
 const tool = { type: 'function', function: { name: 'f', parameters: {} } };

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openFile } from '../../../src/engine/compose/plan-file.js';
-import { planTarget } from '../../../src/engine/compose/plan-target.js';
-import type { Settings } from '../../../src/engine/protocol/options.js';
+import { openFile } from '../../../src/engine/plan/dataset-file.js';
+import type { Settings } from '../../../src/engine/plan/options.js';
+import { planTarget } from '../../../src/engine/plan/target.js';
 
 export function saved(name: string, content: string | Buffer) {
   const folder = mkdtempSync(join(tmpdir(), 'benchtop-data-'));

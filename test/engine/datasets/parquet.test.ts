@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../../src/engine/protocol/errors.js';
+import { UsageError } from '../../../src/engine/util/errors.js';
 import { assistant, open, user } from './open.js';
 
 type Options = Parameters<typeof parquetWriteBuffer>[0];

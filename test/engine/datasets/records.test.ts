@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { readJsonDocument } from '../../../src/engine/datasets/json-document.js';
 import { type Expectation, type FileRecord, readRecords } from '../../../src/engine/datasets/records.js';
-import { UsageError } from '../../../src/engine/protocol/errors.js';
+import { UsageError } from '../../../src/engine/util/errors.js';
 
 type Content = string | Buffer;
 type Words = Record<string, string>;

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { describeEnding } from '../../../src/engine/processes/describe.js';
+import { describeEnding } from '../../../src/engine/processes/describe-exit.js';
 import { readProc } from '../../support/box.js';
 import { Bench, bystander } from './bench.js';
 

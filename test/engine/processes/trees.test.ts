@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { describeEnding } from '../../../src/engine/processes/describe.js';
+import { describeEnding } from '../../../src/engine/processes/describe-exit.js';
 import { kill, readProc, stateOf } from '../../support/box.js';
 import { allAre, Bench, bystander, childrenOf, parentOf, processesIn, statesOf, type TestTree } from './bench.js';
 

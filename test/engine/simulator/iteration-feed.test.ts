@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Pull } from 'zeromq';
-import { entryPoint } from '../../../src/engine/protocol/package-files.js';
 import { Batcher } from '../../../src/engine/simulator/batcher.js';
 import { openIterationFeed } from '../../../src/engine/simulator/iteration-feed.js';
+import { entryPoint } from '../../../src/engine/util/package-files.js';
 import { Box, readProc } from '../../support/box.js';
 
 async function serveAndStop(box: Box, address: string | undefined) {

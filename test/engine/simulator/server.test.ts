@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa, type ResultPromise } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { entryPoint } from '../../../src/engine/protocol/package-files.js';
-import { pinningEnv } from '../../../src/engine/resources/gpu-choice.js';
-import { ResourceSampler } from '../../../src/engine/resources/sampler.js';
-import { readPrometheus } from '../../../src/engine/resources/servers/prometheus.js';
 import { Batcher } from '../../../src/engine/simulator/batcher.js';
 import { createSimulatedServer } from '../../../src/engine/simulator/server.js';
+import { ResourceSampler } from '../../../src/engine/telemetry/sampler/sampler.js';
+import { readPrometheus } from '../../../src/engine/telemetry/servers/prometheus.js';
+import { entryPoint } from '../../../src/engine/util/package-files.js';
+import { pinningEnv } from '../../../src/engine/workers/gpu-choice.js';
 
 function post(url: string, body: unknown, signal?: AbortSignal): Promise<Response> {
   return fetch(url, { method: 'POST', body: JSON.stringify(body), signal });

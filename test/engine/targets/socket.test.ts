@@ -3,8 +3,8 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { SocketTarget } from '../../../src/engine/targets/socket/socket-target.js';
-import { anyBody, cuts, damaged, split } from './arbitrary.js';
-import { writeApart } from './harness.js';
+import { anyBody, cuts, damaged, split } from './http/arbitrary.js';
+import { writeApart } from './http/harness.js';
 
 const ANSWER = Buffer.from('{"id":0,"chunk":"é🙂"}\r\n\n{"id":0,"chunk":"b","x":NaN}\n{"id":0,"output_tokens":3}\n');
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { timingsOf } from '../../../src/engine/protocol/attempt.js';
-import { ReplyReader } from '../../../src/engine/targets/openai/reply-reader.js';
+import { ReplyReader } from '../../../src/engine/targets/http/reply-reader.js';
 import { sse, token } from '../../support/servers.js';
 
 const ROLE = { choices: [{ delta: { role: 'assistant', content: '' } }] };

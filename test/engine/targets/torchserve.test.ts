@@ -8,7 +8,7 @@ import { type Frame, FrameReader } from '../../../src/engine/targets/torchserve/
 import { encodeLoad, encodePredict } from '../../../src/engine/targets/torchserve/requests.js';
 import { TorchServeTarget } from '../../../src/engine/targets/torchserve/torchserve-target.js';
 import { fixture } from '../../support/box.js';
-import { anyBody, damaged } from './arbitrary.js';
+import { anyBody, damaged } from './http/arbitrary.js';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const LOADED = recorded('load-response');

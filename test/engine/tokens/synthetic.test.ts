@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prepare } from '../../../src/engine/compose/plan.js';
-import { rehearse } from '../../../src/engine/compose/rehearsal.js';
 import { syntheticDataset, tracedDataset } from '../../../src/engine/datasets/synthetic.js';
+import { rehearse } from '../../../src/engine/plan/dry-run.js';
+import type { Settings } from '../../../src/engine/plan/options.js';
+import { prepare } from '../../../src/engine/plan/plan.js';
+import { findPreset, readPreset } from '../../../src/engine/plan/presets.js';
+import { mergeSettings, parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Dataset } from '../../../src/engine/protocol/dataset.js';
-import type { Settings } from '../../../src/engine/protocol/options.js';
-import { mergeSettings, parseSettings } from '../../../src/engine/protocol/settings.js';
-import { findPreset, readPreset } from '../../../src/ui/cli/preset-files.js';
 import { Box } from '../../support/box.js';
 
 const wordsOf = (dataset: Dataset, sample: number) => String(dataset.rowFor(sample).row.input).split(' ');

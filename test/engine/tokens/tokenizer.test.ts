@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WORDS } from '../../../src/engine/datasets/synthetic-prose.js';
-import { TokenizerChild } from '../../../src/engine/tokens/child.js';
-import { Counter } from '../../../src/engine/tokens/counter.js';
-import { findTokenizer } from '../../../src/engine/tokens/find.js';
+import { findTokenizer } from '../../../src/engine/tokens/find-tokenizer.js';
 import { download } from '../../../src/engine/tokens/hub.js';
+import { Counter } from '../../../src/engine/tokens/text-counter.js';
+import { TokenizerChild } from '../../../src/engine/tokens/tokenizer-process.js';
 import { Box, kill } from '../../support/box.js';
 import { mockHub, put, smallTokenizer, WHOLE_WORDS } from './small-tokenizer.js';
 

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } 
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { encodeRun, type LogStream } from '../../../src/engine/protocol/log-index.js';
+import { encodeRun, type LogStream } from '../../../src/engine/logs/index-format.js';
 import type { Snapshot } from '../../../src/engine/protocol/snapshot.js';
 import { type LogChange, type LogView, openFilter, openSearch, typeIntoLog } from '../../../src/ui/logs/actions.js';
 import { LogFeed } from '../../../src/ui/logs/feed.js';

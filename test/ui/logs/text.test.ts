@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { joinPages, pageOf, rowsOf } from '../../../src/engine/client/log-page.js';
-import { inksOf, plainOf } from '../../../src/engine/client/log-text.js';
+import { joinPages, pageOf, rowsOf } from '../../../src/engine/logs/page.js';
+import { inksOf, plainOf } from '../../../src/engine/logs/text.js';
 import { drawLog } from '../../../src/ui/logs/pane.js';
 import { INITIAL_LOG, NO_LOG } from '../../../src/ui/logs/state.js';
 import { paint, widthOf } from '../../../src/ui/widgets/line.js';

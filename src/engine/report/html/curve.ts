@@ -1,5 +1,5 @@
+import { levelOf } from '../../load/steps.js';
 import { describeLoad, loadVaries, type Report } from '../../protocol/report.js';
-import { levelOf } from '../../protocol/steps.js';
 import { format } from './format.js';
 import { byLevel, largest } from './levels.js';
 import { figure, type Part, section, sideBySide } from './markup.js';

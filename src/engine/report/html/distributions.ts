@@ -1,8 +1,8 @@
 import { type Timings, timingsOf } from '../../protocol/attempt.js';
 import { describeLoad, type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
-import { grouped } from '../../protocol/text.js';
-import { type Blob, bytesOf } from '../../record/blobs.js';
-import type { Db } from '../../record/schema.js';
+import { type Blob, bytesOf } from '../../store/blobs.js';
+import type { Db } from '../../store/schema.js';
+import { grouped } from '../../util/text.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './levels.js';
 import { figure, type Part, section, sideBySide } from './markup.js';

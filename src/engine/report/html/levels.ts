@@ -1,5 +1,5 @@
+import { levelOf } from '../../load/steps.js';
 import type { StageFigures } from '../../protocol/report.js';
-import { levelOf } from '../../protocol/steps.js';
 
 /** From the lightest load to the heaviest, which is not the order of a search. */
 export function byLevel(stages: StageFigures[]): StageFigures[] {

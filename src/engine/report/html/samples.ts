@@ -1,9 +1,9 @@
-import { FILES } from '../../protocol/folder.js';
 import type { SampleDetail } from '../../protocol/inspect.js';
 import type { Report } from '../../protocol/report.js';
-import { oneLine } from '../../protocol/text.js';
-import { SampleLookup } from '../../record/sample-lookup.js';
-import type { Db } from '../../record/schema.js';
+import { FILES } from '../../protocol/session-folder.js';
+import { SampleLookup } from '../../store/sample-lookup.js';
+import type { Db } from '../../store/schema.js';
+import { oneLine } from '../../util/text.js';
 import { format } from './format.js';
 import { badge, facts, html, type Part, section } from './markup.js';
 

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { FILES } from '../../protocol/folder.js';
-import { OPTIONS, type Settings } from '../../protocol/options.js';
-import { shellWords } from '../../protocol/text.js';
-import { isRecord } from '../../protocol/values.js';
+import { OPTIONS, type Settings } from '../../plan/options.js';
+import { FILES } from '../../protocol/session-folder.js';
+import { shellWords } from '../../util/text.js';
+import { isRecord } from '../../util/values.js';
 import { facts, html, type Part, section } from './markup.js';
 
 const VALUE_LENGTH = 2000;

@@ -1,4 +1,4 @@
-import { FILES } from '../../protocol/folder.js';
+import { capitalized } from '../../diagnostics/warning-text.js';
 import {
   describeLoad,
   type Figures,
@@ -8,8 +8,8 @@ import {
   type Report,
   unknownGateCause,
 } from '../../protocol/report.js';
-import { counted, formatShare, grouped } from '../../protocol/text.js';
-import { capitalized } from '../finding.js';
+import { FILES } from '../../protocol/session-folder.js';
+import { counted, formatShare, grouped } from '../../util/text.js';
 import { format, UNKNOWN } from './format.js';
 import { badge, facts, html, type Part, rest, section } from './markup.js';
 

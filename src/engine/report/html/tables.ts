@@ -1,6 +1,6 @@
-import { FILES } from '../../protocol/folder.js';
 import { type Distribution, describeLoad, type Report, type StageFigures } from '../../protocol/report.js';
-import { formatShare } from '../../protocol/text.js';
+import { FILES } from '../../protocol/session-folder.js';
+import { formatShare } from '../../util/text.js';
 import { format, UNKNOWN } from './format.js';
 import { type Column, html, type Part, rest, section, table } from './markup.js';
 import { verdict } from './summary.js';

@@ -1,9 +1,9 @@
-import { FILES } from '../../protocol/folder.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
 import { describeLoad, type Report } from '../../protocol/report.js';
-import type { TimedEvent } from '../../record/batch.js';
-import { Chronicle, type Place } from '../../record/chronicle.js';
-import type { Db } from '../../record/schema.js';
+import { FILES } from '../../protocol/session-folder.js';
+import type { TimedEvent } from '../../store/batch.js';
+import { Chronicle, type Place } from '../../store/chart-history.js';
+import type { Db } from '../../store/schema.js';
 import type { Axis, Band, Colour, Overlay, Series } from './chart.js';
 import { format } from './format.js';
 import { jobLanes } from './jobs.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { describeEnding, wasKilledExternally } from '../../processes/describe.js';
+import { describeEnding, wasKilledExternally } from '../../processes/describe-exit.js';
 import type { TreeHandle } from '../../processes/guardian.js';
 import type { Ending } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
-import { fromMonotonic, nowMs } from '../../protocol/clock.js';
-import { FILES, sampleLogName } from '../../protocol/folder.js';
+import { FILES, sampleLogName } from '../../protocol/session-folder.js';
+import { fromMonotonic, nowMs } from '../../util/clock.js';
 import type { Readiness } from '../../workers/endpoint.js';
 import { ABORTED, type Job, type Target, type TargetHost } from '../target.js';
 

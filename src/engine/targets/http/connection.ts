@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { nowMs } from '../../protocol/clock.js';
+import { nowMs } from '../../util/clock.js';
 import { httpError } from './response-head.js';
 import { type ResponseListener, ResponseParser } from './response-parser.js';
 import type { Route } from './route.js';

@@ -1,4 +1,4 @@
-import { nowMs } from '../../protocol/clock.js';
+import { nowMs } from '../../util/clock.js';
 import { Connection } from './connection.js';
 import type { Descriptors } from './descriptors.js';
 import type { Route } from './route.js';

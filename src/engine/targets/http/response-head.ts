@@ -1,4 +1,4 @@
-import { oneLine } from '../../protocol/text.js';
+import { oneLine } from '../../util/text.js';
 
 /** By lower-case name. The values of a repeated header are joined with commas. */
 export type ResponseHeaders = Record<string, string | undefined>;

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { codeOf } from '../../protocol/errors.js';
+import { codeOf } from '../../util/errors.js';
 import type { Route } from './route.js';
 
 /** Every socket of a thread reads into this, so a read allocates nothing. */

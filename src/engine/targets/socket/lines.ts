@@ -1,10 +1,10 @@
 import { GPU_OUT_OF_MEMORY } from '../../processes/error-lines.js';
 import type { SampleError } from '../../protocol/attempt.js';
-import { MAX_DEPTH } from '../../protocol/json-depth.js';
-import { oneLine } from '../../protocol/text.js';
-import { isRecord } from '../../protocol/values.js';
+import { MAX_DEPTH } from '../../util/json-depth.js';
+import { oneLine } from '../../util/text.js';
+import { isRecord } from '../../util/values.js';
 import { parseJson, TOO_DEEP, tokenCount } from '../json.js';
-import type { End, Part } from '../resident-reply.js';
+import type { End, Part } from '../resident/reply.js';
 
 /** Reads one line from a worker. A blank one is `null`, and a bad one throws with a clause. */
 export function parseLine(bytes: Buffer): { id: number; part: Part } | null {

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
-import { stringifyExact } from '../../protocol/json-exact.js';
+import { stringifyExact } from '../../util/json-exact.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import { ResidentLink } from '../resident-link.js';
-import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident-reply.js';
-import { ResidentTarget } from '../resident-target.js';
+import { ResidentLink } from '../resident/connection.js';
+import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident/reply.js';
+import { ResidentTarget } from '../resident/resident-target.js';
 import type { Job } from '../target.js';
 import { parseLine } from './lines.js';
 

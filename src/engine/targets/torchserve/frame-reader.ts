@@ -1,4 +1,4 @@
-import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident-reply.js';
+import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident/reply.js';
 
 const END_OF_LIST = -1;
 

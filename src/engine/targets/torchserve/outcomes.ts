@@ -1,8 +1,8 @@
 import type { SampleError } from '../../protocol/attempt.js';
 import type { TorchServePlan } from '../../protocol/plan.js';
-import { oneLine } from '../../protocol/text.js';
+import { oneLine } from '../../util/text.js';
 import type { Readiness } from '../../workers/endpoint.js';
-import type { Part } from '../resident-reply.js';
+import type { Part } from '../resident/reply.js';
 import type { Frame, Prediction } from './frame-reader.js';
 
 const HANDLER_FAILED = 503;

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { stringifyExact } from '../../protocol/json-exact.js';
 import type { TorchServePlan } from '../../protocol/plan.js';
+import { stringifyExact } from '../../util/json-exact.js';
 
 const END_OF_LIST = -1;
 const NO_GPU = -1;

@@ -1,5 +1,5 @@
-import { OPTIONS, type OptionName } from '../../../engine/protocol/options.js';
-import { limit } from '../../../engine/protocol/values.js';
+import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
+import { limit } from '../../../engine/util/values.js';
 import { type Flag, type Offer, switchFlag } from '../command.js';
 
 export const JSON_FLAG = switchFlag('print JSON');

@@ -1,4 +1,4 @@
-import type { OptionName } from '../../../engine/protocol/options.js';
+import type { OptionName } from '../../../engine/plan/options.js';
 import type { Command, Offer } from '../command.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES } from '../preferences.js';
 import { FORCE, optionOffer } from './flags.js';
@@ -17,7 +17,7 @@ export const HOUSEKEEPING: Command[] = [
       ['List them', 'benchtop presets'],
       ['Copy one to start your own', 'benchtop presets vllm > mine.yaml'],
     ],
-    run: async (args) => (await import('../presets.js')).presets(args),
+    run: async (args) => (await import('../commands/presets.js')).presets(args),
   },
   {
     name: 'config',
@@ -34,7 +34,7 @@ export const HOUSEKEEPING: Command[] = [
       ['Remove it', 'benchtop config unset gpus'],
       ['Find the file', 'benchtop config path'],
     ],
-    run: async (args) => (await import('../config.js')).config(args),
+    run: async (args) => (await import('../commands/config.js')).config(args),
   },
   {
     name: 'doctor',
@@ -42,7 +42,7 @@ export const HOUSEKEEPING: Command[] = [
     maxWords: 0,
     summary: 'say what works on this machine, and what to do about the rest',
     examples: [['Check a new box', 'benchtop doctor']],
-    run: async () => (await import('../doctor.js')).doctor(),
+    run: async () => (await import('../commands/doctor.js')).doctor(),
   },
   {
     name: 'rm',
@@ -52,7 +52,7 @@ export const HOUSEKEEPING: Command[] = [
     summary: 'delete ended sessions',
     flags: { force: FORCE },
     examples: [['Delete two sessions', 'benchtop rm eval-7f3a demo-09c1']],
-    run: async (args) => (await import('../rm.js')).rm(args),
+    run: async (args) => (await import('../commands/rm.js')).rm(args),
   },
   {
     name: 'completion',

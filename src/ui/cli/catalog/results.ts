@@ -17,7 +17,7 @@ export const RESULTS: Command[] = [
       ["Print the latest session's summary", 'benchtop report'],
       ['Pick out one figure', 'benchtop report eval-7f3a --json | jq .ttft_ms.p99'],
     ],
-    run: async (args) => (await import('../report.js')).report(args),
+    run: async (args) => (await import('../commands/report.js')).report(args),
   },
   {
     name: 'compare',
@@ -35,6 +35,6 @@ export const RESULTS: Command[] = [
       ['Compare two sessions by their names', 'benchtop compare before after'],
       ['Fail a CI job on a regression', 'benchtop compare ./baseline ./candidate --fail-on 5% --markdown'],
     ],
-    run: async (args) => (await import('../compare.js')).compare(args),
+    run: async (args) => (await import('../commands/compare.js')).compare(args),
   },
 ];

@@ -1,4 +1,4 @@
-import { OPTIONS, type OptionName } from '../../../engine/protocol/options.js';
+import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
 import { type Command, switchFlag } from '../command.js';
 import { FORCE, optionFlags } from './flags.js';
 
@@ -42,7 +42,7 @@ export const START: Command[] = [
       ['Run a job for each row', 'benchtop run --gpus all --dataset ckpts.csv -- python eval.py {ckpt}'],
       ['Start two servers of your own', 'benchtop run --workers 2 -- python server.py --port {port}'],
     ],
-    run: async (args) => (await import('../run.js')).run(args),
+    run: async (args) => (await import('../commands/run.js')).run(args),
   },
   {
     name: 'demo',
@@ -55,7 +55,7 @@ export const START: Command[] = [
       ['Crowd four servers', 'benchtop demo --workers 4 --concurrency 200'],
       ['Print only progress and the summary', 'benchtop demo --no-ui --samples 50'],
     ],
-    run: async (args) => (await import('../demo.js')).demo(args),
+    run: async (args) => (await import('../commands/demo.js')).demo(args),
   },
   {
     name: 'continue',
@@ -73,6 +73,6 @@ export const START: Command[] = [
       ['Go on with the latest session', 'benchtop continue'],
       ['Give the failed samples more time', 'benchtop continue eval-7f3a --retry-failed --gpus free --timeout 2h'],
     ],
-    run: async (args) => (await import('../continue.js')).continueCommand(args),
+    run: async (args) => (await import('../commands/continue.js')).continueCommand(args),
   },
 ];

@@ -1,5 +1,5 @@
 import { type Command, type Flag, textFlag } from '../command.js';
-import type { Verb } from '../control.js';
+import type { Verb } from '../commands/control.js';
 
 const LIVE_SESSION = { takes: '[session]', maxWords: 1, offer: 'live sessions' } as const;
 const WORKER = { worker: textFlag('W', 'the worker to act on, such as w0; repeatable', 'workers') };
@@ -39,7 +39,7 @@ export const STEER: Command[] = [
       ['Keep 32 samples in flight', 'benchtop load --concurrency 32'],
       ['Issue 50 samples a second', 'benchtop load --rate 50'],
     ],
-    run: async (args) => (await import('../load.js')).load(args),
+    run: async (args) => (await import('../commands/load.js')).load(args),
   },
   control('skip', 'end the present step of a sweep or a search, and go on', undefined, [
     ['Leave a step that has shown enough', 'benchtop skip'],
@@ -62,6 +62,6 @@ function control(
     summary,
     flags,
     examples,
-    run: async (args) => (await import('../control.js')).control(verb, args),
+    run: async (args) => (await import('../commands/control.js')).control(verb, args),
   };
 }

@@ -17,7 +17,7 @@ export const WATCH: Command[] = [
       ['Come back after the connection dropped', 'benchtop attach'],
       ['Keep the GPUs in a side pane', "tmux split-window -h -l 40 'benchtop attach --pane gpus'"],
     ],
-    run: async (args) => (await import('../attach.js')).attach(args),
+    run: async (args) => (await import('../commands/attach.js')).attach(args),
   },
   {
     name: 'top',
@@ -32,7 +32,7 @@ export const WATCH: Command[] = [
       ['Watch the whole box', 'benchtop top'],
       ['See which GPUs are free', 'benchtop top --once'],
     ],
-    run: async (args) => (await import('../top.js')).top(args),
+    run: async (args) => (await import('../commands/top.js')).top(args),
   },
   {
     name: 'ls',
@@ -44,7 +44,7 @@ export const WATCH: Command[] = [
       ['List them all', 'benchtop ls'],
       ["Print the newest one's folder", "benchtop ls --json | jq -r '.[0].folder'"],
     ],
-    run: async (args) => (await import('../ls.js')).ls(args),
+    run: async (args) => (await import('../commands/ls.js')).ls(args),
   },
   {
     name: 'status',
@@ -55,7 +55,7 @@ export const WATCH: Command[] = [
       ['Count the samples in a script', 'benchtop status eval-7f3a --json | jq .samples'],
       ['Show the progress in the status bar', "tmux set -g status-right '#(benchtop status --tmux)'"],
     ],
-    run: async (args) => (await import('../status.js')).status(args),
+    run: async (args) => (await import('../commands/status.js')).status(args),
   },
   {
     name: 'logs',
@@ -70,13 +70,13 @@ export const WATCH: Command[] = [
       ['Follow one worker', 'benchtop logs --worker w0 -f'],
       ['See why a job failed', 'benchtop logs eval-7f3a --sample 12'],
     ],
-    run: async (args) => (await import('../logs.js')).logs(args),
+    run: async (args) => (await import('../commands/logs.js')).logs(args),
   },
   {
     name: 'wait',
     ...ANY_SESSION,
     summary: 'wait for the end, print the summary and exit as run would',
     examples: [['Go on only if a detached session succeeds', 'benchtop wait eval-7f3a && ./publish.sh']],
-    run: async (args) => (await import('../wait.js')).wait(args),
+    run: async (args) => (await import('../commands/wait.js')).wait(args),
   },
 ];

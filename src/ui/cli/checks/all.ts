@@ -1,4 +1,4 @@
-import { messageOf } from '../../../engine/protocol/errors.js';
+import { messageOf } from '../../../engine/util/errors.js';
 import type { Finding } from './finding.js';
 import { checkHome, checkSockets } from './folders.js';
 import { checkGpus } from './gpus.js';

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { BenchtopError, fileCause } from '../../../engine/protocol/errors.js';
-import { CONTROL_SOCKET, FILES } from '../../../engine/protocol/folder.js';
-import { sessionsHome } from '../../../engine/protocol/home.js';
-import { makeRuntimeDir, removeRuntimeDir } from '../../../engine/protocol/runtime-dir.js';
+import { CONTROL_SOCKET, FILES } from '../../../engine/protocol/session-folder.js';
+import { BenchtopError, fileCause } from '../../../engine/util/errors.js';
+import { sessionsHome } from '../../../engine/util/home.js';
+import { makeRuntimeDir, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
 import { gib } from '../../widgets/numbers.js';
 import type { Finding } from './finding.js';
 
@@ -61,8 +61,8 @@ export async function checkSockets(): Promise<Finding> {
 
 /** Opens a database as a session does, which goes without WAL on a network file system. */
 async function checkDatabase(folder: string): Promise<Finding> {
-  const { closeWhole, openForWriting } = await import('../../../engine/record/schema.js');
-  (await import('../../../engine/record/locks.js')).requireLocks(folder);
+  const { closeWhole, openForWriting } = await import('../../../engine/store/schema.js');
+  (await import('../../../engine/store/locks.js')).requireLocks(folder);
   const db = openForWriting(join(folder, FILES.events));
   const [mode] = db.prepare('PRAGMA journal_mode').raw().get() as unknown[];
   closeWhole(db);

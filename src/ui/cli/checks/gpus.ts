@@ -1,9 +1,9 @@
 import { type GpuStatus, isUnreadable } from '../../../engine/protocol/gpus.js';
-import { counted, oneLine } from '../../../engine/protocol/text.js';
-import { isIntegrated } from '../../../engine/resources/card-use.js';
-import { type GpuInventory, ResourceSampler } from '../../../engine/resources/sampler.js';
-import { inContainer } from '../../../engine/resources/system-files.js';
-import { inheritedBound } from '../../../engine/resources/visible-devices.js';
+import { isIntegrated } from '../../../engine/telemetry/gpu/device-use.js';
+import { inContainer } from '../../../engine/telemetry/host/system-files.js';
+import { type GpuInventory, ResourceSampler } from '../../../engine/telemetry/sampler/sampler.js';
+import { counted, oneLine } from '../../../engine/util/text.js';
+import { inheritedBound } from '../../../engine/workers/visible-devices.js';
 import { idList } from '../../widgets/numbers.js';
 import type { Finding } from './finding.js';
 

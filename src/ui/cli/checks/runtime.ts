@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { logoutWarning } from '../../../engine/daemon/logout.js';
-import { packageFile } from '../../../engine/protocol/package-files.js';
-import { grouped, oneLine } from '../../../engine/protocol/text.js';
+import { packageFile } from '../../../engine/util/package-files.js';
+import { grouped, oneLine } from '../../../engine/util/text.js';
 import type { Finding } from './finding.js';
 
 const ROOMY_FILE_LIMIT = 16_384;

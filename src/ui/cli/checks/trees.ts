@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { becomeSubreaper, readLockLimit } from '../../../engine/processes/libc.js';
-import { makeMark, newFamily, withMark } from '../../../engine/processes/marks.js';
 import { readProcess } from '../../../engine/processes/proc.js';
+import { makeMark, newFamily, withMark } from '../../../engine/processes/tags.js';
 import type { Finding } from './finding.js';
 
 /** Leaves an orphan, which ends by itself once its pipe closes. */

@@ -1,7 +1,7 @@
+import { listPresets } from '../../../engine/plan/presets.js';
 import { COMMANDS } from '../catalog/all.js';
 import { type Flag, flagsOf, type Offer } from '../command.js';
 import { attempt } from '../live-sessions.js';
-import { listPresets } from '../preset-files.js';
 import { sessionWords, workerWords } from './sessions.js';
 
 /** A name with anything else in it is never offered, so that no shell is handed a word that needs quoting. */

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { EXIT, UsageError } from '../../../engine/protocol/errors.js';
-import { oneLine } from '../../../engine/protocol/text.js';
+import { EXIT, UsageError } from '../../../engine/util/errors.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { SHELLS } from '../catalog/housekeeping.js';
 import type { Args } from '../command.js';
 

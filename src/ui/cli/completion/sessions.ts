@@ -1,10 +1,10 @@
 /* Only the sessions' cards are read. No engine is asked, since one may be frozen, and no crash is cleaned up after. */
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCard } from '../../../engine/client/card.js';
-import { FILES } from '../../../engine/protocol/folder.js';
-import { sessionsHome } from '../../../engine/protocol/home.js';
+import { FILES } from '../../../engine/protocol/session-folder.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { readCard } from '../../../engine/store/manifest.js';
+import { sessionsHome } from '../../../engine/util/home.js';
 import { attempt, isLive } from '../live-sessions.js';
 
 type Known = Snapshot & { isLive: boolean };

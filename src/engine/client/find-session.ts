@@ -1,0 +1,103 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { FILES } from '../protocol/session-folder.js';
+import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
+import { folderGone, isSessionFolder } from '../store/manifest.js';
+import { codeOf, EXIT, fileCause, UsageError } from '../util/errors.js';
+import { sessionsHome } from '../util/home.js';
+import { didYouMean } from '../util/suggest.js';
+import { oneLine } from '../util/text.js';
+import { FolderSession } from './session-handle.js';
+
+/** A frozen engine must not hold up a list of all. */
+const ANSWER_MS = 2000;
+
+/** The user's sessions, the newest first. Looking at each also cleans up after any that crashed. */
+export async function listSessions(): Promise<Snapshot[]> {
+  const looks = await Promise.allSettled(sessionFolders(hasCard).map(glance));
+  return looks
+    .flatMap((look) => (look.status === 'fulfilled' ? [look.value] : []))
+    .sort((a, b) => b.started_at - a.started_at);
+}
+
+/**
+ * The session that an id, a folder or a name means. Left out, it is the only live one, else the latest.
+ * Only a command that just looks may choose between several live ones.
+ */
+export async function findSession(reference: string | undefined, purpose: 'look' | 'change'): Promise<Snapshot> {
+  const sessions = await listSessions();
+  if (reference !== undefined) return findNamed(reference, sessions);
+  const live = sessions.filter(isLive);
+  if (live.length > 1 && purpose === 'change') {
+    throw new UsageError(
+      `${live.length} sessions are live. Name the one you mean: ${live.map(({ session }) => session).join(', ')}`,
+    );
+  }
+  const found = live[0] ?? sessions[0];
+  if (found === undefined)
+    throw new UsageError('There is no session yet. Start one with benchtop run, or try: benchtop demo');
+  return found;
+}
+
+/** Whether it is going on, on this host. */
+export function isLive({ state }: Snapshot): boolean {
+  return !hasEnded(state) && state !== 'elsewhere';
+}
+
+/** One snapshot of the session in a folder. */
+export async function glance(folder: string): Promise<Snapshot> {
+  const session = new FolderSession(folder);
+  const timer = setTimeout(() => session.close(), ANSWER_MS);
+  try {
+    return await session.snapshot();
+  } finally {
+    clearTimeout(timer);
+    session.close();
+  }
+}
+
+async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snapshot> {
+  const byId = sessions.find(({ session }) => session === reference);
+  if (byId) return byId;
+  if (reference !== '' && (hasCard(reference) || isSessionFolder(reference)))
+    return glance(realpathSync(resolve(reference)));
+  const byName = sessions.find(({ name }) => name === reference);
+  if (byName) return byName;
+  // If it is there but unreadable, or a link to a folder that has gone, this says why.
+  const entry = join(sessionsHome(), reference);
+  if (/^[^/.][^/]*$/.test(reference) && isListed(entry)) {
+    if (!existsSync(entry)) throw folderGone(readlinkSync(entry), EXIT.usage);
+    return glance(realpathSync(entry));
+  }
+  const hint = /^w\d+$/.test(reference)
+    ? ` For a worker, write --worker ${reference}.`
+    : didYouMean(
+        reference,
+        sessions.map(({ session }) => session),
+      );
+  throw new UsageError(`There is no session "${oneLine(reference)}".${hint}\nList them: benchtop ls`);
+}
+
+function isListed(entry: string): boolean {
+  try {
+    return Boolean(lstatSync(entry));
+  } catch {
+    return false;
+  }
+}
+
+function hasCard(folder: string): boolean {
+  return existsSync(join(folder, FILES.card));
+}
+
+/** The folders of those of the user's sessions that are `wanted`. */
+export function sessionFolders(wanted: (folder: string) => boolean): string[] {
+  const home = sessionsHome();
+  try {
+    const folders = readdirSync(home).map((name) => join(home, name));
+    return [...new Set(folders.filter(wanted).map((folder) => realpathSync(folder)))];
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw new UsageError(`Cannot read ${home}: ${fileCause(error)}.\nCheck BENCHTOP_HOME.`);
+  }
+}

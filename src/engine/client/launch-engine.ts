@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { type Continuation, ENGINE_TITLE, type Launch, type LaunchResult, type Recovery } from '../plan/launch.js';
+import { BenchtopError, EXIT } from '../util/errors.js';
+import { entryPoint } from '../util/package-files.js';
+
+/** V8 would let each thread's young objects take 48 MiB, and 192 on Node 24. Small collections are also shorter. */
+const YOUNG_HEAP = '--max-semi-space-size=4';
+
+/** Starts an engine that outlives this process, and returns its session's folder. Aborting cancels the session. */
+export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<string> {
+  // Not execa, which supervises: this child is let go of at once, and loading execa would delay every command.
+  const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), ENGINE_TITLE], {
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  let insist: NodeJS.Timeout | undefined;
+  const cancel = (): void => {
+    engine.kill('SIGTERM');
+    // One that is stuck on a file system cannot act on that.
+    insist = setTimeout(() => engine.kill('SIGKILL'), 3000);
+  };
+  signal.addEventListener('abort', cancel);
+  let complaint = '';
+  engine.stderr?.on('data', (chunk: Buffer) => {
+    complaint += chunk;
+  });
+  engine.send(launch, () => undefined);
+  return new Promise<string>((resolve, reject) => {
+    engine.once('message', (result: LaunchResult) =>
+      'folder' in result ? resolve(result.folder) : reject(new BenchtopError(result.error, result.exit_code)),
+    );
+    engine.once('error', reject).once('close', (code, cause) => {
+      if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));
+      else
+        reject(
+          new BenchtopError(`The engine ended at its start (${cause ?? `exit code ${code}`}).\n${complaint.trim()}`),
+        );
+    });
+  }).finally(() => {
+    signal.removeEventListener('abort', cancel);
+    clearTimeout(insist);
+    engine.stderr?.destroy();
+    if (engine.connected) engine.disconnect();
+    engine.unref();
+  });
+}

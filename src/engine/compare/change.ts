@@ -1,0 +1,97 @@
+import { type Change, type FigureKey, higherIsBetter } from './comparison.js';
+import type { Estimate, Noise } from './estimates.js';
+import { rangeInterval, rangesOverlap } from './ranges.js';
+import { criticalT } from './student-t.js';
+
+/** An interval that includes 0 and a change by this factor says nothing, so the data is called too little. */
+const WIDEST_FACTOR = 4;
+/** The same holds if the figure moved by this factor, or the error rate by this much, and that still is not clear. */
+const LARGE_CHANGE = { factor: 2, errorRate: 0.05 };
+/** A forecast aims at an interval within `factor` at about this t. Few blocks make t large, so it asks for several times more. */
+const FORECAST = { t: 3.5, factor: 2, leastGrowth: 3, mostGrowth: 100 };
+
+/** A value, and how far below and above it the truth may lie. */
+interface Reach {
+  value: number;
+  down: number;
+  up: number;
+}
+
+/** How a figure moved from one run to the other. Its interval misses the truth with the chance `alpha`. */
+export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: number): Change {
+  const bare = { figure, a: a.value, b: b.value, change: null, interval: null, samples_needed: null };
+  if (a.value === null || b.value === null) return { ...bare, verdict: 'not_comparable' };
+  const absolute = figure === 'error_rate';
+  const change = absolute ? b.value - a.value : a.value > 0 ? b.value / a.value - 1 : null;
+  if ('samplesNeeded' in a.noise || 'samplesNeeded' in b.noise) {
+    const needs = [a, b].map(({ noise }) => ('samplesNeeded' in noise ? noise.samplesNeeded : 0));
+    if (needs.includes(null)) return { ...bare, change, verdict: 'never_settled' };
+    return { ...bare, change, samples_needed: roundedUp(Math.max(...needs.map(Number))), verdict: 'too_few_samples' };
+  }
+  const t = criticalT(alpha, jointFreedom(a.noise, b.noise));
+  const [from, to] = [reachOf(a.value, a.noise, t), reachOf(b.value, b.noise, t)];
+  const [least, most] = differenceLimits(from, to);
+  const limits: [number, number] = absolute ? [least, most] : [leastRatio(to, from) - 1, 1 / leastRatio(from, to) - 1];
+  // Nothing is a share of 0.
+  const interval = change !== null && limits.every(Number.isFinite) ? limits : null;
+  const verdict = b.value > a.value === higherIsBetter(figure) ? 'better' : 'worse';
+  if (least > 0 || most < 0) return { ...bare, change, interval, verdict };
+  const fromRanges = rangeInterval(a.spread, b.spread);
+  if (fromRanges !== null) return { ...bare, change, interval: fromRanges, verdict };
+
+  const informative = absolute
+    ? Math.abs(b.value - a.value) < LARGE_CHANGE.errorRate
+    : a.value + b.value === 0 ||
+      (isWithin(change, LARGE_CHANGE.factor) && limits.every((end) => isWithin(end, WIDEST_FACTOR)));
+  if (informative && rangesOverlap(a.spread, b.spread))
+    return { ...bare, change, interval, verdict: 'no_clear_change' };
+  const samples_needed = roundedUp(Math.max(samplesToNarrow(a.noise), samplesToNarrow(b.noise)));
+  return { ...bare, change, samples_needed, verdict: 'too_few_samples' };
+}
+
+function isWithin(change: number | null, factor: number): boolean {
+  return change !== null && 1 + change < factor && 1 + change > 1 / factor;
+}
+
+/** Noise falls with the root of the number of samples. */
+function samplesToNarrow({ samples, limits }: Noise): number {
+  const [low, high] = limits(1);
+  const error = low > 0 ? Math.log(high / low) / 2 : 0;
+  // The other run's noise adds about as much again.
+  const growth = 2 * ((FORECAST.t * error) / Math.log(FORECAST.factor)) ** 2;
+  return samples * Math.min(FORECAST.mostGrowth, Math.max(FORECAST.leastGrowth, growth));
+}
+
+/** To one digit, which is all that a forecast is good for. */
+export function roundedUp(count: number): number {
+  const step = 10 ** Math.floor(Math.log10(count));
+  return step * Math.ceil(count / step);
+}
+
+function reachOf(value: number, noise: Noise, t: number): Reach {
+  const [low, high] = noise.limits(t);
+  return { value, down: value - low, up: high - value };
+}
+
+/** Welch's degrees of freedom: the noisier run decides. */
+function jointFreedom(a: Noise, b: Noise): number {
+  const [first = 0, second = 0] = [a, b].map((noise) => {
+    const [low, high] = noise.limits(1);
+    return (high - low) ** 2;
+  });
+  return (first + second) ** 2 / (first ** 2 / a.freedom + second ** 2 / b.freedom) || Math.min(a.freedom, b.freedom);
+}
+
+/** Uneven limits are joined side by side, which is Zou and Donner's MOVER. */
+function differenceLimits(from: Reach, to: Reach): [number, number] {
+  const difference = to.value - from.value;
+  return [difference - Math.hypot(to.down, from.up), difference + Math.hypot(to.up, from.down)];
+}
+
+/** The ratio r at which the lower limit of `top` less r times `bottom` is 0. */
+function leastRatio(top: Reach, bottom: Reach): number {
+  const product = top.value * bottom.value;
+  const rest = top.value ** 2 - top.down ** 2;
+  if (rest <= 0) return 0;
+  return rest / (product + Math.sqrt(Math.max(0, product ** 2 - rest * (bottom.value ** 2 - bottom.up ** 2))));
+}

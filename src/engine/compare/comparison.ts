@@ -1,0 +1,81 @@
+import type { Load, MaxLoad, Warning } from '../protocol/report.js';
+import type { Outcome } from '../protocol/snapshot.js';
+
+/** That all the intervals of one comparison hold together. */
+export const CONFIDENCE = 0.95;
+
+const TIMINGS = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
+const RATES = { samples_per_s: 'samples/s', output_tokens_per_s: 'output tokens/s', goodput_per_s: 'goodput/s' };
+
+export type Timing = keyof typeof TIMINGS;
+export type FigureKey = keyof typeof RATES | `${Timing}_ms.${'mean' | 'p50' | 'p99'}` | 'error_rate';
+
+export interface Change {
+  figure: FigureKey;
+  a: number | null;
+  b: number | null;
+  /** B over A, less 1. For the error rate it is B less A, and so is the interval. */
+  change: number | null;
+  interval: [number, number] | null;
+  verdict: 'better' | 'worse' | 'no_clear_change' | 'not_comparable' | 'too_few_samples' | 'never_settled';
+  /** With too few samples, about how many each run needs. */
+  samples_needed: number | null;
+}
+
+export interface StageSide {
+  load: Load;
+  stages: number[];
+  completed: number;
+}
+
+/** A side is `null` if that session has no stage at the load, and then there are no figures. */
+export interface StageComparison {
+  a: StageSide | null;
+  b: StageSide | null;
+  figures: Change[];
+}
+
+export interface SessionSide {
+  session: string;
+  folder: string;
+  outcome: Outcome;
+  simulated: boolean;
+  max_load: MaxLoad | null;
+  warnings: Warning[];
+}
+
+export interface Difference {
+  setting: string;
+  a: string | null;
+  b: string | null;
+}
+
+export interface Gate {
+  fail_on: number;
+  passed: boolean;
+  /** Only `failed` does not pass. `worse` is worse, but not clearly by more than `fail_on`. */
+  verdict: 'failed' | 'worse' | 'inconclusive' | 'no_loss_shown';
+  reasons: string[];
+}
+
+/** What `compare --json` prints. */
+export interface Comparison {
+  format: 1;
+  a: SessionSide;
+  b: SessionSide;
+  confidence: number;
+  settings: Difference[];
+  stages: StageComparison[];
+  warnings: Warning[];
+  gate: Gate | null;
+}
+
+export function higherIsBetter(figure: FigureKey): figure is keyof typeof RATES {
+  return figure in RATES;
+}
+
+export function figureName(figure: FigureKey): string {
+  if (higherIsBetter(figure)) return RATES[figure];
+  const [timing, statistic] = figure.split('_ms.');
+  return figure === 'error_rate' ? 'error rate' : `${TIMINGS[timing as Timing]} ${statistic}`;
+}

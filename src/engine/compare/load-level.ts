@@ -1,0 +1,132 @@
+import { Tally } from '../metrics/sample-stats.js';
+import { type Measured, type Span, type Timeline, united } from '../metrics/timeline.js';
+import type { Slo } from '../plan/slo-bounds.js';
+import type { Figures, Load } from '../protocol/report.js';
+import { sampleTimings } from '../report/outputs.js';
+import type { SampleRecord } from '../store/reader.js';
+import { CELLS } from './blocks.js';
+import type { FigureKey, Timing } from './comparison.js';
+import { type Estimate, rateEstimate, shareEstimate, timingEstimates } from './estimates.js';
+import { Trace } from './time-series.js';
+
+/** Of a run, at most this share is taken for ramps. */
+const MOST_RAMP = 1 / 3;
+
+/** All the stages that one session ran at one load. */
+export interface Level {
+  load: Load;
+  stages: number[];
+  figures: Figures;
+  /** With `steady`, the noise is read without the ramps up to a fixed concurrency and down from it. */
+  estimates(steady: boolean): Map<FigureKey, Estimate>;
+}
+
+/** Whether each sample is sent only once another has ended, so that the number in flight is fixed. */
+export function isClosedLoop({ mode, concurrency }: Load): boolean {
+  return mode === 'concurrency' || (mode === 'burst' && concurrency !== null);
+}
+
+/** Adds up a level's samples as the report does, and keeps their course in time, from which the noise is read. */
+export class LevelTally {
+  private readonly tally: Tally;
+  private readonly stretches: Span[];
+  private readonly measured: Measured;
+  private readonly timings = { ttft: new Trace(), tpot: new Trace(), itl: new Trace(), latency: new Trace() };
+  private readonly failures = new Trace();
+  private readonly done = new Float64Array(CELLS);
+  private readonly tokens = new Float64Array(CELLS);
+  private readonly good = new Float64Array(CELLS);
+  private goodSoFar = 0;
+  private servedCells = 0;
+  /** The samples that have a gap between chunks. */
+  private gapped = 0;
+
+  /** `spans` has the first issue and the last end of each stage. */
+  constructor(
+    private readonly load: Load,
+    private readonly spans: ReadonlyMap<number, Span>,
+    private readonly timeline: Timeline,
+    slo: Slo | null,
+  ) {
+    this.tally = new Tally(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
+    this.stretches = united(spans.values());
+    this.measured = timeline.measureAll(spans.values());
+  }
+
+  add(sample: SampleRecord): void {
+    const timings = sampleTimings(sample);
+    this.tally.add(sample, timings);
+    this.failures.add(Number(sample.status === 'failed'));
+    if (sample.status !== 'completed') return;
+    this.addWork(sample);
+    if (sample.disturbed) return;
+    const { ttft, tpot, itl, latency } = this.timings;
+    const chunkMs = sample.chunk_ms;
+    ttft.add(timings.ttftMs);
+    tpot.add(timings.tpotMs);
+    latency.add(timings.latencyMs);
+    for (let at = 1; at < chunkMs.length; at++) itl.add((chunkMs[at] ?? 0) - (chunkMs[at - 1] ?? 0));
+    if (chunkMs.length > 1) this.gapped++;
+  }
+
+  level(): Level {
+    const figures = this.tally.figures(this.measured);
+    const known = new Map<boolean, Map<FigureKey, Estimate>>();
+    const estimates = (steady: boolean): Map<FigureKey, Estimate> => {
+      const each = known.get(steady) ?? this.estimates(figures, steady);
+      known.set(steady, each);
+      return each;
+    };
+    return { load: this.load, stages: [...this.spans.keys()], figures, estimates };
+  }
+
+  private estimates(figures: Figures, steady: boolean): Map<FigureKey, Estimate> {
+    const { throughput, duration_s } = figures;
+    const { issued, completed, failed } = figures.samples;
+    const turns = this.servedCells > 0 ? (CELLS * completed) / this.servedCells : Number.POSITIVE_INFINITY;
+    // The first samples meet an empty server, and the last ones drain it.
+    const ramp = steady && this.load.mode === 'concurrency' ? Math.min(MOST_RAMP, this.load.concurrency / issued) : 0;
+    const rate = (value: number | null, amounts: Float64Array): Estimate =>
+      rateEstimate(value, amounts, duration_s, { samples: completed, turns, ramps: [ramp / 2, ramp / 2] });
+    const estimates = new Map<FigureKey, Estimate>([
+      ['samples_per_s', rate(throughput.samples_per_s, this.done)],
+      ['output_tokens_per_s', rate(throughput.output_tokens_per_s, this.tokens)],
+      ['goodput_per_s', rate(throughput.goodput_per_s, this.good)],
+    ]);
+    for (const [timing, { values }] of Object.entries(this.timings) as [Timing, Trace][]) {
+      const distribution = figures[`${timing}_ms`];
+      const samples = timing === 'itl' ? this.gapped : distribution.count;
+      const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));
+      for (const statistic of ['mean', 'p50', 'p99'] as const)
+        estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
+    }
+    const errorRate = issued === 0 ? null : failed / issued;
+    estimates.set(
+      'error_rate',
+      shareEstimate(errorRate, this.failures.values, { samples: issued, turns, ramps: [0, 0] }),
+    );
+    return estimates;
+  }
+
+  /** A sample's work is spread over the time when it was served. Counted at its end, a batch would look like a burst. */
+  private addWork({ issued_ms, ended_ms, chunk_ms, output_tokens }: SampleRecord): void {
+    const from = this.cellAt(chunk_ms.length > 1 ? (chunk_ms[0] ?? issued_ms) : issued_ms);
+    const to = this.cellAt(ended_ms ?? issued_ms);
+    // The goodput over one second is the number of good samples.
+    const good = (this.tally.slo?.goodput(1000) ?? 0) - this.goodSoFar;
+    this.goodSoFar += good;
+    this.servedCells += to - from;
+    for (let cell = Math.floor(from); cell <= to; cell++) {
+      const part = to > from ? (Math.min(to, cell + 1) - Math.max(from, cell)) / (to - from) : 1;
+      this.done[cell] = (this.done[cell] ?? 0) + part;
+      this.tokens[cell] = (this.tokens[cell] ?? 0) + part * (output_tokens ?? 0);
+      this.good[cell] = (this.good[cell] ?? 0) + part * good;
+    }
+  }
+
+  /** Pauses and the time between stages take no room. */
+  private cellAt(atMs: number): number {
+    const passedMs = this.timeline.measuredWithin(this.stretches, { fromMs: Number.NEGATIVE_INFINITY, toMs: atMs });
+    return Math.min(CELLS - 1e-9, (CELLS * passedMs) / this.measured.durationMs || 0);
+  }
+}

@@ -1,0 +1,111 @@
+import type { Figures } from '../protocol/report.js';
+import { grouped } from '../util/text.js';
+import { roundedUp } from './change.js';
+import { type Change, figureName, type Gate, higherIsBetter } from './comparison.js';
+import { isClosedLoop, type Level } from './load-level.js';
+import { farBeyond } from './ranges.js';
+import { risingTimings, roseFarAbove } from './rising.js';
+import { loadName } from './stages.js';
+
+export interface Finding {
+  verdict: Gate['verdict'];
+  text: string;
+}
+
+/**
+ * What the gate makes of one load. It speaks of `figures`, which are the table's. `sharper` has the same figures with the
+ * intervals of the one-sided test, which only decide whether a loss is beyond the limit.
+ */
+export function stageFindings(a: Level, b: Level, figures: Change[], sharper: Change[], limit: number): Finding[] {
+  const oneSided = (change: Change): Change => sharper.find(({ figure }) => figure === change.figure) ?? change;
+  const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Finding[] =>
+    texts.flatMap((text) => (text ? [{ verdict, text: `At ${loadName(b.load)}, ${text}.` }] : []));
+  const empty = [b, a].findIndex((level) => level.figures.samples.completed === 0);
+  if (empty >= 0) return found('failed', `${'BA'[empty]} completed no sample`);
+  const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
+  const errors = figures.find(({ figure }) => figure === 'error_rate');
+  const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
+  const isSure = (change: Change): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
+  const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
+  const plain = sure.filter(({ verdict }) => verdict === 'worse');
+  const beyond = `by more than ${Number((100 * limit).toPrecision(6))}%`;
+  const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
+  const swamped = roseFarAbove(a, b, limit);
+  const faults = found(
+    'failed',
+    plain.length > 0 && `a one-sided test shows B worse ${beyond}: ${named(plain)}`,
+    plain.length === 0 &&
+      sure.length > 0 &&
+      `a one-sided test shows B worse ${beyond}: ${named(sure)}. The table's two-sided test needs longer runs to show it`,
+    swamped &&
+      (isClosedLoop(b.load)
+        ? "timings rose throughout a run, and B's went far beyond A's"
+        : "B is overloaded: waiting times kept growing, and B's went far beyond A's"),
+    !swamped &&
+      latency?.interval === null &&
+      farBeyond(a.figures.latency_ms, b.figures.latency_ms, limit) &&
+      `latency mean is worse ${beyond}, and by far more than single samples differ`,
+    errors !== undefined && failuresRose(oneSided(errors), a.figures, b.figures, limit) && 'more samples failed',
+  );
+  if (faults.length > 0) return faults;
+
+  const worse = changes.filter((change) => change.verdict === 'worse');
+  // A p99 of few samples is off by more than any limit, in every other pair.
+  const judged = changes.filter(({ figure, interval }) => interval !== null || !figure.endsWith('p99'));
+  const suspects = judged.filter((change) => lossOf(change, change.change ?? 0) > limit);
+  const open = suspects.filter((change) => !worse.includes(change));
+  const longer = Math.min(...suspects.map((change) => timesLonger(oneSided(change), limit)));
+  const room = (latency && lossesOf(latency)?.[1]) ?? 0;
+  const unjudged = changes.filter((change) => !judged.includes(change));
+  return [
+    ...found('worse', worse.length > 0 && `B is worse: ${named(worse)}`),
+    ...found(
+      'inconclusive',
+      open.length > 0 && `B measured worse ${beyond}, which may be noise: ${named(open)}`,
+      Number.isFinite(longer) &&
+        `run both ${longer > 100 ? 'over 100' : `about ${roundedUp(Math.max(2, longer))}`} times as long to tell`,
+      rising &&
+        ([a, b].every(({ load }) => isClosedLoop(load))
+          ? 'timings rose throughout a run, so they depend on its length'
+          : 'timings kept rising, as they do behind a growing queue. Run both for longer, or at a lower load'),
+      typeof latency?.samples_needed === 'number' &&
+        `the runs are too short to judge. Run both for about ${grouped(latency.samples_needed)} samples or more`,
+      (errors?.change ?? 0) > (errors?.a === 0 ? 0 : limit) && 'more samples failed, but few enough to be chance',
+    ),
+    ...found(
+      'no_loss_shown',
+      suspects.length === 0 &&
+        room > limit &&
+        `the noise could hide a loss of up to ${grouped(Math.ceil(100 * room))}% in latency mean`,
+      unjudged.length > 0 && latency?.interval !== null && `not judged for lack of an interval: ${named(unjudged)}`,
+    ),
+  ];
+}
+
+/** Failures come in bursts, and one burst never gives confidence. So a first or a large rise counts each failure singly. */
+function failuresRose({ a: before, change, verdict }: Change, a: Figures, b: Figures, limit: number): boolean {
+  const share = (a.samples.failed + b.samples.failed) / (a.samples.issued + b.samples.issued);
+  const error = Math.sqrt(share * (1 - share) * (1 / a.samples.issued + 1 / b.samples.issued));
+  return verdict === 'worse' || (change ?? 0) > Math.max(2 * error, before === 0 ? 0 : limit);
+}
+
+/** How much longer both runs must be to show the measured loss beyond the limit. Noise falls with the root of the length. */
+function timesLonger(change: Change, limit: number): number {
+  const [least] = lossesOf(change) ?? [];
+  if (least === undefined) return Number.POSITIVE_INFINITY;
+  const loss = lossOf(change, change.change ?? 0);
+  return ((loss - least) / (loss - limit)) ** 2;
+}
+
+/** The least and the most that was lost. */
+function lossesOf(change: Change): number[] | null {
+  return change.interval?.map((end) => lossOf(change, end)).sort((first, second) => first - second) ?? null;
+}
+
+function lossOf({ figure }: Change, moved: number): number {
+  return higherIsBetter(figure) ? -moved : moved;
+}
+
+function named(changes: Change[]): string {
+  return changes.map(({ figure }) => figureName(figure)).join(', ');
+}

@@ -1,0 +1,118 @@
+import { chmodSync, constants, copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { Timeline } from '../metrics/timeline.js';
+import type { Report } from '../protocol/report.js';
+import { FILES } from '../protocol/session-folder.js';
+import type { Snapshot } from '../protocol/snapshot.js';
+import { writeReport } from '../report/write-report.js';
+import { eventsOf } from '../store/batch.js';
+import { readEvents, readSamples, readStageSpans } from '../store/reader.js';
+import { type Db, openExisting } from '../store/schema.js';
+import { BenchtopError, fileCause } from '../util/errors.js';
+import { type Level, LevelTally } from './load-level.js';
+import { type Setup, type StoredSettings, setupOf } from './settings.js';
+import { loadName } from './stages.js';
+
+const LEAVING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** What a comparison needs of one session. */
+export interface Run {
+  folder: string;
+  report: Report;
+  levels: Level[];
+  /** `null` if its settings cannot be read. */
+  setup: Setup | null;
+  /** More samples failed than its own `--max-error-rate` allows. */
+  failedTooOften: boolean;
+}
+
+/** Reads an ended session, and changes nothing in its folder. */
+export async function readRun({ folder, state, exit_code }: Snapshot): Promise<Run> {
+  let scratch: string | null = null;
+  const clean = (signal?: NodeJS.Signals): void => {
+    if (scratch !== null) rmSync(scratch, { recursive: true, force: true, maxRetries: 2 });
+    for (const each of LEAVING_SIGNALS) process.off(each, clean);
+    if (signal) process.kill(process.pid, signal);
+  };
+  try {
+    let report = storedReport(folder, state);
+    if (report === null) {
+      for (const signal of LEAVING_SIGNALS) process.on(signal, clean);
+      // SQLite has to write in order to recover a record, and the folder may be read-only.
+      scratch = mkdtempSync(join(tmpdir(), 'benchtop-compare-'));
+      copyRecord(folder, scratch);
+      report = await writeReport(scratch);
+    }
+    const db = openExisting(join(scratch ?? folder, FILES.events));
+    try {
+      const levels = readLevels(db);
+      return {
+        folder,
+        report,
+        levels,
+        setup: readSetup(folder, report),
+        failedTooOften: report.failure === null && exit_code === 1,
+      };
+    } finally {
+      db.close();
+    }
+  } catch (error) {
+    if (error instanceof BenchtopError) throw error;
+    const room = scratch === null ? '' : ` Its record is recovered in ${tmpdir()}, which needs room for it.`;
+    throw new BenchtopError(
+      `Cannot read ${join(folder, FILES.events)}: ${fileCause(error)}.\nIf the folder was copied, copy all of it.${room}`,
+    );
+  } finally {
+    // A signal that came during the reading is heard only after a whole turn of the event loop.
+    await setImmediate().then(() => setImmediate());
+    clean();
+  }
+}
+
+/** `null` unless the session ended in good order. Otherwise the report is missing, or may be from before a `continue`. */
+function storedReport(folder: string, state: Snapshot['state']): Report | null {
+  if (state === 'interrupted' || state === 'failed') return null;
+  if ([FILES.eventsWal, FILES.eventsJournal].some((name) => existsSync(join(folder, name)))) return null;
+  try {
+    const report: Report = JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
+    return report.format === 1 && report.outcome === state ? report : null;
+  } catch {
+    return null;
+  }
+}
+
+function copyRecord(folder: string, scratch: string): void {
+  for (const name of [FILES.events, FILES.eventsWal, FILES.eventsJournal]) {
+    if (name !== FILES.events && !existsSync(join(folder, name))) continue;
+    copyFileSync(join(folder, name), join(scratch, name), constants.COPYFILE_FICLONE);
+    chmodSync(join(scratch, name), 0o600);
+  }
+}
+
+function readLevels(db: Db): Level[] {
+  const events = readEvents(db);
+  const timeline = new Timeline(events);
+  const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
+  const spans = readStageSpans(db);
+  const stages = eventsOf(events, 'stage').filter(({ stage }) => spans.has(stage));
+  const tallies = new Map<number, LevelTally>();
+  for (const { stage, load } of stages) {
+    if (tallies.has(stage)) continue;
+    const alike = stages.filter((other) => loadName(other.load) === loadName(load)).map((other) => other.stage);
+    const tally = new LevelTally(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
+    for (const each of alike) tallies.set(each, tally);
+  }
+  for (const sample of readSamples(db)) tallies.get(sample.stage)?.add(sample);
+  return [...new Set(tallies.values())].map((tally) => tally.level());
+}
+
+function readSetup(folder: string, report: Report): Setup | null {
+  try {
+    const stored: StoredSettings = JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8'));
+    return setupOf(stored, report);
+  } catch {
+    return null;
+  }
+}

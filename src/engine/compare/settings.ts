@@ -1,0 +1,132 @@
+import { basename } from 'node:path';
+import type { Plan } from '../protocol/plan.js';
+import type { Report } from '../protocol/report.js';
+import { counted, shellWords, spoken } from '../util/text.js';
+import type { Span } from '../util/values.js';
+import type { Difference } from './comparison.js';
+import { loadName } from './stages.js';
+
+/** `runtime_settings.json`. */
+export interface StoredSettings {
+  plan: Plan;
+  machine: {
+    host: string;
+    cpu: string | null;
+    cpu_count: number;
+    memory_total_mb: number;
+    gpus: { gpu_id: number; name: string | null }[];
+    driver: string | null;
+    versions: Record<'benchtop' | 'node' | 'kernel', string>;
+  };
+}
+
+/** What can bear on the figures, by the name that a user knows. Of a list, only the entries that differ are shown. */
+export type Setup = Record<string, string | number | boolean | null | string[]>;
+
+export function differences(a: Setup, b: Setup): Difference[] {
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])]
+    .map((setting) => ({ setting, a: shown(a[setting], b[setting]), b: shown(b[setting], a[setting]) }))
+    .filter((each) => each.a !== each.b);
+}
+
+export function setupOf({ plan, machine }: StoredSettings, report: Report): Setup {
+  const { data, length, patience, telemetry } = plan;
+  const given = plan.workers.gpus.flat();
+  const cards = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
+  const names = cards.map(({ name }) => name ?? 'unknown');
+  return {
+    model: report.model,
+    simulated: plan.simulated,
+    load: loadOf(plan, report),
+    ...workersOf(plan),
+    ...targetOf(plan),
+    dataset: data.file === null ? 'synthetic' : basename(data.file),
+    ...(data.file === null ? {} : { 'dataset rows': data.rows, 'dataset hash': data.digest?.slice(0, 12) ?? null }),
+    '--column': data.column,
+    '--shuffle': data.shuffle,
+    '--input-tokens': range(data.input_tokens),
+    '--prefix-tokens': data.prefix_tokens,
+    '--output-tokens': range(data.output_tokens),
+    '--tokenizer': data.tokenizer,
+    '--warmup': plan.warmup,
+    '--samples': length.samples,
+    '--min-samples': length.min_samples,
+    ...(length.min_duration_ms === length.max_duration_ms
+      ? { '--duration': time(length.min_duration_ms) }
+      : { '--min-duration': time(length.min_duration_ms), '--max-duration': time(length.max_duration_ms) }),
+    '--slo':
+      plan.slo?.bounds
+        .map(({ text }) => text)
+        .sort()
+        .join(',') ?? null,
+    '--timeout': time(patience.timeout_ms),
+    '--drain-timeout': time(patience.drain_timeout_ms),
+    '--retries': patience.retries,
+    '--max-error-rate': `${Number((100 * patience.max_error_rate).toPrecision(6))}%`,
+    '--iteration-log': telemetry.iteration_log,
+    '--gpu-subsample-interval': time(telemetry.gpu_subsample_interval_ms),
+    host: machine.host,
+    CPU: `${machine.cpu ?? 'unknown'}, ${counted(machine.cpu_count, 'core')}`,
+    memory: `${Math.round(machine.memory_total_mb / 1024)} GiB`,
+    GPUs: [...new Set(names)].sort().map((name) => `${names.filter((each) => each === name).length} × ${name}`),
+    'GPU driver': machine.driver,
+    benchtop: machine.versions.benchtop,
+    'Node.js': machine.versions.node,
+    kernel: machine.versions.kernel,
+  };
+}
+
+/** The loads that ran, since they can be changed live. A search picks its own, so its range is the setting. */
+function loadOf({ load, steps }: Plan, { stages }: Report): string {
+  if (steps !== null && 'high' in steps) return `search of ${steps.knob} ${steps.low}..${steps.high}`;
+  return [...new Set(stages.map((stage) => loadName(stage.load)))].join('; ') || loadName(load);
+}
+
+function workersOf({ workers, simulated }: Plan): Setup {
+  const { command, launcher, cwd, env, gpus, restarts } = workers;
+  const own = command !== null && !simulated;
+  return {
+    workers: gpus.length,
+    '--gpus-per-worker': gpus[0]?.length || null,
+    command: own ? shellWords(command).replace(/(--port[ =])\d+/g, '$1…') : null,
+    '--cwd': own ? cwd : null,
+    '--launcher': shellWords(launcher) || null,
+    '--env': entries(env, '='),
+    '--restarts': restarts,
+  };
+}
+
+function targetOf({ target }: Plan): Setup {
+  if (target.kind === 'torchserve') return { '--target': target.kind, '--handler': target.handler };
+  if (target.kind !== 'openai') return { '--target': target.kind };
+  return {
+    '--target': target.kind,
+    '--url': target.urls.map((url) => url.replace(/:(\d+|\{port\})(?=[/?]|$)/, '')),
+    '--api': target.api,
+    '--header': entries(target.headers, ': '),
+    '--header-env': entries(target.header_env, '='),
+    '--extra-body': Object.entries(target.extra_body).map(([name, value]) => `${name}: ${JSON.stringify(value)}`),
+    '--max-tokens': target.max_tokens,
+    '--ignore-eos': target.ignore_eos,
+    '--no-stream': !target.stream,
+  };
+}
+
+function shown(value: Setup[string] = null, other: Setup[string] = null): string | null {
+  if (Array.isArray(value))
+    return [...new Set(value)].filter((entry) => !Array.isArray(other) || !other.includes(entry)).join(', ') || null;
+  if (typeof value === 'boolean') return value ? 'yes' : other === null ? null : 'no';
+  return value === null ? null : String(value);
+}
+
+function entries(record: Record<string, string>, separator: string): string[] {
+  return Object.entries(record).map((pair) => pair.join(separator));
+}
+
+function range(span: Span | null): string | null {
+  return span === null ? null : [span].flat().join('..');
+}
+
+function time(durationMs: number | null): string | null {
+  return durationMs === null ? null : spoken(durationMs);
+}

@@ -1,0 +1,290 @@
+import { rm } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { TrustWatch, workloadOf } from '../diagnostics/live-diagnostics.js';
+import type { Past } from '../load/sample-queue.js';
+import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
+import type { OwnParts, Prepared } from '../plan/plan.js';
+import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
+import type { Slo } from '../plan/slo-bounds.js';
+import { Guardian } from '../processes/guardian.js';
+import type { GuardianExit } from '../processes/guardian-process.js';
+import type { Control } from '../protocol/control.js';
+import { withoutCurrentValues } from '../protocol/gpus.js';
+import type { Report, Warning } from '../protocol/report.js';
+import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
+import { exitCodeOf, finalCounts, type Snapshot } from '../protocol/snapshot.js';
+import { writeReport } from '../report/write-report.js';
+import { obey } from '../session/controls.js';
+import { type Conclusion, Session } from '../session/session.js';
+import { viewOf } from '../session/snapshot.js';
+import { Reserve } from '../store/disk-reserve.js';
+import { Recorder } from '../store/event-store.js';
+import { CardKeeper } from '../store/manifest-writer.js';
+import { reportFailure, storageFailure } from '../store/storage-failure.js';
+import type { GpuInventory, ResourceSampler } from '../telemetry/sampler/sampler.js';
+import { Telemetry } from '../telemetry/telemetry.js';
+import { TokenCounter } from '../tokens/reply-counter.js';
+import { orFail, TIMED_OUT, within } from '../util/deadline.js';
+import { codeOf, messageOf } from '../util/errors.js';
+import { replaceJson } from '../util/write-file.js';
+import { pinningEnv } from '../workers/gpu-choice.js';
+import { logCrash } from './crash-log.js';
+import { makeTarget } from './make-target.js';
+import { measureStage } from './measure-stage.js';
+import { targetHost } from './target-host.js';
+
+/** How long the target may take to close, and the last `session.json` to be written. */
+const CLOSE_LIMIT_MS = 30_000;
+
+/** What an engine is built from. It takes over all of it, and closes it at the end. */
+export interface EngineParts extends Prepared {
+  id: string;
+  folder: string;
+  runtimeDir: string;
+  own: OwnParts;
+  past: Past | null;
+  sampler: ResourceSampler;
+  /** Known already if the workers are pinned. */
+  inventory: GpuInventory | null;
+  unlock(): void;
+}
+
+/** One session with everything around it: the guardian, the recorder, the sampler and the folder. */
+export class Engine {
+  /** The last snapshot, once the report is written and every process is gone. It never rejects. */
+  readonly finished: Promise<Snapshot>;
+  readonly session: Session;
+  readonly telemetry: Telemetry;
+  private readonly reserve: Reserve;
+  private readonly startedAt = Date.now();
+  private readonly cwd = process.cwd();
+  private readonly recorder: Recorder;
+  private readonly trust: TrustWatch;
+  private readonly counter: TokenCounter;
+  private readonly guardian: Guardian | null;
+  private readonly card: CardKeeper;
+  /** Set once it has been written. */
+  report: Report | null = null;
+  private model: string | null;
+  private inventory: GpuInventory | null;
+  private starting: Promise<void> | null = null;
+  private lateFailure: string | null = null;
+  private stuck = false;
+  private last: Snapshot | null = null;
+
+  constructor(readonly parts: EngineParts) {
+    const { plan, dataset, folder, id, inventory } = parts;
+    this.model = plan.model;
+    this.inventory = inventory;
+    this.recorder = new Recorder(join(folder, FILES.events), plan.target.kind === 'command', (error) =>
+      this.diskFailed(error),
+    );
+    this.trust = new TrustWatch(this.recorder);
+    this.trust.event(openingEvent(id, parts));
+    this.trust.event({ type: 'workload', ...workloadOf(plan) });
+    const warn = (warning: Warning): void => this.session.warn(warning);
+    this.counter = new TokenCounter(parts, this.recorder, () => this.model, warn);
+    this.reserve = new Reserve(folder);
+    this.telemetry = new Telemetry(parts.sampler, this.trust, plan.workers.gpus, warn);
+    const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
+    this.guardian = guardian;
+    this.card = new CardKeeper(folder, guardian, parts);
+    this.session = new Session({
+      plan,
+      dataset,
+      folder,
+      guardian,
+      runtimeDir: parts.runtimeDir,
+      past: parts.past,
+      schedule: parts.own.schedule,
+      journal: this.trust,
+      prepare: async () => (await parts.ready(this.model)).forEach(warn),
+      judge: (slo, stage) => this.judge(slo, stage),
+      target:
+        parts.own.target ??
+        makeTarget(
+          plan,
+          targetHost(
+            () => this.session,
+            (model) => this.discovered(model),
+          ),
+        ),
+      redact: this.parts.secrets.redact,
+      marked: (mark, owner, ended) => this.telemetry.gpus.marked(mark, owner, ended),
+      iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
+      pinning: (gpus) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
+    });
+    this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
+    parts.warnings.forEach(warn);
+    void guardian?.gone.then((exit) => this.guardianDied(exit));
+    void parts.sampler.inventory().then((listed) => {
+      this.inventory = listed;
+    });
+    this.finished = this.session.ended.then((conclusion) => this.finish(conclusion));
+  }
+
+  /** Some write has never returned, so a thread of this process may be stuck for good. */
+  get diskIsStuck(): boolean {
+    return this.stuck || this.recorder.stuck;
+  }
+
+  /** Makes the session known, and only then starts the workers, so that a crash cannot leave any unrecorded. */
+  start(): Promise<void> {
+    this.starting ??= this.announce().then(() => this.session.start());
+    return this.starting;
+  }
+
+  private async announce(): Promise<void> {
+    const { folder } = this.parts;
+    const failed = (error: unknown): void => this.diskFailed(error);
+    // A report of an earlier run would pass for this one's after a crash.
+    const stale = rm(join(folder, FILES.summary), { force: true });
+    await Promise.all([
+      stale,
+      this.recorder.written(),
+      this.writeSettings(),
+      this.parts.plan.telemetry.iteration_log && this.openIterationLog(),
+    ]).catch(failed);
+    await this.card.keep(() => this.snapshot(), failed);
+  }
+
+  /** The benchmark matters more than its iteration log, so it goes on without one that has failed. */
+  private openIterationLog(): Promise<void> {
+    const senders = this.guardian === null ? [] : this.session.workers.map(({ id }) => id);
+    const failed = (cause: unknown): void =>
+      this.session.warn({
+        code: 'iteration_log_failed',
+        message: `iterations.jsonl is incomplete: ${messageOf(cause)}`,
+      });
+    return this.telemetry.servers.openIterationLog(this.parts, senders, failed).catch(failed);
+  }
+
+  snapshot(): Snapshot {
+    const { id, folder, plan } = this.parts;
+    return (
+      this.last ?? {
+        session: id,
+        name: plan.name,
+        host: hostname(),
+        started_at: this.startedAt,
+        engine_pid: process.pid,
+        folder,
+        simulated: plan.simulated,
+        target: plan.target.kind,
+        model: this.model,
+        ...viewOf(this.session, (worker) => this.telemetry.readingsOf(worker)),
+        ...this.telemetry.view(),
+        warnings: this.report?.warnings ?? this.trust.warnings(this.session.notes.warnings),
+        failure: null,
+        exit_code: null,
+      }
+    );
+  }
+
+  /** An order that ends the session has taken effect only once the report is there. */
+  async control(control: Control): Promise<string> {
+    if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
+    const done = await this.telemetry.following(control, this.session.workers, () => obey(this.session, control));
+    if (this.session.conclusion !== null && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
+    return done;
+  }
+
+  /** A failure of the engine's own. It counts even if the session had already come to another end. */
+  fail(message: string): void {
+    this.lateFailure ??= this.parts.secrets.redact(message);
+    this.session.conclude('failed', message);
+  }
+
+  private diskFailed(error: unknown): void {
+    this.reserve.release('most');
+    this.fail(storageFailure(this.parts.folder, this.parts.id, error));
+  }
+
+  /** After a normal end the session has its conclusion already, and the guardian has printed nothing. */
+  private guardianDied({ cause, trace }: GuardianExit): void {
+    const log = trace === '' ? null : logCrash(this.parts.folder, this.parts.secrets.redact(`The guardian: ${trace}`));
+    this.session.conclude(
+      'failed',
+      `The guardian process died (${cause}), so every worker was ended.${log === null ? '' : ` Its trace is in ${log}.`}
+` + `Run what is left with: benchtop continue ${this.parts.id}`,
+    );
+  }
+
+  private async judge(slo: Slo, stage: EndedStage): Promise<StageResult | null> {
+    try {
+      await this.counter.caughtUp();
+      const result = this.session.conclusion === null ? await measureStage(this.parts.folder, slo, stage) : null;
+      return this.session.conclusion === null ? result : null;
+    } catch (error) {
+      this.fail(`Stage ${stage.stage} could not be judged. ${messageOf(error)}`);
+      return null;
+    }
+  }
+
+  private discovered(model: string): void {
+    if (this.model !== null && this.model !== model) {
+      this.session.warn({
+        code: 'models_differ',
+        message: `The servers have different models: ${this.model} and ${model}.`,
+      });
+    }
+    if (this.model === null) this.recorder.event({ type: 'model', model });
+    this.model ??= model;
+  }
+
+  private writeSettings(): Promise<void> {
+    const settings = runtimeSettings(this.parts, this.cwd, this.model, this.inventory);
+    return replaceJson(join(this.parts.folder, FILES.settings), settings);
+  }
+
+  private async writeReport(): Promise<void> {
+    const { folder, plan } = this.parts;
+    const write = async (): Promise<void> => {
+      await this.card.announceReport(this.snapshot()).catch(() => undefined);
+      this.report = await writeReport(folder, { eventsCsv: plan.events_csv });
+      await this.writeSettings();
+    };
+    try {
+      await orFail(REPORT_LIMIT_MS, write());
+    } catch (error) {
+      this.stuck ||= codeOf(error) === 'ETIMEDOUT';
+      this.lateFailure ??= reportFailure(folder, error);
+    }
+  }
+
+  private async finish(conclusion: Conclusion): Promise<Snapshot> {
+    const { dataset, unlock } = this.parts;
+    // A session can end before it has started, and must still be made known.
+    await this.start();
+    const closing = orFail(CLOSE_LIMIT_MS, this.session.parts.target.close()).catch((error: unknown) =>
+      this.fail(`The target failed to close: ${messageOf(error)}`),
+    );
+    await Promise.all([closing, this.guardian?.close(), this.telemetry.close()]);
+    this.reserve.release('most');
+    await this.counter.finish(conclusion.outcome);
+    dataset.close();
+    this.recorder.event({ type: 'ended', ...conclusion });
+    await this.recorder.close();
+    if (!this.recorder.stuck) await this.writeReport();
+    const failure = conclusion.failure ?? this.lateFailure;
+    const outcome = failure === null ? conclusion.outcome : 'failed';
+    const last: Snapshot = { ...this.snapshot(), state: outcome, engine_pid: null, failure };
+    last.gpus = last.gpus.map(withoutCurrentValues);
+    // A sample that was waiting for another attempt stays as its last one ended.
+    if (this.report !== null) last.samples = finalCounts(this.report, last.samples.planned);
+    last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
+    this.reserve.release('all');
+    // Those who are connected still learn the outcome from the engine itself.
+    if (
+      (await within(
+        CLOSE_LIMIT_MS,
+        this.card.finish(last).catch(() => undefined),
+      )) === TIMED_OUT
+    )
+      this.stuck = true;
+    unlock();
+    this.last = last;
+    return last;
+  }
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { cleanUpCrashed } from '../client/crashed.js';
+import { checkContinuation, relaunch } from '../plan/continuation.js';
+import type { Continuation, Launch } from '../plan/launch.js';
+import { openSessionSampler } from '../plan/open-sampler.js';
+import { type OwnParts, type Prepared, prepare } from '../plan/plan.js';
+import { readPast, readRuntimeSettings } from '../plan/resume-state.js';
+import { holdLock } from '../processes/lock.js';
+import type { ResourceReading } from '../protocol/gpus.js';
+import { FILES } from '../protocol/session-folder.js';
+import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { claimFolder, listFolder, prepareForWriting } from '../store/session-folder.js';
+import { BenchtopError, fileCause, fileRemedy, UsageError } from '../util/errors.js';
+import { Engine, type EngineParts } from './engine.js';
+
+type Home = Pick<EngineParts, 'id' | 'folder' | 'past' | 'unlock'>;
+
+/** Checks the settings, claims a folder and assembles an engine that is ready to start. */
+export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {}): Promise<Engine> {
+  return assemble(launch, runtimeDir, own, async ({ plan }) => {
+    const { id, folder } = claimFolder(plan.name, launch.settings['report-dir'], launch.datasetCopy);
+    return { id, folder, past: null, unlock: await lock(folder) };
+  });
+}
+
+/** Assembles an engine that runs what an ended session has left. */
+export async function reopenEngine(
+  { folder, settings, retryFailed }: Continuation,
+  runtimeDir: string,
+): Promise<Engine> {
+  const unlock = await lock(folder);
+  const before = readRuntimeSettings(folder);
+  const id = readOrRecoverCard(folder).snapshot.session;
+  return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
+    const past = readPast(folder, plan, retryFailed);
+    checkContinuation(id, plan, before.plan, past);
+    listFolder(id, folder);
+    prepareForWriting(folder, 'move the folder to another disk and continue it there');
+    return { id, folder, past, unlock };
+  });
+}
+
+async function assemble(
+  launch: Launch,
+  runtimeDir: string,
+  own: OwnParts,
+  settle: (prepared: Prepared) => Promise<Home>,
+): Promise<Engine> {
+  const { settings } = launch;
+  // What a crashed session has left on the GPUs would make them look busy.
+  await cleanUpCrashed();
+  let engine: Engine | null = null;
+  let latest: ResourceReading | null = null;
+  let prepared: Prepared | null = null;
+  const sampler = openSessionSampler(launch, runtimeDir, {
+    workerOf: (mark) => engine?.telemetry.gpus.workerOf(mark) ?? null,
+    onReading: (reading, treePeaks) => {
+      latest = reading;
+      engine?.telemetry.record(reading, treePeaks);
+    },
+  });
+  try {
+    prepared = await prepare(launch, () => sampler.inventory(), own);
+    const inventory = settings.gpus === undefined ? null : await sampler.inventory();
+    engine = new Engine({ ...prepared, ...(await settle(prepared)), own, runtimeDir, sampler, inventory });
+    if (latest !== null) engine.telemetry.record(latest, []);
+    return engine;
+  } catch (error) {
+    prepared?.dataset.close();
+    await sampler.close();
+    throw error;
+  }
+}
+
+async function lock(folder: string): Promise<() => void> {
+  const unlock = await holdLock(join(folder, FILES.lock)).catch((error: unknown) => {
+    throw new BenchtopError(
+      `Cannot write to ${folder}: ${fileCause(error)}.\n${fileRemedy(error)}, or copy the folder elsewhere and try there.`,
+    );
+  });
+  if (unlock === null)
+    throw new UsageError(`Another benchtop is at work in ${folder}.\nSee what it does: benchtop status ${folder}`);
+  return unlock;
+}

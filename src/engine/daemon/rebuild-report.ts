@@ -1,0 +1,96 @@
+import { accessSync, constants, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readRuntimeSettings } from '../plan/resume-state.js';
+import { holdLock } from '../processes/lock.js';
+import type { SessionEvent } from '../protocol/events.js';
+import type { Report } from '../protocol/report.js';
+import { FILES } from '../protocol/session-folder.js';
+import { exitCodeOf, finalCounts, hasEnded } from '../protocol/snapshot.js';
+import { writeReport } from '../report/write-report.js';
+import { readOutline } from '../store/database-summary.js';
+import { interrupted } from '../store/interrupted-snapshot.js';
+import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { closeWhole, openForWriting } from '../store/schema.js';
+import { batchWriter } from '../store/writer.js';
+import { nowMs } from '../util/clock.js';
+import { BenchtopError, fileCause, fileRemedy } from '../util/errors.js';
+import { replaceJson } from '../util/write-file.js';
+
+const ENGINE_KILLED: SessionEvent[] = [
+  {
+    type: 'warning',
+    warning: {
+      code: 'engine_killed',
+      message: 'The engine did not answer, so cancel killed it. The report holds what it had recorded until then.',
+    },
+  },
+  { type: 'ended', outcome: 'cancelled', failure: null },
+];
+
+/** Writes an ended session's report anew. Of a folder that cannot be written to, it returns the one that is there. */
+export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Report> {
+  return explaining(folder, async () => {
+    if (!isWritable(folder) && !eventsCsv) return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
+    return whileLocked(folder, () => writeReportAndCard(folder, eventsCsv));
+  });
+}
+
+/** Ends the record and writes the report for an engine that `cancel` had to kill. */
+export function finishCancelled(folder: string): Promise<Report> {
+  return explaining(folder, () =>
+    whileLocked(folder, () => {
+      if (readOutline(folder, false).ended === null) {
+        const db = openForWriting(join(folder, FILES.events));
+        const events = ENGINE_KILLED.map((event) => ({ atMs: nowMs(), event }));
+        batchWriter(db)({ attempts: [], events, observations: [], metrics: [] });
+        closeWhole(db);
+      }
+      return writeReportAndCard(folder, readRuntimeSettings(folder).plan.events_csv);
+    }),
+  );
+}
+
+async function writeReportAndCard(folder: string, eventsCsv: boolean): Promise<Report> {
+  const report = await writeReport(folder, { eventsCsv });
+  const card = readOrRecoverCard(folder);
+  // After a crash, the card is a moment older than the record, which may even hold the session's end.
+  const snapshot = hasEnded(card.snapshot.state) ? card.snapshot : interrupted(card.snapshot);
+  snapshot.samples = finalCounts(report, snapshot.samples.planned);
+  if (snapshot.state !== report.outcome && snapshot.state !== 'failed') {
+    Object.assign(snapshot, { state: report.outcome, failure: report.failure });
+    snapshot.exit_code = exitCodeOf(snapshot, readRuntimeSettings(folder).plan.patience.max_error_rate, report);
+  }
+  await replaceJson(join(folder, FILES.card), { ...card, snapshot });
+  return report;
+}
+
+async function whileLocked(folder: string, write: () => Promise<Report>): Promise<Report> {
+  const unlock = await holdLock(join(folder, FILES.lock));
+  if (unlock === null)
+    throw new BenchtopError(`Another benchtop is at work in ${folder}. Try again when it has finished.`);
+  try {
+    return await write();
+  } finally {
+    unlock();
+  }
+}
+
+async function explaining(folder: string, rebuild: () => Promise<Report>): Promise<Report> {
+  try {
+    return await rebuild();
+  } catch (error) {
+    if (error instanceof BenchtopError) throw error;
+    throw new BenchtopError(
+      `Cannot rebuild the report in ${folder}: ${fileCause(error)}.\n${fileRemedy(error)}, or copy the folder elsewhere and try there.`,
+    );
+  }
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,73 @@
+import type { Row } from '../protocol/dataset.js';
+import { stringifyExact } from '../util/json-exact.js';
+import type { ColumnRules } from './column-rules.js';
+import { columnKey, isEmpty, type Note, unusableValue } from './columns.js';
+import type { Message } from './conversation.js';
+
+/** What an instruction or a question is about, as in Alpaca and Dolly. */
+const MATERIAL = ['input', 'context'];
+
+export interface Prompt {
+  input: string | Message[];
+  column: string;
+  /** The user chose the column, so no other adds text to it. */
+  isNamed: boolean;
+  api: 'chat' | 'completions';
+}
+
+/** The columns beside the prompt that belong in its request. */
+export class Companions {
+  /** Each such column's name, by its `columnKey`. */
+  readonly names: Map<string, string>;
+  /** The field of the request that each column has filled. */
+  readonly fieldColumns = new Map<string, string>();
+
+  constructor(private readonly rules: ColumnRules) {
+    const names = [...MATERIAL, ...rules.system, ...Object.keys(rules.fields(true))];
+    this.names = new Map(names.map((name) => [columnKey(name), name]));
+  }
+
+  /** Adds them to a prompt. `used` has a phrase for each column that was added. */
+  add(prompt: Prompt, record: Record<string, unknown>, note: Note): { row: Row; used: Map<string, string> } {
+    const { input, column, isNamed, api } = prompt;
+    const used = new Map<string, string>();
+    const body: Record<string, unknown> = {};
+    const fields = this.rules.fields(Array.isArray(input));
+    const takesMaterial = !isNamed && ['instruction', 'question'].includes(columnKey(column));
+    const opening = typeof input !== 'string' && input[0]?.role === 'system' ? input[0] : null;
+    let asked = input;
+    let system: string | null = null;
+    for (const [other, cell] of Object.entries(record)) {
+      const name = this.names.get(columnKey(other));
+      if (name === undefined || other === column) continue;
+      const field = fields[name];
+      if (isEmpty(cell) && !(field?.takesLineBreak && String(cell).includes('\n'))) continue;
+      if (MATERIAL.includes(name) && takesMaterial && typeof asked === 'string') {
+        asked += `\n\n${typeof cell === 'string' ? cell : stringifyExact(cell)}`;
+        used.set(other, `followed by "${other}"`);
+      } else if (this.rules.system.includes(name) && !isNamed) {
+        if (typeof cell !== 'string') note(unusableValue(other, cell, 'text'));
+        else if (opening === null && system === null) {
+          system = cell;
+          used.set(other, `system prompts in "${other}"`);
+        } else if (cell !== (system ?? opening?.content))
+          note(unusableValue(other, cell, "the row's only system prompt"));
+      } else if (field !== undefined && (api === 'chat' || !field.needsChat)) {
+        const value = field.read(cell);
+        if (value === undefined) note(unusableValue(other, cell, field.expected));
+        else if (value !== null) {
+          body[name] = value;
+          used.set(other, `with "${other}"`);
+          this.fieldColumns.set(other, name);
+        }
+      }
+    }
+    const row = { input: system === null ? asked : afterSystem(system, asked, api) };
+    return { row: Object.keys(body).length === 0 ? row : { ...row, body }, used };
+  }
+}
+
+function afterSystem(content: string, input: Prompt['input'], api: Prompt['api']): Prompt['input'] {
+  if (api === 'completions') return `${content}\n\n${input}`;
+  return [{ role: 'system', content }, ...(typeof input === 'string' ? [{ role: 'user', content: input }] : input)];
+}

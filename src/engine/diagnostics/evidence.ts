@@ -1,0 +1,106 @@
+import type { Slo } from '../plan/slo-bounds.js';
+import type { Observation, Workload } from '../protocol/events.js';
+import type { ResourceReading } from '../protocol/gpus.js';
+import type { TimedEvent } from '../store/batch.js';
+import { CardEvidence } from './gpu-stage-stats.js';
+import { Interruptions } from './interruptions.js';
+import { type EndedSample, StageEvidence } from './stage-evidence.js';
+import { Phases } from './stage-timeline.js';
+import { GpuUseTracker, type UnusedGpus } from './unused-gpus.js';
+
+/**
+ * What a session gives reason to doubt, and what limited it. A live session and its report fill it alike. Whatever is
+ * added must come after the events before it.
+ */
+export class Evidence {
+  readonly phases = new Phases();
+  readonly interruptions = new Interruptions();
+  /** The GPUs that workers were given or were seen on. With `--url` there are none. */
+  readonly workerGpus = new Set<number>();
+  readonly topClocksMhz = new Map<number, number>();
+  workload: Workload | null = null;
+  slo: Slo | null = null;
+  /** It is a sweep or a search, so each stage is held against the SLO. */
+  stepped = false;
+  searching = false;
+  workers = 0;
+  /** The work runs behind a daemon, so its processes look like someone else's. */
+  delegated = false;
+  private readonly byStage = new Map<number, StageEvidence>();
+  /** One for each run, since `continue` may give the workers other GPUs. */
+  private readonly gpuUse: GpuUseTracker[] = [];
+
+  /** Those in which a sample has ended, and the one under way. */
+  get stages(): StageEvidence[] {
+    return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
+  }
+
+  /** Empty where it cannot be known, as when the work runs in processes that are not the workers' own. */
+  get unusedGpus(): UnusedGpus[] {
+    return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(this.workload?.target !== 'command'));
+  }
+
+  stage(number: number | null): StageEvidence | undefined {
+    return number === null ? undefined : this.byStage.get(number);
+  }
+
+  addEvent(timed: TimedEvent): void {
+    const { event } = timed;
+    if (event.type === 'opened') {
+      this.slo = event.slo;
+      this.stepped = event.steps !== null;
+      this.searching = event.steps !== null && 'high' in event.steps;
+      this.workers = event.gpus.length;
+      if (event.command !== null) for (const gpu of event.gpus.flat()) this.workerGpus.add(gpu);
+      this.gpuUse.push(new GpuUseTracker(timed.atMs, event.command === null ? [] : event.gpus));
+    } else if (event.type === 'workload') this.workload = event;
+    else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
+    else if (event.type === 'stage')
+      this.byStage.set(event.stage, new StageEvidence(event.stage, event.step, event.load, timed.atMs, this.phases));
+    this.phases.add(timed);
+    this.interruptions.add(timed, this.phases.current);
+    const current = this.stage(this.phases.current);
+    if (current && this.interruptions.shorthanded) current.shorthanded = true;
+  }
+
+  addSample(sample: EndedSample): void {
+    const own = this.stage(sample.stage);
+    if (own === undefined) return;
+    own.addSample(sample, this.workload);
+    const endedMs = sample.ended_ms ?? 0;
+    if (sample.status === 'completed' && !sample.disturbed)
+      this.gpuUseAt(endedMs)?.addCompleted(sample.worker, sample.issued_ms, endedMs);
+    for (let later = this.stage(own.stage + 1); later && later.beganMs < endedMs; later = this.stage(later.stage + 1))
+      later.inherit(own, endedMs);
+  }
+
+  observe(seen: Observation): void {
+    if (seen.type === 'reading') this.addReading(seen.reading);
+    else if (seen.type === 'pulse') this.measuredAt(seen.atMs)?.addPulse(seen.pulse);
+    else if (seen.type === 'server') this.measuredAt(seen.atMs)?.addLoad(seen.worker, seen.load);
+  }
+
+  private measuredAt(atMs: number): StageEvidence | undefined {
+    return this.stage(this.phases.stageAt(atMs));
+  }
+
+  private gpuUseAt(atMs: number): GpuUseTracker | undefined {
+    return this.gpuUse.findLast(({ beganMs }) => beganMs <= atMs);
+  }
+
+  private addReading(reading: ResourceReading): void {
+    const { timestamp, gpus } = reading;
+    this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
+    const cards = this.measuredAt(timestamp * 1000)?.cards;
+    for (const gpu of gpus) {
+      const id = gpu.gpu_id;
+      const topMhz = Math.max(this.topClocksMhz.get(id) ?? 0, gpu.sm_clock_mhz ?? 0);
+      this.topClocksMhz.set(id, topMhz);
+      if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);
+      if (cards === undefined) continue;
+      const card = cards.get(id) ?? new CardEvidence();
+      cards.set(id, card);
+      card.add(gpu, topMhz);
+    }
+  }
+}

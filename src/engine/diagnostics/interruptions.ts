@@ -1,0 +1,98 @@
+import type { Warning } from '../protocol/report.js';
+import type { TimedEvent } from '../store/batch.js';
+import { counted, spoken } from '../util/text.js';
+import { finding, listStages } from './warning-text.js';
+
+const SESSION = 'The session';
+
+/** The times for which a worker, or the whole session, was out. */
+interface Outage {
+  count: number;
+  causes: Set<string>;
+  stages: Set<number>;
+  totalMs: number;
+  sinceMs: number | null;
+}
+
+/** Follows which workers were down, which were paused or held, and when the engine itself stalled. */
+export class Interruptions {
+  private readonly absences = new Map<string, Outage>();
+  private readonly pauses = new Map<string, Outage>();
+  private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
+  private lastMs = 0;
+
+  /** Whether a worker is out now, other than with the whole session. */
+  get shorthanded(): boolean {
+    return [...this.absences, ...this.pauses].some(([who, { sinceMs }]) => who !== SESSION && sinceMs !== null);
+  }
+
+  /** `stage` is the one under way. */
+  add({ atMs, event }: TimedEvent, stage: number | null): void {
+    const all = (): Outage[] => [...this.absences.values(), ...this.pauses.values()];
+    // A run that crashed ended at its last event.
+    if (event.type === 'opened' || event.type === 'ended')
+      for (const outage of all()) close(outage, event.type === 'opened' ? this.lastMs : atMs);
+    this.lastMs = atMs;
+    if (event.type === 'worker' && event.change === 'ready') close(this.absences.get(event.worker), atMs);
+    // A worker that goes down with the session has no note.
+    else if (event.type === 'worker' && event.change === 'down' && event.note !== null)
+      open(this.absences, event.worker, atMs).causes.add(event.note);
+    else if (event.type === 'stalled') {
+      this.stalls.count++;
+      this.stalls.totalMs += event.duration_ms;
+      if (stage !== null) this.stalls.stages.add(stage);
+    } else if (event.type === 'set-aside') {
+      const out = event.all ? [SESSION] : event.workers;
+      for (const [who, outage] of this.pauses) if (!out.includes(who)) close(outage, atMs);
+      for (const who of out) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
+    }
+    if (stage !== null) for (const outage of all()) if (outage.sinceMs !== null) outage.stages.add(stage);
+  }
+
+  /** `frozen` counts the completed samples that are in no timing. Without `nowMs`, time ends at the last event. */
+  warnings({ frozen, staged }: { frozen: number; staged: boolean }, nowMs: number = this.lastMs): Warning[] {
+    const extent = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
+      spoken(totalMs + nowMs - (sinceMs ?? nowMs)) +
+      (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
+    const absences = [...this.absences].map(([worker, outage]) =>
+      finding(
+        'worker_absent',
+        `${worker} was missing for a part of the session.`,
+        `${worker} went down ${counted(outage.count, 'time')} (${[...outage.causes].join('; ')}) and was away for ${extent(outage)}.`,
+      ),
+    );
+    const pauses = [...this.pauses].map(
+      ([who, outage]) => `${who} was paused or held ${counted(outage.count, 'time')} for ${extent(outage)}.`,
+    );
+    const { stalls } = this;
+    const leftOut = (cause: string): string[] =>
+      frozen === 0 ? [] : [`The timings leave out ${counted(frozen, 'completed sample')} that ${cause} froze.`];
+    if (stalls.count === 0) pauses.push(...leftOut('a pause'));
+    const warnings =
+      pauses.length === 0 ? absences : [...absences, finding('paused', 'The load was interrupted.', ...pauses)];
+    if (stalls.count === 0) return warnings;
+    const stalled = finding(
+      'client_stalled',
+      'benchtop itself stalled, and sent and read nothing meanwhile.',
+      `It stalled ${counted(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
+      ...leftOut(pauses.length === 0 ? 'a stall' : 'a stall or a pause'),
+      ...(frozen === 0 ? [] : ['The server may have worked on them meanwhile, so throughput may read high.']),
+      'Check whether this machine was swapping, suspended or short of CPU.',
+    );
+    return [...warnings, stalled];
+  }
+}
+
+function open(outages: Map<string, Outage>, who: string, atMs: number): Outage {
+  const outage = outages.get(who) ?? { count: 0, causes: new Set(), stages: new Set(), totalMs: 0, sinceMs: null };
+  outages.set(who, outage);
+  outage.count++;
+  outage.sinceMs ??= atMs;
+  return outage;
+}
+
+function close(outage: Outage | undefined, atMs: number): void {
+  if (outage === undefined || outage.sinceMs === null) return;
+  outage.totalMs += atMs - outage.sinceMs;
+  outage.sinceMs = null;
+}

@@ -1,0 +1,75 @@
+import { fewestTokensIn } from '../metrics/prompt-length.js';
+import type { MetricBatch } from '../metrics/worker-metrics.js';
+import type { Attempt } from '../protocol/attempt.js';
+import type { Journal, Observation, SessionEvent, Workload } from '../protocol/events.js';
+import type { Inspect } from '../protocol/inspect.js';
+import type { Plan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { nowMs } from '../util/clock.js';
+import { Evidence } from './evidence.js';
+import { warningsOf } from './warnings.js';
+
+/** Reads along with what a session records, so that the report's warnings can be shown while it runs. */
+export class TrustWatch implements Journal {
+  private readonly evidence = new Evidence();
+
+  constructor(private readonly record: Journal) {}
+
+  get behind(): boolean {
+    return this.record.behind;
+  }
+
+  readonly inspect: Inspect = (query) => this.record.inspect(query);
+
+  /** Those that were `given` along the way, and those that hold now. */
+  warnings(given: readonly Warning[]): Warning[] {
+    return warningsOf(given, this.evidence, nowMs());
+  }
+
+  attempt(attempt: Attempt): void {
+    this.record.attempt(attempt);
+    if (attempt.end === null) return;
+    const { status, reply } = attempt.end;
+    this.evidence.addSample({
+      sample: attempt.sample,
+      stage: attempt.stage,
+      worker: attempt.worker,
+      status,
+      disturbed: attempt.disturbed,
+      planned_ms: attempt.plannedMs,
+      issued_ms: attempt.issuedMs,
+      sent_ms: reply.sentMs,
+      ended_ms: reply.endedMs,
+      input_tokens: reply.inputTokens,
+      output_tokens: reply.outputTokens,
+      fewest_input_tokens: fewestTokensIn(attempt.input),
+      hidden_tokens: reply.hiddenTokens,
+      token_source: reply.tokenSource,
+      cached_tokens: reply.cachedTokens ?? null,
+      asked_tokens: reply.askedTokens ?? null,
+      chunk_ms: reply.chunkMs,
+    });
+  }
+
+  event(event: SessionEvent, atMs: number = nowMs()): void {
+    this.record.event(event, atMs);
+    this.evidence.addEvent({ atMs, event });
+  }
+
+  metrics(worker: string, batch: MetricBatch): void {
+    this.record.metrics(worker, batch);
+  }
+
+  observe(observation: Observation): void {
+    this.record.observe(observation);
+    this.evidence.observe(observation);
+  }
+}
+
+export function workloadOf({ target, data, load }: Plan): Workload {
+  return {
+    target: target.kind,
+    shares_prefixes: data.prefix_tokens > 0 || load.mode === 'replay' || data.traced,
+    cycle_rows: target.kind === 'openai' && data.file !== null ? data.rows : null,
+  };
+}

@@ -1,0 +1,30 @@
+import type { Slo } from '../plan/slo-bounds.js';
+import type { StageFigures, Warning } from '../protocol/report.js';
+import { counted, grouped, spoken } from '../util/text.js';
+import { finding } from './warning-text.js';
+
+/** Misses come in bunches, when a queue forms. A stage with room for fewer may just not have seen one. */
+const MISSES = 10;
+/** A rate a tenth above the capacity takes this many times a bound to queue that long. */
+const BOUNDS = 10;
+
+/** `answer` is the stage at the highest rate that met the SLO. A queue starts empty, so a short stage flatters it. */
+export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo | null): Warning[] {
+  if (answer?.load.mode !== 'rate' || slo === null) return [];
+  const { load, samples, stage } = answer;
+  const shares = slo.bounds.map(({ statistic }) => (typeof statistic === 'number' ? statistic / 100 : 0));
+  const strictest = Math.max(answer.slo?.required_attainment ?? 0, ...shares.filter((share) => share < 1));
+  const byChance = load.arrival === 'constant' ? 0 : MISSES / (1 - strictest);
+  const waits = slo.bounds.filter(({ figure }) => figure === 'ttft' || figure === 'latency');
+  const tightestMs = waits.length === 0 ? 0 : Math.min(...waits.map(({ limit_ms }) => limit_ms));
+  const needed = Math.round(Math.max(byChance, (BOUNDS * tightestMs * load.rate) / 1000));
+  if (samples.issued >= needed) return [];
+  return [
+    finding(
+      'short_search',
+      'The highest load may read too high, since short steps miss the queues of a long run.',
+      `Stage ${stage} met the SLO with ${counted(samples.issued, 'sample')}, and it takes about ${grouped(needed)} to tell.`,
+      `To check it, run --rate ${load.rate} for ${spoken(1000 * Math.ceil(needed / load.rate))} or more.`,
+    ),
+  ];
+}

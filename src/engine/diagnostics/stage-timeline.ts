@@ -1,0 +1,32 @@
+import type { Span } from '../metrics/timeline.js';
+import type { TimedEvent } from '../store/batch.js';
+
+/** Follows a session's events, and knows which stage was being measured at any time so far. */
+export class Phases {
+  private readonly changes: { atMs: number; stage: number | null }[] = [];
+  private counting = false;
+  /** The stage that began last, unless its run has ended. */
+  current: number | null = null;
+
+  add({ atMs, event }: TimedEvent): void {
+    if (event.type === 'stage') this.current = event.stage;
+    else if (event.type === 'clock') this.counting = event.state === 'counting';
+    else if (event.type === 'opened' || event.type === 'ended') {
+      this.current = null;
+      this.counting = false;
+    } else return;
+    this.changes.push({ atMs, stage: this.counting ? this.current : null });
+  }
+
+  /** `null` outside the measured time. */
+  stageAt(atMs: number): number | null {
+    return this.changes.findLast((change) => change.atMs <= atMs)?.stage ?? null;
+  }
+
+  measuredMs({ fromMs, toMs }: Span): number {
+    return this.changes.reduce((sum, { atMs, stage }, index) => {
+      const untilMs = Math.min(toMs, this.changes[index + 1]?.atMs ?? toMs);
+      return stage === null ? sum : sum + Math.max(0, untilMs - Math.max(fromMs, atMs));
+    }, 0);
+  }
+}

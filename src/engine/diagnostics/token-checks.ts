@@ -1,0 +1,40 @@
+import type { Workload } from '../protocol/events.js';
+import type { SampleRecord } from '../store/reader.js';
+
+/** No server's context is this short, so a smaller count for such a prompt is not truncation. */
+const SHORTEST_CONTEXT_TOKENS = 128;
+/** A few tokenizers merge common pairs of words into one token. */
+const MERGED_SHARE = 0.1;
+
+type Counted = Pick<
+  SampleRecord,
+  'sample' | 'input_tokens' | 'fewest_input_tokens' | 'output_tokens' | 'hidden_tokens'
+>;
+
+/** Compares the server's token counts with what was sent and received, over the completed samples of one stage. */
+export class TokenChecks {
+  samples = 0;
+  /** Replies whose streams do not account for their output tokens. */
+  readonly hidden = { replies: 0, tokens: 0, outputTokens: 0 };
+  /** Prompts of which the server counted fewer tokens than were sent, and the one that lost the most. */
+  readonly truncated = { prompts: 0, worst: { sample: 0, sent: 0, counted: 0 } };
+
+  add(sample: Counted, workload: Workload | null): void {
+    this.samples++;
+    if (sample.hidden_tokens) {
+      this.hidden.replies++;
+      this.hidden.tokens += sample.hidden_tokens;
+      this.hidden.outputTokens += sample.output_tokens ?? 0;
+    }
+    // Other workers are sent whole rows, of which the prompt may be only a part.
+    if (workload?.target === 'openai') this.checkPrompt(sample);
+  }
+
+  private checkPrompt({ sample, input_tokens: counted, fewest_input_tokens: sent }: Counted): void {
+    const truncated = counted !== null && sent > SHORTEST_CONTEXT_TOKENS && counted < (1 - MERGED_SHARE) * sent;
+    if (!truncated) return;
+    const { worst } = this.truncated;
+    this.truncated.prompts++;
+    if (sent - counted > worst.sent - worst.counted) this.truncated.worst = { sample, sent, counted };
+  }
+}

@@ -1,0 +1,33 @@
+import type { Warning } from '../protocol/report.js';
+import { grouped } from '../util/text.js';
+import type { Evidence } from './evidence.js';
+import { finding, worstOf } from './warning-text.js';
+
+export function hiddenTokenWarnings({ stages }: Evidence): Warning[] {
+  const text = worstOf(
+    stages,
+    ({ tokenChecks }) => tokenChecks.hidden.tokens,
+    ({ tokenChecks: { hidden, samples } }) =>
+      `in ${grouped(hidden.replies)} of ${grouped(samples)} replies, at least ${grouped(hidden.tokens)} of the ` +
+      `${grouped(hidden.outputTokens)} tokens that the server counted were never streamed.`,
+  );
+  if (text === null) return [];
+  const advice =
+    "These replies miss any SLO on TPOT. Turn off the server's reasoning or tool-call parser, or bound latency instead.";
+  return [finding('tokens_hidden', 'The server hid tokens, so TPOT may read too low.', text, advice)];
+}
+
+export function truncationWarnings({ stages }: Evidence): Warning[] {
+  const text = worstOf(
+    stages,
+    ({ tokenChecks }) => tokenChecks.truncated.prompts,
+    ({ tokenChecks: { truncated, samples } }) =>
+      `${grouped(truncated.prompts)} of ${grouped(samples)} prompts were counted short. Request ${truncated.worst.sample} had ` +
+      `at least ${grouped(truncated.worst.sent)} tokens, and the server counted ${grouped(truncated.worst.counted)}.`,
+  );
+  if (text === null) return [];
+  const advice = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or send shorter prompts.";
+  return [
+    finding('input_length_differs', 'The server seems to have truncated prompts, so TTFT reads low.', text, advice),
+  ];
+}

@@ -1,0 +1,156 @@
+import { resolve } from 'node:path';
+import { Guardian } from '../processes/guardian.js';
+import type { SpawnSpec } from '../processes/messages.js';
+import { BenchtopError, UsageError } from '../util/errors.js';
+import { oneLine, shellWords } from '../util/text.js';
+import { ManagedRun } from './managed-run.js';
+import { ProcessError, type ProcessOutput } from './process-error.js';
+import { warnOfUnknownOptions } from './unknown-options.js';
+
+const KEPT_BYTES = 16 * 1024 * 1024;
+const RUN_OPTIONS = ['cwd', 'env', 'timeoutMs', 'signal'] satisfies (keyof RunOptions)[];
+
+export interface RunOptions {
+  /** The working folder. By default, the program's at the time of the call. */
+  cwd?: string;
+  /** Laid over the program's environment as it is at the time of the call. `undefined` removes a variable. */
+  env?: Record<string, string | undefined>;
+  /** Ends the run after this much active time: pauses do not count. By default there is no limit. */
+  timeoutMs?: number;
+  /** Cancels this run alone. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Runs processes that can be paused, resumed and cancelled together, each with all its descendants. To end one is to
+ * send SIGTERM to its first process, then to the children of each that has gone, and after 2 s SIGKILL to all.
+ * None outlives the program, even if that gets SIGKILL.
+ *
+ * ```ts
+ * const manager = new CancellationManager();
+ * const { stdout } = await manager.run(['python', 'eval.py'], { timeoutMs: 60_000 });
+ * await manager.close();
+ * ```
+ */
+export class CancellationManager {
+  private guardian: Guardian | null = null;
+  private readonly runs = new Set<ManagedRun>();
+  private paused = false;
+  private enabled = true;
+  private closed = false;
+
+  constructor(...ignored: never[]) {
+    warnOfUnknownOptions('new CancellationManager', ignored[0], []);
+  }
+
+  /**
+   * Runs a command, without a shell and with no input. It settles once the process, and whatever that left running, is
+   * gone. During a pause the process is started and paused at once.
+   *
+   * @returns The last 16 MiB of each stream, if the exit code is 0.
+   * @throws {@link ProcessError} in every other case.
+   */
+  async run(argv: readonly string[], options: RunOptions = {}): Promise<ProcessOutput> {
+    if (!Array.isArray(argv))
+      throw new UsageError("run() takes a list of words, such as ['python', 'eval.py']. It uses no shell.");
+    warnOfUnknownOptions('CancellationManager.run', options, RUN_OPTIONS);
+    const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
+    if (this.closed || !this.enabled || signal?.aborted)
+      throw new ProcessError('cancelled', `${oneLine(shellWords(argv))} was cancelled before it started.`);
+    const spec = specOf(argv, options);
+    const guardian = this.guardian ?? this.startGuardian();
+    let started = false;
+    const tree = guardian.spawn(spec, ({ event }) => {
+      // The clock starts with the process, so that the guardian's own start does not count.
+      if (event === 'pid' && !started) run.setActive(!this.paused);
+      started = true;
+    });
+    const run = new ManagedRun(tree, argv, timeoutMs);
+    const cancel = (): void => run.end('cancelled');
+    signal?.addEventListener('abort', cancel);
+    this.runs.add(run);
+    guardian.keepAlive(true);
+    if (this.paused) void tree.pause();
+    try {
+      return await run.result();
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      this.runs.delete(run);
+      if (this.runs.size === 0 && !this.closed) guardian.keepAlive(false);
+    }
+  }
+
+  /**
+   * Stops every process with SIGSTOP, and resolves once all are stopped. They keep their GPU memory.
+   *
+   * @throws {@link BenchtopError} if some belong to another user, as after `sudo`. The rest stay paused.
+   */
+  async pause(): Promise<void> {
+    this.paused = true;
+    for (const run of this.runs) run.setActive(false);
+    const refused = (await Promise.all([...this.runs].map(({ tree }) => tree.pause()))).flat();
+    if (refused.length > 0) throw new BenchtopError(`These processes could not be paused: ${refused.join(', ')}.`);
+  }
+
+  /** Undoes `pause`, and resolves once every process runs again. */
+  async resume(): Promise<void> {
+    this.paused = false;
+    await Promise.all(
+      [...this.runs].map(async (run) => {
+        await run.tree.resume();
+        if (this.runs.has(run)) run.setActive(!this.paused);
+      }),
+    );
+  }
+
+  /**
+   * Cancels every run, paused or not, and resolves once all their processes are gone. Until `enable`, new runs are
+   * cancelled without starting.
+   *
+   * @throws {@link BenchtopError} if no signal could end some process.
+   */
+  async killAll(): Promise<void> {
+    this.enabled = false;
+    for (const run of this.runs) run.end('cancelled');
+    const endings = await Promise.all([...this.runs].map(({ tree }) => tree.ended));
+    const survivors = endings.flatMap((ending) => ending.survivors);
+    if (survivors.length > 0) throw new BenchtopError(`These processes could not be ended: ${survivors.join(', ')}.`);
+  }
+
+  /** Lets runs start again after `killAll`. A pause stays in force. */
+  enable(): void {
+    this.enabled = true;
+  }
+
+  /** `killAll`, for good. A program that does not call it still exits once nothing runs. */
+  async close(): Promise<void> {
+    this.closed = true;
+    this.guardian?.hurry();
+    await this.killAll().finally(() => this.guardian?.close());
+  }
+
+  private startGuardian(): Guardian {
+    const guardian = new Guardian();
+    this.guardian = guardian;
+    // If it is killed, its runs fail and the next run starts another.
+    void guardian.gone.then(({ trace }) => {
+      if (trace !== '') console.error(trace);
+      this.guardian = null;
+    });
+    return guardian;
+  }
+}
+
+function specOf(argv: readonly string[], { cwd = '.', env }: RunOptions): SpawnSpec {
+  const variables = Object.entries({ ...process.env, ...env }).filter(
+    (entry): entry is [string, string] => entry[1] !== undefined,
+  );
+  return {
+    argv: [...argv],
+    cwd: resolve(cwd),
+    env: Object.fromEntries(variables),
+    extendEnv: false,
+    log: null,
+    keepBytes: { stdout: KEPT_BYTES, stderr: KEPT_BYTES },
+  };
+}

@@ -1,0 +1,120 @@
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import type { ResourceReading } from '../protocol/gpus.js';
+import { ResourceSampler } from '../telemetry/sampler/sampler.js';
+import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
+import { didYouMean } from '../util/suggest.js';
+import { spoken } from '../util/text.js';
+import { type Kind, text, wholeNumber } from '../util/values.js';
+
+/** How late a reading may be: enough for a hang to be noticed and the sampler to start again. */
+const LATE_MS = 15_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface OpenSamplerOptions {
+  /** Each reading is appended to this file as a line of JSON. */
+  file?: string;
+  /** How many subsamples make one reading. The default is 5. */
+  subsamples?: number;
+  /** The time between subsamples. The default is 200. */
+  subsampleIntervalMs?: number;
+}
+
+export interface Sampler {
+  /** The next reading. */
+  sample(): Promise<ResourceReading>;
+  /** Writes the unfinished reading, and ends the sampler's process. */
+  close(): Promise<void>;
+}
+
+const OPTIONS = new Map<string, Kind<unknown>>([
+  ['file', text],
+  ['subsamples', wholeNumber(1, 1000)],
+  ['subsampleIntervalMs', wholeNumber(1, 3_600_000)],
+]);
+
+/** Starts reading the GPUs and the host. An open sampler does not keep the program from ending. */
+export function openSampler(options: OpenSamplerOptions = {}): Sampler {
+  const names = [...OPTIONS.keys()];
+  if (typeof options === 'string')
+    throw new UsageError("openSampler takes an object, such as { file: 'readings.jsonl' }.");
+  for (const [name, value] of Object.entries(options)) {
+    const kind = OPTIONS.get(name);
+    if (kind !== undefined && (value === undefined || kind.read(value) === value)) continue;
+    const problem = kind === undefined ? `there is no option "${name}"` : `${name}: give ${kind.expected}`;
+    const hint = kind === undefined ? didYouMean(name, names) : '';
+    throw new UsageError(`openSampler: ${problem}.${hint}\nIts options are ${names.join(', ')}.`);
+  }
+  const { file, subsamples = 5, subsampleIntervalMs = 200 } = options;
+  return new OpenSampler({ file, subsamples, subsampleIntervalMs });
+}
+
+class OpenSampler implements Sampler {
+  private readonly sampler: ResourceSampler;
+  private readonly fd: number | null;
+  private readonly waiters = new Set<(result: ResourceReading | BenchtopError) => void>();
+  private writeError: BenchtopError | null = null;
+  private closing: Promise<void> | null = null;
+
+  constructor(private readonly options: { file?: string; subsamples: number; subsampleIntervalMs: number }) {
+    const { file, ...pace } = options;
+    try {
+      this.fd = file === undefined ? null : openSync(file, 'a');
+    } catch (error) {
+      throw this.cannotWrite(error);
+    }
+    this.sampler = new ResourceSampler({ ...pace, background: true, onReading: (reading) => this.take(reading) });
+  }
+
+  sample(): Promise<ResourceReading> {
+    if (this.closing !== null) return Promise.reject(closedError());
+    const limitMs = Math.min(this.options.subsamples * this.options.subsampleIntervalMs + LATE_MS, LONGEST_TIMER_MS);
+    return new Promise((resolve, reject) => {
+      const waiter = (result: ResourceReading | BenchtopError): void => {
+        clearTimeout(timer);
+        this.waiters.delete(waiter);
+        if (result instanceof BenchtopError) reject(result);
+        else resolve(result);
+      };
+      // It also keeps the program alive while it waits.
+      const timer = setTimeout(() => waiter(this.lateError(limitMs)), limitMs);
+      this.waiters.add(waiter);
+    });
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.sampler.close().then(() => {
+      for (const waiter of this.waiters) waiter(closedError());
+      if (this.fd !== null) closeSync(this.fd);
+      if (this.writeError) throw this.writeError;
+    });
+    return this.closing;
+  }
+
+  private take(reading: ResourceReading): void {
+    try {
+      // After a failure the last line may be torn, and nothing is added to it.
+      if (this.fd !== null && this.writeError === null) appendFileSync(this.fd, `${JSON.stringify(reading)}\n`);
+    } catch (error) {
+      this.writeError = this.cannotWrite(error);
+    }
+    for (const waiter of this.waiters) waiter(this.writeError ?? reading);
+  }
+
+  private cannotWrite(error: unknown): BenchtopError {
+    return new BenchtopError(
+      `Cannot write readings to ${this.options.file}: ${fileCause(error)}.\nGive openSampler another file.`,
+    );
+  }
+
+  private lateError(limitMs: number): BenchtopError {
+    const health = this.sampler.health();
+    const cause = 'reason' in health ? `: ${health.reason}` : '';
+    return new BenchtopError(
+      `No reading came within ${spoken(limitMs)}${cause}.\nThe sampler keeps trying: ask again.`,
+    );
+  }
+}
+
+function closedError(): BenchtopError {
+  return new BenchtopError('The sampler is closed.\nOpen another with openSampler().');
+}

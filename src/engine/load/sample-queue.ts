@@ -1,0 +1,154 @@
+import type { SampleError } from '../protocol/attempt.js';
+import type { LengthPlan } from '../protocol/plan.js';
+import type { StagePoint } from '../protocol/snapshot.js';
+import { nowMs } from '../util/clock.js';
+import type { StepResult } from './steps.js';
+
+export interface Ticket {
+  sample: number;
+  /** From 1. */
+  attempt: number;
+  /** How many more attempts it gets if this one fails. */
+  retries: number;
+  /** The worker on which the attempt before it failed. */
+  failedOn?: string;
+  /** When the server's `Retry-After` allows it to be sent. */
+  notBeforeMs?: number;
+}
+
+/** What the earlier runs of a continued session have left. */
+export interface Past {
+  /** The first id that was never issued. */
+  nextSample: number;
+  /** The samples to run again, each with the number of its next attempt. */
+  again: { sample: number; attempt: number }[];
+  /** The samples that stay as they ended. */
+  counts: { completed: number; failed: number };
+  /** The same for each worker. */
+  workers: Map<string, Past['counts']>;
+  /** The number of this run's first stage. */
+  stage: number;
+  /** The measured time so far. */
+  elapsedMs: number;
+  /** The steps that have ended, and the stages as they last looked. */
+  results: StepResult[];
+  stages: StagePoint[];
+  /** What is left of the length flags for the step under way, which count from `firstSample`. */
+  length: LengthPlan;
+  firstSample: number;
+}
+
+/** Hands out samples until the length flags are met: first those to be run again, then new ones. */
+export class SampleQueue {
+  /** The first id that has not been issued. */
+  nextSample: number;
+  /** Its step was skipped, so it hands out no more. */
+  closed = false;
+  /** The next one is last. */
+  private readonly again: Ticket[];
+
+  constructor(
+    private readonly length: LengthPlan,
+    private readonly retries = 0,
+    past: Pick<Past, 'nextSample' | 'again'> | null = null,
+    /** The id from which the length counts. */
+    readonly firstSample = 0,
+  ) {
+    this.nextSample = past?.nextSample ?? firstSample;
+    this.again = (past?.again ?? []).map((each) => ({ ...each, retries })).reverse();
+  }
+
+  /** How many different samples have been issued. */
+  get issued(): number {
+    return this.nextSample - this.firstSample;
+  }
+
+  /** `null` when the session ends by time. */
+  get planned(): number | null {
+    const { samples, min_samples, min_duration_ms } = this.length;
+    if (this.closed) return this.issued;
+    return samples ?? (min_duration_ms === null ? min_samples : null);
+  }
+
+  /** How many wait to be run again. */
+  get waiting(): number {
+    return this.again.length;
+  }
+
+  /** Whether there is no sample to issue, after `elapsedMs` of issuing. Only a retry can change that. */
+  isSpent(elapsedMs: number): boolean {
+    return this.isOverdue(elapsedMs) || (this.again.length === 0 && !this.hasNew(elapsedMs));
+  }
+
+  /** Whether the length flags ask for a sample that has never been issued. */
+  hasNew(elapsedMs: number): boolean {
+    const { samples, min_samples, min_duration_ms } = this.length;
+    if (samples !== null) return this.issued < samples;
+    return elapsedMs < (min_duration_ms ?? 0) || this.issued < (min_samples ?? 0);
+  }
+
+  /** The first in line of the samples that may be run again now. */
+  nextRetry(): Ticket | null {
+    return this.again.findLast(mayBeSent) ?? null;
+  }
+
+  /** Takes that retry out of the queue, or without one, a new sample. */
+  take(retry: Ticket | null = null): Ticket {
+    if (retry === null) return { sample: this.nextSample++, attempt: 1, retries: this.retries };
+    this.again.splice(this.again.lastIndexOf(retry), 1);
+    return retry;
+  }
+
+  /** Queues another attempt at a failed sample, if it has one left. A job that never ran uses up none. */
+  retry({ sample, attempt, retries }: Ticket, failedOn: string, error: SampleError, elapsedMs: number): boolean {
+    const left = error.transient ? retries : retries - 1;
+    if (left < 0 || this.isOverdue(elapsedMs)) return false;
+    const notBeforeMs = error.retryAfterMs && nowMs() + error.retryAfterMs;
+    // Behind the other retries, so that an outage costs each sample one attempt before it costs any a second.
+    this.again.unshift({ sample, attempt: attempt + 1, retries: left, failedOn, notBeforeMs });
+    return true;
+  }
+
+  /** Puts an ended sample at the front. Returns false if the time for issuing is over. */
+  rerun(sample: number, attempt: number, elapsedMs: number): boolean {
+    if (this.isOverdue(elapsedMs)) return false;
+    this.again.push({ sample, attempt: attempt + 1, retries: this.retries });
+    return true;
+  }
+
+  /** The one that has `place` others before it. */
+  peek(place: number): Pick<Ticket, 'sample' | 'attempt'> | null {
+    const fresh = place - this.again.length;
+    if (fresh < 0) return this.again.at(-1 - place) ?? null;
+    return this.issued + fresh < (this.planned ?? Number.POSITIVE_INFINITY)
+      ? { sample: this.nextSample + fresh, attempt: 1 }
+      : null;
+  }
+
+  holds(sample: number): boolean {
+    if (sample >= this.nextSample) return this.peek(this.again.length + sample - this.nextSample) !== null;
+    return this.again.some((each) => each.sample === sample);
+  }
+
+  /** How far along the session is, from 0 to 1, with `ended` samples over. */
+  progress(elapsedMs: number, ended: number): number {
+    const { samples, min_samples, min_duration_ms, max_duration_ms } = this.length;
+    const share = (done: number, goal: number | null): number => (goal ? done / goal : 1);
+    const byGoal =
+      samples !== null ? ended / samples : Math.min(share(elapsedMs, min_duration_ms), share(ended, min_samples));
+    return Math.min(1, Math.max(byGoal, max_duration_ms === null ? 0 : elapsedMs / max_duration_ms));
+  }
+
+  /** Until issuing must end. */
+  timeLeftMs(elapsedMs: number): number {
+    return this.closed ? 0 : Math.max(0, (this.length.max_duration_ms ?? Number.POSITIVE_INFINITY) - elapsedMs);
+  }
+
+  private isOverdue(elapsedMs: number): boolean {
+    return this.timeLeftMs(elapsedMs) === 0;
+  }
+}
+
+function mayBeSent({ notBeforeMs }: Ticket): boolean {
+  return notBeforeMs === undefined || notBeforeMs <= nowMs();
+}

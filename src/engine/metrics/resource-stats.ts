@@ -1,0 +1,56 @@
+import type { UnusedGpus } from '../diagnostics/unused-gpus.js';
+import type { ResourceReading } from '../protocol/gpus.js';
+import type { Figures, Usage } from '../protocol/report.js';
+import type { ServerLoad } from '../protocol/server-load.js';
+import { energyFigures, GpuTally } from './gpu-stats.js';
+import { ServerTally } from './server-stats.js';
+import { type Span, type Timeline, united } from './timeline.js';
+
+interface Part {
+  measuredMs(span: Span): number;
+  gpus: GpuTally;
+  servers: ServerTally;
+}
+
+/** Adds up what was seen of the GPUs and the servers, for the session and for each of its stages. */
+export class UsageTally {
+  private readonly whole: Part;
+  private readonly stages = new Map<number, Part & { span: Span; begun: boolean }>();
+  private previous: ResourceReading | null = null;
+
+  /** `given` lists the GPUs of each worker, in each run of the session. */
+  constructor(timeline: Timeline, spans: ReadonlyMap<number, Span>, given: number[][][]) {
+    const partOver = (stretches: Span[]): Part => {
+      const measuredMs = (span: Span): number => timeline.measuredWithin(stretches, span);
+      return { measuredMs, gpus: new GpuTally(measuredMs, given), servers: new ServerTally() };
+    };
+    this.whole = partOver(united(spans.values()));
+    for (const [stage, span] of spans) this.stages.set(stage, { ...partOver([span]), span, begun: false });
+  }
+
+  addReading(reading: ResourceReading): void {
+    const { previous } = this;
+    this.previous = reading;
+    this.whole.gpus.add(reading);
+    const atMs = reading.timestamp * 1000;
+    for (const part of this.stages.values()) {
+      if (atMs <= part.span.fromMs || (previous ?? reading).timestamp * 1000 >= part.span.toMs) continue;
+      if (!part.begun && previous !== null) part.gpus.startAfter(previous);
+      part.begun = true;
+      part.gpus.add(reading);
+    }
+  }
+
+  addLoad(atMs: number, worker: string, load: ServerLoad): void {
+    for (const { measuredMs, servers } of [this.whole, ...this.stages.values()])
+      if (measuredMs({ fromMs: atMs - 1, toMs: atMs }) > 0) servers.add(worker, load);
+  }
+
+  /** Of a stage, or with `null` of the session. Tokens that a worker made without its GPUs say nothing of their energy. */
+  of(stage: number | null, { duration_s, tokens }: Figures, unused: UnusedGpus[] = []): Usage {
+    const part = stage === null ? this.whole : this.stages.get(stage);
+    const gpus = part?.gpus.figures(duration_s * 1000) ?? [];
+    const gpuTokens = unused.some(({ all }) => all) ? null : tokens.output;
+    return { gpus, energy: energyFigures(gpus, gpuTokens), servers: part?.servers.figures() ?? [] };
+  }
+}

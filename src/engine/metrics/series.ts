@@ -1,0 +1,67 @@
+import type { Distribution } from '../protocol/report.js';
+import { Histogram, percentileOf } from './histogram.js';
+
+/** How many gaps between chunks are kept before a histogram takes over. */
+export const EXACT_GAPS = 2 ** 20;
+
+/** Collects durations. It keeps them all for exact percentiles, or with `exactUpTo`, only until there are that many. */
+export class Series {
+  private values = new Float64Array(256);
+  private histogram: Histogram | null = null;
+  private count = 0;
+  private mean = 0;
+  private squares = 0;
+
+  constructor(private readonly exactUpTo: number = Number.POSITIVE_INFINITY) {}
+
+  add(value: number | null): void {
+    if (value === null) return;
+    if (this.histogram === null && this.count === this.values.length) this.makeRoom();
+    if (this.histogram === null) this.values[this.count] = value;
+    else this.histogram.add(value);
+    this.count++;
+    const deviation = value - this.mean;
+    this.mean += deviation / this.count;
+    this.squares += deviation * (value - this.mean);
+  }
+
+  summarize(): Distribution {
+    const { count, histogram } = this;
+    const sorted = this.values.subarray(0, count).sort();
+    const at = (percent: number): number | null =>
+      histogram ? histogram.percentile(percent) : percentileOf(sorted, percent);
+    const moments = count === 0 ? { mean: null, std: null } : { mean: this.mean, std: Math.sqrt(this.squares / count) };
+    return {
+      count,
+      ...moments,
+      min: at(0),
+      p50: at(50),
+      p90: at(90),
+      p95: at(95),
+      p99: at(99),
+      p99_9: at(99.9),
+      max: at(100),
+    };
+  }
+
+  /** A percentile as it would be with `unending` more values, each longer than any. `null` if it falls among those. */
+  percentile(percent: number, unending: number): number | null {
+    const { count, histogram } = this;
+    const position = ((count + unending - 1) * percent) / 100;
+    if (count === 0 || position > count - 1) return null;
+    const own = count === 1 ? 0 : (100 * position) / (count - 1);
+    return histogram ? histogram.percentile(own) : percentileOf(this.values.subarray(0, count).sort(), own);
+  }
+
+  private makeRoom(): void {
+    const { values } = this;
+    if (this.count < this.exactUpTo) {
+      this.values = new Float64Array(2 * this.count);
+      this.values.set(values);
+      return;
+    }
+    this.histogram = new Histogram();
+    for (const value of values) this.histogram.add(value);
+    this.values = new Float64Array(0);
+  }
+}

@@ -1,0 +1,104 @@
+import type { Bound, Slo } from '../plan/slo-bounds.js';
+import type { SampleStatus, Timings } from '../protocol/attempt.js';
+import type { Load, SloFigures } from '../protocol/report.js';
+import { EXACT_GAPS, Series } from './series.js';
+
+/** A sample as an SLO sees it. */
+export interface Judged extends Timings {
+  status: SampleStatus;
+  disturbed: boolean;
+  /** From its planned time to its sending, under a load that plans times; otherwise 0. */
+  waitMs: number;
+  chunkMs: ArrayLike<number>;
+  /** Its TPOT may read too low, so it misses every bound on TPOT. */
+  tokensHidden: boolean;
+}
+
+/** Under such a load a user waits from the planned time, so that is when the SLO's clock starts. */
+export function plansTimes({ mode }: Load): boolean {
+  return mode !== 'concurrency' && mode !== 'burst';
+}
+
+/** Holds samples against an SLO, for the live figures, the search and the report alike. */
+export class SloTally {
+  private judged = 0;
+  private good = 0;
+  private failed = 0;
+  private withHiddenTokens = 0;
+  /** Those that a pause froze count in throughput, and are taken to be like the rest. */
+  private ended = 0;
+  private readonly gates: Bound[];
+  private readonly perSample: Bound[];
+  private readonly series = new Map<Bound['figure'], Series>();
+
+  constructor(private readonly slo: Slo) {
+    this.gates = slo.bounds.filter(({ statistic }) => statistic !== null);
+    const plain = slo.bounds.filter(({ statistic }) => statistic === null);
+    this.perSample = plain.length > 0 ? plain : this.gates;
+    for (const { figure } of this.gates) this.series.set(figure, new Series(figure === 'itl' ? EXACT_GAPS : undefined));
+  }
+
+  get attainment(): number | null {
+    return this.judged === 0 ? null : this.good / this.judged;
+  }
+
+  goodput(durationMs: number): number | null {
+    return this.attainment === null || durationMs <= 0 ? null : (this.attainment * this.ended * 1000) / durationMs;
+  }
+
+  add(sample: Judged): void {
+    if (sample.status === 'cancelled') return;
+    this.ended++;
+    if (sample.disturbed && sample.status === 'completed') return;
+    this.judged++;
+    if (sample.status === 'failed') {
+      this.failed++;
+      return;
+    }
+    if (sample.tokensHidden) this.withHiddenTokens++;
+    if (this.perSample.every((bound) => valuesOf(sample, bound.figure)?.every((value) => holds(bound, value))))
+      this.good++;
+    for (const [figure, series] of this.series) for (const value of valuesOf(sample, figure) ?? []) series.add(value);
+  }
+
+  figures(): SloFigures {
+    const { attainment, slo } = this;
+    const gates = this.gates.map((bound) => {
+      const value_ms = this.statisticOf(bound);
+      return { bound: bound.text, value_ms, met: value_ms !== null && holds(bound, value_ms) };
+    });
+    const required = this.gates.length < slo.bounds.length || slo.attainment_is_gate ? slo.attainment : null;
+    const attained = attainment !== null && attainment >= (required ?? 0);
+    return {
+      bounds: slo.bounds.map(({ text }) => text),
+      attainment,
+      required_attainment: required,
+      gates,
+      met: attained && gates.every(({ met }) => met),
+    };
+  }
+
+  /** A failure counts as slower than any reply, and so does a TPOT that cannot be trusted. */
+  private statisticOf({ figure, statistic }: Bound): number | null {
+    const series = this.series.get(figure);
+    if (series === undefined || statistic === null) return null;
+    const unknown = this.failed + (figure === 'tpot' ? this.withHiddenTokens : 0);
+    if (statistic === 'mean') return unknown > 0 ? null : series.summarize().mean;
+    return series.percentile(statistic, unknown);
+  }
+}
+
+function holds({ limit_ms, inclusive }: Bound, valueMs: number): boolean {
+  return inclusive ? valueMs <= limit_ms : valueMs < limit_ms;
+}
+
+/** Returns `null` if the sample has such a timing, but it cannot be known. */
+function valuesOf(sample: Judged, figure: Bound['figure']): number[] | null {
+  const { ttftMs, tpotMs, latencyMs, waitMs, chunkMs, tokensHidden } = sample;
+  if (figure === 'itl')
+    return Array.from({ length: chunkMs.length - 1 }, (_, at) => (chunkMs[at + 1] ?? 0) - (chunkMs[at] ?? 0));
+  if (figure === 'tpot') return tokensHidden ? null : tpotMs === null ? [] : [tpotMs];
+  // A reply that came whole had its first token at its end.
+  const valueMs = figure === 'ttft' ? (ttftMs ?? latencyMs) : latencyMs;
+  return valueMs === null ? [] : [valueMs + waitMs];
+}

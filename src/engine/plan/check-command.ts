@@ -1,0 +1,140 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { SHELLS } from '../processes/sigterm-order.js';
+import type { Plan, WorkersPlan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { UsageError } from '../util/errors.js';
+import { placeholdersIn, usesLine } from '../util/placeholders.js';
+import { didYouMean } from '../util/suggest.js';
+import { oneLine, shellWords } from '../util/text.js';
+import { shellScript } from '../workers/delegation.js';
+import { OWN_PLACEHOLDERS } from './target-kind.js';
+
+const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
+
+/** Finds, before anything starts, what is wrong with the way the workers' command is written. */
+export function checkCommand(
+  { workers, target, model }: Pick<Plan, 'workers' | 'target' | 'model'>,
+  hasDataset: boolean,
+): void {
+  const urls = target.kind === 'openai' ? target.urls : [];
+  if (workers.command === null) {
+    if (placeholdersIn(urls).length > 0)
+      throw new UsageError("--url has a placeholder, but there is no command to start. Write the server's port.");
+    return;
+  }
+  const own = OWN_PLACEHOLDERS[target.kind];
+  const used = placeholdersIn([...workers.command, ...Object.values(workers.env)]);
+  // Columns are checked as the rows are read.
+  const takesColumns = target.kind === 'command' && hasDataset;
+  checkKnown('The launcher', placeholdersIn(workers.launcher), ['worker', 'gpus', 'gpu_count'], '');
+  if (takesColumns) checkShellScript(workers.command, own);
+  else checkKnown('The command', used, own, ', and for jobs the columns of --dataset');
+  if (used.includes('model') && model === null) {
+    throw new UsageError(
+      `The command needs a model. Name it with --model.${takesColumns ? ' For a column called model, write {row.model}.' : ''}`,
+    );
+  }
+  if (target.kind === 'openai') checkAddresses(urls, used, workers.gpus.length);
+  else if (target.kind !== 'command' && !used.includes('socket') && !used.includes('port')) {
+    throw new UsageError('benchtop cannot tell where the command listens. Put {socket} or {port} into it.');
+  }
+}
+
+function checkKnown(subject: string, used: string[], own: readonly string[], others: string): void {
+  const unknown = used.find((name) => !own.includes(name));
+  if (unknown === undefined) return;
+  const known = own.map((name) => `{${name}}`);
+  throw new UsageError(
+    `${subject} has an unknown placeholder, {${unknown}}.${didYouMean(`{${unknown}}`, known)}\n` +
+      `The known ones: ${known.join(' ')}${others}. For the text {${unknown}} itself, write {{${unknown}}}.`,
+  );
+}
+
+/** A shell would run a value such as `$(rm x)` if it stood inside its script. */
+function checkShellScript(command: string[], own: readonly string[]): void {
+  for (const [index, word] of command.entries()) {
+    const script = SHELLS.includes(basename(word)) ? shellScript(command.slice(index + 1)) : null;
+    if (script === null) continue;
+    const columns = columnsIn([script], own);
+    if (columns.length === 0) continue;
+    const safe = columns.reduce(
+      (text, name, at) =>
+        [`"{${name}}"`, `'{${name}}'`, `{${name}}`].reduce((each, form) => each.replaceAll(form, `"$${at + 1}"`), text),
+      script,
+    );
+    throw new UsageError(
+      `{${columns[0]}} stands inside the script of ${basename(word)} -c, which would run the dataset's values as code.\n` +
+        `Pass them as arguments: ${shellWords([word, '-c', safe, '_'])} ${columns.map((name) => `{${name}}`).join(' ')}`,
+    );
+  }
+}
+
+/** Other programs that run an argument as code. Someone may mean a value to be code, so this is only a warning. */
+export function scriptWarnings({ workers: { command }, target, data }: Plan): Warning[] {
+  if (command === null || target.kind !== 'command' || data.file === null) return [];
+  return command.flatMap((word, index) => {
+    const program = basename(word);
+    const rest = command.slice(index + 1);
+    const flag = INTERPRETERS.test(program) ? rest.findIndex((each) => /^(-[ce]|--eval|--command)$/.test(each)) : -1;
+    const inline = flag >= 0 && (program === 'flock' || rest.slice(0, flag).every((each) => each.startsWith('-')));
+    const code = program === 'ssh' ? rest.slice(1) : inline ? rest.slice(flag + 1, flag + 2) : [];
+    const [column] = columnsIn(code, OWN_PLACEHOLDERS.command);
+    if (column === undefined) return [];
+    const message = `{${column}} stands inside code that ${program} runs, so a quote in a value breaks it or runs as code. Pass it as an argument of its own, or through --env.`;
+    return { code: 'value_in_script', message };
+  });
+}
+
+function columnsIn(texts: string[], own: readonly string[]): string[] {
+  return [...placeholdersIn(texts).filter((name) => !own.includes(name)), ...(usesLine(texts) ? [''] : [])];
+}
+
+function checkAddresses(urls: string[], used: string[], workers: number): void {
+  if (!used.includes('port') && urls.length === 0) {
+    throw new UsageError('benchtop cannot tell where the command listens. Put {port} into it, or give --url.');
+  }
+  if (urls.every((url) => url.includes('{port}')) ? urls.length > 1 : new Set(urls).size !== workers) {
+    throw new UsageError(
+      'Each worker needs an address of its own. Put {port} into the command and leave out --url, or give one --url for each.',
+    );
+  }
+}
+
+export function checkProgram({ command, cwd, env }: WorkersPlan): void {
+  if (command === null) return;
+  const program = command[0] ?? '';
+  if (!/\s/.test(program) && (placeholdersIn([program]).length > 0 || usesLine([program]))) return;
+  const folders = program.includes('/') ? ['.'] : (env.PATH ?? process.env.PATH ?? '/usr/bin:/bin').split(':');
+  const files = folders.map((folder) => resolve(cwd, folder, program)).filter(isFile);
+  if (files.some(isExecutable)) return;
+  const name = oneLine(program);
+  if (files.length > 0)
+    throw new UsageError(`${files[0]} is not executable.\nRun chmod +x on it, or put its interpreter first.`);
+  if (/\s/.test(program))
+    throw new UsageError(
+      `The command "${name}" was not found.\nCommands pass through no shell: remove the quotes around it.`,
+    );
+  if (program.includes('/'))
+    throw new UsageError(`The command ${name} was not found in ${cwd}.\nCheck its path, or set --cwd.`);
+  throw new UsageError(
+    `The command "${name}" was not found on PATH.\nInstall it, activate the environment that has it, or give its full path.`,
+  );
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,123 @@
+import { resolve } from 'node:path';
+import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
+import { loadDataset } from '../datasets/file-dataset.js';
+import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
+import { PromptRows } from '../datasets/prompts.js';
+import { describeFile, type FileRecord, type Findings, readRecords } from '../datasets/records.js';
+import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
+import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
+import type { Dataset } from '../protocol/dataset.js';
+import type { TargetPlan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { placeholdersIn, usesLine } from '../util/placeholders.js';
+import { oneLine } from '../util/text.js';
+import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
+import type { Launch } from './launch.js';
+import type { Settings } from './options.js';
+import { describeReplies } from './target.js';
+import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
+
+const DETECTED_LENGTH = 1000;
+
+export interface OpenedFile {
+  dataset: Dataset;
+  file: string;
+  digest: string;
+  column: string | null;
+  /** What was found in it, as a phrase. */
+  detected: string;
+  /** Its rows carry `trace` in place of text. */
+  traced: boolean;
+  warnings: Warning[];
+}
+
+/** A launch that may continue a session. */
+export interface DataLaunch extends Launch {
+  /** The digest of the rows that the session has had so far. */
+  recordedDigest?: string | null;
+}
+
+/** Reads and checks the dataset that the settings name, or a program's own rows. */
+export async function openFile(
+  launch: DataLaunch,
+  target: TargetPlan,
+  seed: number,
+  own?: Iterable<FileRecord>,
+): Promise<OpenedFile> {
+  const opened = await readFile(launch, target, seed, COLUMN_RULES, own);
+  if (!launch.recordedDigest || launch.recordedDigest === opened.digest) return opened;
+  opened.dataset.close();
+  // Either the file has changed, which the caller refuses, or the session is from a version that read it another way.
+  const legacy = await readFile(launch, target, seed, LEGACY_RULES);
+  const message = `This session began with ${legacy.file} read as benchtop 0.1.0 reads it, which drops or rounds some values. It continues that way, so that all its results are of one workload. Start a new session to send those values.`;
+  return { ...legacy, warnings: [...legacy.warnings, { code: 'dataset_read_as_before', message }] };
+}
+
+async function readFile(
+  { settings, datasetCopy }: Launch,
+  target: TargetPlan,
+  seed: number,
+  rules: ColumnRules,
+  own?: Iterable<FileRecord>,
+): Promise<OpenedFile> {
+  const { dataset: name = '-', shuffle = false, 'dataset-samples': limit = null } = settings;
+  const found: Findings = own ? { format: "the program's rows" } : {};
+  const rows =
+    target.kind === 'openai'
+      ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
+      : workerRows(settings, target);
+  const path = datasetCopy ?? resolve(name);
+  const label = name === '-' ? 'standard input' : name;
+  const { others } = rows.expected;
+  const expected =
+    settings.replay && others ? { ...rows.expected, others: [...others, ...TIME_COLUMNS] } : rows.expected;
+  const source = own
+    ? { records: own, name: `The dataset ${name}`, unit: 'index' }
+    : { records: readRecords(path, label, expected, found), name: label, unit: 'line' };
+  const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1) : null;
+  const shuffleSeed = shuffle ? seed : null;
+  const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
+  const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker });
+  const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
+  const replies = describeReplies(settings, target);
+  const overridden = rows instanceof PromptRows ? overriddenColumns(rows, settings, replies !== null) : [];
+  const phrases = [
+    ...describeFile(found),
+    ...(rows.detected ?? []),
+    ...(times ? [times.describe(dataset.dueMs?.(dataset.size - 1) ?? 0, dataset.size)] : []),
+    ...(rows instanceof PromptRows ? describeRest(rows, replies, ignored) : []),
+  ];
+  return {
+    dataset,
+    digest,
+    warnings: [...warnings, ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden })],
+    file: own || datasetCopy ? name : path,
+    column: rows.column,
+    detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
+    traced: rows instanceof PromptRows && rows.traced,
+  };
+}
+
+/** The lengths of reply that are in force, and the columns of which nothing is sent. */
+function describeRest(rows: PromptRows, replies: string | null, ignored: string[]): string[] {
+  const own = quotedColumns([...rows.lengthColumns]);
+  const lengths =
+    own === '' ? replies : replies === null ? `output lengths in ${own}` : `${replies} in place of ${own}`;
+  return [
+    ...(lengths === null ? [] : [lengths]),
+    ...(ignored.length === 0 ? [] : [`ignoring ${quotedColumns(ignored)}`]),
+  ];
+}
+
+function overriddenColumns(rows: PromptRows, settings: Settings, hasOwnLength: boolean): string[] {
+  const fields = [...rows.companions.fieldColumns].filter(([, field]) =>
+    Object.hasOwn(settings['extra-body'] ?? {}, field),
+  );
+  return [...(hasOwnLength ? rows.lengthColumns : []), ...fields.map(([column]) => column)];
+}
+
+function workerRows(settings: Settings, target: TargetPlan): RowMaker {
+  if (target.kind !== 'command') return wholeRows(settings.column ?? null);
+  const texts = commandTexts(settings);
+  return commandRows({ names: placeholdersIn(texts), own: OWN_PLACEHOLDERS.command, lines: usesLine(texts) });
+}

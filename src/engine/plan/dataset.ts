@@ -1,0 +1,110 @@
+import {
+  overlaid,
+  syntheticDataset,
+  tracedDataset,
+  type WrittenDataset,
+  withOutputLengths,
+} from '../datasets/synthetic.js';
+import { WORDS } from '../datasets/synthetic-prose.js';
+import type { Dataset } from '../protocol/dataset.js';
+import type { DataPlan, Plan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
+import { notLoaded } from '../tokens/reply-counter.js';
+import { messageOf } from '../util/errors.js';
+import { grouped } from '../util/text.js';
+import { type DataLaunch, openFile } from './dataset-file.js';
+import type { Settings } from './options.js';
+import type { OwnParts, Prepared } from './plan.js';
+import { describeReplies, describeSpan } from './target.js';
+
+const SYNTHETIC_ROWS = 100;
+const SYNTHETIC_TOKENS = 128;
+const LENGTH_OPTIONS = ['input-tokens', 'prefix-tokens'] as const;
+
+/** A command with no dataset has one sample, with no input. */
+const ONCE: Dataset = { size: 1, rowFor: () => ({ number: 0, row: { input: null } }), close: () => undefined };
+
+type Setting = Pick<Plan, 'target' | 'workers' | 'seed'>;
+
+interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected' | 'traced' | 'input_tokens'> {
+  dataset: Dataset;
+  /** The same dataset, if benchtop writes its text and the lengths were asked for. */
+  exact: WrittenDataset | null;
+  warnings: Warning[];
+}
+
+export async function openData(
+  launch: DataLaunch,
+  setting: Setting,
+  own?: OwnParts['records'],
+): Promise<Pick<Prepared, 'dataset' | 'warnings' | 'tokenizer' | 'ready'> & { data: DataPlan }> {
+  const { settings, simulated } = launch;
+  const { shuffle = false, 'prefix-tokens': prefix = 0, 'output-tokens': output = null } = settings;
+  const source = settings.dataset === undefined ? madeUp(settings, setting) : await fromFile(launch, setting, own);
+  const { dataset: plain, exact, warnings, ...found } = source;
+  const named = settings.tokenizer ?? (simulated ? 'none' : null);
+  const tokenizer = new TokenizerAccess(named, setting.workers);
+  const rows = Array.isArray(output) ? withOutputLengths(plain, output, setting.seed) : plain;
+  const close = (): void => {
+    tokenizer.close();
+    rows.close();
+  };
+  return {
+    dataset: overlaid(rows, { close }),
+    data: { ...found, rows: rows.size, shuffle, prefix_tokens: prefix, output_tokens: output, tokenizer: named },
+    warnings,
+    tokenizer,
+    ready: async (model) =>
+      (exact !== null && !simulated) || tokenizer.named ? tryTokenizer(tokenizer, model, exact) : [],
+  };
+}
+
+async function fromFile(launch: DataLaunch, { target, seed }: Setting, own?: OwnParts['records']): Promise<Source> {
+  const { dataset, traced, file, digest, column, detected, warnings } = await openFile(launch, target, seed, own);
+  const exact = traced ? tracedDataset(dataset, seed) : null;
+  return { dataset: exact ?? dataset, exact, file, digest, column, detected, traced, input_tokens: null, warnings };
+}
+
+function madeUp(settings: Settings, { target, seed }: Setting): Source {
+  const noFile = { traced: false, file: null, digest: null, column: null, warnings: [] };
+  if (target.kind === 'command')
+    return { ...noFile, dataset: ONCE, exact: null, detected: 'no dataset', input_tokens: null };
+  const { 'input-tokens': tokens = SYNTHETIC_TOKENS, 'prefix-tokens': prefix = 0, tokenizer = 'none' } = settings;
+  const dataset = syntheticDataset(settings['dataset-samples'] ?? SYNTHETIC_ROWS, tokens, seed, prefix);
+  const asked = tokenizer !== 'none' || LENGTH_OPTIONS.some((name) => settings[name]);
+  const detected = [
+    `synthetic prompts of ${describeSpan(tokens, asked ? 'token' : 'word')}`,
+    prefix > 0 && `after a shared prefix of ${grouped(prefix)}`,
+    describeReplies(settings, target),
+  ]
+    .filter(Boolean)
+    .join(', ');
+  return { ...noFile, dataset, exact: asked ? dataset : null, detected, input_tokens: tokens };
+}
+
+/** Loads the tokenizer once, to choose the words of prompts, or else to learn early that it cannot be had. */
+async function tryTokenizer(
+  tokenizer: TokenizerAccess,
+  model: string | null,
+  dataset: WrittenDataset | null,
+): Promise<Warning[]> {
+  const approximate = (cause: string): Warning => ({
+    code: 'lengths_approximate',
+    message: `The prompts' lengths are approximate, at a word for each token: ${cause}.`,
+  });
+  try {
+    const child = await tokenizer.open(model);
+    if (dataset === null) return [];
+    const words = await child.ask('singleWords', WORDS);
+    if (words === null) return [approximate('the tokenizer has too few English words that are one token')];
+    dataset.useWords(words);
+    return [];
+  } catch (error) {
+    if (tokenizer.closed) return [];
+    return [tokenizer.named ? notLoaded(error) : approximate(`${messageOf(error)}. --tokenizer names one`)];
+  } finally {
+    // It takes hundreds of megabytes, and most servers send their own counts.
+    await tokenizer.release();
+  }
+}

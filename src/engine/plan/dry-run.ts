@@ -1,0 +1,110 @@
+import type { OpenAiPlan, Plan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { requestBody, requestHeaders } from '../targets/apis/request.js';
+import { requestLocation } from '../targets/http/url.js';
+import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import { UsageError } from '../util/errors.js';
+import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
+import { shellWords } from '../util/text.js';
+import { pinningEnv } from '../workers/gpu-choice.js';
+import { Placer } from '../workers/launch-spec.js';
+import { checkProgram } from './check-command.js';
+import type { Launch } from './launch.js';
+import { openSessionSampler } from './open-sampler.js';
+import { type Prepared, prepare } from './plan.js';
+import { runtimeSettings } from './runtime-settings.js';
+import { findSecrets, REDACTED } from './secrets.js';
+
+/** What a session would do. Its secrets are redacted. */
+export interface Rehearsal {
+  plan: Plan;
+  /** For each worker, as it could be typed into a shell. For jobs, with the first sample that it would get. */
+  commands: { worker: string; line: string }[];
+  /** `null` for jobs, whose command is all there is. */
+  request: { head: string[]; body: unknown } | null;
+  warnings: Warning[];
+  /** Why the workers' program cannot be run here. The plan may be meant for another machine. */
+  refusal: UsageError | null;
+}
+
+/** Checks and plans everything as a start would, but starts no worker, sends no request and makes no folder. */
+export async function rehearse(launch: Launch): Promise<Rehearsal> {
+  const inventory = launch.settings.gpus === undefined ? null : await listGpus(launch);
+  const prepared = await prepare(
+    launch,
+    async () => inventory ?? { kind: 'unavailable', reason: 'none was asked for' },
+    {},
+    () => undefined,
+  ).catch((error: unknown) => {
+    throw error instanceof UsageError
+      ? new UsageError(findSecrets(launch.settings, process.env).redact(error.message))
+      : error;
+  });
+  try {
+    const found = [...prepared.warnings, ...(await prepared.ready(prepared.plan.model))];
+    const warnings = found.map(({ code, message }) => ({ code, message: prepared.secrets.redact(message) }));
+    const { plan } = runtimeSettings(prepared, process.cwd(), prepared.plan.model, inventory);
+    const commands = commandsOf(plan, prepared, inventory);
+    return { plan, commands, request: requestOf(plan, prepared), warnings, refusal: refusalOf(prepared) };
+  } finally {
+    prepared.dataset.close();
+  }
+}
+
+function refusalOf({ plan, secrets }: Prepared): UsageError | null {
+  try {
+    checkProgram(plan.workers);
+    return null;
+  } catch (error) {
+    if (error instanceof UsageError) return new UsageError(secrets.redact(error.message));
+    throw error;
+  }
+}
+
+async function listGpus(launch: Launch): Promise<GpuInventory> {
+  const runtimeDir = makeRuntimeDir();
+  const sampler = openSessionSampler(launch, runtimeDir, {});
+  try {
+    return await sampler.inventory();
+  } finally {
+    await sampler.close();
+    removeRuntimeDir(runtimeDir);
+  }
+}
+
+function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuInventory | null): Rehearsal['commands'] {
+  if (plan.workers.command === null) return [];
+  const surroundings = {
+    plan,
+    folder: '',
+    runtimeDir: '',
+    pinning: (gpus: number[]) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
+    iterationAddress: () => (plan.telemetry.iteration_log ? '{iteration_address}' : null),
+    redact: secrets.redact,
+  };
+  const jobs = plan.target.kind === 'command';
+  return plan.workers.gpus.slice(0, (jobs && plan.length.samples) || undefined).map((_, index) => {
+    const placer = new Placer(surroundings, index, async () => null);
+    const words = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
+    const { env, argv } = placer.preview(new Map(Object.entries(words)));
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([value])}`);
+    return { worker: placer.id, line: secrets.redact([...variables, shellWords(argv)].join(' ')) };
+  });
+}
+
+function requestOf({ target, model }: Plan, { dataset }: Prepared): Rehearsal['request'] {
+  if (target.kind === 'command') return null;
+  const { row } = dataset.rowFor(0);
+  if (target.kind !== 'openai') return { head: [], body: row.input };
+  return { head: headOf(target), body: requestBody(target, model ?? '(the one that the server lists)', row) };
+}
+
+function headOf(target: OpenAiPlan): string[] {
+  const address = target.urls[0] ?? 'http://127.0.0.1:{port}';
+  // An address must have a number for a port to be read.
+  const { origin, path } = requestLocation(target, address.replace(':{port}', ':1'), 0);
+  const variables = [target.api_key_env, ...Object.values(target.header_env)];
+  const hidden = Object.fromEntries(variables.map((name) => [name, REDACTED]));
+  const headers = Object.entries(requestHeaders(target, hidden)).map(([name, value]) => `${name}: ${value}`);
+  return [`POST ${address.includes(':{port}') ? origin.replace(/:1$/, ':{port}') : origin}${path}`, ...headers];
+}

@@ -1,0 +1,35 @@
+import { columnKey } from '../datasets/columns.js';
+import { TIME_COLUMNS } from '../datasets/timestamps.js';
+import type { TargetKind } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { oneLine } from '../util/text.js';
+
+const MAX_NAMED = 20;
+const MEDIA_COLUMN = /^(image|img|video|audio)s?(url|path|file)?s?$/;
+
+/** The columns of a dataset of which nothing is used. */
+export interface UnusedColumns {
+  ignored: string[];
+  /** These would be sent if no flag or preset set the same field. */
+  overridden: string[];
+}
+
+export function ignoredColumnsWarnings(name: string, kind: TargetKind, unused: UnusedColumns): Warning[] {
+  const { ignored, overridden } = unused;
+  const keys = ignored.map(columnKey);
+  const fate = kind === 'command' ? 'that the command does not use' : 'that are not sent';
+  const sentences = [
+    ignored.length > 0 && `${name} has columns ${fate}: ${quotedColumns(ignored)}.`,
+    TIME_COLUMNS.some((column) => keys.includes(columnKey(column))) && 'Add --replay to follow the timestamps.',
+    kind === 'openai' &&
+      keys.some((key) => MEDIA_COLUMN.test(key)) &&
+      'Images, video and audio are sent only as parts of a message, such as image_url.',
+    overridden.length > 0 && `A flag or preset overrides these columns of ${name}: ${quotedColumns(overridden)}.`,
+  ].filter(Boolean);
+  return sentences.length === 0 ? [] : [{ code: 'columns_ignored', message: sentences.join(' ') }];
+}
+
+export function quotedColumns(columns: string[]): string {
+  const named = columns.slice(0, MAX_NAMED).map((column) => `"${oneLine(column, 60)}"`);
+  return named.join(', ') + (columns.length > MAX_NAMED ? ' and others' : '');
+}

@@ -1,0 +1,103 @@
+import type { LengthPlan, TargetKind } from '../protocol/plan.js';
+import type { Load } from '../protocol/report.js';
+import { UsageError } from '../util/errors.js';
+import type { OptionName, Settings } from './options.js';
+
+const CONCURRENCY_PER_SERVER = 8;
+
+const BURSTINESS = 0.5;
+
+const CONFLICTS: [OptionName, OptionName[]][] = [
+  ['rate', ['burst']],
+  ['replay', ['rate', 'burst', 'shuffle', 'repeat', 'min-duration', 'min-samples']],
+  ['duration', ['min-duration', 'max-duration']],
+  ['samples', ['min-duration', 'min-samples']],
+  ['repeat', ['samples', 'duration', 'min-duration', 'min-samples']],
+  ['output-tokens', ['max-tokens']],
+  ['input-tokens', ['dataset']],
+  ['prefix-tokens', ['dataset']],
+];
+
+const NEEDS: [OptionName, OptionName][] = [
+  ['arrival', 'rate'],
+  ['slo-attainment', 'slo'],
+  ['replay', 'dataset'],
+  ['replay-speed', 'replay'],
+  ['column', 'dataset'],
+  ['shuffle', 'dataset'],
+  ['gpus-per-worker', 'gpus'],
+];
+
+/** Refuses options that contradict each other, or that would be ignored. */
+export function checkCombination(settings: Settings): void {
+  for (const [name, rivals] of CONFLICTS) {
+    const rival = rivals.find((each) => settings[each]);
+    if (settings[name] && rival)
+      throw new UsageError(`--${name} and --${rival} do not go together. Leave out one of them.`);
+  }
+  for (const [name, needed] of NEEDS) {
+    if (settings[name] && !settings[needed])
+      throw new UsageError(`--${name} has no effect without --${needed}. Add that, or leave it out.`);
+  }
+  if (settings.burstiness && settings.arrival !== 'gamma')
+    throw new UsageError('--burstiness has no effect without --arrival gamma. Add that, or leave it out.');
+  if (settings.burst && !settings.concurrency && !settings.samples && (settings.duration || settings['min-duration'])) {
+    throw new UsageError(
+      '--burst issues everything at once, so it needs a number of samples. Give --samples instead of a duration.',
+    );
+  }
+  if ((settings['min-duration'] ?? 0) > (settings['max-duration'] ?? Number.POSITIVE_INFINITY)) {
+    throw new UsageError('--min-duration is longer than --max-duration. Shorten the one or lengthen the other.');
+  }
+}
+
+export function planLoad(settings: Settings, kind: TargetKind, workers: number, scheduled: boolean): Load {
+  const { rate, arrival = 'poisson', concurrency = null } = settings;
+  const steps = settings.sweep ?? settings['find-max'];
+  const most =
+    steps?.knob === 'concurrency' ? Math.max(...('high' in steps ? [steps.high] : steps.levels)) : concurrency;
+  if (kind === 'torchserve' && (most ?? 0) > workers) {
+    throw new UsageError(
+      `TorchServe's worker takes one sample at a time, so --concurrency ${most} needs as many --workers.`,
+    );
+  }
+  if (scheduled) return { mode: 'schedule', concurrency };
+  if (settings.replay) return { mode: 'replay', speed: settings['replay-speed'] ?? 1, concurrency };
+  if (rate !== undefined) {
+    const gaps = arrival === 'gamma' ? { arrival, burstiness: settings.burstiness ?? BURSTINESS } : { arrival };
+    return { mode: 'rate', rate, ...gaps, concurrency };
+  }
+  if (settings.burst) return { mode: 'burst', concurrency };
+  return {
+    mode: 'concurrency',
+    concurrency: concurrency ?? workers * (kind === 'openai' ? CONCURRENCY_PER_SERVER : 1),
+  };
+}
+
+/** Neither a job nor a trace is run again to fill the time. */
+export function planSinglePass(settings: Settings, rows: number): LengthPlan {
+  const samples = Math.min(settings.samples ?? Number.POSITIVE_INFINITY, rows * (settings.repeat ?? 1));
+  return {
+    samples,
+    min_duration_ms: null,
+    max_duration_ms: planLength(settings, rows).max_duration_ms,
+    min_samples: null,
+  };
+}
+
+export function planLength(settings: Settings, rows: number): LengthPlan {
+  const minDurationMs = settings['min-duration'] ?? settings.duration ?? null;
+  const minSamples = settings['min-samples'] ?? null;
+  const passes = minDurationMs === null && minSamples === null ? rows * (settings.repeat ?? 1) : null;
+  return {
+    samples: settings.samples ?? passes,
+    min_duration_ms: minDurationMs,
+    max_duration_ms: settings['max-duration'] ?? settings.duration ?? null,
+    min_samples: minSamples,
+  };
+}
+
+/** A limit for which `none` is a value of its own. */
+export function limitOr(given: number | null | undefined, fallbackMs: number | null): number | null {
+  return given === undefined ? fallbackMs : given;
+}

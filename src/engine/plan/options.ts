@@ -1,0 +1,168 @@
+import { searchRange, sweepLevels } from '../load/steps.js';
+import * as values from '../util/values.js';
+import { sloBounds } from './slo-bounds.js';
+
+export interface Option<T = unknown> {
+  group: string;
+  /** What the help shows after the flag. A switch has none. Completion reads it too: FILE, DIR, and choices between bars. */
+  value: string | null;
+  kind: values.Kind<T>;
+  help: string;
+}
+
+function group(name: string): <T>(value: string | null, kind: values.Kind<T>, help: string) => Option<T> {
+  return (value, kind, help) => ({ group: name, value, kind, help });
+}
+
+const session = group('Session');
+const workers = group('Workers');
+const target = group('Target');
+const data = group('Data');
+const load = group('Load');
+const length = group('Length');
+const patience = group('Patience');
+const telemetry = group('Telemetry');
+const answers = group('Answers');
+
+const { duration, limit, oneOf, pairs, text, toggle, wholeNumber } = values;
+const count = wholeNumber(1);
+const durationOrZero = values.kind(`${duration.expected}, or 0`, (value) =>
+  /^0+(\.0+)?(ms|[smhd])?$/i.test(text.read(value) ?? '') ? 0 : duration.read(value),
+);
+const MAX_TOKENS = 10_000_000;
+const HEADER_NAME = "[\\w!#$%&'*+.^`|~-]+";
+
+/** Every option of `run`. This one table yields the flags, the keys of presets and their validation. */
+export const OPTIONS = {
+  name: session('NAME', text, 'a name for the session, with which its id starts'),
+  'report-dir': session(
+    'DIR',
+    text,
+    "the session's folder (default: one in ~/.local/state/benchtop, or BENCHTOP_HOME)",
+  ),
+  detach: session(null, toggle, 'print the id once the session can be controlled, and return'),
+  'no-ui': session(null, toggle, 'print progress lines instead of opening the dashboard'),
+  seed: session('N', wholeNumber(0), 'seeds prompts, arrivals and shuffling (default: random, recorded)'),
+  'events-csv': session(null, toggle, 'also write events.csv, a row for each event and chunk'),
+  'dry-run': session(null, toggle, 'print the plan, the commands and the first request, and start nothing'),
+  verbose: session(null, toggle, 'start each log with the command that was run'),
+
+  gpus: workers('0,1|free|all', values.gpuList, 'the GPUs to pin workers to (default: not pinned)'),
+  'share-gpus': workers(null, toggle, 'allow GPUs that are in use, and several workers on one'),
+  'gpus-per-worker': workers('N', count, 'GPUs for each worker (default: 1)'),
+  workers: workers('N', wholeNumber(1, 1024), 'how many workers to start (default: as the GPUs allow, else 1)'),
+  cwd: workers('DIR', text, "the workers' working directory"),
+  env: workers(
+    'K[=V]',
+    pairs('=', 'NAME=value or NAME', /^[^=\s\0]+(=[^\0]*)?$/),
+    'a variable for the workers; repeatable',
+  ),
+  launcher: workers(
+    'COMMAND',
+    values.words,
+    "words to put before the command if they work here, such as 'numactl -N 0'",
+  ),
+  'ready-line': workers('TEXT', text, 'a worker is ready only once it has printed this'),
+  'ready-timeout': workers('TIME', limit, 'how long a worker may take to get ready (default: 120s)'),
+  restarts: workers('N', wholeNumber(0), 'how often each worker is started again after dying (default: 0)'),
+
+  target: target(
+    'openai|command|socket|torchserve',
+    oneOf('openai', 'command', 'socket', 'torchserve'),
+    'how a sample is served (default: as the placeholders suggest)',
+  ),
+  url: target('URL', values.textList, 'a running server, with or without /v1; repeatable'),
+  model: target('MODEL', text, 'the model to serve and to ask for (default: the one the server lists)'),
+  api: target('chat|completions', oneOf('chat', 'completions'), 'the endpoint to call (default: chat)'),
+  'api-key-env': target('VAR', text, 'the environment variable that holds the API key'),
+  header: target(
+    "'Name: value'",
+    pairs(': ', "'Name: value'", new RegExp(`^${HEADER_NAME}\\s*[:=][\\t\\x20-\\x7e]*$`)),
+    'a request header; repeatable',
+  ),
+  'header-env': target(
+    'Name=VAR',
+    pairs('=', 'Name=VARIABLE', new RegExp(`^${HEADER_NAME}=\\w+$`)),
+    'a secret header, read from the environment; repeatable',
+  ),
+  'extra-body': target('JSON', values.jsonObject, 'fields to add to each request; null removes one'),
+  'max-tokens': target('N', count, 'the longest reply to ask for (default: none; 128 for synthetic prompts)'),
+  'ignore-eos': target(null, toggle, 'ask the server to go on to --max-tokens'),
+  'no-stream': target(null, toggle, 'ask for whole replies, which have no TTFT or TPOT'),
+  handler: target('FILE', text, "TorchServe's handler, in the --model folder (default: handler.py)"),
+
+  dataset: data('FILE', text, 'JSONL, JSON, CSV, Parquet or text; - is standard input (default: synthetic prompts)'),
+  column: data('NAME', text, 'the column that holds the prompt (default: detected)'),
+  'dataset-samples': data('N', count, 'use only N rows: the first, or a random N with --shuffle'),
+  shuffle: data(null, toggle, 'take the rows in a seeded random order'),
+  repeat: data('N', count, 'go through the dataset N times'),
+  'input-tokens': data('N|A..B', values.span(MAX_TOKENS), 'the length of each synthetic prompt (default: 128)'),
+  'output-tokens': data('N|A..B', values.span(MAX_TOKENS), 'ask for replies of exactly this length'),
+  'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'put N more tokens, the same for all, before each prompt'),
+  tokenizer: data('NAME', text, "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's)"),
+
+  concurrency: load('N', count, 'samples in flight, over all workers (default: 8 a server, 1 for other workers)'),
+  rate: load('R', values.positiveNumber, 'samples a second, whether or not earlier ones have ended'),
+  arrival: load(
+    'poisson|constant|gamma',
+    oneOf('poisson', 'constant', 'gamma'),
+    'how --rate spaces the samples (default: poisson)',
+  ),
+  burstiness: load(
+    'K',
+    values.positiveNumber,
+    'the shape of gamma gaps: below 1 is burstier than Poisson (default: 0.5)',
+  ),
+  burst: load(null, toggle, 'issue every sample at once'),
+  replay: load(null, toggle, 'issue each row of the dataset at its own timestamp'),
+  'replay-speed': load('X', values.positiveNumber, 'replay X times as fast (default: 1)'),
+  warmup: load('N', wholeNumber(0), 'run N more samples first, which are in no figure (default: 0)'),
+
+  samples: length('N', count, 'issue this many (default: the dataset once, or 100 synthetic prompts)'),
+  duration: length('TIME', duration, 'issue for this long: sets --min-duration and --max-duration'),
+  'min-duration': length('TIME', duration, 'issue for at least this long, cycling the dataset'),
+  'max-duration': length('TIME', limit, 'never issue past this'),
+  'min-samples': length('N', count, 'issue at least this many, cycling the dataset'),
+
+  timeout: patience('TIME', limit, 'how long a sample may take (default: 10m; none for jobs)'),
+  'drain-timeout': patience(
+    'TIME',
+    limit,
+    'once issuing has ended, how long to wait with no sample finishing (default: 5m; none for jobs)',
+  ),
+  grace: patience(
+    'TIME',
+    durationOrZero,
+    'the wait between SIGTERM and SIGKILL when a worker or job is ended (default: 2s; 10s for stop and a normal end)',
+  ),
+  retries: patience('N', wholeNumber(0), 'how often a failed sample is tried again (default: 0)'),
+  'max-error-rate': patience(
+    'SHARE',
+    values.fraction,
+    'the share of failed samples that still exits with 0 (default: 0)',
+  ),
+
+  'iteration-log': telemetry(null, toggle, "write the workers' ZeroMQ records to iterations.jsonl"),
+  'gpu-subsamples': telemetry('N', wholeNumber(1, 1000), 'looks at the GPUs that make one reading (default: 5)'),
+  'gpu-subsample-interval': telemetry('TIME', duration, 'the time between those readings (default: 200ms)'),
+
+  slo: answers(
+    'BOUNDS',
+    sloBounds,
+    "bounds for each sample, such as 'ttft<200ms,tpot<30ms'; one on a percentile, as in 'ttft.p99<500ms', is a gate; repeatable",
+  ),
+  'slo-attainment': answers('SHARE', values.fraction, 'the share of samples that must meet --slo (default: 99%)'),
+  sweep: answers('KNOB=A,B,...', sweepLevels, 'a step at each concurrency or rate; the length flags apply to each'),
+  'find-max': answers('KNOB=LOW..HIGH', searchRange, 'search for the highest concurrency or rate that meets --slo'),
+} satisfies Record<string, Option>;
+
+export type OptionName = keyof typeof OPTIONS;
+
+/** What one source says: the flags, a preset, or several of these merged. */
+export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends Option<infer T> ? T : never } & {
+  command?: string[];
+  description?: string;
+};
+
+/** Options that may be given more than once. */
+export const REPEATABLE: readonly string[] = ['env', 'url', 'header', 'header-env', 'slo'] satisfies OptionName[];

@@ -1,0 +1,161 @@
+import { randomInt } from 'node:crypto';
+import { basename } from 'node:path';
+import type { FileRecord } from '../datasets/records.js';
+import type { Dataset } from '../protocol/dataset.js';
+import type { Plan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import type { Target } from '../targets/target.js';
+import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import type { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
+import { placeholdersIn } from '../util/placeholders.js';
+import { counted, oneLine } from '../util/text.js';
+import { delegatorOf } from '../workers/delegation.js';
+import { chooseGpus } from '../workers/gpu-choice.js';
+import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
+import { openData } from './dataset.js';
+import type { Launch } from './launch.js';
+import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
+import type { Settings } from './options.js';
+import { findSecrets, type Secrets } from './secrets.js';
+import { planSlo, planSteps, withFirstStep } from './slo-and-steps.js';
+import { planTarget } from './target.js';
+import { checkTargetOptions, commandTexts, targetKind } from './target-kind.js';
+import { planWorkers } from './workers.js';
+
+const OWN_DATASET = '(given by the program)';
+
+/** What a program that uses the library may bring in place of benchtop's own. */
+export interface OwnParts {
+  records?: Iterable<FileRecord>;
+  target?: Target;
+  /** When each sample is due, in milliseconds from the start. */
+  schedule?: Iterator<number>;
+}
+
+export interface Prepared {
+  plan: Plan;
+  dataset: Dataset;
+  secrets: Secrets;
+  /** Its settings alone are enough to run it again. */
+  repeatable: boolean;
+  warnings: Warning[];
+  tokenizer: TokenizerAccess;
+  /** Comes before the first `rowFor`. It never rejects, and `dataset.close()` ends whatever it still runs. */
+  ready(model: string | null): Promise<Warning[]>;
+}
+
+/** Turns settings into a plan, and refuses whatever can be known to be wrong before anything starts. */
+export async function prepare(
+  launch: Launch,
+  inventory: () => Promise<GpuInventory>,
+  own: OwnParts = {},
+  findProgram = checkProgram,
+): Promise<Prepared> {
+  const { label, simulated } = launch;
+  // A program's own rows count as a dataset wherever the other options care whether there is one.
+  const given = own.records ? { ...launch.settings, dataset: OWN_DATASET } : launch.settings;
+  const steps = planSteps(given);
+  const settings = withFirstStep(given, steps);
+  const kind = own.target ? 'custom' : targetKind(settings);
+  checkTargetOptions(settings, kind);
+  checkCombination(settings);
+  const target = planTarget(settings, kind);
+  const share = settings['share-gpus'] ?? false;
+  const choice =
+    settings.gpus === undefined ? null : chooseGpus(settings.gpus, await inventory(), { share, env: process.env });
+  const workers = planWorkers(settings, choice?.gpus ?? null);
+  const model = settings.model ?? null;
+  checkCommand({ workers, target, model }, settings.dataset !== undefined);
+  findProgram(workers);
+  const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
+  const slo = planSlo(settings, kind);
+  const seed = settings.seed ?? randomInt(2 ** 31);
+  const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
+  const { dataset, data, tokenizer, ready } = opened;
+  const jobs = kind === 'command';
+  const plan: Plan = {
+    name:
+      oneLine(
+        settings.name ??
+          label ??
+          (model === null
+            ? nameOf(workers.command ?? (target.kind === 'openai' ? target.urls.map((url) => new URL(url).host) : []))
+            : basename(model)),
+        100,
+      ) || 'run',
+    seed,
+    model,
+    simulated,
+    verbose: settings.verbose ?? false,
+    events_csv: settings['events-csv'] ?? false,
+    workers,
+    target,
+    data,
+    load,
+    steps,
+    slo,
+    warmup: settings.warmup ?? 0,
+    length:
+      (jobs && data.file !== null) || load.mode === 'replay'
+        ? planSinglePass(settings, dataset.size)
+        : planLength(settings, dataset.size),
+    patience: {
+      timeout_ms: limitOr(settings.timeout, jobs ? null : 600_000),
+      drain_timeout_ms: limitOr(settings['drain-timeout'], jobs ? null : 300_000),
+      retries: settings.retries ?? 0,
+      max_error_rate: settings['max-error-rate'] ?? 0,
+    },
+    telemetry: planTelemetry(settings),
+  };
+  const repeatable = Object.values(own).every((part) => part === undefined);
+  return {
+    plan,
+    dataset,
+    secrets: findSecrets(given, process.env),
+    repeatable,
+    warnings: [
+      ...(choice?.warnings ?? []),
+      ...opened.warnings,
+      ...planWarnings(plan, settings),
+      ...scriptWarnings(plan),
+    ],
+    tokenizer,
+    ready,
+  };
+}
+
+export function planTelemetry(settings: Settings): Plan['telemetry'] {
+  return {
+    iteration_log:
+      settings['iteration-log'] === true || placeholdersIn(commandTexts(settings)).includes('iteration_address'),
+    gpu_subsamples: settings['gpu-subsamples'] ?? 5,
+    gpu_subsample_interval_ms: settings['gpu-subsample-interval'] ?? 200,
+  };
+}
+
+/** A script says more than its interpreter. */
+function nameOf(command: string[]): string {
+  const script = command.find((word) => /^[^\s{}]+\.(py|sh|mjs|js|R|jl)$/.test(word));
+  return script === undefined ? basename(command[0] ?? '') : basename(script).replace(/\.\w+$/, '');
+}
+
+function planWarnings({ workers, target, data, length }: Plan, settings: Settings): Warning[] {
+  const warnings: Warning[] = [];
+  const delegator = delegatorOf(workers.launcher) ?? delegatorOf(workers.command);
+  if (delegator !== null) {
+    const message = `The command goes through ${delegator}, so its work is out of reach: it cannot be paused, and may outlive a kill.`;
+    warnings.push({ code: 'delegated_command', message });
+  }
+  if (target.kind !== 'command') return warnings;
+  if (data.file === null && length.samples === 1 && workers.gpus.length > 1) {
+    const message = `With no dataset the command runs once, on one of the ${workers.gpus.length} workers. To give it all their GPUs, use --gpus-per-worker.`;
+    warnings.push({ code: 'idle_workers', message });
+  }
+  if (data.file !== null && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
+    warnings.push({
+      code: 'dataset_not_cycled',
+      message: `The dataset has only ${counted(data.rows, 'row')}, and jobs are repeated only by --repeat.`,
+    });
+  }
+  return warnings;
+}

@@ -1,0 +1,87 @@
+import { readFileSync } from 'node:fs';
+import { cpus, hostname, release, totalmem } from 'node:os';
+import { SampleQueue } from '../load/sample-queue.js';
+import type { SessionEvent } from '../protocol/events.js';
+import type { Plan } from '../protocol/plan.js';
+import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import { packageFile } from '../util/package-files.js';
+import { shellWords } from '../util/text.js';
+import type { Settings } from './options.js';
+import type { Prepared } from './plan.js';
+import { planOpenAi } from './target.js';
+import { workerEnv } from './workers.js';
+
+/** The part of `runtime_settings.json` that `continue` reads back. Its secrets are redacted. */
+export interface RuntimeSettings {
+  plan: Plan;
+  /** What the session was started with, and where. `null` if a program gave it parts of its own. */
+  start: { settings: Settings; cwd: string } | null;
+}
+
+export function runtimeSettings(
+  { plan, secrets, repeatable }: Prepared,
+  cwd: string,
+  model: string | null,
+  gpus: GpuInventory | null,
+): RuntimeSettings & Record<string, unknown> {
+  const { length } = plan;
+  const { settings } = secrets;
+  const readable = gpus === null || gpus.kind === 'unavailable' ? null : gpus;
+  return {
+    min_duration_ms: length.min_duration_ms,
+    max_duration_ms: length.max_duration_ms,
+    n_samples_from_dataset: plan.data.rows,
+    n_samples_to_issue: length.samples,
+    min_sample_count: length.min_samples,
+    total_samples_to_issue: plannedSamples(plan),
+    model,
+    seed: plan.seed,
+    plan: {
+      ...plan,
+      workers: {
+        ...plan.workers,
+        command: settings.command ?? null,
+        launcher: settings.launcher ?? [],
+        env: workerEnv(settings),
+      },
+      target: plan.target.kind === 'openai' ? planOpenAi(settings, process.env) : plan.target,
+    },
+    start: repeatable ? { settings, cwd } : null,
+    machine: {
+      host: hostname(),
+      cpu: cpus()[0]?.model ?? null,
+      cpu_count: cpus().length,
+      memory_total_mb: Math.round(totalmem() / 2 ** 20),
+      gpus: (readable?.cards ?? []).map(({ id, name, uuid }) => ({ gpu_id: id, name, uuid })),
+      driver: readable?.kind === 'nvidia' ? readable.driver : null,
+      versions: {
+        benchtop: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,
+        node: process.versions.node,
+        kernel: release(),
+      },
+    },
+  };
+}
+
+/** What the report needs of the plan, since it is built from the record alone. */
+export function openingEvent(session: string, { plan, secrets }: Prepared): SessionEvent {
+  const { model, simulated, steps, slo } = plan;
+  const command = secrets.settings.command ? shellWords(secrets.settings.command) : null;
+  return {
+    type: 'opened',
+    session,
+    model,
+    simulated,
+    steps,
+    slo,
+    command,
+    planned: plannedSamples(plan),
+    gpus: plan.workers.gpus,
+  };
+}
+
+function plannedSamples({ length, steps }: Plan): number | null {
+  const each = new SampleQueue(length).planned;
+  if (each === null || steps === null) return each;
+  return 'levels' in steps ? each * steps.levels.length : null;
+}

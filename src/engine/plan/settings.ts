@@ -1,0 +1,88 @@
+import { UsageError } from '../util/errors.js';
+import { didYouMean } from '../util/suggest.js';
+import { oneLine } from '../util/text.js';
+import { text, textList } from '../util/values.js';
+import { OPTIONS, type Option, type OptionName, type Settings } from './options.js';
+
+/** A malformed value of one of these is not echoed. */
+const MAY_HOLD_SECRETS = ['command', 'launcher', 'env', 'url', 'header', 'header-env', 'extra-body'];
+
+/** Checks what the flags (`file` is null) or a preset say, against the table of options. */
+export function parseSettings(raw: Record<string, unknown>, file: string | null): Settings {
+  const known: Record<string, Pick<Option, 'kind'>> = {
+    ...OPTIONS,
+    command: { kind: textList },
+    description: { kind: text },
+  };
+  const settings: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(raw)) {
+    const option = Object.hasOwn(known, key) ? known[key] : undefined;
+    if (option === undefined) {
+      const hint = didYouMean(key.replace(/^-+/, ''), Object.keys(known));
+      throw new UsageError(
+        `${file} has an unknown key, "${oneLine(key)}".${hint}\nIts keys are the long flags in: benchtop run --help`,
+      );
+    }
+    const parsed = option.kind.read(value);
+    if (parsed === undefined) {
+      const given = MAY_HOLD_SECRETS.includes(key) ? '' : `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 80)}`;
+      throw new UsageError(
+        `${file === null ? `--${key}` : `In ${file}, "${key}"`} takes ${option.kind.expected}${given}.`,
+      );
+    }
+    settings[key] = parsed;
+  }
+  return settings;
+}
+
+const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'shuffle', 'replay', 'replay-speed'];
+
+/** Setting an option drops these from the layers below, since they answer the same question another way. */
+const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
+  rate: ['sweep', 'find-max', 'burst', 'replay', 'replay-speed'],
+  arrival: ['burstiness'],
+  burst: ['rate', 'arrival', 'burstiness', 'replay', 'replay-speed'],
+  replay: ['rate', 'arrival', 'burstiness', 'burst', 'shuffle', 'repeat', 'output-tokens', 'samples'],
+  sweep: ['find-max', 'concurrency', 'rate', 'burst', 'replay', 'replay-speed'],
+  'find-max': ['sweep', 'concurrency', 'rate', 'burst', 'replay', 'replay-speed'],
+  samples: ['duration', 'min-duration', 'min-samples', 'repeat'],
+  duration: ['samples', 'min-duration', 'max-duration', 'repeat'],
+  'min-duration': ['samples', 'duration', 'repeat'],
+  'min-samples': ['samples', 'repeat'],
+  repeat: ['samples', 'duration', 'min-duration', 'min-samples'],
+  'max-tokens': ['output-tokens'],
+  'output-tokens': ['max-tokens'],
+  dataset: ['input-tokens', 'prefix-tokens'],
+  'input-tokens': FOR_A_FILE,
+  'prefix-tokens': FOR_A_FILE,
+};
+
+/** Merges layers, of which a later one beats an earlier one. Variables, headers and body fields add up. */
+export function mergeSettings(layers: readonly Settings[]): Settings {
+  let merged: Settings = {};
+  for (const layer of layers) {
+    const below = { ...merged };
+    for (const [key, value] of Object.entries(layer)) {
+      for (const rival of (value !== false && DISPLACES[key as OptionName]) || []) delete below[rival];
+    }
+    merged = Object.assign({}, below, layer);
+    for (const key of ['env', 'header', 'header-env'] as const) {
+      if (below[key] && layer[key]) merged[key] = [...below[key], ...layer[key]];
+    }
+    if (below['extra-body']) merged['extra-body'] = { ...below['extra-body'], ...layer['extra-body'] };
+  }
+  return merged;
+}
+
+/** Applies the words after `--`: if the first starts with a dash they extend the command, else they replace it. */
+export function withCommand(settings: Settings, words: readonly string[]): Settings {
+  if (words.length === 0) return settings;
+  if (!words[0]?.startsWith('-')) return { ...settings, command: [...words] };
+  if (settings.command === undefined) {
+    throw new UsageError(
+      `The words after -- start with ${oneLine(words[0])}, so they extend a preset's command, but there is none.\n` +
+        "Name a preset, start them with a program, or put benchtop's own flags before the --.",
+    );
+  }
+  return { ...settings, command: [...settings.command, ...words] };
+}

@@ -1,0 +1,50 @@
+import { nextLevel, type Steps } from '../load/steps.js';
+import type { TargetKind } from '../protocol/plan.js';
+import { UsageError } from '../util/errors.js';
+import type { Settings } from './options.js';
+import type { Slo } from './slo-bounds.js';
+
+const ATTAINMENT = 0.99;
+/** A number of samples would be over in a moment at a high rate, before a queue could build up. */
+const SEARCH_STEP_MS = 20_000;
+const LENGTH_FLAGS = ['samples', 'duration', 'min-duration', 'max-duration', 'min-samples', 'repeat'] as const;
+
+export function planSteps(settings: Settings): Steps | null {
+  const steps = settings.sweep ?? settings['find-max'] ?? null;
+  if (steps === null) return null;
+  const flag = settings.sweep ? 'sweep' : 'find-max';
+  const rival = (['find-max', 'rate', 'burst', 'replay', steps.knob] as const).find(
+    (name) => name !== flag && settings[name],
+  );
+  if (rival)
+    throw new UsageError(`--${flag} sets the load, so it does not go together with --${rival}. Leave out one of them.`);
+  if (flag === 'find-max' && !settings.slo)
+    throw new UsageError(
+      "--find-max needs to know what counts as holding the load. Add, for example: --slo 'ttft<500ms'",
+    );
+  return isTimedSearch(settings) && steps.knob === 'rate' ? { ...steps, confirm: true } : steps;
+}
+
+/** The settings of the first step. */
+export function withFirstStep(settings: Settings, steps: Steps | null): Settings {
+  if (steps === null) return settings;
+  const length = isTimedSearch(settings) ? { duration: SEARCH_STEP_MS } : {};
+  return { ...settings, [steps.knob]: nextLevel(steps, []), ...length };
+}
+
+/** The length of its steps is left to benchtop. */
+function isTimedSearch(settings: Settings): boolean {
+  return settings['find-max'] !== undefined && !LENGTH_FLAGS.some((name) => settings[name]);
+}
+
+export function planSlo(settings: Settings, kind: TargetKind): Slo | null {
+  const { slo: bounds, 'slo-attainment': attainment } = settings;
+  if (bounds === undefined) return null;
+  const streamed = bounds.find(({ figure }) => figure !== 'latency');
+  if (streamed && (kind === 'command' || settings['no-stream'])) {
+    throw new UsageError(
+      `${kind === 'command' ? 'Jobs' : 'Replies under --no-stream'} have no ${streamed.figure.toUpperCase()}, so --slo ${streamed.text} cannot be judged. Bound latency instead.`,
+    );
+  }
+  return { bounds, attainment: attainment ?? ATTAINMENT, attainment_is_gate: attainment !== undefined };
+}

@@ -1,0 +1,89 @@
+import type { TargetKind } from '../protocol/plan.js';
+import { UsageError } from '../util/errors.js';
+import { placeholdersIn } from '../util/placeholders.js';
+import type { OptionName, Settings } from './options.js';
+
+const SHARED = ['worker', 'gpus', 'gpu_count', 'model', 'iteration_address'];
+
+/** The placeholders that benchtop fills for each kind of target. */
+export const OWN_PLACEHOLDERS: Record<TargetKind, readonly string[]> = {
+  openai: ['port', ...SHARED],
+  command: ['sample', 'port', ...SHARED],
+  socket: ['socket', 'port', ...SHARED],
+  torchserve: ['socket', 'port', ...SHARED],
+  custom: [],
+};
+
+const OPENAI_ONLY: OptionName[] = [
+  'url',
+  'api',
+  'api-key-env',
+  'header',
+  'header-env',
+  'extra-body',
+  'max-tokens',
+  'ignore-eos',
+  'no-stream',
+  'output-tokens',
+];
+const RESIDENT_ONLY: OptionName[] = [
+  'ready-line',
+  'ready-timeout',
+  'restarts',
+  'input-tokens',
+  'prefix-tokens',
+  'tokenizer',
+  'column',
+];
+const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace'];
+
+/** The options that would do nothing with each kind of target. */
+const IDLE_OPTIONS: Record<TargetKind, OptionName[]> = {
+  openai: ['handler'],
+  command: [...OPENAI_ONLY, ...RESIDENT_ONLY, 'handler'],
+  socket: [...OPENAI_ONLY, 'handler'],
+  torchserve: OPENAI_ONLY,
+  custom: [...OPENAI_ONLY, ...FOR_OWN_WORKERS, 'handler', 'target'],
+};
+
+/** All that may hold placeholders. */
+export function commandTexts({ command = [], env = [] }: Settings): string[] {
+  return [...command, ...env];
+}
+
+/** The target that `--target` names, or else the one that the command's placeholders call for. */
+export function targetKind(settings: Settings): TargetKind {
+  if (settings.target !== undefined) return settings.target;
+  const used = placeholdersIn(commandTexts(settings));
+  const known = Object.values(OWN_PLACEHOLDERS).flat();
+  if (settings.dataset !== undefined && used.some((name) => !known.includes(name))) return 'command';
+  if (settings.url?.length || used.includes('port')) return 'openai';
+  return used.includes('socket') ? 'socket' : 'command';
+}
+
+/** Refuses settings that name no work, and options that the target would ignore. */
+export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
+  const given = (names: OptionName[]): OptionName | undefined =>
+    names.find((name) => settings[name] !== undefined && settings[name] !== false);
+  const ownWorkers = Boolean(settings.command?.length);
+  if (!ownWorkers && kind !== 'custom' && !(kind === 'openai' && settings.url?.length)) {
+    throw new UsageError(
+      'There is nothing to run. Name a preset, a server or a command:\n' +
+        '  benchtop run vllm --model Qwen/Qwen3-8B\n  benchtop run --url http://localhost:8000\n' +
+        '  benchtop run --dataset jobs.csv -- python job.py {x}',
+    );
+  }
+  const unused = ownWorkers || kind === 'custom' ? undefined : given(['workers', ...FOR_OWN_WORKERS]);
+  if (unused)
+    throw new UsageError(
+      `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
+    );
+  const idle = given(IDLE_OPTIONS[kind]);
+  if (idle === undefined) return;
+  const why =
+    kind === 'command' && settings.target === undefined
+      ? ', which runs a process for each sample. A server needs {port} in its command, and no column'
+      : '';
+  const instead = idle === 'restarts' ? 'Use --retries for jobs.' : 'Leave it out.';
+  throw new UsageError(`--${idle} does nothing with the ${kind} target${why}.\n${instead}`);
+}

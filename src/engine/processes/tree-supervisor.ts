@@ -1,0 +1,107 @@
+import { nowMs } from '../util/clock.js';
+import { DescriptorBudget } from './descriptor-budget.js';
+import { reapChild } from './libc.js';
+import { blankEnding, type SpawnSpec, type TreeOrder } from './messages.js';
+import { listsChildren, ownChildren, ownIdentity, type ProcessInfo } from './proc.js';
+import { terminate } from './signals.js';
+import { exitOf } from './spawn.js';
+import { familyOf, makeMark, markOf } from './tags.js';
+import { Tree, type TreeHost } from './tree.js';
+import { Members } from './tree-members.js';
+
+export type Channel = Pick<TreeHost, 'notify' | 'isBackedUp'>;
+
+/** Runs inside the guardian, and starts, pauses, resumes and ends process trees. */
+export class Manager {
+  private readonly trees = new Map<number, Tree>();
+  /** The trees whose first process is not yet reaped, by its PID. */
+  private readonly roots = new Map<number, Tree>();
+  private readonly host: TreeHost;
+  private readonly descriptors = new DescriptorBudget();
+  private serial = 0;
+  private closed = false;
+
+  constructor(
+    private readonly family: number,
+    /** The wait before SIGKILL wherever no order gives one. */
+    private readonly graceMs: number,
+    /** Whether this process is a subreaper. Some emulators have none. */
+    private readonly adopts: boolean,
+    private readonly channel: Channel,
+  ) {
+    const seesAll = adopts && listsChildren();
+    this.host = {
+      ...channel,
+      graceMs,
+      seesAll,
+      belongs: (each, to) => this.belongs(each, to),
+      mayHaveOrphans: () => !seesAll || ownChildren().some((pid) => !this.roots.has(pid)),
+    };
+  }
+
+  async obey(order: TreeOrder): Promise<void> {
+    const tree = this.trees.get(order.tree);
+    if (order.op === 'spawn') return this.spawn(order.tree, order.spec);
+    if (order.op === 'kill') return tree?.kill(order.graceMs);
+    const refused = await (order.op === 'pause' ? tree?.pause() : tree?.resume());
+    this.channel.notify({ event: 'done', ticket: order.ticket, refused: refused ?? [] });
+  }
+
+  /** Reaps the first processes of the trees, and the orphans that this process adopted. */
+  reap(): void {
+    for (let child = reapChild(); child !== null; child = reapChild()) {
+      this.roots.get(child.pid)?.reaped(exitOf(child.status));
+      this.roots.delete(child.pid);
+    }
+  }
+
+  /** Ends every descendant of this process, whether or not it can be traced to a tree. */
+  async close(): Promise<void> {
+    this.closed = true;
+    const killAtMs = nowMs() + this.graceMs;
+    // A tree that could not be signalled never ends, and must not keep this process from exiting.
+    await Promise.allSettled([...this.trees.values()].map((tree) => tree.kill(this.graceMs).then(() => tree.ended)));
+    const descendants = new Members({
+      sinceTicks: ownIdentity().startTicks,
+      includes: ({ pid, parent }) =>
+        parent === process.pid || (!this.adopts && familyOf(markOf(pid) ?? 0) === this.family),
+      withGroups: true,
+      belowUs: this.host.seesAll,
+    });
+    await terminate(descendants, () => killAtMs);
+    this.reap();
+  }
+
+  private async spawn(id: number, spec: SpawnSpec): Promise<void> {
+    if (this.closed) return;
+    const refusal = this.descriptors.take(spec);
+    if (refusal !== null) return this.channel.notify({ event: 'ended', tree: id, ending: blankEnding(refusal) });
+    const tree = new Tree(id, this.freeMark(), spec, this.host);
+    if (tree.root !== null) this.roots.set(tree.root.pid, tree);
+    this.trees.set(id, tree);
+    const ending = await tree.ended;
+    this.trees.delete(id);
+    this.descriptors.release(spec);
+    this.reap();
+    this.channel.notify({ event: 'ended', tree: id, ending });
+  }
+
+  private belongs({ pid, parent, session, startTicks }: ProcessInfo, tree: Tree): boolean {
+    // Every orphan of ours comes to this process, so a mark elsewhere is only a copy, as of a worker's environment.
+    if (parent !== process.pid) return !this.adopts && markOf(pid) === tree.mark;
+    const trees = [...this.trees.values()];
+    const leader = trees.findLast(({ root }) => root?.pid === session);
+    if (leader) return leader === tree;
+    const mark = markOf(pid);
+    if (trees.some((each) => each.mark === mark)) return tree.mark === mark;
+    // An orphan that has shed every sign goes with the last of the trees that could have started it.
+    return trees.every(
+      (other) => other === tree || other.isEnding || (other.root?.startTicks ?? Infinity) > startTicks,
+    );
+  }
+
+  private freeMark(): number {
+    const mark = makeMark(this.family, this.serial++);
+    return [...this.trees.values()].some((tree) => tree.mark === mark) ? this.freeMark() : mark;
+  }
+}

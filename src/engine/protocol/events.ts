@@ -1,0 +1,104 @@
+import type { StepResult, Steps } from '../load/steps.js';
+import type { MetricBatch } from '../metrics/worker-metrics.js';
+import type { Slo } from '../plan/slo-bounds.js';
+import type { Attempt } from './attempt.js';
+import type { ResourceReading } from './gpus.js';
+import type { Inspect } from './inspect.js';
+import type { TargetKind } from './plan.js';
+import type { Load, Warning } from './report.js';
+import type { ServerLoad } from './server-load.js';
+import type { HistoryPoint, Outcome } from './snapshot.js';
+
+/** Whether time counts towards `duration_s`, and if not, why. */
+export type ClockState = 'counting' | 'paused' | 'held';
+
+/** What the warnings need to know of the work that was asked for. */
+export interface Workload {
+  target: TargetKind;
+  /** Prompts are meant to begin alike, as in a trace. */
+  shares_prefixes: boolean;
+  /** After how many samples a model server gets the same prompts again. `null` if it never does. */
+  cycle_rows: number | null;
+}
+
+/** Everything that is recorded besides attempts, metrics and observations. */
+export type SessionEvent =
+  | {
+      type: 'opened';
+      session: string;
+      model: string | null;
+      simulated: boolean;
+      planned: number | null;
+      gpus: number[][];
+      command: string | null;
+      steps: Steps | null;
+      slo: Slo | null;
+    }
+  | ({ type: 'workload' } & Workload)
+  | { type: 'model'; model: string }
+  | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number }
+  | { type: 'step-ended'; result: StepResult }
+  | { type: 'clock'; state: ClockState }
+  | { type: 'control'; verb: string; worker: string | null; sample?: number }
+  | { type: 'spawned'; worker: string; command: string }
+  | { type: 'worker'; worker: string; change: 'starting' | 'ready' | 'down'; note: string | null; died?: boolean }
+  /** The workers that are paused or held from now on, and whether that leaves none. */
+  | { type: 'set-aside'; workers: string[]; all: boolean }
+  /** The engine did not run for this long, up to now. */
+  | { type: 'stalled'; duration_ms: number }
+  | { type: 'issuing-ended' }
+  | { type: 'warning'; warning: Warning }
+  | { type: 'iterations'; written: number; malformed: number }
+  | { type: 'ended'; outcome: Outcome; failure: string | null };
+
+/** A line of `resources.jsonl`. */
+export interface SessionReading extends ResourceReading {
+  /** By worker, for those whose servers have said it lately. */
+  servers: Record<string, ServerLoad>;
+}
+
+/** What a tokenizer made of an attempt's texts. */
+export interface TokenCount {
+  sample: number;
+  attempt: number;
+  /** `null` if the input is not text. */
+  inputTokens: number | null;
+  outputTokens: number;
+  firstChunkTokens: number | null;
+}
+
+/** How hard benchtop itself had to work. */
+export interface ClientLoad {
+  /** The share of the time in which its event loop was not waiting. */
+  client_busy_percent: number;
+  /** How late its timers rang, on average. */
+  client_delay_ms: number;
+}
+
+/** A second of measured time, which has just ended. */
+export interface Pulse extends HistoryPoint, ClientLoad {
+  failed_per_s: number;
+  in_flight: number;
+}
+
+/** What is seen of the work from outside. */
+export type Observation =
+  | { type: 'reading'; reading: SessionReading }
+  | { type: 'pulse'; atMs: number; pulse: Pulse }
+  | { type: 'server'; atMs: number; worker: string; load: ServerLoad }
+  | ({ type: 'tokens' } & TokenCount)
+  /** The highest of these is the attempt's peak. */
+  | { type: 'job-memory'; sample: number; attempt: number; gpuMemoryMb: number };
+
+/** Where a session writes down what happens. No call waits for the disk. */
+export interface Journal {
+  attempt(attempt: Attempt): void;
+  /** `atMs` is for what is noticed only afterwards. */
+  event(event: SessionEvent, atMs?: number): void;
+  metrics(worker: string, batch: MetricBatch): void;
+  observe(observation: Observation): void;
+  /** Answers from what has been written down so far. */
+  inspect: Inspect;
+  /** The disk has fallen so far behind that issuing must hold. */
+  readonly behind: boolean;
+}

@@ -1,0 +1,38 @@
+import type { MetricBatch } from '../metrics/worker-metrics.js';
+import type { Attempt } from '../protocol/attempt.js';
+import type { Observation, SessionEvent } from '../protocol/events.js';
+import type { Answer, Query } from '../protocol/inspect.js';
+
+export interface TimedEvent {
+  atMs: number;
+  event: SessionEvent;
+}
+
+/** What one transaction writes. */
+export interface Batch {
+  attempts: Attempt[];
+  events: TimedEvent[];
+  observations: Observation[];
+  metrics: ({ atMs: number; worker: string } & MetricBatch)[];
+}
+
+export type ToThread = Batch | { query: Query } | 'close';
+
+/** One for each batch. */
+export type FromThread = {
+  error: { message: string; code: string | undefined } | null;
+  /** It has written completed replies that came without a count of their tokens. */
+  uncounted: boolean;
+};
+
+/** One for each query. */
+export type QueryReply = { answer: Answer } | { unanswered: string };
+
+export function eventsOf<Type extends SessionEvent['type']>(
+  events: readonly TimedEvent[],
+  type: Type,
+): Extract<SessionEvent, { type: Type }>[] {
+  return events
+    .map(({ event }) => event)
+    .filter((event): event is Extract<SessionEvent, { type: Type }> => event.type === type);
+}

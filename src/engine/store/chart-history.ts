@@ -1,0 +1,165 @@
+import type { MetricSeries } from '../metrics/worker-metrics.js';
+import type { Pulse, SessionEvent, SessionReading } from '../protocol/events.js';
+import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js';
+import { describeLoad } from '../protocol/report.js';
+import { Tracks } from './downsampled-series.js';
+import type { Db } from './schema.js';
+
+const MARKS_KEPT = 500;
+const DOWNS_KEPT = 50;
+const METRICS_TRACKED = 16;
+const MARKED_VERBS = ['pause', 'hold', 'stop', 'resume', 'kill', 'restart', 'cancel'] as const;
+
+type Table = 'events' | 'pulses' | 'readings' | 'metrics';
+
+interface WorkerPast {
+  command: string | null;
+  downs: WorkerDetail['downs'];
+  metrics: Set<string>;
+}
+
+export type Place = Chronicle['place'];
+
+/** The course of a session over time, in bounded memory. It follows the record, of a live session or an ended one. */
+export class Chronicle {
+  private readonly tracks = new Tracks();
+  private readonly marks: Mark[] = [];
+  private readonly workers = new Map<string, WorkerPast>();
+  private readonly gpuIds = new Set<number>();
+  /** When each run of the session started, and where on the axis. */
+  private readonly runs: { atMs: number; atS: number }[] = [];
+  private readonly lastRows: Record<Table, number> = { events: 0, pulses: 0, readings: 0, metrics: 0 };
+  private readonly readers = new Map<Table, ReturnType<Db['prepare']>>();
+  private lastReading: { atS: number; gapS: number } | null = null;
+  private command: string | null = null;
+
+  constructor(private readonly db: Db) {}
+
+  /** Reads up to `limit` new rows of each table. Returns whether there may be more. */
+  catchUp(limit: number): boolean {
+    // The events lay out the axis, so they come first.
+    while (this.follow<SessionEvent>('events', limit, (event, atMs) => this.takeEvent(event, atMs)));
+    return [
+      this.follow<Pulse>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
+      this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
+      this.follow<MetricSeries>('metrics', limit, (series, atMs, worker) =>
+        this.takeMetric(worker, series, this.place(atMs)),
+      ),
+    ].includes(true);
+  }
+
+  history(points: number): History {
+    const read = (name: string): Track => this.tracks.read(name, points);
+    return {
+      span_s: this.tracks.spanS,
+      step_s: this.tracks.stepS(points),
+      samples_per_s: read('samples_per_s'),
+      failed_per_s: read('failed_per_s'),
+      output_tokens_per_s: read('output_tokens_per_s'),
+      in_flight: read('in_flight'),
+      ttft_ms: read('ttft_ms'),
+      tpot_ms: read('tpot_ms'),
+      latency_ms: read('latency_ms'),
+      waiting: read('waiting'),
+      kv_cache_percent: read('kv_cache_percent'),
+      gpus: [...this.gpuIds].map((id) => ({
+        gpu_id: id,
+        util_percent: read(`util ${id}`),
+        memory_used_mb: read(`memory ${id}`),
+      })),
+      marks: this.marks,
+    };
+  }
+
+  worker(id: string, points: number): WorkerDetail {
+    const { command, downs, metrics } = this.pastOf(id);
+    const tracks = [...metrics].map((name) => ({ name, values: this.tracks.read(`${id} ${name}`, points) }));
+    return { command: command ?? this.command, downs, metrics: tracks, processes: [] };
+  }
+
+  private follow<Data>(table: Table, limit: number, take: (data: Data, atMs: number, worker: string) => void): boolean {
+    const reader = this.readers.get(table) ?? this.db.prepare(`SELECT rowid, * FROM ${table} WHERE rowid > ? LIMIT ?`);
+    this.readers.set(table, reader);
+    const rows = reader.all([this.lastRows[table], limit]) as {
+      rowid: number;
+      at_ms: number;
+      data: string;
+      worker: string;
+    }[];
+    for (const { rowid, at_ms, data, worker } of rows) {
+      take(JSON.parse(data), at_ms, worker);
+      this.lastRows[table] = rowid;
+    }
+    return rows.length === limit;
+  }
+
+  /** Where a time of the record lies on the axis, in seconds. */
+  place(atMs: number): number {
+    const run = this.runs.findLast((each) => each.atMs <= atMs) ?? this.runs[0];
+    return run === undefined ? 0 : Math.max(0, run.atS + (atMs - run.atMs) / 1000);
+  }
+
+  private takeEvent(event: SessionEvent, atMs: number): void {
+    if (event.type === 'opened') {
+      this.runs.push({ atMs, atS: this.endOfRunBefore(atMs) });
+      this.command = event.command;
+    }
+    const atS = this.place(atMs);
+    this.tracks.reach(atS);
+    const mark = (kind: Mark['kind'], worker: string | null, note: string | null): void =>
+      keepLast(this.marks, { at_s: atS, kind, worker, note }, MARKS_KEPT);
+    if (event.type === 'spawned') this.pastOf(event.worker).command = event.command;
+    if (event.type === 'stage' && event.stage > 0) mark('stage', null, describeLoad(event.load));
+    if (event.type === 'control')
+      for (const verb of MARKED_VERBS) if (verb === event.verb) mark(verb, event.worker, null);
+    if (event.type !== 'worker' || event.note === null) return;
+    keepLast(this.pastOf(event.worker).downs, { at_s: atS, note: event.note }, DOWNS_KEPT);
+    if (event.died) mark('died', event.worker, event.note);
+  }
+
+  /** A run that crashed has no last event, but it has a last pulse. */
+  private endOfRunBefore(atMs: number): number {
+    if (this.runs.length === 0) return 0;
+    const [lastMs] = this.db.prepare('SELECT max(at_ms) FROM pulses WHERE at_ms < ?').raw().get([atMs]) as (
+      | number
+      | null
+    )[];
+    return Math.max(this.tracks.spanS, this.place(lastMs ?? 0));
+  }
+
+  private takePulse(pulse: Pulse, atS: number): void {
+    for (const [name, value] of Object.entries(pulse)) this.tracks.add(name, atS - 1, atS, value);
+  }
+
+  private takeReading({ gpus, servers }: SessionReading, atS: number): void {
+    // A reading stands for the time since the one before, unless the sampler was away.
+    const gapS = atS - (this.lastReading?.atS ?? 0);
+    const fromS = atS - Math.min(gapS, Math.max(1, 2 * (this.lastReading?.gapS ?? gapS)));
+    this.lastReading = { atS, gapS };
+    for (const { gpu_id: id, util_percent, peak_memory_used_mb } of gpus) {
+      this.gpuIds.add(id);
+      this.tracks.add(`util ${id}`, fromS, atS, util_percent);
+      this.tracks.add(`memory ${id}`, fromS, atS, peak_memory_used_mb, 'peak');
+    }
+    const queues = Object.values(servers).flatMap(({ waiting }) => waiting ?? []);
+    const caches = Object.values(servers).flatMap(({ kv_cache_percent }) => kv_cache_percent ?? []);
+    this.tracks.add('waiting', fromS, atS, queues.length === 0 ? null : queues.reduce((sum, each) => sum + each));
+    this.tracks.add('kv_cache_percent', fromS, atS, caches.length === 0 ? null : Math.max(...caches), 'peak');
+  }
+
+  private takeMetric(worker: string, { name, sum, count }: MetricSeries, atS: number): void {
+    const { metrics } = this.pastOf(worker);
+    if (metrics.size < METRICS_TRACKED) metrics.add(name);
+    if (metrics.has(name) && count > 0) this.tracks.add(`${worker} ${name}`, atS - 0.001, atS, sum / count);
+  }
+
+  private pastOf(worker: string): WorkerPast {
+    const past = this.workers.get(worker) ?? { command: null, downs: [], metrics: new Set() };
+    this.workers.set(worker, past);
+    return past;
+  }
+}
+
+function keepLast<Item>(items: Item[], item: Item, count: number): void {
+  if (items.push(item) > count) items.shift();
+}

@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import type { Report } from '../protocol/report.js';
+import { FILES } from '../protocol/session-folder.js';
+import type { Snapshot } from '../protocol/snapshot.js';
+import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
+import { counted } from '../util/text.js';
+import { type RecordOutline, readOutline } from './database-summary.js';
+import { readSummary, tryReadCard } from './manifest.js';
+
+/** At a crash, `session.json` may be this far ahead of a sound record. */
+const RECORD_LAG_S = 0.5;
+/** The two files take the time of a run's start from different clocks. */
+const CLOCK_SLACK_MS = 100;
+
+/** Refuses an ended session whose record is damaged or incomplete, since whatever is built from that would be wrong. */
+export function checkRecord(folder: string, verify = true): void {
+  const flaw = findRecordFlaw(folder, verify);
+  if (flaw === null) return;
+  const kept = readSummary(folder) === null ? '' : ` The last report is still in ${FILES.summary}.`;
+  throw new BenchtopError(
+    `Cannot use ${join(folder, FILES.events)}: ${flaw}. Nothing was changed.${kept}\n` +
+      `If the folder was copied, copy all of it again, including any ${FILES.eventsWal}. Otherwise restore it from a backup.`,
+  );
+}
+
+/** What is wrong with the record, as a clause, judged against the folder's other files. `verify` reads every page. */
+export function findRecordFlaw(folder: string, verify: boolean): string | null {
+  const summary = readSummary(folder);
+  const last = tryReadCard(folder)?.snapshot ?? null;
+  try {
+    const record = readOutline(folder, verify);
+    return lostWal(record, last) ?? lostSamples(record, summary, last);
+  } catch (error) {
+    // A session that could not write at its start never had a record, and has lost nothing.
+    if (summary === null && last?.state === 'failed' && endedSamples(last) === 0) return null;
+    // Without its log, the file may not even have its tables.
+    return codeOf(error) === 'SQLITE_ERROR' ? 'it has lost its tables' : fileCause(error);
+  }
+}
+
+/** Any SQLite client that opens a crashed record merges the log and removes it, so its absence alone proves nothing. */
+function lostWal({ lacksWal, opened, ended, samples }: RecordOutline, last: Snapshot | null): string | null {
+  if (!lacksWal) return null;
+  const isLatestRun = opened !== null && opened.atMs >= (last?.started_at ?? 0) - CLOCK_SLACK_MS;
+  const lag = Math.floor((last?.live.samples_per_s ?? 0) * RECORD_LAG_S);
+  const hasAll =
+    last === null
+      ? ended !== null
+      : samples.completed >= last.samples.completed - lag && samples.issued >= endedSamples(last) - lag;
+  return isLatestRun && hasAll ? null : `its newest part was in ${FILES.eventsWal}, which is missing or empty`;
+}
+
+function lostSamples({ opened, samples }: RecordOutline, summary: Report | null, last: Snapshot | null): string | null {
+  // Only after these ends are the counts in `session.json` those of the record.
+  const orderly = last !== null && ['completed', 'stopped', 'cancelled'].includes(last.state);
+  const known = Math.max(summary?.samples.issued ?? 0, orderly ? endedSamples(last) : 0);
+  if (samples.issued < known) return `it holds ${counted(samples.issued, 'sample')}, and the session ran ${known}`;
+  return opened === null && summary?.session ? 'it holds no session' : null;
+}
+
+function endedSamples({ samples }: Snapshot): number {
+  return samples.completed + samples.failed + samples.cancelled;
+}

@@ -1,0 +1,31 @@
+import { randomBytes } from 'node:crypto';
+import { rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { FILES } from '../protocol/session-folder.js';
+
+const RESERVE_BYTES = 1024 * 1024;
+const LAST_BYTES = 256 * 1024;
+
+/** Room in a session's folder that is given back when the disk fills up, so that the end can still be written. */
+export class Reserve {
+  private readonly path: string;
+
+  constructor(folder: string) {
+    this.path = join(folder, FILES.reserve);
+  }
+
+  /** It is held until the session has ended, so a folder that has one may need cleaning up after. */
+  take(): void {
+    writeFileSync(this.path, randomBytes(RESERVE_BYTES));
+  }
+
+  /** Logs and the report may use up what is given back, so a part is kept for the session's last state. */
+  release(how: 'most' | 'all'): void {
+    try {
+      if (how === 'all') rmSync(this.path, { force: true });
+      else truncateSync(this.path, Math.min(statSync(this.path).size, LAST_BYTES));
+    } catch {
+      // The folder is beyond writing to, which is reported where it matters.
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Answer, Query } from '../protocol/inspect.js';
+import { FILES } from '../protocol/session-folder.js';
+import { checkRecord } from './check-database.js';
+import { Inspector } from './queries.js';
+import { closeWhole, type Db, openExisting } from './schema.js';
+
+/** The record of a session that has no engine. */
+export class EndedRecord {
+  private readonly db: Db;
+  private readonly inspector: Inspector;
+
+  constructor(folder: string) {
+    checkRecord(folder, false);
+    this.db = openExisting(join(folder, FILES.events));
+    this.inspector = new Inspector(this.db, false);
+  }
+
+  async answer(query: Query): Promise<Answer> {
+    const overTime = query.about === 'history' || query.about === 'worker';
+    while (overTime && this.db.open && this.inspector.catchUp()) await nextTurn();
+    return this.inspector.answer(query);
+  }
+
+  close(): void {
+    // An ordinary close would leave a crashed record looking like one that has lost its -wal file.
+    closeWhole(this.db);
+  }
+}

@@ -1,0 +1,152 @@
+import { Worker as Thread } from 'node:worker_threads';
+import type { MetricBatch } from '../metrics/worker-metrics.js';
+import type { Attempt } from '../protocol/attempt.js';
+import type { Journal, Observation, SessionEvent } from '../protocol/events.js';
+import type { Answer, Query } from '../protocol/inspect.js';
+import { nowMs } from '../util/clock.js';
+import { TIMED_OUT, within } from '../util/deadline.js';
+import { BenchtopError } from '../util/errors.js';
+import { entryPoint } from '../util/package-files.js';
+import { spoken } from '../util/text.js';
+import type { Batch, FromThread, QueryReply, TimedEvent, ToThread } from './batch.js';
+
+const FLUSH_MS = 250;
+/** Handing a batch to the thread copies it, which must stay too short to show in a timing. */
+const BATCH_BYTES = 256 * 1024;
+const BEHIND_BYTES = 128 * 1024 * 1024;
+const BEHIND_MS = 10_000;
+/** Longer than SQLite waits for a lock. */
+const SILENCE_LIMIT_MS = 45_000;
+const CLOSED = 'the session is ending';
+
+/** Writes `events.db` from a thread of its own, in batches. */
+export class Recorder implements Journal {
+  /** Called when replies without a count of their tokens have reached the file. */
+  onUncounted: () => void = () => undefined;
+  /** Its thread has stopped answering, and is no longer waited for. */
+  stuck = false;
+  private readonly thread: Thread;
+  private readonly exited: Promise<unknown>;
+  /** An attempt that starts and ends within one batch is written once. */
+  private readonly attempts = new Set<Attempt>();
+  private events: TimedEvent[] = [];
+  private observations: Observation[] = [];
+  private metricBatches: Batch['metrics'] = [];
+  private readonly askers: ((reply: QueryReply) => void)[] = [];
+  private closed = false;
+  private bytes = 0;
+  private readonly unwritten: { bytes: number; sentMs: number; answered?: () => void }[] = [];
+  private unwrittenBytes = 0;
+  private timer: NodeJS.Timeout | null = null;
+
+  /** With `eager`, each attempt is written at once: a job costs too much to run again after a crash. */
+  constructor(
+    path: string,
+    private readonly eager: boolean,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.thread = new Thread(entryPoint('recorder'), { workerData: path, execArgv: [] });
+    this.exited = new Promise((resolve) => this.thread.once('exit', resolve));
+    this.thread.on('error', onError);
+    this.thread.on('message', (message: FromThread | QueryReply) => {
+      if (!('error' in message)) return this.askers.shift()?.(message);
+      const { error, uncounted } = message;
+      const batch = this.unwritten.shift();
+      this.unwrittenBytes -= batch?.bytes ?? 0;
+      if (error !== null) onError(Object.assign(new Error(error.message), { code: error.code }));
+      if (uncounted) this.onUncounted();
+      batch?.answered?.();
+    });
+    void this.exited.then(() => {
+      this.closed = true;
+      for (const tell of this.askers.splice(0)) tell({ unanswered: CLOSED });
+    });
+  }
+
+  get behind(): boolean {
+    const [oldest] = this.unwritten;
+    return oldest !== undefined && (this.unwrittenBytes > BEHIND_BYTES || nowMs() - oldest.sentMs > BEHIND_MS);
+  }
+
+  attempt(attempt: Attempt): void {
+    const reply = attempt.end?.reply;
+    this.attempts.add(attempt);
+    this.grow(200 + attempt.input.length + (reply ? reply.output.length + 8 * reply.chunkMs.length : 0));
+    if (this.eager) this.flush();
+  }
+
+  event(event: SessionEvent, atMs: number = nowMs()): void {
+    this.events.push({ atMs, event });
+    this.grow(100);
+  }
+
+  metrics(worker: string, batch: MetricBatch): void {
+    this.metricBatches.push({ atMs: nowMs(), worker, ...batch });
+    this.grow(200 * batch.series.length + 50 * batch.samples.length);
+  }
+
+  observe(observation: Observation): void {
+    this.observations.push(observation);
+    this.grow(observation.type === 'reading' ? 4000 : 100);
+  }
+
+  async inspect<Asked extends Query>(query: Asked): Promise<Answer<Asked['about']>> {
+    if (this.closed) throw new BenchtopError(`The record cannot be read now: ${CLOSED}.`);
+    if (query.about === 'sample') this.flush();
+    this.thread.postMessage({ query } satisfies ToThread);
+    const reply = await new Promise<QueryReply>((resolve) => this.askers.push(resolve));
+    if ('unanswered' in reply) throw new BenchtopError(`The record cannot be read now: ${reply.unanswered}.`);
+    return reply.answer as Answer<Asked['about']>;
+  }
+
+  /** Resolves once the file exists and has all that was recorded so far, or has failed. */
+  written(): Promise<void> {
+    return this.unlessStuck(Promise.race([new Promise<void>((resolve) => this.flush(resolve)), this.exited]));
+  }
+
+  /** Writes what is left, and closes the file. */
+  async close(): Promise<void> {
+    this.flush();
+    this.closed = true;
+    this.thread.postMessage('close' satisfies ToThread);
+    await this.unlessStuck(this.exited);
+  }
+
+  /** A slow disk is waited for as long as it takes one batch after another. */
+  private async unlessStuck(awaited: Promise<unknown>): Promise<void> {
+    while (!this.stuck) {
+      const [oldest] = this.unwritten;
+      if ((await within(SILENCE_LIMIT_MS, awaited)) !== TIMED_OUT) return;
+      if (this.unwritten[0] !== oldest) continue;
+      this.stuck = true;
+      this.thread.unref();
+      this.onError(new Error(`the disk has not answered for ${spoken(SILENCE_LIMIT_MS)}`));
+    }
+  }
+
+  private grow(bytes: number): void {
+    if (this.closed) return;
+    this.bytes += bytes;
+    if (this.bytes >= BATCH_BYTES) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  private flush(answered?: () => void): void {
+    if (this.timer !== null) clearTimeout(this.timer);
+    this.timer = null;
+    const batch: Batch = {
+      attempts: [...this.attempts],
+      events: this.events,
+      observations: this.observations,
+      metrics: this.metricBatches,
+    };
+    this.thread.postMessage(batch);
+    this.unwritten.push({ bytes: this.bytes, sentMs: nowMs(), answered });
+    this.unwrittenBytes += this.bytes;
+    this.attempts.clear();
+    this.events = [];
+    this.observations = [];
+    this.metricBatches = [];
+    this.bytes = 0;
+  }
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import type { Guardian } from '../processes/guardian.js';
+import { type Identity, ownIdentity, pidSpace } from '../processes/proc.js';
+import type { Plan } from '../protocol/plan.js';
+import { FILES, type SessionCard, type StoredIdentity } from '../protocol/session-folder.js';
+import type { Snapshot } from '../protocol/snapshot.js';
+import { monotonicMs } from '../util/clock.js';
+import { replaceJson } from '../util/write-file.js';
+
+const REFRESH_MS = 2000;
+
+/** Keeps `session.json` fresh, for those who cannot ask the engine: another host, or anyone after a crash. */
+export class CardKeeper {
+  private card: Omit<SessionCard, 'snapshot'>;
+  private writing: Promise<unknown> = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly folder: string,
+    guardian: Guardian | null,
+    { plan, runtimeDir }: { plan: Plan; runtimeDir: string },
+  ) {
+    this.card = {
+      format: 1,
+      pid_space: pidSpace(),
+      engine: stored(ownIdentity()),
+      guardian: guardian?.identity ? stored(guardian.identity) : null,
+      family: guardian?.family ?? null,
+      grace_ms: plan.workers.grace_ms,
+      runtime_dir: runtimeDir,
+    };
+  }
+
+  /** Writes it now, and then again and again. */
+  async keep(snapshot: () => Snapshot, onError: (error: unknown) => void): Promise<void> {
+    this.writing = this.write(snapshot()).catch(onError);
+    await this.writing;
+    if (!this.stopped) this.timer = setTimeout(() => this.keep(snapshot, onError), REFRESH_MS);
+  }
+
+  /** Tells `cancel` that the engine may now be too busy to answer. */
+  async announceReport(snapshot: Snapshot): Promise<void> {
+    this.card = { ...this.card, reporting_since_ms: monotonicMs() };
+    await this.finish(snapshot);
+  }
+
+  /** Writes it once more, and stops the refreshing. */
+  async finish(snapshot: Snapshot): Promise<void> {
+    this.stopped = true;
+    clearTimeout(this.timer);
+    await this.writing;
+    await this.write(snapshot);
+  }
+
+  private write(snapshot: Snapshot): Promise<void> {
+    const lean = { ...snapshot, oldest: [], live: { ...snapshot.live, history: [] } };
+    return replaceJson(join(this.folder, FILES.card), { ...this.card, snapshot: lean });
+  }
+}
+
+function stored({ pid, startTicks }: Identity): StoredIdentity {
+  return { pid, start_ticks: startTicks };
+}

@@ -1,0 +1,75 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Report } from '../protocol/report.js';
+import { FILES, type SessionCard } from '../protocol/session-folder.js';
+import { hasEnded } from '../protocol/snapshot.js';
+import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
+import { isRecord } from '../util/values.js';
+import { replaceJson } from '../util/write-file.js';
+
+/** `session.json` is missing, empty or garbled, as a power cut can leave it. The other files may be sound. */
+export class DamagedCardError extends BenchtopError {}
+
+/** Reads `session.json`. The folder may have been moved since it was written. */
+export function readCard(folder: string): SessionCard {
+  const path = join(folder, FILES.card);
+  const damaged = (cause: string): Error =>
+    new DamagedCardError(`Cannot read ${path}: ${cause}.\nIf the folder was copied, copy all of it.`);
+  let card: unknown;
+  try {
+    card = JSON.parse(readFileSync(path, 'utf8'));
+  } catch (error) {
+    if (!existsSync(folder)) throw folderGone(folder);
+    if (error instanceof SyntaxError) throw damaged('it is empty or damaged');
+    if (codeOf(error) === 'ENOENT') throw damaged(fileCause(error));
+    throw new BenchtopError(`Cannot read ${path}: ${fileCause(error)}.\nCheck the file and its permissions.`);
+  }
+  if (isRecord(card) && typeof card.format === 'number' && card.format !== 1)
+    throw new BenchtopError(`${path} has a format that this benchtop does not know.\nUpgrade benchtop.`);
+  if (!isCard(card)) throw damaged('it is damaged');
+  return { ...card, snapshot: { ...card.snapshot, folder } };
+}
+
+export function tryReadCard(folder: string): SessionCard | null {
+  try {
+    return readCard(folder);
+  } catch {
+    return null;
+  }
+}
+
+/** Changes the card of an engine that cannot, unless its session has since ended or has a new engine. It never rejects. */
+export async function updateCard(folder: string, seen: SessionCard, changes: Partial<SessionCard>): Promise<void> {
+  const card = tryReadCard(folder);
+  if (card === null || card.engine.pid !== seen.engine.pid || hasEnded(card.snapshot.state)) return;
+  await replaceJson(join(folder, FILES.card), { ...card, ...changes }).catch(() => undefined);
+}
+
+/** The stored report, or `null` if there is none that can be read. */
+export function readSummary(folder: string): Report | null {
+  try {
+    const report = JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
+    return isRecord(report.samples) ? report : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Whether benchtop made this folder. Other programs have a `session.json` or an `events.db` too. */
+export function isSessionFolder(folder: string): boolean {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  return has(FILES.lock) || (has(FILES.events) && (has(FILES.settings) || has(FILES.summary)));
+}
+
+export function folderGone(folder: string, exitCode?: number): BenchtopError {
+  return new BenchtopError(
+    `The session's folder, ${folder}, has been deleted or moved.\nIf it was moved, name the new folder: benchtop report FOLDER`,
+    exitCode,
+  );
+}
+
+function isCard(value: unknown): value is SessionCard {
+  if (!isRecord(value) || !isRecord(value.engine) || !isRecord(value.snapshot)) return false;
+  const { session, state, samples, workers } = value.snapshot;
+  return typeof session === 'string' && typeof state === 'string' && isRecord(samples) && Array.isArray(workers);
+}

@@ -1,0 +1,36 @@
+import type { Answer, Query } from '../protocol/inspect.js';
+import { Chronicle } from './chart-history.js';
+import { SampleLookup } from './sample-lookup.js';
+import type { Db } from './schema.js';
+
+/** Few enough that a long record never keeps its reader from other work. */
+const ROWS_AT_A_TIME = 500;
+
+/** Answers a watcher's questions from the record. */
+export class Inspector {
+  private readonly chronicle: Chronicle;
+  private readonly samples: SampleLookup;
+
+  constructor(db: Db, live: boolean) {
+    this.chronicle = new Chronicle(db);
+    this.samples = new SampleLookup(db, live);
+  }
+
+  /** Reads some of what is new. Returns whether there may be more. */
+  catchUp(): boolean {
+    return this.chronicle.catchUp(ROWS_AT_A_TIME);
+  }
+
+  answer(query: Query): Answer {
+    switch (query.about) {
+      case 'history':
+        return this.chronicle.history(query.points);
+      case 'worker':
+        return this.chronicle.worker(query.id, query.points);
+      case 'samples':
+        return this.samples.page(query);
+      case 'sample':
+        return this.samples.detail(query.id);
+    }
+  }
+}

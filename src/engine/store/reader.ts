@@ -1,0 +1,138 @@
+import { fewestTokensIn } from '../metrics/prompt-length.js';
+import type { MetricSeries } from '../metrics/worker-metrics.js';
+import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import type { Pulse, SessionReading } from '../protocol/events.js';
+import type { TokenSource } from '../protocol/report.js';
+import type { ServerLoad } from '../protocol/server-load.js';
+import { parseExact } from '../util/json-exact.js';
+import type { TimedEvent } from './batch.js';
+import { type Blob, bytesOf, doublesOf } from './blobs.js';
+import type { Db } from './schema.js';
+
+export interface AttemptRow {
+  sample: number;
+  attempt: number;
+  row: number;
+  stage: number;
+  worker: string;
+  status: SampleStatus | null;
+  disturbed: number;
+  planned_ms: number;
+  issued_ms: number;
+  sent_ms: number | null;
+  ended_ms: number | null;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  first_chunk_tokens: number | null;
+  /** Files of format 1 lack these two. */
+  decode_ms?: number | null;
+  hidden_tokens?: number | null;
+  token_source: TokenSource | null;
+  cached_tokens: number | null;
+  asked_tokens: number | null;
+  exit_code: number | null;
+  log: string | null;
+  peak_gpu_memory_mb: number | null;
+  /** JSON. */
+  metrics: string | null;
+  error: string | null;
+  chunk_ms: Blob;
+  input: Blob;
+  output: Blob;
+}
+
+/** A sample as its last attempt left it. */
+export interface SampleRecord
+  extends Omit<AttemptRow, 'status' | 'disturbed' | 'metrics' | 'error' | 'chunk_ms' | 'input' | 'output'> {
+  status: SampleStatus;
+  disturbed: boolean;
+  metrics: Record<string, number | null>;
+  error: SampleError | null;
+  chunk_ms: Float64Array;
+  input: unknown;
+  /** A lower bound on the tokens that were sent. */
+  fewest_input_tokens: number;
+  output: string | null;
+}
+
+export const INTERRUPTED: SampleError = { kind: 'interrupted', message: 'the engine died while it was in flight' };
+
+/** Every sample, or those of the latest stage, in the order of the ids. One that was in flight at a crash counts as cancelled. */
+export function* readSamples(db: Db, latestStage?: number): Generator<SampleRecord> {
+  const metrics = `SELECT group_concat(name || ':' || value)
+    FROM sample_metrics WHERE sample = a.sample AND at_ms >= a.issued_ms`;
+  const peak = 'SELECT peak_gpu_memory_mb FROM job_memory WHERE sample = a.sample AND attempt = a.attempt';
+  for (const row of lastAttempts<AttemptRow>(
+    db,
+    `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`,
+    latestStage,
+  ))
+    yield toRecord(row);
+}
+
+/** How each sample's last attempt ended, in the order of the ids. */
+export function readLastAttempts(db: Db): Iterable<Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'>> {
+  return lastAttempts(db, 'sample, attempt, status, worker');
+}
+
+export function* readMetrics(db: Db): Generator<MetricSeries> {
+  for (const { data } of db.prepare('SELECT data FROM metrics ORDER BY rowid').iterate() as Iterable<{ data: string }>)
+    yield JSON.parse(data);
+}
+
+/** The first issue and the last end of each stage. */
+export function readStageSpans(db: Db): Map<number, { fromMs: number; toMs: number }> {
+  const query =
+    'SELECT stage, min(issued_ms), max(coalesce(ended_ms, issued_ms)) FROM attempts WHERE sample >= 0 GROUP BY stage';
+  const rows = db.prepare(query).raw().all() as [number, number, number][];
+  return new Map(rows.map(([stage, fromMs, toMs]) => [stage, { fromMs, toMs }]));
+}
+
+export function readEvents(db: Db): TimedEvent[] {
+  const rows = db.prepare('SELECT at_ms, data FROM events ORDER BY rowid').raw().all() as [number, string][];
+  return rows.map(([atMs, data]) => ({ atMs, event: JSON.parse(data) }));
+}
+
+export function* readReadings(db: Db): Generator<SessionReading> {
+  for (const { data } of db.prepare('SELECT data FROM readings ORDER BY rowid').iterate() as Iterable<{ data: string }>)
+    yield JSON.parse(data);
+}
+
+export function* readPulses(db: Db): Generator<{ atMs: number; pulse: Pulse }> {
+  const rows = db.prepare('SELECT * FROM pulses ORDER BY rowid').iterate();
+  for (const { at_ms, data } of rows as Iterable<{ at_ms: number; data: string }>)
+    yield { atMs: at_ms, pulse: JSON.parse(data) };
+}
+
+export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: string; load: ServerLoad }> {
+  const rows = db.prepare('SELECT * FROM server_loads ORDER BY rowid').iterate();
+  for (const { at_ms, worker, data } of rows as Iterable<{ at_ms: number; worker: string; data: string }>)
+    yield { atMs: at_ms, worker, load: JSON.parse(data) };
+}
+
+function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, stage?: number): Generator<Row> {
+  const inStage = stage === undefined ? '' : `AND stage = ${stage}`;
+  let previous: Row | null = null;
+  for (const row of db
+    .prepare(`SELECT ${columns} FROM attempts a WHERE sample >= 0 ${inStage} ORDER BY sample, attempt`)
+    .iterate() as Iterable<Row>) {
+    if (previous !== null && previous.sample !== row.sample) yield previous;
+    previous = row;
+  }
+  if (previous !== null) yield previous;
+}
+
+function toRecord(row: AttemptRow): SampleRecord {
+  const inputJson = bytesOf(row.input).toString();
+  return {
+    ...row,
+    status: row.status ?? 'cancelled',
+    disturbed: row.disturbed === 1,
+    metrics: JSON.parse(`{${row.metrics ?? ''}}`),
+    error: row.status === null ? INTERRUPTED : JSON.parse(row.error ?? 'null'),
+    chunk_ms: doublesOf(row.chunk_ms),
+    input: parseExact(inputJson),
+    fewest_input_tokens: fewestTokensIn(inputJson),
+    output: row.status === null ? null : bytesOf(row.output).toString(),
+  };
+}

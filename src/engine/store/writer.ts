@@ -1,0 +1,84 @@
+import type { Attempt } from '../protocol/attempt.js';
+import type { Observation } from '../protocol/events.js';
+import type { Batch } from './batch.js';
+import type { Db } from './schema.js';
+import { slowestWriter } from './slowest.js';
+
+/** Returns a function that writes a batch in one transaction. */
+export function batchWriter(db: Db): (batch: Batch) => void {
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(25)}?)`);
+  const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
+  const addObservation = observationWriter(db);
+  const rankSlowest = slowestWriter(db);
+  const addMetric = db.prepare('INSERT INTO metrics VALUES (?, ?, ?)');
+  const addSampleMetric = db.prepare('INSERT OR REPLACE INTO sample_metrics VALUES (?, ?, ?, ?)');
+  return ({ attempts, events, observations, metrics }) => {
+    db.exec('BEGIN IMMEDIATE');
+    try {
+      for (const attempt of attempts) addAttempt.run(columnsOf(attempt));
+      rankSlowest(attempts);
+      for (const { atMs, event } of events) addEvent.run([atMs, event.type, JSON.stringify(event)]);
+      for (const observation of observations) addObservation(observation);
+      for (const { atMs, worker, series, samples } of metrics) {
+        for (const each of series) addMetric.run([atMs, worker, JSON.stringify(each)]);
+        for (const { sample, name, value } of samples)
+          addSampleMetric.run([sample, atMs, JSON.stringify(name), JSON.stringify(value)]);
+      }
+      db.exec('COMMIT');
+    } catch (error) {
+      if (db.inTransaction) db.exec('ROLLBACK');
+      throw error;
+    }
+  };
+}
+
+function observationWriter(db: Db): (observation: Observation) => void {
+  const addReading = db.prepare('INSERT INTO readings VALUES (?, ?)');
+  const addPulse = db.prepare('INSERT INTO pulses VALUES (?, ?)');
+  const addLoad = db.prepare('INSERT INTO server_loads VALUES (?, ?, ?)');
+  const raisePeak = db.prepare(`INSERT INTO job_memory VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET peak_gpu_memory_mb = max(peak_gpu_memory_mb, excluded.peak_gpu_memory_mb)`);
+  const setTokens = db.prepare(`UPDATE attempts
+    SET input_tokens = coalesce(input_tokens, ?), output_tokens = ?, first_chunk_tokens = ?, token_source = 'tokenizer'
+    WHERE sample = ? AND attempt = ?`);
+  return (each) => {
+    if (each.type === 'reading') addReading.run([each.reading.timestamp * 1000, JSON.stringify(each.reading)]);
+    else if (each.type === 'pulse') addPulse.run([each.atMs, JSON.stringify(each.pulse)]);
+    else if (each.type === 'server') addLoad.run([each.atMs, each.worker, JSON.stringify(each.load)]);
+    else if (each.type === 'tokens')
+      setTokens.run([each.inputTokens, each.outputTokens, each.firstChunkTokens, each.sample, each.attempt]);
+    else raisePeak.run([each.sample, each.attempt, each.gpuMemoryMb]);
+  };
+}
+
+function columnsOf(attempt: Attempt): unknown[] {
+  const reply = attempt.end?.reply;
+  return [
+    attempt.sample,
+    attempt.attempt,
+    attempt.row,
+    attempt.stage,
+    attempt.worker,
+    attempt.end?.status,
+    attempt.disturbed ? 1 : 0,
+    attempt.plannedMs,
+    attempt.issuedMs,
+    reply?.sentMs,
+    reply?.endedMs,
+    reply?.inputTokens,
+    reply?.outputTokens,
+    reply?.firstChunkTokens,
+    reply?.tokenSource,
+    reply?.cachedTokens,
+    reply?.askedTokens,
+    reply?.firstChunkLength,
+    reply?.exitCode,
+    attempt.log,
+    reply?.error && JSON.stringify(reply.error, ['kind', 'message']),
+    reply && Buffer.from(Float64Array.from(reply.chunkMs).buffer),
+    Buffer.from(attempt.input),
+    reply && Buffer.from(reply.output),
+    reply?.decodeMs,
+    reply?.hiddenTokens,
+  ].map((value) => value ?? null);
+}

@@ -1,0 +1,134 @@
+import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
+import { nowMs } from '../../util/clock.js';
+import { type ReplyMemory, Reservation } from '../reply-memory.js';
+import { ABORTED } from '../target.js';
+import type { Connection, RequestListener } from './connection.js';
+import type { Connections } from './connections.js';
+import { NO_DESCRIPTORS, networkFailure } from './failures.js';
+import { decompressorFor, Inflater } from './inflater.js';
+import { ReplyReader } from './reply-reader.js';
+import type { ResponseHeaders } from './response-head.js';
+import { type Route, requestBytes } from './route.js';
+
+/** How long after `[DONE]` the end of the body may take before the connection is given up. */
+const LINGER_MS = 100;
+/** After an error status, the body only adds a message. */
+const ERROR_BODY_MS = 1000;
+/** A stale connection fails within a round trip. After a longer silence the server had the request. */
+const STALE_WITHIN_MS = 250;
+/** Without this wait, the slots that can get no connection would fail the whole queue in a moment. */
+const CLIENT_LIMIT_MS = 100;
+/** A server may refuse a request that is longer than this before it has read all of it. */
+const BIG_REQUEST_LENGTH = 64 * 1024;
+
+/** `resentLate`: the server dropped the request after a silence. It was sent again, and its times include the wait. */
+export type Done = (reply: Reply, resentLate: boolean) => void;
+
+/** One request and its reply. */
+export class Exchange implements RequestListener {
+  private resentLate = false;
+  private connection: Connection | null = null;
+  private reader: ReplyReader | null = null;
+  private inflater: Inflater | null = null;
+  private sentMs: number | null = null;
+  private over = false;
+  private lingering = false;
+  private deadline: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly connections: Connections,
+    private readonly memory: ReplyMemory,
+    private readonly route: Route,
+    private readonly json: string,
+    private readonly done: Done,
+  ) {}
+
+  get chunks(): number {
+    return this.reader?.chunks ?? 0;
+  }
+
+  start(): void {
+    // By then, other threads have closed their idle connections.
+    if (!this.send()) this.after(CLIENT_LIMIT_MS, () => this.send() || this.finish(NO_DESCRIPTORS));
+  }
+
+  abort(): void {
+    this.finish(ABORTED);
+  }
+
+  sending(): void {
+    if (!this.resentLate) this.sentMs = nowMs();
+  }
+
+  head(status: number, headers: ResponseHeaders): void {
+    this.reader = new ReplyReader(status, headers, new Reservation(this.memory));
+    if (status >= 300) this.after(ERROR_BODY_MS, () => this.finish(null));
+    const decompressor = decompressorFor(headers);
+    if (decompressor === null) return;
+    if ('kind' in decompressor) this.finish(decompressor);
+    else {
+      const take = (bytes: Buffer, atMs: number): void => {
+        this.reader?.push(bytes, atMs);
+        this.waiting();
+      };
+      this.inflater = new Inflater(decompressor, take, (error) => this.finish(error));
+    }
+  }
+
+  body(bytes: Buffer, start: number, end: number): void {
+    if (this.connection === null) return;
+    const atMs = this.connection.readMs;
+    if (this.inflater) this.inflater.push(Buffer.from(bytes.subarray(start, end)), atMs);
+    else this.reader?.push(bytes, atMs, start, end);
+  }
+
+  waiting(): void {
+    if (this.reader === null || this.reader.settledMs === null || this.lingering || this.over) return;
+    this.lingering = true;
+    this.inflater?.destroy();
+    this.after(LINGER_MS, () => this.finish(null));
+  }
+
+  ended(error: Error | null): void {
+    const { connection } = this;
+    const broken = error && networkFailure(error);
+    const atMs = connection?.reusable ? connection.readMs : nowMs();
+    if (broken?.kind === 'connection_reset' && connection?.mayBeStale) this.resend(connection);
+    else if (broken?.kind === 'client_limit') this.after(CLIENT_LIMIT_MS, () => this.finish(broken));
+    else if (this.inflater) this.inflater.end(() => this.finish(broken, atMs));
+    else this.finish(broken, atMs);
+  }
+
+  private send(): boolean {
+    this.connection ??= this.connections.take(this.route);
+    this.connection?.send(requestBytes(this.route, this.json), this);
+    return this.connection !== null;
+  }
+
+  /** The server had closed this kept-alive connection, which is no failure of the request. A new one is not stale. */
+  private resend(stale: Connection): void {
+    this.resentLate = this.sentMs !== null && nowMs() - this.sentMs > STALE_WITHIN_MS;
+    this.connection = this.connections.renew(stale, this.route);
+    this.send();
+  }
+
+  private after(waitMs: number, act: () => void): void {
+    clearTimeout(this.deadline);
+    this.deadline = setTimeout(act, waitMs);
+  }
+
+  private finish(broken: SampleError | null, atMs = nowMs()): void {
+    if (this.over) return;
+    this.over = true;
+    clearTimeout(this.deadline);
+    this.inflater?.destroy();
+    const { sentMs, connection } = this;
+    this.connection = null;
+    const reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
+    // The rest of such a request would stand before the next one.
+    const unread = reply.error !== null && this.json.length > BIG_REQUEST_LENGTH;
+    if (connection?.reusable && !unread) this.connections.giveBack(connection);
+    else if (connection) this.connections.discard(connection);
+    this.done(reply, this.resentLate);
+  }
+}

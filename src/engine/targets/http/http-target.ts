@@ -1,0 +1,203 @@
+import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
+import type { OpenAiPlan } from '../../protocol/plan.js';
+import type { Warning } from '../../protocol/report.js';
+import { redactor } from '../../secrets/redactor.js';
+import { nowMs } from '../../util/clock.js';
+import { codeOf } from '../../util/errors.js';
+import { stringifyExact } from '../../util/json-exact.js';
+import { grouped, oneLine } from '../../util/text.js';
+import type { Endpoint, Readiness } from '../../workers/endpoint.js';
+import { type Asked, askedBy, requestBody, requestHeaders, sentSecrets } from '../apis/request.js';
+import type { Job, Target, TargetHost } from '../target.js';
+import { adviceFor, asksForMaxCompletionTokens } from './advice.js';
+import { httpFailure, networkFailure } from './failures.js';
+import { type Answer, get, listedModels } from './probe.js';
+import { forcedThreads, Readers } from './reader-pool.js';
+import { type Route, routeTo } from './route.js';
+import { ServedModels, type WantedModel } from './served-models.js';
+import { deploymentIn, type Location, requestLocation } from './url.js';
+
+const RESENT: Warning = {
+  code: 'requests_resent',
+  message:
+    'A server dropped requests on kept-alive connections without a reply. They were sent again, and their times include the wait.',
+};
+
+const SEVERAL_CHOICES: Warning = {
+  code: 'several_choices',
+  message:
+    'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one.',
+};
+
+const MAX_TOKENS_REFUSED: Warning = {
+  code: 'max_tokens_refused',
+  message:
+    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
+};
+
+/** Serves samples through the chat or completions API of OpenAI-compatible servers. */
+export class OpenAiTarget implements Target {
+  readonly timedByEngine = true;
+  readonly readers = new Readers(forcedThreads(process.env));
+  private readonly routes = new WeakMap<Endpoint, Route>();
+  private readonly headers: Record<string, string>;
+  private readonly redact: (text: string) => string;
+  private readonly warned = new Set<string>();
+  /** What each worker's server lists. */
+  private readonly models = new Map<string, ServedModels>();
+  private refusesMaxTokens = false;
+  /** The samples in flight that would be sent again if the server refused their `max_tokens`. */
+  private readonly resendable = new Set<number>();
+
+  constructor(
+    private readonly plan: OpenAiPlan,
+    private readonly wanted: WantedModel,
+    private readonly host: TargetHost,
+  ) {
+    this.headers = requestHeaders(plan, process.env);
+    this.redact = redactor(sentSecrets(plan, process.env));
+  }
+
+  readonly probe = async (endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> => {
+    this.readers.prepare();
+    const readiness = await this.ask(endpoint, signal);
+    if (readiness.state === 'waiting') return { ...readiness, detail: this.redact(readiness.detail) };
+    return readiness.state === 'hopeless' ? { ...readiness, message: this.redact(readiness.message) } : readiness;
+  };
+
+  readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<Answer> =>
+    get(url ?? '', path, this.headers, signal);
+
+  issue(job: Job): Promise<Reply> {
+    const route = this.routeOf(job.endpoint);
+    if ('kind' in route) return Promise.resolve(emptyReply(nowMs(), route));
+    return new Promise((resolve) => this.send(job, route, resolve));
+  }
+
+  abort(sample: number): void {
+    this.resendable.delete(sample);
+    this.readers.abort(sample);
+  }
+
+  progress(sample: number): number | null {
+    return this.plan.stream ? (this.readers.chunks(sample) ?? 0) : null;
+  }
+
+  diagnose(error: SampleError, endpoint: Endpoint): string | null {
+    const { path } = this.locationOf(endpoint);
+    const advice = adviceFor(error, { plan: this.plan, models: this.modelsOf(endpoint), path });
+    const answer = `${error.kind.replace('http_', 'HTTP ')}: ${error.message.replace(/\.$/, '')}`;
+    return advice && `${endpoint.url} answered ${answer}.\n${advice}`;
+  }
+
+  close(): Promise<void> {
+    return this.readers.close();
+  }
+
+  private send(job: Job, route: Route, resolve: (reply: Reply) => void): void {
+    const { refusesMaxTokens, plan } = this;
+    const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
+    const asked = askedBy(fields);
+    if (!refusesMaxTokens && !plan.extra_body.max_tokens) this.resendable.add(job.sample);
+    this.readers.send(job.sample, route, stringifyExact(fields), (reply, resentLate) => {
+      if (this.resendable.delete(job.sample) && asksForMaxCompletionTokens(reply.error)) {
+        this.refusesMaxTokens = true;
+        this.warnOnce(MAX_TOKENS_REFUSED);
+        return this.send(job, route, resolve);
+      }
+      if (resentLate) this.warnOnce(RESENT);
+      if (reply.error === null) this.compare(reply, asked);
+      reply.askedTokens = asked.exact ? asked.limit : null;
+      reply.output = this.redact(reply.output);
+      reply.error &&= this.redacted(reply.error);
+      resolve(reply);
+    });
+  }
+
+  private routeOf(endpoint: Endpoint): Route | SampleError {
+    try {
+      const route = this.routes.get(endpoint) ?? routeTo('POST', this.locationOf(endpoint), this.headers);
+      this.routes.set(endpoint, route);
+      return route;
+    } catch (error) {
+      return networkFailure(error);
+    }
+  }
+
+  private locationOf({ url, worker }: Endpoint): Location {
+    return requestLocation(this.plan, url ?? '', Number(worker.slice(1)));
+  }
+
+  private modelsOf({ worker }: Endpoint): ServedModels {
+    return this.models.get(worker) ?? new ServedModels(this.wanted);
+  }
+
+  private redacted(error: SampleError): SampleError {
+    const message = this.redact(error.message);
+    return message === error.message ? error : { ...error, message };
+  }
+
+  /** The report compares exact lengths. It does not know a plain limit. */
+  private compare({ outputTokens, tokenSource }: Reply, { choices, limit, exact }: Asked): void {
+    if (choices > 1) this.warnOnce(SEVERAL_CHOICES);
+    if (exact || limit === null || tokenSource !== 'usage' || outputTokens === null || outputTokens <= limit) return;
+    this.warnOnce({
+      code: 'output_length_differs',
+      message: `A reply had ${grouped(outputTokens)} tokens where at most ${grouped(limit)} were asked for. The server may ignore max_tokens.`,
+    });
+  }
+
+  private warnOnce(warning: Warning): void {
+    if (!this.warned.has(warning.code)) this.host.warn(warning);
+    this.warned.add(warning.code);
+  }
+
+  private async ask(endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> {
+    const url = endpoint.url ?? '';
+    try {
+      // Some servers list their model while they still warm up, and say so only here.
+      const health = await get(url, '/health', this.headers, signal);
+      return this.judge(endpoint, health.status === 503 ? health : await get(url, '/v1/models', this.headers, signal));
+    } catch (error) {
+      if (codeOf(error) === 'HTTP_NO_ANSWER') return { state: 'waiting', detail: `${url} does not answer` };
+      const { kind, message } = networkFailure(error);
+      if (!endpoint.remote && kind !== 'tls') return { state: 'waiting', detail: `at ${url}, ${message}` };
+      const advice =
+        kind === 'tls'
+          ? 'Check that it speaks https. For a private authority, set NODE_EXTRA_CA_CERTS to its certificate.'
+          : 'Check that the server is running, and the scheme, host and port in --url.';
+      return { state: 'hopeless', message: `Cannot reach ${url}: ${message}.\n${advice}` };
+    }
+  }
+
+  private judge(endpoint: Endpoint, answer: Answer): Readiness {
+    const { url, worker } = endpoint;
+    const failure = httpFailure(answer.status, answer.body);
+    // A gateway may serve samples although its list of models is broken.
+    if ([429, 502, 503, 504].includes(answer.status) || (answer.status === 500 && !endpoint.remote)) {
+      return { state: 'waiting', detail: `${url} answers HTTP ${answer.status}, "${failure.message}"` };
+    }
+    const deployment = deploymentIn(url ?? '');
+    const models = new ServedModels(this.wanted, deployment === null ? listedModels(answer) : [deployment]);
+    this.models.set(worker, models);
+    // With the model named, the list is not needed: a key that is wrong for samples too shows in the first one.
+    if (this.wanted.name !== null) {
+      if (endpoint.remote && deployment === null && models.lacksModel) {
+        this.host.warn({
+          code: 'model_not_listed',
+          message: `${url} does not list the model ${oneLine(this.wanted.name)}. It serves ${models.describe()}.`,
+        });
+      }
+      return { state: 'ready' };
+    }
+    const [only, another] = models.listed;
+    if (only !== undefined && another === undefined) {
+      this.host.discovered(only);
+      return { state: 'ready' };
+    }
+    const refusal = answer.status === 401 || answer.status === 403 ? this.diagnose(failure, endpoint) : null;
+    const found = another ? `serves ${models.describe()}` : `lists no model at /v1/models (HTTP ${answer.status})`;
+    const advice = another ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
+    return { state: 'hopeless', message: refusal ?? `${url} ${found}.\n${advice}` };
+  }
+}

@@ -1,0 +1,24 @@
+import type { Reply } from '../../protocol/attempt.js';
+import type { Route } from './route.js';
+
+export interface ThreadStart {
+  clockOffsetMs: number;
+  cells: Int32Array;
+  memorySteps: Int32Array;
+  number: number;
+}
+
+export type Order =
+  | { type: 'send'; sample: number; route: Route; json: string }
+  | { type: 'abort'; sample: number }
+  | { type: 'drop-idle' }
+  | { type: 'close' };
+
+export type Ending = [sample: number, reply: Reply, resentLate: boolean];
+
+export type News =
+  | { type: 'ready' }
+  | { type: 'ended'; endings: Ending[] }
+  /** `chunks` holds each sample in flight and then its count. `lateMs` is how late this tick's timer rang. */
+  | { type: 'tick'; chunks: Float64Array; lateMs: number }
+  | { type: 'short' };

@@ -1,0 +1,94 @@
+import type { Socket } from 'node:net';
+import type { Reply } from '../../protocol/attempt.js';
+import { nowMs } from '../../util/clock.js';
+import { codeOf, messageOf } from '../../util/errors.js';
+import { oneLine } from '../../util/text.js';
+import type { Endpoint, Readiness } from '../../workers/endpoint.js';
+import { ABORTED, type Job, type TargetHost } from '../target.js';
+import { type Part, ResidentReply } from './reply.js';
+
+/** The connection to one start of a resident worker, and the samples outstanding on it. Subclasses add a protocol. */
+export abstract class ResidentLink {
+  /** By id, oldest first. An aborted attempt stays until the worker ends it, so a retry never gets its answer. */
+  private readonly outstanding = new Map<string, ResidentReply[]>();
+  private broken: string | null = null;
+  private streams = false;
+
+  constructor(
+    protected readonly socket: Socket,
+    protected readonly endpoint: Endpoint,
+    private readonly host: TargetHost,
+  ) {
+    socket.on('data', (bytes: Buffer) => this.read(bytes, nowMs()));
+    socket.on('error', (error) => this.breakOff(`its connection broke (${codeOf(error) ?? error.message})`));
+    socket.on('end', () => this.breakOff('it closed its connection'));
+  }
+
+  /** Does what the protocol needs before the first sample. */
+  abstract prepare(signal: AbortSignal): Promise<Readiness>;
+
+  protected abstract encode(job: Job): string | Buffer;
+
+  /** Throws an error whose message is a clause if the worker violates the protocol. */
+  protected abstract decode(bytes: Buffer, atMs: number): void;
+
+  issue(job: Job): Promise<Reply> {
+    const request = this.encode(job);
+    const id = String(job.sample);
+    return new Promise((resolve) => {
+      const reply = new ResidentReply(nowMs(), resolve);
+      if (this.broken !== null) return reply.fail({ kind: 'worker_died', message: this.broken });
+      this.outstanding.set(id, [...(this.outstanding.get(id) ?? []), reply]);
+      this.socket.write(request);
+    });
+  }
+
+  abort(sample: number): void {
+    this.outstanding.get(String(sample))?.at(-1)?.fail(ABORTED);
+  }
+
+  /** `null` for a sample that is elsewhere, and until this worker has been seen to stream. */
+  progress(sample: number): number | null {
+    const reply = this.outstanding.get(String(sample))?.at(-1);
+    return this.streams && reply?.open ? reply.chunks : null;
+  }
+
+  close(): void {
+    this.broken ??= 'the session has ended';
+    for (const reply of [...this.outstanding.values()].flat()) reply.fail(ABORTED);
+    this.socket.destroy();
+  }
+
+  protected deliver(id: string, part: Part, atMs: number): void {
+    const attempts = this.outstanding.get(id) ?? [];
+    const [reply] = attempts;
+    if (reply === undefined)
+      throw new Error(`it answered the id ${oneLine(id, 40)}, which was not waiting for an answer`);
+    this.streams ||= part.chunk !== null;
+    reply.take(part, atMs);
+    if (part.end === null) return;
+    attempts.shift();
+    if (attempts.length === 0) this.outstanding.delete(id);
+  }
+
+  protected lose(reason: string): void {
+    this.host.lost(this.endpoint, reason);
+  }
+
+  private read(bytes: Buffer, atMs: number): void {
+    try {
+      if (this.broken === null) this.decode(bytes, atMs);
+    } catch (error) {
+      this.breakOff(messageOf(error));
+    }
+  }
+
+  /** The socket stays open: a worker would exit at its end, and that death would hide the reason. */
+  private breakOff(reason: string): void {
+    if (this.broken !== null) return;
+    this.broken = reason;
+    this.lose(reason);
+    for (const reply of [...this.outstanding.values()].flat()) reply.fail({ kind: 'worker_died', message: reason });
+    this.outstanding.clear();
+  }
+}

@@ -1,0 +1,86 @@
+import { isUtf8 } from 'node:buffer';
+import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
+import { nowMs } from '../../util/clock.js';
+import { OUT_OF_REPLY_MEMORY, ReplyMemory, Reservation } from '../reply-memory.js';
+import { EmptyChunks } from '../token-timing.js';
+
+/** The most that a worker may send for one sample, and so also in one line or frame. */
+export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+export const MAX_REPLY_SIZE = `${MAX_REPLY_BYTES / 1024 / 1024} MiB`;
+
+/** What a buffer and its time cost beyond their bytes. */
+const BYTES_PER_PIECE = 128;
+/** Resident workers are all read on the main thread. */
+const MEMORY = new ReplyMemory();
+
+export interface End {
+  error?: SampleError;
+  /** It takes the place of the joined chunks. */
+  output?: Buffer;
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** What one line or frame says about a sample. */
+export interface Part {
+  /** Its size on the wire. */
+  bytes: number;
+  chunk: Buffer | null;
+  end: End | null;
+}
+
+/** Gathers a resident worker's answer to one attempt, and hands it over exactly once. */
+export class ResidentReply {
+  open = true;
+  private readonly chunkMs: number[] = [];
+  private readonly emptyChunks = new EmptyChunks();
+  private pieces: Buffer[] = [];
+  private bytes = 0;
+  private heldBytes = 0;
+  private readonly reservation = new Reservation(MEMORY);
+
+  constructor(
+    private readonly sentMs: number,
+    private readonly resolve: (reply: Reply) => void,
+  ) {}
+
+  get chunks(): number {
+    return this.chunkMs.length;
+  }
+
+  take({ bytes, chunk, end }: Part, atMs: number): void {
+    if (!this.open) return;
+    this.bytes += bytes;
+    if (this.bytes > MAX_REPLY_BYTES) throw new Error(`its reply to one sample passed ${MAX_REPLY_SIZE}`);
+    if (chunk?.length) {
+      this.pieces.push(chunk);
+      this.chunkMs.push(atMs);
+      this.heldBytes += chunk.length + BYTES_PER_PIECE;
+    } else if (chunk !== null && end === null) this.emptyChunks.add(atMs, this.chunks);
+    if (end !== null) this.finish(end, atMs);
+    else if (!this.reservation.growTo(this.heldBytes))
+      this.finish({ error: OUT_OF_REPLY_MEMORY, output: this.pieces[0] }, atMs);
+  }
+
+  fail(error: SampleError): void {
+    if (this.open) this.finish({ error }, nowMs());
+  }
+
+  private finish({ error, output, inputTokens, outputTokens }: End, atMs: number): void {
+    const body = output ?? Buffer.concat(this.pieces);
+    const byChunks = outputTokens === undefined && this.chunks > 0;
+    this.open = false;
+    this.pieces = [];
+    this.reservation.release();
+    const reply: Reply = {
+      ...emptyReply(atMs, error ?? null),
+      sentMs: this.sentMs,
+      chunkMs: this.chunkMs,
+      output: isUtf8(body) ? body.toString() : `base64:${body.toString('base64')}`,
+      inputTokens: inputTokens ?? null,
+      outputTokens: byChunks ? this.chunks : (outputTokens ?? null),
+      tokenSource: byChunks ? 'chunks' : (outputTokens ?? inputTokens) === undefined ? null : 'usage',
+    };
+    this.resolve(this.emptyChunks.completed(reply));
+  }
+}

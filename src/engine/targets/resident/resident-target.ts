@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import { emptyReply, type Reply } from '../../protocol/attempt.js';
+import { nowMs } from '../../util/clock.js';
+import { codeOf, messageOf } from '../../util/errors.js';
+import type { Endpoint, Readiness } from '../../workers/endpoint.js';
+import type { Job, Target, TargetHost } from '../target.js';
+import type { ResidentLink } from './connection.js';
+
+/** Serves samples over one connection to each start of a worker. */
+export abstract class ResidentTarget implements Target {
+  readonly uninterruptible = true;
+  readonly timedByEngine = true;
+  private readonly links = new Map<Endpoint, ResidentLink>();
+
+  constructor(protected readonly host: TargetHost) {}
+
+  protected abstract link(socket: Socket, endpoint: Endpoint): ResidentLink;
+
+  readonly probe = async (endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> => {
+    const { socket: path, port } = endpoint;
+    const socket = path === null ? connect({ host: '127.0.0.1', port: port ?? 0, noDelay: true }) : connect({ path });
+    try {
+      await once(socket, 'connect', { signal });
+    } catch (error) {
+      socket.destroy();
+      const address = path ?? `127.0.0.1:${port}`;
+      const absent = ['ENOENT', 'ECONNREFUSED'].includes(codeOf(error) ?? '');
+      return { state: 'waiting', detail: absent ? `it does not listen at ${address}` : messageOf(error) };
+    }
+    const link = this.link(socket, endpoint);
+    this.links.set(endpoint, link);
+    socket.on('close', () => this.links.delete(endpoint));
+    return link.prepare(signal);
+  };
+
+  async issue(job: Job): Promise<Reply> {
+    const link = this.links.get(job.endpoint);
+    return link?.issue(job) ?? emptyReply(nowMs(), { kind: 'worker_died', message: 'its connection is closed' });
+  }
+
+  abort(sample: number): void {
+    for (const link of this.links.values()) link.abort(sample);
+  }
+
+  progress(sample: number): number | null {
+    for (const link of this.links.values()) {
+      const chunks = link.progress(sample);
+      if (chunks !== null) return chunks;
+    }
+    return null;
+  }
+
+  async close(): Promise<void> {
+    for (const link of this.links.values()) link.close();
+  }
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Journal } from '../protocol/events.js';
+import {
+  type GpuProcess,
+  type GpuSample,
+  type ResourceReading,
+  type SamplerHealth,
+  unreadableGpus,
+} from '../protocol/gpus.js';
+import type { Warning } from '../protocol/report.js';
+import { nowMs } from '../util/clock.js';
+import { inGib } from '../util/nullable-math.js';
+import { oneLine } from '../util/text.js';
+import type { TreeOwner } from '../workers/worker.js';
+
+/** A driver gives memory back a moment after its process has gone. */
+const RELEASE_PATIENCE_MS = 3000;
+const RELEASE_POLL_MS = 150;
+/** What a card may differ by with nobody at work on it. */
+const SLACK_MB = 256;
+const HOLDERS_NAMED = 3;
+const LEFT_OUT = 'means and peaks leave that time out.';
+
+export interface GpuWatchParts {
+  /** The GPUs of each worker. */
+  given: number[][];
+  journal: Journal;
+  warn(warning: Warning): void;
+  probe(): Promise<GpuSample[] | null>;
+}
+
+/** Ties what the GPUs show to the workers and their jobs. */
+export class GpuWatch {
+  private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
+  private readonly everRead = new Set<number>();
+  private readonly everUnread = new Set<number>();
+  private readonly said = new Set<string>();
+  private lastReadingMs = 0;
+
+  constructor(private readonly parts: GpuWatchParts) {}
+
+  marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void {
+    const entry = { ...owner, endedMs: null as number | null };
+    this.owners.set(mark, entry);
+    void ended.then(() => {
+      entry.endedMs = nowMs();
+    });
+  }
+
+  workerOf(mark: number): string | null {
+    return this.owners.get(mark)?.worker ?? null;
+  }
+
+  take(reading: ResourceReading, treePeaks: { mark: number; gpuMemoryMb: number }[], health: SamplerHealth): void {
+    for (const { mark, gpuMemoryMb } of treePeaks) {
+      const job = this.owners.get(mark)?.job;
+      if (job) this.parts.journal.observe({ type: 'job-memory', ...job, gpuMemoryMb });
+    }
+    for (const gpu of reading.gpus) for (const { worker } of gpu.processes ?? []) this.checkGiven(worker, gpu.gpu_id);
+    if (health.state !== 'ok' && reading.gpus.length > 0) return;
+    for (const { gpu_id } of reading.gpus) this.checkRead(gpu_id, !unreadableGpus(health).includes(gpu_id));
+    // A tree that ended before the previous reading, and that the driver no longer lists, can be in no later one.
+    for (const [mark, { endedMs }] of this.owners) {
+      if (endedMs !== null && endedMs < this.lastReadingMs && !treePeaks.some((tree) => tree.mark === mark))
+        this.owners.delete(mark);
+    }
+    this.lastReadingMs = reading.timestamp * 1000;
+  }
+
+  outage(reason: string): void {
+    this.warnOnce('gpu_unreadable', `The GPUs could not be read for a time (${reason}). Their ${LEFT_OUT}`);
+  }
+
+  /**
+   * Says whether a killed worker's memory came back, or who holds its GPUs. `before` is how they looked before the
+   * kill. `null` if there is nothing to say.
+   */
+  async release(worker: string, before: GpuSample[]): Promise<string | null> {
+    const given = this.givenTo(worker);
+    const held = before.filter(
+      ({ gpu_id, processes }) => given.includes(gpu_id) || processes?.some((each) => each.worker === worker),
+    );
+    if (held.length === 0) return null;
+    for (const deadlineMs = nowMs() + RELEASE_PATIENCE_MS; ; await sleep(RELEASE_POLL_MS)) {
+      const now = await this.parts.probe();
+      if (now === null) return 'The GPUs cannot be read now, so it is unknown whether its memory came back.';
+      const succeeded = [...this.owners.values()].some((each) => each.worker === worker && each.endedMs === null);
+      const findings = held.map((gpu) =>
+        judge(
+          worker,
+          gpu,
+          now.find(({ gpu_id }) => gpu_id === gpu.gpu_id),
+          succeeded,
+        ),
+      );
+      if (findings.every(({ settled }) => settled) || nowMs() > deadlineMs)
+        return findings.map(({ text }) => text).join(' ');
+    }
+  }
+
+  private givenTo(worker: string): number[] {
+    return this.parts.given[Number(worker.slice(1))] ?? [];
+  }
+
+  private checkGiven(worker: string | null, gpu: number): void {
+    const given = worker === null ? [] : this.givenTo(worker);
+    if (given.length === 0 || given.includes(gpu)) return;
+    this.warnOnce(
+      'gpu_not_given',
+      `${worker} uses GPU ${gpu}, but was given only GPU ${given.join(',')}. Check whether its program sets CUDA_VISIBLE_DEVICES itself.`,
+    );
+  }
+
+  private checkRead(gpu: number, isRead: boolean): void {
+    (isRead ? this.everRead : this.everUnread).add(gpu);
+    // With --gpus, a card that has never been read was either named at the start or not asked for.
+    if (this.everUnread.has(gpu) && (this.everRead.has(gpu) || this.parts.given.flat().length === 0))
+      this.warnOnce('gpu_unreadable', `GPU ${gpu} could not be read for a time. Its ${LEFT_OUT}`);
+  }
+
+  private warnOnce(code: Warning['code'], message: string): void {
+    if (!this.said.has(message)) this.parts.warn({ code, message });
+    this.said.add(message);
+  }
+}
+
+/** `succeeded` says that the worker has a living tree again, such as its next job. */
+function judge(
+  worker: string,
+  before: GpuSample,
+  after: GpuSample | undefined,
+  succeeded: boolean,
+): { settled: boolean; text: string } {
+  const name = `GPU ${before.gpu_id}`;
+  const usedMb = after?.memory_used_mb ?? null;
+  if (usedMb === null || before.memory_used_mb === null)
+    return { settled: true, text: `The memory of ${name} is unknown.` };
+  const own = (before.processes ?? []).filter((each) => each.worker === worker);
+  const listed = after?.processes ?? [];
+  const stuck = listed.filter(
+    (each) => own.some(({ pid }) => pid === each.pid) || (each.worker === worker && !succeeded),
+  );
+  if (stuck.length > 0) return { settled: false, text: `${name} has not got its memory back: ${nameHolders(stuck)}.` };
+  // Everything on the host moves unified memory, so only the list of processes says anything.
+  if (before.unified_memory) {
+    const text = own.length > 0 ? `${worker} has left ${name}.` : `No process of ${worker} was seen on ${name}.`;
+    return { settled: true, text };
+  }
+  const newcomers = listed.filter(({ pid }) => !before.processes?.some((each) => each.pid === pid));
+  const freedMb = before.memory_used_mb - usedMb + memoryOf(newcomers);
+  // What the worker's next job has taken already is nothing left over.
+  const others = listed.filter((each) => each.worker !== worker);
+  const leftMb = usedMb - (memoryOf(listed) - memoryOf(others));
+  const holders = others.length > 0 ? `Also there: ${nameHolders(others)}.` : `It still has ${inGib(leftMb)} in use.`;
+  const rest = leftMb > SLACK_MB ? ` ${holders}` : '';
+  if (freedMb >= Math.max(1, memoryOf(own) - SLACK_MB))
+    return { settled: true, text: `${name} got ${inGib(freedMb)} back.${rest}` };
+  if (usedMb <= SLACK_MB) return { settled: true, text: `${name} is free.` };
+  // With every process known and none of them the worker's, it had nothing to give back.
+  const hadNothing = own.length === 0 && before.processes?.every(({ user }) => user !== null) === true;
+  const verdict = hadNothing ? `${name} held nothing of ${worker}'s.` : `${name} has not got all its memory back.`;
+  return { settled: hadNothing, text: verdict + rest };
+}
+
+function memoryOf(processes: GpuProcess[]): number {
+  return processes.reduce((sum, each) => sum + (each.memory_used_mb ?? 0), 0);
+}
+
+function nameHolders(processes: GpuProcess[]): string {
+  const names = processes.slice(0, HOLDERS_NAMED).map(({ pid, user, worker, memory_used_mb: usedMb }) => {
+    const owner = worker ?? (user && oneLine(user));
+    return `${owner ? `${owner}'s ` : ''}PID ${pid}${usedMb === null ? '' : ` with ${inGib(usedMb)}`}`;
+  });
+  return names.join(', ') + (processes.length > HOLDERS_NAMED ? ` and ${processes.length - HOLDERS_NAMED} more` : '');
+}

@@ -1,0 +1,39 @@
+import { messageOf } from '../../util/errors.js';
+import { oneLine } from '../../util/text.js';
+import { NvidiaDevice } from './nvidia-device.js';
+import { Nvml, STATUS, statusCause } from './nvml.js';
+import { type GpuSource, unknownCard } from './source.js';
+
+interface NoNvidia {
+  reason: string;
+  /** There is no sign of an NVIDIA card, as opposed to a broken driver. */
+  absent: boolean;
+}
+
+/** The machine's NVIDIA GPUs, in nvidia-smi's order. */
+export function openNvidia(): GpuSource | NoNvidia {
+  let nvml: Nvml;
+  try {
+    nvml = new Nvml();
+  } catch (error) {
+    const message = messageOf(error);
+    const absent = message.includes('No such file');
+    return { absent, reason: absent ? 'no NVIDIA driver is installed' : `NVML did not load: ${oneLine(message)}` };
+  }
+  const found = Buffer.alloc(4);
+  let status = nvml.call('nvmlInit_v2');
+  if (status === STATUS.ok) status = nvml.call('nvmlDeviceGetCount_v2', found);
+  if (status !== STATUS.ok) return { absent: status === STATUS.driverNotLoaded, reason: statusCause(status) };
+  const count = found.readUInt32LE();
+  if (count === 0) return { absent: true, reason: 'the NVIDIA driver lists no GPU' };
+
+  const version = Buffer.alloc(81);
+  const hasVersion = nvml.succeeds('nvmlSystemGetDriverVersion', version, 80);
+  const devices = Array.from({ length: count }, (_, id) => new NvidiaDevice(nvml, id));
+  return {
+    origin: { kind: 'nvidia', driver: hasVersion ? version.toString('latin1', 0, version.indexOf(0)) : null },
+    count,
+    devicePrefix: '/dev/nvidia',
+    read: (id, full) => devices[id]?.read(full) ?? unknownCard(id),
+  };
+}

@@ -1,0 +1,64 @@
+import { readStartTicks } from '../../processes/proc.js';
+import { markOf } from '../../processes/tags.js';
+import { commandOf, userOf } from '../host/process-names.js';
+import { inContainer, listFolder, readLink, systemPath } from '../host/system-files.js';
+import type { CardProcess, Owner } from './source.js';
+
+interface Known {
+  startTicks: number;
+  owner: Owner;
+}
+
+/** Finds whose the GPUs' processes are. One that has ended keeps its owner for as long as the driver lists it. */
+export class Owners {
+  /** Set where the driver's PIDs may be the host's rather than ours. */
+  private readonly doubtedDevice: string | null;
+  private known = new Map<number, Known>();
+
+  constructor(devicePrefix: string | null) {
+    this.doubtedDevice = inContainer() && devicePrefix !== null ? systemPath(devicePrefix) : null;
+  }
+
+  /** Fills in each `owner`. With `recheck`, it also looks for PIDs that have been reused. */
+  attribute(processes: CardProcess[], recheck: boolean): void {
+    const listed = new Map<number, Known>();
+    const unknown: number[] = [];
+    for (const pid of new Set(processes.map((each) => each.pid))) {
+      const known = this.known.get(pid);
+      const reused = known && recheck && (readStartTicks(pid) ?? known.startTicks) !== known.startTicks;
+      if (known && !reused) listed.set(pid, known);
+      else if (pid > 0) unknown.push(pid);
+    }
+    for (const pid of this.believable(unknown)) {
+      const known = identify(pid);
+      if (known) listed.set(pid, known);
+    }
+    this.known = listed;
+    for (const each of processes) each.owner = listed.get(each.pid)?.owner;
+  }
+
+  /** In a container, one PID that names no user of a GPU here shows that the numbers are the host's. */
+  private believable(pids: number[]): number[] {
+    const device = this.doubtedDevice;
+    if (device === null) return pids;
+    const holders: number[] = [];
+    for (const pid of pids) {
+      const files = listFolder(`/proc/${pid}/fd`);
+      // Another user's files cannot be seen, which shows nothing either way.
+      if (files === null && readStartTicks(pid) !== null) continue;
+      if (!files?.some((fd) => readLink(`/proc/${pid}/fd/${fd}`)?.startsWith(device))) return [];
+      holders.push(pid);
+    }
+    return holders;
+  }
+}
+
+function identify(pid: number): Known | null {
+  const mark = markOf(pid);
+  const command = commandOf(pid);
+  const user = userOf(pid);
+  // Read last: if the process is still there, the answers above are about it.
+  const startTicks = readStartTicks(pid);
+  if (user === null || command === null || startTicks === null) return null;
+  return { startTicks, owner: { user, command, mark } };
+}

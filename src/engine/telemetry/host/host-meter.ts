@@ -1,0 +1,52 @@
+import { cpuCurrentLoad } from 'systeminformation/cpu-current-load';
+import { mem } from 'systeminformation/linux/mem';
+import type { HostUse } from '../../protocol/gpus.js';
+import { monotonicMs } from '../../util/clock.js';
+import { mebibytes, tenths } from '../../util/nullable-math.js';
+import type { ChildSettings, MachineUse } from '../sampler/messages.js';
+import { ProcessMeter } from './process-meter.js';
+import { TreeFinder } from './tree-finder.js';
+
+/** The kernel counts CPU time in steps of 10 ms, and systeminformation repeats itself within 200 ms. */
+const SHORTEST_SPAN_MS = 250;
+
+/** CPU and memory of the host, the engine and the marked trees. CPU is a mean since the read before. */
+export class Machine {
+  private readonly finder: TreeFinder | null;
+  private readonly engine = new ProcessMeter(false);
+  private meters = new Map<number, ProcessMeter>();
+  private last: { atMs: number; use: MachineUse } | null = null;
+
+  constructor(private readonly settings: ChildSettings) {
+    this.finder = settings.withTrees ? new TreeFinder(settings.parentPid) : null;
+  }
+
+  async read(): Promise<MachineUse> {
+    const atMs = monotonicMs();
+    const spanMs = this.last && atMs - this.last.atMs;
+    if (this.last && atMs - this.last.atMs < SHORTEST_SPAN_MS) return this.last.use;
+    const meters = new Map<number, ProcessMeter>();
+    const trees = [...(this.finder?.find() ?? [])].map(([mark, pids]) => {
+      const meter = this.meters.get(mark) ?? new ProcessMeter(true);
+      meters.set(mark, meter);
+      return { mark, ...meter.read(pids, spanMs) };
+    });
+    this.meters = meters;
+    const engine = this.engine.read([this.settings.parentPid], spanMs);
+    this.last = { atMs, use: { host: await readHost(spanMs === null), engine, trees } };
+    return this.last.use;
+  }
+}
+
+async function readHost(isFirst: boolean): Promise<HostUse> {
+  const [{ currentLoad }, memory] = await Promise.all([cpuCurrentLoad(), mem()]);
+  // Where /proc/meminfo cannot be read, the library answers that nothing is available.
+  const usedBytes = memory.available ? memory.total - memory.available : null;
+  return {
+    // The first answer is the mean since the machine started.
+    cpu_percent: isFirst || !Number.isFinite(currentLoad) ? null : tenths(Math.min(100, Math.max(0, currentLoad))),
+    memory_rss_mb: mebibytes(usedBytes),
+    memory_percent: usedBytes === null ? null : tenths((usedBytes / memory.total) * 100),
+    memory_total_mb: mebibytes(memory.total || null),
+  };
+}

@@ -1,0 +1,57 @@
+import koffi from 'koffi';
+import { readProcFile } from '../../processes/proc.js';
+import type { ProcessUse } from '../../protocol/gpus.js';
+import { mebibytes, tenths } from '../../util/nullable-math.js';
+
+const TICK_MS = 10;
+/** Arm servers have pages of 64 KiB. */
+const PAGE_BYTES: number = koffi.load(null).func('int getpagesize()')();
+
+interface Usage {
+  ownTicks: number;
+  /** Of the children that it has reaped. */
+  reapedTicks: number;
+  pages: number;
+}
+
+/** The CPU and memory of a changing set of processes. One not seen before has started since the last read. */
+export class ProcessMeter {
+  private before = new Map<number, Usage>();
+
+  /** `withReaped` also counts children that lived only between two reads. */
+  constructor(private readonly withReaped: boolean) {}
+
+  /** `spanMs` is the time since the last read, or `null` if there was none. */
+  read(pids: number[], spanMs: number | null): ProcessUse {
+    const now = new Map<number, Usage>();
+    let ownTicks = 0;
+    let pages = 0;
+    for (const pid of pids) {
+      const usage = readUsage(pid);
+      if (usage === null) continue;
+      now.set(pid, usage);
+      ownTicks += Math.max(0, usage.ownTicks - (this.before.get(pid)?.ownTicks ?? 0));
+      pages += usage.pages;
+    }
+    // The total drops when a process is reaped from outside the set. The survivors' own time holds even then.
+    const ticks = this.withReaped ? Math.max(ownTicks, totalTicks(now) - totalTicks(this.before)) : ownTicks;
+    this.before = now;
+    if (now.size === 0) return { cpu_percent: null, memory_rss_mb: null };
+    return {
+      cpu_percent: spanMs === null ? null : tenths(((ticks * TICK_MS) / spanMs) * 100),
+      memory_rss_mb: mebibytes(pages * PAGE_BYTES),
+    };
+  }
+}
+
+function totalTicks(usages: Map<number, Usage>): number {
+  return [...usages.values()].reduce((sum, { ownTicks, reapedTicks }) => sum + ownTicks + reapedTicks, 0);
+}
+
+function readUsage(pid: number): Usage | null {
+  const stat = readProcFile(pid, 'stat');
+  if (!stat) return null;
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 22);
+  const at = (index: number): number => Number(fields[index]);
+  return { ownTicks: at(11) + at(12), reapedTicks: at(13) + at(14), pages: at(21) };
+}

@@ -1,0 +1,50 @@
+import { execFileSync } from 'node:child_process';
+import { basename } from 'node:path';
+import { readProcFile } from '../../processes/proc.js';
+import { oneLine } from '../../util/text.js';
+import { orNull, readText } from './system-files.js';
+
+const INTERPRETER = /^(python|pypy|node|julia|ruby|perl|bash|sh|Rscript)[\d.]*$/;
+/** Python's usual flags that take no value. After any other flag, the next word may be anything. */
+const PLAIN_FLAG = /^-[uBO]+$/;
+const LOOKUP_LIMIT_MS = 500;
+
+const userNames = new Map<string, string>();
+
+/** The name of the process's user, or the number if it has none. */
+export function userOf(pid: number): string | null {
+  const uid = /^Uid:\s+(\d+)/m.exec(readProcFile(pid, 'status') ?? '')?.[1];
+  if (uid === undefined) return null;
+  const name = userNames.get(uid) ?? lookUpUser(uid) ?? uid;
+  userNames.set(uid, name);
+  return name;
+}
+
+export function commandOf(pid: number): string | null {
+  // A process that is ending has no arguments left.
+  const text = readText(`/proc/${pid}/cmdline`) || readText(`/proc/${pid}/comm`);
+  return text === null ? null : programAndScript(text.split('\0').filter(Boolean));
+}
+
+/** "python train.py", without the other arguments, which may hold secrets. */
+export function programAndScript(argv: string[]): string {
+  // A process that has set its own title has all its words in the first.
+  const [path = '', ...args] = argv.length === 1 ? (argv[0] ?? '').split(' ') : argv;
+  const program = basename(path.split(/ -/)[0] ?? '');
+  const [first, second] = INTERPRETER.test(program) ? args.filter((word) => !PLAIN_FLAG.test(word)) : [];
+  if (first === '-m' && second) return oneLine(`${program} -m ${second}`, 120);
+  return oneLine(first && !first.startsWith('-') ? `${program} ${basename(first)}` : program, 120);
+}
+
+/** A cluster's users are often in a directory service, which can hang. */
+function lookUpUser(uid: string): string | null {
+  const entry = orNull(() =>
+    execFileSync('getent', ['passwd', uid], {
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'ignore'],
+      timeout: LOOKUP_LIMIT_MS,
+      killSignal: 'SIGKILL',
+    }),
+  );
+  return oneLine(entry?.split(':')[0] ?? '') || null;
+}

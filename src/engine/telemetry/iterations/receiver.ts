@@ -1,0 +1,62 @@
+import { rmSync } from 'node:fs';
+import { Pull } from 'zeromq';
+import type { ServerLoad } from '../../protocol/server-load.js';
+import { MAX_FRAME_BYTES, readFrame } from './frame.js';
+import type { Inlet } from './messages.js';
+import { RecordLoad } from './record-load.js';
+
+/**
+ * ZeroMQ stops reading a connection whose queue is full, and if the sender exits just then, it drops what the
+ * kernel still holds. So the queue is long enough for any burst, and bounds only an endless flood.
+ */
+export const QUEUE_FRAMES = 250_000;
+
+/** One PULL socket. */
+export class Receiver {
+  frames = 0;
+  malformed = 0;
+  // ZeroMQ cuts the connection at a frame over its own limit, so ours is lower: such a frame costs only itself.
+  private readonly socket = new Pull({ receiveHighWaterMark: QUEUE_FRAMES, maxMessageSize: 16 * MAX_FRAME_BYTES });
+  private recordLoad = new RecordLoad();
+  private news: RecordLoad | null = null;
+
+  constructor(readonly inlet: Inlet) {}
+
+  bind(): Promise<void> {
+    return this.socket.bind(`ipc://${this.inlet.path}`);
+  }
+
+  /** Resolves once the socket is closed. */
+  async receive(onLine: (line: string) => void): Promise<void> {
+    try {
+      for await (const parts of this.socket) for (const part of parts) this.take(part, onLine);
+    } catch (error) {
+      // A receive that was under way at the closing fails.
+      if (!this.socket.closed) throw error;
+    }
+  }
+
+  /** The load, if a record has told it since the last call. */
+  takeLoad(): ServerLoad | null {
+    const load = this.news?.load('iterations') ?? null;
+    this.news = null;
+    return load;
+  }
+
+  close(): void {
+    this.socket.close();
+    rmSync(this.inlet.path, { force: true });
+  }
+
+  private take(bytes: Buffer, onLine: (line: string) => void): void {
+    this.frames++;
+    const frame = readFrame(bytes);
+    if (frame.kind === 'malformed') this.malformed++;
+    // The socket stays open for other senders, and for this one's next life.
+    else if (frame.kind === 'end') this.recordLoad = new RecordLoad();
+    else {
+      onLine(frame.line);
+      if (this.recordLoad.add(frame.fields)) this.news = this.recordLoad;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { BenchtopError } from '../../util/errors.js';
+import type { Inlet, IterationCounts, WriterSettings } from './messages.js';
+import { WriterChild, type WriterListener } from './writer-process.js';
+
+const MAX_RESTARTS = 3;
+
+export interface IterationWriterOptions extends WriterListener {
+  /** Records are added to what it holds. */
+  file: string;
+  /** Each of `senders` gets this path with a dot and a number added. */
+  socketPath: string;
+  senders?: string[];
+  /** A runtime folder to remove if this process dies without closing the writer. */
+  ownFolder?: string;
+}
+
+export interface IterationWriter {
+  /** For any sender. */
+  readonly address: string;
+  /** The address of one of `senders`. Any other name gets the common one. */
+  addressOf(sender: string): string;
+  /** Writes what has been sent, and removes the sockets. It never rejects. The counts are of this writer alone. */
+  close(): Promise<IterationCounts>;
+}
+
+/** Starts the process that writes iteration records to a file. Only that process loads ZeroMQ. */
+export async function openIterationWriter(options: IterationWriterOptions): Promise<IterationWriter> {
+  const common: Inlet = { sender: null, path: resolve(options.socketPath) };
+  const own = (options.senders ?? []).map((sender, index) => ({ sender, path: `${common.path}.${index}` }));
+  const settings: WriterSettings = {
+    file: resolve(options.file),
+    inlets: [common, ...own],
+    ownFolder: options.ownFolder ?? null,
+  };
+  let child = new WriterChild(settings, options);
+  const failure = await child.started;
+  if (failure !== null)
+    throw new BenchtopError(`No iteration log: ${failure}.\nCorrect that, or run without the iteration log.`);
+
+  const counts: IterationCounts = { written: 0, malformed: 0 };
+  let closing = false;
+  // A sender that nobody reads may block, so a writer that has gone is replaced. Senders reconnect by themselves.
+  const supervise = async (): Promise<IterationCounts> => {
+    for (let restarts = 0; ; restarts++) {
+      const cause = await child.ended;
+      counts.written += child.counts.written;
+      counts.malformed += child.counts.malformed;
+      if (cause !== null || !closing) options.onError?.(cause ?? 'the iteration writer was stopped by a signal');
+      if (closing || restarts === MAX_RESTARTS) break;
+      child = new WriterChild(settings, options);
+    }
+    for (const { path } of settings.inlets) rmSync(path, { force: true });
+    return counts;
+  };
+  const finished = supervise();
+
+  return {
+    address: `ipc://${common.path}`,
+    addressOf: (name) => `ipc://${(own.find(({ sender }) => sender === name) ?? common).path}`,
+    close: () => {
+      if (!closing) void child.finish();
+      closing = true;
+      return finished;
+    },
+  };
+}

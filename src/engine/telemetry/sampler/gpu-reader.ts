@@ -1,0 +1,75 @@
+import { openAmd } from '../gpu/amd.js';
+import { openNvidia } from '../gpu/nvidia.js';
+import { Owners } from '../gpu/process-owners.js';
+import { SimulatedGpus } from '../gpu/simulated.js';
+import { type GpuCard, type GpuSource, type NoGpus, unknownCard } from '../gpu/source.js';
+import { leaveTrail } from './last-call.js';
+import type { ChildMessage, ChildSettings, Part } from './messages.js';
+
+/** The child's rounds of the cards. It passes over the parts that are set aside, and leaves a trail through the rest. */
+export class GpuReader {
+  private readonly setAside: Set<Part>;
+  private opened: { source: GpuSource; owners: Owners } | null = null;
+
+  constructor(
+    private readonly settings: ChildSettings,
+    private readonly send: (message: ChildMessage) => void,
+  ) {
+    this.setAside = new Set(settings.setAside);
+  }
+
+  get isOpen(): boolean {
+    return this.opened !== null;
+  }
+
+  readmit(part: Part): void {
+    this.setAside.delete(part);
+  }
+
+  /** Starts the driver, and sends and returns the listing. */
+  open(): GpuCard[] | null {
+    if (this.setAside.has('driver')) return null;
+    this.send({ type: 'waking', part: 'driver' });
+    this.note('driver');
+    const source = openSource(this.settings);
+    this.note(null);
+    if ('reason' in source) {
+      this.send({ type: 'inventory', inventory: source });
+      return null;
+    }
+    this.opened = { source, owners: new Owners(source.devicePrefix) };
+    const cards = this.read(true, (part) => this.send({ type: 'waking', part })) ?? [];
+    this.send({ type: 'inventory', inventory: { ...source.origin, cards } });
+    return cards;
+  }
+
+  read(full: boolean, beforeCard?: (id: number) => void): GpuCard[] | null {
+    if (this.opened === null) return null;
+    const { source, owners } = this.opened;
+    source.refresh?.();
+    const cards = Array.from({ length: source.count }, (_, id) => {
+      if (this.setAside.has(id)) return unknownCard(id);
+      beforeCard?.(id);
+      this.note(id);
+      return source.read(id, full);
+    });
+    this.note(null);
+    owners.attribute(
+      cards.flatMap(({ processes }) => processes ?? []),
+      full,
+    );
+    return cards;
+  }
+
+  private note(part: Part | null): void {
+    if (this.settings.withTrail) leaveTrail(part);
+  }
+}
+
+function openSource({ simulated, onlyNvidia }: ChildSettings): GpuSource | NoGpus {
+  if (simulated) return new SimulatedGpus(simulated.folder, simulated.gpus);
+  const nvidia = openNvidia();
+  if (!('reason' in nvidia)) return nvidia;
+  // A broken NVIDIA driver is worth more to the user than the graphics built into an AMD processor.
+  return (nvidia.absent && !onlyNvidia ? openAmd() : null) ?? { kind: 'unavailable', reason: nvidia.reason };
+}

@@ -1,0 +1,53 @@
+import type { HostUse, ProcessUse } from '../../protocol/gpus.js';
+import type { GpuCard, GpuInventory } from '../gpu/source.js';
+
+/** What can hang or crash the child: a card by its number, or the driver as it starts. */
+export type Part = number | 'driver';
+
+/** The child's only argument, as JSON. */
+export interface ChildSettings {
+  parentPid: number;
+  subsamples: number;
+  subsampleIntervalMs: number;
+  simulated?: { folder: string; gpus: number };
+  /** Whether anyone wants the CPU and memory of marked trees. */
+  withTrees: boolean;
+  /** The machine is known to have NVIDIA cards, so AMD's must not take their numbers if the driver goes away. */
+  onlyNvidia: boolean;
+  /** Whether descriptor 3 is the trail. If not, it may be any file that Node has opened. */
+  withTrail: boolean;
+  /** Left alone until the parent asks for a retry. */
+  setAside: Part[];
+}
+
+export interface TreeUse extends ProcessUse {
+  mark: number;
+}
+
+export interface MachineUse {
+  host: HostUse;
+  engine: ProcessUse;
+  trees: TreeUse[];
+}
+
+export interface Subsample {
+  type: 'subsample';
+  monotonicMs: number;
+  /** `null` while there is no driver to ask. */
+  gpus: GpuCard[] | null;
+  /** Comes with the subsample that ends a reading. */
+  machine?: MachineUse;
+  /** The number of the probe that this answers. */
+  probe?: number;
+}
+
+/** The child lists the GPUs, then sends each subsample as it is taken, so that a crash loses no peak. */
+export type ChildMessage =
+  /** The next call is the first to this part, and may be slow. */
+  { type: 'waking'; part: Part } | { type: 'inventory'; inventory: GpuInventory } | Subsample;
+
+export type ParentMessage =
+  | { type: 'probe'; probe: number }
+  | { type: 'retry'; part: Part }
+  /** Asks for one last subsample, after which the child exits. */
+  | { type: 'finish' };

@@ -1,0 +1,76 @@
+import koffi from 'koffi';
+import { monotonicMs } from '../../util/clock.js';
+import { Machine } from '../host/host-meter.js';
+import { GpuReader } from './gpu-reader.js';
+import type { ChildMessage, ChildSettings, ParentMessage, Subsample } from './messages.js';
+
+const PR_SET_PDEATHSIG = 1;
+const SIGKILL = 9;
+
+main(JSON.parse(process.argv[2] ?? '') as ChildSettings);
+
+function main(settings: ChildSettings): void {
+  dieWithParent(settings.parentPid);
+  const gpus = new GpuReader(settings, send);
+  const machine = new Machine(settings);
+  // Reading the host is asynchronous, and nothing may overtake it.
+  let queue = Promise.resolve();
+  const inTurn = (task: () => void | Promise<void>): void => {
+    queue = queue.then(task);
+  };
+  const subsample = (full: boolean): Subsample => ({
+    type: 'subsample',
+    gpus: gpus.read(full),
+    monotonicMs: monotonicMs(),
+  });
+  const endReading = async (then?: () => void): Promise<void> => {
+    send({ machine: await machine.read(), ...subsample(true) }, then);
+  };
+  const open = async (): Promise<void> => {
+    // The listing has read the cards already, and a driver can be slow.
+    const listed = { gpus: gpus.open(), monotonicMs: monotonicMs() };
+    send({ type: 'subsample', ...listed, machine: await machine.read() });
+  };
+
+  let ticks = 0;
+  let waiting = false;
+  const tick = async (): Promise<void> => {
+    if (++ticks % settings.subsamples === 0) await endReading();
+    else send(subsample(false));
+    waiting = false;
+  };
+  inTurn(async () => {
+    await open();
+    setInterval(() => {
+      if (!waiting) inTurn(tick);
+      waiting = true;
+    }, settings.subsampleIntervalMs);
+  });
+  process.on('message', (message: ParentMessage) =>
+    inTurn(() => {
+      if (message.type === 'probe') return send({ ...subsample(true), probe: message.probe });
+      // The promise never settles, so nothing follows the last subsample.
+      if (message.type === 'finish') return new Promise(() => void endReading(exit));
+      gpus.readmit(message.part);
+      return message.part === 'driver' && !gpus.isOpen ? open() : undefined;
+    }),
+  );
+  process.on('disconnect', exit);
+  // Ctrl-C reaches the whole process group, and what it means is for the parent to say.
+  process.on('SIGINT', () => {});
+}
+
+/** A process that is stuck in the driver never sees its pipe close, so the kernel has to end it. */
+function dieWithParent(parentPid: number): void {
+  const prctl = koffi.load(null).func('int prctl(int option, ...)');
+  prctl(PR_SET_PDEATHSIG, 'unsigned long', SIGKILL);
+  if (process.ppid !== parentPid) exit();
+}
+
+function send(message: ChildMessage, then?: () => void): void {
+  process.send?.(message, undefined, undefined, then);
+}
+
+function exit(): never {
+  process.exit(0);
+}

@@ -1,0 +1,220 @@
+import type { GpuSample, GpuStatus, ResourceReading, SamplerHealth } from '../../protocol/gpus.js';
+import { isUnreadable, withoutCurrentValues } from '../../protocol/gpus.js';
+import { spoken } from '../../util/text.js';
+import type { GpuInventory } from '../gpu/source.js';
+import { DriverStart } from './driver-start.js';
+import { Suspects } from './gpu-quarantine.js';
+import { HostCover } from './host-fallback.js';
+import type { ChildMessage, Part, Subsample } from './messages.js';
+import { type ReadingOptions, Readings } from './readings.js';
+import { type ChildOptions, HUNG, SamplerChild } from './sampler-process.js';
+import { PATIENCE } from './timeouts.js';
+import type { TreePeak } from './worker-use.js';
+
+export type { GpuInventory, TreePeak };
+
+/** A child that has delivered this many subsamples was healthy, so its failure starts the backoff anew. */
+const STEADY_SUBSAMPLES = 50;
+
+export interface SamplerOptions extends ReadingOptions {
+  /** How many subsamples make one reading. */
+  subsamples: number;
+  subsampleIntervalMs: number;
+  /** Reads this many simulated GPUs, whose servers publish their load in the folder, instead of the machine's. */
+  simulated?: { folder: string; gpus: number };
+  /** Whether readings have the workers' CPU and memory. The default is whether there is a `workerOf`. */
+  withTrees?: boolean;
+  /** Lets the program end while the sampler is open. */
+  background?: boolean;
+  patience?: Partial<typeof PATIENCE>;
+}
+
+/** Samples the box from its construction until `close`, in a child process, because a driver can hang or crash. */
+export class ResourceSampler {
+  /** Hears why the GPUs, which are known to be there, go or went unread. */
+  onOutage: (reason: string) => void = () => {};
+  private readonly patience: typeof PATIENCE;
+  private readonly readings: Readings;
+  private readonly suspects: Suspects;
+  private readonly driverStart: DriverStart;
+  private readonly cover = new HostCover((subsample) => this.record(subsample));
+  private readonly settled: Promise<void>;
+  private readonly timers: NodeJS.Timeout[] = [];
+  private readonly probes = new Map<number, (gpus: GpuSample[] | null) => void>();
+  private settle: () => void = () => {};
+  private state: SamplerHealth = { state: 'loading' };
+  private listing: GpuInventory | null = null;
+  private child: SamplerChild;
+  private driverStarted = false;
+  private failures = 0;
+  private childSubsamples = 0;
+  private probeCount = 0;
+  private closing: Promise<void> | null = null;
+
+  constructor(private readonly options: SamplerOptions) {
+    this.patience = { ...PATIENCE, ...options.patience };
+    this.readings = new Readings(options);
+    this.suspects = new Suspects(this.patience);
+    this.driverStart = new DriverStart(this.patience);
+    this.settled = new Promise((resolve) => {
+      this.settle = resolve;
+    });
+    const { inventoryMs, listingMs } = this.patience;
+    const stopWaiting = (afterMs: number): void => {
+      if (this.state.state === 'loading') {
+        this.fail(`the GPU driver did not answer within ${spoken(afterMs)}`);
+        this.cover.start(this.childOptions());
+      }
+      this.settle();
+    };
+    this.timers.push(
+      setTimeout(() => this.driverStarted || stopWaiting(inventoryMs), inventoryMs).unref(),
+      setTimeout(stopWaiting, listingMs, listingMs).unref(),
+    );
+    // Children come and go, and none of them holds the program.
+    if (!options.background) this.timers.push(setInterval(() => {}, 2 ** 30));
+    this.child = this.start();
+  }
+
+  /** Of the GPUs. The host's figures can keep coming whatever this says. */
+  health(): SamplerHealth {
+    const unreadable = this.readings.statuses.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
+    return this.state.state === 'ok' && unreadable.length > 0 ? { state: 'ok', unreadable } : this.state;
+  }
+
+  /** The latest values, with peaks since the sampler opened. */
+  gpus(): GpuStatus[] {
+    const { statuses } = this.readings;
+    return this.state.state === 'ok' ? statuses : statuses.map(withoutCurrentValues);
+  }
+
+  /** The last reading, or `null` if there is none yet or readings have stopped coming. */
+  latest(): ResourceReading | null {
+    return this.readings.fresh;
+  }
+
+  /** The GPUs as read after this call, or `null` if there are none or the driver does not answer soon. */
+  probe(): Promise<GpuSample[] | null> {
+    const probe = this.probeCount++;
+    if (this.closing !== null || !this.child.send({ type: 'probe', probe })) return Promise.resolve(null);
+    return new Promise((resolve) => {
+      const answer = (gpus: GpuSample[] | null): void => {
+        clearTimeout(timer);
+        this.probes.delete(probe);
+        resolve(gpus);
+      };
+      const timer = setTimeout(answer, this.patience.probeMs, null);
+      this.probes.set(probe, answer);
+    });
+  }
+
+  /** The GPUs and their users as last listed. It waits for the first listing, but not for ever. */
+  async inventory(): Promise<GpuInventory> {
+    await this.settled;
+    const reason = 'reason' in this.state ? this.state.reason : 'the GPU sampler was closed';
+    return this.listing ?? { kind: 'unavailable', reason };
+  }
+
+  /** Delivers the unfinished reading and ends the child. */
+  close(): Promise<void> {
+    for (const timer of this.timers) clearTimeout(timer);
+    this.closing ??= Promise.resolve().then(async () => {
+      await Promise.all([this.child.close(), this.cover.stop()]);
+      this.settle();
+    });
+    return this.closing;
+  }
+
+  private start(): SamplerChild {
+    this.childSubsamples = 0;
+    return new SamplerChild({
+      ...this.childOptions(),
+      onMessage: (message) => this.receive(message),
+      onSilent: (reason, culprit) => this.recover(reason, culprit),
+    });
+  }
+
+  private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
+    const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
+    const known = { onlyNvidia: this.listing?.kind === 'nvidia', setAside: this.suspects.setAside };
+    return {
+      settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, withTrees, ...known },
+      limits: { ...this.patience, driverMs: () => this.driverStart.limitMs },
+    };
+  }
+
+  private recover(reason: string, culprit: Part | null): void {
+    this.readings.interrupt();
+    for (const answer of this.probes.values()) answer(null);
+    if (this.closing !== null) return;
+    // On a machine without GPUs, that stays the thing to say about them.
+    if (this.listing?.kind !== 'unavailable') this.fail(reason);
+    // The next child may well hang too.
+    if (reason === HUNG && culprit !== null) this.cover.start(this.childOptions());
+    if (culprit === 'driver') this.driverStart.failed();
+    const { firstBackoffMs, maxBackoffMs } = this.patience;
+    if (culprit !== null) {
+      this.suspects.blame(culprit, this.child.ended);
+      this.restartIn(firstBackoffMs);
+      return;
+    }
+    if (this.childSubsamples >= STEADY_SUBSAMPLES) this.failures = 0;
+    const delayMs = Math.min(firstBackoffMs * 2 ** this.failures++, maxBackoffMs);
+    // The next child would do just the same, so it waits for this one to go: those stuck in the kernel never pile up.
+    void this.child.ended.then(() => this.restartIn(delayMs));
+  }
+
+  private restartIn(delayMs: number): void {
+    setTimeout(() => {
+      if (this.closing === null) this.child = this.start();
+    }, delayMs).unref();
+  }
+
+  private receive(message: ChildMessage): void {
+    if (message.type === 'inventory') this.takeInventory(message.inventory);
+    else if (message.type === 'subsample') this.takeSubsample(message);
+    else if (message.part === 'driver') this.driverStart.begun();
+    else {
+      this.driverStarted = true;
+      this.driverStart.succeeded();
+    }
+  }
+
+  private takeSubsample(subsample: Subsample): void {
+    const isOpen = subsample.gpus !== null;
+    this.childSubsamples++;
+    if (isOpen) this.state = { state: 'ok' };
+    // Without the driver, this child is only waiting to try it, and may hang when it does.
+    if (isOpen || this.listing?.kind === 'unavailable') void this.cover.stop();
+    if (!this.cover.isOn || subsample.probe !== undefined) this.record(subsample);
+    if (isOpen) this.settle();
+    const part = this.suspects.release(isOpen);
+    if (part !== null) this.child.send({ type: 'retry', part });
+  }
+
+  private record(subsample: Subsample): void {
+    const { gpus, machine, probe } = subsample;
+    this.readings.add(subsample);
+    if (probe !== undefined) this.probes.get(probe)?.(gpus && this.readings.samplesOf([gpus]));
+    if (machine) this.readings.flush(machine);
+  }
+
+  private takeInventory(inventory: GpuInventory): void {
+    if (inventory.kind !== 'unavailable') {
+      if (this.state.state === 'unavailable') this.onOutage(this.state.reason);
+      this.listing = inventory;
+      this.readings.setCards(inventory.cards, inventory.kind === 'simulated');
+      return;
+    }
+    this.listing ??= inventory;
+    // A machine that never had GPUs is not asked again; one that has lost them is.
+    if (this.listing.kind !== 'unavailable') this.suspects.blame('driver');
+    this.fail(inventory.reason);
+    this.settle();
+  }
+
+  private fail(reason: string): void {
+    this.state = { state: this.readings.statuses.length > 0 ? 'stale' : 'unavailable', reason };
+    if (this.state.state === 'stale') this.onOutage(reason);
+  }
+}

@@ -1,0 +1,47 @@
+import type { GpuSample, WorkerUse } from '../../protocol/gpus.js';
+import { totalOf } from '../../util/nullable-math.js';
+import type { GpuCard } from '../gpu/source.js';
+import type { TreeUse } from './messages.js';
+
+export interface TreePeak {
+  mark: number;
+  gpuMemoryMb: number;
+}
+
+/** Each marked tree's highest GPU memory in any one subsample, summed over its processes and cards. */
+export function treePeaks(subsamples: GpuCard[][]): TreePeak[] {
+  const peaks = new Map<number, number>();
+  for (const cards of subsamples) {
+    const sums = new Map<number, number>();
+    for (const { owner, memoryMb } of cards.flatMap(({ processes }) => processes ?? [])) {
+      if (owner && owner.mark !== null && memoryMb !== null)
+        sums.set(owner.mark, (sums.get(owner.mark) ?? 0) + memoryMb);
+    }
+    for (const [mark, memoryMb] of sums) peaks.set(mark, Math.max(peaks.get(mark) ?? 0, memoryMb));
+  }
+  return [...peaks].map(([mark, gpuMemoryMb]) => ({ mark, gpuMemoryMb }));
+}
+
+/** What each worker with a living process uses, over all of its trees. */
+export function workerUses(
+  trees: TreeUse[],
+  gpus: GpuSample[],
+  workerOf: (mark: number) => string | null,
+): WorkerUse[] {
+  const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.mark) }));
+  const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
+  // Holding nothing is known only if every card's processes are known, and whose they are.
+  const seesAll = gpus.length > 0 && gpus.every((gpu) => gpu.processes?.every(({ user }) => user !== null));
+  return [...new Set([...named, ...processes].flatMap(({ worker }) => worker ?? []))]
+    .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
+    .map((id) => {
+      const own = named.filter(({ worker }) => worker === id);
+      const held = processes.filter(({ worker }) => worker === id).map(({ memory_used_mb }) => memory_used_mb);
+      return {
+        id,
+        cpu_percent: totalOf(own.map(({ cpu_percent }) => cpu_percent)),
+        memory_rss_mb: totalOf(own.map(({ memory_rss_mb }) => memory_rss_mb)),
+        gpu_memory_mb: held.length === 0 && seesAll ? 0 : totalOf(held),
+      };
+    });
+}

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import type { Journal } from '../protocol/events.js';
+import type { ServerLoad } from '../protocol/server-load.js';
+import { FILES } from '../protocol/session-folder.js';
+import type { Target } from '../targets/target.js';
+import { nowMs } from '../util/clock.js';
+import type { Worker } from '../workers/worker.js';
+import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
+import { ServerWatcher } from './servers/poller.js';
+
+const FRESH_MS = 5000;
+
+/** Collects what the servers say of their own load, from their metrics and their iteration records. */
+export class ServerWatch {
+  private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
+  private workers: readonly Worker[] = [];
+  private watchers: ServerWatcher[] = [];
+  private writer: IterationWriter | null = null;
+
+  constructor(private readonly journal: Journal) {}
+
+  /** Where a worker, or with `null` anyone, sends iteration records. */
+  iterationAddress(worker: string | null): string | null {
+    if (this.writer === null) return null;
+    return worker === null ? this.writer.address : this.writer.addressOf(worker);
+  }
+
+  async openIterationLog(
+    { folder, runtimeDir }: { folder: string; runtimeDir: string },
+    senders: string[],
+    onError: (cause: string) => void,
+  ): Promise<void> {
+    this.writer = await openIterationWriter({
+      file: join(folder, FILES.iterations),
+      socketPath: join(runtimeDir, 'iterations'),
+      senders,
+      onError,
+      onLoad: (sender, load) => {
+        const worker = sender ?? (this.workers.length === 1 ? this.workers[0]?.id : undefined);
+        // A server's metrics, where it has both, cover all its ranks.
+        if (worker !== undefined && (this.fresh()[worker]?.source ?? 'iterations') === 'iterations')
+          this.take(worker, load);
+      },
+    });
+  }
+
+  poll(workers: readonly Worker[], { get }: Target): void {
+    this.workers = workers;
+    if (get === undefined) return;
+    this.watchers = workers.map(
+      (worker) =>
+        new ServerWatcher({
+          own: !worker.remote,
+          active: () => worker.phase === 'ready' && worker.paused === null,
+          get: (path, signal) =>
+            worker.endpoint === null ? Promise.reject(new Error('it is down')) : get(worker.endpoint, path, signal),
+          onLoad: (load) => this.take(worker.id, load),
+        }),
+    );
+  }
+
+  /** By worker. */
+  fresh(): Record<string, ServerLoad> {
+    const sinceMs = nowMs() - FRESH_MS;
+    return Object.fromEntries(
+      [...this.loads].flatMap(([worker, { atMs, load }]) => (atMs > sinceMs ? [[worker, load]] : [])),
+    );
+  }
+
+  /** Called once the workers are gone, so that all they sent is written. */
+  async close(): Promise<void> {
+    for (const watcher of this.watchers) watcher.close();
+    if (this.writer !== null) this.journal.event({ type: 'iterations', ...(await this.writer.close()) });
+    this.writer = null;
+    this.loads.clear();
+  }
+
+  private take(worker: string, load: ServerLoad): void {
+    const atMs = nowMs();
+    this.loads.set(worker, { atMs, load });
+    this.journal.observe({ type: 'server', atMs, worker, load });
+  }
+}

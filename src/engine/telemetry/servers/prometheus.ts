@@ -1,0 +1,77 @@
+import type { ServerLoad } from '../../protocol/server-load.js';
+import { combineRanks } from '../iterations/record-load.js';
+
+interface Dialect {
+  source: ServerLoad['source'];
+  waiting: string;
+  running: string;
+  /** Stands in for `running` on a server with several ranks. */
+  runningByRank?: string;
+  /** A share from 0 to 1, under the first of these names that the page has. */
+  cache: string[];
+  /** The label that tells ranks with their own requests apart. Without one, every series is such a rank. */
+  rankLabel?: RegExp;
+}
+
+const DIALECTS: Dialect[] = [
+  {
+    source: 'vllm',
+    waiting: 'vllm:num_requests_waiting',
+    running: 'vllm:num_requests_running',
+    cache: ['vllm:kv_cache_usage_perc', 'vllm:gpu_cache_usage_perc'],
+  },
+  {
+    source: 'sglang',
+    waiting: 'sglang:num_queue_reqs',
+    running: 'sglang:num_running_reqs',
+    cache: ['sglang:token_usage'],
+    // Tensor-parallel ranks repeat the same requests, and the series by priority are parts of a total.
+    rankLabel: /[{,]dp_rank="([^"]*)"/,
+  },
+  {
+    source: 'trtllm',
+    waiting: 'trtllm_num_requests_waiting',
+    running: 'trtllm_num_requests_running',
+    // The other counts the first rank only.
+    runningByRank: 'trtllm_num_scheduled_requests',
+    cache: ['trtllm_kv_cache_utilization'],
+  },
+  {
+    source: 'llamacpp',
+    waiting: 'llamacpp:requests_deferred',
+    running: 'llamacpp:requests_processing',
+    cache: [],
+  },
+];
+
+/** What follows the name: labels, which may hold any text, and the value. A timestamp may come after it. */
+const SERIES = /^(\{.*\})?[ \t]+(\S+)/;
+
+/** Reads a page in Prometheus's text format. It is searched for a few names, never split, since it can be large. */
+export function readPrometheus(page: string, expected?: ServerLoad['source']): ServerLoad | null {
+  for (const { source, waiting, running, runningByRank, cache, rankLabel } of DIALECTS) {
+    if (expected !== undefined && source !== expected) continue;
+    const ranks = { waiting: byRank(page, waiting, rankLabel), running: byRank(page, running, rankLabel) };
+    const batches = runningByRank ? byRank(page, runningByRank, rankLabel) : [];
+    if (batches.length > 1) ranks.running = batches;
+    let shares: number[] = [];
+    for (const name of cache) if (shares.length === 0) shares = byRank(page, name, rankLabel);
+    if (ranks.waiting.length + ranks.running.length + shares.length > 0)
+      return combineRanks(source, { ...ranks, cachePercent: shares.map((share) => share * 100) });
+  }
+  return null;
+}
+
+function byRank(page: string, name: string, rankLabel: RegExp | undefined): number[] {
+  const ranks = new Map<string, number>();
+  for (let at = page.indexOf(name); at >= 0; at = page.indexOf(name, at + name.length)) {
+    if (at > 0 && page[at - 1] !== '\n') continue;
+    const lineEnd = page.indexOf('\n', at);
+    const [, labels = '', written] = SERIES.exec(page.slice(at + name.length, lineEnd < 0 ? undefined : lineEnd)) ?? [];
+    const value = Number(written);
+    if (!Number.isFinite(value) || value < 0) continue;
+    const rank = rankLabel ? (rankLabel.exec(labels)?.[1] ?? '') : labels;
+    ranks.set(rank, Math.max(value, ranks.get(rank) ?? 0));
+  }
+  return [...ranks.values()];
+}

@@ -1,0 +1,36 @@
+import type { ServerLoad } from '../../protocol/server-load.js';
+import { RecordLoad } from '../iterations/record-load.js';
+
+/** Enough for the last iteration of every rank. */
+const MAX_RECORDS = 64;
+
+/** Whether a page is trtllm-serve's array of the iteration records that nobody has read yet. */
+export function isRecordPage(page: string): boolean {
+  return /^\s*\[\s*[{\]]/.test(page);
+}
+
+/** Parses only the last iteration, since a page can hold a thousand. */
+export function readRecordPage(page: string): ServerLoad | null {
+  const records: { iter?: unknown }[] = [];
+  for (const record of lastRecords(page)) {
+    if (records.length === MAX_RECORDS || record.iter !== (records[0] ?? record).iter) break;
+    records.unshift(record);
+  }
+  const load = new RecordLoad();
+  return records.filter((record) => load.add(record as object)).length > 0 ? load.load('trtllm') : null;
+}
+
+/** From the last to the first. Records hold no free text, so braces are enough to find them. */
+function* lastRecords(page: string): Generator<{ iter?: unknown }> {
+  let depth = 0;
+  let end = 0;
+  for (let at = page.length - 1; at >= 0; at--) {
+    if (page[at] === '}' && depth++ === 0) end = at + 1;
+    if (page[at] !== '{' || --depth > 0) continue;
+    try {
+      yield JSON.parse(page.slice(at, end)) as object;
+    } catch {
+      return;
+    }
+  }
+}

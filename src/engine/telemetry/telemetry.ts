@@ -1,0 +1,76 @@
+import type { Control } from '../protocol/control.js';
+import type { Journal } from '../protocol/events.js';
+import type { GpuSample, HostUse, ResourceReading } from '../protocol/gpus.js';
+import type { Warning } from '../protocol/report.js';
+import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
+import { tenths } from '../util/nullable-math.js';
+import type { Worker } from '../workers/worker.js';
+import { GpuWatch } from './gpu-monitor.js';
+import type { ResourceSampler } from './sampler/sampler.js';
+import { ServerWatch } from './server-monitor.js';
+
+/** All that a session sees of its work from outside: the GPUs, the host and the servers' own load. */
+export class Telemetry {
+  readonly gpus: GpuWatch;
+  readonly servers: ServerWatch;
+  private readonly firstEnergyJ = new Map<number, number>();
+
+  constructor(
+    private readonly sampler: ResourceSampler,
+    private readonly journal: Journal,
+    given: number[][],
+    warn: (warning: Warning) => void,
+  ) {
+    this.gpus = new GpuWatch({ given, journal, warn, probe: () => sampler.probe() });
+    this.servers = new ServerWatch(journal);
+    sampler.onOutage = (reason) => this.gpus.outage(reason);
+  }
+
+  record(reading: ResourceReading, treePeaks: Parameters<GpuWatch['take']>[1]): void {
+    const gpus = reading.gpus.map((gpu) => this.fromZero(gpu));
+    this.journal.observe({ type: 'reading', reading: { ...reading, gpus, servers: this.servers.fresh() } });
+    this.gpus.take(reading, treePeaks, this.sampler.health());
+  }
+
+  view(): Pick<Snapshot, 'gpus' | 'sampler' | 'host_use' | 'iteration_address'> {
+    const { sampler } = this;
+    const latest = sampler.latest();
+    return {
+      gpus: sampler.gpus(),
+      sampler: sampler.health(),
+      host_use: latest && hostUseOf(latest),
+      iteration_address: this.servers.iterationAddress(null),
+    };
+  }
+
+  readingsOf(worker: Worker): WorkerReadings {
+    if (worker.phase === 'down') return NO_READINGS;
+    const { id: _, ...use } = this.sampler.latest()?.workers.find(({ id }) => id === worker.id) ?? { id: worker.id };
+    return { ...NO_READINGS, ...use, server: this.servers.fresh()[worker.id] ?? null };
+  }
+
+  /** Carries out an order. To the answer of one that frees GPUs, it adds whether their memory came back. */
+  async following(control: Control, workers: readonly Worker[], obey: () => Promise<string>): Promise<string> {
+    const name = control.verb === 'kill' || control.verb === 'stop' ? control.worker : undefined;
+    const worker = name === undefined ? null : pickWorker(workers, name);
+    if (worker === null || !worker.hasProcess) return obey();
+    const before = this.sampler.gpus();
+    return [await obey(), await this.gpus.release(worker.id, before)].filter(Boolean).join(' ');
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.sampler.close(), this.servers.close()]);
+  }
+
+  /** The sampler is older than the record. In the record each run's energy starts at 0, which is how a report tells them apart. */
+  private fromZero(gpu: GpuSample): GpuSample {
+    if (gpu.energy_j === null) return gpu;
+    const firstJ = this.firstEnergyJ.get(gpu.gpu_id) ?? gpu.energy_j;
+    this.firstEnergyJ.set(gpu.gpu_id, firstJ);
+    return { ...gpu, energy_j: tenths(gpu.energy_j - firstJ) };
+  }
+}
+
+function hostUseOf({ cpu_percent, memory_rss_mb, memory_percent, memory_total_mb }: HostUse): HostUse {
+  return { cpu_percent, memory_rss_mb, memory_percent, memory_total_mb };
+}

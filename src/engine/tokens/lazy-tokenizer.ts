@@ -1,0 +1,60 @@
+import type { WorkersPlan } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
+import { messageOf } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
+import { isHubVariable } from './hub-settings.js';
+import { TokenizerChild } from './tokenizer-process.js';
+
+/** A session's way to its tokenizer, which is loaded only while something needs it. */
+export class TokenizerAccess {
+  closed = false;
+  private child: TokenizerChild | null = null;
+  /** A hub that does not answer is waited for only once. */
+  private failure: Error | null = null;
+
+  /** `choice` is as `DataPlan.tokenizer`. */
+  constructor(
+    private readonly choice: string | null,
+    private readonly workers: Pick<WorkersPlan, 'cwd' | 'env'>,
+  ) {}
+
+  /** The user has said which one it is. */
+  get named(): boolean {
+    return this.choice !== null && this.choice !== 'none';
+  }
+
+  /** Rejects with a clause that gives the cause. */
+  async open(model: string | null): Promise<TokenizerChild> {
+    const { choice, named, workers } = this;
+    const name = choice ?? model;
+    if (choice === 'none') throw new Error('the tokenizer is turned off');
+    if (name === null) throw new Error('no model is named whose tokenizer could be tried');
+    if (this.failure !== null) throw this.failure;
+    // A server of our own has put the model wherever its variables say.
+    const hubVariables = Object.entries(workers.env).filter(([variable]) => isHubVariable(variable));
+    this.child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
+    const { child } = this;
+    try {
+      await child.ask('load', { name, named, cwd: named ? process.cwd() : workers.cwd });
+      return child;
+    } catch (error) {
+      this.failure = new Error(`the tokenizer of ${oneLine(name, 120)} did not load, since ${messageOf(error)}`);
+      throw this.failure;
+    }
+  }
+
+  failed(error: unknown): Warning {
+    return { code: 'tokenizer_failed', message: `Replies without token counts stay uncounted: ${messageOf(error)}.` };
+  }
+
+  /** Unloads it. What was still asked of it is rejected. */
+  async release(): Promise<void> {
+    await this.child?.close();
+  }
+
+  close(): void {
+    this.closed = true;
+    this.failure ??= new Error('the session has ended');
+    void this.release();
+  }
+}

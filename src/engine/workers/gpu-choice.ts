@@ -1,0 +1,147 @@
+import type { Warning } from '../protocol/report.js';
+import { FOLDER_VARIABLE } from '../simulator/load-file.js';
+import { isIntegrated, isInUse, roleOf } from '../telemetry/gpu/device-use.js';
+import type { CardProcess, GpuCard, GpuInventory } from '../telemetry/gpu/source.js';
+import { UsageError } from '../util/errors.js';
+import { inGib } from '../util/nullable-math.js';
+import { oneLine } from '../util/text.js';
+import { type Bound, inheritedBound, refuseMigSlices } from './visible-devices.js';
+
+export interface GpuChoice {
+  gpus: number[];
+  warnings: Warning[];
+}
+
+/** Turns the value of `--gpus` into nvidia-smi's numbers. */
+export function chooseGpus(
+  wanted: number[] | 'free' | 'all',
+  inventory: GpuInventory,
+  options: { share: boolean; env: NodeJS.ProcessEnv },
+): GpuChoice {
+  if (inventory.kind === 'unavailable') return chooseUnseen(wanted, inventory.reason);
+  const { cards } = inventory;
+  // The variables speak of the machine's own GPUs.
+  const bound = inventory.kind === 'simulated' ? null : inheritedBound(inventory.kind, cards, options.env);
+  const integrated = cards.filter((card) => isIntegrated(inventory.kind, card));
+  if (Array.isArray(wanted)) return chooseNamed(wanted, cards, bound, integrated);
+  const allowed = (bound?.cards ?? cards).filter((card) => !integrated.includes(card));
+  if (bound !== null) refuseMigSlices(bound.value);
+  if (bound?.cards.length === 0) {
+    throw new UsageError(
+      `--gpus ${wanted} found no GPU: ${bound.variable} is "${oneLine(bound.value)}", ` +
+        `which allows none of this machine's (${numbers(cards)}).\nUnset it, or name the GPUs: --gpus 0`,
+    );
+  }
+  const [first] = bound?.cards ?? cards;
+  if (allowed.length === 0 && first !== undefined) {
+    throw new UsageError(
+      `--gpus ${wanted} found no GPU for a worker: ${describeIntegrated(first)}\nTo use it anyway, name it: --gpus ${first.id}`,
+    );
+  }
+  return chooseAmong(wanted, allowed, options.share);
+}
+
+/** The environment that confines a worker to these GPUs. With none, the worker is not pinned. */
+export function pinningEnv(
+  gpus: number[],
+  inventory: GpuInventory,
+  inherited: NodeJS.ProcessEnv = process.env,
+): Record<string, string> {
+  if (gpus.length === 0) return {};
+  if (inventory.kind === 'amd') {
+    // The other two count within what ROCR_VISIBLE_DEVICES leaves, so an inherited value would hide the worker's cards.
+    // Ray refuses to import unless HIP_VISIBLE_DEVICES is set as well.
+    const all = [...gpus.keys()].join(',');
+    const env = { ROCR_VISIBLE_DEVICES: gpus.join(','), HIP_VISIBLE_DEVICES: all };
+    return inherited.CUDA_VISIBLE_DEVICES === undefined ? env : { ...env, CUDA_VISIBLE_DEVICES: all };
+  }
+  // By number, since vLLM fails on a UUID. Left alone, CUDA would number the fastest card first.
+  const env = { CUDA_VISIBLE_DEVICES: gpus.join(','), CUDA_DEVICE_ORDER: 'PCI_BUS_ID' };
+  return inventory.kind === 'simulated' ? { ...env, [FOLDER_VARIABLE]: inventory.folder } : env;
+}
+
+function chooseUnseen(wanted: number[] | 'free' | 'all', reason: string): GpuChoice {
+  if (!Array.isArray(wanted)) {
+    throw new UsageError(
+      `--gpus ${wanted} found no GPU: ${reason}.\nLeave out --gpus to run unpinned, or name the GPUs: --gpus 0`,
+    );
+  }
+  const message = `The workers are pinned to GPU ${wanted.join(', ')} unchecked: ${reason}.`;
+  return { gpus: wanted, warnings: wanted.length === 0 ? [] : [{ code: 'gpus_unchecked', message }] };
+}
+
+function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null, integrated: GpuCard[]): GpuChoice {
+  const warnings: Warning[] = [];
+  for (const id of new Set(wanted)) {
+    const card = cards.find((candidate) => candidate.id === id);
+    if (!card) throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(cards)}`);
+    if (bound && !bound.cards.includes(card)) {
+      warnings.push({
+        code: 'gpu_not_visible',
+        message: `GPU ${id} is outside the inherited ${bound.variable}, so it may be someone else's.`,
+      });
+    }
+    if (integrated.includes(card))
+      warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(card)} A worker may not fit on it.` });
+    if (isUnreadable(card)) warnings.push(unreadableWarning(card, 'it is used unchecked'));
+    else if (isInUse(card)) warnings.push(inUseWarning(card));
+  }
+  return { gpus: wanted, warnings };
+}
+
+function chooseAmong(wanted: 'free' | 'all', allowed: GpuCard[], share: boolean): GpuChoice {
+  const readable = allowed.filter((card) => !isUnreadable(card));
+  const busy = readable.filter(isInUse);
+  const free = readable.filter((card) => !isInUse(card));
+  if (readable.length === 0) {
+    throw new UsageError(
+      `--gpus ${wanted} found no GPU that can be read (tried ${numbers(allowed)}).\n` +
+        'See what nvidia-smi says, or name the GPUs to use them unchecked.',
+    );
+  }
+  const evidence = busy.map(describeUse).join('\n');
+  if (wanted === 'free' && free.length === 0) {
+    throw new UsageError(`No GPU is free.\n${evidence}\nWait for one, or share them: --gpus all --share-gpus`);
+  }
+  if (wanted === 'all' && busy.length > 0 && !share) {
+    const other = free.length > 0 ? 'Take the others with --gpus free' : 'Wait for them';
+    throw new UsageError(`${evidence}\n${other}, or add --share-gpus.`);
+  }
+  const skipped = allowed.filter(isUnreadable).map((card) => unreadableWarning(card, 'it is left out'));
+  if (wanted === 'free') return { gpus: free.map(({ id }) => id), warnings: skipped };
+  return { gpus: readable.map(({ id }) => id), warnings: [...skipped, ...busy.map(inUseWarning)] };
+}
+
+function isUnreadable({ processes, memoryUsedMb }: GpuCard): boolean {
+  return processes === null && memoryUsedMb === null;
+}
+
+function describeIntegrated({ id, memoryTotalMb }: GpuCard): string {
+  return `GPU ${id} is an integrated GPU with only ${memoryTotalMb} MiB.`;
+}
+
+function inUseWarning(card: GpuCard): Warning {
+  return { code: 'gpu_in_use', message: `${describeUse(card)} Sharing it affects the figures.` };
+}
+
+function unreadableWarning({ id }: GpuCard, consequence: string): Warning {
+  return { code: 'gpu_unreadable', message: `GPU ${id} cannot be read, so ${consequence}.` };
+}
+
+function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuCard): string {
+  const work = processes?.filter((each) => roleOf(each) === undefined) ?? [];
+  const names = (work.length > 0 ? work : (processes ?? []))
+    .toSorted((a, b) => (b.memoryMb ?? 0) - (a.memoryMb ?? 0))
+    .map(describeProcess);
+  const more = names.length > 3 ? ` and ${names.length - 3} more` : '';
+  const users = names.length > 0 ? ` by ${names.slice(0, 3).join('; ')}${more}` : '';
+  return `GPU ${id} is in use${users}${memoryUsedMb === null || unifiedMemory ? '' : ` (${inGib(memoryUsedMb)})`}.`;
+}
+
+function describeProcess({ pid, owner }: CardProcess): string {
+  return owner ? `${owner.user}'s ${owner.command}, PID ${pid}` : `PID ${pid}`;
+}
+
+function numbers(cards: GpuCard[]): string {
+  return cards.map(({ id }) => id).join(',');
+}

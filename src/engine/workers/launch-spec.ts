@@ -1,0 +1,135 @@
+import { mkdir } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import type { SpawnSpec } from '../processes/messages.js';
+import type { Plan } from '../protocol/plan.js';
+import { FILES } from '../protocol/session-folder.js';
+import { BenchtopError } from '../util/errors.js';
+import { fill, placeholdersIn } from '../util/placeholders.js';
+import { shellWords } from '../util/text.js';
+import type { Endpoint } from './endpoint.js';
+import type { Trial } from './launcher.js';
+import { freePort, isListening } from './ports.js';
+
+const TORCHSERVE_READY_LINE = 'Torch worker started.';
+
+/** What all workers of a session are started with. */
+export interface Surroundings {
+  plan: Plan;
+  folder: string;
+  /** The private folder for sockets. */
+  runtimeDir: string;
+  /** The variables that pin a process to these GPUs. */
+  pinning(gpus: number[]): Record<string, string>;
+  /** Where a worker sends its iteration records, if they are wanted. */
+  iterationAddress(worker: string): string | null;
+  redact(text: string): string;
+}
+
+export interface Placement {
+  endpoint: Endpoint;
+  /** `null` when there is no resident process to start. */
+  spec: SpawnSpec | null;
+}
+
+/** Decides where one worker listens and how its processes are started. */
+export class Placer {
+  readonly id: string;
+  /** The log that its newest process writes, relative to the session's folder. */
+  log: string | null = null;
+  /** `null` until the launcher has been tried. */
+  private launcher: string[] | null = null;
+  private starts = 0;
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly index: number,
+    private readonly tryLauncher: (spec: SpawnSpec) => Promise<Trial>,
+  ) {
+    this.id = `w${index}`;
+    const { workers, target } = surroundings.plan;
+    if (workers.command !== null && target.kind !== 'command') this.log = join(FILES.logs, `${this.id}.log`);
+  }
+
+  async place(): Promise<Placement> {
+    const { plan, folder, runtimeDir } = this.surroundings;
+    const { workers, target } = plan;
+    const address =
+      target.kind === 'openai' ? (target.urls[this.index] ?? target.urls[0] ?? 'http://127.0.0.1:{port}') : null;
+    const endpoint: Endpoint = {
+      worker: this.id,
+      url: address,
+      socket: null,
+      port: null,
+      remote: workers.command === null,
+    };
+    if (workers.command === null) return { endpoint, spec: null };
+    await this.chooseLauncher();
+    if (this.log === null || target.kind === 'command') {
+      await mkdir(join(folder, FILES.logs, this.id), { recursive: true });
+      return { endpoint: { ...endpoint, port: await freePort() }, spec: null };
+    }
+    // TorchServe's worker wants a number at the end of the socket's name.
+    const socket = join(runtimeDir, `${this.id}.${9000 + this.starts++}`);
+    const port = await freePort();
+    const values = new Map(Object.entries({ port: String(port), socket }));
+    const url = address === null ? null : fill(address, values);
+    if (url !== null && url === address && (await isListening(url))) {
+      throw new BenchtopError(
+        `Something already listens at ${url}, so its figures would be taken for those of ${this.id}.\n` +
+          'End it, or put {port} into the command and leave out --url.',
+      );
+    }
+    const hasSocket = placeholdersIn([...workers.command, ...Object.values(workers.env)]).includes('socket');
+    const readyLine = workers.ready_line ?? (target.kind === 'torchserve' ? TORCHSERVE_READY_LINE : null);
+    return {
+      endpoint: { ...endpoint, url, port, socket: hasSocket ? socket : null },
+      spec: { ...this.commandSpec(values, this.log), readyLine },
+    };
+  }
+
+  /** The session's command for this worker, with its placeholders filled. */
+  commandSpec(values: ReadonlyMap<string, string>, log: string): SpawnSpec {
+    const { plan, folder, redact } = this.surroundings;
+    const spec = this.specFor([...(this.launcher ?? []), ...(plan.workers.command ?? [])], values);
+    this.log = log;
+    return { ...spec, log: join(folder, log), heading: plan.verbose ? `$ ${shellWords(spec.argv.map(redact))}` : null };
+  }
+
+  /** What it would start, with the placeholders that only a start can fill left standing. */
+  preview(values: ReadonlyMap<string, string>): SpawnSpec {
+    const { launcher, command } = this.surroundings.plan.workers;
+    return this.specFor([...launcher, ...(command ?? [])], values);
+  }
+
+  private async chooseLauncher(): Promise<void> {
+    const { launcher } = this.surroundings.plan.workers;
+    if (this.launcher !== null || launcher.length === 0) return;
+    const trial = await this.tryLauncher(this.specFor(launcher, new Map()));
+    if (trial !== null) this.launcher = trial.works ? launcher : [];
+  }
+
+  private specFor(words: string[], extra: ReadonlyMap<string, string>): SpawnSpec {
+    const { workers, target, model } = this.surroundings.plan;
+    const gpus = workers.gpus[this.index] ?? [];
+    const iterations = this.surroundings.iterationAddress(this.id);
+    const own = {
+      worker: this.id,
+      gpus: gpus.join(','),
+      gpu_count: String(Math.max(gpus.length, 1)),
+      model: model ?? '',
+      iteration_address: iterations ?? '',
+    };
+    const values = new Map([...extra, ...Object.entries(own)]);
+    const env: Record<string, string> = {
+      // Python holds back its output when that is a pipe, and TensorFlow floods it.
+      PYTHONUNBUFFERED: process.env.PYTHONUNBUFFERED ?? '1',
+      TF_CPP_MIN_LOG_LEVEL: process.env.TF_CPP_MIN_LOG_LEVEL ?? '1',
+      ...(iterations === null ? {} : { BENCHTOP_ITERATION_ADDRESS: iterations }),
+      ...Object.fromEntries(Object.entries(workers.env).map(([name, value]) => [name, fill(value, values)])),
+      ...(gpus.length > 0 ? this.surroundings.pinning(gpus) : {}),
+    };
+    if (target.kind === 'torchserve')
+      env.PYTHONPATH = [target.folder, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
+    return { argv: words.map((word) => fill(word, values)), env, cwd: workers.cwd, log: null };
+  }
+}

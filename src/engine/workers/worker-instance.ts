@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeEnding, quoteLastLines, withoutCauseBefore } from '../processes/describe-exit.js';
+import type { TreeHandle, TreeNotice } from '../processes/guardian.js';
+import type { Ending, SpawnSpec } from '../processes/messages.js';
+import { monotonicMs } from '../util/clock.js';
+import { messageOf } from '../util/errors.js';
+import { spoken } from '../util/text.js';
+import type { Endpoint, Probe } from './endpoint.js';
+import type { Placement } from './launch-spec.js';
+
+/** A process that has closed its socket is usually dying. It gets this long to finish its traceback. */
+const LAST_WORDS_MS = 2000;
+/** A reply that was complete before a fatal error may be seen this long after it. */
+const REPLY_LAG_MS = 500;
+const NO_ANSWER = 'it has not answered';
+
+/** Why a worker went down by itself: a phrase for a table, and the whole story with the next step. */
+export interface Fault {
+  note: string;
+  message: string;
+}
+
+/** Whether a worker starts again after a fault: if `--restarts` allows, in any case, or not at all. */
+export type Remedy = 'if-allowed' | 'restart' | 'none';
+
+export interface LifeHost {
+  id: string;
+  /** How long to wait before starting. */
+  delayMs: number;
+  readyTimeoutMs: number | null;
+  /** The worker's active time. */
+  activeMs(): number;
+  place(): Promise<Placement>;
+  probe: Probe;
+  spawn(spec: SpawnSpec, notice: (notice: TreeNotice) => void): TreeHandle;
+  ready(): void;
+  /** Called at most once, and never after `abandon`. The fault is known once the process is gone. */
+  broke(fault: Promise<Fault>, remedy: Remedy): void;
+}
+
+/** One start of a worker: it launches the process, waits until it is ready, and notices when it dies. */
+export class Life {
+  endpoint: Endpoint | null = null;
+  private readonly over = new AbortController();
+  private launchedMs: number | null = null;
+  private tree: TreeHandle | null = null;
+  private isReady = false;
+  /** When it last showed that it works, on the monotonic clock. It has survived the errors that it printed before. */
+  private workedAtMs = Number.NEGATIVE_INFINITY;
+  private awaitsLine = false;
+  private waitingFor = NO_ANSWER;
+
+  constructor(private readonly host: LifeHost) {
+    this.boot().catch((error: unknown) => this.fail({ note: 'could not start', message: messageOf(error) }, 'none'));
+  }
+
+  /** Notes that it has just completed a sample or become ready. */
+  worked(): void {
+    if (!this.over.signal.aborted) this.workedAtMs = monotonicMs();
+  }
+
+  abandon(): void {
+    this.over.abort();
+  }
+
+  /** Gives up on it and ends its process. The last output goes between the message's first line and the rest. */
+  fail({ note, message }: Fault, remedy: Remedy, patienceMs = 0): void {
+    if (this.over.signal.aborted) return;
+    this.over.abort();
+    const { tree } = this;
+    const timer = setTimeout(() => tree?.kill(), patienceMs);
+    const [story, ...advice] = message.split('\n');
+    const fault = tree?.ended.then((whole) => {
+      clearTimeout(timer);
+      const ending = withoutCauseBefore(whole, this.workedAtMs - REPLY_LAG_MS);
+      return ending.signalled || remedy === 'none'
+        ? { note, message: [`${story}${quoteLastLines(ending)}`, ...advice].join('\n') }
+        : this.explainDeath(ending);
+    });
+    this.host.broke(fault ?? Promise.resolve({ note, message }), remedy);
+  }
+
+  /** The connection to it has broken. If that is because it died, its death is the better explanation. */
+  lose(reason: string): void {
+    const { id } = this.host;
+    this.fail(
+      { note: reason, message: `Worker ${id} was ended: ${reason}.\nRead its whole log: benchtop logs --worker ${id}` },
+      'if-allowed',
+      LAST_WORDS_MS,
+    );
+  }
+
+  checkDeadline(): void {
+    const { id, readyTimeoutMs } = this.host;
+    if (this.isReady || readyTimeoutMs === null || this.launchedMs === null) return;
+    if (this.host.activeMs() - this.launchedMs < readyTimeoutMs) return;
+    const note = `not ready after ${spoken(readyTimeoutMs)}`;
+    const advice = this.tree
+      ? `Raise --ready-timeout, or read: benchtop logs --worker ${id}`
+      : 'Check the server and the scheme in --url, or raise --ready-timeout.';
+    this.fail({ note, message: `Worker ${id} was ${note}: ${this.waitingFor}.\n${advice}` }, 'if-allowed');
+  }
+
+  private async boot(): Promise<void> {
+    const { signal } = this.over;
+    await sleep(this.host.delayMs, null, { signal });
+    const { endpoint, spec } = await this.host.place();
+    if (signal.aborted) return;
+    this.endpoint = endpoint;
+    this.launchedMs = this.host.activeMs();
+    if (spec !== null) this.launch(spec);
+    for (let round = 0; !signal.aborted; round++) {
+      const readiness = this.awaitsLine ? null : await this.host.probe(endpoint, signal);
+      if (signal.aborted) return;
+      if (readiness?.state === 'hopeless')
+        return this.fail(
+          { note: 'cannot be used', message: readiness.message },
+          'none',
+          this.tree ? LAST_WORDS_MS / 4 : 0,
+        );
+      if (readiness?.state === 'ready') {
+        this.isReady = true;
+        this.worked();
+        return this.host.ready();
+      }
+      this.waitingFor = readiness?.detail ?? `it has not printed "${spec?.readyLine}"`;
+      await sleep(Math.min(20 + 5 * round, 500), null, { signal });
+    }
+  }
+
+  private launch(spec: SpawnSpec): void {
+    this.awaitsLine = Boolean(spec.readyLine);
+    const died = (): void => this.lose('its process ended');
+    this.tree = this.host.spawn(spec, ({ event }) => {
+      if (event === 'ready-line') {
+        this.awaitsLine = false;
+        this.waitingFor = NO_ANSWER;
+      }
+      if (event === 'exited') died();
+    });
+    void this.tree.ended.then(died);
+  }
+
+  private explainDeath(ending: Ending): Fault {
+    const { id } = this.host;
+    const note = describeEnding(ending);
+    const story = `Worker ${id} died${this.isReady ? '' : ' while starting'}: ${note}.${quoteLastLines(ending)}`;
+    return { note, message: `${story}\nRead its whole log: benchtop logs --worker ${id}` };
+  }
+}

@@ -1,0 +1,57 @@
+import { findSession } from '../../../engine/client/find-session.js';
+import { FolderSession } from '../../../engine/client/session-handle.js';
+import { pickWorker, type Snapshot } from '../../../engine/protocol/snapshot.js';
+import { EXIT, UsageError } from '../../../engine/util/errors.js';
+import { oneLine } from '../../../engine/util/text.js';
+import { type Args, textOf } from '../command.js';
+import { type LogFile, listLogs, titleOf } from '../log-files.js';
+import { LogPrinter } from '../output/log-printer.js';
+import { untilEnded } from '../watch.js';
+
+interface Choice {
+  headings: boolean;
+  files(): LogFile[];
+}
+
+export async function logs(args: Args): Promise<number> {
+  const first = await findSession(args.words[0], 'look');
+  const { headings, files } = choose(first, args);
+  const printer = new LogPrinter(headings);
+  const gone = new AbortController();
+  const catchUp = async (): Promise<void> => {
+    for (const file of files()) await printer.catchUp(file.path, titleOf(file));
+    if (printer.broken) gone.abort();
+  };
+  if (args.flags.follow) {
+    const session = new FolderSession(first.folder);
+    await untilEnded(session, catchUp, gone.signal).finally(() => session.close());
+  }
+  await catchUp();
+  printer.end();
+  return EXIT.ok;
+}
+
+function choose({ session, folder, workers, target, samples }: Snapshot, args: Args): Choice {
+  const [id, sample] = [textOf(args, 'worker'), textOf(args, 'sample')];
+  if (workers.every(({ remote }) => remote)) {
+    throw new UsageError(`${session} started no process, so it has no logs. Read the server's own.`);
+  }
+  if (sample === undefined) {
+    const worker =
+      id === undefined || listLogs(folder).some((file) => file.worker === id) ? id : pickWorker(workers, id).id;
+    const headings = target === 'command' ? samples.planned !== 1 : worker === undefined && workers.length > 1;
+    return { headings, files: () => listLogs(folder).filter((file) => worker === undefined || file.worker === worker) };
+  }
+  if (id !== undefined) throw new UsageError('--worker and --sample do not go together. Leave out one of them.');
+  if (target !== 'command')
+    throw new UsageError("Only jobs have a log for each sample. Read the worker's: benchtop logs --worker w0");
+  const files = (): LogFile[] =>
+    listLogs(folder)
+      .filter(({ job }) => String(job?.sample) === sample.replace(/^#/, ''))
+      .slice(-1);
+  if (files().length === 0)
+    throw new UsageError(
+      `${session} has not run a sample "${oneLine(sample)}". Ids count from 0; outputs.jsonl lists them.`,
+    );
+  return { headings: files()[0]?.job?.attempt !== 1, files };
+}

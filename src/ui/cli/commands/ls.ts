@@ -1,0 +1,42 @@
+import { listSessions } from '../../../engine/client/find-session.js';
+import { publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.js';
+import { EXIT } from '../../../engine/util/errors.js';
+import { grouped } from '../../../engine/util/text.js';
+import { clock } from '../../widgets/numbers.js';
+import type { Args } from '../command.js';
+import { print, printJson, table } from '../output/print.js';
+
+export async function ls({ flags }: Args): Promise<number> {
+  const sessions = await listSessions();
+  if (flags.json) printJson(sessions.map(asJson));
+  else if (sessions.length === 0) print('There is no session yet. Try: benchtop demo');
+  else
+    print(
+      table([['session', 'state', 'started', 'host', 'elapsed', 'ended', 'done', 'failed'], ...sessions.map(asRow)], 4),
+    );
+  return EXIT.ok;
+}
+
+function asJson(snapshot: Snapshot): object {
+  return {
+    ...publicStatus(snapshot),
+    name: snapshot.name,
+    host: snapshot.host,
+    started_at: snapshot.started_at / 1000,
+  };
+}
+
+function asRow({ session, state, started_at, host, elapsed_s, samples }: Snapshot): string[] {
+  const local = new Date(started_at - new Date(started_at).getTimezoneOffset() * 60_000);
+  const ended = grouped(samples.completed + samples.failed + samples.cancelled);
+  return [
+    session,
+    state,
+    local.toISOString().slice(0, 16).replace('T', ' '),
+    host,
+    clock(elapsed_s),
+    samples.planned === null ? ended : `${ended}/${grouped(samples.planned)}`,
+    grouped(samples.completed),
+    grouped(samples.failed),
+  ];
+}

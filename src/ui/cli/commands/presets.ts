@@ -1,0 +1,17 @@
+import { findPreset, listPresets, presetText, readPreset } from '../../../engine/plan/presets.js';
+import { EXIT, messageOf } from '../../../engine/util/errors.js';
+import type { Args } from '../command.js';
+import { print, table } from '../output/print.js';
+
+export async function presets({ words: [name] }: Args): Promise<number> {
+  if (name !== undefined) {
+    print(presetText(findPreset(name)).trimEnd());
+    return EXIT.ok;
+  }
+  const rows = listPresets().map(async (file) => [
+    file.name,
+    await readPreset(file).then(({ description }) => description ?? '', messageOf),
+  ]);
+  print(table(await Promise.all(rows)));
+  return EXIT.ok;
+}

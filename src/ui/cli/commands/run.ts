@@ -1,0 +1,28 @@
+import type { Settings } from '../../../engine/plan/options.js';
+import { findPreset, readPreset } from '../../../engine/plan/presets.js';
+import { mergeSettings, withCommand } from '../../../engine/plan/settings.js';
+import type { Args } from '../command.js';
+import { readSaved } from '../config-file.js';
+import { say } from '../output/print.js';
+import { isPreference, savedPreferences } from '../preferences.js';
+import { settingsFromFlags } from '../run-flags.js';
+import { startNew } from '../start.js';
+
+export async function run(args: Args): Promise<number> {
+  const flags = settingsFromFlags(args);
+  const files = args.words.map(findPreset);
+  const layers = await Promise.all(files.map(readPreset));
+  const asked = withCommand(mergeSettings([...layers, flags]), args.rest);
+  return startNew(await withSaved(asked), files[0]?.name ?? null, false);
+}
+
+/** Fitting defaults to a run takes the engine's own checks, so they are loaded only if a default is saved. */
+async function withSaved(asked: Settings): Promise<Settings> {
+  const saved = readSaved();
+  savedPreferences(saved);
+  if (Object.keys(saved).every(isPreference)) return asked;
+  const { savedDefaults, withDefaults } = await import('../config-defaults.js');
+  const { settings, used } = withDefaults(savedDefaults(saved), asked);
+  if (used.length > 0) say(`From benchtop config: ${used.map((name) => `--${name}`).join(', ')}`);
+  return settings;
+}

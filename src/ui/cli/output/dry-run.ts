@@ -1,0 +1,90 @@
+import { rehearse } from '../../../engine/plan/dry-run.js';
+import type { Launch } from '../../../engine/plan/launch.js';
+import type { Plan } from '../../../engine/protocol/plan.js';
+import { describeLoad } from '../../../engine/protocol/report.js';
+import { EXIT } from '../../../engine/util/errors.js';
+import { counted, grouped, oneLine, spoken } from '../../../engine/util/text.js';
+import { print, table } from './print.js';
+
+const SHOWN_LENGTH = 400;
+const LINE_LENGTH = 20_000;
+
+/** Prints what `run` would do. */
+export async function dryRun(launch: Launch): Promise<number> {
+  const { plan, commands, request, warnings, refusal } = await rehearse(launch);
+  const { file, rows, shuffle, detected } = plan.data;
+  const source =
+    file === null ? detected : `${file}: ${counted(rows, 'row')}${shuffle ? ', shuffled' : ''}; ${detected}`;
+  const body = JSON.stringify(request?.body, shortened, 2)?.split('\n') ?? [];
+  const sections: [string, string[]][] = [
+    ['Plan', table(planRows(plan)).split('\n')],
+    [`Workers, in ${plan.workers.cwd}`, commands.map(({ worker, line }) => `${worker}  ${line}`)],
+    ['Dataset', source ? [source] : []],
+    ['First request', [...(request?.head ?? []), ...body]],
+    ['Warnings', warnings.map(({ message }) => message)],
+  ];
+  for (const [title, lines] of sections)
+    if (lines.length > 0) print(`${oneLine(title)}\n${lines.map(indented).join('\n')}\n`);
+  if (refusal !== null) throw refusal;
+  print('Nothing was started.');
+  return EXIT.ok;
+}
+
+function planRows({
+  name,
+  model,
+  seed,
+  target,
+  workers,
+  load,
+  steps,
+  slo,
+  warmup,
+  length,
+  patience,
+  telemetry,
+}: Plan): string[][] {
+  const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
+  const request = target.kind === 'openai' ? listed({ api: target.api, stream: target.stream }) : '';
+  const supervision = target.kind === 'command' ? '' : listed({ ready_line, ready_timeout_ms, restarts });
+  return [
+    ['Name', name],
+    ['Model', model ?? ''],
+    ['Target', [target.kind, request].filter(Boolean).join(', ')],
+    workers.command === null && target.kind === 'openai'
+      ? ['Servers', target.urls.join(' ')]
+      : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
+    ['Load', describeLoad(load) + (warmup > 0 ? `, after ${grouped(warmup)} to warm up` : '')],
+    [
+      'Steps',
+      steps === null
+        ? ''
+        : `${steps.knob} ${'levels' in steps ? steps.levels.join(', ') : `from ${steps.low} to ${steps.high}`}`,
+    ],
+    ['SLO', slo?.bounds.map(({ text }) => text).join(', ') ?? ''],
+    ['Length', listed(length)],
+    ['Patience', listed(patience)],
+    ['Telemetry', listed(telemetry)],
+    ['Seed', String(seed)],
+  ].filter(([, value]) => value !== '');
+}
+
+/** The values that are set, named like their flags. */
+function listed(values: object): string {
+  return Object.entries(values)
+    .filter(([, value]) => value !== null && value !== false)
+    .map(([key, value]) => {
+      const name = key.replace(/_ms$/, '').replaceAll('_', '-');
+      return value === true ? name : `${name} ${key.endsWith('_ms') ? spoken(value) : value}`;
+    })
+    .join(', ');
+}
+
+function shortened(_: string, value: unknown): unknown {
+  if (typeof value !== 'string' || value.length <= SHOWN_LENGTH) return value;
+  return `${value.slice(0, SHOWN_LENGTH)}… (${grouped(value.length)} characters)`;
+}
+
+function indented(line: string): string {
+  return `  ${/^ */.exec(line)?.[0]}${oneLine(line, LINE_LENGTH)}`;
+}

@@ -1,0 +1,74 @@
+import { plansTimes } from '../../../engine/metrics/slo.js';
+import {
+  describeLoad,
+  loadVaries,
+  type MaxLoad,
+  maxLoadNotes,
+  type Report,
+  type SloFigures,
+  unknownGateCause,
+} from '../../../engine/protocol/report.js';
+import { formatShare, grouped } from '../../../engine/util/text.js';
+import { duration, UNKNOWN } from '../../widgets/numbers.js';
+import { figure } from './figures.js';
+import { table } from './print.js';
+
+export function stageTable(report: Report): string {
+  const { stages } = report;
+  const rate = (value: number | null): string => (value === null ? UNKNOWN : figure(value));
+  const columns: [string, (stage: Report['stages'][number]) => string][] = [
+    ['Stage', ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`],
+    ['done', ({ samples }) => grouped(samples.completed)],
+    ['failed', ({ samples }) => (report.samples.failed > 0 ? grouped(samples.failed) : UNKNOWN)],
+    ['samples/s', ({ throughput }) => rate(throughput.samples_per_s)],
+    ['tok/s', ({ throughput }) => rate(throughput.output_tokens_per_s)],
+    ['TTFT p50', ({ ttft_ms }) => duration(ttft_ms.p50)],
+    ['p99', ({ ttft_ms }) => duration(ttft_ms.p99)],
+    ['TPOT p50', ({ tpot_ms }) => duration(tpot_ms.p50)],
+    ['latency p50', ({ latency_ms }) => duration(latency_ms.p50)],
+    ['p99', ({ latency_ms }) => duration(latency_ms.p99)],
+    ['goodput/s', ({ throughput }) => rate(throughput.goodput_per_s)],
+    [
+      'SLO',
+      ({ slo }) => (slo === null ? UNKNOWN : `${slo.met ? 'met' : 'missed'}, ${formatShare(slo.attainment)} within`),
+    ],
+  ];
+  const known = columns.filter(([, cell]) => stages.some((stage) => cell(stage) !== UNKNOWN));
+  return table([known.map(([title]) => title), ...stages.map((stage) => known.map(([, cell]) => cell(stage)))], 1);
+}
+
+export function sloSummary(report: Report): string {
+  const { slo, max_load, throughput, stages } = report;
+  if (slo === null) return '';
+  const bounds = [
+    'SLO',
+    slo.bounds.join(', ') +
+      (slo.required_attainment === null ? '' : ` for ${formatShare(slo.required_attainment)} of samples`),
+  ];
+  if (max_load !== null) return table([bounds, ['Max load', describeMax(report, max_load)]]);
+  if (loadVaries(report) && slo.passed) return table([bounds]);
+  const goodput = throughput.goodput_per_s === null ? '' : `; goodput ${figure(throughput.goodput_per_s)} samples/s`;
+  const clock = stages.some(({ load }) => plansTimes(load)) ? ', counting their schedule lag' : '';
+  const missedIn = stages.filter((stage) => stage.slo?.met === false).map(({ stage }) => stage);
+  if (loadVaries(report)) return table([bounds, ['MISSED', `in stage ${missedIn.join(', ')}`]]);
+  return table([
+    bounds,
+    [slo.met ? 'Met' : 'MISSED', `${formatShare(slo.attainment)} of samples were within it${clock}${goodput}`],
+    ...slo.gates.map((gate) => gateRow(gate, report)),
+  ]);
+}
+
+function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], { warnings }: Report): string[] {
+  return [
+    'Gate',
+    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, warnings) : duration(value_ms)}`,
+  ];
+}
+
+function describeMax({ warnings }: Report, found: MaxLoad): string {
+  const { knob, value, stage, missed_value, missed_stage } = found;
+  const named = (level: number): string => (knob === 'rate' ? `${level} samples/s` : `concurrency ${level}`);
+  const missed = missed_value === null ? null : `${named(missed_value)} missed the SLO (stage ${missed_stage})`;
+  const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;
+  return [met, missed, ...maxLoadNotes(found, warnings)].filter(Boolean).join('; ');
+}

@@ -1,0 +1,59 @@
+import { resolve } from 'node:path';
+import { unreadableGpus } from '../../../engine/protocol/gpus.js';
+import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { EXIT } from '../../../engine/util/errors.js';
+import { oneLine } from '../../../engine/util/text.js';
+import type { LiveSession } from '../../top/view.js';
+import { amount, clock, gib, idList, percent } from '../../widgets/numbers.js';
+import { liveSessions } from '../live-sessions.js';
+
+/** Prints the line for the newest live session, or the one named. With none it prints nothing. */
+export async function printTmuxLine(reference?: string): Promise<number> {
+  const [newest, ...others] = (await liveSessions()).filter(
+    ({ snapshot: { session, name, folder } }) =>
+      reference === undefined || reference === session || reference === name || resolve(reference) === folder,
+  );
+  if (newest) process.stdout.write(`${tmuxLine(newest, others.length)}\n`);
+  return EXIT.ok;
+}
+
+/** tmux cuts a long line at its end, so the trouble comes early. */
+export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: number): string {
+  const { name, state, simulated, progress, eta_s, samples } = snapshot;
+  const down = snapshot.workers.filter((worker) => worker.state === 'down').length;
+  const figures = [
+    state !== 'running' && state.toUpperCase(),
+    progress === null
+      ? `${amount(samples.completed + samples.failed + samples.cancelled)} ended`
+      : percent(Math.floor(progress * 100)),
+    samples.failed > 0 && `${amount(samples.failed)} failed`,
+    samples.cancelled > 0 && `${amount(samples.cancelled)} cancelled`,
+    state === 'running' && down > 0 && `${down} down`,
+    eta_s !== null && `ETA ${clock(eta_s)}`,
+    gpuWords(snapshot),
+  ];
+  return [
+    // To tmux, a single `#` starts a style or a variable.
+    oneLine(name, 20).replaceAll('#', '##'),
+    simulated && 'SIMULATED',
+    ...(answering ? figures : ['NO ANSWER']),
+    otherCount > 0 && `+${otherCount} more`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** The mean load and the highest peak of the workers' GPUs, or of all if none is pinned. */
+function gpuWords({ gpus, workers, sampler }: Snapshot): string {
+  const pinned = workers.flatMap((worker) => worker.gpus);
+  const own = gpus.filter(({ gpu_id }) => pinned.length === 0 || pinned.includes(gpu_id));
+  if (own.length === 0) return '';
+  const loads = own.flatMap(({ util_percent }) => util_percent ?? []);
+  const peaks = own.flatMap(({ peak_memory_used_mb }) => peak_memory_used_mb ?? []);
+  const mean = loads.length === 0 ? null : loads.reduce((sum, load) => sum + load) / loads.length;
+  const peak = peaks.length === 0 ? '' : ` peak ${gib(Math.max(...peaks))} GiB`;
+  const lost = unreadableGpus(sampler).filter((id) => own.some(({ gpu_id }) => gpu_id === id));
+  const load = sampler.state === 'stale' ? 'stale' : percent(mean);
+  if (lost.length === 0) return `GPU ${load}${peak}`;
+  return `GPU ${idList(lost)} cannot be read${lost.length < own.length ? `, others ${load}` : ''}${peak}`;
+}

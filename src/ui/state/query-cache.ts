@@ -1,0 +1,64 @@
+import type { Answer, Inspect, Query, Topic } from '../../engine/protocol/inspect.js';
+import type { SampleCounts } from '../../engine/protocol/snapshot.js';
+import { messageOf } from '../../engine/util/errors.js';
+
+const RETRY_MS = 2000;
+
+/** Something that the screen shows, and how soon it goes stale. */
+export interface Need {
+  query: Query;
+  everyMs: number;
+}
+
+export interface Answered<About extends Topic> {
+  query: Query<About>;
+  /** `undefined` if the question failed. */
+  answer: Answer<About> | undefined;
+  failure: string | null;
+  /** The session's counts when it was asked. */
+  counts: SampleCounts;
+}
+
+export type Answers = { [About in Topic]?: Answered<About> };
+
+/** Keeps the answers that the screen needs, and no others. One question on a topic is open at most. */
+export class Inquirer {
+  answers: Answers = {};
+  private readonly open = new Set<Topic>();
+  private readonly asked = new Map<Topic, { text: string; atMs: number }>();
+
+  constructor(
+    private readonly inspect: Inspect,
+    private readonly onAnswer: () => void,
+  ) {}
+
+  update(needs: Need[], counts: SampleCounts): void {
+    const byTopic = new Map(needs.map((need) => [need.query.about, need]));
+    this.answers = Object.fromEntries(Object.entries(this.answers).filter(([about]) => byTopic.has(about as Topic)));
+    for (const about of this.asked.keys()) if (!byTopic.has(about)) this.asked.delete(about);
+    for (const [about, { query, everyMs }] of byTopic) {
+      const last = this.asked.get(about);
+      const waitMs = this.answers[about]?.failure ? RETRY_MS : everyMs;
+      const fresh = last?.text === JSON.stringify(query) && performance.now() - last.atMs < waitMs;
+      if (!fresh && !this.open.has(about)) void this.ask(query, counts);
+    }
+  }
+
+  /** Makes every answer due again. */
+  expire(): void {
+    this.asked.clear();
+  }
+
+  private async ask(query: Query, counts: SampleCounts): Promise<void> {
+    const { about } = query;
+    this.open.add(about);
+    this.asked.set(about, { text: JSON.stringify(query), atMs: performance.now() });
+    const outcome = await this.inspect(query).then(
+      (answer) => ({ answer, failure: null }),
+      (error) => ({ answer: undefined, failure: messageOf(error) }),
+    );
+    this.answers = { ...this.answers, [about]: { query, counts, ...outcome } };
+    this.open.delete(about);
+    this.onAnswer();
+  }
+}
