@@ -4,7 +4,7 @@ import { workloadOf } from '../../src/engine/diagnostics/live-diagnostics.js';
 import { startSession } from '../../src/engine/index.js';
 import type { Settings } from '../../src/engine/plan/options.js';
 import { prepare } from '../../src/engine/plan/plan.js';
-import { grouped } from '../../src/engine/util/text.js';
+import { grouped } from '../../src/engine/util/format.js';
 import { Box } from '../support/box.js';
 import { NvmlStandIn } from '../support/nvml.js';
 import { mockServer, scripted, sse, token } from '../support/servers.js';

@@ -7,7 +7,7 @@ import { KILL_GRACE_MS } from '../processes/signals.js';
 import { FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { findRecordFlaw } from '../store/check-database.js';
-import { interrupted } from '../store/interrupted-snapshot.js';
+import { interrupted } from '../store/final-snapshot.js';
 import { readCard, tryReadCard, updateCard } from '../store/manifest.js';
 import { readOrRecoverCard } from '../store/manifest-recovery.js';
 import { monotonicMs } from '../util/clock.js';

@@ -9,8 +9,8 @@ import { tryReadCard, updateCard } from '../store/manifest.js';
 import { monotonicMs } from '../util/clock.js';
 import { holdsWithin } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
+import { spoken } from '../util/format.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
-import { spoken } from '../util/text.js';
 import { Link } from './control-client.js';
 
 const PROBE_INTERVAL_MS = 500;

@@ -1,5 +1,5 @@
-import type { Load, MaxLoad, Warning } from '../protocol/report.js';
-import type { Outcome } from '../protocol/snapshot.js';
+import type { Load } from '../protocol/load.js';
+import type { MaxLoad, Outcome, Warning } from '../protocol/report.js';
 
 /** That all the intervals of one comparison hold together. */
 export const CONFIDENCE = 0.95;

@@ -1,8 +1,9 @@
 import { Tally } from '../metrics/sample-stats.js';
 import { type Measured, type Span, type Timeline, united } from '../metrics/timeline.js';
-import type { Slo } from '../plan/slo-bounds.js';
-import type { Figures, Load } from '../protocol/report.js';
-import { sampleTimings } from '../report/outputs.js';
+import { sampleTimings } from '../metrics/timings.js';
+import type { Load } from '../protocol/load.js';
+import type { Figures } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { CELLS } from './blocks.js';
 import type { FigureKey, Timing } from './comparison.js';

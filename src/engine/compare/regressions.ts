@@ -1,5 +1,5 @@
 import type { Figures } from '../protocol/report.js';
-import { grouped } from '../util/text.js';
+import { grouped } from '../util/format.js';
 import { roundedUp } from './change.js';
 import { type Change, figureName, type Gate, higherIsBetter } from './comparison.js';
 import { isClosedLoop, type Level } from './load-level.js';

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import type { Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
-import { counted, shellWords, spoken } from '../util/text.js';
+import { counted, spoken } from '../util/format.js';
+import { shellWords } from '../util/text.js';
 import type { Span } from '../util/values.js';
 import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';

@@ -1,4 +1,4 @@
-import { describeLoad, type Load } from '../protocol/report.js';
+import { describeLoad, type Load } from '../protocol/load.js';
 import { changeOf } from './change.js';
 import type { Change, FigureKey, StageComparison, StageSide } from './comparison.js';
 import type { Estimate } from './estimates.js';

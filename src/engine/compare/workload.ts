@@ -1,5 +1,5 @@
-import { rounded } from '../diagnostics/warning-text.js';
 import type { Figures } from '../protocol/report.js';
+import { rounded } from '../util/format.js';
 import type { Run } from './run.js';
 import { differences } from './settings.js';
 import { loadName, type Pair } from './stages.js';

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Tally } from '../metrics/sample-stats.js';
 import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
-import type { Slo } from '../plan/slo-bounds.js';
+import { sampleTimings } from '../metrics/timings.js';
 import { FILES } from '../protocol/session-folder.js';
-import { sampleTimings } from '../report/outputs.js';
+import type { Slo } from '../protocol/slo.js';
 import { readSamples } from '../store/reader.js';
 import { openExisting } from '../store/schema.js';
 

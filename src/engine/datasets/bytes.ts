@@ -2,7 +2,6 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, fileCause, messageOf, UsageError } from '../util/errors.js';
-import { peek } from './peek.js';
 
 const CHUNK_BYTES = 64 * 1024;
 /** Text shrinks to a third or a tenth. Any ratio passes while the result is small. */
@@ -48,4 +47,29 @@ async function* unpack(packed: AsyncIterable<Buffer>, name: string): AsyncGenera
     if (!codeOf(error)?.startsWith('Z_')) throw error;
     throw new UsageError(`${name} is a damaged or incomplete gzip file (${messageOf(error)}).\nCopy or pack it again.`);
   }
+}
+
+/** The first pieces of a stream, up to a total length, and the whole stream again. A fault waits for its turn. */
+export async function peek<T extends { length: number }>(
+  stream: AsyncGenerator<T>,
+  length: number,
+): Promise<{ head: T[]; all: AsyncGenerator<T> }> {
+  const head: T[] = [];
+  const faults: unknown[] = [];
+  try {
+    for (let total = 0; total < length; ) {
+      const next = await stream.next();
+      if (next.done) break;
+      head.push(next.value);
+      total += next.value.length;
+    }
+  } catch (error) {
+    faults.push(error);
+  }
+  async function* all(): AsyncGenerator<T> {
+    yield* head;
+    if (faults.length > 0) throw faults[0];
+    yield* stream;
+  }
+  return { head, all: all() };
 }

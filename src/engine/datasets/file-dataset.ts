@@ -1,10 +1,10 @@
 import type { Dataset } from '../protocol/dataset.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
+import { counted } from '../util/format.js';
 import { seededRandom } from '../util/random.js';
-import { counted } from '../util/text.js';
 import { BadRow } from './columns.js';
-import type { FileRecord } from './records.js';
+import type { FileRecord } from './file-record.js';
 import { countUpTo, RowStore } from './row-store.js';
 import type { RowMaker } from './rows.js';
 import type { Timestamps } from './timestamps.js';

@@ -2,10 +2,10 @@ import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { BadRow } from './columns.js';
 import { BadText } from './encoding.js';
+import type { FileRecord } from './file-record.js';
 import { JsonCursor } from './json-cursor.js';
 import { parseJson, wordsOf } from './json-row.js';
 import type { JsonShape } from './json-shape.js';
-import type { FileRecord } from './records.js';
 import { lineError } from './text.js';
 
 const MEND = 'Mend it there.';

@@ -1,6 +1,6 @@
 import { BadRow } from './columns.js';
+import type { FileRecord } from './file-record.js';
 import { parseJson, wordsOf } from './json-row.js';
-import type { FileRecord } from './records.js';
 import { type Line, lineError } from './text.js';
 
 export async function* readJsonLines(batches: AsyncIterable<Line[]>, name: string): AsyncGenerator<FileRecord> {

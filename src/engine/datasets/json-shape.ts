@@ -1,6 +1,6 @@
 import { BadRow, columnKey } from './columns.js';
+import type { Expectation } from './file-record.js';
 import { JsonCursor } from './json-cursor.js';
-import type { Expectation } from './records.js';
 
 /** Where the rows of a JSON file are: on its lines, one after another, in an array, or in an object's array. */
 export type JsonShape = { kind: 'lines' | 'values' | 'array' } | { kind: 'wrapped'; key: string };

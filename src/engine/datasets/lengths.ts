@@ -1,5 +1,6 @@
 import type { BlockId, Row } from '../protocol/dataset.js';
-import { grouped, oneLine } from '../util/text.js';
+import { grouped } from '../util/format.js';
+import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, cellOf, findColumn, isEmpty, type Note, shown, unusableValue } from './columns.js';
 import { unpacked } from './json-row.js';

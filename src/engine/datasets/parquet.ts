@@ -12,9 +12,9 @@ import { stringifyExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey } from './columns.js';
+import type { Expectation, FileRecord, Findings } from './file-record.js';
 import { parseJson, wordsOf } from './json-row.js';
 import { type ParquetFile, ParquetLeaf, readRange } from './parquet-leaf.js';
-import type { Expectation, FileRecord, Findings } from './records.js';
 import { ScratchFile } from './scratch-file.js';
 
 /** None may unpack to more than its page says. */

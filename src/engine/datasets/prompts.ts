@@ -6,9 +6,9 @@ import type { ColumnRules } from './column-rules.js';
 import { ColumnUse } from './column-use.js';
 import { BadRow, cellOf, columnKey, columnList, findColumn, isEmpty, type Note, shown } from './columns.js';
 import { type Message, questionOf, toMessage, withoutNulls } from './conversation.js';
+import type { Expectation, FileRecord, Findings } from './file-record.js';
 import { unpacked } from './json-row.js';
 import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
-import type { Expectation, FileRecord, Findings } from './records.js';
 import { Companions } from './request-columns.js';
 import type { RowMaker } from './rows.js';
 

@@ -1,14 +1,14 @@
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
-import { readBytes } from './bytes.js';
+import { peek, readBytes } from './bytes.js';
 import { type Layout, NO_SEPARATOR } from './cells.js';
 import { columnKey } from './columns.js';
 import { decode } from './encoding.js';
+import type { Expectation, FileRecord, Findings } from './file-record.js';
 import { endingOf, findHeader } from './header.js';
 import { readJsonDocument } from './json-document.js';
 import { readJsonLines } from './json-lines.js';
 import { jsonShape } from './json-shape.js';
-import { peek } from './peek.js';
 import { readTable } from './table.js';
 import { isBlank, type Line, readLines, withNewlines } from './text.js';
 
@@ -19,36 +19,6 @@ const JSONL_ENDINGS = ['.jsonl', '.ndjson'];
 const TABLE_ENDINGS = ['.csv', '.tsv'];
 /** Broken JSON matches too, so that it is refused rather than taken for lines of text. */
 const JSON_START = /^\s*(\{\s*("|\}\s*$)|\[\s*(\{\s*"|"|\]\s*$)|[{[]\s*$)/m;
-
-/** A row as the file has it. */
-export interface FileRecord {
-  line: number;
-  /** Where it is, if its line does not say enough. */
-  place?(): string;
-  value: unknown;
-  /** Each column as it should reach a command's argument. A line of text has one, whose name is empty. */
-  words(): Record<string, string>;
-}
-
-/** What the caller looks for, which tells the header from a title and one format from another. */
-export interface Expectation {
-  /** Names of which at least one is wanted. */
-  columns: string[];
-  /** If given, no columns but these and those are looked at. */
-  others?: string[];
-  /** Whether whole lines are wanted. */
-  lines: boolean;
-}
-
-/** What a file turns out to be. It is filled in as the file is read. */
-export interface Findings {
-  gzipped?: boolean;
-  format?: string;
-  encoding?: string;
-  layout?: string[];
-  /** The columns that the reader passed over. */
-  unread?: string[];
-}
 
 /** The rows of a file in any of the formats. */
 export async function* readRecords(

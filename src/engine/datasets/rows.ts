@@ -4,7 +4,7 @@ import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { ColumnUse } from './column-use.js';
 import { BadRow, columnList, findColumn, type Note } from './columns.js';
-import type { Expectation, FileRecord } from './records.js';
+import type { Expectation, FileRecord } from './file-record.js';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;

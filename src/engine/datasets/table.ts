@@ -1,7 +1,8 @@
-import { counted, oneLine } from '../util/text.js';
+import { counted } from '../util/format.js';
+import { oneLine } from '../util/text.js';
 import { type CellRow, isFilled, type Layout, readCells } from './cells.js';
 import { columnKey } from './columns.js';
-import type { FileRecord } from './records.js';
+import type { FileRecord } from './file-record.js';
 import { type Line, lineError } from './text.js';
 
 interface Column {

@@ -1,5 +1,6 @@
 import type { Warning } from '../protocol/report.js';
-import { grouped, oneLine, spoken } from '../util/text.js';
+import { grouped, spoken } from '../util/format.js';
+import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
 import { BLOCKS_COLUMN } from './lengths.js';

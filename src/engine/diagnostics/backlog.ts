@@ -1,5 +1,5 @@
 import type { Warning } from '../protocol/report.js';
-import { counted, spoken } from '../util/text.js';
+import { counted, spoken } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
 import { finding, worstOf } from './warning-text.js';

@@ -1,10 +1,10 @@
-import { levelOf } from '../load/steps.js';
-import { type Bottleneck, describeLoad, type Report, type StageFigures } from '../protocol/report.js';
+import { describeLoad, levelOf } from '../protocol/load.js';
+import type { Bottleneck, Report, StageFigures } from '../protocol/report.js';
+import { rounded, shareOf } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
 import { isSound, type Limit, limitOf, queuedShare } from './limits.js';
 import { completedPerS, refused, type Saturation, saturationOf } from './saturation.js';
-import { rounded, shareOf } from './warning-text.js';
 
 const NAMES: Record<Bottleneck['kind'], string> = {
   client: 'the client',

@@ -1,8 +1,8 @@
 import type { Warning } from '../protocol/report.js';
-import { counted, grouped, spoken } from '../util/text.js';
+import { counted, grouped, rounded, spoken } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { LATE_MS, type StageEvidence } from './stage-evidence.js';
-import { finding, rounded, worstOf } from './warning-text.js';
+import { finding, worstOf } from './warning-text.js';
 
 /** Fewer late samples, or overloaded seconds, than this are a hiccup of the machine. */
 const LEAST_COUNT = 3;

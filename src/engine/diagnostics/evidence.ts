@@ -1,12 +1,11 @@
-import type { Slo } from '../plan/slo-bounds.js';
-import type { Observation, Workload } from '../protocol/events.js';
-import type { ResourceReading } from '../protocol/gpus.js';
-import type { TimedEvent } from '../store/batch.js';
+import type { Observation, TimedEvent, Workload } from '../protocol/events.js';
+import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
+import type { Slo } from '../protocol/slo.js';
 import { CardEvidence } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
 import { type EndedSample, StageEvidence } from './stage-evidence.js';
 import { Phases } from './stage-timeline.js';
-import { GpuUseTracker, type UnusedGpus } from './unused-gpus.js';
+import { GpuUseTracker } from './unused-gpus.js';
 
 /**
  * What a session gives reason to doubt, and what limited it. A live session and its report fill it alike. Whatever is

@@ -1,9 +1,10 @@
-import type { Slo } from '../plan/slo-bounds.js';
-import { describeLoad, type Warning } from '../protocol/report.js';
-import { counted, grouped } from '../util/text.js';
+import { describeLoad } from '../protocol/load.js';
+import type { Warning } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo.js';
+import { counted, grouped } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import type { StageEvidence } from './stage-evidence.js';
-import { groupsOf, partOf } from './stage-groups.js';
+import { groupsOf, partOf } from './stage-timeline.js';
 import { finding, worstOf } from './warning-text.js';
 
 /** The highest percentile that the summary and the dashboard print. */

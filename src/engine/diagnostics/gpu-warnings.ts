@@ -1,9 +1,10 @@
+import type { UnusedGpus } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
-import { counted, grouped, oneLine } from '../util/text.js';
+import { counted, grouped } from '../util/format.js';
+import { oneLine } from '../util/text.js';
 import type { Evidence } from './evidence.js';
 import { CardEvidence } from './gpu-stage-stats.js';
 import type { StageEvidence } from './stage-evidence.js';
-import type { UnusedGpus } from './unused-gpus.js';
 import { finding, worstOf } from './warning-text.js';
 
 const LEAST_THROTTLED = 3;

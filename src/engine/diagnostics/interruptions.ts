@@ -1,6 +1,6 @@
+import type { TimedEvent } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
-import type { TimedEvent } from '../store/batch.js';
-import { counted, spoken } from '../util/text.js';
+import { counted, spoken } from '../util/format.js';
 import { finding, listStages } from './warning-text.js';
 
 const SESSION = 'The session';

@@ -1,4 +1,4 @@
-import { levelOf } from '../load/steps.js';
+import { levelOf } from '../protocol/load.js';
 import type { StageFigures } from '../protocol/report.js';
 import { peakRunning } from './limits.js';
 

@@ -1,10 +1,10 @@
 import type { Bottleneck, StageFigures } from '../protocol/report.js';
+import { rounded, shareOf } from '../util/format.js';
 import { backlogOf } from './backlog.js';
 import { describeOverload, lateShare, overloadedShare } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
 import { sharedShare } from './gpu-warnings.js';
 import { type Polls, STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
-import { rounded, shareOf } from './warning-text.js';
 
 /** Of polls and readings. */
 const LEAST_LOOKS = 3;

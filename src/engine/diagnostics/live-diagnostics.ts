@@ -1,8 +1,8 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
-import type { MetricBatch } from '../metrics/worker-metrics.js';
 import type { Attempt } from '../protocol/attempt.js';
 import type { Journal, Observation, SessionEvent, Workload } from '../protocol/events.js';
 import type { Inspect } from '../protocol/inspect.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';

@@ -1,8 +1,8 @@
 import type { Warning } from '../protocol/report.js';
-import { counted, grouped } from '../util/text.js';
+import { counted, grouped, shareOf } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { type Lengths, missOf, type StageEvidence } from './stage-evidence.js';
-import { finding, shareOf, worstOf } from './warning-text.js';
+import { finding, worstOf } from './warning-text.js';
 
 const WARM_SHARE = 0.2;
 const FEWEST_BUFFERED = 3;

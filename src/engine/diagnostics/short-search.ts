@@ -1,6 +1,6 @@
-import type { Slo } from '../plan/slo-bounds.js';
 import type { StageFigures, Warning } from '../protocol/report.js';
-import { counted, grouped, spoken } from '../util/text.js';
+import type { Slo } from '../protocol/slo.js';
+import { counted, grouped, spoken } from '../util/format.js';
 import { finding } from './warning-text.js';
 
 /** Misses come in bunches, when a queue forms. A stage with room for fewer may just not have seen one. */

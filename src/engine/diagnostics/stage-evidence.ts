@@ -1,8 +1,8 @@
 import { Gauge } from '../metrics/gauge.js';
 import { Trend } from '../metrics/trend.js';
 import type { Pulse, Workload } from '../protocol/events.js';
-import type { Load } from '../protocol/report.js';
-import type { ServerLoad } from '../protocol/server-load.js';
+import type { Load } from '../protocol/load.js';
+import type { ServerLoad } from '../protocol/metrics.js';
 import type { SampleRecord } from '../store/reader.js';
 import type { CardEvidence } from './gpu-stage-stats.js';
 import type { Phases } from './stage-timeline.js';

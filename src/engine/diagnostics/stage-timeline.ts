@@ -1,5 +1,6 @@
 import type { Span } from '../metrics/timeline.js';
-import type { TimedEvent } from '../store/batch.js';
+import type { TimedEvent } from '../protocol/events.js';
+import { describeLoad, type Load } from '../protocol/load.js';
 
 /** Follows a session's events, and knows which stage was being measured at any time so far. */
 export class Phases {
@@ -29,4 +30,15 @@ export class Phases {
       return stage === null ? sum : sum + Math.max(0, untilMs - Math.max(fromMs, atMs));
     }, 0);
   }
+}
+
+/** A `continue` cuts a step in two stages, which are one measurement and have the same name here. */
+export function partOf({ step, load }: { step: number; load: Load }): string {
+  return `${step} ${describeLoad(load)}`;
+}
+
+export function groupsOf<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups.values()];
 }

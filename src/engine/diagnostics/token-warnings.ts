@@ -1,5 +1,5 @@
 import type { Warning } from '../protocol/report.js';
-import { grouped } from '../util/text.js';
+import { grouped } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { finding, worstOf } from './warning-text.js';
 

@@ -4,17 +4,11 @@ import {
   isUnreadable,
   type ResourceReading,
   TRIVIAL_PROCESS_MB,
+  type UnusedGpus,
 } from '../protocol/gpus.js';
 
 /** A job that lasted for fewer readings than this may have used its GPU between them. */
 const MIN_READINGS = 3;
-
-/** The GPUs that a worker was given and never used. `all` says that it was given no others. */
-export interface UnusedGpus {
-  worker: string;
-  gpus: number[];
-  all: boolean;
-}
 
 interface WorkerUse {
   given: number[];

@@ -1,5 +1,6 @@
-import { describeLoad, type Load, type Warning } from '../protocol/report.js';
-import { grouped } from '../util/text.js';
+import { describeLoad, type Load } from '../protocol/load.js';
+import type { Warning } from '../protocol/report.js';
+import { capitalized } from '../util/text.js';
 
 const STAGES_LISTED = 8;
 
@@ -28,17 +29,4 @@ export function listStages(stages: number[]): string {
   const more = stages.length > STAGES_LISTED ? ` and ${stages.length - STAGES_LISTED} more` : '';
   const numbers = stages.toSorted((a, b) => a - b).slice(0, STAGES_LISTED);
   return `stage${stages.length > 1 ? 's' : ''} ${numbers.join(', ')}${more}`;
-}
-
-export function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-export function shareOf(part: number, whole: number): string {
-  return `${Math.round((100 * part) / whole)}%`;
-}
-
-/** To three digits, or a whole number. */
-export function rounded(value: number): string {
-  return value >= 100 ? grouped(value) : String(Number(value.toPrecision(3)));
 }

@@ -1,5 +1,5 @@
 import type { Figures, Warning } from '../protocol/report.js';
-import { counted } from '../util/text.js';
+import { counted } from '../util/format.js';
 import { backlogWarnings } from './backlog.js';
 import { clientWarnings } from './client-warnings.js';
 import type { Evidence } from './evidence.js';

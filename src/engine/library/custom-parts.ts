@@ -1,4 +1,4 @@
-import type { FileRecord } from '../datasets/records.js';
+import type { FileRecord } from '../datasets/file-record.js';
 import type { Settings } from '../plan/options.js';
 import type { OwnParts } from '../plan/plan.js';
 import { messageOf, UsageError } from '../util/errors.js';

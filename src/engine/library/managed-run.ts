@@ -2,7 +2,8 @@ import { describeEnding, quoteLastLines } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { Ending } from '../processes/messages.js';
 import { Stopwatch } from '../util/clock.js';
-import { oneLine, shellWords, spoken } from '../util/text.js';
+import { spoken } from '../util/format.js';
+import { oneLine, shellWords } from '../util/text.js';
 import { ProcessError, type ProcessErrorKind, type ProcessOutput } from './process-error.js';
 
 /** Node fires a longer timer at once. */

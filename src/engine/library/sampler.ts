@@ -2,8 +2,8 @@ import { appendFileSync, closeSync, openSync } from 'node:fs';
 import type { ResourceReading } from '../protocol/gpus.js';
 import { ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
+import { spoken } from '../util/format.js';
 import { didYouMean } from '../util/suggest.js';
-import { spoken } from '../util/text.js';
 import { type Kind, text, wholeNumber } from '../util/values.js';
 
 /** How late a reading may be: enough for a hang to be noticed and the sampler to start again. */

@@ -1,6 +1,6 @@
 import type { Dataset } from '../protocol/dataset.js';
+import type { Load } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
-import type { Load } from '../protocol/report.js';
 import { seededRandom } from '../util/random.js';
 
 /** So many random gaps come within about 1% of their mean by themselves. */

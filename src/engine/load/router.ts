@@ -1,5 +1,5 @@
+import type { Load } from '../protocol/load.js';
 import type { TargetKind } from '../protocol/plan.js';
-import type { Load } from '../protocol/report.js';
 import type { Worker } from '../workers/worker.js';
 import type { SampleQueue, Ticket } from './sample-queue.js';
 import type { WorkerHealth } from './worker-health.js';

@@ -1,8 +1,8 @@
 import type { SampleError } from '../protocol/attempt.js';
+import type { StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
-import type { StepResult } from './steps.js';
 
 export interface Ticket {
   sample: number;

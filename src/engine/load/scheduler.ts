@@ -1,4 +1,4 @@
-import type { Load } from '../protocol/report.js';
+import type { Load } from '../protocol/load.js';
 import type { Flights } from '../session/in-flight-samples.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import { Alarm } from './alarm.js';

@@ -1,13 +1,13 @@
 import { type EndedStage, StageBoard, type StageResult } from '../metrics/stage-stats.js';
-import type { Slo } from '../plan/slo-bounds.js';
+import type { Load, Step, StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
-import type { Load } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo.js';
 import type { FlightParts } from '../session/in-flight-samples.js';
 import type { Stopwatch } from '../util/clock.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
 import { SampleQueue } from './sample-queue.js';
 import { Scheduler, type SchedulerParts } from './scheduler.js';
-import { countSteps, LONG_STEP, loadAt, nextStep, type Step, type StepResult } from './steps.js';
+import { countSteps, LONG_STEP, loadAt, nextStep } from './steps.js';
 
 const WARMUP_STAGE = -1;
 

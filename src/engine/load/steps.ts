@@ -1,5 +1,4 @@
-import type { Load } from '../protocol/report.js';
-import { asList, asNumber, kind } from '../util/values.js';
+import type { Load, Search, Step, StepResult, Steps } from '../protocol/load.js';
 
 /** A search ends when the highest load that met the SLO is this close to the lowest that missed it. */
 const PRECISION = 1.05;
@@ -8,49 +7,10 @@ const STREAK = 3;
 /** How many times as long as the others a step is that confirms an answer. */
 export const LONG_STEP = 4;
 
-export type LoadKnob = 'concurrency' | 'rate';
-
-export interface Sweep {
-  knob: LoadKnob;
-  levels: number[];
-}
-
-export interface Search {
-  knob: LoadKnob;
-  low: number;
-  high: number;
-  /** Short steps flatter a rate, so the answer must hold for a long one. */
-  confirm?: boolean;
-}
-
-export type Steps = Sweep | Search;
-
-export interface Step {
-  level: number;
-  long?: boolean;
-}
-
-/** A step that has run to its end, or was skipped. */
-export interface StepResult extends Step {
-  /** Its last stage. */
-  stage: number;
-  /** `null` without an SLO. */
-  met: boolean | null;
-  /** It steers a search, but is run again before it may be part of the answer. */
-  skipped?: boolean;
-}
-
 interface Bracket {
   met: StepResult | null;
   missed: StepResult | null;
 }
-
-export const sweepLevels = kind<Sweep>('the form concurrency=1,2,4 or rate=5,10,20', (value) => readLevels(value, ','));
-
-export const searchRange = kind<Search>('the form rate=1..200 or concurrency=1..64, with the lower first', (value) => {
-  const { knob, levels: [low, high, another] = [] } = readLevels(value, '..') ?? {};
-  return knob && low && high && low < high && another === undefined ? { knob, low, high } : undefined;
-});
 
 /** The step after these, or `null` if there is none. */
 export function nextStep(steps: Steps, results: readonly StepResult[]): Step | null {
@@ -99,12 +59,6 @@ export function loadAt(load: Load, level: number): Load {
   return load.mode === 'rate' ? { ...load, rate: level } : { mode: 'concurrency', concurrency: level };
 }
 
-/** What can be turned up or down of a load, if anything. */
-export function levelOf(load: Load): { knob: LoadKnob; value: number } | null {
-  if (load.mode === 'rate') return { knob: 'rate', value: load.rate };
-  return load.mode === 'concurrency' ? { knob: 'concurrency', value: load.concurrency } : null;
-}
-
 function narrow(search: Search, { met, missed }: Bracket, tried: number): number | null {
   const [low, high] = [met?.level ?? search.low, missed?.level ?? search.high];
   const close = isClose(search, low, high);
@@ -130,14 +84,4 @@ function backOff({ low }: Search, missed: number, misses: number): number | null
 
 function isClose({ knob }: Search, low: number, high: number): boolean {
   return high <= low * PRECISION || (knob === 'concurrency' && high - low <= 1);
-}
-
-function readLevels(value: unknown, separator: string): Sweep | undefined {
-  const [, knob, list = ''] =
-    /^\s*(concurrency|rate)\s*=(.*)$/.exec(asList(value)?.join(',').toLowerCase() ?? '') ?? [];
-  if (knob !== 'concurrency' && knob !== 'rate') return undefined;
-  const levels = list.split(separator).map((each) => asNumber(each) ?? 0);
-  return levels.every((level) => level > 0 && (knob === 'rate' || Number.isSafeInteger(level)))
-    ? { knob, levels }
-    : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Warning } from '../protocol/report.js';
 import type { Landing } from '../session/in-flight-samples.js';
-import { spoken } from '../util/text.js';
+import { spoken } from '../util/format.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import { CircuitBreaker, type Failure, type Outage } from './circuit-breaker.js';

@@ -1,7 +1,6 @@
-import type { UnusedGpus } from '../diagnostics/unused-gpus.js';
-import type { ResourceReading } from '../protocol/gpus.js';
+import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
+import type { ServerLoad } from '../protocol/metrics.js';
 import type { Figures, Usage } from '../protocol/report.js';
-import type { ServerLoad } from '../protocol/server-load.js';
 import { energyFigures, GpuTally } from './gpu-stats.js';
 import { ServerTally } from './server-stats.js';
 import { type Span, type Timeline, united } from './timeline.js';

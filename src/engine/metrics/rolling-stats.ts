@@ -1,8 +1,8 @@
-import { timingsOf } from '../protocol/attempt.js';
 import type { ClientLoad, Pulse } from '../protocol/events.js';
 import type { HistoryPoint, LiveFigures, Percentiles, StagePoint } from '../protocol/snapshot.js';
 import type { Landing } from '../session/in-flight-samples.js';
 import { percentileOf } from './histogram.js';
+import { timingsOf } from './timings.js';
 
 const HISTORY_S = 60;
 const RATE_WINDOW_S = 10;

@@ -1,17 +1,14 @@
-import type { Slo } from '../plan/slo-bounds.js';
-import type { Timings } from '../protocol/attempt.js';
-import type { Figures, Load, TokenSource } from '../protocol/report.js';
+import type { Load } from '../protocol/load.js';
+import type { Figures, TokenSource } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { EXACT_GAPS, Series } from './series.js';
 import { plansTimes, SloTally } from './slo.js';
 import type { Measured } from './timeline.js';
+import type { SampleTimings } from './timings.js';
 
 /** From the best to the worst. A total is only as good as its worst part. */
 const SOURCES: TokenSource[] = ['usage', 'tokenizer', 'chunks'];
-
-export interface SampleTimings extends Timings {
-  lagMs: number | null;
-}
 
 /** Adds up samples into the figures of a session or a stage. */
 export class Tally {

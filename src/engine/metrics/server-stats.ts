@@ -1,5 +1,5 @@
+import type { ServerLoad } from '../protocol/metrics.js';
 import type { ServerFigures } from '../protocol/report.js';
-import type { ServerLoad } from '../protocol/server-load.js';
 import { Gauge } from './gauge.js';
 
 interface Gauges {

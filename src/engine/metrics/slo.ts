@@ -1,7 +1,9 @@
-import type { Bound, Slo } from '../plan/slo-bounds.js';
-import type { SampleStatus, Timings } from '../protocol/attempt.js';
-import type { Load, SloFigures } from '../protocol/report.js';
+import type { SampleStatus } from '../protocol/attempt.js';
+import type { Load } from '../protocol/load.js';
+import type { SloFigures } from '../protocol/report.js';
+import type { Bound, Slo } from '../protocol/slo.js';
 import { EXACT_GAPS, Series } from './series.js';
+import type { Timings } from './timings.js';
 
 /** A sample as an SLO sees it. */
 export interface Judged extends Timings {

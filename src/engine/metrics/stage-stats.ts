@@ -1,11 +1,12 @@
-import type { Slo } from '../plan/slo-bounds.js';
-import { timingsOf } from '../protocol/attempt.js';
-import type { Figures, Load, SloFigures } from '../protocol/report.js';
+import type { Load } from '../protocol/load.js';
+import type { Figures, SloFigures } from '../protocol/report.js';
+import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
 import type { Landing } from '../session/in-flight-samples.js';
 import type { Stopwatch } from '../util/clock.js';
 import { Histogram } from './histogram.js';
 import { plansTimes, SloTally } from './slo.js';
+import { timingsOf } from './timings.js';
 
 const POINTS_KEPT = 100;
 

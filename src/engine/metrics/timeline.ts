@@ -1,5 +1,4 @@
-import type { ClockState } from '../protocol/events.js';
-import type { TimedEvent } from '../store/batch.js';
+import type { ClockState, TimedEvent } from '../protocol/events.js';
 
 export interface Span {
   fromMs: number;

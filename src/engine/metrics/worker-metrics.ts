@@ -1,31 +1,5 @@
-/** The values of one `[METRICS]` series over some stretch of time. */
-export interface MetricSeries {
-  name: string;
-  unit: string | null;
-  dimensions: Record<string, string>;
-  /** The values that were numbers. `sum`, `min` and `max` cover only these. */
-  count: number;
-  /** The values that were `nan` or `inf`. */
-  non_finite: number;
-  sum: number;
-  min: number | null;
-  max: number | null;
-  /** `null` if the last value was not finite. */
-  last: number | null;
-}
-
-export interface SampleMetric {
-  sample: number;
-  name: string;
-  value: number | null;
-}
-
-/** What a process has printed since the batch before. */
-export interface MetricBatch {
-  series: MetricSeries[];
-  /** The values whose lines named samples. */
-  samples: SampleMetric[];
-}
+import type { MetricSeries } from '../protocol/metrics.js';
+import type { MetricFigures } from '../protocol/report.js';
 
 /** A script that puts a step number into a name or a dimension must not fill the memory. */
 export const MAX_SERIES = 500;
@@ -54,4 +28,13 @@ export class MetricTable {
   list(): MetricSeries[] {
     return [...this.series.values()];
   }
+}
+
+/** Each `[METRICS]` series over the whole session and all its workers. */
+export function metricFigures(parts: Iterable<MetricSeries>): MetricFigures[] {
+  const table = new MetricTable();
+  for (const part of parts) table.add(part);
+  return table
+    .list()
+    .map(({ sum, ...series }) => ({ ...series, mean: series.count === 0 ? null : sum / series.count }));
 }

@@ -5,7 +5,7 @@ import { nextLevel } from '../load/steps.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
-import { counted } from '../util/text.js';
+import { counted } from '../util/format.js';
 import { checkGivenAnew } from './continue-flags.js';
 import type { DataLaunch } from './dataset-file.js';
 import type { Settings } from './options.js';

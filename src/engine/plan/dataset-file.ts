@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
 import { loadDataset } from '../datasets/file-dataset.js';
+import type { FileRecord, Findings } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
-import { describeFile, type FileRecord, type Findings, readRecords } from '../datasets/records.js';
+import { describeFile, readRecords } from '../datasets/records.js';
 import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import type { Dataset } from '../protocol/dataset.js';

@@ -12,7 +12,7 @@ import type { Warning } from '../protocol/report.js';
 import { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
 import { notLoaded } from '../tokens/reply-counter.js';
 import { messageOf } from '../util/errors.js';
-import { grouped } from '../util/text.js';
+import { grouped } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
 import type { Settings } from './options.js';
 import type { OwnParts, Prepared } from './plan.js';

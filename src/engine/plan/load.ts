@@ -1,5 +1,5 @@
+import type { Load } from '../protocol/load.js';
 import type { LengthPlan, TargetKind } from '../protocol/plan.js';
-import type { Load } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import type { OptionName, Settings } from './options.js';
 

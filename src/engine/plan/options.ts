@@ -1,6 +1,6 @@
-import { searchRange, sweepLevels } from '../load/steps.js';
 import * as values from '../util/values.js';
 import { sloBounds } from './slo-bounds.js';
+import { searchRange, sweepLevels } from './step-options.js';
 
 export interface Option<T = unknown> {
   group: string;

@@ -1,14 +1,15 @@
 import { randomInt } from 'node:crypto';
 import { basename } from 'node:path';
-import type { FileRecord } from '../datasets/records.js';
+import type { FileRecord } from '../datasets/file-record.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
 import type { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
+import { counted } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
-import { counted, oneLine } from '../util/text.js';
+import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { chooseGpus } from '../workers/gpu-choice.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';

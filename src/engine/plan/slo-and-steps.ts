@@ -1,8 +1,9 @@
-import { nextLevel, type Steps } from '../load/steps.js';
+import { nextLevel } from '../load/steps.js';
+import type { Steps } from '../protocol/load.js';
 import type { TargetKind } from '../protocol/plan.js';
+import type { Slo } from '../protocol/slo.js';
 import { UsageError } from '../util/errors.js';
 import type { Settings } from './options.js';
-import type { Slo } from './slo-bounds.js';
 
 const ATTAINMENT = 0.99;
 /** A number of samples would be over in a moment at a high rate, before a queue could build up. */

@@ -1,25 +1,8 @@
+import type { Bound } from '../protocol/slo.js';
 import { asList, asMilliseconds, kind } from '../util/values.js';
 
 const BOUND = /^(ttft|tpot|itl|latency|e2e)(?:\.(mean|median|max|p\d+(?:[._]\d+)?))?(<=?)([\d.]+(?:ms|[smh]))$/;
 const NAMED = { median: 50, max: 100 };
-
-export interface Bound {
-  /** As it was written, without spaces. */
-  text: string;
-  figure: 'ttft' | 'tpot' | 'itl' | 'latency';
-  /** A percentile or the mean, which makes it a gate. `null` if it applies to each sample. */
-  statistic: number | 'mean' | null;
-  limit_ms: number;
-  inclusive: boolean;
-}
-
-export interface Slo {
-  bounds: Bound[];
-  /** The share of samples that must be within the bounds. */
-  attainment: number;
-  /** The user named that share, so missing it is missing a gate. */
-  attainment_is_gate: boolean;
-}
 
 export const sloBounds = kind(
   "bounds on ttft, tpot, itl or latency, with units and in quotes, such as 'ttft<200ms,latency.p99<5s'",

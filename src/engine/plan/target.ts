@@ -4,7 +4,7 @@ import type { OpenAiPlan, TargetKind, TargetPlan } from '../protocol/plan.js';
 import { askedBy, limitIn, requestBody } from '../targets/apis/request.js';
 import { parseServerUrl, type ServerUrl } from '../targets/http/url.js';
 import { UsageError } from '../util/errors.js';
-import { counted, grouped } from '../util/text.js';
+import { counted, grouped } from '../util/format.js';
 import type { Span } from '../util/values.js';
 import type { Settings } from './options.js';
 

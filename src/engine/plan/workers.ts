@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { WorkersPlan } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
-import { counted } from '../util/text.js';
+import { counted } from '../util/format.js';
 import { limitOr } from './load.js';
 import type { Settings } from './options.js';
 

@@ -1,8 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { execa } from 'execa';
+import { spoken } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
-import { oneLine, spoken } from '../util/text.js';
+import { oneLine } from '../util/text.js';
 import type { Notice, Order } from './messages.js';
 import { type Identity, readStartTicks } from './proc.js';
 

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { MAX_SERIES, type MetricBatch, MetricTable, type SampleMetric } from '../metrics/worker-metrics.js';
+import { MAX_SERIES, MetricTable } from '../metrics/worker-metrics.js';
+import type { MetricBatch, SampleMetric } from '../protocol/metrics.js';
 import { monotonicMs } from '../util/clock.js';
 import { oneLine } from '../util/text.js';
 import { CauseFinder } from './cause-finder.js';

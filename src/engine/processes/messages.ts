@@ -1,4 +1,4 @@
-import type { MetricBatch } from '../metrics/worker-metrics.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 
 export interface SpawnSpec {
   argv: string[];

@@ -1,4 +1,4 @@
-import type { MetricSeries } from '../metrics/worker-metrics.js';
+import type { MetricSeries } from '../protocol/metrics.js';
 
 const NUMBER = /^[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$/i;
 const MAX_LENGTH = 4096;

@@ -63,25 +63,3 @@ export function emptyReply(endedMs: number, error: SampleError | null): Reply {
   const tokens = { inputTokens: null, outputTokens: null, firstChunkTokens: null, tokenSource: null };
   return { sentMs: null, endedMs, chunkMs: [], output: '', ...tokens, exitCode: null, error };
 }
-
-export interface Timings {
-  ttftMs: number | null;
-  tpotMs: number | null;
-  latencyMs: number | null;
-}
-
-/** The definitions of TTFT, TPOT and latency, for the live figures and the report alike. */
-export function timingsOf(
-  reply: Pick<Reply, 'sentMs' | 'endedMs' | 'outputTokens' | 'firstChunkTokens' | 'decodeMs'>,
-  chunkMs: ArrayLike<number>,
-): Timings {
-  const { sentMs, endedMs, outputTokens, firstChunkTokens } = reply;
-  if (sentMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null };
-  const firstMs = chunkMs[0];
-  const lastMs = chunkMs[chunkMs.length - 1];
-  const latencyMs = endedMs - sentMs;
-  const decodeMs = reply.decodeMs ?? (chunkMs.length > 1 ? (lastMs ?? 0) - (firstMs ?? 0) : null);
-  const laterTokens = (outputTokens ?? 0) - (firstChunkTokens ?? 1);
-  const tpotMs = decodeMs !== null && laterTokens > 0 ? decodeMs / laterTokens : null;
-  return { ttftMs: firstMs === undefined ? null : firstMs - sentMs, tpotMs, latencyMs };
-}

@@ -1,13 +1,12 @@
-import type { StepResult, Steps } from '../load/steps.js';
-import type { MetricBatch } from '../metrics/worker-metrics.js';
-import type { Slo } from '../plan/slo-bounds.js';
 import type { Attempt } from './attempt.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
+import type { Load, StepResult, Steps } from './load.js';
+import type { MetricBatch, ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
-import type { Load, Warning } from './report.js';
-import type { ServerLoad } from './server-load.js';
-import type { HistoryPoint, Outcome } from './snapshot.js';
+import type { Outcome, Warning } from './report.js';
+import type { Slo } from './slo.js';
+import type { HistoryPoint } from './snapshot.js';
 
 /** Whether time counts towards `duration_s`, and if not, why. */
 export type ClockState = 'counting' | 'paused' | 'held';
@@ -101,4 +100,24 @@ export interface Journal {
   inspect: Inspect;
   /** The disk has fallen so far behind that issuing must hold. */
   readonly behind: boolean;
+}
+
+export interface TimedEvent {
+  atMs: number;
+  event: SessionEvent;
+}
+
+export function eventsOf<Type extends SessionEvent['type']>(
+  events: readonly TimedEvent[],
+  type: Type,
+): Extract<SessionEvent, { type: Type }>[] {
+  return events
+    .map(({ event }) => event)
+    .filter((event): event is Extract<SessionEvent, { type: Type }> => event.type === type);
+}
+
+export interface TreeOwner {
+  worker: string;
+  /** The attempt that the tree serves, if it is a job. */
+  job: { sample: number; attempt: number } | null;
 }

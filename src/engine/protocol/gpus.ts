@@ -115,3 +115,10 @@ export function withoutCurrentValues(gpu: GpuStatus): GpuStatus {
   const load = { util_percent: null, memory_used_mb: null, power_w: null, temperature_c: null };
   return { ...gpu, ...load, sm_clock_mhz: null, memory_clock_mhz: null, throttle_reasons: null, processes: null };
 }
+
+/** The GPUs that a worker was given and never used. `all` says that it was given no others. */
+export interface UnusedGpus {
+  worker: string;
+  gpus: number[];
+  all: boolean;
+}

@@ -1,7 +1,6 @@
-import type { Steps } from '../load/steps.js';
-import type { Slo } from '../plan/slo-bounds.js';
 import type { Span } from '../util/values.js';
-import type { Load } from './report.js';
+import type { Load, Steps } from './load.js';
+import type { Slo } from './slo.js';
 
 export interface OpenAiPlan {
   kind: 'openai';

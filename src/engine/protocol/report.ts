@@ -1,6 +1,5 @@
-import type { MetricSeries } from '../metrics/worker-metrics.js';
-import type { ServerLoad } from './server-load.js';
-import type { Outcome } from './snapshot.js';
+import { describeLoad, type Load } from './load.js';
+import type { MetricSeries, ServerLoad } from './metrics.js';
 
 export interface Warning {
   code: string;
@@ -22,14 +21,6 @@ export interface Distribution {
 }
 
 export type TokenSource = 'usage' | 'tokenizer' | 'chunks';
-
-export type Load =
-  | { mode: 'concurrency'; concurrency: number }
-  | { mode: 'rate'; rate: number; arrival: 'poisson' | 'constant'; concurrency: number | null }
-  | { mode: 'rate'; rate: number; arrival: 'gamma'; burstiness: number; concurrency: number | null }
-  | { mode: 'replay'; speed: number; concurrency: number | null }
-  /** `schedule` is one that a program brought through the library. */
-  | { mode: 'burst' | 'schedule'; concurrency: number | null };
 
 export interface Figures {
   duration_s: number;
@@ -145,13 +136,6 @@ export interface Report extends Figures, Usage {
   warnings: Warning[];
 }
 
-export function describeLoad(load: Load): string {
-  if (load.mode === 'concurrency') return `concurrency ${load.concurrency}`;
-  const speed = load.mode === 'replay' && load.speed !== 1 ? ` ×${load.speed}` : '';
-  const pattern = load.mode === 'rate' ? `${load.arrival} ${load.rate}/s` : load.mode + speed;
-  return load.concurrency === null ? pattern : `${pattern}, ${load.concurrency} at most`;
-}
-
 /** What else there is to know of a search's answer, as clauses. */
 export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, warnings: Warning[]): string[] {
   const lowest = knob === 'concurrency' && missed_value === 1;
@@ -173,3 +157,7 @@ export function unknownGateCause(bound: string, warnings: Warning[]): string {
 export function loadVaries({ stages }: Report): boolean {
   return new Set(stages.map(({ load }) => describeLoad(load))).size > 1;
 }
+
+export const OUTCOMES = ['completed', 'stopped', 'cancelled', 'failed', 'interrupted'] as const;
+
+export type Outcome = (typeof OUTCOMES)[number];

@@ -1,14 +1,11 @@
-import { type LoadKnob, levelOf } from '../load/steps.js';
-import { EXIT, UsageError } from '../util/errors.js';
+import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import type { GpuStatus, HostUse, SamplerHealth, WorkerUse } from './gpus.js';
+import type { Load, LoadKnob } from './load.js';
+import type { ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
-import type { Load, Report, Warning } from './report.js';
-import type { ServerLoad } from './server-load.js';
+import { OUTCOMES, type Outcome, type Warning } from './report.js';
 
-const OUTCOMES = ['completed', 'stopped', 'cancelled', 'failed', 'interrupted'] as const;
-
-export type Outcome = (typeof OUTCOMES)[number];
 export type LiveState = 'starting' | 'running' | 'held' | 'paused' | 'draining';
 export type SessionState = LiveState | Outcome | 'elsewhere';
 export type WorkerState = 'starting' | 'idle' | 'busy' | 'held' | 'paused' | 'stopping' | 'down';
@@ -34,14 +31,6 @@ export interface SampleCounts {
   completed: number;
   failed: number;
   cancelled: number;
-}
-
-/** The counts of an ended session, which are its report's. */
-export function finalCounts(
-  { samples: { issued, completed, failed, cancelled } }: Report,
-  planned: number | null,
-): SampleCounts {
-  return { planned, queued: Math.max(0, (planned ?? 0) - issued), in_flight: 0, completed, failed, cancelled };
 }
 
 /** What is read off a worker from outside. Each is `null` unless it is recent. */
@@ -216,20 +205,4 @@ export function publicStatus({
     gpu_memory_mb: worker.gpu_memory_mb,
   }));
   return { session, state, engine_pid, folder, iteration_address, samples, workers: listed, gpus };
-}
-
-/** What `run` exits with after a session has ended like this. */
-export function exitCodeOf(
-  { state, samples: { completed, failed, cancelled } }: Status,
-  maxErrorRate: number,
-  report: Report | null,
-): number {
-  if (state === 'cancelled') return EXIT.cancelled;
-  // A search chooses loads beyond the capacity on purpose.
-  const answer = report?.max_load?.value ?? Number.POSITIVE_INFINITY;
-  const beyond = report?.stages.filter(({ load }) => (levelOf(load)?.value ?? 0) > answer) ?? [];
-  const excused = (key: 'failed' | 'issued'): number => beyond.reduce((sum, { samples }) => sum + samples[key], 0);
-  const tooMany = (failed - excused('failed')) / (completed + failed + cancelled - excused('issued')) > maxErrorRate;
-  if (state === 'failed' || state === 'interrupted' || tooMany) return EXIT.failed;
-  return report?.slo?.passed === false ? EXIT.gate : EXIT.ok;
 }

@@ -1,7 +1,6 @@
-import type { SessionEvent } from '../protocol/events.js';
-import { describeLoad } from '../protocol/report.js';
-import type { AttemptTimes } from '../store/attempt-times.js';
-import type { TimedEvent } from '../store/batch.js';
+import type { SessionEvent, TimedEvent } from '../protocol/events.js';
+import { describeLoad } from '../protocol/load.js';
+import type { AttemptTimes } from '../store/reader.js';
 
 const BATCH_ROWS = 20_000;
 const STOP = 'loadgen_stop';

@@ -1,29 +1,6 @@
-import type { SampleTimings } from '../metrics/sample-stats.js';
-import { timingsOf } from '../protocol/attempt.js';
+import type { SampleTimings } from '../metrics/timings.js';
 import type { SampleRecord } from '../store/reader.js';
 import { stringifyExact } from '../util/json-exact.js';
-
-/** A sample's timings, rounded here once, so that the report's figures are those of the values in `outputs.jsonl`. */
-export function sampleTimings(sample: SampleRecord): SampleTimings {
-  const {
-    sent_ms: sentMs,
-    ended_ms: endedMs,
-    output_tokens: outputTokens,
-    first_chunk_tokens: firstChunkTokens,
-    decode_ms: decodeMs,
-  } = sample;
-  if (sentMs === null || endedMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null, lagMs: null };
-  const { ttftMs, tpotMs, latencyMs } = timingsOf(
-    { sentMs, endedMs, outputTokens, firstChunkTokens, decodeMs },
-    sample.chunk_ms,
-  );
-  return {
-    ttftMs: round(ttftMs),
-    tpotMs: round(tpotMs),
-    latencyMs: round(latencyMs),
-    lagMs: round(sentMs - sample.planned_ms),
-  };
-}
 
 /** A line of `outputs.jsonl`. */
 export function outputLine(sample: SampleRecord, timings: SampleTimings): string {
@@ -52,8 +29,4 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     log: sample.log,
   };
   return `${stringifyExact(line)}\n`;
-}
-
-function round(valueMs: number | null): number | null {
-  return valueMs === null ? null : Math.round(valueMs * 1e4) / 1e4;
 }

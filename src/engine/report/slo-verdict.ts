@@ -1,6 +1,7 @@
-import { bracket, nextLevel, type Search, type StepResult } from '../load/steps.js';
+import { bracket, nextLevel } from '../load/steps.js';
+import { eventsOf, type TimedEvent } from '../protocol/events.js';
+import type { Search, StepResult } from '../protocol/load.js';
 import type { MaxLoad, Report, SloFigures, StageFigures } from '../protocol/report.js';
-import { eventsOf, type TimedEvent } from '../store/batch.js';
 
 /** Whether the session passed its gates, and what its search found. `whole` judges all its samples together, and `parts` those of each step at each of its loads. */
 export function answersOf(

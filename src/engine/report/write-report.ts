@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
-import { groupsOf, partOf } from '../diagnostics/stage-groups.js';
+import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
 import { Tally } from '../metrics/sample-stats.js';
+import { sampleTimings } from '../metrics/timings.js';
+import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readAttemptTimes } from '../store/attempt-times.js';
-import { eventsOf, type TimedEvent } from '../store/batch.js';
-import { readEvents, readReadings, readSamples } from '../store/reader.js';
+import { readAttemptTimes, readEvents, readReadings, readSamples } from '../store/reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
 import { replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type Tallies } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
-import { outputLine, sampleTimings } from './outputs.js';
+import { outputLine } from './outputs.js';
 
 const WRITE_LENGTH = 256 * 1024;
 

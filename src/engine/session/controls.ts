@@ -2,7 +2,7 @@ import { KILL_GRACE_MS } from '../processes/signals.js';
 import { type Control, checkControl } from '../protocol/control.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import { BenchtopError } from '../util/errors.js';
-import { counted } from '../util/text.js';
+import { counted } from '../util/format.js';
 import { delegatorOf } from '../workers/delegation.js';
 import type { Scope, Worker } from '../workers/worker.js';
 import { cancellation } from './in-flight-samples.js';

@@ -7,8 +7,8 @@ import type { FlightView } from '../protocol/snapshot.js';
 import { inputPreview } from '../store/input-text.js';
 import { ABORTED, type Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
+import { spoken } from '../util/format.js';
 import { stringifyExact } from '../util/json-exact.js';
-import { spoken } from '../util/text.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 

@@ -1,5 +1,5 @@
 import type { Control } from '../protocol/control.js';
-import { describeLoad, type Load } from '../protocol/report.js';
+import { describeLoad, type Load } from '../protocol/load.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
 import type { Session } from './session.js';
 

@@ -1,6 +1,5 @@
 import { SampleQueue } from '../load/sample-queue.js';
-import { levelOf } from '../load/steps.js';
-import { describeLoad } from '../protocol/report.js';
+import { describeLoad, levelOf } from '../protocol/load.js';
 import type { Snapshot, WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
 import { outlook } from './progress.js';

@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
 import { EXIT, messageOf } from '../util/errors.js';
-import { grouped } from '../util/text.js';
+import { grouped } from '../util/format.js';
 import { Batcher } from './batcher.js';
 import { GpuLoadModel } from './gpu-load.js';
 import { openIterationFeed } from './iteration-feed.js';

@@ -1,12 +1,7 @@
-import type { MetricBatch } from '../metrics/worker-metrics.js';
 import type { Attempt } from '../protocol/attempt.js';
-import type { Observation, SessionEvent } from '../protocol/events.js';
+import type { Observation, TimedEvent } from '../protocol/events.js';
 import type { Answer, Query } from '../protocol/inspect.js';
-
-export interface TimedEvent {
-  atMs: number;
-  event: SessionEvent;
-}
+import type { MetricBatch } from '../protocol/metrics.js';
 
 /** What one transaction writes. */
 export interface Batch {
@@ -27,12 +22,3 @@ export type FromThread = {
 
 /** One for each query. */
 export type QueryReply = { answer: Answer } | { unanswered: string };
-
-export function eventsOf<Type extends SessionEvent['type']>(
-  events: readonly TimedEvent[],
-  type: Type,
-): Extract<SessionEvent, { type: Type }>[] {
-  return events
-    .map(({ event }) => event)
-    .filter((event): event is Extract<SessionEvent, { type: Type }> => event.type === type);
-}

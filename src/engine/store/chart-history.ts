@@ -1,7 +1,7 @@
-import type { MetricSeries } from '../metrics/worker-metrics.js';
 import type { Pulse, SessionEvent, SessionReading } from '../protocol/events.js';
 import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js';
-import { describeLoad } from '../protocol/report.js';
+import { describeLoad } from '../protocol/load.js';
+import type { MetricSeries } from '../protocol/metrics.js';
 import { Tracks } from './downsampled-series.js';
 import type { Db } from './schema.js';
 

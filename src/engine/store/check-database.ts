@@ -3,7 +3,7 @@ import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
-import { counted } from '../util/text.js';
+import { counted } from '../util/format.js';
 import { type RecordOutline, readOutline } from './database-summary.js';
 import { readSummary, tryReadCard } from './manifest.js';
 

@@ -2,9 +2,9 @@ import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import Database from 'libsql';
+import { eventsOf } from '../protocol/events.js';
+import type { Outcome } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Outcome } from '../protocol/snapshot.js';
-import { eventsOf } from './batch.js';
 import { readEvents, readLastAttempts } from './reader.js';
 import type { Db } from './schema.js';
 

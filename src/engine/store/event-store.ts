@@ -1,14 +1,14 @@
 import { Worker as Thread } from 'node:worker_threads';
-import type { MetricBatch } from '../metrics/worker-metrics.js';
 import type { Attempt } from '../protocol/attempt.js';
-import type { Journal, Observation, SessionEvent } from '../protocol/events.js';
+import type { Journal, Observation, SessionEvent, TimedEvent } from '../protocol/events.js';
 import type { Answer, Query } from '../protocol/inspect.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 import { nowMs } from '../util/clock.js';
 import { TIMED_OUT, within } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
+import { spoken } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
-import { spoken } from '../util/text.js';
-import type { Batch, FromThread, QueryReply, TimedEvent, ToThread } from './batch.js';
+import type { Batch, FromThread, QueryReply, ToThread } from './batch.js';
 
 const FLUSH_MS = 250;
 /** Handing a batch to the thread copies it, which must stay too short to show in a timing. */

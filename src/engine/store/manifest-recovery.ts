@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
+import { describeLoad } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
-import { describeLoad } from '../protocol/report.js';
 import { FILES, type SessionCard } from '../protocol/session-folder.js';
-import { exitCodeOf, NO_READINGS, type Snapshot, type WorkerView } from '../protocol/snapshot.js';
+import { NO_READINGS, type Snapshot, type WorkerView } from '../protocol/snapshot.js';
 import { readOutline } from './database-summary.js';
-import { interrupted } from './interrupted-snapshot.js';
+import { exitCodeOf, interrupted } from './final-snapshot.js';
 import { DamagedCardError, isSessionFolder, readCard, readSummary } from './manifest.js';
 
 const NO_PERCENTILES = { p50: null, p99: null };

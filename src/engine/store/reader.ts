@@ -1,11 +1,9 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
-import type { MetricSeries } from '../metrics/worker-metrics.js';
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
-import type { Pulse, SessionReading } from '../protocol/events.js';
+import type { Pulse, SessionReading, TimedEvent } from '../protocol/events.js';
+import type { MetricSeries, ServerLoad } from '../protocol/metrics.js';
 import type { TokenSource } from '../protocol/report.js';
-import type { ServerLoad } from '../protocol/server-load.js';
 import { parseExact } from '../util/json-exact.js';
-import type { TimedEvent } from './batch.js';
 import { type Blob, bytesOf, doublesOf } from './blobs.js';
 import type { Db } from './schema.js';
 
@@ -135,4 +133,29 @@ function toRecord(row: AttemptRow): SampleRecord {
     fewest_input_tokens: fewestTokensIn(inputJson),
     output: row.status === null ? null : bytesOf(row.output).toString(),
   };
+}
+
+/** What happened when in one attempt. */
+export interface AttemptTimes {
+  sample: number;
+  attempt: number;
+  worker: string;
+  /** These two are `null` if the engine died while it was in flight. */
+  status: SampleStatus | null;
+  endedMs: number | null;
+  issuedMs: number;
+  sentMs: number | null;
+  chunkMs: Float64Array;
+  outputTokens: number | null;
+  error: SampleError | null;
+}
+
+type Stored = Omit<AttemptTimes, 'chunkMs' | 'error'> & { chunkMs: Blob; error: string | null };
+
+/** Every attempt after the warm-up, also those that a later one replaced, in the order of their issue. */
+export function* readAttemptTimes(db: Db): Generator<AttemptTimes> {
+  const query = `SELECT sample, attempt, worker, status, ended_ms AS endedMs, issued_ms AS issuedMs, sent_ms AS sentMs,
+    chunk_ms AS chunkMs, output_tokens AS outputTokens, error FROM attempts WHERE sample >= 0 ORDER BY issued_ms`;
+  for (const row of db.prepare(query).iterate() as Iterable<Stored>)
+    yield { ...row, chunkMs: doublesOf(row.chunkMs), error: JSON.parse(row.error ?? 'null') };
 }

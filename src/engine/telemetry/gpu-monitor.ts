@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Journal } from '../protocol/events.js';
+import type { Journal, TreeOwner } from '../protocol/events.js';
 import {
   type GpuProcess,
   type GpuSample,
@@ -9,9 +9,8 @@ import {
 } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
-import { inGib } from '../util/nullable-math.js';
+import { inGib } from '../util/format.js';
 import { oneLine } from '../util/text.js';
-import type { TreeOwner } from '../workers/worker.js';
 
 /** A driver gives memory back a moment after its process has gone. */
 const RELEASE_PATIENCE_MS = 3000;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Journal } from '../protocol/events.js';
-import type { ServerLoad } from '../protocol/server-load.js';
+import type { ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';

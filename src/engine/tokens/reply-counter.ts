@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { Prepared } from '../plan/plan.js';
-import type { Warning } from '../protocol/report.js';
+import type { Outcome, Warning } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Outcome } from '../protocol/snapshot.js';
 import type { Recorder } from '../store/event-store.js';
 import { messageOf } from '../util/errors.js';
 import type { TokenizerChild } from './tokenizer-process.js';

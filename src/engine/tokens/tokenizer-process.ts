@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../util/errors.js';
+import { spoken } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
-import { spoken } from '../util/text.js';
 import type { Answer, Requests } from './messages.js';
 
 const WATCH_TICK_MS = 250;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { spoken } from './text.js';
+import { spoken } from './format.js';
 
 /*
  * These deadlines count timer ticks instead of reading a clock. Time for which this process was itself frozen is

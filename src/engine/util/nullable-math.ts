@@ -29,8 +29,3 @@ export function divided(value: number | null, divisor: number): number | null {
 export function mebibytes(bytes: number | null): number | null {
   return bytes === null ? null : Math.round(bytes / 2 ** 20);
 }
-
-/** MiB for a sentence: "3.91 GiB", "58.6 GiB". */
-export function inGib(memoryMb: number): string {
-  return `${(memoryMb / 1024).toFixed(memoryMb < 10_240 ? 2 : 1)} GiB`;
-}

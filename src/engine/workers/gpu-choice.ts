@@ -3,7 +3,7 @@ import { FOLDER_VARIABLE } from '../simulator/load-file.js';
 import { isIntegrated, isInUse, roleOf } from '../telemetry/gpu/device-use.js';
 import type { CardProcess, GpuCard, GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
-import { inGib } from '../util/nullable-math.js';
+import { inGib } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { type Bound, inheritedBound, refuseMigSlices } from './visible-devices.js';
 

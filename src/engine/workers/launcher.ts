@@ -1,7 +1,8 @@
 import { describeEnding } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
-import { shellWords, spoken } from '../util/text.js';
+import { spoken } from '../util/format.js';
+import { shellWords } from '../util/text.js';
 
 const TRIAL_MS = 30_000;
 

@@ -1,5 +1,6 @@
-import { MAX_SERIES, type MetricBatch } from '../metrics/worker-metrics.js';
+import { MAX_SERIES } from '../metrics/worker-metrics.js';
 import type { Journal } from '../protocol/events.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 
 /** Records the `[METRICS]` values that one worker prints, and keeps the last of each name. */
 export class WorkerMetrics {

@@ -4,7 +4,7 @@ import type { TreeHandle, TreeNotice } from '../processes/guardian.js';
 import type { Ending, SpawnSpec } from '../processes/messages.js';
 import { monotonicMs } from '../util/clock.js';
 import { messageOf } from '../util/errors.js';
-import { spoken } from '../util/text.js';
+import { spoken } from '../util/format.js';
 import type { Endpoint, Probe } from './endpoint.js';
 import type { Placement } from './launch-spec.js';
 

@@ -1,7 +1,7 @@
 import type { Guardian, TreeHandle, TreeNotice } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import type { Journal } from '../protocol/events.js';
+import type { Journal, TreeOwner } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import type { WorkerReadings, WorkerState, WorkerView } from '../protocol/snapshot.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
@@ -28,12 +28,6 @@ export interface WorkerContext extends Surroundings {
   journal: Journal;
   /** A process tree has started. All its processes bear `mark`. */
   marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void;
-}
-
-export interface TreeOwner {
-  worker: string;
-  /** The attempt that the tree serves, if it is a job. */
-  job: { sample: number; attempt: number } | null;
 }
 
 export interface WorkerEvents {

@@ -5,7 +5,7 @@ import type { SessionHandle } from '../../engine/protocol/control.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { readSummary } from '../../engine/store/manifest.js';
 import { BenchtopError, EXIT, messageOf } from '../../engine/util/errors.js';
-import { counted } from '../../engine/util/text.js';
+import { counted } from '../../engine/util/format.js';
 import type { PaneName } from '../state/view.js';
 import { hasTerminal } from '../terminal/theme.js';
 import { print, say } from './output/print.js';

@@ -1,5 +1,5 @@
 import type { Control } from '../../engine/protocol/control.js';
-import { counted } from '../../engine/util/text.js';
+import { counted } from '../../engine/util/format.js';
 import { selectedSample } from '../state/sample-list.js';
 import type { Change } from '../state/store.js';
 import { selectedWorker, type View } from '../state/view.js';

@@ -1,4 +1,4 @@
-import type { LoadKnob } from '../../engine/load/steps.js';
+import type { LoadKnob } from '../../engine/protocol/load.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { wantedWords } from '../state/load-debouncer.js';
 import type { Change } from '../state/store.js';

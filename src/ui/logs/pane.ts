@@ -9,11 +9,11 @@
 // - Selecting another worker needs no change of state: a position holds only for the log it was made in.
 import { comparePlaces } from '../../engine/logs/page.js';
 import { LOG_END } from '../../engine/logs/reader.js';
+import { percent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import type { PaneContent } from '../panes/pane.js';
 import { cellsOf, sliceCells, wrapWords } from '../widgets/cells.js';
 import { clip, dim, type Line, styled } from '../widgets/line.js';
-import { percent } from '../widgets/numbers.js';
 import type { LogView } from './actions.js';
 import { drawRow, STDERR_MARK } from './rows.js';
 import { anchorOf, firstShown, type LogState, matchOf, patternOf, searchResult } from './state.js';

@@ -1,9 +1,8 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { History, Track } from '../../engine/protocol/inspect.js';
-import { spoken } from '../../engine/util/text.js';
+import { amount, duration, gib, percent, spoken, threeDigits } from '../../engine/util/format.js';
 import type { LoadedView } from '../state/view.js';
 import type { Style } from '../widgets/line.js';
-import { amount, duration, gib, percent, threeDigits } from '../widgets/numbers.js';
 import { paceOf } from '../widgets/pace.js';
 import type { Curve } from '../widgets/plot.js';
 import { averaged, held, windowSteps } from './job-tracks.js';

@@ -1,9 +1,9 @@
 import type { History, Track } from '../../engine/protocol/inspect.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import { UNKNOWN } from '../../engine/util/format.js';
 import type { Need } from '../state/query-cache.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, joinFitting, type Line, type Style, styled } from '../widgets/line.js';
-import { UNKNOWN } from '../widgets/numbers.js';
 import { type PlotArea, plot, roundTop } from '../widgets/plot.js';
 import { axisLine, columnAt, markLines, marksByColumn, type TimeAxis, timeAxis } from '../widgets/time-axis.js';
 import type { Chart } from './chart-list.js';

@@ -1,8 +1,9 @@
 import type { History, Mark } from '../../engine/protocol/inspect.js';
-import { oneLine, spoken } from '../../engine/util/text.js';
+import { clock, spoken } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
 import { dim, type Line, styled } from '../widgets/line.js';
-import { clamp, clock } from '../widgets/numbers.js';
+import { clamp } from '../widgets/numbers.js';
 import { columnAt, MARK_STYLES, markWords, type TimeAxis } from '../widgets/time-axis.js';
 import { chartsOf } from './chart-list.js';
 import { axisOf, chartStack, historyNeed } from './chart-stack.js';

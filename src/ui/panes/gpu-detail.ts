@@ -1,9 +1,9 @@
 import type { GpuProcess, GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import { amount, gib, percent, threeDigits, UNKNOWN, whole } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { gpuNotes, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
-import { amount, gib, percent, threeDigits, UNKNOWN, whole } from '../widgets/numbers.js';
 import { flow, paragraph, section } from '../widgets/text.js';
 import { gpuCharts } from './chart-list.js';
 import { chartStack, historyNeed } from './chart-stack.js';

@@ -1,11 +1,12 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
+import { gib, percent } from '../../engine/util/format.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { bar } from '../widgets/bar.js';
 import { gpuLine } from '../widgets/gpu-line.js';
 import { gpuNotes, otherUsers, whyNoGpus } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, type Style, styled } from '../widgets/line.js';
-import { clamp, gib, percent } from '../widgets/numbers.js';
+import { clamp } from '../widgets/numbers.js';
 import { paragraph } from '../widgets/text.js';
 import { gpuDetail } from './gpu-detail.js';
 import { firstAround, type Pane } from './pane.js';

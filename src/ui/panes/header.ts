@@ -1,10 +1,10 @@
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import { amount, clock, percent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
 import type { LoadedView } from '../state/view.js';
 import { bar } from '../widgets/bar.js';
 import { clip, dim, fit, joinFitting, type Line, type Span, spread, styled, widthOf } from '../widgets/line.js';
-import { amount, clock, percent } from '../widgets/numbers.js';
 import { SESSION_STYLES } from '../widgets/session-styles.js';
 import { rateWords } from './queue-figures.js';
 import { loadWords, sloWords, stepWords } from './stage-progress.js';

@@ -1,9 +1,9 @@
 import { type HistoryPoint, hasEnded } from '../../engine/protocol/snapshot.js';
+import { amount, duration, threeDigits } from '../../engine/util/format.js';
 import { isSide } from '../layout/shape.js';
 import { hasCurve } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, fit, joinFitting, type Line, styled } from '../widgets/line.js';
-import { amount, duration, threeDigits } from '../widgets/numbers.js';
 import { paceOf } from '../widgets/pace.js';
 import { sparkline } from '../widgets/sparkline.js';
 import type { Timing } from './stage-figures.js';

@@ -1,8 +1,8 @@
 import { hasEnded, type SampleCounts } from '../../engine/protocol/snapshot.js';
+import { amount } from '../../engine/util/format.js';
 import { isHeld, lengthOf, listingOf, listNeeds, SAMPLE_LISTS, stepSample } from '../state/sample-list.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
-import { amount } from '../widgets/numbers.js';
 import type { Pane } from './pane.js';
 import { FIGURES_WIDTH, figureRows, figures, summary } from './queue-figures.js';
 import { sampleDetail } from './sample-detail.js';

@@ -1,9 +1,10 @@
 import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.js';
-import { counted, grouped, oneLine } from '../../engine/util/text.js';
+import { counted, duration, gib, grouped } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
 import { dim, type Line, styled } from '../widgets/line.js';
 import { metricPairs } from '../widgets/metrics.js';
-import { clamp, duration, gib } from '../widgets/numbers.js';
+import { clamp } from '../widgets/numbers.js';
 import { flow, paragraph, section, wrapText } from '../widgets/text.js';
 import { awaiting, type Detail } from './pane.js';
 import { STATUSES } from './sample-rows.js';

@@ -1,12 +1,12 @@
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import { type FlightView, hasEnded } from '../../engine/protocol/snapshot.js';
+import { amount, duration, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { type Listing, lengthOf, SAMPLE_LISTS } from '../state/sample-list.js';
 import type { LoadedView } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import type { Shown } from '../widgets/cut.js';
 import { dim, type Line, type Style, styled, widthOf } from '../widgets/line.js';
-import { amount, duration, UNKNOWN } from '../widgets/numbers.js';
 import { paragraph } from '../widgets/text.js';
 import { awaiting, firstAround } from './pane.js';
 

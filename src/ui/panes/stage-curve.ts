@@ -1,8 +1,8 @@
-import { levelOf } from '../../engine/load/steps.js';
+import { levelOf } from '../../engine/protocol/load.js';
+import { amount, duration } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, type Line, spread } from '../widgets/line.js';
-import { amount, duration } from '../widgets/numbers.js';
 import { roundTop } from '../widgets/plot.js';
 import { scatter } from '../widgets/scatter.js';
 import { axesOf, loadLabel, SIGNS, signOf, timingName } from './stage-figures.js';

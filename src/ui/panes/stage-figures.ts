@@ -1,5 +1,4 @@
-import { levelOf } from '../../engine/load/steps.js';
-import type { Load } from '../../engine/protocol/report.js';
+import { type Load, levelOf } from '../../engine/protocol/load.js';
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
 import { stagesOf, stageUnderWay } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';

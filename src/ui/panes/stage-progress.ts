@@ -1,11 +1,11 @@
 import { hasEnded, type StagePoint } from '../../engine/protocol/snapshot.js';
-import { formatShare, oneLine } from '../../engine/util/text.js';
+import { formatShare, threeDigits } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
 import { wantedWords } from '../state/load-debouncer.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, joinFitting, type Line, styled, widthOf } from '../widgets/line.js';
-import { threeDigits } from '../widgets/numbers.js';
 
 /** "step 3/5" or "search 4/~7", with a space after it. */
 export function stepWords({ snapshot: { step, state } }: LoadedView): Line {

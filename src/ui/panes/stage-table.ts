@@ -1,9 +1,8 @@
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
-import { formatShare } from '../../engine/util/text.js';
+import { amount, duration, formatShare, threeDigits } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
-import { amount, duration, threeDigits } from '../widgets/numbers.js';
 import { axesOf, loadLabel, signOf, type Timing, timingName } from './stage-figures.js';
 
 const SIGN_WIDTH = 1;

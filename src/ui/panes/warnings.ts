@@ -1,4 +1,5 @@
-import { counted, oneLine } from '../../engine/util/text.js';
+import { counted } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
 import { wrapText } from '../widgets/text.js';

@@ -1,11 +1,12 @@
 import type { TreeProcess, WorkerDetail } from '../../engine/protocol/inspect.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { counted, oneLine } from '../../engine/util/text.js';
+import { amount, clock, counted, gib, percent, UNKNOWN } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 import { type LoadedView, selectedWorker } from '../state/view.js';
 import { otherUsers } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { metricPairs, metricValue } from '../widgets/metrics.js';
-import { amount, clamp, clock, gib, idList, percent, UNKNOWN } from '../widgets/numbers.js';
+import { clamp, idList } from '../widgets/numbers.js';
 import { plot } from '../widgets/plot.js';
 import { flow, labelled, paragraph, section } from '../widgets/text.js';
 import { held } from './job-tracks.js';

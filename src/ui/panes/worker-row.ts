@@ -1,8 +1,9 @@
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { counted, oneLine } from '../../engine/util/text.js';
+import { amount, clock, counted, gib, percent, UNKNOWN } from '../../engine/util/format.js';
+import { oneLine } from '../../engine/util/text.js';
 
 import { dim, fit, joinFitting, type Line, type Style, styled, widthOf } from '../widgets/line.js';
-import { amount, clock, gib, idList, percent, UNKNOWN } from '../widgets/numbers.js';
+import { idList } from '../widgets/numbers.js';
 
 /** The glyphs tell the states apart without colour too. */
 export const WORKER_STATES: Record<WorkerState, { style: Style | null; glyph: string }> = {

@@ -1,4 +1,4 @@
-import type { LoadKnob } from '../../engine/load/steps.js';
+import type { LoadKnob } from '../../engine/protocol/load.js';
 
 /** Longer than a keyboard waits before it repeats a key that is held. */
 const SETTLE_MS = 700;

@@ -1,9 +1,10 @@
 import { type GpuProcess, unreadableGpus } from '../../engine/protocol/gpus.js';
+import { gib, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { wrapWords } from '../widgets/cells.js';
 import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
-import { clamp, gib, idList, UNKNOWN } from '../widgets/numbers.js';
+import { clamp, idList } from '../widgets/numbers.js';
 import { rule } from '../widgets/rule.js';
 import { type BoxView, type Owner, ownersOf } from './view.js';
 

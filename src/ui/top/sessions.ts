@@ -1,8 +1,9 @@
+import { amount, clock, percent, threeDigits } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { bar } from '../widgets/bar.js';
 import { cellsOf } from '../widgets/cells.js';
 import { dim, fit, joinFitting, type Line, styled } from '../widgets/line.js';
-import { amount, clamp, clock, idList, percent, threeDigits } from '../widgets/numbers.js';
+import { clamp, idList } from '../widgets/numbers.js';
 import { paceOf } from '../widgets/pace.js';
 import { rule } from '../widgets/rule.js';
 import { SESSION_STYLES } from '../widgets/session-styles.js';

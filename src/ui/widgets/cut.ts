@@ -1,4 +1,4 @@
-import { amount } from './numbers.js';
+import { amount } from '../../engine/util/format.js';
 
 /** The part of a list that is on the screen. */
 export interface Shown {

@@ -1,9 +1,10 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
+import { gib, percent, UNKNOWN, whole } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { bar } from './bar.js';
 import { wrapWords } from './cells.js';
 import { dim, fit, type Line, type Style, styled } from './line.js';
-import { clamp, gib, percent, UNKNOWN, whole } from './numbers.js';
+import { clamp } from './numbers.js';
 import { sparkline } from './sparkline.js';
 
 /** From here on, a line has the name, the power and the temperature. */

@@ -1,6 +1,6 @@
 import type { HostUse } from '../../engine/protocol/gpus.js';
+import { gib, percent } from '../../engine/util/format.js';
 import { dim, type Line } from './line.js';
-import { gib, percent } from './numbers.js';
 
 export function hostWords(host: HostUse | null): Line {
   return [

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import { figureName } from '../../../src/engine/compare/comparison.js';
 import type { Level } from '../../../src/engine/compare/load-level.js';
-import type { Load } from '../../../src/engine/protocol/report.js';
+import type { Load } from '../../../src/engine/protocol/load.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';

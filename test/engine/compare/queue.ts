@@ -2,7 +2,8 @@ import { type Level, LevelTally } from '../../../src/engine/compare/load-level.j
 import type { Run } from '../../../src/engine/compare/run.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { sloBounds } from '../../../src/engine/plan/slo-bounds.js';
-import type { Load, Report } from '../../../src/engine/protocol/report.js';
+import type { Load } from '../../../src/engine/protocol/load.js';
+import type { Report } from '../../../src/engine/protocol/report.js';
 import { stepMs } from '../../../src/engine/simulator/model.js';
 import type { SampleRecord } from '../../../src/engine/store/reader.js';
 import { seededRandom } from '../../../src/engine/util/random.js';

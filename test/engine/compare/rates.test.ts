@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import type { Level } from '../../../src/engine/compare/load-level.js';
 import { criticalT } from '../../../src/engine/compare/student-t.js';
-import type { Load } from '../../../src/engine/protocol/report.js';
+import type { Load } from '../../../src/engine/protocol/load.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 
 const PAIRS = Number(process.env.COMPARE_PAIRS ?? 100);

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
+import type { Expectation, FileRecord } from '../../../src/engine/datasets/file-record.js';
 import { readJsonDocument } from '../../../src/engine/datasets/json-document.js';
-import { type Expectation, type FileRecord, readRecords } from '../../../src/engine/datasets/records.js';
+import { readRecords } from '../../../src/engine/datasets/records.js';
 import { UsageError } from '../../../src/engine/util/errors.js';
 
 type Content = string | Buffer;

@@ -4,11 +4,12 @@ import { warningsOf } from '../../../src/engine/diagnostics/warnings.js';
 import { UsageTally } from '../../../src/engine/metrics/resource-stats.js';
 import { Tally } from '../../../src/engine/metrics/sample-stats.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
+import { sampleTimings } from '../../../src/engine/metrics/timings.js';
 import type { Pulse, SessionEvent, SessionReading, Workload } from '../../../src/engine/protocol/events.js';
 import type { GpuSample } from '../../../src/engine/protocol/gpus.js';
-import type { Load, StageFigures, Warning } from '../../../src/engine/protocol/report.js';
-import type { ServerLoad } from '../../../src/engine/protocol/server-load.js';
-import { sampleTimings } from '../../../src/engine/report/outputs.js';
+import type { Load } from '../../../src/engine/protocol/load.js';
+import type { ServerLoad } from '../../../src/engine/protocol/metrics.js';
+import type { StageFigures, Warning } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/reader.js';
 
 type Each<Value> = Partial<Value> | ((index: number) => Partial<Value>);

@@ -1,13 +1,14 @@
 import { Arrivals, fitTo, type PacedLoad } from '../../../src/engine/load/arrivals.js';
 import { SampleQueue } from '../../../src/engine/load/sample-queue.js';
 import { lengthOf } from '../../../src/engine/load/stage-runner.js';
-import { bracket, loadAt, nextStep, type Search, type StepResult } from '../../../src/engine/load/steps.js';
+import { bracket, loadAt, nextStep } from '../../../src/engine/load/steps.js';
 import { SloTally } from '../../../src/engine/metrics/slo.js';
 import { planLength, planLoad } from '../../../src/engine/plan/load.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import { planSlo, planSteps, withFirstStep } from '../../../src/engine/plan/slo-and-steps.js';
-import type { Slo } from '../../../src/engine/plan/slo-bounds.js';
+import type { Search, StepResult } from '../../../src/engine/protocol/load.js';
 import type { LengthPlan } from '../../../src/engine/protocol/plan.js';
+import type { Slo } from '../../../src/engine/protocol/slo.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 
 /** A server with one queue. A request takes `ms`, give or take `spread` of it, and its first token a quarter of that. */

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bracket, nextLevel, nextStep, type Search, type StepResult } from '../../../src/engine/load/steps.js';
+import { bracket, nextLevel, nextStep } from '../../../src/engine/load/steps.js';
 import { type Judged, SloTally } from '../../../src/engine/metrics/slo.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
+import type { Search, StepResult } from '../../../src/engine/protocol/load.js';
 
 function judge(slo: string, samples: Partial<Judged>[]) {
   const tally = new SloTally({

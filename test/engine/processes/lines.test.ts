@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { MAX_SERIES, type MetricBatch } from '../../../src/engine/metrics/worker-metrics.js';
+import { MAX_SERIES } from '../../../src/engine/metrics/worker-metrics.js';
 import { LineWatcher } from '../../../src/engine/processes/line-watcher.js';
 import { LineSplitter } from '../../../src/engine/processes/lines.js';
+import type { MetricBatch } from '../../../src/engine/protocol/metrics.js';
 
 function split(chunks: Buffer[]): string[][] {
   const splitter = new LineSplitter();

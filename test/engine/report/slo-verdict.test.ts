@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
-import type { StepResult, Steps } from '../../../src/engine/load/steps.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Attempt } from '../../../src/engine/protocol/attempt.js';
-import type { Load, Report } from '../../../src/engine/protocol/report.js';
-import { exitCodeOf, type Status } from '../../../src/engine/protocol/snapshot.js';
+import type { Load, StepResult, Steps } from '../../../src/engine/protocol/load.js';
+import type { Report } from '../../../src/engine/protocol/report.js';
+import type { Status } from '../../../src/engine/protocol/snapshot.js';
 import { writeReport } from '../../../src/engine/report/write-report.js';
+import { exitCodeOf } from '../../../src/engine/store/final-snapshot.js';
 import { sloSummary } from '../../../src/ui/cli/output/summary-stages.js';
 import { concurrency, rate } from '../diagnostics/story.js';
 import { at, attempt, recorded } from './html/record.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { timingsOf } from '../../../src/engine/protocol/attempt.js';
+import { timingsOf } from '../../../src/engine/metrics/timings.js';
 import { ReplyReader } from '../../../src/engine/targets/http/reply-reader.js';
 import { sse, token } from '../../support/servers.js';
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { ServerLoad } from '../../../src/engine/protocol/server-load.js';
+import type { ServerLoad } from '../../../src/engine/protocol/metrics.js';
 import { ServerWatcher } from '../../../src/engine/telemetry/servers/poller.js';
 import { readPrometheus } from '../../../src/engine/telemetry/servers/prometheus.js';
 import { readRecordPage } from '../../../src/engine/telemetry/servers/record-page.js';

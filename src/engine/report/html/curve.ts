@@ -1,5 +1,5 @@
-import { levelOf } from '../../load/steps.js';
-import { describeLoad, loadVaries, type Report } from '../../protocol/report.js';
+import { describeLoad, levelOf } from '../../protocol/load.js';
+import { loadVaries, type Report } from '../../protocol/report.js';
 import { format } from './format.js';
 import { byLevel, largest } from './levels.js';
 import { figure, type Part, section, sideBySide } from './markup.js';

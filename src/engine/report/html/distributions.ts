@@ -1,8 +1,9 @@
-import { type Timings, timingsOf } from '../../protocol/attempt.js';
-import { describeLoad, type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
+import { type Timings, timingsOf } from '../../metrics/timings.js';
+import { describeLoad } from '../../protocol/load.js';
+import { type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
 import { type Blob, bytesOf } from '../../store/blobs.js';
 import type { Db } from '../../store/schema.js';
-import { grouped } from '../../util/text.js';
+import { grouped } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './levels.js';
 import { figure, type Part, section, sideBySide } from './markup.js';

@@ -1,7 +1,7 @@
 import type { Report } from '../../protocol/report.js';
 import type { Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
-import { counted, grouped } from '../../util/text.js';
+import { counted, grouped } from '../../util/format.js';
 import type { Axis, Key, LanesChart, Series } from './chart.js';
 import { format } from './format.js';
 import { figure, type Part, section, sideBySide } from './markup.js';

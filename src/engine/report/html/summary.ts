@@ -1,6 +1,5 @@
-import { capitalized } from '../../diagnostics/warning-text.js';
+import { describeLoad } from '../../protocol/load.js';
 import {
-  describeLoad,
   type Figures,
   loadVaries,
   type MaxLoad,
@@ -9,7 +8,8 @@ import {
   unknownGateCause,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { counted, formatShare, grouped } from '../../util/text.js';
+import { counted, formatShare, grouped } from '../../util/format.js';
+import { capitalized } from '../../util/text.js';
 import { format, UNKNOWN } from './format.js';
 import { badge, facts, html, type Part, rest, section } from './markup.js';
 

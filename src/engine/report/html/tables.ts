@@ -1,6 +1,7 @@
-import { type Distribution, describeLoad, type Report, type StageFigures } from '../../protocol/report.js';
+import { describeLoad } from '../../protocol/load.js';
+import type { Distribution, Report, StageFigures } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { formatShare } from '../../util/text.js';
+import { formatShare } from '../../util/format.js';
 import { format, UNKNOWN } from './format.js';
 import { type Column, html, type Part, rest, section, table } from './markup.js';
 import { verdict } from './summary.js';

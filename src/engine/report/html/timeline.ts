@@ -1,7 +1,8 @@
+import type { TimedEvent } from '../../protocol/events.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
-import { describeLoad, type Report } from '../../protocol/report.js';
+import { describeLoad } from '../../protocol/load.js';
+import type { Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import type { TimedEvent } from '../../store/batch.js';
 import { Chronicle, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
 import type { Axis, Band, Colour, Overlay, Series } from './chart.js';

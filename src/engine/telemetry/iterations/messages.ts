@@ -1,4 +1,4 @@
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 
 export interface IterationCounts {
   written: number;

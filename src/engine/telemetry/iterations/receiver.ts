@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { Pull } from 'zeromq';
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 import { MAX_FRAME_BYTES, readFrame } from './frame.js';
 import type { Inlet } from './messages.js';
 import { RecordLoad } from './record-load.js';

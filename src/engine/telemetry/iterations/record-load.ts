@@ -1,4 +1,4 @@
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 
 /** The fields of TensorRT-LLM's iteration record that tell the load. Any may be absent or of another type. */
 interface LoadFields {

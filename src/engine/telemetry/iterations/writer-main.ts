@@ -1,7 +1,7 @@
 // The iteration writer's process. However it is told to end, it first writes what has been sent.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { context } from 'zeromq';
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 import { fileCause, messageOf } from '../../util/errors.js';
 import { removeRuntimeDir } from '../../util/runtime-dir.js';
 import { LineFile } from './line-file.js';

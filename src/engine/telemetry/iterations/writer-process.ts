@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 import { messageOf } from '../../util/errors.js';
 import { entryPoint } from '../../util/package-files.js';
 import { oneLine } from '../../util/text.js';

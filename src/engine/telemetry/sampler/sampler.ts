@@ -1,6 +1,12 @@
-import type { GpuSample, GpuStatus, ResourceReading, SamplerHealth } from '../../protocol/gpus.js';
-import { isUnreadable, withoutCurrentValues } from '../../protocol/gpus.js';
-import { spoken } from '../../util/text.js';
+import {
+  type GpuSample,
+  type GpuStatus,
+  isUnreadable,
+  type ResourceReading,
+  type SamplerHealth,
+  withoutCurrentValues,
+} from '../../protocol/gpus.js';
+import { spoken } from '../../util/format.js';
 import type { GpuInventory } from '../gpu/source.js';
 import { DriverStart } from './driver-start.js';
 import { Suspects } from './gpu-quarantine.js';

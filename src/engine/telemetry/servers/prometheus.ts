@@ -1,4 +1,4 @@
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 import { combineRanks } from '../iterations/record-load.js';
 
 interface Dialect {

@@ -1,4 +1,4 @@
-import type { ServerLoad } from '../../protocol/server-load.js';
+import type { ServerLoad } from '../../protocol/metrics.js';
 import { RecordLoad } from '../iterations/record-load.js';
 
 /** Enough for the last iteration of every rank. */

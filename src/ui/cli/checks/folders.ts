@@ -4,9 +4,9 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { CONTROL_SOCKET, FILES } from '../../../engine/protocol/session-folder.js';
 import { BenchtopError, fileCause } from '../../../engine/util/errors.js';
+import { gib } from '../../../engine/util/format.js';
 import { sessionsHome } from '../../../engine/util/home.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
-import { gib } from '../../widgets/numbers.js';
 import type { Finding } from './finding.js';
 
 const ROOMY_MB = 1024;

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { logoutWarning } from '../../../engine/daemon/logout.js';
+import { grouped } from '../../../engine/util/format.js';
 import { packageFile } from '../../../engine/util/package-files.js';
-import { grouped, oneLine } from '../../../engine/util/text.js';
+import { oneLine } from '../../../engine/util/text.js';
 import type { Finding } from './finding.js';
 
 const ROOMY_FILE_LIMIT = 16_384;

@@ -1,8 +1,7 @@
 import { listSessions } from '../../../engine/client/find-session.js';
 import { publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { grouped } from '../../../engine/util/text.js';
-import { clock } from '../../widgets/numbers.js';
+import { clock, grouped } from '../../../engine/util/format.js';
 import type { Args } from '../command.js';
 import { print, printJson, table } from '../output/print.js';
 

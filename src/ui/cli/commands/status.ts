@@ -1,12 +1,11 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { hasEnded, publicStatus, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
-import { grouped, oneLine } from '../../../engine/util/text.js';
+import { amount, gibibytes, grouped, percent, UNKNOWN, whole } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { lostWords, otherUsers, whyNoGpus } from '../../widgets/gpu-words.js';
 import { metricWords } from '../../widgets/metrics.js';
-import { amount, percent, UNKNOWN, whole } from '../../widgets/numbers.js';
 import type { Args } from '../command.js';
-import { gibibytes } from '../output/figures.js';
 import { print, printJson, table } from '../output/print.js';
 import { progressLine } from '../output/progress.js';
 import { printTmuxLine } from '../output/tmux-line.js';

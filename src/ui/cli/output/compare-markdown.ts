@@ -1,6 +1,6 @@
 import type { Change, Comparison, StageComparison } from '../../../engine/compare/comparison.js';
+import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { UNKNOWN } from '../../widgets/numbers.js';
 import {
   COLUMNS,
   changeCells,

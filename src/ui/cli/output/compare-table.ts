@@ -1,7 +1,7 @@
 import type { Comparison, Difference } from '../../../engine/compare/comparison.js';
+import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { cellsOf, sliceCells, wrapWords } from '../../widgets/cells.js';
-import { UNKNOWN } from '../../widgets/numbers.js';
 import {
   COLUMNS,
   changeCells,

@@ -9,9 +9,8 @@ import {
   type StageSide,
 } from '../../../engine/compare/comparison.js';
 import { loadName } from '../../../engine/compare/stages.js';
-import { counted, grouped, oneLine } from '../../../engine/util/text.js';
-import { duration, UNKNOWN } from '../../widgets/numbers.js';
-import { figure } from './figures.js';
+import { counted, duration, figure, grouped, UNKNOWN } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 
 /* What the table and the Markdown both say. */
 

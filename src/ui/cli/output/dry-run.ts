@@ -1,9 +1,10 @@
 import { rehearse } from '../../../engine/plan/dry-run.js';
 import type { Launch } from '../../../engine/plan/launch.js';
+import { describeLoad } from '../../../engine/protocol/load.js';
 import type { Plan } from '../../../engine/protocol/plan.js';
-import { describeLoad } from '../../../engine/protocol/report.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { counted, grouped, oneLine, spoken } from '../../../engine/util/text.js';
+import { counted, grouped, spoken } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { print, table } from './print.js';
 
 const SHOWN_LENGTH = 400;

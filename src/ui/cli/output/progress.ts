@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { LogTail } from '../../../engine/logs/tail.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
-import { counted, grouped, oneLine } from '../../../engine/util/text.js';
-import { clock, duration } from '../../widgets/numbers.js';
-import { figure } from './figures.js';
+import { clock, counted, duration, figure, grouped } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { say } from './print.js';
 
 const LINE_EVERY_MS = 5000;

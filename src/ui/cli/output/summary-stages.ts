@@ -1,6 +1,6 @@
 import { plansTimes } from '../../../engine/metrics/slo.js';
+import { describeLoad } from '../../../engine/protocol/load.js';
 import {
-  describeLoad,
   loadVaries,
   type MaxLoad,
   maxLoadNotes,
@@ -8,9 +8,7 @@ import {
   type SloFigures,
   unknownGateCause,
 } from '../../../engine/protocol/report.js';
-import { formatShare, grouped } from '../../../engine/util/text.js';
-import { duration, UNKNOWN } from '../../widgets/numbers.js';
-import { figure } from './figures.js';
+import { duration, figure, formatShare, grouped, UNKNOWN } from '../../../engine/util/format.js';
 import { table } from './print.js';
 
 export function stageTable(report: Report): string {

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Distribution, describeLoad, loadVaries, type Report } from '../../../engine/protocol/report.js';
+import { describeLoad } from '../../../engine/protocol/load.js';
+import { type Distribution, loadVaries, type Report } from '../../../engine/protocol/report.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
-import { grouped, oneLine } from '../../../engine/util/text.js';
+import { duration, figure, gibibytes, grouped, percent, UNKNOWN } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { metricValue } from '../../widgets/metrics.js';
-import { duration, percent, UNKNOWN } from '../../widgets/numbers.js';
-import { figure, gibibytes } from './figures.js';
 import { table } from './print.js';
 import { sloSummary, stageTable } from './summary-stages.js';
 

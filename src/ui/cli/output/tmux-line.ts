@@ -2,9 +2,10 @@ import { resolve } from 'node:path';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
+import { amount, clock, gib, percent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../top/view.js';
-import { amount, clock, gib, idList, percent } from '../../widgets/numbers.js';
+import { idList } from '../../widgets/numbers.js';
 import { liveSessions } from '../live-sessions.js';
 
 /** Prints the line for the newest live session, or the one named. With none it prints nothing. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { timingsOf } from '../../../../src/engine/protocol/attempt.js';
+import { timingsOf } from '../../../../src/engine/metrics/timings.js';
 import { ReplyReader } from '../../../../src/engine/targets/http/reply-reader.js';
 import { fixture } from '../../../support/box.js';
 import { sse, token } from '../../../support/servers.js';

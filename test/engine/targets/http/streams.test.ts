@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { timingsOf } from '../../../../src/engine/protocol/attempt.js';
+import { timingsOf } from '../../../../src/engine/metrics/timings.js';
 import { nowMs } from '../../../../src/engine/util/clock.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../../../support/servers.js';
 import { cuts, split, wellFormed } from './arbitrary.js';

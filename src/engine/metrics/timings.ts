@@ -1,0 +1,54 @@
+import type { Reply } from '../protocol/attempt.js';
+import type { SampleRecord } from '../store/reader.js';
+
+export interface Timings {
+  ttftMs: number | null;
+  tpotMs: number | null;
+  latencyMs: number | null;
+}
+
+/** The definitions of TTFT, TPOT and latency, for the live figures and the report alike. */
+export function timingsOf(
+  reply: Pick<Reply, 'sentMs' | 'endedMs' | 'outputTokens' | 'firstChunkTokens' | 'decodeMs'>,
+  chunkMs: ArrayLike<number>,
+): Timings {
+  const { sentMs, endedMs, outputTokens, firstChunkTokens } = reply;
+  if (sentMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null };
+  const firstMs = chunkMs[0];
+  const lastMs = chunkMs[chunkMs.length - 1];
+  const latencyMs = endedMs - sentMs;
+  const decodeMs = reply.decodeMs ?? (chunkMs.length > 1 ? (lastMs ?? 0) - (firstMs ?? 0) : null);
+  const laterTokens = (outputTokens ?? 0) - (firstChunkTokens ?? 1);
+  const tpotMs = decodeMs !== null && laterTokens > 0 ? decodeMs / laterTokens : null;
+  return { ttftMs: firstMs === undefined ? null : firstMs - sentMs, tpotMs, latencyMs };
+}
+
+export interface SampleTimings extends Timings {
+  lagMs: number | null;
+}
+
+/** A sample's timings, rounded here once, so that the report's figures are those of the values in `outputs.jsonl`. */
+export function sampleTimings(sample: SampleRecord): SampleTimings {
+  const {
+    sent_ms: sentMs,
+    ended_ms: endedMs,
+    output_tokens: outputTokens,
+    first_chunk_tokens: firstChunkTokens,
+    decode_ms: decodeMs,
+  } = sample;
+  if (sentMs === null || endedMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null, lagMs: null };
+  const { ttftMs, tpotMs, latencyMs } = timingsOf(
+    { sentMs, endedMs, outputTokens, firstChunkTokens, decodeMs },
+    sample.chunk_ms,
+  );
+  return {
+    ttftMs: round(ttftMs),
+    tpotMs: round(tpotMs),
+    latencyMs: round(latencyMs),
+    lagMs: round(sentMs - sample.planned_ms),
+  };
+}
+
+function round(valueMs: number | null): number | null {
+  return valueMs === null ? null : Math.round(valueMs * 1e4) / 1e4;
+}

@@ -1,0 +1,52 @@
+export type Load =
+  | { mode: 'concurrency'; concurrency: number }
+  | { mode: 'rate'; rate: number; arrival: 'poisson' | 'constant'; concurrency: number | null }
+  | { mode: 'rate'; rate: number; arrival: 'gamma'; burstiness: number; concurrency: number | null }
+  | { mode: 'replay'; speed: number; concurrency: number | null }
+  /** `schedule` is one that a program brought through the library. */
+  | { mode: 'burst' | 'schedule'; concurrency: number | null };
+
+export function describeLoad(load: Load): string {
+  if (load.mode === 'concurrency') return `concurrency ${load.concurrency}`;
+  const speed = load.mode === 'replay' && load.speed !== 1 ? ` ×${load.speed}` : '';
+  const pattern = load.mode === 'rate' ? `${load.arrival} ${load.rate}/s` : load.mode + speed;
+  return load.concurrency === null ? pattern : `${pattern}, ${load.concurrency} at most`;
+}
+
+export type LoadKnob = 'concurrency' | 'rate';
+
+export interface Sweep {
+  knob: LoadKnob;
+  levels: number[];
+}
+
+export interface Search {
+  knob: LoadKnob;
+  low: number;
+  high: number;
+  /** Short steps flatter a rate, so the answer must hold for a long one. */
+  confirm?: boolean;
+}
+
+export type Steps = Sweep | Search;
+
+export interface Step {
+  level: number;
+  long?: boolean;
+}
+
+/** A step that has run to its end, or was skipped. */
+export interface StepResult extends Step {
+  /** Its last stage. */
+  stage: number;
+  /** `null` without an SLO. */
+  met: boolean | null;
+  /** It steers a search, but is run again before it may be part of the answer. */
+  skipped?: boolean;
+}
+
+/** What can be turned up or down of a load, if anything. */
+export function levelOf(load: Load): { knob: LoadKnob; value: number } | null {
+  if (load.mode === 'rate') return { knob: 'rate', value: load.rate };
+  return load.mode === 'concurrency' ? { knob: 'concurrency', value: load.concurrency } : null;
+}

@@ -1,0 +1,37 @@
+/** The values of one `[METRICS]` series over some stretch of time. */
+export interface MetricSeries {
+  name: string;
+  unit: string | null;
+  dimensions: Record<string, string>;
+  /** The values that were numbers. `sum`, `min` and `max` cover only these. */
+  count: number;
+  /** The values that were `nan` or `inf`. */
+  non_finite: number;
+  sum: number;
+  min: number | null;
+  max: number | null;
+  /** `null` if the last value was not finite. */
+  last: number | null;
+}
+
+export interface SampleMetric {
+  sample: number;
+  name: string;
+  value: number | null;
+}
+
+/** What a process has printed since the batch before. */
+export interface MetricBatch {
+  series: MetricSeries[];
+  /** The values whose lines named samples. */
+  samples: SampleMetric[];
+}
+
+/** A server's own view of its load. `null` is what it does not say. */
+export interface ServerLoad {
+  waiting: number | null;
+  running: number | null;
+  /** From 0 to 100. */
+  kv_cache_percent: number | null;
+  source: 'vllm' | 'sglang' | 'trtllm' | 'llamacpp' | 'iterations';
+}

@@ -1,0 +1,17 @@
+export interface Bound {
+  /** As it was written, without spaces. */
+  text: string;
+  figure: 'ttft' | 'tpot' | 'itl' | 'latency';
+  /** A percentile or the mean, which makes it a gate. `null` if it applies to each sample. */
+  statistic: number | 'mean' | null;
+  limit_ms: number;
+  inclusive: boolean;
+}
+
+export interface Slo {
+  bounds: Bound[];
+  /** The share of samples that must be within the bounds. */
+  attainment: number;
+  /** The user named that share, so missing it is missing a gate. */
+  attainment_is_gate: boolean;
+}
