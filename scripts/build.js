@@ -16,8 +16,8 @@ const entries = {
   simulator: 'src/engine/simulator/server-main.ts',
   tokenizer: 'src/engine/tokens/tokenizer-main.ts',
   // A watcher loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away.
-  aftermath: 'src/engine/client/crash-recovery.ts',
-  'ended-record': 'src/engine/store/ended-session-queries.ts',
+  'crash-recovery': 'src/engine/client/crash-recovery.ts',
+  'ended-session-queries': 'src/engine/store/ended-session-queries.ts',
   'process-tree': 'src/engine/client/process-tree.ts',
 };
 

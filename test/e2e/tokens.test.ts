@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openExisting } from '../../src/engine/store/schema.js';
-import { Counter } from '../../src/engine/tokens/text-counter.js';
+import { TextCounter } from '../../src/engine/tokens/text-counter.js';
 import { mockHub, put, smallTokenizer } from '../engine/tokens/small-tokenizer.js';
 import { Box, kill, readProc } from '../support/box.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../support/servers.js';
@@ -24,7 +24,7 @@ test("the discovered model's tokenizer makes prompts exact, and counts every rep
   );
   const box = new Box(hub.env);
   const { session } = await box.finish('smoke', '--url', server.url, '--samples', 500, '--prefix-tokens', 8);
-  const counter = new Counter(smallTokenizer());
+  const counter = new TextCounter(smallTokenizer());
   expect(new Set(server.requests.map(({ body }) => counter.countInput(body.messages)))).toEqual(new Set([40]));
   expect(session.report().tokens).toEqual({ input: 499 * 40 + 3, output: 499 * 4 + 2, source: 'tokenizer' });
   expect(session.outputs().at(-1)).toMatchObject({ input_tokens: 40, output_tokens: 4 });

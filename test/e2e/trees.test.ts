@@ -69,8 +69,8 @@ test("looking at a copy of a live session's folder ends nothing", async () => {
   const copy = join(box.dir, 'copy');
   cpSync(session.folder, copy, { recursive: true });
   // Without its socket, the copy looks like a session whose engine has died.
-  const card = JSON.parse(session.read(FILES.card));
-  box.write(join('copy', FILES.card), JSON.stringify({ ...card, runtime_dir: join(box.dir, 'nowhere') }));
+  const card = JSON.parse(session.read(FILES.manifest));
+  box.write(join('copy', FILES.manifest), JSON.stringify({ ...card, runtime_dir: join(box.dir, 'nowhere') }));
   expect(await box.ok('status', copy, '--json')).not.toContain('interrupted');
   await box.run('report', copy);
   allAre('runs', pids);

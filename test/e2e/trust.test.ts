@@ -4,7 +4,7 @@ import { workloadOf } from '../../src/engine/diagnostics/live-diagnostics.js';
 import { startSession } from '../../src/engine/index.js';
 import type { Settings } from '../../src/engine/plan/options.js';
 import { prepare } from '../../src/engine/plan/plan.js';
-import { grouped } from '../../src/engine/util/format.js';
+import { formatInteger } from '../../src/engine/util/format.js';
 import { Box } from '../support/box.js';
 import { NvmlStandIn } from '../support/nvml.js';
 import { mockServer, scripted, sse, token } from '../support/servers.js';
@@ -25,7 +25,7 @@ test('short replies, a warm cache and a hold are shown live, and are in the repo
   await session.control({ verb: 'stop' });
   const report = session.report();
   expect(codes(report)).toEqual(expected);
-  expect(JSON.stringify(report.warnings)).toContain(`${grouped(report.samples.completed)} shorter`);
+  expect(JSON.stringify(report.warnings)).toContain(`${formatInteger(report.samples.completed)} shorter`);
 });
 
 test("heat and a visitor on a worker's GPU are seen in mid-run", async () => {

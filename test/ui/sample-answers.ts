@@ -1,9 +1,9 @@
 // An engine's answers about a made-up session.
 import type {
-  Answer,
   History,
   Inspect,
   Query,
+  QueryResult,
   SampleDetail,
   SampleList,
   SampleRow,
@@ -20,7 +20,7 @@ export function inspectOf(snapshot: () => Snapshot): Inspect {
 }
 
 /** `text` stands wherever a user's or a server's words can. */
-export function answerTo(query: Query, snapshot: Snapshot, text = 'Tell me about GPUs.'): Answer {
+export function answerTo(query: Query, snapshot: Snapshot, text = 'Tell me about GPUs.'): QueryResult {
   if (query.about === 'history') return history(query.points, snapshot, text);
   if (query.about === 'worker') return worker(text);
   if (query.about === 'sample') return detail(query.id, snapshot, text);

@@ -4,17 +4,17 @@ import { afterEach, expect, test } from 'vitest';
 import { pickerLines } from '../../src/ui/screens/picker.js';
 import { callsForBell } from '../../src/ui/terminal/alarm.js';
 import { Painter, piecesOf } from '../../src/ui/terminal/painter.js';
-import { lookOf, prefer } from '../../src/ui/terminal/theme.js';
+import { prefer, themeOf } from '../../src/ui/terminal/theme.js';
 import { cellsOf, hasSureWidth } from '../../src/ui/widgets/cells.js';
-import { type Look, paint, styled } from '../../src/ui/widgets/line.js';
+import { paint, styled, type Theme } from '../../src/ui/widgets/line.js';
 import { sampleSnapshot } from './sample-view.js';
 
-const COLOUR: Look = { colour: true, ascii: false, theme: 'dark' };
-const ASCII: Look = { ...COLOUR, ascii: true };
+const COLOUR: Theme = { colour: true, ascii: false, theme: 'dark' };
+const ASCII: Theme = { ...COLOUR, ascii: true };
 
 afterEach(() => prefer({}));
 
-test.each<[NodeJS.ProcessEnv, Partial<Look>]>([
+test.each<[NodeJS.ProcessEnv, Partial<Theme>]>([
   [{ LANG: 'en_US.utf8' }, {}],
   [{ LANG: 'en_US.UTF-8', LC_ALL: 'C' }, { ascii: true }],
   [{ LANG: 'C', LC_CTYPE: 'UTF-8', LC_ALL: '' }, {}],
@@ -25,12 +25,12 @@ test.each<[NodeJS.ProcessEnv, Partial<Look>]>([
   [{ NO_COLOR: '', COLORFGBG: '15;0' }, {}],
   [{ COLORFGBG: '0;default;15' }, { theme: 'light' }],
 ])('the look follows %o', (env, expected) => {
-  expect(lookOf(env)).toEqual({ ...COLOUR, ...expected });
+  expect(themeOf(env)).toEqual({ ...COLOUR, ...expected });
 });
 
 test('a preference beats the environment', () => {
   prefer({ colour: 'on', ascii: 'off', theme: 'dark' });
-  expect(lookOf({ NO_COLOR: '1', LANG: 'C', COLORFGBG: '0;15' })).toEqual(COLOUR);
+  expect(themeOf({ NO_COLOR: '1', LANG: 'C', COLORFGBG: '0;15' })).toEqual(COLOUR);
 });
 
 test('paints only well-formed colours, and without colour only the selection', () => {

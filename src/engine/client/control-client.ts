@@ -6,7 +6,7 @@ import { onLines } from '../util/json-lines.js';
 type Question = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
 /** A connection to an engine's control socket. */
-export class Link {
+export class ControlClient {
   private readonly socket: Socket;
   private readonly waiting = new Map<number, (response: Response | null) => void>();
   private nextId = 0;

@@ -1,15 +1,15 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sweepFamily } from '../processes/kill-orphans.js';
+import { killOrphans } from '../processes/kill-orphans.js';
 import { isLocked } from '../processes/lock.js';
 import { isAlive, pidSpace, signal } from '../processes/proc.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import { FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/session-folder.js';
+import { FILES, identityOf, REPORT_LIMIT_MS, type SessionManifest } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { findRecordFlaw } from '../store/check-database.js';
+import { findDatabaseFlaw } from '../store/check-database.js';
 import { interrupted } from '../store/final-snapshot.js';
-import { readCard, tryReadCard, updateCard } from '../store/manifest.js';
-import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { readManifest, tryReadManifest, updateManifest } from '../store/manifest.js';
+import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { monotonicMs } from '../util/clock.js';
 import { holdsWithin } from '../util/deadline.js';
 import { removeRuntimeDir } from '../util/runtime-dir.js';
@@ -30,15 +30,15 @@ const CARD_REFRESH_MS = 3000;
  * While the guardian is still waiting out a long grace, the session is draining.
  */
 export async function settleIfGone(folder: string): Promise<Snapshot | null> {
-  const seen = readCard(folder);
+  const seen = readManifest(folder);
   const sameSpace = seen.pid_space === pidSpace();
   // The lock alone would call a copy of a live session's folder dead.
   if ((sameSpace && isAlive(identityOf(seen.engine))) || isInUse(folder)) return null;
   // The engine may have ended in good order, or another one taken over, since the first look.
-  let card = readCard(folder);
+  let card = readManifest(folder);
   if (!hasEnded(card.snapshot.state) && card.engine.pid === seen.engine.pid && sameSpace) {
     if (!(await endLeftovers(folder, card))) return { ...card.snapshot, state: 'draining', engine_pid: null };
-    card = readCard(folder);
+    card = readManifest(folder);
   }
   if (hasEnded(card.snapshot.state)) return card.snapshot;
   if (card.engine.pid !== seen.engine.pid || isInUse(folder)) return null;
@@ -48,40 +48,40 @@ export async function settleIfGone(folder: string): Promise<Snapshot | null> {
 
 /** The snapshot of a session whose card is damaged. */
 export async function recoverSnapshot(folder: string): Promise<Snapshot> {
-  await holdsWithin(CARD_REFRESH_MS, () => !isInUse(folder) || tryReadCard(folder) !== null);
-  return (isInUse(folder) ? readCard(folder) : readOrRecoverCard(folder)).snapshot;
+  await holdsWithin(CARD_REFRESH_MS, () => !isInUse(folder) || tryReadManifest(folder) !== null);
+  return (isInUse(folder) ? readManifest(folder) : readOrRecoverManifest(folder)).snapshot;
 }
 
 /** Returns false if the guardian is still at it, and has time left. */
-async function endLeftovers(folder: string, card: SessionCard): Promise<boolean> {
+async function endLeftovers(folder: string, card: SessionManifest): Promise<boolean> {
   const graceMs = card.grace_ms ?? KILL_GRACE_MS;
   const guardian = card.guardian ? identityOf(card.guardian) : null;
   // SIGCONT wakes a guardian that was stopped, and tells whether there is one.
   if (guardian !== null && signal(guardian, 'SIGCONT')) {
     const dueMs = card.guardian_due_ms ?? monotonicMs() + graceMs + GUARDIAN_MARGIN_MS;
-    if (card.guardian_due_ms === undefined) await updateCard(folder, card, { guardian_due_ms: dueMs });
+    if (card.guardian_due_ms === undefined) await updateManifest(folder, card, { guardian_due_ms: dueMs });
     const leftMs = dueMs - monotonicMs();
     if (!(await holdsWithin(Math.min(leftMs, LOOK_MS), () => !isAlive(guardian))) && leftMs > LOOK_MS) return false;
     signal(guardian, 'SIGKILL');
   }
   if (card.family !== null)
-    await sweepFamily(card.family, card.engine.start_ticks, Math.min(graceMs, MAX_SWEEP_GRACE_MS));
+    await killOrphans(card.family, card.engine.start_ticks, Math.min(graceMs, MAX_SWEEP_GRACE_MS));
   return true;
 }
 
-async function recordEnd(folder: string, card: SessionCard): Promise<Snapshot | null> {
+async function recordEnd(folder: string, card: SessionManifest): Promise<Snapshot | null> {
   const snapshot = interrupted(card.snapshot);
   // A folder with a damaged record is left as it is. Like one that cannot be written to, it is judged anew each time.
-  if (findRecordFlaw(folder, false) !== null) return snapshot;
+  if (findDatabaseFlaw(folder, false) !== null) return snapshot;
   await rm(join(folder, FILES.reserve), { force: true }).catch(() => undefined);
   if (card.killed_by_cancel) {
     // If the report cannot be written, the session counts as interrupted, whose advice then leads to the cause.
     await launchEngine({ cancelled: folder }, AbortSignal.timeout(REPORT_LIMIT_MS)).catch(() => undefined);
     if (isInUse(folder)) return null;
-    const after = readCard(folder).snapshot;
+    const after = readManifest(folder).snapshot;
     if (hasEnded(after.state)) return after;
   }
-  await updateCard(folder, card, { snapshot });
+  await updateManifest(folder, card, { snapshot });
   return snapshot;
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { FILES } from '../protocol/session-folder.js';
-import { tryReadCard } from '../store/manifest.js';
+import { tryReadManifest } from '../store/manifest.js';
 import { settleIfGone } from './crash-recovery.js';
 import { sessionFolders } from './find-session.js';
 
@@ -12,7 +12,7 @@ import { sessionFolders } from './find-session.js';
  */
 export async function cleanUpCrashed(): Promise<void> {
   const settle = async (folder: string): Promise<unknown> =>
-    tryReadCard(folder)?.snapshot.host === hostname() && settleIfGone(folder).catch(() => undefined);
+    tryReadManifest(folder)?.snapshot.host === hostname() && settleIfGone(folder).catch(() => undefined);
   try {
     await Promise.all(sessionFolders((folder) => existsSync(join(folder, FILES.reserve))).map(settle));
   } catch {

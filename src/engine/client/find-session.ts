@@ -87,7 +87,7 @@ function isListed(entry: string): boolean {
 }
 
 function hasCard(folder: string): boolean {
-  return existsSync(join(folder, FILES.card));
+  return existsSync(join(folder, FILES.manifest));
 }
 
 /** The folders of those of the user's sessions that are `wanted`. */

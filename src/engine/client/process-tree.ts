@@ -1,5 +1,5 @@
 import { listProcesses, type ProcessInfo, readProcFile } from '../processes/proc.js';
-import { markOf } from '../processes/tags.js';
+import { treeTagOf } from '../processes/tags.js';
 import type { TreeProcess } from '../protocol/inspect.js';
 import { oneLine } from '../util/text.js';
 
@@ -7,9 +7,9 @@ const MOST_LISTED = 500;
 
 /** The processes that bear the same mark as `pid`, and their descendants. It only looks. */
 export async function listTree(pid: number): Promise<TreeProcess[]> {
-  const mark = markOf(pid);
+  const mark = treeTagOf(pid);
   const living = (await listProcesses()).filter(({ state }) => state !== 'Z');
-  const own = living.filter((each) => each.pid === pid || (mark !== null && markOf(each.pid) === mark));
+  const own = living.filter((each) => each.pid === pid || (mark !== null && treeTagOf(each.pid) === mark));
   const listed = new Map<number, TreeProcess>();
   const visit = ({ pid, state }: ProcessInfo, depth: number): void => {
     if (listed.has(pid) || listed.size >= MOST_LISTED) return;

@@ -2,15 +2,15 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
-import type { Answer, Query } from '../protocol/inspect.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import type { EndedRecord } from '../store/ended-session-queries.js';
-import { readCard, tryReadCard } from '../store/manifest.js';
+import type { EndedSessionQueries } from '../store/ended-session-queries.js';
+import { readManifest, tryReadManifest } from '../store/manifest.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
-import { Link } from './control-client.js';
+import { ControlClient } from './control-client.js';
 import { cancelBySignal, endIfStuck, failIfStuck, isOutOfReach, notOurs } from './stuck-engine.js';
 
 const POLL_MS = 100;
@@ -19,10 +19,10 @@ const SOCKET_RETURN_MS = 2000;
 
 /** The session in a folder, reached through its engine while it has one. */
 export class FolderSession implements SessionHandle {
-  private link: Link | null = null;
+  private link: ControlClient | null = null;
   private last: Snapshot | null = null;
   private seen: Snapshot | null = null;
-  private record: Promise<EndedRecord> | null = null;
+  private record: Promise<EndedSessionQueries> | null = null;
   private closed = false;
 
   constructor(readonly folder: string) {}
@@ -44,13 +44,13 @@ export class FolderSession implements SessionHandle {
     }
   }
 
-  async inspect<Asked extends Query>(query: Asked): Promise<Answer<Asked['about']>> {
+  async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
     const { state, workers } = (this.link?.closed === false && this.seen) || (await this.snapshot());
     const answer = hasEnded(state) ? await this.askRecord(query) : await this.askEngine(query);
     const pid = query.about === 'worker' ? workers.find(({ id }) => id === query.id)?.pid : null;
-    if (!pid) return answer as Answer<Asked['about']>;
+    if (!pid) return answer as QueryResult<Asked['about']>;
     const { listTree } = await import('./process-tree.js');
-    return { ...answer, processes: await listTree(pid) } as Answer<Asked['about']>;
+    return { ...answer, processes: await listTree(pid) } as QueryResult<Asked['about']>;
   }
 
   close(): void {
@@ -77,7 +77,7 @@ export class FolderSession implements SessionHandle {
           : `The engine of ${session} runs, but its socket cannot be reached from here.\nTo end the session, run: benchtop cancel ${session}`,
       );
     }
-    if (control.verb === 'cancel' && state === 'cancelled' && tryReadCard(this.folder)?.killed_by_cancel)
+    if (control.verb === 'cancel' && state === 'cancelled' && tryReadManifest(this.folder)?.killed_by_cancel)
       return 'The session is cancelled. Its engine did not answer, so it was killed.';
     const ended = `${session} has already ended (${state}).`;
     if (['cancel', 'stop', 'kill'].includes(control.verb)) return ended;
@@ -96,29 +96,31 @@ export class FolderSession implements SessionHandle {
 
   /** The wait ends, since a silent engine is killed meanwhile and every step of an engine's end has a deadline. */
   private async cancelWithoutSocket(): Promise<string> {
-    const card = readCard(this.folder);
+    const card = readManifest(this.folder);
     if (!cancelBySignal(card) && isOutOfReach(card)) throw notOurs(card, 'cannot be reached through its socket');
     let last = await this.snapshot();
     for (; !hasEnded(last.state) && !this.closed; last = await this.snapshot()) await sleep(POLL_MS);
     return last.state === 'cancelled' ? 'The session is cancelled.' : `${last.session} has ended (${last.state}).`;
   }
 
-  private async askEngine(query: Query): Promise<Answer> {
+  private async askEngine(query: Query): Promise<QueryResult> {
     const response = await this.link?.ask({ ask: 'inspect', query });
     if (response && 'answer' in response) return response.answer;
     if (hasEnded((await this.snapshot()).state)) return this.askRecord(query);
     throw new BenchtopError(response && 'error' in response ? response.error : 'The engine cannot be reached.');
   }
 
-  private async askRecord(query: Query): Promise<Answer> {
-    this.record ??= import('../store/ended-session-queries.js').then(({ EndedRecord }) => new EndedRecord(this.folder));
+  private async askRecord(query: Query): Promise<QueryResult> {
+    this.record ??= import('../store/ended-session-queries.js').then(
+      ({ EndedSessionQueries }) => new EndedSessionQueries(this.folder),
+    );
     return (await this.record).answer(query);
   }
 
   private async look(): Promise<Snapshot> {
     let answer: Response | null | undefined = await this.link?.ask({ ask: 'snapshot' });
     for (let tries = 0; !(answer && 'snapshot' in answer); tries++) {
-      const card = tryReadCard(this.folder);
+      const card = tryReadManifest(this.folder);
       if (card === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
       if (hasEnded(card.snapshot.state) || this.closed) return card.snapshot;
       if (card.snapshot.host !== hostname()) return { ...card.snapshot, state: 'elsewhere' };
@@ -130,7 +132,7 @@ export class FolderSession implements SessionHandle {
         await sleep(20);
       }
       if (this.closed || !isRuntimeDir(card.runtime_dir)) continue;
-      if (this.link === null || this.link.closed) this.link = new Link(join(card.runtime_dir, CONTROL_SOCKET));
+      if (this.link === null || this.link.closed) this.link = new ControlClient(join(card.runtime_dir, CONTROL_SOCKET));
       answer = await this.link.ask({ ask: 'snapshot' });
     }
     return answer.snapshot;

@@ -3,15 +3,21 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ENGINE_TITLE } from '../plan/launch.js';
 import { childrenOf, isAlive, pidSpace, readProcess, readProcFile, signal } from '../processes/proc.js';
-import { CONTROL_SOCKET, FILES, identityOf, REPORT_LIMIT_MS, type SessionCard } from '../protocol/session-folder.js';
+import {
+  CONTROL_SOCKET,
+  FILES,
+  identityOf,
+  REPORT_LIMIT_MS,
+  type SessionManifest,
+} from '../protocol/session-folder.js';
 import { hasEnded } from '../protocol/snapshot.js';
-import { tryReadCard, updateCard } from '../store/manifest.js';
+import { tryReadManifest, updateManifest } from '../store/manifest.js';
 import { monotonicMs } from '../util/clock.js';
 import { holdsWithin } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
-import { Link } from './control-client.js';
+import { ControlClient } from './control-client.js';
 
 const PROBE_INTERVAL_MS = 500;
 /** After this much silence, a control other than `cancel` gives up. */
@@ -26,7 +32,7 @@ const DEATH_WAIT_MS = 30_000;
 export async function failIfStuck(folder: string, over: AbortSignal): Promise<never> {
   const { snapshot, engine } = await untilSilent(folder, GIVE_UP_MS, over);
   throw new BenchtopError(
-    `The engine of ${snapshot.session} (PID ${engine.pid}) has not answered for ${spoken(GIVE_UP_MS)}.\n` +
+    `The engine of ${snapshot.session} (PID ${engine.pid}) has not answered for ${formatDuration(GIVE_UP_MS)}.\n` +
       `Try again later, or end the session with: benchtop cancel ${snapshot.session}`,
   );
 }
@@ -49,7 +55,7 @@ export async function endIfStuck(folder: string, over: AbortSignal): Promise<nev
 }
 
 /** Cancels a session without its socket. Returns false if its engine is not a process that may be signalled. */
-export function cancelBySignal(card: SessionCard): boolean {
+export function cancelBySignal(card: SessionManifest): boolean {
   const engine = identityOf(card.engine);
   // A session that was started through the library runs inside the user's own program.
   if (card.pid_space !== pidSpace() || !readProcFile(engine.pid, 'cmdline')?.split('\0').includes(ENGINE_TITLE))
@@ -58,41 +64,42 @@ export function cancelBySignal(card: SessionCard): boolean {
 }
 
 /** Whether the engine may be alive, although `cancelBySignal` could not reach it. */
-export function isOutOfReach(card: SessionCard): boolean {
+export function isOutOfReach(card: SessionManifest): boolean {
   return card.pid_space !== pidSpace() || isAlive(identityOf(card.engine));
 }
 
-export function notOurs({ snapshot, engine }: SessionCard, trouble: string): BenchtopError {
+export function notOurs({ snapshot, engine }: SessionManifest, trouble: string): BenchtopError {
   return new BenchtopError(
     `The engine of ${snapshot.session} ${trouble}. It runs inside another program or container, which benchtop does not signal.\n` +
       `End that program yourself (PID ${engine.pid} where it runs). Its workers end with it.`,
   );
 }
 
-async function kill(folder: string, card: SessionCard): Promise<void> {
+async function kill(folder: string, card: SessionManifest): Promise<void> {
   const engine = identityOf(card.engine);
-  await updateCard(folder, card, { killed_by_cancel: true });
+  await updateManifest(folder, card, { killed_by_cancel: true });
   const helpers = childrenOf(engine.pid).flatMap((pid) => readProcess(pid) ?? []);
   // The guardian and the other helpers end when the engine does, unless they are stopped.
   if (signal(engine, 'SIGKILL')) for (const helper of helpers) signal(helper, 'SIGCONT');
 }
 
-async function untilSilent(folder: string, limitMs: number, over: AbortSignal): Promise<SessionCard> {
+async function untilSilent(folder: string, limitMs: number, over: AbortSignal): Promise<SessionManifest> {
   for (;;) {
     await sleep(PROBE_INTERVAL_MS, null, { signal: over });
-    const card = (await isSilent(folder, limitMs, over)) ? tryReadCard(folder) : null;
+    const card = (await isSilent(folder, limitMs, over)) ? tryReadManifest(folder) : null;
     if (card !== null) return card;
   }
 }
 
 /** Whether a living engine neither answers on a new connection nor refreshes its card within `limitMs`. */
 async function isSilent(folder: string, limitMs: number, over: AbortSignal): Promise<boolean> {
-  const card = tryReadCard(folder);
+  const card = tryReadManifest(folder);
   if (card === null || hasEnded(card.snapshot.state) || !isRuntimeDir(card.runtime_dir)) return false;
-  const writtenMs = (): number | undefined => statSync(join(folder, FILES.card), { throwIfNoEntry: false })?.mtimeMs;
+  const writtenMs = (): number | undefined =>
+    statSync(join(folder, FILES.manifest), { throwIfNoEntry: false })?.mtimeMs;
   const before = writtenMs();
   const local = card.pid_space === pidSpace();
-  const link = new Link(join(card.runtime_dir, CONTROL_SOCKET));
+  const link = new ControlClient(join(card.runtime_dir, CONTROL_SOCKET));
   let answered = false;
   void link.ask({ ask: 'snapshot' }).then((response) => {
     answered = response !== null;
@@ -104,7 +111,7 @@ async function isSilent(folder: string, limitMs: number, over: AbortSignal): Pro
 }
 
 /** The report of a long run keeps the engine from answering, and must not be taken for a hang. */
-function isWritingReport({ engine, reporting_since_ms: sinceMs }: SessionCard): boolean {
+function isWritingReport({ engine, reporting_since_ms: sinceMs }: SessionManifest): boolean {
   const stopped = readProcess(engine.pid)?.state.toUpperCase() === 'T';
   return sinceMs !== undefined && monotonicMs() - sinceMs < REPORT_LIMIT_MS && !stopped;
 }

@@ -1,4 +1,4 @@
-import { type Change, type FigureKey, higherIsBetter } from './comparison.js';
+import { type FigureChange, type FigureKey, higherIsBetter } from './comparison.js';
 import type { Estimate, Noise } from './estimates.js';
 import { rangeInterval, rangesOverlap } from './ranges.js';
 import { criticalT } from './student-t.js';
@@ -18,7 +18,7 @@ interface Reach {
 }
 
 /** How a figure moved from one run to the other. Its interval misses the truth with the chance `alpha`. */
-export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: number): Change {
+export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: number): FigureChange {
   const bare = { figure, a: a.value, b: b.value, change: null, interval: null, samples_needed: null };
   if (a.value === null || b.value === null) return { ...bare, verdict: 'not_comparable' };
   const absolute = figure === 'error_rate';

@@ -2,13 +2,13 @@ import type { Warning } from '../protocol/report.js';
 import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
 import { gateOf } from './gate.js';
 import { closedLoopRise } from './rising.js';
-import type { Run } from './run.js';
+import type { ComparedRun } from './run.js';
 import { differences } from './settings.js';
 import { compareLevels, type Pair, pairUp } from './stages.js';
 import { workloadDifference } from './workload.js';
 
 /** B against A. With `failOn`, it is also judged as a gate. */
-export function compareRuns(a: Run, b: Run, failOn: number | null): Comparison {
+export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | null): Comparison {
   const [first, second] = [a, b].map(({ report }) => report.slo?.bounds.toSorted().join());
   const sameSlo = first === second;
   const pairs = pairUp(a.levels, b.levels);
@@ -26,11 +26,11 @@ export function compareRuns(a: Run, b: Run, failOn: number | null): Comparison {
   };
 }
 
-function sideOf({ folder, report: { session, outcome, simulated, max_load, warnings } }: Run): SessionSide {
+function sideOf({ folder, report: { session, outcome, simulated, max_load, warnings } }: ComparedRun): SessionSide {
   return { session, folder, outcome, simulated, max_load, warnings };
 }
 
-function warningsOf(a: Run, b: Run, pairs: Pair[], sameSlo: boolean): Warning[] {
+function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: boolean): Warning[] {
   const [first, second] = [a.report.tokens.source, b.report.tokens.source];
   const messages = {
     simulated_and_real:

@@ -10,7 +10,7 @@ const RATES = { samples_per_s: 'samples/s', output_tokens_per_s: 'output tokens/
 export type Timing = keyof typeof TIMINGS;
 export type FigureKey = keyof typeof RATES | `${Timing}_ms.${'mean' | 'p50' | 'p99'}` | 'error_rate';
 
-export interface Change {
+export interface FigureChange {
   figure: FigureKey;
   a: number | null;
   b: number | null;
@@ -32,7 +32,7 @@ export interface StageSide {
 export interface StageComparison {
   a: StageSide | null;
   b: StageSide | null;
-  figures: Change[];
+  figures: FigureChange[];
 }
 
 export interface SessionSide {

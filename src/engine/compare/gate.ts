@@ -1,6 +1,6 @@
 import type { Comparison, Gate, StageComparison } from './comparison.js';
-import { type Finding, stageFindings } from './regressions.js';
-import type { Run } from './run.js';
+import { type Regression, stageFindings } from './regressions.js';
+import type { ComparedRun } from './run.js';
 import { compareLevels, loadName, type Pair } from './stages.js';
 
 /** The most that a B which is worse by just the limit risks failing. Figures move together, so it is less in practice. */
@@ -17,7 +17,12 @@ export interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
 }
 
 /** Whether B may follow A, if no figure is to be worse by more than the share `limit`. */
-export function gateOf(a: Run, b: Run, { pairs, sameSlo, stages, warnings }: Compared, limit: number): Gate {
+export function gateOf(
+  a: ComparedRun,
+  b: ComparedRun,
+  { pairs, sameSlo, stages, warnings }: Compared,
+  limit: number,
+): Gate {
   // Only one end of each interval can fail the gate.
   const sharper = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
   const doubts = warnings.filter(({ code }) => DOUBTS.includes(code)).map(({ message }) => message);
@@ -30,7 +35,7 @@ export function gateOf(a: Run, b: Run, { pairs, sameSlo, stages, warnings }: Com
     ...(stages.some((stage) => stage.a && stage.b) ? [] : ['The sessions have no load in common.']),
   ];
   const findings = [
-    ...faults.map((text): Finding => ({ verdict: 'failed', text })),
+    ...faults.map((text): Regression => ({ verdict: 'failed', text })),
     ...pairs.flatMap(([from, to], at) =>
       from && to ? stageFindings(from, to, stages[at]?.figures ?? [], sharper[at]?.figures ?? [], limit) : [],
     ),
@@ -42,7 +47,7 @@ export function gateOf(a: Run, b: Run, { pairs, sameSlo, stages, warnings }: Com
   return { fail_on: limit, passed, verdict, reasons: [...doubts, ...reasons] };
 }
 
-function runFaults(side: string, { report: { outcome, samples } }: Run): string[] {
+function runFaults(side: string, { report: { outcome, samples } }: ComparedRun): string[] {
   return [
     ...(outcome === 'completed' || outcome === 'stopped' ? [] : [`${side} ended as ${outcome}.`]),
     ...(samples.completed > 0 ? [] : [`${side} has no completed sample.`]),
@@ -50,7 +55,7 @@ function runFaults(side: string, { report: { outcome, samples } }: Run): string[
 }
 
 /** Two searches part ways by design, so there the loads that they found are judged. */
-function loadFaults(a: Run, b: Run, stages: StageComparison[], limit: number): string[] {
+function loadFaults(a: ComparedRun, b: ComparedRun, stages: StageComparison[], limit: number): string[] {
   const [before, after] = [a.report.max_load, b.report.max_load];
   if (before === null || after === null)
     return stages.flatMap((stage) => (stage.a && !stage.b ? [`B did not run ${loadName(stage.a.load)}.`] : []));

@@ -1,5 +1,5 @@
-import { Tally } from '../metrics/sample-stats.js';
-import { type Measured, type Span, type Timeline, united } from '../metrics/timeline.js';
+import { SampleStats } from '../metrics/sample-stats.js';
+import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
 import type { Load } from '../protocol/load.js';
 import type { Figures } from '../protocol/report.js';
@@ -8,7 +8,7 @@ import type { SampleRecord } from '../store/reader.js';
 import { CELLS } from './blocks.js';
 import type { FigureKey, Timing } from './comparison.js';
 import { type Estimate, rateEstimate, shareEstimate, timingEstimates } from './estimates.js';
-import { Trace } from './time-series.js';
+import { TimeSeries } from './time-series.js';
 
 /** Of a run, at most this share is taken for ramps. */
 const MOST_RAMP = 1 / 3;
@@ -28,12 +28,17 @@ export function isClosedLoop({ mode, concurrency }: Load): boolean {
 }
 
 /** Adds up a level's samples as the report does, and keeps their course in time, from which the noise is read. */
-export class LevelTally {
-  private readonly tally: Tally;
-  private readonly stretches: Span[];
+export class LevelStats {
+  private readonly tally: SampleStats;
+  private readonly stretches: TimeSpan[];
   private readonly measured: Measured;
-  private readonly timings = { ttft: new Trace(), tpot: new Trace(), itl: new Trace(), latency: new Trace() };
-  private readonly failures = new Trace();
+  private readonly timings = {
+    ttft: new TimeSeries(),
+    tpot: new TimeSeries(),
+    itl: new TimeSeries(),
+    latency: new TimeSeries(),
+  };
+  private readonly failures = new TimeSeries();
   private readonly done = new Float64Array(CELLS);
   private readonly tokens = new Float64Array(CELLS);
   private readonly good = new Float64Array(CELLS);
@@ -45,11 +50,11 @@ export class LevelTally {
   /** `spans` has the first issue and the last end of each stage. */
   constructor(
     private readonly load: Load,
-    private readonly spans: ReadonlyMap<number, Span>,
+    private readonly spans: ReadonlyMap<number, TimeSpan>,
     private readonly timeline: Timeline,
     slo: Slo | null,
   ) {
-    this.tally = new Tally(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
+    this.tally = new SampleStats(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
     this.stretches = united(spans.values());
     this.measured = timeline.measureAll(spans.values());
   }
@@ -94,7 +99,7 @@ export class LevelTally {
       ['output_tokens_per_s', rate(throughput.output_tokens_per_s, this.tokens)],
       ['goodput_per_s', rate(throughput.goodput_per_s, this.good)],
     ]);
-    for (const [timing, { values }] of Object.entries(this.timings) as [Timing, Trace][]) {
+    for (const [timing, { values }] of Object.entries(this.timings) as [Timing, TimeSeries][]) {
       const distribution = figures[`${timing}_ms`];
       const samples = timing === 'itl' ? this.gapped : distribution.count;
       const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));

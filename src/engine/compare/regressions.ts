@@ -1,13 +1,13 @@
 import type { Figures } from '../protocol/report.js';
-import { grouped } from '../util/format.js';
+import { formatInteger } from '../util/format.js';
 import { roundedUp } from './change.js';
-import { type Change, figureName, type Gate, higherIsBetter } from './comparison.js';
+import { type FigureChange, figureName, type Gate, higherIsBetter } from './comparison.js';
 import { isClosedLoop, type Level } from './load-level.js';
 import { farBeyond } from './ranges.js';
 import { risingTimings, roseFarAbove } from './rising.js';
 import { loadName } from './stages.js';
 
-export interface Finding {
+export interface Regression {
   verdict: Gate['verdict'];
   text: string;
 }
@@ -16,16 +16,23 @@ export interface Finding {
  * What the gate makes of one load. It speaks of `figures`, which are the table's. `sharper` has the same figures with the
  * intervals of the one-sided test, which only decide whether a loss is beyond the limit.
  */
-export function stageFindings(a: Level, b: Level, figures: Change[], sharper: Change[], limit: number): Finding[] {
-  const oneSided = (change: Change): Change => sharper.find(({ figure }) => figure === change.figure) ?? change;
-  const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Finding[] =>
+export function stageFindings(
+  a: Level,
+  b: Level,
+  figures: FigureChange[],
+  sharper: FigureChange[],
+  limit: number,
+): Regression[] {
+  const oneSided = (change: FigureChange): FigureChange =>
+    sharper.find(({ figure }) => figure === change.figure) ?? change;
+  const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Regression[] =>
     texts.flatMap((text) => (text ? [{ verdict, text: `At ${loadName(b.load)}, ${text}.` }] : []));
   const empty = [b, a].findIndex((level) => level.figures.samples.completed === 0);
   if (empty >= 0) return found('failed', `${'BA'[empty]} completed no sample`);
   const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
   const errors = figures.find(({ figure }) => figure === 'error_rate');
   const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
-  const isSure = (change: Change): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
+  const isSure = (change: FigureChange): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
   const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
   const plain = sure.filter(({ verdict }) => verdict === 'worse');
   const beyond = `by more than ${Number((100 * limit).toPrecision(6))}%`;
@@ -69,28 +76,28 @@ export function stageFindings(a: Level, b: Level, figures: Change[], sharper: Ch
           ? 'timings rose throughout a run, so they depend on its length'
           : 'timings kept rising, as they do behind a growing queue. Run both for longer, or at a lower load'),
       typeof latency?.samples_needed === 'number' &&
-        `the runs are too short to judge. Run both for about ${grouped(latency.samples_needed)} samples or more`,
+        `the runs are too short to judge. Run both for about ${formatInteger(latency.samples_needed)} samples or more`,
       (errors?.change ?? 0) > (errors?.a === 0 ? 0 : limit) && 'more samples failed, but few enough to be chance',
     ),
     ...found(
       'no_loss_shown',
       suspects.length === 0 &&
         room > limit &&
-        `the noise could hide a loss of up to ${grouped(Math.ceil(100 * room))}% in latency mean`,
+        `the noise could hide a loss of up to ${formatInteger(Math.ceil(100 * room))}% in latency mean`,
       unjudged.length > 0 && latency?.interval !== null && `not judged for lack of an interval: ${named(unjudged)}`,
     ),
   ];
 }
 
 /** Failures come in bursts, and one burst never gives confidence. So a first or a large rise counts each failure singly. */
-function failuresRose({ a: before, change, verdict }: Change, a: Figures, b: Figures, limit: number): boolean {
+function failuresRose({ a: before, change, verdict }: FigureChange, a: Figures, b: Figures, limit: number): boolean {
   const share = (a.samples.failed + b.samples.failed) / (a.samples.issued + b.samples.issued);
   const error = Math.sqrt(share * (1 - share) * (1 / a.samples.issued + 1 / b.samples.issued));
   return verdict === 'worse' || (change ?? 0) > Math.max(2 * error, before === 0 ? 0 : limit);
 }
 
 /** How much longer both runs must be to show the measured loss beyond the limit. Noise falls with the root of the length. */
-function timesLonger(change: Change, limit: number): number {
+function timesLonger(change: FigureChange, limit: number): number {
   const [least] = lossesOf(change) ?? [];
   if (least === undefined) return Number.POSITIVE_INFINITY;
   const loss = lossOf(change, change.change ?? 0);
@@ -98,14 +105,14 @@ function timesLonger(change: Change, limit: number): number {
 }
 
 /** The least and the most that was lost. */
-function lossesOf(change: Change): number[] | null {
+function lossesOf(change: FigureChange): number[] | null {
   return change.interval?.map((end) => lossOf(change, end)).sort((first, second) => first - second) ?? null;
 }
 
-function lossOf({ figure }: Change, moved: number): number {
+function lossOf({ figure }: FigureChange, moved: number): number {
   return higherIsBetter(figure) ? -moved : moved;
 }
 
-function named(changes: Change[]): string {
+function named(changes: FigureChange[]): string {
   return changes.map(({ figure }) => figureName(figure)).join(', ');
 }

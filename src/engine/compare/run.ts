@@ -11,14 +11,14 @@ import { writeReport } from '../report/write-report.js';
 import { readEvents, readSamples, readStageSpans } from '../store/reader.js';
 import { type Db, openExisting } from '../store/schema.js';
 import { BenchtopError, fileCause } from '../util/errors.js';
-import { type Level, LevelTally } from './load-level.js';
+import { type Level, LevelStats } from './load-level.js';
 import { type Setup, type StoredSettings, setupOf } from './settings.js';
 import { loadName } from './stages.js';
 
 const LEAVING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** What a comparison needs of one session. */
-export interface Run {
+export interface ComparedRun {
   folder: string;
   report: Report;
   levels: Level[];
@@ -29,7 +29,7 @@ export interface Run {
 }
 
 /** Reads an ended session, and changes nothing in its folder. */
-export async function readRun({ folder, state, exit_code }: Snapshot): Promise<Run> {
+export async function readRun({ folder, state, exit_code }: Snapshot): Promise<ComparedRun> {
   let scratch: string | null = null;
   const clean = (signal?: NodeJS.Signals): void => {
     if (scratch !== null) rmSync(scratch, { recursive: true, force: true, maxRetries: 2 });
@@ -97,11 +97,11 @@ function readLevels(db: Db): Level[] {
   const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
   const spans = readStageSpans(db);
   const stages = eventsOf(events, 'stage').filter(({ stage }) => spans.has(stage));
-  const tallies = new Map<number, LevelTally>();
+  const tallies = new Map<number, LevelStats>();
   for (const { stage, load } of stages) {
     if (tallies.has(stage)) continue;
     const alike = stages.filter((other) => loadName(other.load) === loadName(load)).map((other) => other.stage);
-    const tally = new LevelTally(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
+    const tally = new LevelStats(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
     for (const each of alike) tallies.set(each, tally);
   }
   for (const sample of readSamples(db)) tallies.get(sample.stage)?.add(sample);

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import type { Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
-import { counted, spoken } from '../util/format.js';
+import { formatDuration, pluralize } from '../util/format.js';
 import { shellWords } from '../util/text.js';
-import type { Span } from '../util/values.js';
+import type { IntegerRange } from '../util/values.js';
 import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';
 
@@ -67,7 +67,7 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     '--iteration-log': telemetry.iteration_log,
     '--gpu-subsample-interval': time(telemetry.gpu_subsample_interval_ms),
     host: machine.host,
-    CPU: `${machine.cpu ?? 'unknown'}, ${counted(machine.cpu_count, 'core')}`,
+    CPU: `${machine.cpu ?? 'unknown'}, ${pluralize(machine.cpu_count, 'core')}`,
     memory: `${Math.round(machine.memory_total_mb / 1024)} GiB`,
     GPUs: [...new Set(names)].sort().map((name) => `${names.filter((each) => each === name).length} × ${name}`),
     'GPU driver': machine.driver,
@@ -124,10 +124,10 @@ function entries(record: Record<string, string>, separator: string): string[] {
   return Object.entries(record).map((pair) => pair.join(separator));
 }
 
-function range(span: Span | null): string | null {
+function range(span: IntegerRange | null): string | null {
   return span === null ? null : [span].flat().join('..');
 }
 
 function time(durationMs: number | null): string | null {
-  return durationMs === null ? null : spoken(durationMs);
+  return durationMs === null ? null : formatDuration(durationMs);
 }

@@ -1,6 +1,6 @@
 import { describeLoad, type Load } from '../protocol/load.js';
 import { changeOf } from './change.js';
-import type { Change, FigureKey, StageComparison, StageSide } from './comparison.js';
+import type { FigureChange, FigureKey, StageComparison, StageSide } from './comparison.js';
 import type { Estimate } from './estimates.js';
 import type { Level } from './load-level.js';
 
@@ -20,7 +20,7 @@ export function compareLevels(pairs: Pair[], sameSlo: boolean, chance: number): 
     a: sideOf(pair[0]),
     b: sideOf(pair[1]),
     figures: figuresOf(pair).map(
-      ([figure, from, to]): Change =>
+      ([figure, from, to]): FigureChange =>
         figure === 'goodput_per_s' && !sameSlo
           ? { ...changeOf(figure, from, { ...to, value: null }, alpha), b: to.value }
           : changeOf(figure, from, to, alpha),

@@ -1,7 +1,7 @@
 import { seededRandom } from '../util/random.js';
 
 /** Values in their order. Beyond `most`, a seeded random share is kept, which can only widen an interval. */
-export class Trace {
+export class TimeSeries {
   private kept = new Float64Array(256);
   private count = 0;
   private share = 1;

@@ -1,6 +1,6 @@
 import type { Figures } from '../protocol/report.js';
-import { rounded } from '../util/format.js';
-import type { Run } from './run.js';
+import { formatNumber } from '../util/format.js';
+import type { ComparedRun } from './run.js';
 import { differences } from './settings.js';
 import { loadName, type Pair } from './stages.js';
 
@@ -23,7 +23,7 @@ const WORKLOAD_SETTINGS = [
 const LENGTH_FACTOR = 1.2;
 
 /** A sentence on how the work of the two runs differs, or `null`. It holds none of the user's text. */
-export function workloadDifference(a: Run, b: Run, pairs: Pair[]): string | null {
+export function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
   const settings = a.setup && b.setup ? differences(a.setup, b.setup).map(({ setting }) => setting) : [];
   const shared = pairs.flatMap(([from, to]) => (from && to ? [{ from, to }] : []));
   const found = [
@@ -44,5 +44,5 @@ function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): str
   const [first, second] = [a, b].map(({ tokens, samples }) => tokens[side] && tokens[side] / samples.completed);
   if (!first || !second || a.tokens.source !== b.tokens.source) return null;
   if (Math.max(first / second, second / first) <= LENGTH_FACTOR) return null;
-  return `the mean ${side} length (${rounded(first)} against ${rounded(second)} tokens)`;
+  return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
 }

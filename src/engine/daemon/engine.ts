@@ -1,8 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { TrustWatch, workloadOf } from '../diagnostics/live-diagnostics.js';
-import type { Past } from '../load/sample-queue.js';
+import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
+import type { ResumeState } from '../load/sample-queue.js';
 import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
@@ -15,17 +15,17 @@ import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
-import { obey } from '../session/controls.js';
+import { applyControl } from '../session/controls.js';
 import { type Conclusion, Session } from '../session/session.js';
 import { viewOf } from '../session/snapshot.js';
-import { Reserve } from '../store/disk-reserve.js';
-import { Recorder } from '../store/event-store.js';
+import { DiskReserve } from '../store/disk-reserve.js';
+import { EventStore } from '../store/event-store.js';
 import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
-import { CardKeeper } from '../store/manifest-writer.js';
+import { ManifestWriter } from '../store/manifest-writer.js';
 import { reportFailure, storageFailure } from '../store/storage-failure.js';
 import type { GpuInventory, ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { Telemetry } from '../telemetry/telemetry.js';
-import { TokenCounter } from '../tokens/reply-counter.js';
+import { ReplyCounter } from '../tokens/reply-counter.js';
 import { orFail, TIMED_OUT, within } from '../util/deadline.js';
 import { codeOf, messageOf } from '../util/errors.js';
 import { replaceJson } from '../util/write-file.js';
@@ -44,7 +44,7 @@ export interface EngineParts extends Prepared {
   folder: string;
   runtimeDir: string;
   own: OwnParts;
-  past: Past | null;
+  past: ResumeState | null;
   sampler: ResourceSampler;
   /** Known already if the workers are pinned. */
   inventory: GpuInventory | null;
@@ -57,14 +57,14 @@ export class Engine {
   readonly finished: Promise<Snapshot>;
   readonly session: Session;
   readonly telemetry: Telemetry;
-  private readonly reserve: Reserve;
+  private readonly reserve: DiskReserve;
   private readonly startedAt = Date.now();
   private readonly cwd = process.cwd();
-  private readonly recorder: Recorder;
-  private readonly trust: TrustWatch;
-  private readonly counter: TokenCounter;
+  private readonly recorder: EventStore;
+  private readonly trust: LiveDiagnostics;
+  private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
-  private readonly card: CardKeeper;
+  private readonly card: ManifestWriter;
   /** Set once it has been written. */
   report: Report | null = null;
   private model: string | null;
@@ -78,19 +78,19 @@ export class Engine {
     const { plan, dataset, folder, id, inventory } = parts;
     this.model = plan.model;
     this.inventory = inventory;
-    this.recorder = new Recorder(join(folder, FILES.events), plan.target.kind === 'command', (error) =>
+    this.recorder = new EventStore(join(folder, FILES.events), plan.target.kind === 'command', (error) =>
       this.diskFailed(error),
     );
-    this.trust = new TrustWatch(this.recorder);
+    this.trust = new LiveDiagnostics(this.recorder);
     this.trust.event(openingEvent(id, parts));
     this.trust.event({ type: 'workload', ...workloadOf(plan) });
     const warn = (warning: Warning): void => this.session.warn(warning);
-    this.counter = new TokenCounter(parts, this.recorder, () => this.model, warn);
-    this.reserve = new Reserve(folder);
+    this.counter = new ReplyCounter(parts, this.recorder, () => this.model, warn);
+    this.reserve = new DiskReserve(folder);
     this.telemetry = new Telemetry(parts.sampler, this.trust, plan.workers.gpus, warn);
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
-    this.card = new CardKeeper(folder, guardian, parts);
+    this.card = new ManifestWriter(folder, guardian, parts);
     this.session = new Session({
       plan,
       dataset,
@@ -176,7 +176,7 @@ export class Engine {
         model: this.model,
         ...viewOf(this.session, (worker) => this.telemetry.readingsOf(worker)),
         ...this.telemetry.view(),
-        warnings: this.report?.warnings ?? this.trust.warnings(this.session.notes.warnings),
+        warnings: this.report?.warnings ?? this.trust.warnings(this.session.warnings.warnings),
         failure: null,
         exit_code: null,
       }
@@ -186,7 +186,9 @@ export class Engine {
   /** An order that ends the session has taken effect only once the report is there. */
   async control(control: Control): Promise<string> {
     if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
-    const done = await this.telemetry.following(control, this.session.workers, () => obey(this.session, control));
+    const done = await this.telemetry.following(control, this.session.workers, () =>
+      applyControl(this.session, control),
+    );
     if (this.session.conclusion !== null && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
     return done;
   }

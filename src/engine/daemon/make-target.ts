@@ -1,6 +1,6 @@
 import type { Plan } from '../protocol/plan.js';
 import { CommandTarget } from '../targets/command/command-target.js';
-import { OpenAiTarget } from '../targets/http/http-target.js';
+import { HttpTarget } from '../targets/http/http-target.js';
 import { SocketTarget } from '../targets/socket/socket-target.js';
 import type { Target, TargetHost } from '../targets/target.js';
 import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
@@ -9,7 +9,7 @@ import { placeholdersIn } from '../util/placeholders.js';
 export function makeTarget({ target, model, workers }: Plan, host: TargetHost): Target {
   switch (target.kind) {
     case 'openai':
-      return new OpenAiTarget(
+      return new HttpTarget(
         target,
         { name: model, inCommand: placeholdersIn(workers.command ?? []).includes('model') },
         host,

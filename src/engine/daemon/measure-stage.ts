@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Tally } from '../metrics/sample-stats.js';
+import { SampleStats } from '../metrics/sample-stats.js';
 import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
 import { sampleTimings } from '../metrics/timings.js';
 import { FILES } from '../protocol/session-folder.js';
@@ -17,7 +17,7 @@ export async function measureStage(
   slo: Slo,
   { stage, load, durationMs }: EndedStage,
 ): Promise<StageResult> {
-  const tally = new Tally(slo, new Map([[stage, load]]));
+  const tally = new SampleStats(slo, new Map([[stage, load]]));
   const db = openExisting(join(folder, FILES.events));
   try {
     let count = 0;

@@ -4,11 +4,11 @@ import { checkContinuation, relaunch } from '../plan/continuation.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import { openSessionSampler } from '../plan/open-sampler.js';
 import { type OwnParts, type Prepared, prepare } from '../plan/plan.js';
-import { readPast, readRuntimeSettings } from '../plan/resume-state.js';
+import { readResumeState, readRuntimeSettings } from '../plan/resume-state.js';
 import { holdLock } from '../processes/lock.js';
 import type { ResourceReading } from '../protocol/gpus.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { claimFolder, listFolder, prepareForWriting } from '../store/session-folder.js';
 import { BenchtopError, fileCause, fileRemedy, UsageError } from '../util/errors.js';
 import { Engine, type EngineParts } from './engine.js';
@@ -30,9 +30,9 @@ export async function reopenEngine(
 ): Promise<Engine> {
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
-  const id = readOrRecoverCard(folder).snapshot.session;
+  const id = readOrRecoverManifest(folder).snapshot.session;
   return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
-    const past = readPast(folder, plan, retryFailed);
+    const past = readResumeState(folder, plan, retryFailed);
     checkContinuation(id, plan, before.plan, past);
     listFolder(id, folder);
     prepareForWriting(folder, 'move the folder to another disk and continue it there');

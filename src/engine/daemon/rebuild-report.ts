@@ -7,9 +7,9 @@ import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import { hasEnded } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
-import { readOutline } from '../store/database-summary.js';
+import { readDatabaseSummary } from '../store/database-summary.js';
 import { exitCodeOf, finalCounts, interrupted } from '../store/final-snapshot.js';
-import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { closeWhole, openForWriting } from '../store/schema.js';
 import { batchWriter } from '../store/writer.js';
 import { nowMs } from '../util/clock.js';
@@ -39,7 +39,7 @@ export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Repor
 export function finishCancelled(folder: string): Promise<Report> {
   return explaining(folder, () =>
     whileLocked(folder, () => {
-      if (readOutline(folder, false).ended === null) {
+      if (readDatabaseSummary(folder, false).ended === null) {
         const db = openForWriting(join(folder, FILES.events));
         const events = ENGINE_KILLED.map((event) => ({ atMs: nowMs(), event }));
         batchWriter(db)({ attempts: [], events, observations: [], metrics: [] });
@@ -52,7 +52,7 @@ export function finishCancelled(folder: string): Promise<Report> {
 
 async function writeReportAndCard(folder: string, eventsCsv: boolean): Promise<Report> {
   const report = await writeReport(folder, { eventsCsv });
-  const card = readOrRecoverCard(folder);
+  const card = readOrRecoverManifest(folder);
   // After a crash, the card is a moment older than the record, which may even hold the session's end.
   const snapshot = hasEnded(card.snapshot.state) ? card.snapshot : interrupted(card.snapshot);
   snapshot.samples = finalCounts(report, snapshot.samples.planned);
@@ -60,7 +60,7 @@ async function writeReportAndCard(folder: string, eventsCsv: boolean): Promise<R
     Object.assign(snapshot, { state: report.outcome, failure: report.failure });
     snapshot.exit_code = exitCodeOf(snapshot, readRuntimeSettings(folder).plan.patience.max_error_rate, report);
   }
-  await replaceJson(join(folder, FILES.card), { ...card, snapshot });
+  await replaceJson(join(folder, FILES.manifest), { ...card, snapshot });
   return report;
 }
 

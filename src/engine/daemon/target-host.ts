@@ -12,12 +12,12 @@ export function targetHost(session: () => Session, discovered: (model: string) =
     warn: (warning) => session().warn(warning),
     lost: (endpoint, reason) => {
       const worker = workerAt(endpoint);
-      if (worker.endpoint === endpoint) worker.life?.lose(reason);
+      if (worker.endpoint === endpoint) worker.instance?.lose(reason);
     },
     runCommand: ({ sample, attempt, endpoint }, { values, log, keepBytes }) => {
       const worker = workerAt(endpoint);
       return worker.spawn(
-        { ...worker.placer.commandSpec(values, log), keepBytes: { stdout: keepBytes } },
+        { ...worker.launchSpec.commandSpec(values, log), keepBytes: { stdout: keepBytes } },
         { sample, attempt },
       );
     },

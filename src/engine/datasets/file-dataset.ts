@@ -1,7 +1,7 @@
 import type { Dataset } from '../protocol/dataset.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { seededRandom } from '../util/random.js';
 import { BadRow } from './columns.js';
 import type { FileRecord } from './file-record.js';
@@ -82,7 +82,7 @@ async function fillStore(store: RowStore, choice: FileChoice): Promise<Gaps> {
   }
   const warnings = [...omissions].map(([rule, { code, count, first }]) => ({
     code,
-    message: `${rule} ${name} has ${counted(count, 'such row')}, ${count === 1 ? 'at' : 'the first at'} ${first}.`,
+    message: `${rule} ${name} has ${pluralize(count, 'such row')}, ${count === 1 ? 'at' : 'the first at'} ${first}.`,
   }));
   if (store.size > 0) return { skips, warnings };
   const why = warnings.map(({ message }) => ` ${message}`).join('');

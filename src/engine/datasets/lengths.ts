@@ -1,5 +1,5 @@
 import type { BlockId, Row } from '../protocol/dataset.js';
-import { grouped } from '../util/format.js';
+import { formatInteger } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, cellOf, findColumn, isEmpty, type Note, shown, unusableValue } from './columns.js';
@@ -20,7 +20,7 @@ export const TRACE_COLUMN = 'input_length';
 export const BLOCKS_COLUMN = 'hash_ids';
 
 const MAX_TOKENS = 10_000_000;
-const TOKEN_COUNT = `a number of tokens from 1 to ${grouped(MAX_TOKENS)}`;
+const TOKEN_COUNT = `a number of tokens from 1 to ${formatInteger(MAX_TOKENS)}`;
 const BLOCK_TOKENS = 512;
 const MAX_BLOCKS = Math.ceil(MAX_TOKENS / BLOCK_TOKENS);
 
@@ -54,7 +54,7 @@ export function traceOf(record: Record<string, unknown>, column: string, row: nu
   const count = Math.ceil(inputTokens / BLOCK_TOKENS);
   if (ids.length > count + 1) {
     throw new BadRow(
-      `it has ${ids.length} "${BLOCKS_COLUMN}" for ${grouped(inputTokens)} tokens, but an id stands for ${BLOCK_TOKENS}.\nConvert the trace to blocks of that size.`,
+      `it has ${ids.length} "${BLOCKS_COLUMN}" for ${formatInteger(inputTokens)} tokens, but an id stands for ${BLOCK_TOKENS}.\nConvert the trace to blocks of that size.`,
     );
   }
   return {

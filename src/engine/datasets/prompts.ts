@@ -9,7 +9,7 @@ import { type Message, questionOf, toMessage, withoutNulls } from './conversatio
 import type { Expectation, FileRecord, Findings } from './file-record.js';
 import { unpacked } from './json-row.js';
 import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
-import { Companions } from './request-columns.js';
+import { RequestColumns } from './request-columns.js';
 import type { RowMaker } from './rows.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
@@ -36,7 +36,7 @@ export class PromptRows implements RowMaker {
   /** The columns that give the length of a reply. */
   readonly lengthColumns = new Set<string>();
   readonly columnUse = new ColumnUse();
-  readonly companions: Companions;
+  readonly companions: RequestColumns;
   private readonly isNamed: boolean;
   private readonly phrases = new Set<string>();
   private count = 0;
@@ -50,7 +50,7 @@ export class PromptRows implements RowMaker {
   ) {
     this.isNamed = column !== null;
     const columns = column === null ? [...PROMPT_COLUMNS, TRACE_COLUMN] : [column];
-    this.companions = new Companions(rules);
+    this.companions = new RequestColumns(rules);
     const lengths = rules.lengths.map(({ name }) => name);
     const others = [...lengths, ...this.companions.names.values(), BLOCKS_COLUMN, ...BATCH_COLUMNS];
     this.expected = { columns, others, lines: false };

@@ -16,7 +16,7 @@ export interface Prompt {
 }
 
 /** The columns beside the prompt that belong in its request. */
-export class Companions {
+export class RequestColumns {
   /** Each such column's name, by its `columnKey`. */
   readonly names: Map<string, string>;
   /** The field of the request that each column has filled. */

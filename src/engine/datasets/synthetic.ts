@@ -1,6 +1,6 @@
 import type { Dataset } from '../protocol/dataset.js';
 import { seededRandom } from '../util/random.js';
-import type { Span } from '../util/values.js';
+import type { IntegerRange } from '../util/values.js';
 import { Prose } from './synthetic-prose.js';
 
 const BLOCK_TOKENS = 512;
@@ -12,7 +12,7 @@ export interface WrittenDataset extends Dataset {
 }
 
 /** Prompts of random words. After the shared prefix, if any, each sample has its own, so none is in a prefix cache. */
-export function syntheticDataset(size: number, tokens: Span, seed: number, prefixTokens = 0): WrittenDataset {
+export function syntheticDataset(size: number, tokens: IntegerRange, seed: number, prefixTokens = 0): WrittenDataset {
   const blank: Dataset = { size, rowFor: (number) => ({ number, row: { input: null } }), close: () => undefined };
   return written(blank, seed, (prose, sample) => {
     const own = prose.passage('prompt', sample, drawn(tokens, seed, `input length ${sample}`));
@@ -40,7 +40,7 @@ export function tracedDataset(dataset: Dataset, seed: number): WrittenDataset {
 }
 
 /** Gives each sample a length of reply from a range. */
-export function withOutputLengths(dataset: Dataset, tokens: Span, seed: number): Dataset {
+export function withOutputLengths(dataset: Dataset, tokens: IntegerRange, seed: number): Dataset {
   return overlaid(dataset, {
     rowFor(sample) {
       const { number, row } = dataset.rowFor(sample);
@@ -77,7 +77,7 @@ function written(
   };
 }
 
-function drawn(span: Span, seed: number, purpose: string): number {
+function drawn(span: IntegerRange, seed: number, purpose: string): number {
   if (typeof span === 'number') return span;
   const [least, most] = span;
   return least + Math.floor(seededRandom(seed, purpose)() * (most - least + 1));

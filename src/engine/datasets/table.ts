@@ -1,4 +1,4 @@
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { type CellRow, isFilled, type Layout, readCells } from './cells.js';
 import { columnKey } from './columns.js';
@@ -70,7 +70,7 @@ function checkWidth({ line, cells }: CellRow, width: number, name: string, layou
   throw lineError(
     name,
     line,
-    `it has ${counted(count, 'cell')}, but the header on line ${layout.line} has ${width}.\n${step}`,
+    `it has ${pluralize(count, 'cell')}, but the header on line ${layout.line} has ${width}.\n${step}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Warning } from '../protocol/report.js';
-import { grouped, spoken } from '../util/format.js';
+import { formatDuration, formatInteger } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
@@ -105,7 +105,7 @@ export class Timestamps {
 
 function paceOf(spanMs: number, count: number): string {
   const perS = ((count - 1) * 1000) / spanMs;
-  return `${spoken(spanMs)} long, with ${perS >= 100 ? grouped(Math.round(perS)) : Number(perS.toPrecision(3))} rows/s`;
+  return `${formatDuration(spanMs)} long, with ${perS >= 100 ? formatInteger(Math.round(perS)) : Number(perS.toPrecision(3))} rows/s`;
 }
 
 /** A time with no zone is taken as UTC, so that the machine's own summer time opens no gap. */

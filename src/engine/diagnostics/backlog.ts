@@ -1,8 +1,8 @@
 import type { Warning } from '../protocol/report.js';
-import { counted, spoken } from '../util/format.js';
+import { formatDuration, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
-import { finding, worstOf } from './warning-text.js';
+import { makeWarning, worstOf } from './warning-text.js';
 
 const LEAST_COUNT = 10;
 const LEAST_SHARE = 0.1;
@@ -14,11 +14,11 @@ export function backlogWarnings({ stages }: Evidence): Warning[] {
     (stage) => backlogOf(stage)?.count ?? 0,
     (stage) => {
       const { count = 0, lastedMs = 0 } = backlogOf(stage) ?? {};
-      return `${counted(count, 'earlier sample')} were in flight at the start, and took ${spoken(lastedMs)} to end.`;
+      return `${pluralize(count, 'earlier sample')} were in flight at the start, and took ${formatDuration(lastedMs)} to end.`;
     },
   );
   const headline = "A stage began behind an earlier load's backlog, so its timings read high.";
-  return text === null ? [] : [finding('earlier_backlog', headline, text, '--sweep lets each load drain first.')];
+  return text === null ? [] : [makeWarning('earlier_backlog', headline, text, '--sweep lets each load drain first.')];
 }
 
 /**

@@ -1,6 +1,6 @@
 import { describeLoad, levelOf } from '../protocol/load.js';
 import type { Bottleneck, Report, StageFigures } from '../protocol/report.js';
-import { rounded, shareOf } from '../util/format.js';
+import { formatNumber, formatRatio } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
 import { isSound, type Limit, limitOf, queuedShare } from './limits.js';
@@ -71,7 +71,7 @@ function agreed(stages: StageFigures[], limits: Limits): Limit | null {
 
 function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): Report['bottleneck'] {
   const at = knee === curve[0] && knee.level > 1 ? 'at or below' : 'at';
-  const place = `The knee is ${at} ${describeLoad(knee.stage.load)}, with ${rounded(knee.throughput)} ${knee.unit}`;
+  const place = `The knee is ${at} ${describeLoad(knee.stage.load)}, with ${formatNumber(knee.throughput)} ${knee.unit}`;
   const better = betterThan(
     knee,
     beyond.map(({ stage }) => stage),
@@ -79,7 +79,7 @@ function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): R
   return pastKnee(
     beyond,
     limits,
-    (past) => `${place}; ${gave(past)} at ${rounded(past.latencyMs / knee.latencyMs)} times the latency`,
+    (past) => `${place}; ${gave(past)} at ${formatNumber(past.latencyMs / knee.latencyMs)} times the latency`,
     better
       ? ` The throughput is noisy: ${gave(better)}, although the server's slots were already full at the knee. Run longer stages.`
       : '',
@@ -88,17 +88,17 @@ function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): R
 
 function atSaturation({ perS, deliveredPerS, below, beyond }: Saturation, limits: Limits): Report['bottleneck'] {
   const rates = below ? `between the rates ${below.level} and` : 'below the rate';
-  const place = `Throughput saturates at about ${rounded(perS)} samples/s, ${rates} ${beyond[0].level}`;
+  const place = `Throughput saturates at about ${formatNumber(perS)} samples/s, ${rates} ${beyond[0].level}`;
   const tell = ({ stage }: Point): string => {
     const fate =
       refused(stage) >= NOTABLY_REFUSED * stage.samples.issued
-        ? `had ${shareOf(refused(stage), stage.samples.issued)} of its samples refused`
+        ? `had ${formatRatio(refused(stage), stage.samples.issued)} of its samples refused`
         : 'fell behind';
     const fell = completedPerS(stage) < CLOSE_SHARE * perS;
-    const delivered = fell ? ` and delivered only ${rounded(stage.throughput.samples_per_s ?? 0)} samples/s` : '';
+    const delivered = fell ? ` and delivered only ${formatNumber(stage.throughput.samples_per_s ?? 0)} samples/s` : '';
     return `${place}; ${describeLoad(stage.load)} ${fate}${delivered}`;
   };
-  const caveat = ` This is an estimate from short stages, of which none averaged more than ${rounded(deliveredPerS)} samples/s. Run longer stages.`;
+  const caveat = ` This is an estimate from short stages, of which none averaged more than ${formatNumber(deliveredPerS)} samples/s. Run longer stages.`;
   return pastKnee(beyond, limits, tell, deliveredPerS < CLOSE_SHARE * perS ? caveat : '');
 }
 
@@ -138,5 +138,5 @@ function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bo
 }
 
 function gave({ stage, throughput, unit }: Pick<Point, 'stage' | 'throughput' | 'unit'>): string {
-  return `${describeLoad(stage.load)} gave ${rounded(throughput)} ${unit}`;
+  return `${describeLoad(stage.load)} gave ${formatNumber(throughput)} ${unit}`;
 }

@@ -1,8 +1,8 @@
 import type { Warning } from '../protocol/report.js';
-import { counted, grouped, rounded, spoken } from '../util/format.js';
+import { formatDuration, formatInteger, formatNumber, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { LATE_MS, type StageEvidence } from './stage-evidence.js';
-import { finding, worstOf } from './warning-text.js';
+import { makeWarning, worstOf } from './warning-text.js';
 
 /** Fewer late samples, or overloaded seconds, than this are a hiccup of the machine. */
 const LEAST_COUNT = 3;
@@ -31,7 +31,7 @@ export function clientWarnings(evidence: Evidence): Warning[] {
       (stage) =>
         `${[cause === 'overloaded' && describeOverload(stage), lateShare(stage) > 0 && describeLateness(stage)].filter(Boolean).join('; ')}.`,
     );
-    return text === null ? [] : [finding('client_lag', headline, text)];
+    return text === null ? [] : [makeWarning('client_lag', headline, text)];
   });
 }
 
@@ -48,15 +48,15 @@ export function lateShare({ load, sends: { late, count } }: StageEvidence): numb
 
 export function describeOverload({ client: { overloaded, seconds, busy, delay } }: StageEvidence): string {
   return (
-    `for ${grouped(overloaded)} of ${counted(seconds, 'second')} benchtop was ${Math.round(busy.mean ?? 0)}% busy ` +
-    `and ran ${spoken(delay.mean ?? 0)} behind`
+    `for ${formatInteger(overloaded)} of ${pluralize(seconds, 'second')} benchtop was ${Math.round(busy.mean ?? 0)}% busy ` +
+    `and ran ${formatDuration(delay.mean ?? 0)} behind`
   );
 }
 
 function describeLateness({ load, sends, sentPerS }: StageEvidence): string {
-  const late = `${grouped(sends.late)} of ${counted(sends.count, 'sample')} were sent ${LATE_MS} ms to ${spoken(sends.worstMs)} late`;
+  const late = `${formatInteger(sends.late)} of ${pluralize(sends.count, 'sample')} were sent ${LATE_MS} ms to ${formatDuration(sends.worstMs)} late`;
   if (load.mode !== 'rate' || sentPerS === null || sentPerS >= load.rate) return late;
-  return `${late}, at ${rounded(sentPerS)} a second where ${load.rate} were asked for`;
+  return `${late}, at ${formatNumber(sentPerS)} a second where ${load.rate} were asked for`;
 }
 
 function causeOf(stage: StageEvidence, { workload, workers }: Evidence): Cause | null {

@@ -1,10 +1,10 @@
 import type { Observation, TimedEvent, Workload } from '../protocol/events.js';
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { Slo } from '../protocol/slo.js';
-import { CardEvidence } from './gpu-stage-stats.js';
+import { GpuStageStats } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
 import { type EndedSample, StageEvidence } from './stage-evidence.js';
-import { Phases } from './stage-timeline.js';
+import { StageTimeline } from './stage-timeline.js';
 import { GpuUseTracker } from './unused-gpus.js';
 
 /**
@@ -12,7 +12,7 @@ import { GpuUseTracker } from './unused-gpus.js';
  * added must come after the events before it.
  */
 export class Evidence {
-  readonly phases = new Phases();
+  readonly phases = new StageTimeline();
   readonly interruptions = new Interruptions();
   /** The GPUs that workers were given or were seen on. With `--url` there are none. */
   readonly workerGpus = new Set<number>();
@@ -97,7 +97,7 @@ export class Evidence {
       this.topClocksMhz.set(id, topMhz);
       if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);
       if (cards === undefined) continue;
-      const card = cards.get(id) ?? new CardEvidence();
+      const card = cards.get(id) ?? new GpuStageStats();
       cards.set(id, card);
       card.add(gpu, topMhz);
     }

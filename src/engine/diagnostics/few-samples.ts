@@ -1,11 +1,11 @@
 import { describeLoad } from '../protocol/load.js';
 import type { Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
-import { counted, grouped } from '../util/format.js';
+import { formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import type { StageEvidence } from './stage-evidence.js';
 import { groupsOf, partOf } from './stage-timeline.js';
-import { finding, worstOf } from './warning-text.js';
+import { makeWarning, worstOf } from './warning-text.js';
 
 /** The highest percentile that the summary and the dashboard print. */
 const PRINTED = 99;
@@ -39,7 +39,7 @@ export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[]
   };
   const advice = 'Raise --samples or --duration.';
   const judged = slo && tell(stepped, (group) => sloShortfall(group, slo));
-  if (judged) return [finding('few_samples', 'The SLO was judged on too few samples.', judged, advice)];
+  if (judged) return [makeWarning('few_samples', 'The SLO was judged on too few samples.', judged, advice)];
   // The times of jobs are read one by one.
   if (workload?.target === 'command') return [];
   const levels = new Set(stages.map(({ load }) => describeLoad(load))).size;
@@ -48,7 +48,7 @@ export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[]
   );
   return printed === null
     ? []
-    : [finding('few_samples', `There are too few samples for p${PRINTED}.`, printed, advice)];
+    : [makeWarning('few_samples', `There are too few samples for p${PRINTED}.`, printed, advice)];
 }
 
 function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo): Shortfall | undefined {
@@ -80,7 +80,7 @@ function severity(shortfall: Shortfall | undefined): number {
 function describe(shortfall: Shortfall | undefined): string {
   if (shortfall === undefined) return '';
   const { what, needed, had, unit } = shortfall;
-  return `it takes ${counted(needed, unit)} to tell ${what}, and there ${had === 1 ? 'was' : 'were'} ${grouped(had)}.`;
+  return `it takes ${pluralize(needed, unit)} to tell ${what}, and there ${had === 1 ? 'was' : 'were'} ${formatInteger(had)}.`;
 }
 
 /** A search goes by the last stage at a load. */

@@ -14,7 +14,7 @@ const NEAR_POWER_LIMIT = 0.9;
 const STRANGERS_KEPT = 20;
 
 /** The readings of one GPU during the measured time of one stage. */
-export class CardEvidence {
+export class GpuStageStats {
   readings = 0;
   nearPowerLimit = 0;
   /** The gauges cover the throttled readings. */

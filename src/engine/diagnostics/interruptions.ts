@@ -1,7 +1,7 @@
 import type { TimedEvent } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
-import { counted, spoken } from '../util/format.js';
-import { finding, listStages } from './warning-text.js';
+import { formatDuration, pluralize } from '../util/format.js';
+import { listStages, makeWarning } from './warning-text.js';
 
 const SESSION = 'The session';
 
@@ -52,29 +52,29 @@ export class Interruptions {
   /** `frozen` counts the completed samples that are in no timing. Without `nowMs`, time ends at the last event. */
   warnings({ frozen, staged }: { frozen: number; staged: boolean }, nowMs: number = this.lastMs): Warning[] {
     const extent = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
-      spoken(totalMs + nowMs - (sinceMs ?? nowMs)) +
+      formatDuration(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
     const absences = [...this.absences].map(([worker, outage]) =>
-      finding(
+      makeWarning(
         'worker_absent',
         `${worker} was missing for a part of the session.`,
-        `${worker} went down ${counted(outage.count, 'time')} (${[...outage.causes].join('; ')}) and was away for ${extent(outage)}.`,
+        `${worker} went down ${pluralize(outage.count, 'time')} (${[...outage.causes].join('; ')}) and was away for ${extent(outage)}.`,
       ),
     );
     const pauses = [...this.pauses].map(
-      ([who, outage]) => `${who} was paused or held ${counted(outage.count, 'time')} for ${extent(outage)}.`,
+      ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${extent(outage)}.`,
     );
     const { stalls } = this;
     const leftOut = (cause: string): string[] =>
-      frozen === 0 ? [] : [`The timings leave out ${counted(frozen, 'completed sample')} that ${cause} froze.`];
+      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, 'completed sample')} that ${cause} froze.`];
     if (stalls.count === 0) pauses.push(...leftOut('a pause'));
     const warnings =
-      pauses.length === 0 ? absences : [...absences, finding('paused', 'The load was interrupted.', ...pauses)];
+      pauses.length === 0 ? absences : [...absences, makeWarning('paused', 'The load was interrupted.', ...pauses)];
     if (stalls.count === 0) return warnings;
-    const stalled = finding(
+    const stalled = makeWarning(
       'client_stalled',
       'benchtop itself stalled, and sent and read nothing meanwhile.',
-      `It stalled ${counted(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
+      `It stalled ${pluralize(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
       ...leftOut(pauses.length === 0 ? 'a stall' : 'a stall or a pause'),
       ...(frozen === 0 ? [] : ['The server may have worked on them meanwhile, so throughput may read high.']),
       'Check whether this machine was swapping, suspended or short of CPU.',

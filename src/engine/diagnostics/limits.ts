@@ -1,5 +1,5 @@
 import type { Bottleneck, StageFigures } from '../protocol/report.js';
-import { rounded, shareOf } from '../util/format.js';
+import { formatNumber, formatRatio } from '../util/format.js';
 import { backlogOf } from './backlog.js';
 import { describeOverload, lateShare, overloadedShare } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
@@ -54,7 +54,7 @@ function queueLimit({ servers }: StageFigures, seen: StageEvidence, workers: num
     return null;
   const sum = (key: keyof Polls): number => polls.reduce((total, each) => total + each[key], 0);
   const waiting = servers.reduce((total, { mean_waiting }) => total + (mean_waiting ?? 0), 0);
-  const waited = `${rounded(waiting)} requests waited on average`;
+  const waited = `${formatNumber(waiting)} requests waited on average`;
   const full = sum('cacheFull') / sum('queued');
   if (full >= MOSTLY) {
     const peak = Math.max(...servers.map(({ peak_kv_cache_percent }) => peak_kv_cache_percent ?? 0));
@@ -75,7 +75,7 @@ function keptUp({ throughput: { samples_per_s: done }, samples }: StageFigures, 
   if (samples.completed < LEAST_AT_RATE || sent === null || done === null || done < KEPT_SHARE * sent) return null;
   return {
     kind: 'too_little_load',
-    because: `${rounded(sent)} samples a second were sent and ${rounded(done)} completed, with no backlog building up`,
+    because: `${formatNumber(sent)} samples a second were sent and ${formatNumber(done)} completed, with no backlog building up`,
   };
 }
 
@@ -92,6 +92,6 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   const unqueued = plateau && seen.polls.size >= evidence.workers;
   if (evidence.workload?.target !== 'command' && !flatOut && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
-  const power = powered >= MOSTLY ? `, and near its power limit for ${shareOf(powered, 1)} of the time` : '';
+  const power = powered >= MOSTLY ? `, and near its power limit for ${formatRatio(powered, 1)} of the time` : '';
   return { kind: 'gpu', because: `${subject} ${Math.round(util)}% busy${power}` };
 }

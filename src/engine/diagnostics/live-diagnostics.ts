@@ -1,6 +1,6 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { Attempt } from '../protocol/attempt.js';
-import type { Journal, Observation, SessionEvent, Workload } from '../protocol/events.js';
+import type { EventSink, Observation, SessionEvent, Workload } from '../protocol/events.js';
 import type { Inspect } from '../protocol/inspect.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import type { Plan } from '../protocol/plan.js';
@@ -10,10 +10,10 @@ import { Evidence } from './evidence.js';
 import { warningsOf } from './warnings.js';
 
 /** Reads along with what a session records, so that the report's warnings can be shown while it runs. */
-export class TrustWatch implements Journal {
+export class LiveDiagnostics implements EventSink {
   private readonly evidence = new Evidence();
 
-  constructor(private readonly record: Journal) {}
+  constructor(private readonly record: EventSink) {}
 
   get behind(): boolean {
     return this.record.behind;

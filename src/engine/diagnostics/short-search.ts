@@ -1,7 +1,7 @@
 import type { StageFigures, Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
-import { counted, grouped, spoken } from '../util/format.js';
-import { finding } from './warning-text.js';
+import { formatDuration, formatInteger, pluralize } from '../util/format.js';
+import { makeWarning } from './warning-text.js';
 
 /** Misses come in bunches, when a queue forms. A stage with room for fewer may just not have seen one. */
 const MISSES = 10;
@@ -20,11 +20,11 @@ export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo |
   const needed = Math.round(Math.max(byChance, (BOUNDS * tightestMs * load.rate) / 1000));
   if (samples.issued >= needed) return [];
   return [
-    finding(
+    makeWarning(
       'short_search',
       'The highest load may read too high, since short steps miss the queues of a long run.',
-      `Stage ${stage} met the SLO with ${counted(samples.issued, 'sample')}, and it takes about ${grouped(needed)} to tell.`,
-      `To check it, run --rate ${load.rate} for ${spoken(1000 * Math.ceil(needed / load.rate))} or more.`,
+      `Stage ${stage} met the SLO with ${pluralize(samples.issued, 'sample')}, and it takes about ${formatInteger(needed)} to tell.`,
+      `To check it, run --rate ${load.rate} for ${formatDuration(1000 * Math.ceil(needed / load.rate))} or more.`,
     ),
   ];
 }

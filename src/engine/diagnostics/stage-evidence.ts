@@ -1,11 +1,11 @@
 import { Gauge } from '../metrics/gauge.js';
 import { Trend } from '../metrics/trend.js';
-import type { Pulse, Workload } from '../protocol/events.js';
+import type { SecondStats, Workload } from '../protocol/events.js';
 import type { Load } from '../protocol/load.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import type { SampleRecord } from '../store/reader.js';
-import type { CardEvidence } from './gpu-stage-stats.js';
-import type { Phases } from './stage-timeline.js';
+import type { GpuStageStats } from './gpu-stage-stats.js';
+import type { StageTimeline } from './stage-timeline.js';
 import { TokenChecks } from './token-checks.js';
 
 /** Beyond this, lateness is no longer the jitter of timers. */
@@ -74,7 +74,7 @@ export class StageEvidence {
   readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
-  readonly cards = new Map<number, CardEvidence>();
+  readonly cards = new Map<number, GpuStageStats>();
   /** The samples of earlier stages that were in flight when it began, and when the last of them ended. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
   /** A worker was down, paused or held in it while others could go on. */
@@ -86,7 +86,7 @@ export class StageEvidence {
     readonly step: number,
     readonly load: Load,
     readonly beganMs: number,
-    private readonly phases: Phases,
+    private readonly phases: StageTimeline,
   ) {}
 
   /** Without the time in which the last samples drained. */
@@ -123,7 +123,7 @@ export class StageEvidence {
     if (!sample.disturbed) this.addStream(sample);
   }
 
-  addPulse({ client_busy_percent: busy, client_delay_ms: delayMs, in_flight }: Pulse): void {
+  addPulse({ client_busy_percent: busy, client_delay_ms: delayMs, in_flight }: SecondStats): void {
     const { client } = this;
     client.seconds++;
     client.peakInFlight = Math.max(client.peakInFlight, in_flight);

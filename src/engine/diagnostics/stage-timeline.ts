@@ -1,9 +1,9 @@
-import type { Span } from '../metrics/timeline.js';
+import type { TimeSpan } from '../metrics/timeline.js';
 import type { TimedEvent } from '../protocol/events.js';
 import { describeLoad, type Load } from '../protocol/load.js';
 
 /** Follows a session's events, and knows which stage was being measured at any time so far. */
-export class Phases {
+export class StageTimeline {
   private readonly changes: { atMs: number; stage: number | null }[] = [];
   private counting = false;
   /** The stage that began last, unless its run has ended. */
@@ -24,7 +24,7 @@ export class Phases {
     return this.changes.findLast((change) => change.atMs <= atMs)?.stage ?? null;
   }
 
-  measuredMs({ fromMs, toMs }: Span): number {
+  measuredMs({ fromMs, toMs }: TimeSpan): number {
     return this.changes.reduce((sum, { atMs, stage }, index) => {
       const untilMs = Math.min(toMs, this.changes[index + 1]?.atMs ?? toMs);
       return stage === null ? sum : sum + Math.max(0, untilMs - Math.max(fromMs, atMs));

@@ -1,6 +1,6 @@
 import {
   type GpuSample,
-  IDLE_CARD_MB,
+  IDLE_GPU_MB,
   isUnreadable,
   type ResourceReading,
   TRIVIAL_PROCESS_MB,
@@ -109,5 +109,5 @@ function isAccountedFor(gpu: GpuSample): boolean {
     0,
   );
   // Only the processes at a reading's end are listed, so a higher peak may be one that came and went.
-  return usedMb - listedMb <= IDLE_CARD_MB && (gpu.peak_memory_used_mb ?? 0) - usedMb < TRIVIAL_PROCESS_MB;
+  return usedMb - listedMb <= IDLE_GPU_MB && (gpu.peak_memory_used_mb ?? 0) - usedMb < TRIVIAL_PROCESS_MB;
 }

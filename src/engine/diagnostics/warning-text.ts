@@ -5,7 +5,7 @@ import { capitalized } from '../util/text.js';
 const STAGES_LISTED = 8;
 
 /** The first line holds no measured number, so a watcher that prints each first line once does not repeat itself. */
-export function finding(code: string, headline: string, ...evidence: string[]): Warning {
+export function makeWarning(code: string, headline: string, ...evidence: string[]): Warning {
   return { code, message: `${headline}\n${evidence.join(' ')}` };
 }
 

@@ -1,5 +1,5 @@
 import type { Figures, Warning } from '../protocol/report.js';
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { backlogWarnings } from './backlog.js';
 import { clientWarnings } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
@@ -45,7 +45,7 @@ export function tokenWarnings({ tokens }: Figures, emptyReplies: number, given: 
   if (emptyReplies > 0)
     warnings.push({
       code: 'empty_replies',
-      message: `${counted(emptyReplies, 'sample')} completed with no generated text.`,
+      message: `${pluralize(emptyReplies, 'sample')} completed with no generated text.`,
     });
   return warnings;
 }

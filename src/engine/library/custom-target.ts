@@ -1,5 +1,5 @@
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
-import { ABORTED, type Job, type Target } from '../targets/target.js';
+import { ABORTED, type SampleAttempt, type Target } from '../targets/target.js';
 import { EmptyChunks } from '../targets/token-timing.js';
 import { nowMs } from '../util/clock.js';
 import { messageOf } from '../util/errors.js';
@@ -25,7 +25,7 @@ export class OwnTargetAdapter implements Target {
 
   readonly probe = async (): Promise<Readiness> => ({ state: 'ready' });
 
-  issue({ sample, attempt, row, endpoint }: Job): Promise<Reply> {
+  issue({ sample, attempt, row, endpoint }: SampleAttempt): Promise<Reply> {
     return new Promise((resolve) => {
       const controller = new AbortController();
       const chunkMs: number[] = [];

@@ -1,8 +1,8 @@
 import { describeEnding, quoteLastLines } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
-import type { Ending } from '../processes/messages.js';
+import type { TreeExit } from '../processes/messages.js';
 import { Stopwatch } from '../util/clock.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { oneLine, shellWords } from '../util/text.js';
 import { ProcessError, type ProcessErrorKind, type ProcessOutput } from './process-error.js';
 
@@ -51,11 +51,11 @@ export class ManagedRun {
     });
   }
 
-  private failure(ending: Ending): [ProcessErrorKind, string] | null {
+  private failure(ending: TreeExit): [ProcessErrorKind, string] | null {
     const { exit, signalled } = ending;
     if (exit.kind === 'unstarted') return ['not-started', `could not be started: ${exit.cause}`];
     // A process that had ended before our signal keeps its own result.
-    if (signalled && this.reason === 'timeout') return ['timeout', `timed out after ${spoken(this.timeoutMs)}`];
+    if (signalled && this.reason === 'timeout') return ['timeout', `timed out after ${formatDuration(this.timeoutMs)}`];
     if (signalled) return ['cancelled', 'was cancelled'];
     if (exit.kind === 'code' && exit.code === 0) return null;
     return [exit.kind === 'code' ? 'exit' : 'signal', `failed: ${describeEnding(ending)}`];

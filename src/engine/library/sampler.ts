@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, openSync } from 'node:fs';
 import type { ResourceReading } from '../protocol/gpus.js';
 import { ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { didYouMean } from '../util/suggest.js';
 import { type Kind, text, wholeNumber } from '../util/values.js';
 
@@ -110,7 +110,7 @@ class OpenSampler implements Sampler {
     const health = this.sampler.health();
     const cause = 'reason' in health ? `: ${health.reason}` : '';
     return new BenchtopError(
-      `No reading came within ${spoken(limitMs)}${cause}.\nThe sampler keeps trying: ask again.`,
+      `No reading came within ${formatDuration(limitMs)}${cause}.\nThe sampler keeps trying: ask again.`,
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Load } from '../protocol/load.js';
 import type { TargetKind } from '../protocol/plan.js';
 import type { Worker } from '../workers/worker.js';
-import type { SampleQueue, Ticket } from './sample-queue.js';
+import type { QueuedSample, SampleQueue } from './sample-queue.js';
 import type { WorkerHealth } from './worker-health.js';
 
 /** After this many failures in a row, a worker gets no retries while a healthy one could take them later. */
@@ -10,7 +10,7 @@ const SUSPECT_FAILURES = 2;
 export interface Assignment {
   worker: Worker;
   /** `null` for the next new sample. */
-  retry: Ticket | null;
+  retry: QueuedSample | null;
 }
 
 /**
@@ -30,7 +30,7 @@ export class Router {
   assign(load: Load, queue: SampleQueue, newSample: 'due' | 'later' | 'none'): Assignment | null {
     const { health } = this;
     const retry = queue.nextRetry();
-    const give = (ticket: Ticket | null, fits: (worker: Worker) => boolean): Assignment | null => {
+    const give = (ticket: QueuedSample | null, fits: (worker: Worker) => boolean): Assignment | null => {
       const worker = this.choose(load, fits);
       return worker && { worker, retry: ticket };
     };

@@ -4,7 +4,7 @@ import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
 
-export interface Ticket {
+export interface QueuedSample {
   sample: number;
   /** From 1. */
   attempt: number;
@@ -17,7 +17,7 @@ export interface Ticket {
 }
 
 /** What the earlier runs of a continued session have left. */
-export interface Past {
+export interface ResumeState {
   /** The first id that was never issued. */
   nextSample: number;
   /** The samples to run again, each with the number of its next attempt. */
@@ -25,7 +25,7 @@ export interface Past {
   /** The samples that stay as they ended. */
   counts: { completed: number; failed: number };
   /** The same for each worker. */
-  workers: Map<string, Past['counts']>;
+  workers: Map<string, ResumeState['counts']>;
   /** The number of this run's first stage. */
   stage: number;
   /** The measured time so far. */
@@ -45,12 +45,12 @@ export class SampleQueue {
   /** Its step was skipped, so it hands out no more. */
   closed = false;
   /** The next one is last. */
-  private readonly again: Ticket[];
+  private readonly again: QueuedSample[];
 
   constructor(
     private readonly length: LengthPlan,
     private readonly retries = 0,
-    past: Pick<Past, 'nextSample' | 'again'> | null = null,
+    past: Pick<ResumeState, 'nextSample' | 'again'> | null = null,
     /** The id from which the length counts. */
     readonly firstSample = 0,
   ) {
@@ -88,19 +88,19 @@ export class SampleQueue {
   }
 
   /** The first in line of the samples that may be run again now. */
-  nextRetry(): Ticket | null {
+  nextRetry(): QueuedSample | null {
     return this.again.findLast(mayBeSent) ?? null;
   }
 
   /** Takes that retry out of the queue, or without one, a new sample. */
-  take(retry: Ticket | null = null): Ticket {
+  take(retry: QueuedSample | null = null): QueuedSample {
     if (retry === null) return { sample: this.nextSample++, attempt: 1, retries: this.retries };
     this.again.splice(this.again.lastIndexOf(retry), 1);
     return retry;
   }
 
   /** Queues another attempt at a failed sample, if it has one left. A job that never ran uses up none. */
-  retry({ sample, attempt, retries }: Ticket, failedOn: string, error: SampleError, elapsedMs: number): boolean {
+  retry({ sample, attempt, retries }: QueuedSample, failedOn: string, error: SampleError, elapsedMs: number): boolean {
     const left = error.transient ? retries : retries - 1;
     if (left < 0 || this.isOverdue(elapsedMs)) return false;
     const notBeforeMs = error.retryAfterMs && nowMs() + error.retryAfterMs;
@@ -117,7 +117,7 @@ export class SampleQueue {
   }
 
   /** The one that has `place` others before it. */
-  peek(place: number): Pick<Ticket, 'sample' | 'attempt'> | null {
+  peek(place: number): Pick<QueuedSample, 'sample' | 'attempt'> | null {
     const fresh = place - this.again.length;
     if (fresh < 0) return this.again.at(-1 - place) ?? null;
     return this.issued + fresh < (this.planned ?? Number.POSITIVE_INFINITY)
@@ -149,6 +149,6 @@ export class SampleQueue {
   }
 }
 
-function mayBeSent({ notBeforeMs }: Ticket): boolean {
+function mayBeSent({ notBeforeMs }: QueuedSample): boolean {
   return notBeforeMs === undefined || notBeforeMs <= nowMs();
 }

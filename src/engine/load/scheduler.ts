@@ -1,5 +1,5 @@
 import type { Load } from '../protocol/load.js';
-import type { Flights } from '../session/in-flight-samples.js';
+import type { InFlightSamples } from '../session/in-flight-samples.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import { Alarm } from './alarm.js';
 import { Arrivals } from './arrivals.js';
@@ -27,7 +27,7 @@ export interface Stage {
 
 export interface SchedulerParts {
   seed: number;
-  flights: Flights;
+  flights: InFlightSamples;
   router: Router;
   health: WorkerHealth;
   /** The total time for which stalls have held up the load. */

@@ -1,8 +1,8 @@
-import { type EndedStage, StageBoard, type StageResult } from '../metrics/stage-stats.js';
+import { type EndedStage, LiveStages, type StageResult } from '../metrics/stage-stats.js';
 import type { Load, Step, StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { Slo } from '../protocol/slo.js';
-import type { FlightParts } from '../session/in-flight-samples.js';
+import type { InFlightParts } from '../session/in-flight-samples.js';
 import type { Stopwatch } from '../util/clock.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
 import { SampleQueue } from './sample-queue.js';
@@ -11,7 +11,7 @@ import { countSteps, LONG_STEP, loadAt, nextStep } from './steps.js';
 
 const WARMUP_STAGE = -1;
 
-export type CourseParts = FlightParts & {
+export type StageRunnerParts = InFlightParts & {
   schedule?: Iterator<number>;
   /** Judges a stage once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
   judge(slo: Slo, stage: EndedStage): Promise<StageResult | null>;
@@ -21,10 +21,10 @@ export type CourseParts = FlightParts & {
  * Leads a session through its warm-up and its steps, each of which drains before the next starts. A plain session has
  * one step. A step has one stage, and another for each change of the load.
  */
-export class Course {
+export class StageRunner {
   /** Of the step under way, or the last one. */
   measured: Scheduler;
-  readonly board: StageBoard;
+  readonly board: LiveStages;
   readonly results: StepResult[];
   /** The one under way; `null` in a plain session, and after the last step. */
   step: Step | null;
@@ -35,12 +35,12 @@ export class Course {
   private warmup: Scheduler | null = null;
 
   constructor(
-    private readonly parts: CourseParts,
+    private readonly parts: StageRunnerParts,
     private readonly scheduling: SchedulerParts,
     clock: Stopwatch,
   ) {
     const { plan, past, dataset } = parts;
-    this.board = new StageBoard(clock, plan.slo, past?.stages ?? []);
+    this.board = new LiveStages(clock, plan.slo, past?.stages ?? []);
     this.results = [...(past?.results ?? [])];
     this.step = plan.steps && nextStep(plan.steps, this.results);
     const level = (this.step ?? this.results.at(-1))?.level;

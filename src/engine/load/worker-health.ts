@@ -1,6 +1,6 @@
 import type { Warning } from '../protocol/report.js';
-import type { Landing } from '../session/in-flight-samples.js';
-import { spoken } from '../util/format.js';
+import type { SampleResult } from '../session/in-flight-samples.js';
+import { formatDuration } from '../util/format.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import { CircuitBreaker, type Failure, type Outage } from './circuit-breaker.js';
@@ -47,7 +47,10 @@ export class WorkerHealth {
   }
 
   /** With `measuresOverload`, the load is meant to be kept up, even if the server refuses a part of it. */
-  learn({ attempt: { sample, issuedMs }, worker, endpoint, status, reply }: Landing, measuresOverload: boolean): void {
+  learn(
+    { attempt: { sample, issuedMs }, worker, endpoint, status, reply }: SampleResult,
+    measuresOverload: boolean,
+  ): void {
     const breaker = this.breakerOf(endpoint);
     const attempt = this.attempts.get(sample) ?? 0;
     this.attempts.delete(sample);
@@ -92,14 +95,14 @@ export class WorkerHealth {
     const { giveUp }: FailurePolicy = POLICIES[outage.cause];
     const limitMs = (this.anySuccess ? undefined : giveUp?.beforeFirstSuccessMs) ?? giveUp?.afterMs;
     if (limitMs === undefined || lastedMs < limitMs || this.mayRecover(worker, outage.cause)) return;
-    const span = lastedMs < 1000 ? '' : ` for ${spoken(1000 * Math.floor(lastedMs / 1000))}`;
+    const span = lastedMs < 1000 ? '' : ` for ${formatDuration(1000 * Math.floor(lastedMs / 1000))}`;
     const unreachable = outage.cause === 'unreachable';
     const note = `${unreachable ? 'unreachable' : 'failing every attempt'}${span}`;
     const subject = endpoint.url === null ? `Worker ${worker.id}` : `${endpoint.url} (${worker.id})`;
     const evidence = unreachable ? outage.error.message : `${outage.error.kind}, "${outage.error.message}"`;
     // A new start would get the same requests, and reject them too.
     const remedy = outage.cause === 'rejected' ? 'none' : 'if-allowed';
-    worker.life?.fail({ note, message: `${subject} was ${note}: ${evidence}.\n${giveUp?.advice}` }, remedy);
+    worker.instance?.fail({ note, message: `${subject} was ${note}: ${evidence}.\n${giveUp?.advice}` }, remedy);
   }
 
   /** Jobs that fail on every worker fail by themselves, and resting a worker would only delay the rest. */

@@ -1,18 +1,18 @@
 import { type GpuSample, isUnreadable, type ResourceReading } from '../protocol/gpus.js';
 import type { GpuFigures, Report } from '../protocol/report.js';
 import { Gauge } from './gauge.js';
-import type { Span } from './timeline.js';
+import type { TimeSpan } from './timeline.js';
 
 /** Energy is known only if the readings cover this much of the measured time. */
 const LEAST_COVERAGE = 0.9;
 
 /** Adds up the readings of the GPUs. Means and energy cover the measured time; peaks cover every reading given. */
-export class GpuTally {
-  private readonly cards = new Map<number, CardTally>();
+export class GpuStats {
+  private readonly cards = new Map<number, DeviceStats>();
 
   /** `given` lists the GPUs of each worker, in each run of the session. */
   constructor(
-    private readonly measuredMs: (span: Span) => number,
+    private readonly measuredMs: (span: TimeSpan) => number,
     private readonly given: number[][][],
   ) {}
 
@@ -34,8 +34,8 @@ export class GpuTally {
       });
   }
 
-  private cardOf(gpu: GpuSample): CardTally {
-    const card = this.cards.get(gpu.gpu_id) ?? new CardTally(gpu, this.measuredMs);
+  private cardOf(gpu: GpuSample): DeviceStats {
+    const card = this.cards.get(gpu.gpu_id) ?? new DeviceStats(gpu, this.measuredMs);
     this.cards.set(gpu.gpu_id, card);
     return card;
   }
@@ -49,7 +49,7 @@ export function energyFigures(gpus: GpuFigures[], outputTokens: number | null): 
   return { joules, output_tokens_per_j: joules && outputTokens !== null ? outputTokens / joules : null };
 }
 
-class CardTally {
+class DeviceStats {
   private readonly util = new Gauge();
   private readonly peakUtil = new Gauge();
   private readonly memory = new Gauge();
@@ -63,7 +63,7 @@ class CardTally {
 
   constructor(
     private card: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated' | 'memory_total_mb'>,
-    private readonly measuredMs: (span: Span) => number,
+    private readonly measuredMs: (span: TimeSpan) => number,
   ) {}
 
   /** A reading stands for the time since the one before. */

@@ -1,27 +1,27 @@
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import type { Figures, Usage } from '../protocol/report.js';
-import { energyFigures, GpuTally } from './gpu-stats.js';
-import { ServerTally } from './server-stats.js';
-import { type Span, type Timeline, united } from './timeline.js';
+import { energyFigures, GpuStats } from './gpu-stats.js';
+import { ServerStats } from './server-stats.js';
+import { type Timeline, type TimeSpan, united } from './timeline.js';
 
 interface Part {
-  measuredMs(span: Span): number;
-  gpus: GpuTally;
-  servers: ServerTally;
+  measuredMs(span: TimeSpan): number;
+  gpus: GpuStats;
+  servers: ServerStats;
 }
 
 /** Adds up what was seen of the GPUs and the servers, for the session and for each of its stages. */
-export class UsageTally {
+export class ResourceStats {
   private readonly whole: Part;
-  private readonly stages = new Map<number, Part & { span: Span; begun: boolean }>();
+  private readonly stages = new Map<number, Part & { span: TimeSpan; begun: boolean }>();
   private previous: ResourceReading | null = null;
 
   /** `given` lists the GPUs of each worker, in each run of the session. */
-  constructor(timeline: Timeline, spans: ReadonlyMap<number, Span>, given: number[][][]) {
-    const partOver = (stretches: Span[]): Part => {
-      const measuredMs = (span: Span): number => timeline.measuredWithin(stretches, span);
-      return { measuredMs, gpus: new GpuTally(measuredMs, given), servers: new ServerTally() };
+  constructor(timeline: Timeline, spans: ReadonlyMap<number, TimeSpan>, given: number[][][]) {
+    const partOver = (stretches: TimeSpan[]): Part => {
+      const measuredMs = (span: TimeSpan): number => timeline.measuredWithin(stretches, span);
+      return { measuredMs, gpus: new GpuStats(measuredMs, given), servers: new ServerStats() };
     };
     this.whole = partOver(united(spans.values()));
     for (const [stage, span] of spans) this.stages.set(stage, { ...partOver([span]), span, begun: false });

@@ -1,6 +1,6 @@
-import type { ClientLoad, Pulse } from '../protocol/events.js';
+import type { ClientLoad, SecondStats } from '../protocol/events.js';
 import type { HistoryPoint, LiveFigures, Percentiles, StagePoint } from '../protocol/snapshot.js';
-import type { Landing } from '../session/in-flight-samples.js';
+import type { SampleResult } from '../session/in-flight-samples.js';
 import { percentileOf } from './histogram.js';
 import { timingsOf } from './timings.js';
 
@@ -11,7 +11,7 @@ const LATENCIES = ['ttft_ms', 'tpot_ms', 'latency_ms'] as const;
 type Latency = (typeof LATENCIES)[number];
 
 /** The figures on the dashboard. Time is the session's measured time, so a pause leaves no hole in them. */
-export class LiveTally {
+export class RollingStats {
   private history: HistoryPoint[] = [];
   private second = 0;
   private samples = 0;
@@ -24,10 +24,10 @@ export class LiveTally {
   /** A long reply counts as it streams: a token for each chunk, put right when it ends. */
   constructor(
     private readonly chunksInFlight: () => number,
-    private readonly onSecond: (pulse: Omit<Pulse, 'in_flight' | keyof ClientLoad>) => void,
+    private readonly onSecond: (pulse: Omit<SecondStats, 'in_flight' | keyof ClientLoad>) => void,
   ) {}
 
-  add({ reply, status, attempt: { disturbed } }: Landing): void {
+  add({ reply, status, attempt: { disturbed } }: SampleResult): void {
     this.tokens += Math.max(reply.outputTokens ?? 0, reply.chunkMs.length);
     this.tokensKnown ||= reply.outputTokens !== null;
     if (status === 'failed') this.failed++;

@@ -3,7 +3,7 @@ import type { Figures, TokenSource } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { EXACT_GAPS, Series } from './series.js';
-import { plansTimes, SloTally } from './slo.js';
+import { plansTimes, SloStats } from './slo.js';
 import type { Measured } from './timeline.js';
 import type { SampleTimings } from './timings.js';
 
@@ -11,7 +11,7 @@ import type { SampleTimings } from './timings.js';
 const SOURCES: TokenSource[] = ['usage', 'tokenizer', 'chunks'];
 
 /** Adds up samples into the figures of a session or a stage. */
-export class Tally {
+export class SampleStats {
   /** Completed samples in which a model generated nothing. */
   emptyReplies = 0;
   private readonly samples = { issued: 0, completed: 0, failed: 0, cancelled: 0, disturbed: 0, retries: 0 };
@@ -23,14 +23,14 @@ export class Tally {
   private readonly latency = new Series();
   private readonly lag = new Series();
 
-  readonly slo: SloTally | null;
+  readonly slo: SloStats | null;
 
   /** `loads` are those of the session's stages. */
   constructor(
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
   ) {
-    this.slo = slo && new SloTally(slo);
+    this.slo = slo && new SloStats(slo);
   }
 
   add(sample: SampleRecord, timings: SampleTimings): void {

@@ -10,7 +10,7 @@ interface Gauges {
 }
 
 /** Adds up what the servers said of their own load. */
-export class ServerTally {
+export class ServerStats {
   private readonly servers = new Map<string, Gauges>();
 
   add(worker: string, { source, waiting, running, kv_cache_percent }: ServerLoad): void {

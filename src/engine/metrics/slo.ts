@@ -22,7 +22,7 @@ export function plansTimes({ mode }: Load): boolean {
 }
 
 /** Holds samples against an SLO, for the live figures, the search and the report alike. */
-export class SloTally {
+export class SloStats {
   private judged = 0;
   private good = 0;
   private failed = 0;

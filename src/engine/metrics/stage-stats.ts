@@ -2,10 +2,10 @@ import type { Load } from '../protocol/load.js';
 import type { Figures, SloFigures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
-import type { Landing } from '../session/in-flight-samples.js';
+import type { SampleResult } from '../session/in-flight-samples.js';
 import type { Stopwatch } from '../util/clock.js';
 import { Histogram } from './histogram.js';
-import { plansTimes, SloTally } from './slo.js';
+import { plansTimes, SloStats } from './slo.js';
 import { timingsOf } from './timings.js';
 
 const POINTS_KEPT = 100;
@@ -20,7 +20,7 @@ export interface EndedStage {
 export type StageResult = Figures & { slo: SloFigures | null };
 
 /** The live figures of each stage. A stage's are final once the next has begun and its own samples have ended. */
-export class StageBoard {
+export class LiveStages {
   private readonly open = new Map<number, OpenStage>();
   private settled: StagePoint[];
 
@@ -33,10 +33,10 @@ export class StageBoard {
   }
 
   begin(stage: number, load: Load): void {
-    this.open.set(stage, new OpenStage(stage, load, this.clock, this.slo && new SloTally(this.slo)));
+    this.open.set(stage, new OpenStage(stage, load, this.clock, this.slo && new SloStats(this.slo)));
   }
 
-  add(landing: Landing): void {
+  add(landing: SampleResult): void {
     this.open.get(landing.attempt.stage)?.add(landing);
   }
 
@@ -85,7 +85,7 @@ class OpenStage {
     private readonly stage: number,
     private readonly load: Load,
     private readonly clock: Stopwatch,
-    private readonly slo: SloTally | null,
+    private readonly slo: SloStats | null,
   ) {
     this.startMs = clock.read();
     this.lastEndMs = this.startMs;
@@ -99,7 +99,7 @@ class OpenStage {
     return this.taken.count === 0 ? null : this.taken.totalMs / this.taken.count;
   }
 
-  add({ reply, status, attempt: { disturbed, plannedMs } }: Landing): void {
+  add({ reply, status, attempt: { disturbed, plannedMs } }: SampleResult): void {
     this.lastEndMs = this.clock.read();
     const { ttftMs, tpotMs, latencyMs } = timingsOf(reply, reply.chunkMs);
     const waitMs = !plansTimes(this.load) ? 0 : (reply.sentMs ?? plannedMs) - plannedMs;

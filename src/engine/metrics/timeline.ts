@@ -1,6 +1,6 @@
 import type { ClockState, TimedEvent } from '../protocol/events.js';
 
-export interface Span {
+export interface TimeSpan {
   fromMs: number;
   toMs: number;
 }
@@ -12,10 +12,10 @@ export interface Measured {
 
 /** Knows, from the recorded changes of the session's clock, which time counts. */
 export class Timeline {
-  private readonly stops: (Span & { state: ClockState })[] = [];
+  private readonly stops: (TimeSpan & { state: ClockState })[] = [];
 
   constructor(events: readonly TimedEvent[]) {
-    let open: (Span & { state: ClockState }) | null = null;
+    let open: (TimeSpan & { state: ClockState }) | null = null;
     for (const { atMs, event } of events) {
       if (event.type !== 'clock') continue;
       if (open !== null) open.toMs = atMs;
@@ -24,7 +24,7 @@ export class Timeline {
     }
   }
 
-  measure({ fromMs, toMs }: Span): Measured {
+  measure({ fromMs, toMs }: TimeSpan): Measured {
     const measured = { durationMs: toMs - fromMs, pausedMs: 0 };
     for (const stop of this.stops) {
       const overlapMs = Math.max(0, Math.min(toMs, stop.toMs) - Math.max(fromMs, stop.fromMs));
@@ -35,7 +35,7 @@ export class Timeline {
   }
 
   /** Stages overlap after a change of the load, and such time counts once. */
-  measureAll(spans: Iterable<Span>): Measured {
+  measureAll(spans: Iterable<TimeSpan>): Measured {
     const parts = united(spans).map((span) => this.measure(span));
     return {
       durationMs: parts.reduce((sum, part) => sum + part.durationMs, 0),
@@ -44,7 +44,7 @@ export class Timeline {
   }
 
   /** How much of `span` is measured time within some stretches, which do not overlap. */
-  measuredWithin(stages: Iterable<Span>, { fromMs, toMs }: Span): number {
+  measuredWithin(stages: Iterable<TimeSpan>, { fromMs, toMs }: TimeSpan): number {
     let totalMs = 0;
     for (const stage of stages) {
       const overlap = { fromMs: Math.max(fromMs, stage.fromMs), toMs: Math.min(toMs, stage.toMs) };
@@ -54,8 +54,8 @@ export class Timeline {
   }
 }
 
-export function united(spans: Iterable<Span>): Span[] {
-  const stretches: Span[] = [];
+export function united(spans: Iterable<TimeSpan>): TimeSpan[] {
+  const stretches: TimeSpan[] = [];
   for (const span of [...spans].sort((a, b) => a.fromMs - b.fromMs)) {
     const last = stretches.at(-1);
     if (last !== undefined && span.fromMs <= last.toMs) last.toMs = Math.max(last.toMs, span.toMs);

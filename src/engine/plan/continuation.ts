@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Past, SampleQueue } from '../load/sample-queue.js';
+import { type ResumeState, SampleQueue } from '../load/sample-queue.js';
 import { nextLevel } from '../load/steps.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { checkGivenAnew } from './continue-flags.js';
 import type { DataLaunch } from './dataset-file.js';
 import type { Settings } from './options.js';
@@ -50,7 +50,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
 }
 
 /** Refuses to go on with other rows than before, or with nothing to do. */
-export function checkContinuation(id: string, plan: Plan, before: Plan, past: Past): void {
+export function checkContinuation(id: string, plan: Plan, before: Plan, past: ResumeState): void {
   if (plan.data.digest !== before.data.digest) {
     throw new UsageError(
       `The dataset ${plan.data.file} has changed since ${id} started, so its rows no longer match the samples.\nRestore it, or start a new session.`,
@@ -62,7 +62,7 @@ export function checkContinuation(id: string, plan: Plan, before: Plan, past: Pa
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / past.nextSample <= plan.patience.max_error_rate;
   throw new BenchtopError(
-    `Nothing is left to run in ${id}, but ${counted(failed, 'sample')} failed.\nTo run those again, add --retry-failed.`,
+    `Nothing is left to run in ${id}, but ${pluralize(failed, 'sample')} failed.\nTo run those again, add --retry-failed.`,
     allowed ? EXIT.ok : EXIT.failed,
   );
 }

@@ -9,10 +9,10 @@ import { WORDS } from '../datasets/synthetic-prose.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { DataPlan, Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
-import { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
+import { LazyTokenizer } from '../tokens/lazy-tokenizer.js';
 import { notLoaded } from '../tokens/reply-counter.js';
 import { messageOf } from '../util/errors.js';
-import { grouped } from '../util/format.js';
+import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
 import type { Settings } from './options.js';
 import type { OwnParts, Prepared } from './plan.js';
@@ -44,7 +44,7 @@ export async function openData(
   const source = settings.dataset === undefined ? madeUp(settings, setting) : await fromFile(launch, setting, own);
   const { dataset: plain, exact, warnings, ...found } = source;
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
-  const tokenizer = new TokenizerAccess(named, setting.workers);
+  const tokenizer = new LazyTokenizer(named, setting.workers);
   const rows = Array.isArray(output) ? withOutputLengths(plain, output, setting.seed) : plain;
   const close = (): void => {
     tokenizer.close();
@@ -75,7 +75,7 @@ function madeUp(settings: Settings, { target, seed }: Setting): Source {
   const asked = tokenizer !== 'none' || LENGTH_OPTIONS.some((name) => settings[name]);
   const detected = [
     `synthetic prompts of ${describeSpan(tokens, asked ? 'token' : 'word')}`,
-    prefix > 0 && `after a shared prefix of ${grouped(prefix)}`,
+    prefix > 0 && `after a shared prefix of ${formatInteger(prefix)}`,
     describeReplies(settings, target),
   ]
     .filter(Boolean)
@@ -85,7 +85,7 @@ function madeUp(settings: Settings, { target, seed }: Setting): Source {
 
 /** Loads the tokenizer once, to choose the words of prompts, or else to learn early that it cannot be had. */
 async function tryTokenizer(
-  tokenizer: TokenizerAccess,
+  tokenizer: LazyTokenizer,
   model: string | null,
   dataset: WrittenDataset | null,
 ): Promise<Warning[]> {

@@ -7,7 +7,7 @@ import { UsageError } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { shellWords } from '../util/text.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
-import { Placer } from '../workers/launch-spec.js';
+import { LaunchSpec } from '../workers/launch-spec.js';
 import { checkProgram } from './check-command.js';
 import type { Launch } from './launch.js';
 import { openSessionSampler } from './open-sampler.js';
@@ -16,7 +16,7 @@ import { runtimeSettings } from './runtime-settings.js';
 import { findSecrets, REDACTED } from './secrets.js';
 
 /** What a session would do. Its secrets are redacted. */
-export interface Rehearsal {
+export interface DryRun {
   plan: Plan;
   /** For each worker, as it could be typed into a shell. For jobs, with the first sample that it would get. */
   commands: { worker: string; line: string }[];
@@ -28,7 +28,7 @@ export interface Rehearsal {
 }
 
 /** Checks and plans everything as a start would, but starts no worker, sends no request and makes no folder. */
-export async function rehearse(launch: Launch): Promise<Rehearsal> {
+export async function planDryRun(launch: Launch): Promise<DryRun> {
   const inventory = launch.settings.gpus === undefined ? null : await listGpus(launch);
   const prepared = await prepare(
     launch,
@@ -72,7 +72,7 @@ async function listGpus(launch: Launch): Promise<GpuInventory> {
   }
 }
 
-function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuInventory | null): Rehearsal['commands'] {
+function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuInventory | null): DryRun['commands'] {
   if (plan.workers.command === null) return [];
   const surroundings = {
     plan,
@@ -84,7 +84,7 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
   };
   const jobs = plan.target.kind === 'command';
   return plan.workers.gpus.slice(0, (jobs && plan.length.samples) || undefined).map((_, index) => {
-    const placer = new Placer(surroundings, index, async () => null);
+    const placer = new LaunchSpec(surroundings, index, async () => null);
     const words = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
     const { env, argv } = placer.preview(new Map(Object.entries(words)));
     const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([value])}`);
@@ -92,7 +92,7 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
   });
 }
 
-function requestOf({ target, model }: Plan, { dataset }: Prepared): Rehearsal['request'] {
+function requestOf({ target, model }: Plan, { dataset }: Prepared): DryRun['request'] {
   if (target.kind === 'command') return null;
   const { row } = dataset.rowFor(0);
   if (target.kind !== 'openai') return { head: [], body: row.input };

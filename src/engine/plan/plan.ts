@@ -6,8 +6,8 @@ import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
-import type { TokenizerAccess } from '../tokens/lazy-tokenizer.js';
-import { counted } from '../util/format.js';
+import type { LazyTokenizer } from '../tokens/lazy-tokenizer.js';
+import { pluralize } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
@@ -40,7 +40,7 @@ export interface Prepared {
   /** Its settings alone are enough to run it again. */
   repeatable: boolean;
   warnings: Warning[];
-  tokenizer: TokenizerAccess;
+  tokenizer: LazyTokenizer;
   /** Comes before the first `rowFor`. It never rejects, and `dataset.close()` ends whatever it still runs. */
   ready(model: string | null): Promise<Warning[]>;
 }
@@ -155,7 +155,7 @@ function planWarnings({ workers, target, data, length }: Plan, settings: Setting
   if (data.file !== null && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
     warnings.push({
       code: 'dataset_not_cycled',
-      message: `The dataset has only ${counted(data.rows, 'row')}, and jobs are repeated only by --repeat.`,
+      message: `The dataset has only ${pluralize(data.rows, 'row')}, and jobs are repeated only by --repeat.`,
     });
   }
   return warnings;

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Past } from '../load/sample-queue.js';
+import type { ResumeState } from '../load/sample-queue.js';
 import { exactly } from '../load/stage-runner.js';
 import { nextLevel } from '../load/steps.js';
 import { Timeline } from '../metrics/timeline.js';
 import { eventsOf } from '../protocol/events.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readOrRecoverCard } from '../store/manifest-recovery.js';
+import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { readEvents, readLastAttempts, readStageSpans } from '../store/reader.js';
 import { closeWhole, openExisting } from '../store/schema.js';
 import { fileCause, UsageError } from '../util/errors.js';
@@ -25,8 +25,8 @@ export function readRuntimeSettings(folder: string): RuntimeSettings {
 }
 
 /** Works out from the record what a session has left to do. */
-export function readPast(folder: string, plan: Plan, retryFailed: boolean): Past {
-  const past: Past = {
+export function readResumeState(folder: string, plan: Plan, retryFailed: boolean): ResumeState {
+  const past: ResumeState = {
     workers: new Map(),
     nextSample: 0,
     again: [],
@@ -34,7 +34,7 @@ export function readPast(folder: string, plan: Plan, retryFailed: boolean): Past
     stage: 0,
     elapsedMs: 0,
     results: [],
-    stages: readOrRecoverCard(folder).snapshot.stages,
+    stages: readOrRecoverManifest(folder).snapshot.stages,
     length: plan.length,
     firstSample: 0,
   };

@@ -1,6 +1,6 @@
 import { commandSpans, valueSpans } from '../secrets/command-words.js';
 import { isSecret } from '../secrets/names.js';
-import { type FoundSecret, messageRedactor, REDACTED, type Span, withSpansRedacted } from '../secrets/redactor.js';
+import { type FoundSecret, messageRedactor, REDACTED, type TextRange, withSpansRedacted } from '../secrets/redactor.js';
 import { isRecord } from '../util/values.js';
 import type { Settings } from './options.js';
 
@@ -18,7 +18,7 @@ export interface Secrets {
 /** Finds the secrets in the settings, by the names that they are given and by their shapes. */
 export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets {
   const found: FoundSecret[] = [];
-  const hide = (text: string, spans: Span[], before = ''): string => {
+  const hide = (text: string, spans: TextRange[], before = ''): string => {
     for (const [from, to] of spans)
       found.push({
         secret: text.slice(from, to),

@@ -4,8 +4,8 @@ import type { OpenAiPlan, TargetKind, TargetPlan } from '../protocol/plan.js';
 import { askedBy, limitIn, requestBody } from '../targets/apis/request.js';
 import { parseServerUrl, type ServerUrl } from '../targets/http/url.js';
 import { UsageError } from '../util/errors.js';
-import { counted, grouped } from '../util/format.js';
-import type { Span } from '../util/values.js';
+import { formatInteger, pluralize } from '../util/format.js';
+import type { IntegerRange } from '../util/values.js';
 import type { Settings } from './options.js';
 
 const SYNTHETIC_MAX_TOKENS = 128;
@@ -68,8 +68,8 @@ export function describeReplies(settings: Settings, target: TargetPlan): string 
   return `replies of ${askedBy(body).exact ? '' : 'at most '}${describeSpan(tokens, 'token')}`;
 }
 
-export function describeSpan(span: Span, unit: string): string {
-  return typeof span === 'number' ? counted(span, unit) : `${span.map(grouped).join(' to ')} ${unit}s`;
+export function describeSpan(span: IntegerRange, unit: string): string {
+  return typeof span === 'number' ? pluralize(span, unit) : `${span.map(formatInteger).join(' to ')} ${unit}s`;
 }
 
 /** An endpoint in `--url` decides the API, since it is used as written. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { WorkersPlan } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { limitOr } from './load.js';
 import type { Settings } from './options.js';
 
@@ -44,7 +44,7 @@ export function workerEnv(settings: Settings): Record<string, string> {
 function deal(settings: Settings, gpus: number[]): number[][] {
   const each = settings['gpus-per-worker'] ?? 1;
   const groups = Math.floor(gpus.length / each);
-  const have = `${counted(gpus.length, 'GPU')} (${gpus.join(',')})`;
+  const have = `${pluralize(gpus.length, 'GPU')} (${gpus.join(',')})`;
   if (groups === 0 || (Array.isArray(settings.gpus) && gpus.length % each !== 0)) {
     throw new UsageError(`--gpus-per-worker ${each} does not divide ${have}. Change it, or --gpus.`);
   }

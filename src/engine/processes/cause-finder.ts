@@ -30,7 +30,7 @@ interface Failure {
   rootRank: { rank: string | null; signal: string | null } | null;
 }
 
-export interface Finding {
+export interface FoundCause {
   cause: Cause | null;
   gpuOutOfMemory: Cause | null;
   /** Whether the output ends in an error that only points to the cause. */
@@ -54,7 +54,7 @@ export class CauseFinder {
   }
 
   /** `diedMs` is when the first process ended, on the clock given to `watch`. */
-  finish(diedMs: number): Finding {
+  finish(diedMs: number): FoundCause {
     const { failure } = this;
     if (failure === null || !isRecent(failure, diedMs)) return { cause: null, referred: false, gpuOutOfMemory: null };
     const referred = failure.referral !== null;

@@ -1,14 +1,14 @@
-import type { Cause, Ending } from './messages.js';
+import type { Cause, TreeExit } from './messages.js';
 
 /** A program raises these on itself. Any other signal came from someone else. */
 const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
 
-export function wasKilledExternally({ exit, signalled }: Ending): boolean {
+export function wasKilledExternally({ exit, signalled }: TreeExit): boolean {
   return !signalled && exit.kind === 'signal' && !CRASHES.includes(exit.signal);
 }
 
 /** The ending of a process that is known to have survived the errors that it printed before `survivedMs`. */
-export function withoutCauseBefore(ending: Ending, survivedMs: number): Ending {
+export function withoutCauseBefore(ending: TreeExit, survivedMs: number): TreeExit {
   const kept = (error: Cause | null): Cause | null => (error !== null && error.atMs >= survivedMs ? error : null);
   const cause = kept(ending.cause);
   const causeIsBuried = cause !== null && ending.causeIsBuried;
@@ -16,11 +16,11 @@ export function withoutCauseBefore(ending: Ending, survivedMs: number): Ending {
 }
 
 /** Words every way in which a process can end, as a phrase: "exit code 3", "SIGKILL, not sent by benchtop". */
-export function describeEnding(ending: Ending): string {
+export function describeEnding(ending: TreeExit): string {
   return `${ending.gpuOutOfMemory === null || ending.signalled ? '' : 'out of GPU memory, '}${describeExit(ending)}`;
 }
 
-function describeExit({ exit, signalled }: Ending): string {
+function describeExit({ exit, signalled }: TreeExit): string {
   switch (exit.kind) {
     case 'code':
       // A shell passes on its child's death by SIGKILL as this code.
@@ -36,7 +36,7 @@ function describeExit({ exit, signalled }: Ending): string {
 }
 
 /** A process's last lines, as a block to follow a sentence; or the error of which it died, if they would hide that. */
-export function quoteLastLines({ lastLines, exit, cause, causeIsBuried }: Ending): string {
+export function quoteLastLines({ lastLines, exit, cause, causeIsBuried }: TreeExit): string {
   if (exit.kind === 'lost' || exit.kind === 'unstarted') return '';
   if (cause !== null && causeIsBuried) return ` Its error: ${cause.text}`;
   return lastLines.length === 0

@@ -1,23 +1,28 @@
 // The guardian process. It outlives its owner just long enough to end everything that it started.
 import { becomeSubreaper } from './libc.js';
-import type { Notice, Order } from './messages.js';
+import type { GuardianEvent, GuardianRequest } from './messages.js';
 import { KILL_GRACE_MS } from './signals.js';
-import { Manager } from './tree-supervisor.js';
+import { TreeSupervisor } from './tree-supervisor.js';
 
 const MAX_UNSENT = 32;
 
 let unsent = 0;
 let closing = false;
-const manager = new Manager(Number(process.argv[2]), Number(process.argv[3] ?? KILL_GRACE_MS), becomeSubreaper(), {
-  notify(notice) {
-    // Trees that end because the guardian was told to go are lost to the owner, which did not ask for it.
-    if (closing || !process.connected) return;
-    unsent++;
-    // The callback also swallows the error of an owner that has just died.
-    process.send?.(notice, () => unsent--);
+const manager = new TreeSupervisor(
+  Number(process.argv[2]),
+  Number(process.argv[3] ?? KILL_GRACE_MS),
+  becomeSubreaper(),
+  {
+    notify(notice) {
+      // Trees that end because the guardian was told to go are lost to the owner, which did not ask for it.
+      if (closing || !process.connected) return;
+      unsent++;
+      // The callback also swallows the error of an owner that has just died.
+      process.send?.(notice, () => unsent--);
+    },
+    isBackedUp: () => unsent > MAX_UNSENT,
   },
-  isBackedUp: () => unsent > MAX_UNSENT,
-});
+);
 
 function close(): void {
   if (closing) return;
@@ -27,8 +32,8 @@ function close(): void {
   void manager.close().finally(() => process.exit());
 }
 
-process.on('message', (order: Order) => {
-  if (order.op === 'ping') process.send?.({ event: 'pong' } satisfies Notice, () => undefined);
+process.on('message', (order: GuardianRequest) => {
+  if (order.op === 'ping') process.send?.({ event: 'pong' } satisfies GuardianEvent, () => undefined);
   else if (order.op === 'close') close();
   else void manager.obey(order);
 });

@@ -1,10 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { execa } from 'execa';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import { oneLine } from '../util/text.js';
-import type { Notice, Order } from './messages.js';
+import type { GuardianEvent, GuardianRequest } from './messages.js';
 import { type Identity, readStartTicks } from './proc.js';
 
 /** With these, a flood of output costs the guardian half the memory. */
@@ -24,7 +24,7 @@ export interface GuardianExit {
 }
 
 export interface GuardianListener {
-  notice(notice: Exclude<Notice, { event: 'pong' }>): void;
+  notice(notice: Exclude<GuardianEvent, { event: 'pong' }>): void;
   /** How long the guardian may be silent at present before it is killed. */
   silenceLimitMs(): number;
 }
@@ -58,7 +58,7 @@ export class GuardianChild {
     this.child = child;
     this.identity = child.pid === undefined ? null : { pid: child.pid, startTicks: readStartTicks(child.pid) ?? 0 };
     child.on('message', (message) => {
-      const notice = message as Notice;
+      const notice = message as GuardianEvent;
       if (this.killedAtSilenceMs === null) this.silenceMs = 0;
       if (notice.event !== 'pong') listener.notice(notice);
     });
@@ -73,7 +73,7 @@ export class GuardianChild {
     }).then((cause) => this.describe(cause));
   }
 
-  send(order: Order): void {
+  send(order: GuardianRequest): void {
     if (this.child.connected) this.child.send(order, () => undefined);
   }
 
@@ -97,7 +97,8 @@ export class GuardianChild {
     clearInterval(this.watchdog);
     this.keepAlive(false);
     const { trace, killedAtSilenceMs } = this;
-    if (killedAtSilenceMs !== null) return { cause: `killed after no answer for ${spoken(killedAtSilenceMs)}`, trace };
+    if (killedAtSilenceMs !== null)
+      return { cause: `killed after no answer for ${formatDuration(killedAtSilenceMs)}`, trace };
     const thrown = /^\[?(\w*Error\b.*)/m.exec(trace)?.[1];
     return { cause: thrown === undefined ? exit : oneLine(thrown, 200), trace };
   }

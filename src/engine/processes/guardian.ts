@@ -1,22 +1,22 @@
 import { resolve as absolute } from 'node:path';
 import { GuardianChild, type GuardianExit } from './guardian-process.js';
-import { sweepFamily } from './kill-orphans.js';
-import { blankEnding, type Ending, type Notice, type SpawnSpec } from './messages.js';
+import { killOrphans } from './kill-orphans.js';
+import { blankEnding, type GuardianEvent, type SpawnSpec, type TreeExit } from './messages.js';
 import { type Identity, ownIdentity } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
-import { newFamily } from './tags.js';
+import { newSessionTag } from './tags.js';
 
 /** Killing the guardian ends every worker, so it gets long enough to sit out a slow network file system. */
 const SILENCE_LIMIT_MS = 60_000;
 /** The limit once every worker is to be ended anyway. */
 const HURRIED_SILENCE_LIMIT_MS = 5000;
 
-export type TreeNotice = Exclude<Notice, { event: 'done' | 'ended' | 'pong' }>;
+export type TreeEvent = Exclude<GuardianEvent, { event: 'done' | 'ended' | 'pong' }>;
 
 /** A process tree in the guardian's care. */
 export interface TreeHandle {
   /** Resolves once the whole tree is gone. */
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<TreeExit>;
   /** Resolves once every process is stopped, with the PIDs of those that refused. */
   pause(): Promise<number[]>;
   resume(): Promise<unknown>;
@@ -25,14 +25,14 @@ export interface TreeHandle {
 }
 
 interface Watcher {
-  notice(notice: TreeNotice): void;
-  end(ending: Ending): void;
+  notice(notice: TreeEvent): void;
+  end(ending: TreeExit): void;
 }
 
 /** Starts the guardian process and speaks to it. If it dies, its trees are ended from here. */
 export class Guardian {
   /** What the marks of all its trees share. With it they can be found after a crash. */
-  readonly family = newFamily();
+  readonly sessionTag = newSessionTag();
   /** Resolves once the guardian and all its trees are gone, whether by `close` or not. */
   readonly gone: Promise<GuardianExit>;
   private readonly child: GuardianChild;
@@ -46,7 +46,7 @@ export class Guardian {
 
   /** `graceMs` is the wait between SIGTERM and SIGKILL, however a tree is ended. With `null`, each order has its own. */
   constructor(private readonly graceMs: number | null = null) {
-    this.child = new GuardianChild([String(this.family), String(graceMs ?? KILL_GRACE_MS)], {
+    this.child = new GuardianChild([String(this.sessionTag), String(graceMs ?? KILL_GRACE_MS)], {
       notice: (notice) => this.receive(notice),
       silenceLimitMs: () => this.silenceLimitMs(),
     });
@@ -57,9 +57,9 @@ export class Guardian {
     return this.child.identity;
   }
 
-  spawn(spec: SpawnSpec, notice: (notice: TreeNotice) => void = () => undefined): TreeHandle {
+  spawn(spec: SpawnSpec, notice: (notice: TreeEvent) => void = () => undefined): TreeHandle {
     const tree = this.nextId++;
-    const ended = new Promise<Ending>((end) => this.watchers.set(tree, { notice, end }));
+    const ended = new Promise<TreeExit>((end) => this.watchers.set(tree, { notice, end }));
     // The guardian's own working folder changes.
     this.child.send({
       op: 'spawn',
@@ -108,7 +108,7 @@ export class Guardian {
     return new Promise((resolve) => this.tickets.set(ticket, resolve));
   }
 
-  private receive(notice: Exclude<Notice, { event: 'pong' }>): void {
+  private receive(notice: Exclude<GuardianEvent, { event: 'pong' }>): void {
     if (notice.event === 'done') {
       this.tickets.get(notice.ticket)?.(notice.refused);
       this.tickets.delete(notice.ticket);
@@ -122,7 +122,7 @@ export class Guardian {
   }
 
   private async sweep(): Promise<void> {
-    const survivors = await sweepFamily(this.family, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
+    const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
     // The owner hears `gone` first, or it would take these endings for the ordinary end of its work.
     setImmediate(() => {
       this.swept = true;

@@ -1,11 +1,11 @@
 import { nowMs } from '../util/clock.js';
 import { terminate } from './signals.js';
-import { familyOf, markOf } from './tags.js';
+import { sessionTagOf, treeTagOf } from './tags.js';
 import { Members } from './tree-members.js';
 
 /** Ends what a dead guardian left behind. `sinceTicks` is when its owner started. Returns the survivors' PIDs. */
-export function sweepFamily(family: number, sinceTicks: number, graceMs: number): Promise<number[]> {
+export function killOrphans(family: number, sinceTicks: number, graceMs: number): Promise<number[]> {
   const killAtMs = nowMs() + graceMs;
-  const members = new Members({ sinceTicks, includes: ({ pid }) => familyOf(markOf(pid) ?? 0) === family });
+  const members = new Members({ sinceTicks, includes: ({ pid }) => sessionTagOf(treeTagOf(pid) ?? 0) === family });
   return terminate(members, () => killAtMs);
 }

@@ -5,7 +5,7 @@ import { monotonicMs } from '../util/clock.js';
 import { oneLine } from '../util/text.js';
 import { CauseFinder } from './cause-finder.js';
 import type { Lines } from './lines.js';
-import type { Ending } from './messages.js';
+import type { TreeExit } from './messages.js';
 import { parseMetricLine, parsePidLine } from './worker-lines.js';
 
 const LAST_LINES = 12;
@@ -15,7 +15,7 @@ const BATCH_SAMPLES = 5000;
 const MAX_WAITING_SAMPLES = 50_000;
 const METRICS_TAG = '[METRICS]';
 
-export type LastWords = Pick<Ending, 'lastLines' | 'cause' | 'causeIsBuried' | 'gpuOutOfMemory'>;
+export type LastWords = Pick<TreeExit, 'lastLines' | 'cause' | 'causeIsBuried' | 'gpuOutOfMemory'>;
 
 export interface LineEvents {
   ready(): void;

@@ -33,7 +33,7 @@ export interface Cause {
 }
 
 /** How a tree ended. It is sent once the whole tree is gone and its output is read. */
-export interface Ending {
+export interface TreeExit {
   exit: Exit;
   /** We had signalled the tree before its first process ended. A SIGKILL without this came from outside. */
   signalled: boolean;
@@ -55,7 +55,7 @@ export interface Ending {
 }
 
 /** The ending of a tree of which nothing was seen. */
-export function blankEnding(exit: Exit, survivors: number[] = []): Ending {
+export function blankEnding(exit: Exit, survivors: number[] = []): TreeExit {
   return {
     exit,
     signalled: false,
@@ -71,14 +71,14 @@ export function blankEnding(exit: Exit, survivors: number[] = []): Ending {
   };
 }
 
-export type Order = TreeOrder | { op: 'ping' } | { op: 'close' };
+export type GuardianRequest = TreeRequest | { op: 'ping' } | { op: 'close' };
 
-export type TreeOrder =
+export type TreeRequest =
   | { op: 'spawn'; tree: number; spec: SpawnSpec }
   | { op: 'kill'; tree: number; graceMs: number }
   | { op: 'pause' | 'resume'; tree: number; ticket: number };
 
-export type Notice =
+export type GuardianEvent =
   | { event: 'pong' }
   /** The first process, or one of the tree that a `[PID]` line has named. */
   | { event: 'pid'; tree: number; pid: number; mark: number }
@@ -86,6 +86,6 @@ export type Notice =
   | { event: 'ready-line'; tree: number }
   /** The first process has ended; the rest of the tree is being ended. */
   | { event: 'exited'; tree: number }
-  | { event: 'ended'; tree: number; ending: Ending }
+  | { event: 'ended'; tree: number; ending: TreeExit }
   /** `refused` lists the PIDs that a pause could not stop. */
   | { event: 'done'; ticket: number; refused: number[] };

@@ -4,7 +4,7 @@ import { oneLine } from '../util/text.js';
 import { Capture } from './capture.js';
 import { type LastWords, type LineEvents, LineWatcher } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
-import type { Ending, SpawnSpec } from './messages.js';
+import type { SpawnSpec, TreeExit } from './messages.js';
 
 /** A survivor may hold a pipe open for ever, so the end of the stream is awaited only so long. */
 const DRAIN_MS = 3000;
@@ -53,7 +53,7 @@ export class Output {
   }
 
   /** Reads to the end of both streams and closes the log. */
-  async finish(diedMs: number): Promise<LastWords & Pick<Ending, 'lastError' | StreamName>> {
+  async finish(diedMs: number): Promise<LastWords & Pick<TreeExit, 'lastError' | StreamName>> {
     const deadline = setTimeout(() => {
       for (const pipe of this.pipes) pipe.destroy();
     }, DRAIN_MS);

@@ -9,7 +9,7 @@ const { EACCES, ENODEV, ENOENT, ENOEXEC, ENOTDIR, ESTALE, ETIMEDOUT } = constant
 /** After these, `execvp` tries the next folder. */
 const ELSEWHERE = [EACCES, ENODEV, ENOENT, ENOTDIR, ESTALE, ETIMEDOUT];
 
-export interface Launch {
+export interface SpawnRequest {
   argv: string[];
   cwd: string;
   env: Record<string, string | undefined>;
@@ -21,7 +21,7 @@ export interface Launch {
  * Starts a program in a session of its own, with no input, and returns its PID. The caller must reap it.
  * Unlike Node's `spawn`, this does not copy the whole process first. It leaves this process in `/`.
  */
-export function spawnProcess({ argv, cwd, env, stdoutFd, stderrFd }: Launch): number {
+export function spawnProcess({ argv, cwd, env, stdoutFd, stderrFd }: SpawnRequest): number {
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   if (!argv[0]) throw new Error('its name is empty');
   if ([...argv, ...variables, cwd].some((text) => text.includes('\0')))

@@ -11,20 +11,20 @@ import { readProcFile } from './proc.js';
 const MARK_VARIABLE = 'BENCHTOP_TREE';
 const SERIALS = 2 ** 20;
 
-export function newFamily(): number {
+export function newSessionTag(): number {
   return randomInt(2 ** 31, 2 ** 32);
 }
 
-export function makeMark(family: number, serial: number): number {
+export function makeTreeTag(family: number, serial: number): number {
   return family * SERIALS + (serial % SERIALS);
 }
 
-export function familyOf(mark: number): number {
+export function sessionTagOf(mark: number): number {
   return Math.floor(mark / SERIALS);
 }
 
 /** Runs `spawn`, which must start its child before it returns, so that the child inherits the mark. */
-export function withMark<T>(mark: number, spawn: (env: Record<string, string>) => T): T {
+export function withTreeTag<T>(mark: number, spawn: (env: Record<string, string>) => T): T {
   const own = readLockLimit(0);
   const set = setOwnLockLimit(BigInt(mark));
   try {
@@ -35,7 +35,7 @@ export function withMark<T>(mark: number, spawn: (env: Record<string, string>) =
   }
 }
 
-export function markOf(pid: number): number | null {
+export function treeTagOf(pid: number): number | null {
   return markByLimit(pid) ?? markByEnvironment(pid);
 }
 

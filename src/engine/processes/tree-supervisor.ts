@@ -1,18 +1,18 @@
 import { nowMs } from '../util/clock.js';
 import { DescriptorBudget } from './descriptor-budget.js';
 import { reapChild } from './libc.js';
-import { blankEnding, type SpawnSpec, type TreeOrder } from './messages.js';
+import { blankEnding, type SpawnSpec, type TreeRequest } from './messages.js';
 import { listsChildren, ownChildren, ownIdentity, type ProcessInfo } from './proc.js';
 import { terminate } from './signals.js';
 import { exitOf } from './spawn.js';
-import { familyOf, makeMark, markOf } from './tags.js';
+import { makeTreeTag, sessionTagOf, treeTagOf } from './tags.js';
 import { Tree, type TreeHost } from './tree.js';
 import { Members } from './tree-members.js';
 
 export type Channel = Pick<TreeHost, 'notify' | 'isBackedUp'>;
 
 /** Runs inside the guardian, and starts, pauses, resumes and ends process trees. */
-export class Manager {
+export class TreeSupervisor {
   private readonly trees = new Map<number, Tree>();
   /** The trees whose first process is not yet reaped, by its PID. */
   private readonly roots = new Map<number, Tree>();
@@ -39,7 +39,7 @@ export class Manager {
     };
   }
 
-  async obey(order: TreeOrder): Promise<void> {
+  async obey(order: TreeRequest): Promise<void> {
     const tree = this.trees.get(order.tree);
     if (order.op === 'spawn') return this.spawn(order.tree, order.spec);
     if (order.op === 'kill') return tree?.kill(order.graceMs);
@@ -64,7 +64,7 @@ export class Manager {
     const descendants = new Members({
       sinceTicks: ownIdentity().startTicks,
       includes: ({ pid, parent }) =>
-        parent === process.pid || (!this.adopts && familyOf(markOf(pid) ?? 0) === this.family),
+        parent === process.pid || (!this.adopts && sessionTagOf(treeTagOf(pid) ?? 0) === this.family),
       withGroups: true,
       belowUs: this.host.seesAll,
     });
@@ -88,11 +88,11 @@ export class Manager {
 
   private belongs({ pid, parent, session, startTicks }: ProcessInfo, tree: Tree): boolean {
     // Every orphan of ours comes to this process, so a mark elsewhere is only a copy, as of a worker's environment.
-    if (parent !== process.pid) return !this.adopts && markOf(pid) === tree.mark;
+    if (parent !== process.pid) return !this.adopts && treeTagOf(pid) === tree.mark;
     const trees = [...this.trees.values()];
     const leader = trees.findLast(({ root }) => root?.pid === session);
     if (leader) return leader === tree;
-    const mark = markOf(pid);
+    const mark = treeTagOf(pid);
     if (trees.some((each) => each.mark === mark)) return tree.mark === mark;
     // An orphan that has shed every sign goes with the last of the trees that could have started it.
     return trees.every(
@@ -101,7 +101,7 @@ export class Manager {
   }
 
   private freeMark(): number {
-    const mark = makeMark(this.family, this.serial++);
+    const mark = makeTreeTag(this.family, this.serial++);
     return [...this.trees.values()].some((tree) => tree.mark === mark) ? this.freeMark() : mark;
   }
 }

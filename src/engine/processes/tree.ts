@@ -3,12 +3,12 @@ import { monotonicMs, nowMs } from '../util/clock.js';
 import { codeOf, fileCause } from '../util/errors.js';
 import { wasKilledExternally, withoutCauseBefore } from './describe-exit.js';
 import { openPipe } from './libc.js';
-import type { Ending, Exit, Notice, SpawnSpec } from './messages.js';
+import type { Exit, GuardianEvent, SpawnSpec, TreeExit } from './messages.js';
 import { Output, type StreamName } from './output.js';
 import { type Identity, isAlive, type ProcessInfo, readStartTicks, signalGroup } from './proc.js';
 import { freeze, terminate, thaw } from './signals.js';
 import { spawnProcess } from './spawn.js';
-import { withMark } from './tags.js';
+import { withTreeTag } from './tags.js';
 import { Members } from './tree-members.js';
 
 /** Each costs a search for the tree's processes. */
@@ -19,7 +19,7 @@ const OWN_ENV = { ...process.env };
 export interface TreeHost {
   /** The wait before SIGKILL for what the first process leaves behind. */
   graceMs: number;
-  notify(notice: Notice): void;
+  notify(notice: GuardianEvent): void;
   /** Whether notices are piling up unread. */
   isBackedUp(): boolean;
   /** Whether a process is the tree's, although its parent is not. */
@@ -32,7 +32,7 @@ export interface TreeHost {
 
 /** A process and all that descends from it, inside the guardian. When the first process ends, so does the rest. */
 export class Tree {
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<TreeExit>;
   /** The first process, which leads a session of its own. */
   root: Identity | null = null;
   /** To be called when the first process has been reaped. */
@@ -85,7 +85,7 @@ export class Tree {
     await this.terminate(graceMs);
   }
 
-  private async live(spec: SpawnSpec): Promise<Ending> {
+  private async live(spec: SpawnSpec): Promise<TreeExit> {
     const fromMs = monotonicMs();
     const exit = await this.spawn(spec).catch(
       (error: unknown): Exit => ({ kind: 'unstarted', cause: fileCause(error), code: codeOf(error) }),
@@ -111,7 +111,9 @@ export class Tree {
     try {
       const launch = { argv, cwd, stdoutFd: pipe('stdout'), stderrFd: pipe('stderr') };
       const inherited = extendEnv ? OWN_ENV : {};
-      this.adopt(withMark(this.mark, (marks) => spawnProcess({ ...launch, env: { ...inherited, ...env, ...marks } })));
+      this.adopt(
+        withTreeTag(this.mark, (marks) => spawnProcess({ ...launch, env: { ...inherited, ...env, ...marks } })),
+      );
     } finally {
       for (const fd of writeFds) closeSync(fd);
     }

@@ -2,7 +2,7 @@ import { UsageError } from '../util/errors.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import type { Answer, Inspect, Query } from './inspect.js';
+import type { Inspect, Query, QueryResult } from './inspect.js';
 import type { Snapshot } from './snapshot.js';
 
 /** An order to a session. Without a worker, the first four act on all of them. */
@@ -54,7 +54,7 @@ export type Request = { id: number } & (
 
 export type Response = { id: number } & (
   | { snapshot: Snapshot }
-  | { answer: Answer }
+  | { answer: QueryResult }
   | { done: string }
   | { error: string; exit_code: number }
 );

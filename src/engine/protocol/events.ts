@@ -75,7 +75,7 @@ export interface ClientLoad {
 }
 
 /** A second of measured time, which has just ended. */
-export interface Pulse extends HistoryPoint, ClientLoad {
+export interface SecondStats extends HistoryPoint, ClientLoad {
   failed_per_s: number;
   in_flight: number;
 }
@@ -83,14 +83,14 @@ export interface Pulse extends HistoryPoint, ClientLoad {
 /** What is seen of the work from outside. */
 export type Observation =
   | { type: 'reading'; reading: SessionReading }
-  | { type: 'pulse'; atMs: number; pulse: Pulse }
+  | { type: 'pulse'; atMs: number; pulse: SecondStats }
   | { type: 'server'; atMs: number; worker: string; load: ServerLoad }
   | ({ type: 'tokens' } & TokenCount)
   /** The highest of these is the attempt's peak. */
   | { type: 'job-memory'; sample: number; attempt: number; gpuMemoryMb: number };
 
 /** Where a session writes down what happens. No call waits for the disk. */
-export interface Journal {
+export interface EventSink {
   attempt(attempt: Attempt): void;
   /** `atMs` is for what is noticed only afterwards. */
   event(event: SessionEvent, atMs?: number): void;

@@ -6,7 +6,7 @@ export type ThrottleReason = 'power' | 'thermal' | 'hardware';
 export type ProcessRole = 'desktop' | 'mps_server';
 
 /** The driver of an idle card holds less than this. */
-export const IDLE_CARD_MB = 1024;
+export const IDLE_GPU_MB = 1024;
 /** Any process that computes on a card holds at least this. */
 export const TRIVIAL_PROCESS_MB = 64;
 

@@ -130,5 +130,5 @@ export interface Queries {
 
 export type Topic = keyof Queries;
 export type Query<About extends Topic = Topic> = { [Each in Topic]: { about: Each } & Queries[Each]['query'] }[About];
-export type Answer<About extends Topic = Topic> = Queries[About]['answer'];
-export type Inspect = <Asked extends Query>(query: Asked) => Promise<Answer<Asked['about']>>;
+export type QueryResult<About extends Topic = Topic> = Queries[About]['answer'];
+export type Inspect = <Asked extends Query>(query: Asked) => Promise<QueryResult<Asked['about']>>;

@@ -1,4 +1,4 @@
-import type { Span } from '../util/values.js';
+import type { IntegerRange } from '../util/values.js';
 import type { Load, Steps } from './load.js';
 import type { Slo } from './slo.js';
 
@@ -60,9 +60,9 @@ export interface DataPlan {
   /** Its rows give lengths and shared blocks in place of text. */
   traced: boolean;
   /** The length of a synthetic prompt, after its prefix. */
-  input_tokens: Span | null;
+  input_tokens: IntegerRange | null;
   prefix_tokens: number;
-  output_tokens: Span | null;
+  output_tokens: IntegerRange | null;
   /** What `--tokenizer` names, which may be `none`. With `null`, the model's is tried. */
   tokenizer: string | null;
 }

@@ -3,7 +3,7 @@ import type { Snapshot } from './snapshot.js';
 /** All that benchtop puts into a session's folder. */
 export const FILES = {
   lock: 'engine.lock',
-  card: 'session.json',
+  manifest: 'session.json',
   events: 'events.db',
   eventsWal: 'events.db-wal',
   eventsShm: 'events.db-shm',
@@ -33,7 +33,7 @@ export function identityOf({ pid, start_ticks }: StoredIdentity): { pid: number;
 }
 
 /** `session.json`: how to reach a session's engine, how to clean up after it, and how the session last looked. */
-export interface SessionCard {
+export interface SessionManifest {
   format: 1;
   /** Within which its PIDs mean something: the boot and the PID namespace. */
   pid_space: string;

@@ -86,7 +86,7 @@ export interface WorkerView extends WorkerStatus {
   log: string | null;
 }
 
-export interface FlightView {
+export interface InFlightView {
   id: number;
   worker: string;
   age_s: number;
@@ -167,7 +167,7 @@ export interface Snapshot extends Status {
   eta_s: number | null;
   workers: WorkerView[];
   /** The oldest samples in flight, oldest first. */
-  oldest: FlightView[];
+  oldest: InFlightView[];
   live: LiveFigures;
   sampler: SamplerHealth;
   /** `null` while there is no fresh reading. */

@@ -2,22 +2,22 @@ import { withBottlenecks } from '../diagnostics/bottleneck.js';
 import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/short-search.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
-import { UsageTally } from '../metrics/resource-stats.js';
-import type { Tally } from '../metrics/sample-stats.js';
+import { ResourceStats } from '../metrics/resource-stats.js';
+import type { SampleStats } from '../metrics/sample-stats.js';
 import { Timeline } from '../metrics/timeline.js';
 import { metricFigures } from '../metrics/worker-metrics.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Report, StageFigures } from '../protocol/report.js';
-import { readMetrics, readPulses, readReadings, readServerLoads, readStageSpans } from '../store/reader.js';
+import { readMetrics, readReadings, readSecondStats, readServerLoads, readStageSpans } from '../store/reader.js';
 import type { Db } from '../store/schema.js';
-import { answersOf } from './slo-verdict.js';
+import { sloVerdict } from './slo-verdict.js';
 
 /** What the pass over the samples fills. A single stage shares the tally of the whole. */
 export interface Tallies {
-  whole: Tally;
-  stages: Map<number, Tally>;
+  whole: SampleStats;
+  stages: Map<number, SampleStats>;
   /** The same, except that the stages of one step and load share a tally. */
-  parts: Map<number, Tally>;
+  parts: Map<number, SampleStats>;
   evidence: Evidence;
 }
 
@@ -28,7 +28,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     timeline.measure(spans.get(stage) ?? { fromMs: 0, toMs: 0 });
   const figures = whole.figures(timeline.measureAll(spans.values()));
   const given = eventsOf(events, 'opened').map(({ gpus }) => gpus);
-  const usage = new UsageTally(timeline, spans, given);
+  const usage = new ResourceStats(timeline, spans, given);
   for (const reading of readReadings(db)) {
     usage.addReading(reading);
     evidence.observe({ type: 'reading', reading });
@@ -37,7 +37,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     usage.addLoad(atMs, worker, load);
     evidence.observe({ type: 'server', atMs, worker, load });
   }
-  for (const second of readPulses(db)) evidence.observe({ type: 'pulse', ...second });
+  for (const second of readSecondStats(db)) evidence.observe({ type: 'pulse', ...second });
   const logs = eventsOf(events, 'iterations');
   const total = (key: 'written' | 'malformed'): number => logs.reduce((sum, log) => sum + log[key], 0);
   const skipped = eventsOf(events, 'step-ended').flatMap(({ result }) => (result.skipped ? result.stage : []));
@@ -60,7 +60,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
   });
   const judged = withBottlenecks(stageFigures, evidence);
   const sloByPart = [...new Set(parts.values())].flatMap(({ slo }) => slo?.figures() ?? []);
-  const answers = answersOf(events, whole.slo?.figures() ?? null, sloByPart, stageFigures);
+  const answers = sloVerdict(events, whole.slo?.figures() ?? null, sloByPart, stageFigures);
   const warned = eventsOf(events, 'warning').map(({ warning }) => warning);
   const opened = eventsOf(events, 'opened').at(-1);
   const last = events.findLast(({ event }) => event.type === 'opened' || event.type === 'ended')?.event;

@@ -4,7 +4,7 @@ import type { Search, StepResult } from '../protocol/load.js';
 import type { MaxLoad, Report, SloFigures, StageFigures } from '../protocol/report.js';
 
 /** Whether the session passed its gates, and what its search found. `whole` judges all its samples together, and `parts` those of each step at each of its loads. */
-export function answersOf(
+export function sloVerdict(
   events: TimedEvent[],
   whole: SloFigures | null,
   parts: SloFigures[],

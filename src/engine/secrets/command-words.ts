@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { isSecret, isStandIn, withoutScheme } from './names.js';
 import { patternSpans } from './patterns.js';
-import type { Span } from './redactor.js';
+import type { TextRange } from './redactor.js';
 import { splitScript } from './shell-split.js';
 
 /** How many layers of quotes and of name=value are opened. */
@@ -35,7 +35,7 @@ interface Place {
 const TOP: Place = { depth: 0, inScript: false };
 
 /** Where the secrets are in each word of a command, also inside its scripts and its JSON. Spans may overlap. */
-export function commandSpans(words: readonly string[], place: Place = TOP): Span[][] {
+export function commandSpans(words: readonly string[], place: Place = TOP): TextRange[][] {
   const programs = new Set<string>();
   return words.map((word, index) => {
     const previous = words[index - 1] ?? '';
@@ -44,22 +44,22 @@ export function commandSpans(words: readonly string[], place: Place = TOP): Span
     const program = basename(word);
     if (KNOWN_PROGRAMS.some((known) => known.test(program))) programs.add(program);
     const inner = isScript ? textSpans(word, { ...place, inScript: true }) : valueSpans(word, place);
-    const spans: Span[] = start === null ? inner : [[start, word.length], ...inner];
+    const spans: TextRange[] = start === null ? inner : [[start, word.length], ...inner];
     return spans.filter((span) => !((isScript || place.inScript) && isReference(word.slice(...span))));
   });
 }
 
 /** The same for one value. If it is a name and a value, all that follows the name is that value. */
-export function valueSpans(text: string, place: Place = TOP): Span[] {
+export function valueSpans(text: string, place: Place = TOP): TextRange[] {
   const [head, name] = ENTRY.exec(text) ?? [];
   if (head === undefined || name === undefined || place.depth >= MAX_DEPTH) return textSpans(text, place);
   const value = text.slice(head.length);
   if (isSecret(name, value)) return [[head.length, text.length], ...textSpans(text, place)];
   const inner = valueSpans(value, { ...place, depth: place.depth + 1 });
-  return [...patternSpans(text), ...inner.map(([from, to]): Span => [head.length + from, head.length + to])];
+  return [...patternSpans(text), ...inner.map(([from, to]): TextRange => [head.length + from, head.length + to])];
 }
 
-function textSpans(text: string, place: Place): Span[] {
+function textSpans(text: string, place: Place): TextRange[] {
   const spans = patternSpans(text);
   if (place.depth >= MAX_DEPTH || !/[\s'"]/.test(text)) return spans;
   const words = splitScript(text);
@@ -68,7 +68,7 @@ function textSpans(text: string, place: Place): Span[] {
     { ...place, depth: place.depth + 1 },
   );
   const inner = words.flatMap(({ offsets }, index) =>
-    (inWords[index] ?? []).map(([from, to]): Span => [offsets[from] ?? 0, (offsets[to - 1] ?? 0) + 1]),
+    (inWords[index] ?? []).map(([from, to]): TextRange => [offsets[from] ?? 0, (offsets[to - 1] ?? 0) + 1]),
   );
   return [...spans, ...inner];
 }

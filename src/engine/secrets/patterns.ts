@@ -1,5 +1,5 @@
 import { isSecret, isSecretName, isStandIn } from './names.js';
-import type { Span } from './redactor.js';
+import type { TextRange } from './redactor.js';
 
 const NAME = String.raw`[A-Za-z_][\w.-]{0,99}`;
 const QUOTED = String.raw`"((?:\\.|[^"\\])*)"|'([^']*)'`;
@@ -31,8 +31,8 @@ const BARE_SECRETS = [
 ];
 
 /** The secrets that a text of any kind shows by their names or their shapes. */
-export function patternSpans(text: string): Span[] {
-  const spans: Span[] = [];
+export function patternSpans(text: string): TextRange[] {
+  const spans: TextRange[] = [];
   for (const { name, value } of NAMED_VALUES) {
     for (const { 0: head, 1: found = '', index } of text.matchAll(name)) {
       if (!isSecretName(found)) continue;

@@ -14,7 +14,7 @@ const TELLING = 2 * SHORTEST;
 const QUOTING = String.raw`[\s'"\\]{0,8}`;
 
 /** Where a secret starts and ends in a text. */
-export type Span = [from: number, to: number];
+export type TextRange = [from: number, to: number];
 
 export interface FoundSecret {
   secret: string;
@@ -48,7 +48,7 @@ export function messageRedactor(found: FoundSecret[]): (text: string) => string 
       : patterns.reduce((safe, pattern) => safe.replace(pattern, `$1${REDACTED}`), redactLong(text));
 }
 
-export function withSpansRedacted(text: string, spans: Span[]): string {
+export function withSpansRedacted(text: string, spans: TextRange[]): string {
   let safe = '';
   let doneTo = 0;
   for (const [from, to] of spans.toSorted(([a], [b]) => a - b)) {
@@ -73,8 +73,8 @@ function spellingsOf(value: string): string[] {
   return [secret, inShell, inJson, inJson.replaceAll('/', '\\/'), percentEncoded(encodable), percentDecoded(secret)];
 }
 
-function spansOf(secret: string, text: string): Span[] {
-  const spans: Span[] = [];
+function spansOf(secret: string, text: string): TextRange[] {
+  const spans: TextRange[] = [];
   // The path of a key file shares its folders with paths that are no secret.
   const telling = /^[/~.]|:\/\//.test(secret) ? secret.length : Math.min(TELLING, secret.length);
   for (let offset = 0; offset + SHORTEST <= secret.length; offset += SHORTEST) {

@@ -2,7 +2,7 @@ import { KILL_GRACE_MS } from '../processes/signals.js';
 import { type Control, checkControl } from '../protocol/control.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import { BenchtopError } from '../util/errors.js';
-import { counted } from '../util/format.js';
+import { pluralize } from '../util/format.js';
 import { delegatorOf } from '../workers/delegation.js';
 import type { Scope, Worker } from '../workers/worker.js';
 import { cancellation } from './in-flight-samples.js';
@@ -10,7 +10,7 @@ import { changeLoad, skipStep } from './load-controls.js';
 import type { Session } from './session.js';
 
 /** Carries out an order. It resolves, with what to tell the user, once the order has taken effect. */
-export async function obey(session: Session, control: Control): Promise<string> {
+export async function applyControl(session: Session, control: Control): Promise<string> {
   checkControl(control);
   const id = 'worker' in control ? control.worker : undefined;
   const worker = id === undefined ? null : pickWorker(session.workers, id);
@@ -56,9 +56,9 @@ function start(session: Session, control: Control, worker: Worker | null): Promi
     case 'skip':
       return skipStep(session);
     case 'cancel-sample':
-      return session.desk.cancel(control.sample);
+      return session.inspector.cancel(control.sample);
     case 'retry-sample':
-      return session.desk.retry(control.sample);
+      return session.inspector.retry(control.sample);
     case 'cancel':
       session.conclude('cancelled');
       return Promise.resolve('The session is cancelled.');
@@ -81,7 +81,7 @@ async function pause(session: Session, order: Order): Promise<string> {
   }
   if (!workers.some((worker) => worker.wanted))
     return `${scope === 'worker' ? subject : 'Every worker'} is down, so there is nothing to pause.`;
-  for (const worker of workers) session.flights.disturb(worker);
+  for (const worker of workers) session.inFlight.disturb(worker);
   const gpus = session.parts.plan.workers.gpus[0]?.length ?? 0;
   const refused = (await Promise.all(workers.map((worker) => worker.pause(scope)))).flat();
   if (refused.length > 0)
@@ -129,7 +129,7 @@ async function stopSession(session: Session): Promise<string> {
 
 async function kill(session: Session, worker: Worker): Promise<string> {
   if (session.parts.plan.target.kind === 'command') {
-    const jobs = session.flights.abort(worker, cancellation('killed', 'killed by the user'));
+    const jobs = session.inFlight.abort(worker, cancellation('killed', 'killed by the user'));
     await session.until(() => jobs.every(({ end }) => end !== null));
     return jobs.length === 0
       ? `${worker.id} has no job to kill.`
@@ -139,7 +139,7 @@ async function kill(session: Session, worker: Worker): Promise<string> {
   const lost = takeDown(session, worker, 'killed by the user');
   await session.until(() => worker.phase !== 'ending');
   const fate = worker.remote ? 'gets no more samples; its server was not touched' : 'is killed';
-  return `${worker.id} ${fate}, and ${counted(lost, 'sample')} cancelled. Resume it to start it again.`;
+  return `${worker.id} ${fate}, and ${pluralize(lost, 'sample')} cancelled. Resume it to start it again.`;
 }
 
 async function restart(session: Session, worker: Worker): Promise<string> {
@@ -155,7 +155,7 @@ async function restart(session: Session, worker: Worker): Promise<string> {
 }
 
 function takeDown(session: Session, worker: Worker, note: string): number {
-  const lost = session.flights.abort(worker, cancellation('killed', `${worker.id} was ${note}`));
+  const lost = session.inFlight.abort(worker, cancellation('killed', `${worker.id} was ${note}`));
   worker.end(note, KILL_GRACE_MS);
   return lost.length;
 }

@@ -1,27 +1,27 @@
-import type { Past, Ticket } from '../load/sample-queue.js';
+import type { QueuedSample, ResumeState } from '../load/sample-queue.js';
 import { type Attempt, emptyReply, type Reply, type SampleError, type SampleStatus } from '../protocol/attempt.js';
 import type { Dataset, Row } from '../protocol/dataset.js';
-import type { Journal } from '../protocol/events.js';
+import type { EventSink } from '../protocol/events.js';
 import type { Plan } from '../protocol/plan.js';
-import type { FlightView } from '../protocol/snapshot.js';
+import type { InFlightView } from '../protocol/snapshot.js';
 import { inputPreview } from '../store/input-text.js';
 import { ABORTED, type Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 
 /** Why the session ends a sample before its reply does. */
-export interface Verdict {
+export interface AbortReason {
   status: 'failed' | 'cancelled';
   error: SampleError;
 }
 
 const BY_USER = cancellation('killed', 'cancelled by the user');
 
-export interface Landing {
-  ticket: Ticket;
+export interface SampleResult {
+  ticket: QueuedSample;
   attempt: Attempt;
   status: SampleStatus;
   reply: Reply;
@@ -29,38 +29,38 @@ export interface Landing {
   endpoint: Endpoint;
 }
 
-interface Flight {
-  ticket: Ticket;
+interface InFlightSample {
+  ticket: QueuedSample;
   attempt: Attempt;
   row: Row;
   worker: Worker;
   /** The worker's active time at issue. */
   activeMs: number;
-  verdict: Verdict | null;
+  verdict: AbortReason | null;
 }
 
-export interface FlightParts {
+export interface InFlightParts {
   plan: Plan;
   dataset: Dataset;
   target: Target;
-  journal: Journal;
+  journal: EventSink;
   /** What earlier runs have left, if the session is continued. */
-  past: Past | null;
+  past: ResumeState | null;
   redact(text: string): string;
 }
 
 /** The samples in flight. Each leaves by one way only, its target's reply, so each ends exactly once. */
-export class Flights {
+export class InFlightSamples {
   /** Queued samples that the user has cancelled. Each ends when its turn comes, without being sent. */
   readonly dropped = new Set<number>();
-  private readonly flights = new Map<number, Flight>();
+  private readonly flights = new Map<number, InFlightSample>();
   /** While draining: each worker's active time when a sample last ended. */
   private quietSinceMs: Map<Worker, number> | null = null;
 
   constructor(
-    private readonly parts: FlightParts,
+    private readonly parts: InFlightParts,
     private readonly checkStall: () => void,
-    private readonly landed: (landing: Landing) => void,
+    private readonly landed: (landing: SampleResult) => void,
   ) {}
 
   get size(): number {
@@ -72,7 +72,7 @@ export class Flights {
   }
 
   issue(
-    ticket: Ticket,
+    ticket: QueuedSample,
     worker: Worker,
     endpoint: Endpoint,
     { stage, plannedMs }: Pick<Attempt, 'stage' | 'plannedMs'>,
@@ -104,7 +104,7 @@ export class Flights {
   }
 
   /** Ends the samples of one worker, or all. Returns them, each with an `end` once it has ended. */
-  abort(worker: Worker | null, verdict: Verdict): Attempt[] {
+  abort(worker: Worker | null, verdict: AbortReason): Attempt[] {
     const flights = this.of(worker);
     for (const flight of flights) this.abortOne(flight, verdict);
     return flights.map(({ attempt }) => attempt);
@@ -139,11 +139,14 @@ export class Flights {
       if (this.quietSinceMs?.has(flight.worker) === false) this.quietSinceMs.set(flight.worker, activeMs);
       const quietMs = activeMs - (this.quietSinceMs?.get(flight.worker) ?? activeMs);
       if (timeoutMs !== null && activeMs - flight.activeMs >= timeoutMs) {
-        this.abortOne(flight, failure('timeout', `not finished after ${spoken(timeoutMs)} (--timeout sets this)`));
+        this.abortOne(
+          flight,
+          failure('timeout', `not finished after ${formatDuration(timeoutMs)} (--timeout sets this)`),
+        );
       } else if (drainMs !== null && quietMs >= drainMs) {
         this.abortOne(
           flight,
-          failure('drain_timeout', `no sample finished for ${spoken(drainMs)} (--drain-timeout sets this)`),
+          failure('drain_timeout', `no sample finished for ${formatDuration(drainMs)} (--drain-timeout sets this)`),
         );
       }
     }
@@ -161,7 +164,7 @@ export class Flights {
   }
 
   /** Some of them, the oldest first. */
-  page(offset: number, count: number): (FlightView & { attempt: number; preview(): string })[] {
+  page(offset: number, count: number): (InFlightView & { attempt: number; preview(): string })[] {
     return [...this.flights.values()].slice(offset, offset + count).map(({ attempt, row }) => ({
       id: attempt.sample,
       attempt: attempt.attempt,
@@ -172,17 +175,17 @@ export class Flights {
     }));
   }
 
-  private of(worker: Worker | null): Flight[] {
+  private of(worker: Worker | null): InFlightSample[] {
     return [...this.flights.values()].filter((flight) => worker === null || flight.worker === worker);
   }
 
-  private abortOne(flight: Flight, verdict: Verdict): void {
+  private abortOne(flight: InFlightSample, verdict: AbortReason): void {
     if (flight.verdict !== null) return;
     flight.verdict = verdict;
     this.parts.target.abort(flight.attempt.sample);
   }
 
-  private land({ ticket, attempt, worker, verdict }: Flight, endpoint: Endpoint, observed: Reply): void {
+  private land({ ticket, attempt, worker, verdict }: InFlightSample, endpoint: Endpoint, observed: Reply): void {
     // After a stall, replies are read before any timer fires.
     this.checkStall();
     const ruling =
@@ -200,10 +203,10 @@ export class Flights {
   }
 }
 
-export function failure(kind: string, message: string): Verdict {
+export function failure(kind: string, message: string): AbortReason {
   return { status: 'failed', error: { kind, message } };
 }
 
-export function cancellation(kind: string, message: string): Verdict {
+export function cancellation(kind: string, message: string): AbortReason {
   return { status: 'cancelled', error: { kind, message } };
 }

@@ -7,39 +7,39 @@ export async function changeLoad(
   session: Session,
   { concurrency, rate }: Extract<Control, { verb: 'load' }>,
 ): Promise<string> {
-  const { course, parts, workers } = session;
-  const now = course.measured.stage.load;
+  const { runner, parts, workers } = session;
+  const now = runner.measured.stage.load;
   const valid =
     (concurrency === undefined || (Number.isSafeInteger(concurrency) && concurrency > 0)) &&
     (rate === undefined || (Number.isFinite(rate) && rate > 0));
   const load = valid ? wantedLoad(now, concurrency, rate) : null;
   if (load === null) throw new UsageError('Give a concurrency or a rate above 0: benchtop load --concurrency 16');
-  if (course.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
-  if (course.measured.stage.schedule)
+  if (runner.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
+  if (runner.measured.stage.schedule)
     throw new BenchtopError('The samples come at times of their own, so the load cannot be changed.');
   if (parts.plan.target.kind === 'torchserve' && (load.concurrency ?? 0) > workers.length)
     throw new BenchtopError(
       `TorchServe's worker takes one sample at a time, so ${workers.length} is the highest concurrency.`,
     );
-  await session.until(() => (session.loading && !course.warming) || session.conclusion !== null);
-  if (session.conclusion !== null || session.stopping || course.measured.spent)
+  await session.until(() => (session.loading && !runner.warming) || session.conclusion !== null);
+  if (session.conclusion !== null || session.stopping || runner.measured.spent)
     throw new BenchtopError('No sample is left to issue in this stage, so a new load would have no effect.');
-  if (describeLoad(load) === describeLoad(course.measured.stage.load))
+  if (describeLoad(load) === describeLoad(runner.measured.stage.load))
     return `The load is ${describeLoad(load)} already.`;
-  course.change(load);
+  runner.change(load);
   session.advance();
-  return `The load is now ${describeLoad(load)}, in stage ${course.measured.stage.number}.`;
+  return `The load is now ${describeLoad(load)}, in stage ${runner.measured.stage.number}.`;
 }
 
 export async function skipStep(session: Session): Promise<string> {
-  const { course } = session;
-  if (course.step === null)
+  const { runner } = session;
+  if (runner.step === null)
     throw new BenchtopError('There is no step of a --sweep or --find-max to skip. To end early: benchtop stop');
-  if (!session.loading || course.warming) throw new BenchtopError('The first step has not started yet.');
-  const { queue, stage, spent } = course.measured;
+  if (!session.loading || runner.warming) throw new BenchtopError('The first step has not started yet.');
+  const { queue, stage, spent } = runner.measured;
   // One that has run its length loses nothing, and stands.
   if (!spent) queue.closed = true;
-  const again = course.searching && queue.closed ? ' If the answer rests on it, it will be run again.' : '';
+  const again = runner.searching && queue.closed ? ' If the answer rests on it, it will be run again.' : '';
   return `The step at ${describeLoad(stage.load)} ends once its samples in flight have.${again}`;
 }
 

@@ -2,27 +2,27 @@ import type { Snapshot } from '../protocol/snapshot.js';
 import type { Session } from './session.js';
 
 /** How far along a session is, and how long the rest may take. Later steps are taken to last as long as this one. */
-export function outlook(session: Session): Pick<Snapshot, 'progress' | 'eta_s'> {
-  const { course, counts, parts } = session;
-  const progress = course.progress(counts.completed + counts.failed + counts.cancelled);
+export function estimateProgress(session: Session): Pick<Snapshot, 'progress' | 'eta_s'> {
+  const { runner, counts, parts } = session;
+  const progress = runner.progress(counts.completed + counts.failed + counts.cancelled);
   const leftMs = progress < 1 && !session.stopping && session.conclusion === null ? stepLeftMs(session) : null;
   if (leftMs === null) return { progress, eta_s: null };
-  const stepMs = parts.plan.length.min_duration_ms ?? course.measured.clock.read() + leftMs;
-  return { progress, eta_s: (leftMs + course.laterSteps * stepMs) / 1000 };
+  const stepMs = parts.plan.length.min_duration_ms ?? runner.measured.clock.read() + leftMs;
+  return { progress, eta_s: (leftMs + runner.laterSteps * stepMs) / 1000 };
 }
 
-function stepLeftMs({ course, counts, flights }: Session): number | null {
-  const { queue, clock, stage, queued } = course.measured;
-  const meanMs = course.board.meanMs(stage.number);
+function stepLeftMs({ runner, counts, inFlight }: Session): number | null {
+  const { queue, clock, stage, queued } = runner.measured;
+  const meanMs = runner.board.meanMs(stage.number);
   const worked = counts.completed + counts.failed;
   // The pace is that of this run's samples, without those that were cancelled.
-  const gained = course.stepProgress(worked) - course.stepStart;
-  const left = 1 - course.stepProgress(worked + counts.cancelled);
+  const gained = runner.stepProgress(worked) - runner.stepStart;
+  const left = 1 - runner.stepProgress(worked + counts.cancelled);
   const byPace = left === 0 ? 0 : gained > 0 ? (clock.read() * left) / gained : null;
-  if (stage.load.mode !== 'concurrency' || queue.planned === null || meanMs === null || flights.size === 0)
+  if (stage.load.mode !== 'concurrency' || queue.planned === null || meanMs === null || inFlight.size === 0)
     return byPace;
   // Long jobs end in waves, between which the pace would seem to fall.
-  const remainingMs = flights.agesMs().map((ageMs) => Math.max(0, meanMs - ageMs));
+  const remainingMs = inFlight.agesMs().map((ageMs) => Math.max(0, meanMs - ageMs));
   const workMs = remainingMs.reduce((sum, each) => sum + each, queued * meanMs);
-  return Math.min(Math.max(workMs / flights.size, remainingMs.at(-1) ?? 0), queue.timeLeftMs(clock.read()) + meanMs);
+  return Math.min(Math.max(workMs / inFlight.size, remainingMs.at(-1) ?? 0), queue.timeLeftMs(clock.read()) + meanMs);
 }

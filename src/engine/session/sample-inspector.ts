@@ -1,8 +1,8 @@
 import type { Dataset } from '../protocol/dataset.js';
 import {
-  type Answer,
   MAX_PAGE_ROWS,
   type Query,
+  type QueryResult,
   type SampleDetail,
   type SamplePage,
   type SampleRow,
@@ -12,14 +12,14 @@ import { BenchtopError } from '../util/errors.js';
 import type { Session } from './session.js';
 
 /** Shows and steers single samples. What is queued or in flight is known here; the rest is in the record. */
-export class SampleDesk {
+export class SampleInspector {
   /** Making a row can take a while, and the same ones are asked for again and again. */
   private previews = new Map<number, string>();
   private readonly asking = new Set<number>();
 
   constructor(private readonly session: Session) {}
 
-  async inspect(query: Query): Promise<Answer> {
+  async inspect(query: Query): Promise<QueryResult> {
     if (query.about === 'samples' && query.list === 'queued') return this.queued(query);
     if (query.about === 'samples' && query.list === 'in-flight') return this.inFlight(query);
     const answer = await this.session.parts.journal.inspect(query);
@@ -27,21 +27,21 @@ export class SampleDesk {
   }
 
   async cancel(sample: number): Promise<string> {
-    const { flights, course } = this.session;
-    const attempt = flights.cancel(sample);
+    const { inFlight, runner } = this.session;
+    const attempt = inFlight.cancel(sample);
     if (attempt !== null) {
       await this.session.until(() => attempt.end !== null);
       return attempt.end?.status === 'cancelled' ? `Sample ${sample} is cancelled.` : `Sample ${sample} ended first.`;
     }
-    if (!course.measured.queue.holds(sample)) return `Sample ${sample} is neither queued nor in flight.`;
-    flights.dropped.add(sample);
+    if (!runner.measured.queue.holds(sample)) return `Sample ${sample} is neither queued nor in flight.`;
+    inFlight.dropped.add(sample);
     return `Sample ${sample} will be cancelled when its turn comes.`;
   }
 
   async retry(sample: number): Promise<string> {
-    const { flights, course, counts, parts } = this.session;
-    const pending = (): boolean => flights.has(sample) || course.measured.queue.holds(sample);
-    if (flights.dropped.delete(sample)) return `Sample ${sample} will run after all.`;
+    const { inFlight, runner, counts, parts } = this.session;
+    const pending = (): boolean => inFlight.has(sample) || runner.measured.queue.holds(sample);
+    if (inFlight.dropped.delete(sample)) return `Sample ${sample} will run after all.`;
     if (pending() || this.asking.has(sample)) return `Sample ${sample} is queued or in flight already.`;
     this.asking.add(sample);
     const detail = await parts.journal
@@ -50,8 +50,8 @@ export class SampleDesk {
     const last = detail?.attempts.at(-1);
     if (last?.status !== 'failed' && last?.status !== 'cancelled')
       throw new BenchtopError(`Only a failed or cancelled sample can run again, and sample ${sample} is neither.`);
-    const { queue, clock } = course.measured;
-    const ending = course.judging || this.session.stopping || this.session.conclusion !== null;
+    const { queue, clock } = runner.measured;
+    const ending = runner.judging || this.session.stopping || this.session.conclusion !== null;
     if (ending || !queue.rerun(sample, last.attempt, clock.read()))
       throw new BenchtopError('Issuing is over. Once the session has ended: benchtop continue --retry-failed');
     counts[last.status]--;
@@ -60,15 +60,15 @@ export class SampleDesk {
   }
 
   private queued({ offset, count }: Query<'samples'>): SamplePage {
-    const { course, flights } = this.session;
-    const total = this.session.conclusion === null ? course.measured.queued : 0;
+    const { runner, inFlight } = this.session;
+    const total = this.session.conclusion === null ? runner.measured.queued : 0;
     const length = Math.max(0, Math.min(count, MAX_PAGE_ROWS, total - offset));
-    const tickets = Array.from({ length }, (_, index) => course.measured.queue.peek(offset + index) ?? []).flat();
+    const tickets = Array.from({ length }, (_, index) => runner.measured.queue.peek(offset + index) ?? []).flat();
     const rows = tickets.map(
       ({ sample: id, attempt }): SampleRow => ({
         id,
         attempt,
-        status: flights.dropped.has(id) ? 'dropped' : 'queued',
+        status: inFlight.dropped.has(id) ? 'dropped' : 'queued',
         worker: null,
         duration_ms: null,
         tokens: null,
@@ -81,9 +81,9 @@ export class SampleDesk {
   }
 
   private inFlight({ offset, count }: Query<'samples'>): SamplePage {
-    const { flights, course } = this.session;
-    if (course.warming) return { rows: [], more: false };
-    const rows = flights.page(offset, Math.min(count, MAX_PAGE_ROWS)).map(
+    const { inFlight, runner } = this.session;
+    if (runner.warming) return { rows: [], more: false };
+    const rows = inFlight.page(offset, Math.min(count, MAX_PAGE_ROWS)).map(
       ({ id, attempt, worker, age_s, chunks, preview }): SampleRow => ({
         id,
         attempt,
@@ -95,11 +95,11 @@ export class SampleDesk {
         preview: preview(),
       }),
     );
-    return { rows, more: offset + rows.length < flights.size };
+    return { rows, more: offset + rows.length < inFlight.size };
   }
 
   private unissued(id: number): SampleDetail | null {
-    const found = this.session.course.measured.queue.holds(id) ? this.rowOf(id) : null;
+    const found = this.session.runner.measured.queue.holds(id) ? this.rowOf(id) : null;
     return (
       found && { id, row: found.number, input: inputText(found.row.input), output: null, metrics: {}, attempts: [] }
     );

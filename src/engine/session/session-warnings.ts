@@ -1,20 +1,20 @@
-import type { ClientLoad, Pulse } from '../protocol/events.js';
+import type { ClientLoad, SecondStats } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import type { Worker } from '../workers/worker.js';
 import { ClientMeter } from './client-meter.js';
-import type { FlightParts } from './in-flight-samples.js';
+import type { InFlightParts } from './in-flight-samples.js';
 
 export const TICK_MS = 50;
 const MAX_WARNINGS = 50;
 
 /** What a session writes down about its own running. */
-export class Notes {
+export class SessionWarnings {
   readonly warnings: Warning[] = [];
   readonly meter = new ClientMeter(TICK_MS);
   private aside = '';
 
-  constructor(private readonly parts: Pick<FlightParts, 'journal' | 'redact'>) {}
+  constructor(private readonly parts: Pick<InFlightParts, 'journal' | 'redact'>) {}
 
   warn({ code, message }: Warning): void {
     const warning = { code, message: this.parts.redact(message) };
@@ -23,7 +23,7 @@ export class Notes {
     this.parts.journal.event({ type: 'warning', warning });
   }
 
-  pulse(second: Omit<Pulse, keyof ClientLoad>): void {
+  pulse(second: Omit<SecondStats, keyof ClientLoad>): void {
     this.parts.journal.observe({ type: 'pulse', atMs: nowMs(), pulse: { ...second, ...this.meter.read() } });
   }
 

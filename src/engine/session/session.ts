@@ -1,7 +1,7 @@
 import { Router } from '../load/router.js';
-import { Course, type CourseParts } from '../load/stage-runner.js';
+import { StageRunner, type StageRunnerParts } from '../load/stage-runner.js';
 import { WorkerHealth } from '../load/worker-health.js';
-import { LiveTally } from '../metrics/rolling-stats.js';
+import { RollingStats } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { SampleError } from '../protocol/attempt.js';
 import type { ClockState } from '../protocol/events.js';
@@ -9,13 +9,13 @@ import type { Outcome, Warning } from '../protocol/report.js';
 import type { LiveState } from '../protocol/snapshot.js';
 import { Stopwatch } from '../util/clock.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext } from '../workers/worker.js';
-import type { Fault, Remedy } from '../workers/worker-instance.js';
-import { cancellation, Flights, failure, type Landing } from './in-flight-samples.js';
-import { SampleDesk } from './sample-inspector.js';
-import { Notes, TICK_MS } from './session-warnings.js';
+import type { Fault, RestartPolicy } from '../workers/worker-instance.js';
+import { cancellation, failure, InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import { SampleInspector } from './sample-inspector.js';
+import { SessionWarnings, TICK_MS } from './session-warnings.js';
 import { StallDetector } from './stall-detector.js';
 
-export type SessionParts = CourseParts &
+export type SessionParts = StageRunnerParts &
   Omit<WorkerContext, 'probe' | 'stalledMs'> & {
     /** Gets the dataset ready, once the workers are and the model is known. It never rejects. */
     prepare(): Promise<void>;
@@ -31,17 +31,17 @@ export class Session {
   /** Resolves once no sample is in flight and every worker is down. */
   readonly ended: Promise<Conclusion>;
   readonly workers: Worker[];
-  readonly flights: Flights;
-  readonly course: Course;
-  readonly desk: SampleDesk = new SampleDesk(this);
-  readonly live = new LiveTally(
-    () => (this.course.warming ? 0 : this.flights.chunks()),
-    (second) => this.notes.pulse({ ...second, in_flight: this.flights.size }),
+  readonly inFlight: InFlightSamples;
+  readonly runner: StageRunner;
+  readonly inspector: SampleInspector = new SampleInspector(this);
+  readonly live = new RollingStats(
+    () => (this.runner.warming ? 0 : this.inFlight.chunks()),
+    (second) => this.warnings.pulse({ ...second, in_flight: this.inFlight.size }),
   );
   /** Measured time: what `duration_s` will count. */
   readonly clock: Stopwatch;
   readonly counts = { completed: 0, failed: 0, cancelled: 0 };
-  readonly notes: Notes;
+  readonly warnings: SessionWarnings;
   lastError: SampleError | null = null;
   /** The user has asked it to end once what is in flight has finished. */
   stopping = false;
@@ -58,12 +58,12 @@ export class Session {
   private readonly waiters = new Set<() => void>();
 
   constructor(readonly parts: SessionParts) {
-    this.notes = new Notes(parts);
+    this.warnings = new SessionWarnings(parts);
     const events = {
       changed: () => queueMicrotask(() => this.advance()),
-      breaking: (worker: Worker, remedy: Remedy) => {
+      breaking: (worker: Worker, remedy: RestartPolicy) => {
         const how = remedy === 'restart' ? 'was restarted because another sample timed out' : 'died while serving it';
-        this.flights.abort(worker, failure('worker_died', `${worker.id} ${how}`));
+        this.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
       },
       broken: (worker: Worker, fault: Fault) => this.broken(worker, fault),
       warn: (warning: Warning) => this.warn(warning),
@@ -74,22 +74,22 @@ export class Session {
     this.health = new WorkerHealth({
       workers: this.workers,
       failuresExpected: maxErrorRate === 1,
-      withinErrorBudget: () => this.counts.failed < maxErrorRate * (this.course.measured.queue.planned ?? 0),
+      withinErrorBudget: () => this.counts.failed < maxErrorRate * (this.runner.measured.queue.planned ?? 0),
       warn: events.warn,
     });
     // Jobs go on during a stall and are timed by the guardian, so that time counts.
     const stalledMs = parts.target.timedByEngine ? this.stalls.check : (): number => 0;
     this.clock = new Stopwatch(stalledMs);
-    this.flights = new Flights(parts, this.stalls.check, (landing) => this.landed(landing));
+    this.inFlight = new InFlightSamples(parts, this.stalls.check, (landing) => this.landed(landing));
     const scheduling = {
       seed: parts.plan.seed,
-      flights: this.flights,
+      flights: this.inFlight,
       router: new Router(this.workers, parts.plan.target.kind, this.health),
       health: this.health,
       stalledMs,
       wake: () => this.advance(),
     };
-    this.course = new Course(parts, scheduling, this.clock);
+    this.runner = new StageRunner(parts, scheduling, this.clock);
     Object.assign(this.counts, parts.past?.counts);
     for (const { id, samples } of this.workers) Object.assign(samples, parts.past?.workers.get(id));
     this.ended = this.run();
@@ -103,7 +103,7 @@ export class Session {
     if (this.conclusion !== null) return this.loading ? 'draining' : 'starting';
     const present = this.workers.filter((worker) => worker.wanted);
     if (present.length > 0 && present.every((worker) => worker.paused !== null)) return 'paused';
-    if (this.course.judging) return 'draining';
+    if (this.runner.judging) return 'draining';
     // The last jobs may run for days, and are the work itself.
     if (this.draining && (this.stopping || this.parts.plan.target.kind !== 'command')) return 'draining';
     if (!this.loading && this.workers.some((worker) => worker.free && worker.phase === 'ending')) return 'starting';
@@ -114,20 +114,20 @@ export class Session {
 
   /** Nothing more is to be issued, unless a sample is retried or a stop undone. */
   private get draining(): boolean {
-    return this.stopping || (this.loading && this.course.spent);
+    return this.stopping || (this.loading && this.runner.spent);
   }
 
   /** Ends the session now. The first conclusion stands; a later call can only hurry the workers. */
   conclude(outcome: Outcome, reason: string | null = null): void {
     this.conclusion ??= { outcome, failure: reason === null ? null : this.parts.redact(reason) };
-    this.flights.abort(null, cancellation(`session_${outcome}`, `the session ended as ${outcome}`));
+    this.inFlight.abort(null, cancellation(`session_${outcome}`, `the session ended as ${outcome}`));
     const orderly = outcome === 'completed' || outcome === 'stopped';
     for (const worker of this.workers) worker.end(null, orderly ? STOP_GRACE_MS : KILL_GRACE_MS);
     this.advance();
   }
 
   warn(warning: Warning): void {
-    this.notes.warn(warning);
+    this.warnings.warn(warning);
   }
 
   /** Resolves as soon as `condition` holds. */
@@ -148,9 +148,9 @@ export class Session {
       if (worker.stopping && worker.samples.in_flight === 0) worker.end('stopped by the user', STOP_GRACE_MS);
     }
     if (this.conclusion === null) this.gather();
-    if (this.flights.size === 0 && this.loading && this.conclusion === null) this.course.moveOn();
-    this.course.scheduler.pump(this.mayIssue());
-    if (!this.issuingEnded && this.loading && (this.course.spent || this.conclusion !== null)) {
+    if (this.inFlight.size === 0 && this.loading && this.conclusion === null) this.runner.moveOn();
+    this.runner.scheduler.pump(this.mayIssue());
+    if (!this.issuingEnded && this.loading && (this.runner.spent || this.conclusion !== null)) {
       this.issuingEnded = true;
       this.parts.journal.event({ type: 'issuing-ended' });
     }
@@ -162,7 +162,7 @@ export class Session {
   private async run(): Promise<Conclusion> {
     const ticker = setInterval(() => this.tick(), TICK_MS);
     await this.until(
-      () => this.conclusion !== null && this.flights.size === 0 && this.workers.every(({ phase }) => phase === 'down'),
+      () => this.conclusion !== null && this.inFlight.size === 0 && this.workers.every(({ phase }) => phase === 'down'),
     );
     clearInterval(ticker);
     return this.conclusion ?? { outcome: 'failed', failure: null };
@@ -170,12 +170,12 @@ export class Session {
 
   private tick(): void {
     this.stalls.check();
-    this.notes.meter.tick(this.clock.running);
-    if (this.loading && !this.course.warming) this.notes.checkAside(this.workers);
+    this.warnings.meter.tick(this.clock.running);
+    if (this.loading && !this.runner.warming) this.warnings.checkAside(this.workers);
     this.live.advance(this.clock.read());
-    this.course.board.settleBefore(this.flights.oldestStage ?? this.course.measured.stage.number);
+    this.runner.board.settleBefore(this.inFlight.oldestStage ?? this.runner.measured.stage.number);
     for (const worker of this.workers) worker.checkDeadline();
-    this.flights.checkDeadlines(this.stopping || this.course.scheduler.spent);
+    this.inFlight.checkDeadlines(this.stopping || this.runner.scheduler.spent);
     if (this.parts.journal.behind) {
       this.warn({
         code: 'slow_disk',
@@ -195,24 +195,24 @@ export class Session {
     void this.parts.prepare().then(() => {
       if (this.conclusion !== null) return;
       this.loading = true;
-      this.course.begin();
+      this.runner.begin();
       this.advance();
     });
   }
 
   private mayIssue(): boolean {
     if (!this.loading || this.gathering || this.stopping || this.conclusion !== null) return false;
-    if (this.course.judging || this.parts.journal.behind) return false;
+    if (this.runner.judging || this.parts.journal.behind) return false;
     // An outage is part of the result, so time runs on through it and arrivals pile up.
     return this.workers.some((worker) => worker.accepting || (worker.recovering && worker.free));
   }
 
   private keepTime(): void {
-    if (this.course.warming) return;
+    if (this.runner.warming) return;
     const working =
       (this.mayIssue() && !this.draining) ||
       this.workers.some((worker) => worker.paused === null && worker.samples.in_flight > 0);
-    const state = working ? 'counting' : this.state === 'paused' || this.flights.size > 0 ? 'paused' : 'held';
+    const state = working ? 'counting' : this.state === 'paused' || this.inFlight.size > 0 ? 'paused' : 'held';
     if (state === this.clockState) return;
     this.clockState = state;
     this.clock.set(working);
@@ -226,13 +226,13 @@ export class Session {
     if (target.timedByEngine) {
       journal.event({ type: 'clock', state: 'paused' }, fromMs);
       journal.event({ type: 'clock', state: 'counting' }, toMs);
-      this.flights.disturb(null);
+      this.inFlight.disturb(null);
     }
     journal.event({ type: 'stalled', duration_ms: toMs - fromMs }, toMs);
   }
 
   private concludeWhenOver(): void {
-    if (this.flights.size > 0 || this.course.judging) return;
+    if (this.inFlight.size > 0 || this.runner.judging) return;
     const [first] = this.workers;
     if (this.stopping) this.conclude('stopped');
     else if (this.workers.some(({ phase }) => phase === 'ending')) return;
@@ -247,9 +247,9 @@ export class Session {
     else this.warn({ code: 'worker_died', message: fault.message });
   }
 
-  private landed(landing: Landing): void {
+  private landed(landing: SampleResult): void {
     const { ticket, status, reply, worker, endpoint } = landing;
-    const { queue, clock, stage } = this.course.scheduler;
+    const { queue, clock, stage } = this.runner.scheduler;
     const error = status === 'failed' ? reply.error : null;
     const retried =
       error !== null &&
@@ -257,9 +257,9 @@ export class Session {
       this.conclusion === null &&
       queue.retry(ticket, worker.id, error, clock.read());
     this.health.learn(landing, stage.load.mode !== 'concurrency' || this.parts.plan.steps !== null);
-    if (!this.course.warming) {
+    if (!this.runner.warming) {
       if (!retried) this.counts[status]++;
-      if (!retried) this.course.board.add(landing);
+      if (!retried) this.runner.board.add(landing);
       this.live.add(landing);
     } else if (status === 'failed') {
       this.warn({ code: 'warmup_failed', message: `Warm-up samples failed as ${reply.error?.kind}.` });
@@ -269,7 +269,7 @@ export class Session {
       const timedOut = error.kind === 'timeout' || error.kind === 'drain_timeout';
       if (timedOut && this.parts.target.uninterruptible && endpoint === worker.endpoint) {
         const message = `Worker ${worker.id} was restarted, since it cannot be told to drop a sample that has timed out.`;
-        worker.life?.fail({ note: 'a sample timed out', message }, 'restart');
+        worker.instance?.fail({ note: 'a sample timed out', message }, 'restart');
       }
       const advice = this.counts.completed === 0 ? this.parts.target.diagnose?.(error, endpoint) : null;
       if (advice && this.conclusion === null) this.conclude('failed', advice);

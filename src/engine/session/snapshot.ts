@@ -2,7 +2,7 @@ import { SampleQueue } from '../load/sample-queue.js';
 import { describeLoad, levelOf } from '../protocol/load.js';
 import type { Snapshot, WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
-import { outlook } from './progress.js';
+import { estimateProgress } from './progress.js';
 import type { Session } from './session.js';
 
 const OLDEST_SHOWN = 40;
@@ -30,40 +30,40 @@ export type SessionView = Pick<
 
 /** The session's own part of a snapshot. */
 export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerReadings): SessionView {
-  const { course, flights, counts } = session;
+  const { runner, inFlight, counts } = session;
   const { plan } = session.parts;
-  const scheduler = course.measured;
+  const scheduler = runner.measured;
   const elapsedMs = session.clock.read();
-  const stages = course.board.points();
-  const each = course.searching ? null : new SampleQueue(plan.length).planned;
-  const later = (each ?? 0) * course.laterSteps;
+  const stages = runner.board.points();
+  const each = runner.searching ? null : new SampleQueue(plan.length).planned;
+  const later = (each ?? 0) * runner.laterSteps;
   return {
     state: session.state,
     samples: {
       planned: each === null ? null : scheduler.queue.firstSample + (scheduler.queue.planned ?? 0) + later,
       queued: scheduler.queued + later,
-      in_flight: course.warming ? 0 : flights.size,
+      in_flight: runner.warming ? 0 : inFlight.size,
       ...counts,
     },
     workers: session.workers.map((worker) => ({ ...worker.view(session.stopping), ...readingsOf(worker) })),
     load: describeLoad(scheduler.stage.load),
-    level: course.searching ? null : levelOf(scheduler.stage.load),
+    level: runner.searching ? null : levelOf(scheduler.stage.load),
     step: plan.steps && {
-      number: Math.min(course.results.length + 1, course.stepCount),
-      of: course.stepCount,
-      searching: course.searching,
+      number: Math.min(runner.results.length + 1, runner.stepCount),
+      of: runner.stepCount,
+      searching: runner.searching,
     },
     stages,
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,
-    warmup: course.warming ? { issued: course.scheduler.queue.issued, planned: session.parts.plan.warmup } : null,
+    warmup: runner.warming ? { issued: runner.scheduler.queue.issued, planned: session.parts.plan.warmup } : null,
     elapsed_s: (elapsedMs + (session.parts.past?.elapsedMs ?? 0)) / 1000,
-    ...outlook(session),
-    oldest: course.warming
+    ...estimateProgress(session),
+    oldest: runner.warming
       ? []
-      : flights.page(0, OLDEST_SHOWN).map(({ id, worker, age_s, chunks }) => ({ id, worker, age_s, chunks })),
+      : inFlight.page(0, OLDEST_SHOWN).map(({ id, worker, age_s, chunks }) => ({ id, worker, age_s, chunks })),
     live: session.live.view(elapsedMs, stages.at(-1)),
     last_error: session.lastError,
-    warnings: session.notes.warnings,
+    warnings: session.warnings.warnings,
   };
 }

@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
 import { EXIT, messageOf } from '../util/errors.js';
-import { grouped } from '../util/format.js';
+import { formatInteger } from '../util/format.js';
 import { Batcher } from './batcher.js';
 import { GpuLoadModel } from './gpu-load.js';
 import { openIterationFeed } from './iteration-feed.js';
@@ -73,7 +73,9 @@ function logProgress(batcher: Batcher): void {
     const atMs = performance.now();
     const rate = ((generatedTokens - previous.generatedTokens) * 1000) / (atMs - previous.atMs);
     const cachePercent = Math.round((100 * cacheTokens) / MODEL.cacheTokens);
-    log(`batch ${running}/${MODEL.batchLimit}, ${waiting} waiting, cache ${cachePercent}%, ${grouped(rate)} tok/s`);
+    log(
+      `batch ${running}/${MODEL.batchLimit}, ${waiting} waiting, cache ${cachePercent}%, ${formatInteger(rate)} tok/s`,
+    );
     previous = { atMs, generatedTokens };
   }, LOG_INTERVAL_MS);
 }

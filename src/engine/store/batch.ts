@@ -1,6 +1,6 @@
 import type { Attempt } from '../protocol/attempt.js';
 import type { Observation, TimedEvent } from '../protocol/events.js';
-import type { Answer, Query } from '../protocol/inspect.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 
 /** What one transaction writes. */
@@ -21,4 +21,4 @@ export type FromThread = {
 };
 
 /** One for each query. */
-export type QueryReply = { answer: Answer } | { unanswered: string };
+export type QueryReply = { answer: QueryResult } | { unanswered: string };

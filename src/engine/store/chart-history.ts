@@ -1,8 +1,8 @@
-import type { Pulse, SessionEvent, SessionReading } from '../protocol/events.js';
+import type { SecondStats, SessionEvent, SessionReading } from '../protocol/events.js';
 import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js';
 import { describeLoad } from '../protocol/load.js';
 import type { MetricSeries } from '../protocol/metrics.js';
-import { Tracks } from './downsampled-series.js';
+import { DownsampledSeries } from './downsampled-series.js';
 import type { Db } from './schema.js';
 
 const MARKS_KEPT = 500;
@@ -18,11 +18,11 @@ interface WorkerPast {
   metrics: Set<string>;
 }
 
-export type Place = Chronicle['place'];
+export type Place = ChartHistory['place'];
 
 /** The course of a session over time, in bounded memory. It follows the record, of a live session or an ended one. */
-export class Chronicle {
-  private readonly tracks = new Tracks();
+export class ChartHistory {
+  private readonly tracks = new DownsampledSeries();
   private readonly marks: Mark[] = [];
   private readonly workers = new Map<string, WorkerPast>();
   private readonly gpuIds = new Set<number>();
@@ -40,7 +40,7 @@ export class Chronicle {
     // The events lay out the axis, so they come first.
     while (this.follow<SessionEvent>('events', limit, (event, atMs) => this.takeEvent(event, atMs)));
     return [
-      this.follow<Pulse>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
+      this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
       this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
       this.follow<MetricSeries>('metrics', limit, (series, atMs, worker) =>
         this.takeMetric(worker, series, this.place(atMs)),
@@ -127,7 +127,7 @@ export class Chronicle {
     return Math.max(this.tracks.spanS, this.place(lastMs ?? 0));
   }
 
-  private takePulse(pulse: Pulse, atS: number): void {
+  private takePulse(pulse: SecondStats, atS: number): void {
     for (const [name, value] of Object.entries(pulse)) this.tracks.add(name, atS - 1, atS, value);
   }
 

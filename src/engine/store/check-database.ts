@@ -3,9 +3,9 @@ import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
-import { counted } from '../util/format.js';
-import { type RecordOutline, readOutline } from './database-summary.js';
-import { readSummary, tryReadCard } from './manifest.js';
+import { pluralize } from '../util/format.js';
+import { type DatabaseSummary, readDatabaseSummary } from './database-summary.js';
+import { readSummary, tryReadManifest } from './manifest.js';
 
 /** At a crash, `session.json` may be this far ahead of a sound record. */
 const RECORD_LAG_S = 0.5;
@@ -13,8 +13,8 @@ const RECORD_LAG_S = 0.5;
 const CLOCK_SLACK_MS = 100;
 
 /** Refuses an ended session whose record is damaged or incomplete, since whatever is built from that would be wrong. */
-export function checkRecord(folder: string, verify = true): void {
-  const flaw = findRecordFlaw(folder, verify);
+export function checkDatabase(folder: string, verify = true): void {
+  const flaw = findDatabaseFlaw(folder, verify);
   if (flaw === null) return;
   const kept = readSummary(folder) === null ? '' : ` The last report is still in ${FILES.summary}.`;
   throw new BenchtopError(
@@ -24,11 +24,11 @@ export function checkRecord(folder: string, verify = true): void {
 }
 
 /** What is wrong with the record, as a clause, judged against the folder's other files. `verify` reads every page. */
-export function findRecordFlaw(folder: string, verify: boolean): string | null {
+export function findDatabaseFlaw(folder: string, verify: boolean): string | null {
   const summary = readSummary(folder);
-  const last = tryReadCard(folder)?.snapshot ?? null;
+  const last = tryReadManifest(folder)?.snapshot ?? null;
   try {
-    const record = readOutline(folder, verify);
+    const record = readDatabaseSummary(folder, verify);
     return lostWal(record, last) ?? lostSamples(record, summary, last);
   } catch (error) {
     // A session that could not write at its start never had a record, and has lost nothing.
@@ -39,7 +39,7 @@ export function findRecordFlaw(folder: string, verify: boolean): string | null {
 }
 
 /** Any SQLite client that opens a crashed record merges the log and removes it, so its absence alone proves nothing. */
-function lostWal({ lacksWal, opened, ended, samples }: RecordOutline, last: Snapshot | null): string | null {
+function lostWal({ lacksWal, opened, ended, samples }: DatabaseSummary, last: Snapshot | null): string | null {
   if (!lacksWal) return null;
   const isLatestRun = opened !== null && opened.atMs >= (last?.started_at ?? 0) - CLOCK_SLACK_MS;
   const lag = Math.floor((last?.live.samples_per_s ?? 0) * RECORD_LAG_S);
@@ -50,11 +50,15 @@ function lostWal({ lacksWal, opened, ended, samples }: RecordOutline, last: Snap
   return isLatestRun && hasAll ? null : `its newest part was in ${FILES.eventsWal}, which is missing or empty`;
 }
 
-function lostSamples({ opened, samples }: RecordOutline, summary: Report | null, last: Snapshot | null): string | null {
+function lostSamples(
+  { opened, samples }: DatabaseSummary,
+  summary: Report | null,
+  last: Snapshot | null,
+): string | null {
   // Only after these ends are the counts in `session.json` those of the record.
   const orderly = last !== null && ['completed', 'stopped', 'cancelled'].includes(last.state);
   const known = Math.max(summary?.samples.issued ?? 0, orderly ? endedSamples(last) : 0);
-  if (samples.issued < known) return `it holds ${counted(samples.issued, 'sample')}, and the session ran ${known}`;
+  if (samples.issued < known) return `it holds ${pluralize(samples.issued, 'sample')}, and the session ran ${known}`;
   return opened === null && summary?.session ? 'it holds no session' : null;
 }
 

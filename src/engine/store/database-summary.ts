@@ -16,7 +16,7 @@ const WRITE_VERSION_AT = 18;
 const WAL_VERSION = 2;
 
 /** How much `events.db` holds. */
-export interface RecordOutline {
+export interface DatabaseSummary {
   /** The start of the latest run, or `null` if none is recorded. */
   opened: { session: string; atMs: number } | null;
   /** The end of that run. */
@@ -30,7 +30,7 @@ export interface RecordOutline {
  * Reads an ended session's record without changing any file, which an ordinary open would do to a damaged one.
  * With `verify`, it checks every page. If the file is unusable, it throws with a clause that says why.
  */
-export function readOutline(folder: string, verify: boolean): RecordOutline {
+export function readDatabaseSummary(folder: string, verify: boolean): DatabaseSummary {
   const path = join(folder, FILES.events);
   const header = readHeader(path);
   const hasWal = sizeOf(join(folder, FILES.eventsWal)) > 0;
@@ -67,7 +67,7 @@ function openUntouched(path: string, hasWal: boolean): Db {
   return db;
 }
 
-function outlineOf(db: Db): Omit<RecordOutline, 'lacksWal'> {
+function outlineOf(db: Db): Omit<DatabaseSummary, 'lacksWal'> {
   const events = readEvents(db);
   const latestRun = events.slice(
     Math.max(

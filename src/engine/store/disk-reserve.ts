@@ -7,7 +7,7 @@ const RESERVE_BYTES = 1024 * 1024;
 const LAST_BYTES = 256 * 1024;
 
 /** Room in a session's folder that is given back when the disk fills up, so that the end can still be written. */
-export class Reserve {
+export class DiskReserve {
   private readonly path: string;
 
   constructor(folder: string) {

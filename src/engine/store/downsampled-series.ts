@@ -10,7 +10,7 @@ interface Buckets {
 }
 
 /** Named values over time, in bounded memory: whenever the time outgrows the buckets, they become twice as wide. */
-export class Tracks {
+export class DownsampledSeries {
   private readonly tracks = new Map<string, Buckets>();
   private bucketS = 1;
   private endS = 0;

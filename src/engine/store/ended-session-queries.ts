@@ -1,23 +1,23 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Answer, Query } from '../protocol/inspect.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
 import { FILES } from '../protocol/session-folder.js';
-import { checkRecord } from './check-database.js';
-import { Inspector } from './queries.js';
+import { checkDatabase } from './check-database.js';
+import { StoreQueries } from './queries.js';
 import { closeWhole, type Db, openExisting } from './schema.js';
 
 /** The record of a session that has no engine. */
-export class EndedRecord {
+export class EndedSessionQueries {
   private readonly db: Db;
-  private readonly inspector: Inspector;
+  private readonly inspector: StoreQueries;
 
   constructor(folder: string) {
-    checkRecord(folder, false);
+    checkDatabase(folder, false);
     this.db = openExisting(join(folder, FILES.events));
-    this.inspector = new Inspector(this.db, false);
+    this.inspector = new StoreQueries(this.db, false);
   }
 
-  async answer(query: Query): Promise<Answer> {
+  async answer(query: Query): Promise<QueryResult> {
     const overTime = query.about === 'history' || query.about === 'worker';
     while (overTime && this.db.open && this.inspector.catchUp()) await nextTurn();
     return this.inspector.answer(query);

@@ -1,12 +1,12 @@
 import { Worker as Thread } from 'node:worker_threads';
 import type { Attempt } from '../protocol/attempt.js';
-import type { Journal, Observation, SessionEvent, TimedEvent } from '../protocol/events.js';
-import type { Answer, Query } from '../protocol/inspect.js';
+import type { EventSink, Observation, SessionEvent, TimedEvent } from '../protocol/events.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import { nowMs } from '../util/clock.js';
 import { TIMED_OUT, within } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import type { Batch, FromThread, QueryReply, ToThread } from './batch.js';
 
@@ -20,7 +20,7 @@ const SILENCE_LIMIT_MS = 45_000;
 const CLOSED = 'the session is ending';
 
 /** Writes `events.db` from a thread of its own, in batches. */
-export class Recorder implements Journal {
+export class EventStore implements EventSink {
   /** Called when replies without a count of their tokens have reached the file. */
   onUncounted: () => void = () => undefined;
   /** Its thread has stopped answering, and is no longer waited for. */
@@ -90,13 +90,13 @@ export class Recorder implements Journal {
     this.grow(observation.type === 'reading' ? 4000 : 100);
   }
 
-  async inspect<Asked extends Query>(query: Asked): Promise<Answer<Asked['about']>> {
+  async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
     if (this.closed) throw new BenchtopError(`The record cannot be read now: ${CLOSED}.`);
     if (query.about === 'sample') this.flush();
     this.thread.postMessage({ query } satisfies ToThread);
     const reply = await new Promise<QueryReply>((resolve) => this.askers.push(resolve));
     if ('unanswered' in reply) throw new BenchtopError(`The record cannot be read now: ${reply.unanswered}.`);
-    return reply.answer as Answer<Asked['about']>;
+    return reply.answer as QueryResult<Asked['about']>;
   }
 
   /** Resolves once the file exists and has all that was recorded so far, or has failed. */
@@ -120,7 +120,7 @@ export class Recorder implements Journal {
       if (this.unwritten[0] !== oldest) continue;
       this.stuck = true;
       this.thread.unref();
-      this.onError(new Error(`the disk has not answered for ${spoken(SILENCE_LIMIT_MS)}`));
+      this.onError(new Error(`the disk has not answered for ${formatDuration(SILENCE_LIMIT_MS)}`));
     }
   }
 

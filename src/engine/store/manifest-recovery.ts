@@ -3,20 +3,20 @@ import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import { describeLoad } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
-import { FILES, type SessionCard } from '../protocol/session-folder.js';
+import { FILES, type SessionManifest } from '../protocol/session-folder.js';
 import { NO_READINGS, type Snapshot, type WorkerView } from '../protocol/snapshot.js';
-import { readOutline } from './database-summary.js';
+import { readDatabaseSummary } from './database-summary.js';
 import { exitCodeOf, interrupted } from './final-snapshot.js';
-import { DamagedCardError, isSessionFolder, readCard, readSummary } from './manifest.js';
+import { DamagedManifestError, isSessionFolder, readManifest, readSummary } from './manifest.js';
 
 const NO_PERCENTILES = { p50: null, p99: null };
 
 /** The card of a session that has no engine. A damaged one is made up from the folder's other files. */
-export function readOrRecoverCard(folder: string): SessionCard {
+export function readOrRecoverManifest(folder: string): SessionManifest {
   try {
-    return readCard(folder);
+    return readManifest(folder);
   } catch (error) {
-    if (!(error instanceof DamagedCardError && isSessionFolder(folder))) throw error;
+    if (!(error instanceof DamagedManifestError && isSessionFolder(folder))) throw error;
     const nobody = { pid: 0, start_ticks: 0 };
     return { format: 1, pid_space: '', engine: nobody, family: null, runtime_dir: '', snapshot: recover(folder) };
   }
@@ -24,7 +24,7 @@ export function readOrRecoverCard(folder: string): SessionCard {
 
 function recover(folder: string): Snapshot {
   const summary = readSummary(folder);
-  const record = orNull(() => readOutline(folder, false));
+  const record = orNull(() => readDatabaseSummary(folder, false));
   const stored = orNull(() => JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')));
   const plan: Plan | undefined = stored?.plan;
   const session = summary?.session || record?.opened?.session || basename(folder);
@@ -63,7 +63,7 @@ function recover(folder: string): Snapshot {
       latency_ms: NO_PERCENTILES,
       history: [],
     },
-    sampler: { state: 'unavailable', reason: `${FILES.card} was damaged` },
+    sampler: { state: 'unavailable', reason: `${FILES.manifest} was damaged` },
     engine_pid: null,
     iteration_address: null,
     level: null,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Guardian } from '../processes/guardian.js';
 import { type Identity, ownIdentity, pidSpace } from '../processes/proc.js';
 import type { Plan } from '../protocol/plan.js';
-import { FILES, type SessionCard, type StoredIdentity } from '../protocol/session-folder.js';
+import { FILES, type SessionManifest, type StoredIdentity } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { monotonicMs } from '../util/clock.js';
 import { replaceJson } from '../util/write-file.js';
@@ -10,8 +10,8 @@ import { replaceJson } from '../util/write-file.js';
 const REFRESH_MS = 2000;
 
 /** Keeps `session.json` fresh, for those who cannot ask the engine: another host, or anyone after a crash. */
-export class CardKeeper {
-  private card: Omit<SessionCard, 'snapshot'>;
+export class ManifestWriter {
+  private card: Omit<SessionManifest, 'snapshot'>;
   private writing: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private stopped = false;
@@ -26,7 +26,7 @@ export class CardKeeper {
       pid_space: pidSpace(),
       engine: stored(ownIdentity()),
       guardian: guardian?.identity ? stored(guardian.identity) : null,
-      family: guardian?.family ?? null,
+      family: guardian?.sessionTag ?? null,
       grace_ms: plan.workers.grace_ms,
       runtime_dir: runtimeDir,
     };
@@ -55,7 +55,7 @@ export class CardKeeper {
 
   private write(snapshot: Snapshot): Promise<void> {
     const lean = { ...snapshot, oldest: [], live: { ...snapshot.live, history: [] } };
-    return replaceJson(join(this.folder, FILES.card), { ...this.card, snapshot: lean });
+    return replaceJson(join(this.folder, FILES.manifest), { ...this.card, snapshot: lean });
   }
 }
 

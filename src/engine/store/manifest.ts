@@ -1,20 +1,20 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Report } from '../protocol/report.js';
-import { FILES, type SessionCard } from '../protocol/session-folder.js';
+import { FILES, type SessionManifest } from '../protocol/session-folder.js';
 import { hasEnded } from '../protocol/snapshot.js';
 import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
 import { isRecord } from '../util/values.js';
 import { replaceJson } from '../util/write-file.js';
 
 /** `session.json` is missing, empty or garbled, as a power cut can leave it. The other files may be sound. */
-export class DamagedCardError extends BenchtopError {}
+export class DamagedManifestError extends BenchtopError {}
 
 /** Reads `session.json`. The folder may have been moved since it was written. */
-export function readCard(folder: string): SessionCard {
-  const path = join(folder, FILES.card);
+export function readManifest(folder: string): SessionManifest {
+  const path = join(folder, FILES.manifest);
   const damaged = (cause: string): Error =>
-    new DamagedCardError(`Cannot read ${path}: ${cause}.\nIf the folder was copied, copy all of it.`);
+    new DamagedManifestError(`Cannot read ${path}: ${cause}.\nIf the folder was copied, copy all of it.`);
   let card: unknown;
   try {
     card = JSON.parse(readFileSync(path, 'utf8'));
@@ -30,19 +30,23 @@ export function readCard(folder: string): SessionCard {
   return { ...card, snapshot: { ...card.snapshot, folder } };
 }
 
-export function tryReadCard(folder: string): SessionCard | null {
+export function tryReadManifest(folder: string): SessionManifest | null {
   try {
-    return readCard(folder);
+    return readManifest(folder);
   } catch {
     return null;
   }
 }
 
 /** Changes the card of an engine that cannot, unless its session has since ended or has a new engine. It never rejects. */
-export async function updateCard(folder: string, seen: SessionCard, changes: Partial<SessionCard>): Promise<void> {
-  const card = tryReadCard(folder);
+export async function updateManifest(
+  folder: string,
+  seen: SessionManifest,
+  changes: Partial<SessionManifest>,
+): Promise<void> {
+  const card = tryReadManifest(folder);
   if (card === null || card.engine.pid !== seen.engine.pid || hasEnded(card.snapshot.state)) return;
-  await replaceJson(join(folder, FILES.card), { ...card, ...changes }).catch(() => undefined);
+  await replaceJson(join(folder, FILES.manifest), { ...card, ...changes }).catch(() => undefined);
 }
 
 /** The stored report, or `null` if there is none that can be read. */
@@ -68,7 +72,7 @@ export function folderGone(folder: string, exitCode?: number): BenchtopError {
   );
 }
 
-function isCard(value: unknown): value is SessionCard {
+function isCard(value: unknown): value is SessionManifest {
   if (!isRecord(value) || !isRecord(value.engine) || !isRecord(value.snapshot)) return false;
   const { session, state, samples, workers } = value.snapshot;
   return typeof session === 'string' && typeof state === 'string' && isRecord(samples) && Array.isArray(workers);

@@ -1,5 +1,5 @@
-import type { Answer, Query } from '../protocol/inspect.js';
-import { Chronicle } from './chart-history.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
+import { ChartHistory } from './chart-history.js';
 import { SampleLookup } from './sample-lookup.js';
 import type { Db } from './schema.js';
 
@@ -7,12 +7,12 @@ import type { Db } from './schema.js';
 const ROWS_AT_A_TIME = 500;
 
 /** Answers a watcher's questions from the record. */
-export class Inspector {
-  private readonly chronicle: Chronicle;
+export class StoreQueries {
+  private readonly chronicle: ChartHistory;
   private readonly samples: SampleLookup;
 
   constructor(db: Db, live: boolean) {
-    this.chronicle = new Chronicle(db);
+    this.chronicle = new ChartHistory(db);
     this.samples = new SampleLookup(db, live);
   }
 
@@ -21,7 +21,7 @@ export class Inspector {
     return this.chronicle.catchUp(ROWS_AT_A_TIME);
   }
 
-  answer(query: Query): Answer {
+  answer(query: Query): QueryResult {
     switch (query.about) {
       case 'history':
         return this.chronicle.history(query.points);

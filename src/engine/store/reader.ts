@@ -1,6 +1,6 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
-import type { Pulse, SessionReading, TimedEvent } from '../protocol/events.js';
+import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import type { MetricSeries, ServerLoad } from '../protocol/metrics.js';
 import type { TokenSource } from '../protocol/report.js';
 import { parseExact } from '../util/json-exact.js';
@@ -96,7 +96,7 @@ export function* readReadings(db: Db): Generator<SessionReading> {
     yield JSON.parse(data);
 }
 
-export function* readPulses(db: Db): Generator<{ atMs: number; pulse: Pulse }> {
+export function* readSecondStats(db: Db): Generator<{ atMs: number; pulse: SecondStats }> {
   const rows = db.prepare('SELECT * FROM pulses ORDER BY rowid').iterate();
   for (const { at_ms, data } of rows as Iterable<{ at_ms: number; data: string }>)
     yield { atMs: at_ms, pulse: JSON.parse(data) };

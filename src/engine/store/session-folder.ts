@@ -14,7 +14,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, codeOf, fileCause, fileRemedy, UsageError } from '../util/errors.js';
 import { sessionsHome } from '../util/home.js';
-import { Reserve } from './disk-reserve.js';
+import { DiskReserve } from './disk-reserve.js';
 import { requireLocks } from './locks.js';
 
 const OTHER_HOME = 'set BENCHTOP_HOME to another folder';
@@ -31,7 +31,7 @@ export function claimFolder(
   const folder = reportDir === undefined ? join(home, id) : resolve(reportDir);
   const taken = Object.values(FILES).filter((file) => existsSync(join(folder, file)));
   if (taken.length > 0) {
-    const found = taken.includes(FILES.card) ? 'a session' : `"${taken[0]}"`;
+    const found = taken.includes(FILES.manifest) ? 'a session' : `"${taken[0]}"`;
     throw new UsageError(`${folder} already holds ${found}, which is never overwritten.\nChoose another --report-dir.`);
   }
   const alternative = reportDir === undefined ? `${OTHER_HOME} or give a --report-dir` : 'choose another --report-dir';
@@ -56,7 +56,7 @@ export function claimFolder(
 
 /** Takes the reserve, and so refuses a full disk before anything has started. It refuses one without locks too. */
 export function prepareForWriting(folder: string, alternative: string, datasetCopy?: string): void {
-  const reserve = new Reserve(folder);
+  const reserve = new DiskReserve(folder);
   try {
     requireLocks(folder);
     if (datasetCopy !== undefined) copyFileSync(datasetCopy, join(folder, FILES.dataset));

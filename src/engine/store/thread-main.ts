@@ -7,14 +7,14 @@ import type { Query } from '../protocol/inspect.js';
 import { FILES } from '../protocol/session-folder.js';
 import { codeOf, messageOf, plainError } from '../util/errors.js';
 import type { Batch, FromThread, QueryReply, ToThread } from './batch.js';
-import { Inspector } from './queries.js';
+import { StoreQueries } from './queries.js';
 import { closeWhole, type Db, openForWriting } from './schema.js';
 import { isUncounted } from './uncounted.js';
 import { batchWriter } from './writer.js';
 
 const db = open(String(workerData));
 const write = batchWriter(db);
-const inspector = new Inspector(db, true);
+const inspector = new StoreQueries(db, true);
 
 /** Batches that the disk refused. They are tried again, in order, since room may have been made. */
 const unwritten: Batch[] = [];

@@ -4,7 +4,7 @@ import type { Row } from '../protocol/dataset.js';
 import type { Warning } from '../protocol/report.js';
 import type { Endpoint, Probe } from '../workers/endpoint.js';
 
-export interface Job {
+export interface SampleAttempt {
   sample: number;
   attempt: number;
   row: Row;
@@ -22,7 +22,7 @@ export interface TargetHost {
   /** The connection to a resident process has broken, so its worker goes down. `reason` is a clause. */
   lost(endpoint: Endpoint, reason: string): void;
   /** Starts the session's command for a job, as one of its worker's process trees. */
-  runCommand(job: Job, how: { values: Map<string, string>; log: string; keepBytes: number }): TreeHandle;
+  runCommand(job: SampleAttempt, how: { values: Map<string, string>; log: string; keepBytes: number }): TreeHandle;
 }
 
 /** How samples are served. All that passes here is plain data, so a target may do its I/O on another thread. */
@@ -33,9 +33,9 @@ export interface Target {
   /** The engine stamps its replies as it reads them, so their timings are wrong if the engine stalls. */
   readonly timedByEngine?: boolean;
   /** The log that a job has to itself, relative to the session's folder. */
-  logOf?(job: Job): string;
+  logOf?(job: SampleAttempt): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */
-  issue(job: Job): Promise<Reply>;
+  issue(job: SampleAttempt): Promise<Reply>;
   /** Makes a job end soon, with `ABORTED` unless it has ended already. */
   abort(sample: number): void;
   /** The text chunks that a job has had so far, or `null` where nothing is streamed. */

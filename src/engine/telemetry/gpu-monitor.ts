@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Journal, TreeOwner } from '../protocol/events.js';
+import type { EventSink, TreeOwner } from '../protocol/events.js';
 import {
   type GpuProcess,
   type GpuSample,
@@ -20,23 +20,23 @@ const SLACK_MB = 256;
 const HOLDERS_NAMED = 3;
 const LEFT_OUT = 'means and peaks leave that time out.';
 
-export interface GpuWatchParts {
+export interface GpuMonitorParts {
   /** The GPUs of each worker. */
   given: number[][];
-  journal: Journal;
+  journal: EventSink;
   warn(warning: Warning): void;
   probe(): Promise<GpuSample[] | null>;
 }
 
 /** Ties what the GPUs show to the workers and their jobs. */
-export class GpuWatch {
+export class GpuMonitor {
   private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
   private readonly everRead = new Set<number>();
   private readonly everUnread = new Set<number>();
   private readonly said = new Set<string>();
   private lastReadingMs = 0;
 
-  constructor(private readonly parts: GpuWatchParts) {}
+  constructor(private readonly parts: GpuMonitorParts) {}
 
   marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void {
     const entry = { ...owner, endedMs: null as number | null };

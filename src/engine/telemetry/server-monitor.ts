@@ -1,23 +1,23 @@
 import { join } from 'node:path';
-import type { Journal } from '../protocol/events.js';
+import type { EventSink } from '../protocol/events.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
 import type { Worker } from '../workers/worker.js';
 import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
-import { ServerWatcher } from './servers/poller.js';
+import { ServerPoller } from './servers/poller.js';
 
 const FRESH_MS = 5000;
 
 /** Collects what the servers say of their own load, from their metrics and their iteration records. */
-export class ServerWatch {
+export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
   private workers: readonly Worker[] = [];
-  private watchers: ServerWatcher[] = [];
+  private watchers: ServerPoller[] = [];
   private writer: IterationWriter | null = null;
 
-  constructor(private readonly journal: Journal) {}
+  constructor(private readonly journal: EventSink) {}
 
   /** Where a worker, or with `null` anyone, sends iteration records. */
   iterationAddress(worker: string | null): string | null {
@@ -49,7 +49,7 @@ export class ServerWatch {
     if (get === undefined) return;
     this.watchers = workers.map(
       (worker) =>
-        new ServerWatcher({
+        new ServerPoller({
           own: !worker.remote,
           active: () => worker.phase === 'ready' && worker.paused === null,
           get: (path, signal) =>

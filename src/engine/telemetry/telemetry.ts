@@ -1,32 +1,32 @@
 import type { Control } from '../protocol/control.js';
-import type { Journal } from '../protocol/events.js';
+import type { EventSink } from '../protocol/events.js';
 import type { GpuSample, HostUse, ResourceReading } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
 import type { Worker } from '../workers/worker.js';
-import { GpuWatch } from './gpu-monitor.js';
+import { GpuMonitor } from './gpu-monitor.js';
 import type { ResourceSampler } from './sampler/sampler.js';
-import { ServerWatch } from './server-monitor.js';
+import { ServerMonitor } from './server-monitor.js';
 
 /** All that a session sees of its work from outside: the GPUs, the host and the servers' own load. */
 export class Telemetry {
-  readonly gpus: GpuWatch;
-  readonly servers: ServerWatch;
+  readonly gpus: GpuMonitor;
+  readonly servers: ServerMonitor;
   private readonly firstEnergyJ = new Map<number, number>();
 
   constructor(
     private readonly sampler: ResourceSampler,
-    private readonly journal: Journal,
+    private readonly journal: EventSink,
     given: number[][],
     warn: (warning: Warning) => void,
   ) {
-    this.gpus = new GpuWatch({ given, journal, warn, probe: () => sampler.probe() });
-    this.servers = new ServerWatch(journal);
+    this.gpus = new GpuMonitor({ given, journal, warn, probe: () => sampler.probe() });
+    this.servers = new ServerMonitor(journal);
     sampler.onOutage = (reason) => this.gpus.outage(reason);
   }
 
-  record(reading: ResourceReading, treePeaks: Parameters<GpuWatch['take']>[1]): void {
+  record(reading: ResourceReading, treePeaks: Parameters<GpuMonitor['take']>[1]): void {
     const gpus = reading.gpus.map((gpu) => this.fromZero(gpu));
     this.journal.observe({ type: 'reading', reading: { ...reading, gpus, servers: this.servers.fresh() } });
     this.gpus.take(reading, treePeaks, this.sampler.health());

@@ -6,7 +6,7 @@ import { isHubVariable } from './hub-settings.js';
 import { TokenizerChild } from './tokenizer-process.js';
 
 /** A session's way to its tokenizer, which is loaded only while something needs it. */
-export class TokenizerAccess {
+export class LazyTokenizer {
   closed = false;
   private child: TokenizerChild | null = null;
   /** A hub that does not answer is waited for only once. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Prepared } from '../plan/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Recorder } from '../store/event-store.js';
+import type { EventStore } from '../store/event-store.js';
 import { messageOf } from '../util/errors.js';
 import type { TokenizerChild } from './tokenizer-process.js';
 
@@ -22,7 +22,7 @@ export function notLoaded(error: unknown): Warning {
 }
 
 /** Has the tokenizer count the replies that came without counts. `events.db` is its queue, so a backlog takes no memory. */
-export class TokenCounter {
+export class ReplyCounter {
   private child: TokenizerChild | null = null;
   private working: Promise<void> | null = null;
   private position = 0;
@@ -32,7 +32,7 @@ export class TokenCounter {
 
   constructor(
     private readonly parts: Pick<Prepared, 'plan' | 'tokenizer'> & { folder: string },
-    private readonly recorder: Recorder,
+    private readonly recorder: EventStore,
     private readonly model: () => string | null,
     private readonly warn: (warning: Warning) => void,
   ) {

@@ -5,7 +5,7 @@ import { isRecord } from '../util/values.js';
 const FEWEST_WORDS = 16;
 
 /** Counts the tokens of a text alone, without those that a model or its chat template puts around it. */
-export class Counter {
+export class TextCounter {
   private readonly tokenizer: Tokenizer;
 
   constructor(json: string) {

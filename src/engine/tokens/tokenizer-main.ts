@@ -7,17 +7,17 @@ import { messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { findTokenizer } from './find-tokenizer.js';
 import type { Answer, Requests } from './messages.js';
-import { Counter } from './text-counter.js';
+import { TextCounter } from './text-counter.js';
 
 const PR_SET_PDEATHSIG = 1;
 
 // In the midst of a long count it would not notice that the engine has died, so the kernel ends it then.
 koffi.load(null).func('int prctl(int option, unsigned long signal)')(PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 
-let loaded: Counter | null = null;
+let loaded: TextCounter | null = null;
 let db: Db | null = null;
 
-function counter(): Counter {
+function counter(): TextCounter {
   if (loaded === null) throw new Error('no tokenizer is loaded');
   return loaded;
 }
@@ -25,7 +25,7 @@ function counter(): Counter {
 const requests: Requests = {
   async load(wanted) {
     const { json, keep } = await findTokenizer(wanted, process.env);
-    loaded = new Counter(json);
+    loaded = new TextCounter(json);
     await keep?.();
     return null;
   },

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../util/errors.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import type { Answer, Requests } from './messages.js';
 
@@ -43,7 +43,7 @@ export class TokenizerChild {
     let silenceMs = 0;
     const watchdog = setInterval(() => {
       silenceMs += WATCH_TICK_MS;
-      if (silenceMs >= this.silenceLimitMs) this.lose(`gave no answer for ${spoken(this.silenceLimitMs)}`);
+      if (silenceMs >= this.silenceLimitMs) this.lose(`gave no answer for ${formatDuration(this.silenceLimitMs)}`);
     }, WATCH_TICK_MS);
     const answer = await new Promise<Answer>((resolve) => {
       this.answer = resolve;

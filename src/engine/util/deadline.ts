@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { spoken } from './format.js';
+import { formatDuration } from './format.js';
 
 /*
  * These deadlines count timer ticks instead of reading a clock. Time for which this process was itself frozen is
@@ -27,7 +27,7 @@ export function within<T>(limitMs: number, awaited: Promise<T>): Promise<T | typ
 export async function orFail<T>(limitMs: number, awaited: Promise<T>): Promise<T> {
   const result = await within(limitMs, awaited);
   if (result !== TIMED_OUT) return result;
-  throw Object.assign(new Error(`it took longer than ${spoken(limitMs)}`), { code: 'ETIMEDOUT' });
+  throw Object.assign(new Error(`it took longer than ${formatDuration(limitMs)}`), { code: 'ETIMEDOUT' });
 }
 
 /** Polls until `condition` holds, for `limitMs` at most. Returns whether it came to hold. */

@@ -59,10 +59,10 @@ export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGE
 }
 
 /** A number, or the least and the most of a range. */
-export type Span = number | [number, number];
+export type IntegerRange = number | [number, number];
 
-export function span(most: number): Kind<Span> {
-  return kind<Span>(`a whole number from 1 to ${most}, or a range such as 100..200`, (value) => {
+export function span(most: number): Kind<IntegerRange> {
+  return kind<IntegerRange>(`a whole number from 1 to ${most}, or a range such as 100..200`, (value) => {
     const written = asText(value) ?? '';
     const ends = /^\s*(\d+)\s*(?:\.\.|-)\s*(\d+)\s*$/.exec(written)?.slice(1) ?? [written, written];
     const [from = 0, to = 0] = ends.map(asNumber);

@@ -1,7 +1,7 @@
 import type { Warning } from '../protocol/report.js';
 import { FOLDER_VARIABLE } from '../simulator/load-file.js';
 import { isIntegrated, isInUse, roleOf } from '../telemetry/gpu/device-use.js';
-import type { CardProcess, GpuCard, GpuInventory } from '../telemetry/gpu/source.js';
+import type { DeviceProcess, GpuDevice, GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { inGib } from '../util/format.js';
 import { oneLine } from '../util/text.js';
@@ -70,7 +70,7 @@ function chooseUnseen(wanted: number[] | 'free' | 'all', reason: string): GpuCho
   return { gpus: wanted, warnings: wanted.length === 0 ? [] : [{ code: 'gpus_unchecked', message }] };
 }
 
-function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null, integrated: GpuCard[]): GpuChoice {
+function chooseNamed(wanted: number[], cards: GpuDevice[], bound: Bound | null, integrated: GpuDevice[]): GpuChoice {
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
     const card = cards.find((candidate) => candidate.id === id);
@@ -89,7 +89,7 @@ function chooseNamed(wanted: number[], cards: GpuCard[], bound: Bound | null, in
   return { gpus: wanted, warnings };
 }
 
-function chooseAmong(wanted: 'free' | 'all', allowed: GpuCard[], share: boolean): GpuChoice {
+function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolean): GpuChoice {
   const readable = allowed.filter((card) => !isUnreadable(card));
   const busy = readable.filter(isInUse);
   const free = readable.filter((card) => !isInUse(card));
@@ -112,23 +112,23 @@ function chooseAmong(wanted: 'free' | 'all', allowed: GpuCard[], share: boolean)
   return { gpus: readable.map(({ id }) => id), warnings: [...skipped, ...busy.map(inUseWarning)] };
 }
 
-function isUnreadable({ processes, memoryUsedMb }: GpuCard): boolean {
+function isUnreadable({ processes, memoryUsedMb }: GpuDevice): boolean {
   return processes === null && memoryUsedMb === null;
 }
 
-function describeIntegrated({ id, memoryTotalMb }: GpuCard): string {
+function describeIntegrated({ id, memoryTotalMb }: GpuDevice): string {
   return `GPU ${id} is an integrated GPU with only ${memoryTotalMb} MiB.`;
 }
 
-function inUseWarning(card: GpuCard): Warning {
+function inUseWarning(card: GpuDevice): Warning {
   return { code: 'gpu_in_use', message: `${describeUse(card)} Sharing it affects the figures.` };
 }
 
-function unreadableWarning({ id }: GpuCard, consequence: string): Warning {
+function unreadableWarning({ id }: GpuDevice, consequence: string): Warning {
   return { code: 'gpu_unreadable', message: `GPU ${id} cannot be read, so ${consequence}.` };
 }
 
-function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuCard): string {
+function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuDevice): string {
   const work = processes?.filter((each) => roleOf(each) === undefined) ?? [];
   const names = (work.length > 0 ? work : (processes ?? []))
     .toSorted((a, b) => (b.memoryMb ?? 0) - (a.memoryMb ?? 0))
@@ -138,10 +138,10 @@ function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuCard): s
   return `GPU ${id} is in use${users}${memoryUsedMb === null || unifiedMemory ? '' : ` (${inGib(memoryUsedMb)})`}.`;
 }
 
-function describeProcess({ pid, owner }: CardProcess): string {
+function describeProcess({ pid, owner }: DeviceProcess): string {
   return owner ? `${owner.user}'s ${owner.command}, PID ${pid}` : `PID ${pid}`;
 }
 
-function numbers(cards: GpuCard[]): string {
+function numbers(cards: GpuDevice[]): string {
   return cards.map(({ id }) => id).join(',');
 }

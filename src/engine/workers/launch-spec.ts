@@ -13,7 +13,7 @@ import { freePort, isListening } from './ports.js';
 const TORCHSERVE_READY_LINE = 'Torch worker started.';
 
 /** What all workers of a session are started with. */
-export interface Surroundings {
+export interface LaunchContext {
   plan: Plan;
   folder: string;
   /** The private folder for sockets. */
@@ -32,7 +32,7 @@ export interface Placement {
 }
 
 /** Decides where one worker listens and how its processes are started. */
-export class Placer {
+export class LaunchSpec {
   readonly id: string;
   /** The log that its newest process writes, relative to the session's folder. */
   log: string | null = null;
@@ -41,7 +41,7 @@ export class Placer {
   private starts = 0;
 
   constructor(
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: LaunchContext,
     private readonly index: number,
     private readonly tryLauncher: (spec: SpawnSpec) => Promise<Trial>,
   ) {

@@ -1,7 +1,7 @@
 import { describeEnding } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import { shellWords } from '../util/text.js';
 
 const TRIAL_MS = 30_000;
@@ -23,7 +23,7 @@ export async function tryLauncher(
   if (!late && ending.exit.kind === 'code' && ending.exit.code === 0) return { works: true };
   const lastLine = ending.cause?.text ?? ending.lastLines.at(-1);
   const cause = late
-    ? `no end after ${spoken(TRIAL_MS)}`
+    ? `no end after ${formatDuration(TRIAL_MS)}`
     : describeEnding(ending) + (lastLine ? `, "${lastLine}"` : '');
   return {
     works: false,

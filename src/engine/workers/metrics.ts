@@ -1,5 +1,5 @@
 import { MAX_SERIES } from '../metrics/worker-metrics.js';
-import type { Journal } from '../protocol/events.js';
+import type { EventSink } from '../protocol/events.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 
 /** Records the `[METRICS]` values that one worker prints, and keeps the last of each name. */
@@ -8,7 +8,7 @@ export class WorkerMetrics {
 
   constructor(
     private readonly worker: string,
-    private readonly journal: Journal,
+    private readonly journal: EventSink,
   ) {}
 
   /** With a `sample`, all the values are that sample's. */

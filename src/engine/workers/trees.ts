@@ -1,4 +1,4 @@
-import type { Guardian, TreeHandle, TreeNotice } from '../processes/guardian.js';
+import type { Guardian, TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 
 /** The process trees of one worker, paused, resumed and ended as one. */
@@ -17,7 +17,7 @@ export class Trees {
   }
 
   /** A tree that starts during a pause is paused at once. */
-  spawn(spec: SpawnSpec, notice?: (notice: TreeNotice) => void): TreeHandle {
+  spawn(spec: SpawnSpec, notice?: (notice: TreeEvent) => void): TreeHandle {
     if (this.guardian === null) throw new Error('This session has no guardian to start a process.');
     const tree = this.guardian.spawn(spec, (each) => {
       if (each.event === 'pid') this.pids.set(tree, each.pid);

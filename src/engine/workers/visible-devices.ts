@@ -1,4 +1,4 @@
-import type { GpuCard } from '../telemetry/gpu/source.js';
+import type { GpuDevice } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 
 /** HIP reads the first of these that is set. */
@@ -8,10 +8,10 @@ const HIP_VARIABLES = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'];
 export interface Bound {
   variable: string;
   value: string;
-  cards: GpuCard[];
+  cards: GpuDevice[];
 }
 
-export function inheritedBound(vendor: 'nvidia' | 'amd', cards: GpuCard[], env: NodeJS.ProcessEnv): Bound | null {
+export function inheritedBound(vendor: 'nvidia' | 'amd', cards: GpuDevice[], env: NodeJS.ProcessEnv): Bound | null {
   // On AMD there are two layers, and the second numbers from 0 the cards that the first leaves.
   const layers = vendor === 'amd' ? [['ROCR_VISIBLE_DEVICES'], HIP_VARIABLES] : [['CUDA_VISIBLE_DEVICES']];
   let bound: Bound | null = null;
@@ -29,8 +29,8 @@ export function inheritedBound(vendor: 'nvidia' | 'amd', cards: GpuCard[], env: 
 }
 
 /** The cards that a list names, in its order. As in CUDA, the list ends at an entry that names none. */
-function visibleCards(value: string, cards: GpuCard[]): GpuCard[] {
-  const visible = new Set<GpuCard>();
+function visibleCards(value: string, cards: GpuDevice[]): GpuDevice[] {
+  const visible = new Set<GpuDevice>();
   for (const entry of value.split(',').map((part) => part.trim())) {
     const [card, another] = cards.filter(({ uuid }, index) =>
       entry.startsWith('GPU-') ? uuid?.startsWith(entry) : /^\d+$/.test(entry) && index === Number(entry),

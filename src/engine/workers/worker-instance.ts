@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeEnding, quoteLastLines, withoutCauseBefore } from '../processes/describe-exit.js';
-import type { TreeHandle, TreeNotice } from '../processes/guardian.js';
-import type { Ending, SpawnSpec } from '../processes/messages.js';
+import type { TreeEvent, TreeHandle } from '../processes/guardian.js';
+import type { SpawnSpec, TreeExit } from '../processes/messages.js';
 import { monotonicMs } from '../util/clock.js';
 import { messageOf } from '../util/errors.js';
-import { spoken } from '../util/format.js';
+import { formatDuration } from '../util/format.js';
 import type { Endpoint, Probe } from './endpoint.js';
 import type { Placement } from './launch-spec.js';
 
@@ -21,9 +21,9 @@ export interface Fault {
 }
 
 /** Whether a worker starts again after a fault: if `--restarts` allows, in any case, or not at all. */
-export type Remedy = 'if-allowed' | 'restart' | 'none';
+export type RestartPolicy = 'if-allowed' | 'restart' | 'none';
 
-export interface LifeHost {
+export interface InstanceContext {
   id: string;
   /** How long to wait before starting. */
   delayMs: number;
@@ -32,14 +32,14 @@ export interface LifeHost {
   activeMs(): number;
   place(): Promise<Placement>;
   probe: Probe;
-  spawn(spec: SpawnSpec, notice: (notice: TreeNotice) => void): TreeHandle;
+  spawn(spec: SpawnSpec, notice: (notice: TreeEvent) => void): TreeHandle;
   ready(): void;
   /** Called at most once, and never after `abandon`. The fault is known once the process is gone. */
-  broke(fault: Promise<Fault>, remedy: Remedy): void;
+  broke(fault: Promise<Fault>, remedy: RestartPolicy): void;
 }
 
 /** One start of a worker: it launches the process, waits until it is ready, and notices when it dies. */
-export class Life {
+export class WorkerInstance {
   endpoint: Endpoint | null = null;
   private readonly over = new AbortController();
   private launchedMs: number | null = null;
@@ -50,7 +50,7 @@ export class Life {
   private awaitsLine = false;
   private waitingFor = NO_ANSWER;
 
-  constructor(private readonly host: LifeHost) {
+  constructor(private readonly host: InstanceContext) {
     this.boot().catch((error: unknown) => this.fail({ note: 'could not start', message: messageOf(error) }, 'none'));
   }
 
@@ -64,7 +64,7 @@ export class Life {
   }
 
   /** Gives up on it and ends its process. The last output goes between the message's first line and the rest. */
-  fail({ note, message }: Fault, remedy: Remedy, patienceMs = 0): void {
+  fail({ note, message }: Fault, remedy: RestartPolicy, patienceMs = 0): void {
     if (this.over.signal.aborted) return;
     this.over.abort();
     const { tree } = this;
@@ -94,7 +94,7 @@ export class Life {
     const { id, readyTimeoutMs } = this.host;
     if (this.isReady || readyTimeoutMs === null || this.launchedMs === null) return;
     if (this.host.activeMs() - this.launchedMs < readyTimeoutMs) return;
-    const note = `not ready after ${spoken(readyTimeoutMs)}`;
+    const note = `not ready after ${formatDuration(readyTimeoutMs)}`;
     const advice = this.tree
       ? `Raise --ready-timeout, or read: benchtop logs --worker ${id}`
       : 'Check the server and the scheme in --url, or raise --ready-timeout.';
@@ -141,7 +141,7 @@ export class Life {
     void this.tree.ended.then(died);
   }
 
-  private explainDeath(ending: Ending): Fault {
+  private explainDeath(ending: TreeExit): Fault {
     const { id } = this.host;
     const note = describeEnding(ending);
     const story = `Worker ${id} died${this.isReady ? '' : ' while starting'}: ${note}.${quoteLastLines(ending)}`;

@@ -1,17 +1,17 @@
-import type { Guardian, TreeHandle, TreeNotice } from '../processes/guardian.js';
+import type { Guardian, TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import type { Journal, TreeOwner } from '../protocol/events.js';
+import type { EventSink, TreeOwner } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import type { WorkerReadings, WorkerState, WorkerView } from '../protocol/snapshot.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import { shellWords } from '../util/text.js';
 import type { Endpoint, Probe } from './endpoint.js';
-import { Placer, type Surroundings } from './launch-spec.js';
+import { type LaunchContext, LaunchSpec } from './launch-spec.js';
 import { type Trial, tryLauncher } from './launcher.js';
 import { WorkerMetrics } from './metrics.js';
 import { Trees } from './trees.js';
-import { type Fault, Life, type Remedy } from './worker-instance.js';
+import { type Fault, type RestartPolicy, WorkerInstance } from './worker-instance.js';
 
 /** How long a worker that is ended in good order gets after SIGTERM, unless `--grace` is given. */
 export const STOP_GRACE_MS = 10_000;
@@ -19,13 +19,13 @@ export const STOP_GRACE_MS = 10_000;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
 
-export interface WorkerContext extends Surroundings {
+export interface WorkerContext extends LaunchContext {
   /** `null` when no worker has a process. */
   guardian: Guardian | null;
   probe: Probe;
   /** The total time for which the engine has been stalled. */
   stalledMs(atMs: number): number;
-  journal: Journal;
+  journal: EventSink;
   /** A process tree has started. All its processes bear `mark`. */
   marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void;
 }
@@ -33,7 +33,7 @@ export interface WorkerContext extends Surroundings {
 export interface WorkerEvents {
   changed(): void;
   /** It is going down by itself, and its samples with it. */
-  breaking(worker: Worker, remedy: Remedy): void;
+  breaking(worker: Worker, remedy: RestartPolicy): void;
   broken(worker: Worker, fault: Fault): void;
   warn(warning: Warning): void;
 }
@@ -47,7 +47,7 @@ export class Worker {
   readonly remote: boolean;
   /** Its active time, which stands still during a pause, and while the engine is stalled. */
   readonly clock: Stopwatch;
-  readonly placer: Placer;
+  readonly launchSpec: LaunchSpec;
   readonly samples = { in_flight: 0, completed: 0, failed: 0 };
   phase: 'starting' | 'ready' | 'ending' | 'down' = 'down';
   /** It is up, or on its way up. */
@@ -59,7 +59,7 @@ export class Worker {
   /** Why it is not serving, if it went down by itself and has not been ready since. */
   fault: Fault | null = null;
   hasBeenReady = false;
-  life: Life | null = null;
+  instance: WorkerInstance | null = null;
   private readonly trees: Trees;
   private readonly metrics: WorkerMetrics;
   /** The restarts that count against `--restarts`. */
@@ -77,8 +77,8 @@ export class Worker {
     private readonly context: WorkerContext,
     private readonly events: WorkerEvents,
   ) {
-    this.placer = new Placer(context, index, (spec) => this.tryLauncher(spec));
-    this.id = this.placer.id;
+    this.launchSpec = new LaunchSpec(context, index, (spec) => this.tryLauncher(spec));
+    this.id = this.launchSpec.id;
     this.metrics = new WorkerMetrics(this.id, context.journal);
     this.remote = context.plan.workers.command === null;
     this.trees = new Trees(context.guardian, (pids) =>
@@ -107,7 +107,7 @@ export class Worker {
   }
 
   get endpoint(): Endpoint | null {
-    return this.life?.endpoint ?? null;
+    return this.instance?.endpoint ?? null;
   }
 
   start(delayMs = 0): void {
@@ -115,12 +115,12 @@ export class Worker {
     if (this.phase !== 'down') return;
     this.starts++;
     this.startedMs = nowMs();
-    this.life = new Life({
+    this.instance = new WorkerInstance({
       id: this.id,
       delayMs,
       readyTimeoutMs: this.context.plan.workers.ready_timeout_ms,
       activeMs: () => this.clock.read(),
-      place: () => this.placer.place(),
+      place: () => this.launchSpec.place(),
       probe: this.context.probe,
       spawn: (spec, notice) => this.spawn(spec, null, notice),
       ready: () => {
@@ -141,14 +141,14 @@ export class Worker {
     this.fault = null;
     const ended = this.trees.end(graceMs);
     if (this.phase === 'ending' || this.phase === 'down') return;
-    this.life?.abandon();
+    this.instance?.abandon();
     this.phase = 'ending';
     this.note = note;
     void ended.then(() => this.settle());
   }
 
   /** Starts one of its process trees. All the metrics of a job belong to its sample. */
-  spawn(spec: SpawnSpec, job: TreeOwner['job'], notice?: (notice: TreeNotice) => void): TreeHandle {
+  spawn(spec: SpawnSpec, job: TreeOwner['job'], notice?: (notice: TreeEvent) => void): TreeHandle {
     const { journal, redact } = this.context;
     if (job === null) journal.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
     const tree = this.trees.spawn(spec, (each) => {
@@ -173,8 +173,8 @@ export class Worker {
   }
 
   checkDeadline(): void {
-    if (this.phase === 'starting') this.life?.checkDeadline();
-    if (this.samples.completed > this.completedAtLastCheck) this.life?.worked();
+    if (this.phase === 'starting') this.instance?.checkDeadline();
+    if (this.samples.completed > this.completedAtLastCheck) this.instance?.worked();
     this.completedAtLastCheck = this.samples.completed;
   }
 
@@ -193,7 +193,7 @@ export class Worker {
       ...this.samples,
       deaths: this.deaths,
       note: this.note,
-      log: this.placer.log,
+      log: this.launchSpec.log,
     };
   }
 
@@ -218,7 +218,7 @@ export class Worker {
     return trial;
   }
 
-  private async breakDown(pending: Promise<Fault>, remedy: Remedy): Promise<void> {
+  private async breakDown(pending: Promise<Fault>, remedy: RestartPolicy): Promise<void> {
     const allowed = remedy === 'if-allowed' && this.crashes < this.context.plan.workers.restarts;
     const delayMs = allowed ? Math.min(FIRST_BACKOFF_MS * 2 ** this.crashes++, MAX_BACKOFF_MS) : 0;
     this.phase = 'ending';
@@ -236,7 +236,7 @@ export class Worker {
   }
 
   private settle(delayMs = 0, died = false): void {
-    this.life = null;
+    this.instance = null;
     this.enter('down', died);
     if (this.wanted) this.start(delayMs);
   }

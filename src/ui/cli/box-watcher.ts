@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { familyOf } from '../../engine/processes/tags.js';
+import { sessionTagOf } from '../../engine/processes/tags.js';
 import type { GpuStatus, HostUse, ResourceReading } from '../../engine/protocol/gpus.js';
 import { inContainer } from '../../engine/telemetry/host/system-files.js';
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
@@ -13,7 +13,7 @@ const TICK_MS = 1000;
 const SCAN_TICKS = 3;
 const CPU_WAIT_MS = 1500;
 /** `top` has no workers, so its sampler names a marked process by its family. */
-const BY_FAMILY = { workerOf: (mark: number): string => String(familyOf(mark)), withTrees: false };
+const BY_FAMILY = { workerOf: (mark: number): string => String(sessionTagOf(mark)), withTrees: false };
 
 /** Follows the machine and its sessions. It never waits for either, so neither can hold up the screen. */
 export class BoxWatcher {

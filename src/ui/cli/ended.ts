@@ -1,12 +1,12 @@
 import { findSession } from '../../engine/client/find-session.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
-import { checkRecord } from '../../engine/store/check-database.js';
+import { checkDatabase } from '../../engine/store/check-database.js';
 import { UsageError } from '../../engine/util/errors.js';
 
 /** An ended session whose record is sound. */
 export async function findEnded(reference: string | undefined, force: boolean): Promise<Snapshot> {
   const found = await findUnused(reference, force);
-  checkRecord(found.folder);
+  checkDatabase(found.folder);
   return found;
 }
 

@@ -1,10 +1,10 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Link } from '../../engine/client/control-client.js';
+import { ControlClient } from '../../engine/client/control-client.js';
 import { isAlive, pidSpace } from '../../engine/processes/proc.js';
-import { CONTROL_SOCKET, FILES, type SessionCard } from '../../engine/protocol/session-folder.js';
+import { CONTROL_SOCKET, FILES, type SessionManifest } from '../../engine/protocol/session-folder.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { readCard } from '../../engine/store/manifest.js';
+import { readManifest } from '../../engine/store/manifest.js';
 import { sessionsHome } from '../../engine/util/home.js';
 import { isRuntimeDir } from '../../engine/util/runtime-dir.js';
 import type { LiveSession } from '../top/view.js';
@@ -12,8 +12,8 @@ import type { LiveSession } from '../top/view.js';
 const ANSWER_MS = 1000;
 
 interface Watched extends LiveSession {
-  card: SessionCard;
-  link: Link | null;
+  card: SessionManifest;
+  link: ControlClient | null;
   /** The one open request, so that a frozen engine collects no backlog. */
   asking: Promise<void> | null;
 }
@@ -55,11 +55,11 @@ export class LiveSessions {
   }
 
   private consider(entry: string): void {
-    const { mtimeMs } = statSync(join(entry, FILES.card));
+    const { mtimeMs } = statSync(join(entry, FILES.manifest));
     if (this.passed.get(entry) === mtimeMs) return;
     const folder = realpathSync.native(entry);
     if (this.watched.has(folder)) return;
-    const card = readCard(folder);
+    const card = readManifest(folder);
     const { snapshot, family } = card;
     if (isLive(card)) this.watched.set(folder, { card, snapshot, family, answering: true, link: null, asking: null });
     else this.passed.set(entry, mtimeMs);
@@ -70,7 +70,7 @@ export class LiveSessions {
 function ask(session: Watched): Promise<void> {
   const { runtime_dir } = session.card;
   if (session.link?.closed !== false)
-    session.link = isRuntimeDir(runtime_dir) ? new Link(join(runtime_dir, CONTROL_SOCKET)) : null;
+    session.link = isRuntimeDir(runtime_dir) ? new ControlClient(join(runtime_dir, CONTROL_SOCKET)) : null;
   return new Promise((resolve) => {
     const late = setTimeout(() => {
       session.answering = false;
@@ -80,7 +80,7 @@ function ask(session: Watched): Promise<void> {
       clearTimeout(late);
       const fresh = answer && 'snapshot' in answer ? answer.snapshot : null;
       // An engine that is ending closes its socket before it exits, and has said so on its card.
-      session.snapshot = fresh ?? attempt(() => readCard(session.snapshot.folder).snapshot) ?? session.snapshot;
+      session.snapshot = fresh ?? attempt(() => readManifest(session.snapshot.folder).snapshot) ?? session.snapshot;
       session.answering = fresh !== null;
       session.asking = null;
       resolve();
@@ -89,7 +89,7 @@ function ask(session: Watched): Promise<void> {
 }
 
 /** Whether its engine runs on this machine, told without asking it. */
-export function isLive({ snapshot, pid_space, engine }: SessionCard): boolean {
+export function isLive({ snapshot, pid_space, engine }: SessionManifest): boolean {
   return (
     !hasEnded(snapshot.state) &&
     pid_space === pidSpace() &&

@@ -5,7 +5,7 @@ import type { SessionHandle } from '../../engine/protocol/control.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { readSummary } from '../../engine/store/manifest.js';
 import { BenchtopError, EXIT, messageOf } from '../../engine/util/errors.js';
-import { counted } from '../../engine/util/format.js';
+import { pluralize } from '../../engine/util/format.js';
 import type { PaneName } from '../state/view.js';
 import { hasTerminal } from '../terminal/theme.js';
 import { print, say } from './output/print.js';
@@ -98,7 +98,7 @@ export function printEnd(last: Snapshot): number {
       last.step && !last.step.searching
         ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
         : `To run the failed ones again: benchtop continue ${last.session} --retry-failed`;
-    say(`${counted(last.samples.failed, 'sample')} failed, more than --max-error-rate allows.\n${advice}`);
+    say(`${pluralize(last.samples.failed, 'sample')} failed, more than --max-error-rate allows.\n${advice}`);
   }
   return last.exit_code ?? EXIT.failed;
 }

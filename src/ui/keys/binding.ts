@@ -1,5 +1,5 @@
-import type { Extent } from '../screens/layout.js';
-import type { Change } from '../state/store.js';
+import type { Layout } from '../screens/layout.js';
+import type { StateChange } from '../state/store.js';
 import type { View } from '../state/view.js';
 
 export interface Hint {
@@ -17,8 +17,8 @@ export interface Binding {
   label?: string;
   help: string;
   /** Its place in the footer, while it has one. */
-  hint?(view: View, extent: Extent): Hint | false;
-  run?(view: View, key: string, extent: Extent): Change;
+  hint?(view: View, extent: Layout): Hint | false;
+  run?(view: View, key: string, extent: Layout): StateChange;
 }
 
 export function labelOf({ label, keys }: Binding): string {

@@ -1,14 +1,14 @@
 import type { Control } from '../../engine/protocol/control.js';
-import { counted } from '../../engine/util/format.js';
+import { pluralize } from '../../engine/util/format.js';
 import { selectedSample } from '../state/sample-list.js';
-import type { Change } from '../state/store.js';
+import type { StateChange } from '../state/store.js';
 import { selectedWorker, type View } from '../state/view.js';
 
 const NO_SAMPLE = 'No sample is selected. Press 1, then ↓.';
 
 type SharedVerb = 'pause' | 'resume' | 'hold' | 'stop';
 
-export function orderWorker(view: View, verb: SharedVerb | 'kill'): Change {
+export function orderWorker(view: View, verb: SharedVerb | 'kill'): StateChange {
   const refusal = whyNoControl(view);
   const worker = selectedWorker(view);
   if (refusal !== null || worker === undefined) return { refusal: refusal ?? 'There is no worker yet.' };
@@ -20,7 +20,7 @@ export function orderWorker(view: View, verb: SharedVerb | 'kill'): Change {
   return { order: control };
 }
 
-export function orderSession(view: View, verb: SharedVerb | 'cancel'): Change {
+export function orderSession(view: View, verb: SharedVerb | 'cancel'): StateChange {
   const refusal = whyNoControl(view);
   if (refusal !== null) return { refusal };
   if (verb === 'cancel')
@@ -29,7 +29,7 @@ export function orderSession(view: View, verb: SharedVerb | 'cancel'): Change {
   return { order: { verb } };
 }
 
-export function cancelSample(view: View): Change {
+export function cancelSample(view: View): StateChange {
   const refusal = whyNoControl(view);
   const row = selectedSample(view);
   if (refusal !== null || row === undefined) return { refusal: refusal ?? NO_SAMPLE };
@@ -39,7 +39,7 @@ export function cancelSample(view: View): Change {
   return confirm(`Cancel sample ${row.id}${where}?`, { verb: 'cancel-sample', sample: row.id });
 }
 
-export function retrySample(view: View): Change {
+export function retrySample(view: View): StateChange {
   const refusal = whyNoControl(view);
   const row = selectedSample(view);
   if (refusal !== null || row === undefined) return { refusal: refusal ?? NO_SAMPLE };
@@ -48,7 +48,7 @@ export function retrySample(view: View): Change {
   return { refusal: `Only a failed or cancelled sample can run again, and sample ${row.id} is neither.` };
 }
 
-export function quit({ options }: View): Change {
+export function quit({ options }: View): StateChange {
   return options.quitCancels && !options.browse
     ? { order: { verb: 'cancel' }, ui: { question: null } }
     : { detach: true };
@@ -62,10 +62,10 @@ export function whyNoControl({ options, snapshot }: View): string | null {
   return null;
 }
 
-function confirm(text: string, control: Control): Change {
+function confirm(text: string, control: Control): StateChange {
   return { ui: { question: { kind: 'confirm', text, control } } };
 }
 
 function losing(inFlight: number): string {
-  return inFlight === 0 ? '' : `, losing ${counted(inFlight, 'sample')} in flight`;
+  return inFlight === 0 ? '' : `, losing ${pluralize(inFlight, 'sample')} in flight`;
 }

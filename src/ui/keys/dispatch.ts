@@ -1,6 +1,6 @@
 import { typeIntoLog } from '../logs/actions.js';
-import type { Extent } from '../screens/layout.js';
-import type { Change } from '../state/store.js';
+import type { Layout } from '../screens/layout.js';
+import type { StateChange } from '../state/store.js';
 import type { View } from '../state/view.js';
 import { BINDINGS } from './bindings.js';
 import { inLog } from './moves.js';
@@ -10,7 +10,7 @@ import { choicesOf } from './questions.js';
  * What a key means now. In the log's prompt every key is text. While a question is open, only its answers and the
  * ways to leave mean anything.
  */
-export function dispatch(view: View, key: string, extent: Extent): Change {
+export function dispatch(view: View, key: string, extent: Layout): StateChange {
   const { question, log } = view.ui;
   if (log.prompt !== null) return inLog(view, (shown) => typeIntoLog(shown, key));
   const binding = BINDINGS.find(({ keys }) => keys.includes(key));

@@ -1,7 +1,7 @@
 import type { LoadKnob } from '../../engine/protocol/load.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { wantedWords } from '../state/load-debouncer.js';
-import type { Change } from '../state/store.js';
+import type { StateChange } from '../state/store.js';
 import type { View } from '../state/view.js';
 import { whyNoControl } from './controls.js';
 
@@ -11,7 +11,7 @@ const LADDERS: Record<LoadKnob, number[]> = {
   rate: [-2, -1, 0, 1, 2, 3, 4].flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((digits) => Number(`${digits}e${power}`))),
 };
 
-export function turnLoad(view: View, direction: number): Change {
+export function turnLoad(view: View, direction: number): StateChange {
   const refusal = whyNoLoad(view);
   if (refusal !== null) return { refusal };
   const { level, step } = view.snapshot ?? {};
@@ -24,7 +24,7 @@ export function turnLoad(view: View, direction: number): Change {
   return { refusal: `The keys go no ${direction > 0 ? 'higher' : 'lower'} than ${wantedWords(from)}.` };
 }
 
-export function skipStep(view: View): Change {
+export function skipStep(view: View): StateChange {
   const { step, level } = view.snapshot ?? {};
   const refusal = whyNoLoad(view);
   if (refusal !== null || !step)

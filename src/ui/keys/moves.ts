@@ -3,14 +3,14 @@ import { PANES } from '../panes/all.js';
 import { logChange, logView } from '../panes/log.js';
 import { scrollTo } from '../panes/pane.js';
 import { helpOf } from '../screens/help.js';
-import { detailOf, type Extent, extentOf, focusedSize, sizeOf } from '../screens/layout.js';
-import type { Change } from '../state/store.js';
+import { detailOf, extentOf, focusedSize, type Layout, sizeOf } from '../screens/layout.js';
+import type { StateChange } from '../state/store.js';
 import { INITIAL_UI, isLoaded, PANE_NAMES, type UiState, type View } from '../state/view.js';
 
-const WAITING: Change = { refusal: 'The engine has not answered yet.' };
+const WAITING: StateChange = { refusal: 'The engine has not answered yet.' };
 
 /** Scrolls the help or the details, or moves in the focused pane. The step may depend on the rows shown. */
-export function move(view: View, extent: Extent, stepOf: (rows: number) => number): Change {
+export function move(view: View, extent: Layout, stepOf: (rows: number) => number): StateChange {
   const { helpRow, detailRow, focus } = view.ui;
   if (helpRow !== null) {
     const rows = extent.bodyRows - 1;
@@ -27,7 +27,7 @@ export function move(view: View, extent: Extent, stepOf: (rows: number) => numbe
   return PANES[focus].move(view, size, stepOf(size.rows));
 }
 
-export function sideways(view: View, extent: Extent, direction: number): Change {
+export function sideways(view: View, extent: Layout, direction: number): StateChange {
   const { helpRow, detailRow, focus } = view.ui;
   if (helpRow !== null) return { refusal: 'Press Esc to leave the help first.' };
   if (!isLoaded(view)) return WAITING;
@@ -38,7 +38,7 @@ export function sideways(view: View, extent: Extent, direction: number): Change 
   return { ...change, ui: { ...withItsWorker(view, change.ui), detailRow: 0 } };
 }
 
-export function openDetail(view: View, extent: Extent): Change {
+export function openDetail(view: View, extent: Layout): StateChange {
   const { focus, helpRow, detailRow } = view.ui;
   if (helpRow !== null) return { ui: { helpRow: null } };
   if (!isLoaded(view)) return WAITING;
@@ -50,12 +50,12 @@ export function openDetail(view: View, extent: Extent): Change {
 }
 
 /** Whoever reads a sample's details and presses `p` means that sample's worker. */
-function withItsWorker({ snapshot }: View, ui: Change['ui']): Change['ui'] {
+function withItsWorker({ snapshot }: View, ui: StateChange['ui']): StateChange['ui'] {
   const selected = snapshot?.workers.findIndex(({ id }) => id === ui?.sample?.row.worker) ?? -1;
   return selected < 0 ? ui : { ...ui, selected };
 }
 
-export function focusPane(view: View, index: number): Change {
+export function focusPane(view: View, index: number): StateChange {
   const { options, ui } = view;
   const focus = PANE_NAMES.at(index % PANE_NAMES.length) ?? ui.focus;
   if (options.pane !== null && focus !== options.pane)
@@ -65,7 +65,7 @@ export function focusPane(view: View, index: number): Change {
 }
 
 /** Gives the log the focus, and acts on it there. */
-export function inLog(view: View, act: (log: LogView) => LogChange): Change {
+export function inLog(view: View, act: (log: LogView) => LogChange): StateChange {
   const focused = focusPane(view, PANE_NAMES.indexOf('log'));
   if (focused.refusal) return focused;
   const there = { ...view, ui: { ...view.ui, ...focused.ui } };
@@ -73,7 +73,7 @@ export function inLog(view: View, act: (log: LogView) => LogChange): Change {
   return change.refusal ? change : { ui: { ...focused.ui, ...change.ui } };
 }
 
-export function zoom({ options }: View): Change {
+export function zoom({ options }: View): StateChange {
   return options.pane === null
     ? { ui: { zoomed: true, helpRow: null } }
     : { refusal: 'This pane has the whole screen.' };
@@ -83,7 +83,7 @@ export function isFollowing({ ui }: View): boolean {
   return ui.log.position === null && ui.sample === null && ui.cursorS === null && ui.stageRow === null;
 }
 
-export function follow({ ui }: View): Change {
+export function follow({ ui }: View): StateChange {
   const detailRow = ui.focus === 'queue' ? null : ui.detailRow;
   return {
     ui: { log: { ...ui.log, position: null, column: 0 }, sample: null, cursorS: null, stageRow: null, detailRow },
@@ -91,7 +91,7 @@ export function follow({ ui }: View): Change {
 }
 
 /** Undoes one thing, the latest first. */
-export function back(view: View, extent: Extent): Change {
+export function back(view: View, extent: Layout): StateChange {
   const { ui, options } = view;
   const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view, extent))) : null;
   const steps: (Partial<UiState> | false | undefined)[] = [

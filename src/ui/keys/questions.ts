@@ -1,11 +1,11 @@
-import type { Change } from '../state/store.js';
+import type { StateChange } from '../state/store.js';
 import type { Question, View } from '../state/view.js';
 import { whyNoControl } from './controls.js';
 
 export interface Choice {
   key: string;
   word: string;
-  change: Change;
+  change: StateChange;
 }
 
 /** A question's words and its answers. Esc always withdraws it. */

@@ -9,7 +9,7 @@
 // - Selecting another worker needs no change of state: a position holds only for the log it was made in.
 import { comparePlaces } from '../../engine/logs/page.js';
 import { LOG_END } from '../../engine/logs/reader.js';
-import { percent } from '../../engine/util/format.js';
+import { formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import type { PaneContent } from '../panes/pane.js';
 import { cellsOf, sliceCells, wrapWords } from '../widgets/cells.js';
@@ -50,11 +50,11 @@ function notesOf({ state, data }: LogView, first: number): Line[] {
   const notes: Line[] = [];
   const result = searchResult(state, data);
   const sought = quoted(state.search);
-  if (result?.state === 'searching') notes.push([styled('accent', `searching ${percent(100 * result.share)}`)]);
+  if (result?.state === 'searching') notes.push([styled('accent', `searching ${formatPercent(100 * result.share)}`)]);
   if (result?.state === 'none') notes.push([styled('warning', `no match for ${sought}`)]);
   if (result?.state === 'found') notes.push([styled('accent', `found ${sought}${result.wrapped ? ', wrapped' : ''}`)]);
   if (state.filter !== '') notes.push([styled('accent', `only ${quoted(state.filter)}`)]);
-  if (data.reading !== null) notes.push([dim(`reading ${percent(100 * data.reading)}`)]);
+  if (data.reading !== null) notes.push([dim(`reading ${formatPercent(100 * data.reading)}`)]);
   if (data.rows.length === 0) return notes;
   if (anchorOf(state, data) === LOG_END) notes.push([dim(data.ended ? 'end' : 'following')]);
   else notes.push([styled('accent', first === 0 && data.atStart ? 'at the start' : 'scrolled back')]);

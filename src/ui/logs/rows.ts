@@ -1,7 +1,7 @@
 import type { Row } from '../../engine/logs/page.js';
 import { type Ink, inksOf } from '../../engine/logs/text.js';
 import { cellsOf, sliceCells } from '../widgets/cells.js';
-import { clip, dim, type Line, type Span, styled } from '../widgets/line.js';
+import { clip, dim, type Line, styled, type TextSpan } from '../widgets/line.js';
 import type { LogData } from './state.js';
 
 export const STDERR_MARK = '┃';
@@ -53,7 +53,7 @@ function labelWidths({ workers, ofJobs, rows }: LogData): { worker: number; samp
   };
 }
 
-function spanOf({ text, sgr, matched }: Part, { stream }: Row): Span {
+function spanOf({ text, sgr, matched }: Part, { stream }: Row): TextSpan {
   if (matched) return styled('inverse', text);
   return sgr === '' ? styled(stream === 'benchtop' ? 'dim' : null, text) : { text, sgr };
 }

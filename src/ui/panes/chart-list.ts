@@ -1,6 +1,13 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { History, Track } from '../../engine/protocol/inspect.js';
-import { amount, duration, gib, percent, spoken, threeDigits } from '../../engine/util/format.js';
+import {
+  formatCompact,
+  formatDuration,
+  formatFixed,
+  formatGib,
+  formatPercent,
+  formatTime,
+} from '../../engine/util/format.js';
 import type { LoadedView } from '../state/view.js';
 import type { Style } from '../widgets/line.js';
 import { paceOf } from '../widgets/pace.js';
@@ -23,14 +30,14 @@ export interface Chart {
 
 type Unit = Pick<Chart, 'format' | 'tick' | 'unit'>;
 
-const plain = (value: number): string => (value >= 100 ? amount(value) : String(Number(value.toPrecision(2))));
-const rate = (unit: string): Unit => ({ format: (value) => `${threeDigits(value)} ${unit}`, tick: plain, unit });
-const COUNT: Unit = { format: (value) => (value >= 10 ? amount(value) : plain(value)), tick: plain };
-const PERCENT: Unit = { format: percent, tick: percent };
-const MEMORY: Unit = { format: (value) => `${gib(value)} GiB`, tick: (value) => `${plain(value / 1024)} GiB` };
+const plain = (value: number): string => (value >= 100 ? formatCompact(value) : String(Number(value.toPrecision(2))));
+const rate = (unit: string): Unit => ({ format: (value) => `${formatFixed(value)} ${unit}`, tick: plain, unit });
+const COUNT: Unit = { format: (value) => (value >= 10 ? formatCompact(value) : plain(value)), tick: plain };
+const PERCENT: Unit = { format: formatPercent, tick: formatPercent };
+const MEMORY: Unit = { format: (value) => `${formatGib(value)} GiB`, tick: (value) => `${plain(value / 1024)} GiB` };
 const TIME: Unit = {
-  format: duration,
-  tick: (value) => (value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : duration(value)),
+  format: formatTime,
+  tick: (value) => (value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : formatTime(value)),
 };
 
 /** The charts that this session has, the most important first. */
@@ -54,7 +61,7 @@ export function chartsOf(history: History, { snapshot, report }: LoadedView): Ch
     const { scale, unit } = paceOf(snapshot, report);
     const steps = windowSteps(history);
     const values = averaged(history, perSecond, steps).map((value) => value && value * scale);
-    const name = `over ${spoken(steps * history.step_s * 1000)}`;
+    const name = `over ${formatDuration(steps * history.step_s * 1000)}`;
     return { title, ...rate(`samples/${unit}`), top: null, curves: [{ name, values, style }] };
   };
   const tokens = known(history.output_tokens_per_s) || (target === 'openai' && !known(history.latency_ms));

@@ -1,7 +1,7 @@
 import type { History, Track } from '../../engine/protocol/inspect.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { UNKNOWN } from '../../engine/util/format.js';
-import type { Need } from '../state/query-cache.js';
+import type { QueryRequest } from '../state/query-cache.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, joinFitting, type Line, type Style, styled } from '../widgets/line.js';
 import { type PlotArea, plot, roundTop } from '../widgets/plot.js';
@@ -43,7 +43,7 @@ export function chartStack(
 }
 
 /** A cell is two dots wide. */
-export function historyNeed(columns: number): Need {
+export function historyNeed(columns: number): QueryRequest {
   return { query: { about: 'history', points: 2 * plotColumns(columns) }, everyMs: 1000 };
 }
 

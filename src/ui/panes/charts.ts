@@ -1,5 +1,5 @@
 import type { History, Mark } from '../../engine/protocol/inspect.js';
-import { clock, spoken } from '../../engine/util/format.js';
+import { formatClock, formatDuration } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
 import { dim, type Line, styled } from '../widgets/line.js';
@@ -33,7 +33,7 @@ export const chartsPane: Pane = {
     const first = clamp(firstChart, 0, charts.length - count);
     const notes = [
       ...(cursorS === null ? [] : cursorNotes(axisOf(view, history, size.columns), history, cursorS)),
-      [dim(`whole session, ${spoken(history.step_s * 1000)} a point`)],
+      [dim(`whole session, ${formatDuration(history.step_s * 1000)} a point`)],
     ];
     const lines = chartStack(view, history, charts.slice(first, first + count), size, cursorS);
     const content = {
@@ -74,7 +74,7 @@ function cursorNotes(axis: TimeAxis, { marks }: History, cursorS: number): Line[
   const words = (mark: Mark): string =>
     `${markWords(mark)}${mark.kind === 'died' ? `: ${oneLine(mark.note ?? '', 40)}` : ''}`;
   return [
-    [styled('accent', `at ${clock(cursorS)}`)],
+    [styled('accent', `at ${formatClock(cursorS)}`)],
     ...here.map((mark) => [styled(MARK_STYLES[mark.kind], words(mark))]),
   ];
 }

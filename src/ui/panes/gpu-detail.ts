@@ -1,6 +1,13 @@
 import type { GpuProcess, GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { amount, gib, percent, threeDigits, UNKNOWN, whole } from '../../engine/util/format.js';
+import {
+  formatCompact,
+  formatFixed,
+  formatGib,
+  formatPercent,
+  formatWhole,
+  UNKNOWN,
+} from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { gpuNotes, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
@@ -40,14 +47,19 @@ export const gpuDetail: Detail = {
 };
 
 function readings(gpu: GpuStatus): Line[] {
-  const memory = [gib(gpu.memory_used_mb), dim(' peak '), gib(gpu.peak_memory_used_mb)];
+  const memory = [formatGib(gpu.memory_used_mb), dim(' peak '), formatGib(gpu.peak_memory_used_mb)];
   return [
-    [dim('load '), percent(gpu.util_percent).padStart(4), dim(' peak '), percent(gpu.peak_util_percent).padStart(4)],
-    [dim('GiB '), ...memory, dim(` of ${gib(gpu.memory_total_mb)}`)],
-    [dim('power '), whole(gpu.power_w, '').padStart(3), dim(` of ${whole(gpu.power_limit_w, '')} W`)],
-    [dim('temperature '), whole(gpu.temperature_c, '°C')],
-    [dim('clock '), amount(gpu.sm_clock_mhz), dim(' MHz')],
-    [dim('energy '), threeDigits(gpu.energy_j === null ? null : gpu.energy_j / 3600), dim(' Wh')],
+    [
+      dim('load '),
+      formatPercent(gpu.util_percent).padStart(4),
+      dim(' peak '),
+      formatPercent(gpu.peak_util_percent).padStart(4),
+    ],
+    [dim('GiB '), ...memory, dim(` of ${formatGib(gpu.memory_total_mb)}`)],
+    [dim('power '), formatWhole(gpu.power_w, '').padStart(3), dim(` of ${formatWhole(gpu.power_limit_w, '')} W`)],
+    [dim('temperature '), formatWhole(gpu.temperature_c, '°C')],
+    [dim('clock '), formatCompact(gpu.sm_clock_mhz), dim(' MHz')],
+    [dim('energy '), formatFixed(gpu.energy_j === null ? null : gpu.energy_j / 3600), dim(' Wh')],
   ];
 }
 
@@ -60,7 +72,7 @@ function company({ processes }: GpuStatus, columns: number): Line[] {
     .toSorted((a, b) => (b.memory_used_mb ?? 0) - (a.memory_used_mb ?? 0) || a.pid - b.pid)
     .map((each): Line => {
       const who = full ? [dim(String(each.pid).padStart(9)), '  ', ...fit([oneLine(each.user ?? UNKNOWN)], 10)] : [];
-      const memory = gib(each.memory_used_mb).padStart(5);
+      const memory = formatGib(each.memory_used_mb).padStart(5);
       return [...fit(whose(each, full), 13), memory, ...who, `  ${oneLine(each.command ?? UNKNOWN)}`];
     });
   return [[dim(heading)], ...rows];

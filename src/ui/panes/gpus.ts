@@ -1,6 +1,6 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { gib, percent } from '../../engine/util/format.js';
+import { formatGib, formatPercent } from '../../engine/util/format.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { bar } from '../widgets/bar.js';
 import { gpuLine } from '../widgets/gpu-line.js';
@@ -90,12 +90,12 @@ function gridOf(count: number, { columns, rows }: Size): { across: number; down:
 
 function tile(gpu: GpuStatus, width: number, style: Style): Line {
   const value = gpu.util_percent === null ? null : gpu.util_percent / 100;
-  const total = width >= 27 ? [dim(`/${gib(gpu.memory_total_mb)}`)] : [];
+  const total = width >= 27 ? [dim(`/${formatGib(gpu.memory_total_mb)}`)] : [];
   return [
     `${String(gpu.gpu_id).padStart(2)} `,
     ...bar({ value, width: Math.min(14, width - 12 - 5 * total.length - Number(width > 15)), style }),
-    percent(gpu.util_percent).padStart(width > 15 ? 5 : 4),
-    width < TILE_COLUMNS ? '' : gib(gpu.memory_used_mb).padStart(5),
+    formatPercent(gpu.util_percent).padStart(width > 15 ? 5 : 4),
+    width < TILE_COLUMNS ? '' : formatGib(gpu.memory_used_mb).padStart(5),
     ...total,
   ];
 }

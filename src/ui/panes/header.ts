@@ -1,10 +1,10 @@
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { amount, clock, percent } from '../../engine/util/format.js';
+import { formatClock, formatCompact, formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
 import type { LoadedView } from '../state/view.js';
 import { bar } from '../widgets/bar.js';
-import { clip, dim, fit, joinFitting, type Line, type Span, spread, styled, widthOf } from '../widgets/line.js';
+import { clip, dim, fit, joinFitting, type Line, spread, styled, type TextSpan, widthOf } from '../widgets/line.js';
 import { SESSION_STYLES } from '../widgets/session-styles.js';
 import { rateWords } from './queue-figures.js';
 import { loadWords, sloWords, stepWords } from './stage-progress.js';
@@ -22,15 +22,15 @@ export function header(view: LoadedView): Line[] {
     return [identity(view), [...fit(progress(view), SLO_COLUMN), ...sloWords(view, size.columns - SLO_COLUMN)]];
   const top = [identity(view), progress(view), ...(snapshot.slo === null ? [] : [sloWords(view, size.columns)])];
   if (options.pane !== null || !isSide(size) || size.rows < 12) return top;
-  const inFlight = hasEnded(snapshot.state) ? [] : [[amount(snapshot.samples.in_flight), dim(' in flight')]];
+  const inFlight = hasEnded(snapshot.state) ? [] : [[formatCompact(snapshot.samples.in_flight), dim(' in flight')]];
   return [...top, joinFitting([...rateWords(view, true), ...inFlight], size.columns)];
 }
 
 function identity(view: LoadedView): Line {
   const { snapshot, options, size, report } = view;
   const ended = hasEnded(snapshot.state);
-  const eta = isSide(size) || ended ? [] : [dim('  ETA '), clock(snapshot.eta_s).padStart(5)];
-  const times = [clock(report?.duration_s ?? snapshot.elapsed_s), ...eta];
+  const eta = isSide(size) || ended ? [] : [dim('  ETA '), formatClock(snapshot.eta_s).padStart(5)];
+  const times = [formatClock(report?.duration_s ?? snapshot.elapsed_s), ...eta];
   const room = size.columns - widthOf(times) - 1;
   const simulated = snapshot.simulated ? [' ', styled('accent', size.columns < 40 ? 'SIM' : 'SIMULATED')] : [];
   const labels = [stateWord(view), ...simulated];
@@ -48,7 +48,7 @@ function identity(view: LoadedView): Line {
   return spread(joinFitting(parts, room), times, size.columns);
 }
 
-function stateWord({ silence, snapshot: { state, warmup } }: LoadedView): Span {
+function stateWord({ silence, snapshot: { state, warmup } }: LoadedView): TextSpan {
   if (silence) return styled('bad', 'NO ANSWER');
   if (warmup && state === 'running') return styled('accent', 'WARM-UP ');
   return styled(SESSION_STYLES[state], state.toUpperCase().padEnd(8));
@@ -65,8 +65,8 @@ function progress(view: LoadedView): Line {
     ...figures,
   ];
   const outOf = (count: number, all: number): Line => [
-    amount(count).padStart(amount(all).length + 2),
-    dim(`/${amount(all)}`),
+    formatCompact(count).padStart(formatCompact(all).length + 2),
+    dim(`/${formatCompact(all)}`),
   ];
   if (warmup && !hasEnded(state))
     return withBar(warmup.issued / warmup.planned, 'dim', [
@@ -76,12 +76,12 @@ function progress(view: LoadedView): Line {
     ]);
   const ended = samples.completed + samples.failed + samples.cancelled;
   const count = [
-    ...(samples.planned === null ? [amount(ended).padStart(8)] : outOf(ended, samples.planned)),
+    ...(samples.planned === null ? [formatCompact(ended).padStart(8)] : outOf(ended, samples.planned)),
     dim(' ended'),
   ];
-  const share = percent(value === null ? null : Math.floor(value * 100)).padStart(4);
-  const failed = styled(samples.failed > 0 ? 'bad' : 'dim', `${amount(samples.failed).padStart(4)} failed`);
-  const cancelled = samples.cancelled > 0 ? [dim(`  ${amount(samples.cancelled)} cancelled`)] : [];
+  const share = formatPercent(value === null ? null : Math.floor(value * 100)).padStart(4);
+  const failed = styled(samples.failed > 0 ? 'bad' : 'dim', `${formatCompact(samples.failed).padStart(4)} failed`);
+  const cancelled = samples.cancelled > 0 ? [dim(`  ${formatCompact(samples.cancelled)} cancelled`)] : [];
   const longer = [...(isSide(size) ? [] : [[share, ...count, failed, ...cancelled]]), [share, failed, ...cancelled]];
   const fitting = longer.find((figures) => widthOf([...step, ...figures]) + LEAST_BAR < size.columns);
   return withBar(value ?? 0, 'accent', fitting ?? [share, failed]);

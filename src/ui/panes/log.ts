@@ -1,6 +1,6 @@
 import { type LogChange, type LogView, logEnd, logTop, panLog, scrollLog } from '../logs/actions.js';
 import { drawLog } from '../logs/pane.js';
-import type { Change } from '../state/store.js';
+import type { StateChange } from '../state/store.js';
 import type { Size, View } from '../state/view.js';
 import type { Pane } from './pane.js';
 
@@ -20,6 +20,6 @@ export function logView({ ui, log }: View, size: Size): LogView {
   return { state: ui.log, data: log, size };
 }
 
-export function logChange(change: LogChange): Change {
+export function logChange(change: LogChange): StateChange {
   return 'state' in change ? { ui: { log: change.state } } : change;
 }

@@ -1,6 +1,6 @@
 import { oneLine } from '../../engine/util/text.js';
-import type { Need } from '../state/query-cache.js';
-import type { Change } from '../state/store.js';
+import type { QueryRequest } from '../state/query-cache.js';
+import type { StateChange } from '../state/store.js';
 import type { LoadedView, Size } from '../state/view.js';
 import type { Shown } from '../widgets/cut.js';
 import { dim, type Line } from '../widgets/line.js';
@@ -33,10 +33,10 @@ export interface Pane {
   want(view: LoadedView, columns: number): Want;
   draw(view: LoadedView, size: Size): PaneContent;
   /** What it must ask the engine for. */
-  needs?(view: LoadedView, size: Size): Need[];
+  needs?(view: LoadedView, size: Size): QueryRequest[];
   /** Goes down by `step` rows. An infinite step goes to the end. */
-  move(view: LoadedView, size: Size, step: number): Change;
-  sideways?(view: LoadedView, size: Size, direction: number): Change;
+  move(view: LoadedView, size: Size, step: number): StateChange;
+  sideways?(view: LoadedView, size: Size, direction: number): StateChange;
   detail?: Detail;
 }
 
@@ -44,7 +44,7 @@ export interface Pane {
 export interface Detail {
   /** All of its lines. The frame scrolls them. */
   draw(view: LoadedView, columns: number): PaneContent;
-  needs(view: LoadedView, columns: number): Need[];
+  needs(view: LoadedView, columns: number): QueryRequest[];
 }
 
 /** Content from row `from` on, as much as fits. */

@@ -1,5 +1,5 @@
 import { type HistoryPoint, hasEnded } from '../../engine/protocol/snapshot.js';
-import { amount, duration, threeDigits } from '../../engine/util/format.js';
+import { formatCompact, formatFixed, formatTime } from '../../engine/util/format.js';
 import { isSide } from '../layout/shape.js';
 import { hasCurve } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
@@ -28,7 +28,7 @@ export function figures(view: LoadedView, width: number, rows: number): Line[] {
   ];
   const lines = timingsOf(view).map(([name, key]) => {
     const { p50, p99 } = (view.report ?? live)[key];
-    const [label = '', values = ''] = cells(name, duration(p50), duration(p99));
+    const [label = '', values = ''] = cells(name, formatTime(p50), formatTime(p99));
     return beside([dim(label), values], key);
   });
   const rateKey = live.output_tokens_per_s === null ? 'samples_per_s' : 'output_tokens_per_s';
@@ -52,7 +52,10 @@ export function summary(view: LoadedView, width: number): Line {
   const timings = timingsOf(view).flatMap(([name, key], index, all): Line[] => {
     const scope = index === 0 ? `${scopeOf(view)} `.trimStart() : '';
     const { p50, p99 } = (view.report ?? view.snapshot.live)[key];
-    return [[dim(`${scope}${name} p50 `), duration(p50)], ...(all.length === 1 ? [[dim('p99 '), duration(p99)]] : [])];
+    return [
+      [dim(`${scope}${name} p50 `), formatTime(p50)],
+      ...(all.length === 1 ? [[dim('p99 '), formatTime(p99)]] : []),
+    ];
   });
   return joinFitting([...(hasRateRow(view) ? rateWords(view, false) : []), ...timings], width);
 }
@@ -61,8 +64,8 @@ export function summary(view: LoadedView, width: number): Line {
 export function rateWords({ snapshot, report }: LoadedView, short: boolean): Line[] {
   const { value, unit } = paceOf(snapshot, report);
   const tokens = (hasEnded(snapshot.state) ? report?.throughput : snapshot.live)?.output_tokens_per_s ?? null;
-  const pace = threeDigits(value).padStart(4);
-  const tokenPace = amount(tokens).padStart(5);
+  const pace = formatFixed(value).padStart(4);
+  const tokenPace = formatCompact(tokens).padStart(5);
   const brief = short || (tokens !== null && pace.length + tokenPace.length > 9);
   return [[pace, dim(`${brief ? '' : ' samples'}/${unit}`)], ...(tokens === null ? [] : [[tokenPace, dim(' tok/s')]])];
 }

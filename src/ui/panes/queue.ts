@@ -1,5 +1,5 @@
 import { hasEnded, type SampleCounts } from '../../engine/protocol/snapshot.js';
-import { amount } from '../../engine/util/format.js';
+import { formatCompact } from '../../engine/util/format.js';
 import { isHeld, lengthOf, listingOf, listNeeds, SAMPLE_LISTS, stepSample } from '../state/sample-list.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
@@ -51,7 +51,7 @@ export const queuePane: Pane = {
       ...(isHeld(view) && !hasEnded(state) ? [[styled('accent', 'held still')]] : []),
       ...(listing.at < 0
         ? []
-        : [[dim(listing.pinned ? `#${view.ui.sample?.row.id} has moved on` : `row ${amount(place)}`)]]),
+        : [[dim(listing.pinned ? `#${view.ui.sample?.row.id} has moved on` : `row ${formatCompact(place)}`)]]),
     ];
     const room = below - tabRow.length;
     const lines = [...top, ...tabRow, ...sampleTable(view, listing, columns, room)];
@@ -81,11 +81,12 @@ function listRows(view: LoadedView, { rows }: Size): number {
 }
 
 function countNotes(samples: SampleCounts, ended: boolean, columns: number): Line[] {
-  const failed = samples.failed > 0 ? [styled('bad', `${amount(samples.failed)} failed`)] : ['0', dim(' failed')];
-  const done = [amount(samples.completed).padStart(ended ? 0 : 6), dim(' done')];
-  const cancelled = samples.cancelled > 0 ? [[amount(samples.cancelled), dim(' cancelled')]] : [];
-  const queued = [amount(samples.queued), dim(ended ? ' never started' : ' queued')];
+  const failed =
+    samples.failed > 0 ? [styled('bad', `${formatCompact(samples.failed)} failed`)] : ['0', dim(' failed')];
+  const done = [formatCompact(samples.completed).padStart(ended ? 0 : 6), dim(' done')];
+  const cancelled = samples.cancelled > 0 ? [[formatCompact(samples.cancelled), dim(' cancelled')]] : [];
+  const queued = [formatCompact(samples.queued), dim(ended ? ' never started' : ' queued')];
   if (ended) return [done, failed, ...cancelled, ...(samples.queued > 0 ? [queued] : [])];
   if (columns < 60) return [queued, done];
-  return [queued, [amount(samples.in_flight).padStart(3), dim(' in flight')], done, failed, ...cancelled];
+  return [queued, [formatCompact(samples.in_flight).padStart(3), dim(' in flight')], done, failed, ...cancelled];
 }

@@ -1,5 +1,5 @@
 import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.js';
-import { counted, duration, gib, grouped } from '../../engine/util/format.js';
+import { formatGib, formatInteger, formatTime, pluralize } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
 import { dim, type Line, styled } from '../widgets/line.js';
@@ -27,7 +27,7 @@ export const sampleDetail: Detail = {
     if (detail === null) return { ...head, lines: paragraph('dim', 'It is not in the record yet.', columns) };
     const flying = row.status === 'in-flight' && last?.status === 'in-flight';
     const soFar = flying
-      ? [`${duration(row.duration_ms)} old`, ...(row.tokens ? [`${counted(row.tokens, 'chunk')} so far`] : [])]
+      ? [`${formatTime(row.duration_ms)} old`, ...(row.tokens ? [`${pluralize(row.tokens, 'chunk')} so far`] : [])]
       : [];
     const error = last?.error && paragraph('bad', `${last.error.kind}: ${last.error.message}`, columns);
     const input = section('Input', text(detail.input, columns), tokenNote(last?.input_tokens));
@@ -52,7 +52,7 @@ function facts({ row, metrics }: SampleDetail, last: AttemptDetail | undefined):
     ...fact('dataset row', row),
     ...fact('attempt', last.attempt),
     ...fact('exit code', last.exit_code),
-    ...fact('peak GPU memory', last.peak_gpu_memory_mb === null ? null : `${gib(last.peak_gpu_memory_mb)} GiB`),
+    ...fact('peak GPU memory', last.peak_gpu_memory_mb === null ? null : `${formatGib(last.peak_gpu_memory_mb)} GiB`),
     ...(last.disturbed ? [[styled('warning', 'disturbed by a pause')]] : []),
     ...metricPairs(metrics),
     ...fact('log', last.log),
@@ -86,11 +86,11 @@ function timeline(attempts: AttemptDetail[], last: AttemptDetail, columns: numbe
     const start = Math.min(cell(fromMs), width - 1);
     const stretch = '━'.repeat(Math.max(0, cell(toMs) - start)) || '╸';
     return [
-      [dim(name.padEnd(12)), duration(toMs - fromMs).padStart(7), ' '.repeat(2 + start), styled('accent', stretch)],
+      [dim(name.padEnd(12)), formatTime(toMs - fromMs).padStart(7), ' '.repeat(2 + start), styled('accent', stretch)],
     ];
   });
-  const gap = longest_gap_ms === null ? '' : `, longest gap ${duration(longest_gap_ms)}`;
-  return [...earlier, ...bars, ...(chunks > 0 ? paragraph('dim', counted(chunks, 'chunk') + gap, columns) : [])];
+  const gap = longest_gap_ms === null ? '' : `, longest gap ${formatTime(longest_gap_ms)}`;
+  return [...earlier, ...bars, ...(chunks > 0 ? paragraph('dim', pluralize(chunks, 'chunk') + gap, columns) : [])];
 }
 
 function text(value: string | null, columns: number): Line[] {
@@ -99,7 +99,7 @@ function text(value: string | null, columns: number): Line[] {
 }
 
 function tokenNote(count: number | null | undefined): string {
-  return count === null || count === undefined ? '' : `${grouped(count)} tokens`;
+  return count === null || count === undefined ? '' : `${formatInteger(count)} tokens`;
 }
 
 function timeOfDay(atMs: number): string {

@@ -1,6 +1,6 @@
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
-import { type FlightView, hasEnded } from '../../engine/protocol/snapshot.js';
-import { amount, duration, UNKNOWN } from '../../engine/util/format.js';
+import { hasEnded, type InFlightView } from '../../engine/protocol/snapshot.js';
+import { formatCompact, formatTime, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { type Listing, lengthOf, SAMPLE_LISTS } from '../state/sample-list.js';
 import type { LoadedView } from '../state/view.js';
@@ -38,7 +38,7 @@ export function tabs({ ui, snapshot, ascii }: LoadedView, columns: number): Line
   const tab = (list: SampleList): Line => {
     const length = lengthOf(list, snapshot.samples);
     const name = list === 'failed' && snapshot.samples.cancelled > 0 ? 'failed or cancelled' : list.replace('-', ' ');
-    const count = length === null ? '' : ` ${amount(length).padEnd(list === 'failed' ? 1 : 3)}`;
+    const count = length === null ? '' : ` ${formatCompact(length).padEnd(list === 'failed' ? 1 : 3)}`;
     return list === ui.list ? [styled('inverse', ` ${name}${count} `)] : [dim(` ${name}`), `${count} `];
   };
   const all = SAMPLE_LISTS.flatMap((list) => [...tab(list), ' ']).slice(0, -1);
@@ -73,7 +73,7 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
   const kept = (all: string[], erred: boolean): string[] => (erred && !full ? all.slice(0, 1) : all);
   const lines = shown.map((row, index): Line => {
     const { word, style } = STATUSES[row.status];
-    const figures = [duration(row.duration_ms), amount(row.tokens)] as const;
+    const figures = [formatTime(row.duration_ms), formatCompact(row.tokens)] as const;
     const [id = '', state = '', ...rest] = kept(
       cells(`#${row.id}`, word, oneLine(row.worker ?? UNKNOWN), ...figures),
       Boolean(row.error),
@@ -114,16 +114,21 @@ function windowOf({ rows, at }: Listing, room: number): { first: number; count: 
 }
 
 /** The oldest samples in flight, for a glance. */
-export function flights(oldest: FlightView[], rows: number): Line[] {
+export function flights(oldest: InFlightView[], rows: number): Line[] {
   const lines = oldest.slice(0, Math.max(0, rows - 1)).map(({ id, worker, age_s, chunks }): Line => {
-    const streamed = chunks === null ? [] : [amount(chunks).padStart(6), dim(' chunks')];
-    return [dim(`#${id}`.padEnd(7)), ` ${oneLine(worker).padEnd(4)}`, duration(age_s * 1000).padStart(7), ...streamed];
+    const streamed = chunks === null ? [] : [formatCompact(chunks).padStart(6), dim(' chunks')];
+    return [
+      dim(`#${id}`.padEnd(7)),
+      ` ${oneLine(worker).padEnd(4)}`,
+      formatTime(age_s * 1000).padStart(7),
+      ...streamed,
+    ];
   });
   return rows < 2 ? [] : [[dim(oldest.length > 0 ? 'oldest in flight' : 'nothing in flight')], ...lines];
 }
 
 function whyEmpty({ ui, snapshot: { state, samples, warmup, session } }: LoadedView): string {
   if (ui.list === 'queued' && hasEnded(state) && samples.queued > 0)
-    return `${amount(samples.queued)} never started. To run them: benchtop continue ${session}`;
+    return `${formatCompact(samples.queued)} never started. To run them: benchtop continue ${session}`;
   return ui.list === 'in-flight' && warmup ? 'The samples of the warm-up are not listed.' : EMPTY[ui.list];
 }

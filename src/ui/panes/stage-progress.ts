@@ -1,5 +1,5 @@
 import { hasEnded, type StagePoint } from '../../engine/protocol/snapshot.js';
-import { formatShare, threeDigits } from '../../engine/util/format.js';
+import { formatFixed, formatShare } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
 import { wantedWords } from '../state/load-debouncer.js';
@@ -31,7 +31,7 @@ export function sloWords(view: LoadedView, width: number): Line {
   }
   const stage = stages.at(-1);
   const share = [dim('SLO '), formatShare(stage?.attainment ?? null).padStart(isSide(view.size) ? 0 : 5)];
-  const goodput = threeDigits(stage?.goodput_per_s ?? null).padStart(4);
+  const goodput = formatFixed(stage?.goodput_per_s ?? null).padStart(4);
   const verdict = verdictOf(stage, view.snapshot.slo_attainment);
   const full = [...share, dim('  goodput '), goodput, dim('/s'), ...verdict];
   if (widthOf(full) <= width) return joinFitting([full, bounds], width);

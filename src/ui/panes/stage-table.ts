@@ -1,5 +1,5 @@
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
-import { amount, duration, formatShare, threeDigits } from '../../engine/util/format.js';
+import { formatCompact, formatFixed, formatShare, formatTime } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
@@ -54,19 +54,19 @@ function columnsOf(view: LoadedView): Column[] {
     .flatMap((key) =>
       (['p50', 'p99'] as const).map((which) => {
         const rank = key === timing ? (which === percentile ? 0 : 5) : which === 'p50' ? 7 : 9;
-        return column(`${timingName(view, key)} ${which}`, 7, rank, (stage) => duration(stage[key][which]));
+        return column(`${timingName(view, key)} ${which}`, 7, rank, (stage) => formatTime(stage[key][which]));
       }),
     );
   const missed = ({ met }: StagePoint): Style | null => (met === false ? 'bad' : null);
   const judged = [
-    column('good/s', 6, 4, ({ goodput_per_s }) => threeDigits(goodput_per_s)),
+    column('good/s', 6, 4, ({ goodput_per_s }) => formatFixed(goodput_per_s)),
     column('SLO', 5, 1, ({ attainment }) => formatShare(attainment), missed),
   ];
   const failed = column(
     'failed',
     6,
     2,
-    (stage) => amount(stage.failed),
+    (stage) => formatCompact(stage.failed),
     (stage) => (stage.failed > 0 ? 'bad' : 'dim'),
   );
   const loads = stages.map(({ load }) => loadLabel(load));
@@ -86,10 +86,10 @@ function columnsOf(view: LoadedView): Column[] {
       ({ stage }) => String(stage),
       () => 'dim',
     ),
-    column('done', 6, 6, ({ completed }) => amount(completed)),
+    column('done', 6, 6, ({ completed }) => formatCompact(completed)),
     ...(stages.some((stage) => stage.failed > 0) ? [failed] : []),
-    ...(unit === 'tok/s' ? [column('done/s', 6, 6, ({ samples_per_s }) => threeDigits(samples_per_s))] : []),
-    column(unit, 6, 0, (stage) => threeDigits(throughput(stage))),
+    ...(unit === 'tok/s' ? [column('done/s', 6, 6, ({ samples_per_s }) => formatFixed(samples_per_s))] : []),
+    column(unit, 6, 0, (stage) => formatFixed(throughput(stage))),
     ...timings,
     ...(view.snapshot.slo === null ? [] : judged),
   ];

@@ -1,4 +1,4 @@
-import { counted } from '../../engine/util/format.js';
+import { pluralize } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
@@ -38,7 +38,7 @@ export const warningsPane: Pane = {
 /** For the header. */
 export function warningCount(view: LoadedView): Line[] {
   const { length } = (view.report ?? view.snapshot).warnings;
-  return length === 0 ? [] : [[styled('warning', counted(length, 'warning'))]];
+  return length === 0 ? [] : [[styled('warning', pluralize(length, 'warning'))]];
 }
 
 /** Why the session failed, the last error of a sample, then the warnings from the newest on. */

@@ -1,6 +1,6 @@
 import type { TreeProcess, WorkerDetail } from '../../engine/protocol/inspect.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { amount, clock, counted, gib, percent, UNKNOWN } from '../../engine/util/format.js';
+import { formatClock, formatCompact, formatGib, formatPercent, pluralize, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { type LoadedView, selectedWorker } from '../state/view.js';
 import { otherUsers } from '../widgets/gpu-words.js';
@@ -45,14 +45,17 @@ export const workerDetail: Detail = {
 
 function facts({ snapshot }: LoadedView, worker: WorkerView): [label: string, parts: Line[]][] {
   const { pid, uptime_s, url, gpus, server } = worker;
-  const count = (value: number | null, word: string): Line => [amount(value), dim(` ${word}`)];
+  const count = (value: number | null, word: string): Line => [formatCompact(value), dim(` ${word}`)];
   const cards = snapshot.gpus.filter(
     ({ gpu_id, processes }) => gpus.includes(gpu_id) || processes?.some((each) => each.worker === worker.id),
   );
   const others = otherUsers(cards);
-  const cache = [percent(server?.kv_cache_percent ?? null), dim(' of the KV cache')];
+  const cache = [formatPercent(server?.kv_cache_percent ?? null), dim(' of the KV cache')];
   return [
-    ['process', pid === null ? [] : [[dim('PID '), String(pid)], [dim('up '), clock(uptime_s)], ...useWords(worker)]],
+    [
+      'process',
+      pid === null ? [] : [[dim('PID '), String(pid)], [dim('up '), formatClock(uptime_s)], ...useWords(worker)],
+    ],
     ['address', url === null ? [] : [[oneLine(url)]]],
     [
       'GPUs',
@@ -76,7 +79,9 @@ function past(worker: WorkerView, { command, downs, metrics, processes }: Worker
     return [[], ...paragraph('dim', 'benchtop did not start this server, so it knows no more.', columns)];
   const causes = downs
     .toReversed()
-    .flatMap(({ at_s, note }) => labelled(`at ${clock(at_s)}`, columns, (width) => paragraph('warning', note, width)));
+    .flatMap(({ at_s, note }) =>
+      labelled(`at ${formatClock(at_s)}`, columns, (width) => paragraph('warning', note, width)),
+    );
   const charted = new Set(metrics.map(({ name }) => name));
   const uncharted = Object.entries(worker.metrics).filter(([name]) => !charted.has(name));
   const values = [
@@ -89,7 +94,7 @@ function past(worker: WorkerView, { command, downs, metrics, processes }: Worker
     ...section(
       'Restarts',
       causes.length > 0 ? causes : [[dim('It has never gone down.')]],
-      downs.length > 0 ? `${counted(worker.restarts, 'restart')}; each time it went down:` : '',
+      downs.length > 0 ? `${pluralize(worker.restarts, 'restart')}; each time it went down:` : '',
     ),
     ...(values.length > 0 ? section('Metrics', values, 'over the session') : []),
   ];
@@ -108,7 +113,9 @@ function tree(processes: TreeProcess[], columns: number): Line[] {
       ? [styled(state === 'T' ? 'warning' : 'dim', `  ${PROCESS_STATES[state] ?? oneLine(state)}`)]
       : [];
     const memory =
-      memory_rss_mb !== null && memory_rss_mb < 1000 ? [amount(memory_rss_mb), ' MiB'] : [gib(memory_rss_mb), ' GiB'];
+      memory_rss_mb !== null && memory_rss_mb < 1000
+        ? [formatCompact(memory_rss_mb), ' MiB']
+        : [formatGib(memory_rss_mb), ' GiB'];
     return [
       dim(`${String(pid).padStart(7)} `),
       ...fit([dim(branch), oneLine(name)], width),

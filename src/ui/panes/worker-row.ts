@@ -1,5 +1,5 @@
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../engine/protocol/snapshot.js';
-import { amount, clock, counted, gib, percent, UNKNOWN } from '../../engine/util/format.js';
+import { formatClock, formatCompact, formatGib, formatPercent, pluralize, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 
 import { dim, fit, joinFitting, type Line, type Style, styled, widthOf } from '../widgets/line.js';
@@ -43,9 +43,9 @@ export function workerRows(snapshot: Snapshot, columns: number): (worker: Worker
 export function useWords({ cpu_percent, memory_rss_mb, gpu_memory_mb }: WorkerView): Line[] {
   if (memory_rss_mb === null) return [];
   return [
-    [percent(cpu_percent).padStart(5), dim(' CPU')],
-    [gib(memory_rss_mb).padStart(4), dim(' GiB RAM')],
-    ...(gpu_memory_mb === null ? [] : [[gib(gpu_memory_mb).padStart(4), dim(' GiB on GPU')]]),
+    [formatPercent(cpu_percent).padStart(5), dim(' CPU')],
+    [formatGib(memory_rss_mb).padStart(4), dim(' GiB RAM')],
+    ...(gpu_memory_mb === null ? [] : [[formatGib(gpu_memory_mb).padStart(4), dim(' GiB on GPU')]]),
   ];
 }
 
@@ -53,7 +53,7 @@ function place({ remote, url, pid, gpus, uptime_s }: WorkerView, tight: boolean)
   if (remote) return [oneLine(url ?? 'remote').replace(/^https?:\/\//, '')];
   const pinned = gpus.length === 0 ? [] : [dim(tight ? 'GPU ' : '  GPU '), idList(gpus)];
   if (tight) return pinned;
-  return [dim(String(pid ?? UNKNOWN).padStart(7)), clock(uptime_s).padStart(8), ...pinned];
+  return [dim(String(pid ?? UNKNOWN).padStart(7)), formatClock(uptime_s).padStart(8), ...pinned];
 }
 
 function activity(worker: WorkerView, now: Line[], width: number, wide: boolean): Line {
@@ -62,9 +62,9 @@ function activity(worker: WorkerView, now: Line[], width: number, wide: boolean)
   const cause = worker.note && `${worker.state === 'down' ? '' : restart}${oneLine(worker.note)}`;
   const note = cause ? [' ', styled(absent ? 'warning' : 'dim', cause)] : [];
   if (absent && cause && !wide) return note;
-  const done = [amount(worker.completed).padStart(6), dim(' done')];
-  const failed = worker.failed > 0 ? [[styled('bad', `${amount(worker.failed)} failed`)]] : [];
-  const restarts = worker.restarts > 0 && !(wide && cause) ? [[dim(counted(worker.restarts, 'restart'))]] : [];
+  const done = [formatCompact(worker.completed).padStart(6), dim(' done')];
+  const failed = worker.failed > 0 ? [[styled('bad', `${formatCompact(worker.failed)} failed`)]] : [];
+  const restarts = worker.restarts > 0 && !(wide && cause) ? [[dim(pluralize(worker.restarts, 'restart'))]] : [];
   // Where there is room for only one of the two, the failures matter more.
   const roomy = widthOf([...now, done, ...failed].flatMap((part) => ['  ', ...part])) <= width + 2;
   const extras = [...restarts, ...(wide && cause ? [] : useWords(worker))];
@@ -80,11 +80,11 @@ function job({ id, in_flight }: WorkerView, { oldest }: Snapshot): Line {
 
 /** What the client has in flight, and what the server says that it does with it. */
 function load({ in_flight, server }: WorkerView, served: boolean, columns: number): Line[] {
-  const sent = [amount(in_flight).padStart(3), dim(' in flight')];
+  const sent = [formatCompact(in_flight).padStart(3), dim(' in flight')];
   if (!served) return [sent];
-  const count = (value: number | null = null): string => amount(value).padStart(3);
+  const count = (value: number | null = null): string => formatCompact(value).padStart(3);
   const waiting = [count(server?.waiting), dim(' waiting')];
-  const cache = [percent(server?.kv_cache_percent ?? null).padStart(4), dim(' KV')];
+  const cache = [formatPercent(server?.kv_cache_percent ?? null).padStart(4), dim(' KV')];
   if (columns < 60) return [sent, cache, waiting];
   return [sent, waiting, ...(columns < 96 ? [] : [[count(server?.running), dim(' running')]]), cache];
 }

@@ -1,7 +1,7 @@
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { oneLine } from '../../engine/util/text.js';
 import { isSide } from '../layout/shape.js';
-import type { Change } from '../state/store.js';
+import type { StateChange } from '../state/store.js';
 import type { LoadedView, View } from '../state/view.js';
 import { hostWords } from '../widgets/host.js';
 import { dim, joinFitting, type Line, styled } from '../widgets/line.js';
@@ -57,7 +57,7 @@ export const workersPane: Pane = {
   detail: workerDetail,
 };
 
-export function stepWorker({ snapshot, ui }: View, step: number): Change {
+export function stepWorker({ snapshot, ui }: View, step: number): StateChange {
   const count = snapshot?.workers.length ?? 0;
   if (count < 2) return { refusal: 'There is no other worker.' };
   return { ui: { selected: clamp(ui.selected + step, 0, count - 1) } };

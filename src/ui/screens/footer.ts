@@ -5,7 +5,7 @@ import type { View } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import { dim, type Line, spread, styled, widthOf } from '../widgets/line.js';
 import { flow } from '../widgets/text.js';
-import type { Extent } from './layout.js';
+import type { Layout } from './layout.js';
 
 const TYPING = [
   { keys: 'enter', word: 'done' },
@@ -13,7 +13,7 @@ const TYPING = [
 ];
 
 /** The last row: the answers to a question, or as many of the keys that apply as fit. */
-export function keyRow(view: View, extent: Extent): Line {
+export function keyRow(view: View, extent: Layout): Line {
   const { question, log } = view.ui;
   if (question !== null) return answerRows(view).at(-1) ?? [];
   if (log.prompt !== null) return keyList(TYPING);

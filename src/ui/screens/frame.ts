@@ -2,7 +2,7 @@ import { type Box, GAP_COLUMNS, type Stack } from '../layout/arrange.js';
 import { PANES } from '../panes/all.js';
 import { type PaneContent, scrolled } from '../panes/pane.js';
 import { isLoaded, type LoadedView, PANE_NAMES, type View } from '../state/view.js';
-import { dim, fit, type Line, type Look, paint } from '../widgets/line.js';
+import { dim, fit, type Line, paint, type Theme } from '../widgets/line.js';
 import { rule } from '../widgets/rule.js';
 import { keyRow } from './footer.js';
 import { helpOf } from './help.js';
@@ -17,7 +17,7 @@ export interface Block {
 }
 
 /** The whole screen from the top down: one row less than the terminal has, and never wider. */
-export function composeFrame(view: View, look: Look): Block[] {
+export function composeFrame(view: View, look: Theme): Block[] {
   const extent = extentOf(view);
   const { top, notices, bodyRows, stacks } = extent;
   const block = (name: string, lines: Line[], count = lines.length): Block => ({

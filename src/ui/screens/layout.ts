@@ -4,13 +4,13 @@ import { isWide } from '../layout/shape.js';
 import { PANES } from '../panes/all.js';
 import { header } from '../panes/header.js';
 import type { PaneContent } from '../panes/pane.js';
-import type { Need } from '../state/query-cache.js';
+import type { QueryRequest } from '../state/query-cache.js';
 import { isLoaded, type LoadedView, type Size, type View } from '../state/view.js';
 import type { Line } from '../widgets/line.js';
 import { sentences } from './sentences.js';
 
 /** How the screen is divided, which also bounds scrolling and decides what the engine is asked. */
-export interface Extent {
+export interface Layout {
   top: Line[];
   /** The rows above the keys. */
   notices: Line[];
@@ -18,7 +18,7 @@ export interface Extent {
   stacks: Stack[];
 }
 
-export function extentOf(view: View): Extent {
+export function extentOf(view: View): Layout {
   const rows = Math.max(0, view.size.rows - 2);
   // The wide layout keeps a row for notices, since the charts would be drawn anew to make one.
   const keptRows = Number(isWide(view.size));
@@ -32,14 +32,14 @@ export function extentOf(view: View): Extent {
 }
 
 /** The room in a box, without its border; `null` if it is not on the screen. */
-export function sizeOf({ stacks }: Extent, name: Box['name']): Size | null {
+export function sizeOf({ stacks }: Layout, name: Box['name']): Size | null {
   for (const { columns, boxes } of stacks)
     for (const box of boxes) if (box.name === name) return { columns, rows: box.rows - 1 };
   return null;
 }
 
 /** The room of the focused pane, even while its details cover it. */
-export function focusedSize(view: View, extent: Extent): Size {
+export function focusedSize(view: View, extent: Layout): Size {
   const beneath = view.ui.detailRow === null ? extent : extentOf({ ...view, ui: { ...view.ui, detailRow: null } });
   return sizeOf(beneath, view.ui.focus) ?? { columns: view.size.columns, rows: 0 };
 }
@@ -49,7 +49,7 @@ export function detailOf(view: LoadedView, columns: number): PaneContent {
 }
 
 /** What the engine must be asked for this screen. Of two needs on one topic, the later counts. */
-export function needsOf(view: LoadedView): Need[] {
+export function needsOf(view: LoadedView): QueryRequest[] {
   // Without the notices, which would change the questions for a moment.
   const quiet = { ...view, notice: null, silence: null, wantedLoad: null, ui: { ...view.ui, question: null } };
   const extent = extentOf(quiet);

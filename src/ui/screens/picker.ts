@@ -1,5 +1,5 @@
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
-import { clock, counted, percent } from '../../engine/util/format.js';
+import { formatClock, formatPercent, pluralize } from '../../engine/util/format.js';
 import type { Size } from '../state/view.js';
 import { nameArrows } from '../terminal/ascii.js';
 import { Terminal } from '../terminal/terminal.js';
@@ -57,9 +57,9 @@ export function pickerLines(sessions: Snapshot[], selected: number, { columns, r
     const parts: Line[] = [
       [index === selected ? styled('accent', '> ') : '  ', dim(index < 9 ? `${index + 1} ` : '  '), ...id],
       [styled(SESSION_STYLES[state], state.toUpperCase().padEnd(8))],
-      [percent(progress === null ? null : Math.floor(progress * 100)).padStart(4)],
-      [clock(elapsed_s).padStart(8)],
-      [counted(workers.length, 'worker').padEnd(10)],
+      [formatPercent(progress === null ? null : Math.floor(progress * 100)).padStart(4)],
+      [formatClock(elapsed_s).padStart(8)],
+      [pluralize(workers.length, 'worker').padEnd(10)],
       [simulated ? styled('warning', 'SIMULATED') : dim(model ?? '')],
     ];
     return joinFitting(parts, columns);

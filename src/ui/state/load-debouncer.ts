@@ -12,7 +12,7 @@ export interface WantedLoad {
 }
 
 /** Gathers quick presses of `+` and `-` into one order, since each order starts a stage. */
-export class Dial {
+export class LoadDebouncer {
   /** Set from the first press until the snapshot shows what came of it. */
   wanted: WantedLoad | null = null;
   private timer: NodeJS.Timeout | null = null;

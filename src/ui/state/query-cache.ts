@@ -1,11 +1,11 @@
-import type { Answer, Inspect, Query, Topic } from '../../engine/protocol/inspect.js';
+import type { Inspect, Query, QueryResult, Topic } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
 
 const RETRY_MS = 2000;
 
 /** Something that the screen shows, and how soon it goes stale. */
-export interface Need {
+export interface QueryRequest {
   query: Query;
   everyMs: number;
 }
@@ -13,7 +13,7 @@ export interface Need {
 export interface Answered<About extends Topic> {
   query: Query<About>;
   /** `undefined` if the question failed. */
-  answer: Answer<About> | undefined;
+  answer: QueryResult<About> | undefined;
   failure: string | null;
   /** The session's counts when it was asked. */
   counts: SampleCounts;
@@ -22,7 +22,7 @@ export interface Answered<About extends Topic> {
 export type Answers = { [About in Topic]?: Answered<About> };
 
 /** Keeps the answers that the screen needs, and no others. One question on a topic is open at most. */
-export class Inquirer {
+export class QueryCache {
   answers: Answers = {};
   private readonly open = new Set<Topic>();
   private readonly asked = new Map<Topic, { text: string; atMs: number }>();
@@ -32,7 +32,7 @@ export class Inquirer {
     private readonly onAnswer: () => void,
   ) {}
 
-  update(needs: Need[], counts: SampleCounts): void {
+  update(needs: QueryRequest[], counts: SampleCounts): void {
     const byTopic = new Map(needs.map((need) => [need.query.about, need]));
     this.answers = Object.fromEntries(Object.entries(this.answers).filter(([about]) => byTopic.has(about as Topic)));
     for (const about of this.asked.keys()) if (!byTopic.has(about)) this.asked.delete(about);

@@ -1,8 +1,8 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../widgets/numbers.js';
-import type { Answered, Need } from './query-cache.js';
-import type { Change } from './store.js';
+import type { Answered, QueryRequest } from './query-cache.js';
+import type { StateChange } from './store.js';
 import type { LoadedView, View } from './view.js';
 
 export const SAMPLE_LISTS: readonly SampleList[] = ['queued', 'in-flight', 'failed', 'slowest', 'ended'];
@@ -52,7 +52,7 @@ export function isHeld({ ui }: View): boolean {
   return ui.sample !== null && ui.list !== 'queued' && ui.list !== 'in-flight';
 }
 
-export function listNeeds(view: View, shownRows: number): Need[] {
+export function listNeeds(view: View, shownRows: number): QueryRequest[] {
   const { list, sample } = view.ui;
   const query = { about: 'samples', list, offset: sample?.offset ?? 0 } as const;
   const count = sample === null ? clamp(shownRows, 1, MAX_PAGE_ROWS) : pageRows(view.ui.list, shownRows);
@@ -63,12 +63,12 @@ export function listNeeds(view: View, shownRows: number): Need[] {
   ];
 }
 
-export function sampleNeeds({ ui }: View): Need[] {
+export function sampleNeeds({ ui }: View): QueryRequest[] {
   return ui.sample === null ? [] : [{ query: { about: 'sample', id: ui.sample.row.id }, everyMs: 1000 }];
 }
 
 /** Selects the sample `step` rows on, or the first if none is selected. Near the page's edge, another page is due. */
-export function stepSample(view: LoadedView, shownRows: number, step: number): Change {
+export function stepSample(view: LoadedView, shownRows: number, step: number): StateChange {
   const { list, sample } = view.ui;
   const { rows, at, pinned, page } = listingOf(view);
   if (step === Number.NEGATIVE_INFINITY) return { ui: { sample: null } };

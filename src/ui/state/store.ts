@@ -7,10 +7,10 @@ import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
 import { LogFeed } from '../logs/feed.js';
 import { extentOf, needsOf, sizeOf } from '../screens/layout.js';
-import { lookOf } from '../terminal/theme.js';
-import { Dial, type WantedLoad } from './load-debouncer.js';
+import { themeOf } from '../terminal/theme.js';
+import { LoadDebouncer, type WantedLoad } from './load-debouncer.js';
 import { Notices } from './notices.js';
-import { Inquirer } from './query-cache.js';
+import { QueryCache } from './query-cache.js';
 import { SnapshotFeed } from './snapshot-feed.js';
 import {
   type DashboardOptions,
@@ -25,7 +25,7 @@ import {
 const POLL_MS = 250;
 
 /** What a key asks for. */
-export interface Change {
+export interface StateChange {
   ui?: Partial<UiState>;
   order?: Control;
   /** The order is dropped if this step of the sweep or search is over. */
@@ -49,11 +49,11 @@ export class Store {
   private size: Size | null = null;
   private report: Report | null = null;
   private closed = false;
-  private readonly ascii = lookOf().ascii;
+  private readonly ascii = themeOf().ascii;
   private readonly notices = new Notices();
-  private readonly dial = new Dial((load) => this.sendLoad(load));
+  private readonly dial = new LoadDebouncer((load) => this.sendLoad(load));
   private readonly feed: SnapshotFeed;
-  private readonly inquirer: Inquirer;
+  private readonly inquirer: QueryCache;
   private readonly logs: LogFeed;
   private readonly timer = setInterval(() => this.tick(), POLL_MS);
 
@@ -64,7 +64,7 @@ export class Store {
   ) {
     this.ui = initialUi(options);
     this.logs = new LogFeed(session.folder, () => this.changed());
-    this.inquirer = new Inquirer(
+    this.inquirer = new QueryCache(
       async (query) => session.inspect(query),
       () => this.changed(),
     );
@@ -89,7 +89,7 @@ export class Store {
     };
   }
 
-  apply({ ui, order, step, load, refusal, detach }: Change): void {
+  apply({ ui, order, step, load, refusal, detach }: StateChange): void {
     if (this.closed) return;
     this.ui = { ...this.ui, ...ui };
     if (refusal !== undefined) this.notices.tell('refused', refusal);

@@ -1,10 +1,10 @@
 import type { Size } from '../state/view.js';
-import type { Look } from '../widgets/line.js';
+import type { Theme } from '../widgets/line.js';
 import { inForeground, stop } from './job.js';
 import { Keyboard, type KeyboardEvents } from './keyboard.js';
 import { Painter } from './painter.js';
-import { bellWanted, lookOf } from './theme.js';
-import { Outlet } from './tty-writer.js';
+import { bellWanted, themeOf } from './theme.js';
+import { TtyWriter } from './tty-writer.js';
 
 // The alternate screen, a hidden cursor, bracketed paste, and no wrapping in case the terminal finds a row wider.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?2004h\x1b[?7l\x1b[0m';
@@ -25,11 +25,11 @@ export interface TerminalEvents extends Partial<KeyboardEvents> {
 
 /** Holds the process's terminal until `restore`, or until the process exits. Ctrl-Z and Ctrl-L end here. */
 export class Terminal {
-  readonly look: Look = lookOf();
+  readonly look: Theme = themeOf();
   private state: 'held' | 'away' | 'gone' | 'restored' = 'away';
   private owesBell = false;
   private backgroundTimer: NodeJS.Timeout | undefined;
-  private readonly outlet = new Outlet({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
+  private readonly outlet = new TtyWriter({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
   private readonly painter = new Painter({ size: () => this.size(), write: (text) => this.outlet.write(text) });
   private readonly keyboard = new Keyboard({
     onKey: (key) => this.press(key),

@@ -1,4 +1,4 @@
-import type { Look } from '../widgets/line.js';
+import type { Theme } from '../widgets/line.js';
 
 /** What the user has saved. Whatever is missing follows the environment. */
 export interface Preferences {
@@ -20,7 +20,7 @@ export function bellWanted(): boolean {
 }
 
 /** How to draw on the terminal that this environment describes. */
-export function lookOf(env: NodeJS.ProcessEnv = process.env): Look {
+export function themeOf(env: NodeJS.ProcessEnv = process.env): Theme {
   const { colour = 'auto', ascii = 'auto', theme = 'auto' } = preferred;
   return {
     colour: colour === 'auto' ? !env.NO_COLOR : colour === 'on',

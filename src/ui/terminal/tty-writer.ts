@@ -4,19 +4,19 @@ import { codeOf } from '../../engine/util/errors.js';
 const RETRY_MS = 50;
 const STDOUT = 1;
 
-export interface OutletEvents {
+export interface TtyWriterEvents {
   /** The terminal has taken what it had left waiting. */
   onDrained(): void;
   onGone(): void;
 }
 
 /** Writes to the terminal without waiting for it. Node's own stdout blocks, and with it every key and signal. */
-export class Outlet {
+export class TtyWriter {
   private readonly fd = openWithoutWaiting();
   private unsent = Buffer.alloc(0);
   private retry: NodeJS.Timeout | undefined;
 
-  constructor(private readonly events: OutletEvents) {}
+  constructor(private readonly events: TtyWriterEvents) {}
 
   get stalled(): boolean {
     return this.unsent.length > 0;

@@ -1,5 +1,5 @@
 import { type GpuProcess, unreadableGpus } from '../../engine/protocol/gpus.js';
-import { gib, UNKNOWN } from '../../engine/util/format.js';
+import { formatGib, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { wrapWords } from '../widgets/cells.js';
 import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
@@ -66,7 +66,7 @@ function fullLine(gpuId: number, each: GpuProcess, owner: Owner | undefined, own
   return [
     `${String(gpuId).padStart(2)} ${String(each.pid).padStart(8)}  `,
     ...fit([oneLine(each.user ?? UNKNOWN)], 10),
-    `${gib(each.memory_used_mb).padStart(6)}  `,
+    `${formatGib(each.memory_used_mb).padStart(6)}  `,
     ...fit(owner ? ownerName(owner, ownerWidth) : [dim(outsiderName(each))], ownerWidth),
     `  ${oneLine(each.command ?? UNKNOWN)}`,
   ];
@@ -75,7 +75,7 @@ function fullLine(gpuId: number, each: GpuProcess, owner: Owner | undefined, own
 function shortLine(gpuId: number, each: GpuProcess, owner: Owner | undefined, columns: number): Line {
   const lead = [`${String(gpuId).padStart(2)} `, ...fit([oneLine(each.user ?? UNKNOWN)], 8)];
   const what = owner ? ownerName(owner, columns - 21) : [oneLine(each.command ?? `PID ${each.pid}`)];
-  return [...lead, gib(each.memory_used_mb).padStart(5), dim(' GiB '), ...what];
+  return [...lead, formatGib(each.memory_used_mb).padStart(5), dim(' GiB '), ...what];
 }
 
 /** A long session's name gives way, and never the worker's. */
@@ -104,5 +104,5 @@ function userTotals(processes: GpuProcess[]): Line[] {
   }
   return [...totals]
     .sort(([, a], [, b]) => (b ?? 0) - (a ?? 0))
-    .map(([user, usedMb]) => [`${oneLine(user, 16)} ${gib(usedMb)}`, dim(' GiB')]);
+    .map(([user, usedMb]) => [`${oneLine(user, 16)} ${formatGib(usedMb)}`, dim(' GiB')]);
 }

@@ -1,4 +1,4 @@
-import { amount, clock, percent, threeDigits } from '../../engine/util/format.js';
+import { formatClock, formatCompact, formatFixed, formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { bar } from '../widgets/bar.js';
 import { cellsOf } from '../widgets/cells.js';
@@ -31,17 +31,17 @@ function linesOf({ snapshot, answering }: LiveSession, nameWidth: number, column
   ];
   const gauge = [
     ...bar({ value: progress ?? 0, width: columns >= 100 ? 20 : 8, style: 'accent' }),
-    percent(progress === null ? null : Math.floor(progress * 100)).padStart(5),
+    formatPercent(progress === null ? null : Math.floor(progress * 100)).padStart(5),
   ];
   const pinned = [...new Set(workers.flatMap(({ gpus }) => gpus))].sort((a, b) => a - b);
-  const ended = amount(samples.completed + samples.failed + samples.cancelled);
+  const ended = formatCompact(samples.completed + samples.failed + samples.cancelled);
   const parts: Line[] = [
     gauge,
-    [dim('ETA '), clock(answering ? eta_s : null).padStart(5)],
-    ...(samples.failed > 0 ? [[styled('bad', `${amount(samples.failed)} failed`)]] : []),
+    [dim('ETA '), formatClock(answering ? eta_s : null).padStart(5)],
+    ...(samples.failed > 0 ? [[styled('bad', `${formatCompact(samples.failed)} failed`)]] : []),
     ...(pinned.length > 0 ? [[dim('GPU '), idList(pinned)]] : []),
-    [ended.padStart(6), dim(samples.planned === null ? ' ended' : `/${amount(samples.planned)} ended`)],
-    [threeDigits(answering ? pace.value : null).padStart(4), dim(` samples/${pace.unit}`)],
+    [ended.padStart(6), dim(samples.planned === null ? ' ended' : `/${formatCompact(samples.planned)} ended`)],
+    [formatFixed(answering ? pace.value : null).padStart(4), dim(` samples/${pace.unit}`)],
     [oneLine(snapshot.load)],
   ];
   return columns >= FULL_COLUMNS ? [joinFitting([lead, ...parts], columns)] : [lead, joinFitting(parts, columns)];

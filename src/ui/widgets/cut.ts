@@ -1,4 +1,4 @@
-import { amount } from '../../engine/util/format.js';
+import { formatCompact } from '../../engine/util/format.js';
 
 /** The part of a list that is on the screen. */
 export interface Shown {
@@ -10,9 +10,9 @@ export interface Shown {
 
 /** Ways to say that a list is cut, from the longest to the shortest. None if it is whole. */
 export function cutWords({ first, count, total }: Shown): string[] {
-  const range = `${amount(first + 1)}${count > 1 ? `–${amount(first + count)}` : ''}`;
+  const range = `${formatCompact(first + 1)}${count > 1 ? `–${formatCompact(first + count)}` : ''}`;
   if (total === null) return [...(count > 0 ? [`${range} of many`] : []), 'more'];
   if (count >= total) return [];
-  const hidden = amount(total - count);
-  return [...(count > 0 ? [`${range} of ${amount(total)}`] : []), `${hidden} more`, `+${hidden}`];
+  const hidden = formatCompact(total - count);
+  return [...(count > 0 ? [`${range} of ${formatCompact(total)}`] : []), `${hidden} more`, `+${hidden}`];
 }

@@ -1,5 +1,5 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
-import { gib, percent, UNKNOWN, whole } from '../../engine/util/format.js';
+import { formatGib, formatPercent, formatWhole, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { bar } from './bar.js';
 import { wrapWords } from './cells.js';
@@ -16,13 +16,13 @@ export function gpuLine(gpu: GpuStatus, width: number, style: Style, history?: (
   const wide = width >= WIDE_COLUMNS;
   const id = [String(gpu.gpu_id).padStart(2), ' '];
   const peakMark = dim(wide ? ' peak ' : ' ▲');
-  const util = percent(gpu.util_percent).padStart(5);
-  const peakUtil = [peakMark, percent(gpu.peak_util_percent).padStart(4)];
+  const util = formatPercent(gpu.util_percent).padStart(5);
+  const peakUtil = [peakMark, formatPercent(gpu.peak_util_percent).padStart(4)];
   const memory = [
-    ` ${gib(gpu.memory_used_mb).padStart(4)}`,
+    ` ${formatGib(gpu.memory_used_mb).padStart(4)}`,
     peakMark,
-    gib(gpu.peak_memory_used_mb).padStart(4),
-    dim(` /${gib(gpu.memory_total_mb).padStart(4)} GiB`),
+    formatGib(gpu.peak_memory_used_mb).padStart(4),
+    dim(` /${formatGib(gpu.memory_total_mb).padStart(4)} GiB`),
   ];
   const gauge = (value: number | null, highest: number | null, all: number | null, cells: number): Line =>
     bar({ value: share(value, all), peak: share(highest, all), width: cells, style });
@@ -51,9 +51,9 @@ export function gpuName({ name }: GpuStatus, width: number): Line {
 export function gpuHeat(gpu: GpuStatus, withLimit: boolean): Line {
   const reasons = gpu.throttle_reasons ?? [];
   return [
-    styled(reasons.includes('power') ? 'warning' : null, whole(gpu.power_w ?? null, '').padStart(5)),
-    dim(withLimit ? ` /${whole(gpu.power_limit_w ?? null, '').padStart(4)} W` : ' W'),
-    styled(reasons.includes('thermal') ? 'warning' : null, whole(gpu.temperature_c ?? null, '°C').padStart(5)),
+    styled(reasons.includes('power') ? 'warning' : null, formatWhole(gpu.power_w ?? null, '').padStart(5)),
+    dim(withLimit ? ` /${formatWhole(gpu.power_limit_w ?? null, '').padStart(4)} W` : ' W'),
+    styled(reasons.includes('thermal') ? 'warning' : null, formatWhole(gpu.temperature_c ?? null, '°C').padStart(5)),
   ];
 }
 

@@ -15,7 +15,7 @@ const ON_LIGHT: Partial<Record<Style, string>> = { accent: '34', warning: '38;5;
 const SGR_PARAMETERS = /^\d[\d;:]{0,79}$/;
 
 /** How a terminal is drawn on. Without colour, `inverse` alone is still painted, so that a selection shows. */
-export interface Look {
+export interface Theme {
   colour: boolean;
   /** Nothing but ASCII is sent, in the same cells. */
   ascii: boolean;
@@ -24,15 +24,15 @@ export interface Look {
 
 export type Style = keyof typeof STYLE_CODES;
 /** `sgr` holds the colours of a log's own text, as parameters such as `1;38;5;208`. Anything else in it is ignored. */
-export type Span = string | { text: string; style: Style } | { text: string; sgr: string };
+export type TextSpan = string | { text: string; style: Style } | { text: string; sgr: string };
 /** One row of the screen. Styles stay apart from the text until `paint`, so no text can bring its own. */
-export type Line = Span[];
+export type Line = TextSpan[];
 
-export function styled(style: Style | null, text: string): Span {
+export function styled(style: Style | null, text: string): TextSpan {
   return style === null ? text : { text, style };
 }
 
-export function dim(text: string): Span {
+export function dim(text: string): TextSpan {
   return { text, style: 'dim' };
 }
 
@@ -71,12 +71,12 @@ export function joinFitting(parts: Line[], width: number): Line {
 }
 
 /** The bytes for the terminal. Every row passes through here, so none is too wide or holds a control character. */
-export function paint(line: Line, width: number, look: Look): string {
+export function paint(line: Line, width: number, look: Theme): string {
   return paintSpans(line, width, look).join('');
 }
 
 /** The same, in pieces that can each be sent alone. */
-export function paintSpans(line: Line, width: number, look: Look): string[] {
+export function paintSpans(line: Line, width: number, look: Theme): string[] {
   return clip(line, width).map((span) => {
     const text = look.ascii ? toAscii(textOf(span)) : textOf(span);
     const codes = text === '' ? null : codesOf(span, look);
@@ -84,7 +84,7 @@ export function paintSpans(line: Line, width: number, look: Look): string[] {
   });
 }
 
-function codesOf(span: Span, { colour, theme }: Look): [on: string | number, off: number] | null {
+function codesOf(span: TextSpan, { colour, theme }: Theme): [on: string | number, off: number] | null {
   if (typeof span === 'string') return null;
   if ('sgr' in span) return colour && SGR_PARAMETERS.test(span.sgr) ? [span.sgr, 0] : null;
   if (!colour && span.style !== 'inverse') return null;
@@ -103,6 +103,6 @@ function take(line: Line, width: number): Line {
   return taken;
 }
 
-function textOf(span: Span): string {
+function textOf(span: TextSpan): string {
   return typeof span === 'string' ? span : span.text;
 }

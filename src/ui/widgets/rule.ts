@@ -1,5 +1,5 @@
 import { cutWords, type Shown } from './cut.js';
-import { clip, dim, joinFitting, type Line, type Span, styled, widthOf } from './line.js';
+import { clip, dim, joinFitting, type Line, styled, type TextSpan, widthOf } from './line.js';
 
 /** A stroke and a space at each end, and a stroke between two spaces in the middle. */
 const FRAME_COLUMNS = 7;
@@ -7,7 +7,7 @@ const FRAME_COLUMNS = 7;
 /** A pane's border: its title, and as many of its notes as fit. That its list is cut goes before both. */
 export function rule(title: string, notes: Line[], width: number, focused: boolean, shown?: Shown): Line {
   // The heavier stroke shows the focus where there is no colour.
-  const stroke = (count: number): Span => (focused ? styled('accent', '━'.repeat(count)) : dim('─'.repeat(count)));
+  const stroke = (count: number): TextSpan => (focused ? styled('accent', '━'.repeat(count)) : dim('─'.repeat(count)));
   const cuts = shown ? cutWords(shown) : [];
   const least = cuts.at(-1) ?? '';
   const name = [styled(focused ? 'accent' : 'bold', title)];

@@ -1,5 +1,5 @@
 import type { Mark } from '../../engine/protocol/inspect.js';
-import { clock } from '../../engine/util/format.js';
+import { formatClock } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { dim, type Line, type Style } from './line.js';
 import { clamp } from './numbers.js';
@@ -44,7 +44,7 @@ export function columnAt({ columns, spanS }: TimeAxis, atS: number): number {
 export function axisLine(axis: TimeAxis): Line {
   let text = '';
   for (let atS = axis.tickS; atS <= axis.spanS; atS += axis.tickS) {
-    const label = ` ${clock(atS)} `;
+    const label = ` ${formatClock(atS)} `;
     const start = Math.min(columnAt(axis, atS) - (label.length >> 1), axis.columns - label.length + 1);
     if (start > text.length) text = text.padEnd(start, '─') + label;
   }

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { changeOf } from '../../../src/engine/compare/change.js';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import type { Level } from '../../../src/engine/compare/load-level.js';
-import type { Run } from '../../../src/engine/compare/run.js';
+import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import { criticalT } from '../../../src/engine/compare/student-t.js';
-import { Trace } from '../../../src/engine/compare/time-series.js';
+import { TimeSeries } from '../../../src/engine/compare/time-series.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/reader.js';
@@ -34,7 +34,7 @@ function gate(a: Level, b: Level) {
 }
 
 /** Why the gate failed. */
-function reasons(b: Run, a = run([A]), limit = 0.05) {
+function reasons(b: ComparedRun, a = run([A]), limit = 0.05) {
   const { gate } = compareRuns(a, b, limit);
   return gate?.passed ? '' : gate?.reasons.join('\n');
 }
@@ -125,7 +125,7 @@ test('a pass says whether B is worse, the runs are inconclusive, or no loss is s
 });
 
 test('a long trace is thinned evenly and in order', () => {
-  const trace = new Trace(1024);
+  const trace = new TimeSeries(1024);
   for (let value = 0; value < 100_000; value++) trace.add(value);
   const { values } = trace;
   expect(values.length).toBeLessThanOrEqual(1024);

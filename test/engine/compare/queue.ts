@@ -1,5 +1,5 @@
-import { type Level, LevelTally } from '../../../src/engine/compare/load-level.js';
-import type { Run } from '../../../src/engine/compare/run.js';
+import { type Level, LevelStats } from '../../../src/engine/compare/load-level.js';
+import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { sloBounds } from '../../../src/engine/plan/slo-bounds.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
@@ -72,7 +72,7 @@ export function simulateSlots(load: Load, seed: number, { count = 200, slowdown 
   });
 }
 
-export function run(levels: Level[], report: Partial<Report> = {}, rest: Partial<Run> = {}): Run {
+export function run(levels: Level[], report: Partial<Report> = {}, rest: Partial<ComparedRun> = {}): ComparedRun {
   const base = { session: `s${levels[0]?.figures.duration_s}`, outcome: 'completed', simulated: true, slo: null };
   const whole = { ...levels[0]?.figures, ...base, max_load: null, warnings: [], ...report } as Report;
   return { folder: '/s', report: whole, levels, setup: {}, failedTooOften: false, ...rest };
@@ -80,7 +80,7 @@ export function run(levels: Level[], report: Partial<Report> = {}, rest: Partial
 
 export function levelOf(load: Load, samples: SampleRecord[], slo: typeof SLO | null = SLO) {
   const toMs = samples.reduce((last, { ended_ms }) => Math.max(last, ended_ms ?? 0), 0);
-  const tally = new LevelTally(load, new Map([[0, { fromMs: 0, toMs }]]), new Timeline([]), slo);
+  const tally = new LevelStats(load, new Map([[0, { fromMs: 0, toMs }]]), new Timeline([]), slo);
   for (const sample of samples) tally.add(sample);
   return tally.level();
 }

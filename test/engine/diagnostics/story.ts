@@ -1,11 +1,11 @@
 import { withBottlenecks } from '../../../src/engine/diagnostics/bottleneck.js';
 import { Evidence } from '../../../src/engine/diagnostics/evidence.js';
 import { warningsOf } from '../../../src/engine/diagnostics/warnings.js';
-import { UsageTally } from '../../../src/engine/metrics/resource-stats.js';
-import { Tally } from '../../../src/engine/metrics/sample-stats.js';
+import { ResourceStats } from '../../../src/engine/metrics/resource-stats.js';
+import { SampleStats } from '../../../src/engine/metrics/sample-stats.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { sampleTimings } from '../../../src/engine/metrics/timings.js';
-import type { Pulse, SessionEvent, SessionReading, Workload } from '../../../src/engine/protocol/events.js';
+import type { SecondStats, SessionEvent, SessionReading, Workload } from '../../../src/engine/protocol/events.js';
 import type { GpuSample } from '../../../src/engine/protocol/gpus.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { ServerLoad } from '../../../src/engine/protocol/metrics.js';
@@ -21,7 +21,7 @@ export interface Act {
   samples?: number;
   latencyMs?: number;
   sample?: Each<SampleRecord & { lateMs: number; connectMs: number; slowerMs: number }>;
-  pulse?: Each<Pulse>;
+  pulse?: Each<SecondStats>;
   gpu?: Each<GpuSample>;
   /** What w0 says. */
   server?: Each<ServerLoad>;
@@ -63,7 +63,7 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
   const fromMs = stage * STAGE_MS;
   evidence.addEvent({ atMs: fromMs, event: { type: 'stage', stage, load, step: stage, first_sample: 0 } });
   for (const [atS, event] of act.events ?? []) evidence.addEvent({ atMs: fromMs + atS * 1000, event });
-  const tally = new Tally();
+  const tally = new SampleStats();
   for (let index = 0; index < samples; index++) {
     const { lateMs = 0, connectMs = 0, slowerMs = 0, ...own } = at(act.sample, index) ?? {};
     const planned_ms = fromMs + (index * STAGE_MS) / samples;
@@ -77,10 +77,15 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
     tally.add(sample, sampleTimings(sample));
     evidence.addSample(sample);
   }
-  const usage = new UsageTally(new Timeline([]), new Map([[stage, { fromMs, toMs: fromMs + STAGE_MS }]]), [gpus]);
+  const usage = new ResourceStats(new Timeline([]), new Map([[stage, { fromMs, toMs: fromMs + STAGE_MS }]]), [gpus]);
   for (let second = 0; second < STAGE_MS / 1000; second++) {
     const atMs = fromMs + second * 1000 + 500;
-    const pulse = { client_busy_percent: 20, client_delay_ms: 1, in_flight: 0, ...at(act.pulse, second) } as Pulse;
+    const pulse = {
+      client_busy_percent: 20,
+      client_delay_ms: 1,
+      in_flight: 0,
+      ...at(act.pulse, second),
+    } as SecondStats;
     evidence.observe({ type: 'pulse', atMs, pulse });
     const card = { ...CARD, temperature_c: 60, throttle_reasons: [], processes: [], ...at(act.gpu, second) };
     const reading = { timestamp: atMs / 1000, gpus: [card] } as SessionReading;

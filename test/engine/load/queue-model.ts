@@ -2,7 +2,7 @@ import { Arrivals, fitTo, type PacedLoad } from '../../../src/engine/load/arriva
 import { SampleQueue } from '../../../src/engine/load/sample-queue.js';
 import { lengthOf } from '../../../src/engine/load/stage-runner.js';
 import { bracket, loadAt, nextStep } from '../../../src/engine/load/steps.js';
-import { SloTally } from '../../../src/engine/metrics/slo.js';
+import { SloStats } from '../../../src/engine/metrics/slo.js';
 import { planLength, planLoad } from '../../../src/engine/plan/load.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import { planSlo, planSteps, withFirstStep } from '../../../src/engine/plan/slo-and-steps.js';
@@ -20,7 +20,7 @@ export interface Model {
 
 /** Runs one step in simulated time. */
 export function serve(model: Model, slo: Slo, load: PacedLoad, length: LengthPlan, seed: number, stage = 0) {
-  const [arrivals, queue, tally] = [new Arrivals(load, seed, stage), new SampleQueue(length), new SloTally(slo)];
+  const [arrivals, queue, tally] = [new Arrivals(load, seed, stage), new SampleQueue(length), new SloStats(slo)];
   const random = seededRandom(seed, `server ${stage}`);
   const freeMs = Array.from({ length: model.slots }, () => 0);
   for (let atMs = 0; !queue.isSpent(atMs); atMs = arrivals.nextMs ?? 0) {

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bracket, nextLevel, nextStep } from '../../../src/engine/load/steps.js';
-import { type Judged, SloTally } from '../../../src/engine/metrics/slo.js';
+import { type Judged, SloStats } from '../../../src/engine/metrics/slo.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Search, StepResult } from '../../../src/engine/protocol/load.js';
 
 function judge(slo: string, samples: Partial<Judged>[]) {
-  const tally = new SloTally({
+  const tally = new SloStats({
     bounds: parseSettings({ slo }, null).slo ?? [],
     attainment: 0.75,
     attainment_is_gate: false,

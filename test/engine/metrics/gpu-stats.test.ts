@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { energyFigures, GpuTally } from '../../../src/engine/metrics/gpu-stats.js';
+import { energyFigures, GpuStats } from '../../../src/engine/metrics/gpu-stats.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import type { GpuSample, ResourceReading } from '../../../src/engine/protocol/gpus.js';
 
@@ -9,7 +9,7 @@ function tally(meters: (number | null | 'lost')[][], given = [[0]]) {
     { atMs: 3000, event: { type: 'clock', state: 'paused' } },
     { atMs: 4000, event: { type: 'clock', state: 'counting' } },
   ]);
-  const gpus = new GpuTally((span) => timeline.measuredWithin([{ fromMs: 1500, toMs: 6500 }], span), [given]);
+  const gpus = new GpuStats((span) => timeline.measuredWithin([{ fromMs: 1500, toMs: 6500 }], span), [given]);
   for (const [timestamp, joules] of meters.entries()) {
     const cards = joules.map((energy_j, gpu_id) => ({
       gpu_id,

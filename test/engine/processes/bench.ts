@@ -3,12 +3,12 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realp
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { Guardian, type TreeHandle, type TreeNotice } from '../../../src/engine/processes/guardian.js';
+import { Guardian, type TreeEvent, type TreeHandle } from '../../../src/engine/processes/guardian.js';
 import type { SpawnSpec } from '../../../src/engine/processes/messages.js';
 import { kill, readProc, stateOf } from '../../support/box.js';
 
 export interface TestTree extends TreeHandle {
-  notices: TreeNotice[];
+  notices: TreeEvent[];
   logPath: string;
   log(): string;
   /** The PIDs that it has printed as `pid 123`, once there are that many. */
@@ -81,7 +81,7 @@ export class Bench {
 
   sh(script: string, spec: Partial<SpawnSpec> = {}): TestTree {
     const logPath = join(this.dir, `${this.serial++}.log`);
-    const notices: TreeNotice[] = [];
+    const notices: TreeEvent[] = [];
     const tree = this.guardian.spawn(
       { argv: ['sh', '-c', script], cwd: this.dir, env: { IDLE }, log: logPath, ...spec },
       (notice) => notices.push(notice),

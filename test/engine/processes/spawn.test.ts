@@ -1,10 +1,10 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Ending, SpawnSpec } from '../../../src/engine/processes/messages.js';
+import type { SpawnSpec, TreeExit } from '../../../src/engine/processes/messages.js';
 import { Bench } from './bench.js';
 
-function run(bench: Bench, argv: string[], spec: Partial<SpawnSpec> = {}): Promise<Ending> {
+function run(bench: Bench, argv: string[], spec: Partial<SpawnSpec> = {}): Promise<TreeExit> {
   return bench.sh('', { argv, keepBytes: { stdout: 1e6 }, ...spec }).ended;
 }
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Tracks } from '../../../src/engine/store/downsampled-series.js';
+import { DownsampledSeries } from '../../../src/engine/store/downsampled-series.js';
 
 test('two days fit into a few values, which keep the mean, a spike of one second and a gap', () => {
-  const tracks = new Tracks();
+  const tracks = new DownsampledSeries();
   const day = 86_400;
   for (let second = 0; second < 2 * day; second++) {
     const paused = second > 0.4 * day && second < 0.6 * day;

@@ -4,7 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { planTelemetry } from '../../../src/engine/plan/plan.js';
-import { makeMark, newFamily, withMark } from '../../../src/engine/processes/tags.js';
+import { makeTreeTag, newSessionTag, withTreeTag } from '../../../src/engine/processes/tags.js';
 import { programAndScript } from '../../../src/engine/telemetry/host/process-names.js';
 import type { TreePeak } from '../../../src/engine/telemetry/sampler/sampler.js';
 import { NvmlStandIn } from '../../support/nvml.js';
@@ -13,14 +13,18 @@ import { NO_SUCH_PID, sample } from './harness.js';
 const nvml = new NvmlStandIn();
 afterAll(() => nvml.remove());
 
-const family = newFamily();
-const [MARK, SECOND_MARK, FOREIGN_MARK] = [makeMark(family, 1), makeMark(family, 2), makeMark(newFamily(), 1)];
+const family = newSessionTag();
+const [MARK, SECOND_MARK, FOREIGN_MARK] = [
+  makeTreeTag(family, 1),
+  makeTreeTag(family, 2),
+  makeTreeTag(newSessionTag(), 1),
+];
 const workerOf = (mark: number) => ([MARK, SECOND_MARK].includes(mark) ? 'w0' : null);
 const user = userInfo().username;
 
 function start(mark: number, [file = '', ...args] = ['sleep', '600'], holding?: string) {
   const input = holding === undefined ? 'ignore' : openSync(holding, 'w');
-  const child = withMark(mark, (env) =>
+  const child = withTreeTag(mark, (env) =>
     spawn(file, args, { env: { ...process.env, ...env }, stdio: [input, 'ignore', 'ignore'] }),
   );
   if (input !== 'ignore') closeSync(input);

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import type { Journal } from '../../../src/engine/protocol/events.js';
+import type { EventSink } from '../../../src/engine/protocol/events.js';
 import type { GpuSample, ResourceReading } from '../../../src/engine/protocol/gpus.js';
-import { GpuWatch } from '../../../src/engine/telemetry/gpu-monitor.js';
+import { GpuMonitor } from '../../../src/engine/telemetry/gpu-monitor.js';
 import { sampleGpu, sampleProcess } from '../../ui/sample-view.js';
 
 function watching(given: number[][], probed: GpuSample[] = []) {
   const said: string[] = [];
-  const watch = new GpuWatch({
+  const watch = new GpuMonitor({
     given,
-    journal: {} as Journal,
+    journal: {} as EventSink,
     warn: ({ code, message }) => said.push(`${code} ${message}`),
     probe: async () => probed,
   });

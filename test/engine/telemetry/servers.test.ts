@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { ServerLoad } from '../../../src/engine/protocol/metrics.js';
-import { ServerWatcher } from '../../../src/engine/telemetry/servers/poller.js';
+import { ServerPoller } from '../../../src/engine/telemetry/servers/poller.js';
 import { readPrometheus } from '../../../src/engine/telemetry/servers/prometheus.js';
 import { readRecordPage } from '../../../src/engine/telemetry/servers/record-page.js';
 
@@ -83,7 +83,7 @@ describe('the watcher', () => {
   /** A number is a status, and `null` never answers. */
   function watch(own: boolean, pages: Record<string, string | number | Error | null>) {
     const seen = { paths: [] as string[], loads: [] as ServerLoad[], aborted: 0, active: true };
-    const watcher = new ServerWatcher({
+    const watcher = new ServerPoller({
       own,
       active: () => seen.active,
       onLoad: (each) => seen.loads.push(each),

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { syntheticDataset, tracedDataset } from '../../../src/engine/datasets/synthetic.js';
-import { rehearse } from '../../../src/engine/plan/dry-run.js';
+import { planDryRun } from '../../../src/engine/plan/dry-run.js';
 import type { Settings } from '../../../src/engine/plan/options.js';
 import { prepare } from '../../../src/engine/plan/plan.js';
 import { findPreset, readPreset } from '../../../src/engine/plan/presets.js';
@@ -99,7 +99,7 @@ test.each(['smoke', 'chat', 'long-context', 'summarize'])(
 
 test('a rehearsal has a plan, with the lengths of replies, although the program is missing', async () => {
   const settings: Settings = { command: ['no-such-server', '{port}'], 'output-tokens': [100, 400], tokenizer: 'none' };
-  const { plan, refusal } = await rehearse({ settings, label: null, simulated: false });
+  const { plan, refusal } = await planDryRun({ settings, label: null, simulated: false });
   expect(plan.data.detected).toMatch(/^synthetic prompts of 128 \w+, replies of 100 to 400 tokens$/);
   expect(refusal).toMatchObject({ exitCode: 2, message: expect.stringContaining('not found on PATH') });
 });

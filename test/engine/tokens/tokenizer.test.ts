@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { WORDS } from '../../../src/engine/datasets/synthetic-prose.js';
 import { findTokenizer } from '../../../src/engine/tokens/find-tokenizer.js';
 import { download } from '../../../src/engine/tokens/hub.js';
-import { Counter } from '../../../src/engine/tokens/text-counter.js';
+import { TextCounter } from '../../../src/engine/tokens/text-counter.js';
 import { TokenizerChild } from '../../../src/engine/tokens/tokenizer-process.js';
 import { Box, kill } from '../../support/box.js';
 import { mockHub, put, smallTokenizer, WHOLE_WORDS } from './small-tokenizer.js';
@@ -19,23 +19,23 @@ function finder() {
 }
 
 test('texts and messages are counted, and other inputs are unknown', () => {
-  const counter = new Counter(`\uFEFF${smallTokenizer()}`);
+  const counter = new TextCounter(`\uFEFF${smallTokenizer()}`);
   const parts = [{ type: 'text', text: 'time' }];
   const inputs = ['time xyz', [{ content: 'zz' }, { content: parts }], [{ content: [{ image_url: {} }] }], { x: 1 }];
   expect(inputs.map((input) => counter.countInput(input))).toEqual([4, 3, null, null]);
 });
 
 test('only words that are one known token, next to any other, are chosen', () => {
-  expect(new Counter(smallTokenizer()).singleWords([...WORDS, 'UNKNOWN'])).toEqual(WHOLE_WORDS);
-  expect(new Counter(smallTokenizer(['time'])).singleWords(WORDS)).toBeNull();
+  expect(new TextCounter(smallTokenizer()).singleWords([...WORDS, 'UNKNOWN'])).toEqual(WHOLE_WORDS);
+  expect(new TextCounter(smallTokenizer(['time'])).singleWords(WORDS)).toBeNull();
   const spanning = { ...JSON.parse(smallTokenizer()), added_tokens: [{ id: 999, content: 'day time' }] };
-  expect(new Counter(JSON.stringify(spanning)).singleWords(WORDS)).toEqual(
+  expect(new TextCounter(JSON.stringify(spanning)).singleWords(WORDS)).toEqual(
     WHOLE_WORDS.filter((word) => word !== 'day'),
   );
 });
 
 test.each(['', 'secret words', '{}', 'null', '{"model": 1}'])('the file "%s" is refused, and not quoted', (json) => {
-  expect(() => new Counter(json)).toThrow(/^its file is (?!.*secret)/);
+  expect(() => new TextCounter(json)).toThrow(/^its file is (?!.*secret)/);
 });
 
 test('a file, a folder and the Hugging Face cache come before the hub', async () => {

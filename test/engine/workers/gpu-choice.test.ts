@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { GpuCard, GpuInventory } from '../../../src/engine/telemetry/gpu/source.js';
+import type { GpuDevice, GpuInventory } from '../../../src/engine/telemetry/gpu/source.js';
 import { UsageError } from '../../../src/engine/util/errors.js';
 import { chooseGpus, type GpuChoice, pinningEnv } from '../../../src/engine/workers/gpu-choice.js';
 
@@ -7,12 +7,12 @@ const BUSY = { processes: [{ pid: 4242, memoryMb: 30_000 }], memoryUsedMb: 30_00
 const LOST = { processes: null, memoryUsedMb: null };
 const NONE: GpuInventory = { kind: 'unavailable', reason: 'no NVIDIA driver is installed' };
 
-function cards(...fields: Partial<GpuCard>[]): GpuCard[] {
+function cards(...fields: Partial<GpuDevice>[]): GpuDevice[] {
   const idle = { name: 'H100', utilPercent: 0, memoryUsedMb: 4, memoryTotalMb: 81_559, processes: [] };
   return fields.map((own, id) => ({ id, uuid: `GPU-a${id}ff`, ...idle, ...own }));
 }
 
-function box(...fields: Partial<GpuCard>[]): GpuInventory {
+function box(...fields: Partial<GpuDevice>[]): GpuInventory {
   return { kind: 'nvidia', cards: cards(...fields) };
 }
 

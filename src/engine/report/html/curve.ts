@@ -2,11 +2,11 @@ import { describeLoad, levelOf } from '../../protocol/load.js';
 import { loadVaries, type Report } from '../../protocol/report.js';
 import { format } from './format.js';
 import { byLevel, largest } from './levels.js';
-import { figure, type Part, section, sideBySide } from './markup.js';
+import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
 const POINTS_SHOWN = 50;
 
-export function curve(report: Report): Part {
+export function curve(report: Report): HtmlContent {
   const measured = report.stages.filter(
     ({ latency_ms, throughput }) => latency_ms.count > 0 && throughput.samples_per_s !== null,
   );
@@ -14,7 +14,7 @@ export function curve(report: Report): Part {
   const stages = byLevel(largest(measured, POINTS_SHOWN));
   const inTokens = stages.every(({ throughput }) => throughput.output_tokens_per_s);
   const rateName = inTokens ? 'output tokens/s' : 'samples/s';
-  const chartOf = (title: string, key: 'latency_ms' | 'ttft_ms'): Part => {
+  const chartOf = (title: string, key: 'latency_ms' | 'ttft_ms'): HtmlContent => {
     const series = (['p99', 'p50'] as const).map((at) => ({
       label: at,
       colour: at === 'p50' ? ('blue' as const) : ('amber' as const),

@@ -3,10 +3,10 @@ import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
 import { type Blob, bytesOf } from '../../store/blobs.js';
 import type { Db } from '../../store/schema.js';
-import { grouped } from '../../util/format.js';
+import { formatInteger } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './levels.js';
-import { figure, type Part, section, sideBySide } from './markup.js';
+import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 import { timingTable } from './tables.js';
 
 const SAMPLES_READ = 10_000;
@@ -20,7 +20,7 @@ const TIMINGS = [
 ] as const;
 
 /** A histogram of each timing; or with several loads, a cumulative curve for each stage. */
-export function distributions(db: Db, report: Report): Part {
+export function distributions(db: Db, report: Report): HtmlContent {
   const timed = report.stages.filter(({ latency_ms }) => latency_ms.count > 0);
   const staged = loadVaries(report);
   const stages = staged ? byLevel(largest(timed, STAGES_DRAWN)) : timed;
@@ -57,12 +57,12 @@ export function distributions(db: Db, report: Report): Part {
     ];
     return figure(title, { kind: 'series', x, y, xs, series, legend: 'none', overlay: { rules, bands: [] } });
   });
-  const total = (counts: number[]): string => grouped(counts.reduce((sum, count) => sum + count, 0));
+  const total = (counts: number[]): string => formatInteger(counts.reduce((sum, count) => sum + count, 0));
   const notes = [
     staged ? "The share of each stage's completed samples that took at most so long." : 'Of the completed samples.',
     timed.length > stages.length && ` Of ${timed.length} stages, the ${stages.length} with the most samples are drawn.`,
     stages.some((stage) => shareOf(stage) < 1) &&
-      ` The charts are drawn from ${total([...read.values()].map(({ length }) => length))} of ${grouped(report.latency_ms.count)} samples, spread over the session. The percentiles are of all.`,
+      ` The charts are drawn from ${total([...read.values()].map(({ length }) => length))} of ${formatInteger(report.latency_ms.count)} samples, spread over the session. The percentiles are of all.`,
   ];
   return section('Latency', [sideBySide(figures), !staged && timingTable(report)], notes);
 }

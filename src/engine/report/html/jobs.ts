@@ -1,10 +1,10 @@
 import type { Report } from '../../protocol/report.js';
 import type { Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
-import { counted, grouped } from '../../util/format.js';
+import { formatInteger, pluralize } from '../../util/format.js';
 import type { Axis, Key, LanesChart, Series } from './chart.js';
 import { format } from './format.js';
-import { figure, type Part, section, sideBySide } from './markup.js';
+import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
 const BARS_DRAWN = 2000;
 const PEAKS_DRAWN = 300;
@@ -28,7 +28,7 @@ type Bar = [
 ];
 
 /** A lane for each worker with its jobs as bars, or `null` if the samples are not jobs. */
-export function jobLanes(db: Db, place: Place, x: Axis): { figure: Part; note: string } | null {
+export function jobLanes(db: Db, place: Place, x: Axis): { figure: HtmlContent; note: string } | null {
   // Only a job has a log of its own.
   const [log = null] = rows<[string | null]>(db, 'SELECT log FROM attempts WHERE sample >= 0 LIMIT 1')[0] ?? [];
   if (log === null) return null;
@@ -60,17 +60,19 @@ export function jobLanes(db: Db, place: Place, x: Axis): { figure: Part; note: s
         const row = merged ? outcomes.indexOf(outcome) : free < 0 ? rowEnds.length : free;
         rowEnds[row] = to;
         const ending = `${OUTCOMES[outcome]?.label}${count === 1 && errorJson !== null ? ` (${JSON.parse(errorJson).kind})` : ''}`;
-        if (count > 1) return [from, to, row, outcome, '', `${counted(count, 'job')} ${ending}`];
+        if (count > 1) return [from, to, row, outcome, '', `${pluralize(count, 'job')} ${ending}`];
         return [from, to, row, outcome, `#${sample}`, `#${sample} ${ending}\n${format(toMs && toMs - fromMs, 'ms')}`];
       },
     );
     return { name, rows: rowEnds.length, bars: placed };
   });
-  const note = merged ? ` The ${grouped(attempts)} jobs are merged into bars of neighbours with the same outcome.` : '';
+  const note = merged
+    ? ` The ${formatInteger(attempts)} jobs are merged into bars of neighbours with the same outcome.`
+    : '';
   return { figure: figure('Jobs', { kind: 'lanes', x, keys: OUTCOMES, lanes }), note };
 }
 
-export function jobMemory(db: Db, report: Report): Part {
+export function jobMemory(db: Db, report: Report): HtmlContent {
   const [first = null, last = 0] =
     rows<(number | null)[]>(db, 'SELECT min(sample), max(sample) FROM job_memory WHERE sample >= 0')[0] ?? [];
   if (first === null || last === null) return null;
@@ -108,7 +110,7 @@ export function jobMemory(db: Db, report: Report): Part {
   });
   return section('GPU memory of each job', sideBySide([chart]), [
     "The most that a job's processes held together. A job that was never seen on a GPU has no bar.",
-    together > 1 && ` Each bar is the highest of ${grouped(together)} samples.`,
+    together > 1 && ` Each bar is the highest of ${formatInteger(together)} samples.`,
   ]);
 }
 

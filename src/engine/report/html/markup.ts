@@ -8,16 +8,16 @@ export class Markup {
   constructor(readonly source: string) {}
 }
 
-export type Part = Markup | string | number | null | false | Part[];
+export type HtmlContent = Markup | string | number | null | false | HtmlContent[];
 
-export type Column<Row> = [title: string, cell: (row: Row) => Part, look?: 'text' | 'prose'];
+export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, look?: 'text' | 'prose'];
 
-export function html(strings: TemplateStringsArray, ...parts: Part[]): Markup {
+export function html(strings: TemplateStringsArray, ...parts: HtmlContent[]): Markup {
   return new Markup(strings.reduce((source, next, index) => source + sourceOf(parts[index - 1] ?? null) + next));
 }
 
 /** With nothing in it, there is no section. */
-export function section(title: string, body: Part, note: Part = null): Part {
+export function section(title: string, body: HtmlContent, note: HtmlContent = null): HtmlContent {
   const source = sourceOf(body);
   return (
     source !== '' &&
@@ -26,7 +26,7 @@ export function section(title: string, body: Part, note: Part = null): Part {
 }
 
 /** Columns that are unknown in every row are left out. Those without a `look` hold numbers. */
-export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): Part {
+export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): HtmlContent {
   const known = columns.filter(([, cell]) => rows.some((row) => cell(row) !== UNKNOWN));
   const head = known.map(([title, , look = 'number']) => html`<th class="${look}">${title}</th>`);
   const body = rows.map(
@@ -39,7 +39,7 @@ export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): Part {
 }
 
 /** Names and their values. */
-export function facts(pairs: [string, Part][]): Part {
+export function facts(pairs: [string, HtmlContent][]): HtmlContent {
   const known = pairs.filter(([, value]) => value !== null && value !== false);
   return known.length > 0 && html`<dl>${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
 }
@@ -54,20 +54,20 @@ export function figure(title: string, chart: Chart): Markup {
 }
 
 /** Figures on one axis of time, with the same events drawn across each. */
-export function stacked(figures: Part[], overlay: Overlay): Part {
+export function stacked(figures: HtmlContent[], overlay: Overlay): HtmlContent {
   return figures.some(Boolean) && html`<div class="stack" data-overlay="${jsonOf(overlay)}">${figures}</div>`;
 }
 
-export function sideBySide(figures: Part[]): Part {
+export function sideBySide(figures: HtmlContent[]): HtmlContent {
   return figures.some(Boolean) && html`<div class="side">${figures}<p class="keys"></p></div>`;
 }
 
 /** Says how many of a list were left out, and where they are. */
-export function rest(total: number, shown: number, file: string): Part {
+export function rest(total: number, shown: number, file: string): HtmlContent {
   return total > shown && html`<p class="note">${total - shown} more are in ${file}.</p>`;
 }
 
-function sourceOf(part: Part): string {
+function sourceOf(part: HtmlContent): string {
   if (part instanceof Markup) return part.source;
   if (Array.isArray(part)) return part.map(sourceOf).join('');
   return part === null || part === false

@@ -5,16 +5,16 @@ import { SampleLookup } from '../../store/sample-lookup.js';
 import type { Db } from '../../store/schema.js';
 import { oneLine } from '../../util/text.js';
 import { format } from './format.js';
-import { badge, facts, html, type Part, section } from './markup.js';
+import { badge, facts, type HtmlContent, html, section } from './markup.js';
 
 const SLOWEST_SHOWN = 5;
 const KINDS_SHOWN = 5;
 const TEXT_LENGTH = 2000;
 
-export function samples(db: Db, report: Report): Part {
+export function samples(db: Db, report: Report): HtmlContent {
   const lookup = new SampleLookup(db, false);
   const slowest = lookup.page({ about: 'samples', list: 'slowest', offset: 0, count: SLOWEST_SHOWN }).rows;
-  const cards = (ids: number[]): Part => ids.map((id) => card(lookup.detail(id)));
+  const cards = (ids: number[]): HtmlContent => ids.map((id) => card(lookup.detail(id)));
   const note = `${FILES.outputs} has every sample in full.`;
   return [
     section(
@@ -34,7 +34,7 @@ function someFailed(db: Db): number[] {
   return [...new Set((db.prepare(query).raw().all() as number[][]).flat())];
 }
 
-function card(sample: SampleDetail | null): Part {
+function card(sample: SampleDetail | null): HtmlContent {
   const last = sample?.attempts.at(-1);
   if (!sample || !last) return null;
   const sinceSent = (atMs: number | null): number | null =>
@@ -53,7 +53,7 @@ function card(sample: SampleDetail | null): Part {
   ])}</details>\n`;
 }
 
-function excerpt(text: string | null): Part {
+function excerpt(text: string | null): HtmlContent {
   if (!text) return null;
   const cut = text.length > TEXT_LENGTH && html`<span class="dim"> … cut at ${format(TEXT_LENGTH)} characters</span>`;
   // HTML drops a newline that follows <pre>, so it is given one to drop.

@@ -8,28 +8,28 @@ import {
   unknownGateCause,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { counted, formatShare, grouped } from '../../util/format.js';
+import { formatInteger, formatShare, pluralize } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format, UNKNOWN } from './format.js';
-import { badge, facts, html, type Part, rest, section } from './markup.js';
+import { badge, facts, type HtmlContent, html, rest, section } from './markup.js';
 
 const WARNINGS_SHOWN = 50;
 const TOKEN_SOURCES = { usage: 'as the server counted', tokenizer: 'by the tokenizer', chunks: 'counting chunks' };
 
-export function heading(report: Report, startedMs: number | null): Part {
+export function heading(report: Report, startedMs: number | null): HtmlContent {
   const { session, outcome, model, stages, failure, samples } = report;
-  const load = loadVaries(report) ? counted(stages.length, 'stage') : stages[0] && describeLoad(stages[0].load);
+  const load = loadVaries(report) ? pluralize(stages.length, 'stage') : stages[0] && describeLoad(stages[0].load);
   const started = startedMs !== null && `${new Date(startedMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
   const look = outcome === 'completed' ? 'good' : outcome === 'failed' ? 'bad' : 'warn';
   const simulated = report.simulated || report.gpus.some((gpu) => gpu.simulated);
   return html`${simulated && html`<p class="simulated"><b>SIMULATED</b> These figures describe no real server or GPU.</p>`}
-<header><p class="brand">benchtop report</p><h1><bdi>${session}</bdi> ${badge(outcome, look)} ${samples.failed > 0 && badge(`${grouped(samples.failed)} failed`, 'bad')}</h1>
+<header><p class="brand">benchtop report</p><h1><bdi>${session}</bdi> ${badge(outcome, look)} ${samples.failed > 0 && badge(`${formatInteger(samples.failed)} failed`, 'bad')}</h1>
 <p class="about">${[model, load, started].map((each) => (each ? html`<bdi>${each}</bdi>` : null))}</p></header>
 ${failure !== null && callout('bad', 'The session failed', html`<pre>${failure}</pre>`)}`;
 }
 
 /** What the session was run to find out. */
-export function answers(report: Report): Part {
+export function answers(report: Report): HtmlContent {
   const { max_load, bottleneck } = report;
   const found = [
     max_load === null ? sloAnswer(report) : maxLoadAnswer(report, max_load),
@@ -43,14 +43,14 @@ export function answers(report: Report): Part {
   return found.some(Boolean) && html`<div class="answers">${found}</div>`;
 }
 
-export function totals(report: Report): Part {
+export function totals(report: Report): HtmlContent {
   const { samples, duration_s, paused_s, tokens, energy, not_started, iterations } = report;
   if (samples.issued === 0) return callout('plain', 'No sample was issued', html`<p>There are no figures to show.</p>`);
   const others = { failed: samples.failed, cancelled: samples.cancelled, 'not started': not_started };
-  const notes = Object.entries(others).flatMap(([name, count]) => (count ? `${grouped(count)} ${name}` : []));
+  const notes = Object.entries(others).flatMap(([name, count]) => (count ? `${formatInteger(count)} ${name}` : []));
   const perJoule = energy.output_tokens_per_j === null ? '' : `, ${format(energy.output_tokens_per_j)} output tokens/J`;
   return html`<div class="tiles">${[
-    tile('Completed', grouped(samples.completed), [`of ${grouped(samples.issued)}`, ...notes].join(', ')),
+    tile('Completed', formatInteger(samples.completed), [`of ${formatInteger(samples.issued)}`, ...notes].join(', ')),
     rateTile(report, 'Samples/s', 'samples_per_s'),
     rateTile(report, 'Output tokens/s', 'output_tokens_per_s'),
     rateTile(report, 'Goodput/s', 'goodput_per_s'),
@@ -65,16 +65,16 @@ export function totals(report: Report): Part {
       'Tokens',
       tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
     ],
-    ['Run again', samples.retries > 0 && counted(samples.retries, 'time')],
+    ['Run again', samples.retries > 0 && pluralize(samples.retries, 'time')],
     ['GPU energy', energy.joules !== null && `${format(energy.joules)} J${perJoule}`],
     [
       'Iterations',
-      iterations && `${counted(iterations.written, 'record')}, ${grouped(iterations.malformed)} malformed`,
+      iterations && `${pluralize(iterations.written, 'record')}, ${formatInteger(iterations.malformed)} malformed`,
     ],
   ])}`;
 }
 
-export function warnings(report: Report): Part {
+export function warnings(report: Report): HtmlContent {
   // The death that failed the session is told once, as the failure.
   const all = report.warnings.filter(({ message }) => !report.failure?.includes(message));
   const items = all
@@ -83,7 +83,7 @@ export function warnings(report: Report): Part {
   return section('Warnings', [items, rest(all.length, WARNINGS_SHOWN, FILES.summary)]);
 }
 
-function sloAnswer(report: Report): Part {
+function sloAnswer(report: Report): HtmlContent {
   const { slo, stages } = report;
   if (slo === null) return null;
   if (slo.attainment === null)
@@ -91,7 +91,7 @@ function sloAnswer(report: Report): Part {
   if (loadVaries(report)) {
     const judged = stages.filter((stage) => stage.slo !== null && stage.slo.attainment !== null);
     const missed = judged.filter((stage) => !stage.slo?.met).map(({ stage }) => stage);
-    const title = `SLO met in ${judged.length - missed.length} of ${counted(judged.length, 'stage')}`;
+    const title = `SLO met in ${judged.length - missed.length} of ${pluralize(judged.length, 'stage')}`;
     const where = missed.length > 0 && html`<p>It was missed in stage ${missed.join(', ')}.</p>`;
     return callout(missed.length === 0 ? 'good' : slo.passed ? 'warn' : 'bad', title, [bounds(report), where]);
   }
@@ -103,7 +103,7 @@ function sloAnswer(report: Report): Part {
   return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), within, gates]);
 }
 
-function maxLoadAnswer(report: Report, found: MaxLoad): Part {
+function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
   const { knob, value, stage, missed_value, missed_stage, complete } = found;
   const at = (level: number): string => (knob === 'rate' ? `${level} samples/s` : `concurrency ${level}`);
   const sentences = [
@@ -116,17 +116,17 @@ function maxLoadAnswer(report: Report, found: MaxLoad): Part {
   return callout(look, title, [bounds(report), html`<p>${sentences.filter(Boolean).join(' ')}</p>`]);
 }
 
-export function verdict(met: boolean): Part {
+export function verdict(met: boolean): HtmlContent {
   return met ? badge('met', 'good') : badge('missed', 'bad');
 }
 
-function bounds({ slo }: Report): Part {
+function bounds({ slo }: Report): HtmlContent {
   const share = slo && slo.required_attainment !== null && ` for ${formatShare(slo.required_attainment)} of samples`;
   return slo && html`<p><code>${slo.bounds.join(', ')}</code>${share}</p>`;
 }
 
 /** Over several loads a mean rate describes none, so the best stage's is given. */
-function rateTile(report: Report, name: string, key: keyof Figures['throughput']): Part {
+function rateTile(report: Report, name: string, key: keyof Figures['throughput']): HtmlContent {
   if (!loadVaries(report)) return tile(name, format(report.throughput[key]), null);
   const [best] = report.stages.toSorted((a, b) => (b.throughput[key] ?? -1) - (a.throughput[key] ?? -1));
   return best
@@ -134,14 +134,14 @@ function rateTile(report: Report, name: string, key: keyof Figures['throughput']
     : null;
 }
 
-function timingTile(report: Report, name: string, key: 'ttft_ms' | 'tpot_ms' | 'latency_ms'): Part {
+function timingTile(report: Report, name: string, key: 'ttft_ms' | 'tpot_ms' | 'latency_ms'): HtmlContent {
   return tile(`${name} p50`, format(report[key].p50, 'ms'), `p99 ${format(report[key].p99, 'ms')}`);
 }
 
-function tile(name: string, value: string, note: string | null): Part {
+function tile(name: string, value: string, note: string | null): HtmlContent {
   return value !== UNKNOWN && html`<div class="tile"><span>${name}</span><b>${value}</b><span>${note}</span></div>`;
 }
 
-function callout(look: 'good' | 'bad' | 'warn' | 'plain', title: string, body: Part): Part {
+function callout(look: 'good' | 'bad' | 'warn' | 'plain', title: string, body: HtmlContent): HtmlContent {
   return html`<div class="callout ${look}"><h3>${title}</h3>${body}</div>`;
 }

@@ -3,12 +3,12 @@ import type { Distribution, Report, StageFigures } from '../../protocol/report.j
 import { FILES } from '../../protocol/session-folder.js';
 import { formatShare } from '../../util/format.js';
 import { format, UNKNOWN } from './format.js';
-import { type Column, html, type Part, rest, section, table } from './markup.js';
+import { type Column, type HtmlContent, html, rest, section, table } from './markup.js';
 import { verdict } from './summary.js';
 
 const ROWS_SHOWN = 100;
 
-export function timingTable(report: Report): Part {
+export function timingTable(report: Report): HtmlContent {
   const named = Object.entries({
     TTFT: report.ttft_ms,
     TPOT: report.tpot_ms,
@@ -27,7 +27,7 @@ export function timingTable(report: Report): Part {
   );
 }
 
-export function stages(report: Report): Part {
+export function stages(report: Report): HtmlContent {
   if (report.stages.length < 2) return null;
   const shown = report.stages.slice(0, ROWS_SHOWN);
   const timing = (name: string, key: 'ttft_ms' | 'tpot_ms' | 'latency_ms', at: 'p50' | 'p99'): Column<StageFigures> => [
@@ -70,7 +70,7 @@ export function stages(report: Report): Part {
   ]);
 }
 
-export function failures({ errors }: Report): Part {
+export function failures({ errors }: Report): HtmlContent {
   return section('Failures', [
     table(errors.slice(0, ROWS_SHOWN), [
       ['Kind', ({ kind }) => html`<code>${kind}</code>`, 'text'],
@@ -81,7 +81,7 @@ export function failures({ errors }: Report): Part {
   ]);
 }
 
-export function hardware({ gpus, servers, simulated }: Report): Part {
+export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
   const withUnit = (value: number | null, unit: string): string =>
     value === null ? UNKNOWN : `${format(value)} ${unit}`;
   return [
@@ -112,7 +112,7 @@ export function hardware({ gpus, servers, simulated }: Report): Part {
   ];
 }
 
-export function metrics(report: Report): Part {
+export function metrics(report: Report): HtmlContent {
   const pairs = (dimensions: object): string =>
     Object.entries(dimensions)
       .map((pair) => pair.join('='))

@@ -3,12 +3,12 @@ import type { History, Mark, Track } from '../../protocol/inspect.js';
 import { describeLoad } from '../../protocol/load.js';
 import type { Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { Chronicle, type Place } from '../../store/chart-history.js';
+import { ChartHistory, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
 import type { Axis, Band, Colour, Overlay, Series } from './chart.js';
 import { format } from './format.js';
 import { jobLanes } from './jobs.js';
-import { facts, figure, html, type Part, section, stacked } from './markup.js';
+import { facts, figure, type HtmlContent, html, section, stacked } from './markup.js';
 
 const POINTS = 400;
 const ROWS_AT_A_TIME = 500;
@@ -19,8 +19,8 @@ const FEW_JOBS = 100;
 const PERCENT: Axis = { unit: 'percent', range: [0, 100] };
 const GPU_COLOURS: Colour[] = ['blue', 'teal', 'amber'];
 
-export function timeline(db: Db, report: Report, events: TimedEvent[]): Part {
-  const chronicle = new Chronicle(db);
+export function timeline(db: Db, report: Report, events: TimedEvent[]): HtmlContent {
+  const chronicle = new ChartHistory(db);
   while (chronicle.catchUp(ROWS_AT_A_TIME));
   const history = chronicle.history(POINTS);
   const place: Place = (atMs) => chronicle.place(atMs);
@@ -46,10 +46,10 @@ export function timeline(db: Db, report: Report, events: TimedEvent[]): Part {
   return section('Timeline', [stacked(figures, overlay), listed], notes);
 }
 
-function tracks(history: History, report: Report, x: Axis, jobs: boolean): Part[] {
+function tracks(history: History, report: Report, x: Axis, jobs: boolean): HtmlContent[] {
   const { step_s, span_s, gpus } = history;
   const xs = history.in_flight.map((_, index) => (index * step_s + Math.min(span_s, (index + 1) * step_s)) / 2);
-  const chart = (title: string, y: Axis, ...all: [label: string, colour: Colour, values: Track][]): Part => {
+  const chart = (title: string, y: Axis, ...all: [label: string, colour: Colour, values: Track][]): HtmlContent => {
     const known = all.filter(([, , values]) => values.some((value) => value !== null));
     const series = known.map(
       ([label, colour, values]): Series => ({

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { describeEnding, wasKilledExternally } from '../../processes/describe-exit.js';
 import type { TreeHandle } from '../../processes/guardian.js';
-import type { Ending } from '../../processes/messages.js';
+import type { TreeExit } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { FILES, sampleLogName } from '../../protocol/session-folder.js';
 import { fromMonotonic, nowMs } from '../../util/clock.js';
 import type { Readiness } from '../../workers/endpoint.js';
-import { ABORTED, type Job, type Target, type TargetHost } from '../target.js';
+import { ABORTED, type SampleAttempt, type Target, type TargetHost } from '../target.js';
 
 const KEPT_STDOUT_BYTES = 1024 * 1024;
 
@@ -20,11 +20,11 @@ export class CommandTarget implements Target {
 
   readonly probe = async (): Promise<Readiness> => ({ state: 'ready' });
 
-  logOf({ sample, attempt, endpoint }: Job): string {
+  logOf({ sample, attempt, endpoint }: SampleAttempt): string {
     return join(FILES.logs, endpoint.worker, sampleLogName(sample, attempt));
   }
 
-  async issue(job: Job): Promise<Reply> {
+  async issue(job: SampleAttempt): Promise<Reply> {
     const { sample, row } = job;
     const values = new Map([
       ...Object.entries(row.words ?? {}),
@@ -57,7 +57,7 @@ export class CommandTarget implements Target {
   }
 }
 
-function errorOf(ending: Ending): SampleError | null {
+function errorOf(ending: TreeExit): SampleError | null {
   const { exit, signalled, cause, gpuOutOfMemory, lastError, lastLines } = ending;
   // A job that traps SIGTERM and exits with 0 has still not done its work.
   if (signalled || exit.kind === 'lost') return ABORTED;

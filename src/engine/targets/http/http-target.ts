@@ -4,16 +4,16 @@ import type { Warning } from '../../protocol/report.js';
 import { redactor } from '../../secrets/redactor.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf } from '../../util/errors.js';
-import { grouped } from '../../util/format.js';
+import { formatInteger } from '../../util/format.js';
 import { stringifyExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { type Asked, askedBy, requestBody, requestHeaders, sentSecrets } from '../apis/request.js';
-import type { Job, Target, TargetHost } from '../target.js';
+import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import { adviceFor, asksForMaxCompletionTokens } from './advice.js';
 import { httpFailure, networkFailure } from './failures.js';
-import { type Answer, get, listedModels } from './probe.js';
-import { forcedThreads, Readers } from './reader-pool.js';
+import { type GetResponse, get, listedModels } from './probe.js';
+import { forcedThreads, ReaderPool } from './reader-pool.js';
 import { type Route, routeTo } from './route.js';
 import { ServedModels, type WantedModel } from './served-models.js';
 import { deploymentIn, type Location, requestLocation } from './url.js';
@@ -37,9 +37,9 @@ const MAX_TOKENS_REFUSED: Warning = {
 };
 
 /** Serves samples through the chat or completions API of OpenAI-compatible servers. */
-export class OpenAiTarget implements Target {
+export class HttpTarget implements Target {
   readonly timedByEngine = true;
-  readonly readers = new Readers(forcedThreads(process.env));
+  readonly readers = new ReaderPool(forcedThreads(process.env));
   private readonly routes = new WeakMap<Endpoint, Route>();
   private readonly headers: Record<string, string>;
   private readonly redact: (text: string) => string;
@@ -66,10 +66,10 @@ export class OpenAiTarget implements Target {
     return readiness.state === 'hopeless' ? { ...readiness, message: this.redact(readiness.message) } : readiness;
   };
 
-  readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<Answer> =>
+  readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<GetResponse> =>
     get(url ?? '', path, this.headers, signal);
 
-  issue(job: Job): Promise<Reply> {
+  issue(job: SampleAttempt): Promise<Reply> {
     const route = this.routeOf(job.endpoint);
     if ('kind' in route) return Promise.resolve(emptyReply(nowMs(), route));
     return new Promise((resolve) => this.send(job, route, resolve));
@@ -95,7 +95,7 @@ export class OpenAiTarget implements Target {
     return this.readers.close();
   }
 
-  private send(job: Job, route: Route, resolve: (reply: Reply) => void): void {
+  private send(job: SampleAttempt, route: Route, resolve: (reply: Reply) => void): void {
     const { refusesMaxTokens, plan } = this;
     const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
     const asked = askedBy(fields);
@@ -144,7 +144,7 @@ export class OpenAiTarget implements Target {
     if (exact || limit === null || tokenSource !== 'usage' || outputTokens === null || outputTokens <= limit) return;
     this.warnOnce({
       code: 'output_length_differs',
-      message: `A reply had ${grouped(outputTokens)} tokens where at most ${grouped(limit)} were asked for. The server may ignore max_tokens.`,
+      message: `A reply had ${formatInteger(outputTokens)} tokens where at most ${formatInteger(limit)} were asked for. The server may ignore max_tokens.`,
     });
   }
 
@@ -171,7 +171,7 @@ export class OpenAiTarget implements Target {
     }
   }
 
-  private judge(endpoint: Endpoint, answer: Answer): Readiness {
+  private judge(endpoint: Endpoint, answer: GetResponse): Readiness {
     const { url, worker } = endpoint;
     const failure = httpFailure(answer.status, answer.body);
     // A gateway may serve samples although its list of models is broken.

@@ -11,7 +11,7 @@ import { locate } from './url.js';
 const CONNECT_TIMEOUT_MS = 10_000;
 const PROBE_TIMEOUT_MS = 15_000;
 
-export interface Answer {
+export interface GetResponse {
   status: number;
   body: string;
 }
@@ -22,7 +22,7 @@ export async function get(
   apiPath: string,
   headers: Record<string, string>,
   signal: AbortSignal,
-): Promise<Answer> {
+): Promise<GetResponse> {
   const route = routeTo('GET', locate(address, apiPath), headers);
   const connection = new Connection(route);
   const pieces: Buffer[] = [];
@@ -70,7 +70,7 @@ export async function get(
 }
 
 /** The ids in an answer from `/v1/models`. */
-export function listedModels({ status, body }: Answer): string[] {
+export function listedModels({ status, body }: GetResponse): string[] {
   const parsed = status === 200 ? parseJson(body) : null;
   const entries = isRecord(parsed) && Array.isArray(parsed.data) ? parsed.data.filter(isRecord) : [];
   return entries.map(({ id }) => id).filter((id) => typeof id === 'string');

@@ -5,7 +5,7 @@ import { adoptClock, nowMs } from '../../util/clock.js';
 import { ReplyMemory } from '../reply-memory.js';
 import { Descriptors } from './descriptors.js';
 import { LocalReader } from './reader.js';
-import type { Ending, News, Order, ThreadStart } from './reader-messages.js';
+import type { EndedExchange, ReaderEvent, ReaderRequest, ThreadStart } from './reader-messages.js';
 
 const TICK_MS = 100;
 
@@ -15,11 +15,11 @@ adoptClock(clockOffsetMs);
 const reader = new LocalReader(new Descriptors(cells, number), new ReplyMemory(memorySteps, number), () =>
   tell({ type: 'short' }),
 );
-const endings: Ending[] = [];
+const endings: EndedExchange[] = [];
 let tickMs = nowMs();
 const ticker = setInterval(tick, TICK_MS);
 
-function tell(news: News): void {
+function tell(news: ReaderEvent): void {
   port.postMessage(news);
 }
 
@@ -39,7 +39,7 @@ function tick(): void {
   tell({ type: 'tick', chunks, lateMs });
 }
 
-port.on('message', (order: Order) => {
+port.on('message', (order: ReaderRequest) => {
   if (order.type === 'send') {
     const { sample, route, json } = order;
     reader.send(sample, route, json, (reply, resentLate) => {

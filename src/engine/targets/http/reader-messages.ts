@@ -8,17 +8,17 @@ export interface ThreadStart {
   number: number;
 }
 
-export type Order =
+export type ReaderRequest =
   | { type: 'send'; sample: number; route: Route; json: string }
   | { type: 'abort'; sample: number }
   | { type: 'drop-idle' }
   | { type: 'close' };
 
-export type Ending = [sample: number, reply: Reply, resentLate: boolean];
+export type EndedExchange = [sample: number, reply: Reply, resentLate: boolean];
 
-export type News =
+export type ReaderEvent =
   | { type: 'ready' }
-  | { type: 'ended'; endings: Ending[] }
+  | { type: 'ended'; endings: EndedExchange[] }
   /** `chunks` holds each sample in flight and then its count. `lateMs` is how late this tick's timer rang. */
   | { type: 'tick'; chunks: Float64Array; lateMs: number }
   | { type: 'short' };

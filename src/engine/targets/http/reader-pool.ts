@@ -30,7 +30,7 @@ export function forcedThreads(env: NodeJS.ProcessEnv): number | null {
 }
 
 /** Spreads requests over the main thread and as many others as the load calls for. A stream stays where it began. */
-export class Readers implements Reader {
+export class ReaderPool implements Reader {
   /** All that were ever started, so that crashes cannot go on for ever. */
   readonly threads: ThreadReader[] = [];
   readonly descriptors = Descriptors.forThreads(1 + MAX_THREADS);

@@ -10,7 +10,7 @@ import type { Descriptors } from './descriptors.js';
 import type { Done } from './exchange.js';
 import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
 import type { Reader } from './reader.js';
-import type { News, Order, ThreadStart } from './reader-messages.js';
+import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader-messages.js';
 import type { Route } from './route.js';
 
 /** Little that a reader allocates lives long. The old generation must hold a few replies of the largest size. */
@@ -39,7 +39,7 @@ export class ThreadReader implements Reader, LoopGauge {
     };
     this.thread = new Thread(entryPoint('reader'), { workerData, execArgv: [], resourceLimits: HEAP });
     let cause = 'it was ended';
-    this.thread.on('message', (news: News) => this.hear(news));
+    this.thread.on('message', (news: ReaderEvent) => this.hear(news));
     this.thread.on('error', (error) => {
       cause = oneLine(messageOf(error));
     });
@@ -83,11 +83,11 @@ export class ThreadReader implements Reader, LoopGauge {
     return this.gone;
   }
 
-  private tell(order: Order): void {
+  private tell(order: ReaderRequest): void {
     this.thread.postMessage(order);
   }
 
-  private hear(news: News): void {
+  private hear(news: ReaderEvent): void {
     if (news.type === 'ended') {
       for (const [sample, reply, resentLate] of news.endings) {
         const each = this.open.get(sample);

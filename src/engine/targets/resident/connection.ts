@@ -4,11 +4,11 @@ import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import { ABORTED, type Job, type TargetHost } from '../target.js';
-import { type Part, ResidentReply } from './reply.js';
+import { ABORTED, type SampleAttempt, type TargetHost } from '../target.js';
+import { type ReplyPart, ResidentReply } from './reply.js';
 
 /** The connection to one start of a resident worker, and the samples outstanding on it. Subclasses add a protocol. */
-export abstract class ResidentLink {
+export abstract class ResidentConnection {
   /** By id, oldest first. An aborted attempt stays until the worker ends it, so a retry never gets its answer. */
   private readonly outstanding = new Map<string, ResidentReply[]>();
   private broken: string | null = null;
@@ -27,12 +27,12 @@ export abstract class ResidentLink {
   /** Does what the protocol needs before the first sample. */
   abstract prepare(signal: AbortSignal): Promise<Readiness>;
 
-  protected abstract encode(job: Job): string | Buffer;
+  protected abstract encode(job: SampleAttempt): string | Buffer;
 
   /** Throws an error whose message is a clause if the worker violates the protocol. */
   protected abstract decode(bytes: Buffer, atMs: number): void;
 
-  issue(job: Job): Promise<Reply> {
+  issue(job: SampleAttempt): Promise<Reply> {
     const request = this.encode(job);
     const id = String(job.sample);
     return new Promise((resolve) => {
@@ -59,7 +59,7 @@ export abstract class ResidentLink {
     this.socket.destroy();
   }
 
-  protected deliver(id: string, part: Part, atMs: number): void {
+  protected deliver(id: string, part: ReplyPart, atMs: number): void {
     const attempts = this.outstanding.get(id) ?? [];
     const [reply] = attempts;
     if (reply === undefined)

@@ -22,7 +22,7 @@ export interface End {
 }
 
 /** What one line or frame says about a sample. */
-export interface Part {
+export interface ReplyPart {
   /** Its size on the wire. */
   bytes: number;
   chunk: Buffer | null;
@@ -48,7 +48,7 @@ export class ResidentReply {
     return this.chunkMs.length;
   }
 
-  take({ bytes, chunk, end }: Part, atMs: number): void {
+  take({ bytes, chunk, end }: ReplyPart, atMs: number): void {
     if (!this.open) return;
     this.bytes += bytes;
     if (this.bytes > MAX_REPLY_BYTES) throw new Error(`its reply to one sample passed ${MAX_REPLY_SIZE}`);

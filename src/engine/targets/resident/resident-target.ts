@@ -4,18 +4,18 @@ import { emptyReply, type Reply } from '../../protocol/attempt.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import type { Job, Target, TargetHost } from '../target.js';
-import type { ResidentLink } from './connection.js';
+import type { SampleAttempt, Target, TargetHost } from '../target.js';
+import type { ResidentConnection } from './connection.js';
 
 /** Serves samples over one connection to each start of a worker. */
 export abstract class ResidentTarget implements Target {
   readonly uninterruptible = true;
   readonly timedByEngine = true;
-  private readonly links = new Map<Endpoint, ResidentLink>();
+  private readonly links = new Map<Endpoint, ResidentConnection>();
 
   constructor(protected readonly host: TargetHost) {}
 
-  protected abstract link(socket: Socket, endpoint: Endpoint): ResidentLink;
+  protected abstract link(socket: Socket, endpoint: Endpoint): ResidentConnection;
 
   readonly probe = async (endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> => {
     const { socket: path, port } = endpoint;
@@ -34,7 +34,7 @@ export abstract class ResidentTarget implements Target {
     return link.prepare(signal);
   };
 
-  async issue(job: Job): Promise<Reply> {
+  async issue(job: SampleAttempt): Promise<Reply> {
     const link = this.links.get(job.endpoint);
     return link?.issue(job) ?? emptyReply(nowMs(), { kind: 'worker_died', message: 'its connection is closed' });
   }

@@ -4,10 +4,10 @@ import { MAX_DEPTH } from '../../util/json-depth.js';
 import { oneLine } from '../../util/text.js';
 import { isRecord } from '../../util/values.js';
 import { parseJson, TOO_DEEP, tokenCount } from '../json.js';
-import type { End, Part } from '../resident/reply.js';
+import type { End, ReplyPart } from '../resident/reply.js';
 
 /** Reads one line from a worker. A blank one is `null`, and a bad one throws with a clause. */
-export function parseLine(bytes: Buffer): { id: number; part: Part } | null {
+export function parseLine(bytes: Buffer): { id: number; part: ReplyPart } | null {
   const line = bytes.toString();
   if (line.trim() === '') return null;
   const bad = (flaw: string): Error => new Error(`it sent a line ${flaw}: ${oneLine(line, 120)}`);

@@ -1,22 +1,22 @@
 import type { Socket } from 'node:net';
 import { stringifyExact } from '../../util/json-exact.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import { ResidentLink } from '../resident/connection.js';
+import { ResidentConnection } from '../resident/connection.js';
 import { MAX_REPLY_BYTES, MAX_REPLY_SIZE } from '../resident/reply.js';
 import { ResidentTarget } from '../resident/resident-target.js';
-import type { Job } from '../target.js';
+import type { SampleAttempt } from '../target.js';
 import { parseLine } from './lines.js';
 
 const NEWLINE = 0x0a;
 
 /** Serves samples through resident processes that take and answer JSON lines. */
 export class SocketTarget extends ResidentTarget {
-  protected link(socket: Socket, endpoint: Endpoint): ResidentLink {
+  protected link(socket: Socket, endpoint: Endpoint): ResidentConnection {
     return new LineLink(socket, endpoint, this.host);
   }
 }
 
-class LineLink extends ResidentLink {
+class LineLink extends ResidentConnection {
   private unfinished: Buffer[] = [];
   private unfinishedBytes = 0;
 
@@ -24,7 +24,7 @@ class LineLink extends ResidentLink {
     return { state: 'ready' };
   }
 
-  protected encode({ sample, row }: Job): string {
+  protected encode({ sample, row }: SampleAttempt): string {
     return `${stringifyExact({ id: sample, input: row.input ?? null })}\n`;
   }
 

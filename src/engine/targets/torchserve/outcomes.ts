@@ -2,7 +2,7 @@ import type { SampleError } from '../../protocol/attempt.js';
 import type { TorchServePlan } from '../../protocol/plan.js';
 import { oneLine } from '../../util/text.js';
 import type { Readiness } from '../../workers/endpoint.js';
-import type { Part } from '../resident/reply.js';
+import type { ReplyPart } from '../resident/reply.js';
 import type { Frame, Prediction } from './frame-reader.js';
 
 const HANDLER_FAILED = 503;
@@ -10,7 +10,7 @@ const HANDLER_FAILED = 503;
 const OUT_OF_RESOURCES = 507;
 
 /** What one prediction of a frame means for its sample. */
-export function partOf(frame: Frame, prediction: Prediction, worker: string): Omit<Part, 'bytes'> {
+export function partOf(frame: Frame, prediction: Prediction, worker: string): Omit<ReplyPart, 'bytes'> {
   const { status, reason, more, body } = prediction;
   if (frame.code >= 400) return { chunk: null, end: { error: raised(frame, worker) } };
   if (status >= 400) {

@@ -4,9 +4,9 @@ import type { TorchServePlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import { ResidentLink } from '../resident/connection.js';
+import { ResidentConnection } from '../resident/connection.js';
 import { ResidentTarget } from '../resident/resident-target.js';
-import type { Job, TargetHost } from '../target.js';
+import type { SampleAttempt, TargetHost } from '../target.js';
 import { type Frame, FrameReader } from './frame-reader.js';
 import { loadOutcome, partOf } from './outcomes.js';
 import { encodeLoad, encodePredict } from './requests.js';
@@ -28,7 +28,7 @@ export class TorchServeTarget extends ResidentTarget {
     super(host);
   }
 
-  protected link(socket: Socket, endpoint: Endpoint): ResidentLink {
+  protected link(socket: Socket, endpoint: Endpoint): ResidentConnection {
     // Card 0 may be someone else's, so it is not taken unasked; but figures from the CPU must not pass for a GPU's.
     if (!this.pinned && GPU_DRIVERS.some((path) => existsSync(path))) this.host.warn(NO_GPU_GIVEN);
     // A pinned worker sees only its own GPUs, numbered from 0.
@@ -36,7 +36,7 @@ export class TorchServeTarget extends ResidentTarget {
   }
 }
 
-class FrameLink extends ResidentLink {
+class FrameLink extends ResidentConnection {
   private readonly reader = new FrameReader((frame, bytes, atMs) => this.take(frame, bytes, atMs));
   /** Takes the outcome of the load request. `null` once the model is loaded. */
   private loading: ((outcome: Frame | string) => void) | null = null;
@@ -63,7 +63,7 @@ class FrameLink extends ResidentLink {
     });
   }
 
-  protected encode({ sample, row }: Job): Buffer {
+  protected encode({ sample, row }: SampleAttempt): Buffer {
     return encodePredict(String(sample), row.input);
   }
 

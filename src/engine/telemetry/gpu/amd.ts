@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { divided, mebibytes } from '../../util/nullable-math.js';
 import { oneLine } from '../../util/text.js';
 import { listFolder, orNull, readNumber, readText, systemPath } from '../host/system-files.js';
-import { type CardProcess, type GpuCard, type GpuSource, unknownCard } from './source.js';
+import { type DeviceProcess, type GpuDevice, type GpuSource, unknownDevice } from './source.js';
 
 const AMD_VENDOR = '0x1002';
 const DRM = '/sys/class/drm';
@@ -24,7 +24,7 @@ export function openAmd(): GpuSource | null {
     origin: { kind: 'amd' },
     count: devices.length,
     devicePrefix: '/dev/kfd',
-    read: (id, full) => (devices[id] ? readCard(id, devices[id], full) : unknownCard(id)),
+    read: (id, full) => (devices[id] ? readCard(id, devices[id], full) : unknownDevice(id)),
   };
 }
 
@@ -51,12 +51,12 @@ function displayDevices(): AmdDevice[] {
     .map((folder) => ({ folder, kfdId: null }));
 }
 
-function readCard(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuCard {
+function readCard(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuDevice {
   const [monitor] = listFolder(join(folder, 'hwmon')) ?? [];
   const sensor = (name: string, divisor: number): number | null =>
     monitor === undefined ? null : divided(readNumber(join(folder, 'hwmon', monitor, name)), divisor);
-  const card: GpuCard = {
-    ...unknownCard(id),
+  const card: GpuDevice = {
+    ...unknownDevice(id),
     utilPercent: readNumber(join(folder, 'gpu_busy_percent')),
     memoryUsedMb: mebibytes(readNumber(join(folder, 'mem_info_vram_used'))),
     memoryTotalMb: mebibytes(readNumber(join(folder, 'mem_info_vram_total'))),
@@ -78,7 +78,7 @@ function readCard(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuC
 }
 
 /** A process has a file for every card, also for those on which it holds nothing. */
-function readProcesses(kfdId: number): CardProcess[] | null {
+function readProcesses(kfdId: number): DeviceProcess[] | null {
   const folder = systemPath(`${KFD}/proc`);
   return (
     listFolder(folder)?.flatMap((name) => {

@@ -1,5 +1,5 @@
-import { IDLE_CARD_MB, type ProcessRole, roleByName, TRIVIAL_PROCESS_MB } from '../../protocol/gpus.js';
-import type { CardProcess, GpuCard, GpuInventory } from './source.js';
+import { IDLE_GPU_MB, type ProcessRole, roleByName, TRIVIAL_PROCESS_MB } from '../../protocol/gpus.js';
+import type { DeviceProcess, GpuDevice, GpuInventory } from './source.js';
 
 /** A desktop's program holds less than this. One that also computes could be a small job, so its limit is lower. */
 const DESKTOP_MB = { drawsOnly: 1024, alsoComputes: 512 };
@@ -9,7 +9,7 @@ const WORKING_PERCENT = 50;
 const INTEGRATED_MB = 2048;
 
 /** What a process is for, if it is part of the machine's background rather than someone's work. */
-export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: CardProcess): ProcessRole | undefined {
+export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: DeviceProcess): ProcessRole | undefined {
   const isDesktop = graphics
     ? (memoryMb ?? 0) < DESKTOP_MB.drawsOnly
     : alsoGraphics && memoryMb !== null && memoryMb < DESKTOP_MB.alsoComputes;
@@ -17,7 +17,7 @@ export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: CardProcess)
 }
 
 /** Whether someone's work is on the card. */
-export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }: GpuCard): boolean {
+export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }: GpuDevice): boolean {
   const listed = processes ?? [];
   if (listed.some(isWork)) return true;
   if (listed.some(({ graphics }) => !graphics) && (utilPercent ?? 0) >= WORKING_PERCENT) return true;
@@ -25,15 +25,15 @@ export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }:
   if (unifiedMemory) return false;
   // A container hides other people's processes, but not their memory.
   const desktopMb = listed.reduce((sum, each) => sum + (roleOf(each) === 'desktop' ? (each.memoryMb ?? 0) : 0), 0);
-  return (memoryUsedMb ?? 0) - desktopMb > IDLE_CARD_MB;
+  return (memoryUsedMb ?? 0) - desktopMb > IDLE_GPU_MB;
 }
 
 /** Whether the card is the graphics of an AMD processor, which has too little memory for a worker. */
-export function isIntegrated(kind: GpuInventory['kind'], { memoryTotalMb }: GpuCard): boolean {
+export function isIntegrated(kind: GpuInventory['kind'], { memoryTotalMb }: GpuDevice): boolean {
   return kind === 'amd' && memoryTotalMb !== null && memoryTotalMb <= INTEGRATED_MB;
 }
 
 /** The size also recognises an idle MPS server whose name cannot be read, as in a container. */
-function isWork(each: CardProcess): boolean {
+function isWork(each: DeviceProcess): boolean {
   return roleOf(each) === undefined && (each.memoryMb ?? TRIVIAL_PROCESS_MB) >= TRIVIAL_PROCESS_MB;
 }

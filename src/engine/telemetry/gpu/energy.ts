@@ -1,5 +1,5 @@
 import { tenths } from '../../util/nullable-math.js';
-import type { GpuCard } from './source.js';
+import type { GpuDevice } from './source.js';
 
 /** One card's energy since the sampler opened: by the driver's counter where there is one, else from its power. */
 export class EnergyMeter {
@@ -11,7 +11,7 @@ export class EnergyMeter {
   private justCounted = false;
   private drawn: { powerW: number; atMs: number } | null = null;
 
-  add({ powerW, energyCounterJ }: Pick<GpuCard, 'powerW' | 'energyCounterJ'>, atMs: number): void {
+  add({ powerW, energyCounterJ }: Pick<GpuDevice, 'powerW' | 'energyCounterJ'>, atMs: number): void {
     const { drawn, counted } = this;
     if (powerW !== null && drawn !== null)
       this.totalJ = (this.totalJ ?? 0) + ((drawn.powerW + powerW) / 2) * ((atMs - drawn.atMs) / 1000);

@@ -1,7 +1,7 @@
 import type { GpuProcess, GpuSample } from '../../protocol/gpus.js';
 import { highestOf, meanOf } from '../../util/nullable-math.js';
 import { roleOf } from './device-use.js';
-import type { CardProcess, GpuCard } from './source.js';
+import type { DeviceProcess, GpuDevice } from './source.js';
 
 /**
  * Merges one GPU's subsamples, oldest first. Unknown values count towards neither the means nor the peaks.
@@ -9,9 +9,9 @@ import type { CardProcess, GpuCard } from './source.js';
  */
 export function mergeSubsamples(
   identity: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated'>,
-  subsamples: GpuCard[],
+  subsamples: GpuDevice[],
 ): GpuSample {
-  const all = <Key extends keyof GpuCard>(key: Key): GpuCard[Key][] => subsamples.map((card) => card[key]);
+  const all = <Key extends keyof GpuDevice>(key: Key): GpuDevice[Key][] => subsamples.map((card) => card[key]);
   const last = subsamples.at(-1);
   const reasons = all('throttleReasons').filter((value) => value !== null);
   return {
@@ -46,7 +46,7 @@ export function carryPeaks(latest: GpuSample, earlier: GpuSample | undefined): G
   };
 }
 
-function toGpuProcess(listed: CardProcess): GpuProcess {
+function toGpuProcess(listed: DeviceProcess): GpuProcess {
   const { pid, memoryMb, owner } = listed;
   const role = owner?.worker ? undefined : roleOf(listed);
   return {

@@ -3,7 +3,7 @@ import type { ThrottleReason } from '../../protocol/gpus.js';
 import { divided, mebibytes, totalOf } from '../../util/nullable-math.js';
 import { oneLine } from '../../util/text.js';
 import { type Argument, type Nvml, type NvmlFunction, STATUS } from './nvml.js';
-import { type CardProcess, type GpuCard, unknownCard } from './source.js';
+import { type DeviceProcess, type GpuDevice, unknownDevice } from './source.js';
 
 const TEXT_BYTES = 96;
 const MEMORY_V2_VERSION = 0x02000028;
@@ -42,9 +42,9 @@ export class NvidiaDevice {
     this.recordBytes = wide ? WIDEST_RECORD_BYTES : 24;
   }
 
-  read(full: boolean): GpuCard {
+  read(full: boolean): GpuDevice {
     this.handle ??= this.open();
-    const card = unknownCard(this.id);
+    const card = unknownDevice(this.id);
     const util = this.uint32('nvmlDeviceGetUtilizationRates');
     card.utilPercent = util !== null && util <= 100 ? util : null;
     card.powerW = divided(this.uint32('nvmlDeviceGetPowerUsage'), 1000);
@@ -92,7 +92,7 @@ export class NvidiaDevice {
     return bits === null ? null : THROTTLE_BITS.filter(([, mask]) => (bits & mask) !== 0n).map(([reason]) => reason);
   }
 
-  private memory(): Pick<GpuCard, 'memoryUsedMb' | 'memoryTotalMb' | 'unifiedMemory'> {
+  private memory(): Pick<GpuDevice, 'memoryUsedMb' | 'memoryTotalMb' | 'unifiedMemory'> {
     const info = this.answer;
     info.writeUInt32LE(MEMORY_V2_VERSION);
     if (this.ask('nvmlDeviceGetMemoryInfo_v2', info) === STATUS.ok) {
@@ -112,7 +112,7 @@ export class NvidiaDevice {
     return { memoryUsedMb: null, memoryTotalMb: null };
   }
 
-  private processes(): CardProcess[] | null {
+  private processes(): DeviceProcess[] | null {
     const ofKind = (kind: 'Compute' | 'MPSCompute' | 'Graphics'): Map<number, number | null> | null =>
       this.list(`nvmlDeviceGet${kind}RunningProcesses_v3`) ?? this.list(`nvmlDeviceGet${kind}RunningProcesses_v2`);
     const direct = ofKind('Compute');
@@ -122,7 +122,7 @@ export class NvidiaDevice {
     const drawing = ofKind('Graphics') ?? new Map<number, number | null>();
     // A process that does both is in both lists, with the same memory.
     return [...new Map([...computing, ...[...drawing].filter(([pid]) => !computing.has(pid))])].map(
-      ([pid, memoryMb]): CardProcess => {
+      ([pid, memoryMb]): DeviceProcess => {
         if (!drawing.has(pid)) return { pid, memoryMb };
         return computing.has(pid) ? { pid, memoryMb, alsoGraphics: true } : { pid, memoryMb, graphics: true };
       },

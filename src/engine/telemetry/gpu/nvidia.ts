@@ -2,7 +2,7 @@ import { messageOf } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
 import { NvidiaDevice } from './nvidia-device.js';
 import { Nvml, STATUS, statusCause } from './nvml.js';
-import { type GpuSource, unknownCard } from './source.js';
+import { type GpuSource, unknownDevice } from './source.js';
 
 interface NoNvidia {
   reason: string;
@@ -34,6 +34,6 @@ export function openNvidia(): GpuSource | NoNvidia {
     origin: { kind: 'nvidia', driver: hasVersion ? version.toString('latin1', 0, version.indexOf(0)) : null },
     count,
     devicePrefix: '/dev/nvidia',
-    read: (id, full) => devices[id]?.read(full) ?? unknownCard(id),
+    read: (id, full) => devices[id]?.read(full) ?? unknownDevice(id),
   };
 }

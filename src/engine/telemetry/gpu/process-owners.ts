@@ -1,12 +1,12 @@
 import { readStartTicks } from '../../processes/proc.js';
-import { markOf } from '../../processes/tags.js';
+import { treeTagOf } from '../../processes/tags.js';
 import { commandOf, userOf } from '../host/process-names.js';
 import { inContainer, listFolder, readLink, systemPath } from '../host/system-files.js';
-import type { CardProcess, Owner } from './source.js';
+import type { DeviceProcess, ProcessOwner } from './source.js';
 
 interface Known {
   startTicks: number;
-  owner: Owner;
+  owner: ProcessOwner;
 }
 
 /** Finds whose the GPUs' processes are. One that has ended keeps its owner for as long as the driver lists it. */
@@ -20,7 +20,7 @@ export class Owners {
   }
 
   /** Fills in each `owner`. With `recheck`, it also looks for PIDs that have been reused. */
-  attribute(processes: CardProcess[], recheck: boolean): void {
+  attribute(processes: DeviceProcess[], recheck: boolean): void {
     const listed = new Map<number, Known>();
     const unknown: number[] = [];
     for (const pid of new Set(processes.map((each) => each.pid))) {
@@ -54,7 +54,7 @@ export class Owners {
 }
 
 function identify(pid: number): Known | null {
-  const mark = markOf(pid);
+  const mark = treeTagOf(pid);
   const command = commandOf(pid);
   const user = userOf(pid);
   // Read last: if the process is still there, the answers above are about it.

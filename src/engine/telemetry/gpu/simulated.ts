@@ -1,5 +1,5 @@
 import { type ProcessLoad, readLoads } from '../../simulator/load-file.js';
-import type { GpuCard, GpuSource } from './source.js';
+import type { GpuDevice, GpuSource } from './source.js';
 
 const NAME = 'Simulated GPU';
 const MEMORY_TOTAL_MB = 81_920;
@@ -28,7 +28,7 @@ export class SimulatedGpus implements GpuSource {
     this.loads = readLoads(this.folder);
   }
 
-  read(id: number): GpuCard {
+  read(id: number): GpuDevice {
     const own = this.loads.filter(({ gpus }) => gpus.includes(id));
     const utilPercent = Math.min(
       100,

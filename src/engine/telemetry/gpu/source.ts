@@ -1,6 +1,6 @@
 import type { ThrottleReason } from '../../protocol/gpus.js';
 
-export interface CardProcess {
+export interface DeviceProcess {
   /** In a container this may be the host's number, so it is only ever shown. */
   pid: number;
   memoryMb: number | null;
@@ -9,10 +9,10 @@ export interface CardProcess {
   /** It both computes and draws, like a remote desktop. */
   alsoGraphics?: true;
   /** Absent if the PID is not known to be one of this machine's, as seen from here. */
-  owner?: Owner;
+  owner?: ProcessOwner;
 }
 
-export interface Owner {
+export interface ProcessOwner {
   user: string;
   command: string;
   /** Of its process tree. */
@@ -22,7 +22,7 @@ export interface Owner {
 }
 
 /** One GPU at one moment. `null` is unknown, and `Mb` is MiB. */
-export interface GpuCard {
+export interface GpuDevice {
   /** nvidia-smi's number, or ROCm's. */
   id: number;
   name: string | null;
@@ -34,7 +34,7 @@ export interface GpuCard {
   unifiedMemory?: true;
   powerW: number | null;
   throttleReasons: ThrottleReason[] | null;
-  processes: CardProcess[] | null;
+  processes: DeviceProcess[] | null;
   /** These five have no peak or mean, so only a full read asks for them. */
   powerLimitW: number | null;
   energyCounterJ: number | null;
@@ -48,7 +48,7 @@ type GpuOrigin = { kind: 'nvidia'; driver: string | null } | { kind: 'amd' } | {
 /** `reason` is a clause, such as "no NVIDIA driver is installed". */
 export type NoGpus = { kind: 'unavailable'; reason: string };
 
-export type GpuInventory = (GpuOrigin & { cards: GpuCard[] }) | NoGpus;
+export type GpuInventory = (GpuOrigin & { cards: GpuDevice[] }) | NoGpus;
 
 /** Where readings come from. Its calls may hang or crash, so only the sampler's child process makes them. */
 export interface GpuSource {
@@ -58,10 +58,10 @@ export interface GpuSource {
   readonly devicePrefix: string | null;
   /** Called before each round of the cards. */
   refresh?(): void;
-  read(id: number, full: boolean): GpuCard;
+  read(id: number, full: boolean): GpuDevice;
 }
 
-export function unknownCard(id: number): GpuCard {
+export function unknownDevice(id: number): GpuDevice {
   return {
     id,
     name: null,

@@ -11,7 +11,7 @@ import { TreeFinder } from './tree-finder.js';
 const SHORTEST_SPAN_MS = 250;
 
 /** CPU and memory of the host, the engine and the marked trees. CPU is a mean since the read before. */
-export class Machine {
+export class HostMeter {
   private readonly finder: TreeFinder | null;
   private readonly engine = new ProcessMeter(false);
   private meters = new Map<number, ProcessMeter>();

@@ -1,5 +1,5 @@
 import { readStartTicks } from '../../processes/proc.js';
-import { markOf } from '../../processes/tags.js';
+import { treeTagOf } from '../../processes/tags.js';
 import { entryPoint } from '../../util/package-files.js';
 import { listFolder, readText } from './system-files.js';
 
@@ -41,7 +41,7 @@ export class TreeFinder {
     if (!Number.isInteger(pid) || (readStartTicks(pid) ?? -1) < this.sinceTicks) return null;
     // A guardian wears a tree's mark while it starts one, and its child is a copy of it until the command runs.
     if (readText(`/proc/${pid}/cmdline`)?.includes(this.guardianScript)) return 'later';
-    const mark = markOf(pid);
+    const mark = treeTagOf(pid);
     return Number.isSafeInteger(mark) ? mark : null;
   }
 

@@ -1,22 +1,22 @@
-import type { Part } from './messages.js';
+import type { DriverPart } from './messages.js';
 
 /** Each retry of a card that still hangs costs all cards some seconds, so retries thin out quickly. */
 const GROWTH = 4;
 
 /** The parts that have hung or crashed the child. Each is left alone for a while, so that the others can be read. */
-export class Suspects {
-  private readonly aside = new Set<Part>();
-  private readonly due = new Set<Part>();
-  private readonly strikes = new Map<Part, number>();
+export class GpuQuarantine {
+  private readonly aside = new Set<DriverPart>();
+  private readonly due = new Set<DriverPart>();
+  private readonly strikes = new Map<DriverPart, number>();
 
   constructor(private readonly patience: { firstRetryMs: number; maxRetryMs: number; maxBackoffMs: number }) {}
 
-  get setAside(): Part[] {
+  get setAside(): DriverPart[] {
     return [...this.aside];
   }
 
   /** The wait starts once `victim` has gone, so that a part never holds more than one process in the kernel. */
-  blame(part: Part, victim?: Promise<void>): void {
+  blame(part: DriverPart, victim?: Promise<void>): void {
     const { firstRetryMs, maxRetryMs, maxBackoffMs } = this.patience;
     const strikes = this.strikes.get(part) ?? 0;
     this.strikes.set(part, strikes + 1);
@@ -29,7 +29,7 @@ export class Suspects {
    * A part whose wait is over, to be asked after each subsample. So the healthy cards are read between two retries,
    * however many others hang.
    */
-  release(driverIsOpen: boolean): Part | null {
+  release(driverIsOpen: boolean): DriverPart | null {
     const part = [...this.due].find((each) => driverIsOpen || each === 'driver');
     if (part === undefined) return null;
     this.due.delete(part);

@@ -2,13 +2,13 @@ import { openAmd } from '../gpu/amd.js';
 import { openNvidia } from '../gpu/nvidia.js';
 import { Owners } from '../gpu/process-owners.js';
 import { SimulatedGpus } from '../gpu/simulated.js';
-import { type GpuCard, type GpuSource, type NoGpus, unknownCard } from '../gpu/source.js';
+import { type GpuDevice, type GpuSource, type NoGpus, unknownDevice } from '../gpu/source.js';
 import { leaveTrail } from './last-call.js';
-import type { ChildMessage, ChildSettings, Part } from './messages.js';
+import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 
 /** The child's rounds of the cards. It passes over the parts that are set aside, and leaves a trail through the rest. */
 export class GpuReader {
-  private readonly setAside: Set<Part>;
+  private readonly setAside: Set<DriverPart>;
   private opened: { source: GpuSource; owners: Owners } | null = null;
 
   constructor(
@@ -22,12 +22,12 @@ export class GpuReader {
     return this.opened !== null;
   }
 
-  readmit(part: Part): void {
+  readmit(part: DriverPart): void {
     this.setAside.delete(part);
   }
 
   /** Starts the driver, and sends and returns the listing. */
-  open(): GpuCard[] | null {
+  open(): GpuDevice[] | null {
     if (this.setAside.has('driver')) return null;
     this.send({ type: 'waking', part: 'driver' });
     this.note('driver');
@@ -43,12 +43,12 @@ export class GpuReader {
     return cards;
   }
 
-  read(full: boolean, beforeCard?: (id: number) => void): GpuCard[] | null {
+  read(full: boolean, beforeCard?: (id: number) => void): GpuDevice[] | null {
     if (this.opened === null) return null;
     const { source, owners } = this.opened;
     source.refresh?.();
     const cards = Array.from({ length: source.count }, (_, id) => {
-      if (this.setAside.has(id)) return unknownCard(id);
+      if (this.setAside.has(id)) return unknownDevice(id);
       beforeCard?.(id);
       this.note(id);
       return source.read(id, full);
@@ -61,7 +61,7 @@ export class GpuReader {
     return cards;
   }
 
-  private note(part: Part | null): void {
+  private note(part: DriverPart | null): void {
     if (this.settings.withTrail) leaveTrail(part);
   }
 }

@@ -2,7 +2,7 @@ import type { Subsample } from './messages.js';
 import { type ChildOptions, SamplerChild } from './sampler-process.js';
 
 /** A second process, which never touches the driver. It reads the host for as long as the first one cannot. */
-export class HostCover {
+export class HostFallbackSampler {
   private child: SamplerChild | null = null;
   private leaving: Promise<unknown> = Promise.resolve();
 

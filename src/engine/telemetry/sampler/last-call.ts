@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Part } from './messages.js';
+import type { DriverPart } from './messages.js';
 
 /*
  * The child notes in a nameless file which part it is asking, so that a hang or crash can be blamed on one card.
@@ -14,7 +14,7 @@ const DRIVER = 1;
 const FIRST_CARD = 2;
 
 /** The file to give the child as its descriptor 3, or `null` if none can be made. Nothing is blamed then. */
-export function openTrail(): number | null {
+export function openLastCallFile(): number | null {
   try {
     const path = join(tmpdir(), `benchtop-sampler-${randomUUID()}`);
     const fd = openSync(path, 'wx+', 0o600);
@@ -26,7 +26,7 @@ export function openTrail(): number | null {
 }
 
 /** The part that the child was asking last, if it has not come back from it. */
-export function closeTrail(fd: number): Part | null {
+export function closeTrail(fd: number): DriverPart | null {
   const code = new Uint32Array(1);
   readSync(fd, code, 0, code.byteLength, 0);
   closeSync(fd);
@@ -35,7 +35,7 @@ export function closeTrail(fd: number): Part | null {
   return last === DRIVER ? 'driver' : last - FIRST_CARD;
 }
 
-export function leaveTrail(part: Part | null): void {
+export function leaveTrail(part: DriverPart | null): void {
   const code = typeof part === 'number' ? FIRST_CARD + part : part === 'driver' ? DRIVER : NOTHING;
   try {
     writeSync(CHILD_FD, Uint32Array.of(code), 0, Uint32Array.BYTES_PER_ELEMENT, 0);

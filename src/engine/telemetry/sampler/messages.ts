@@ -1,8 +1,8 @@
 import type { HostUse, ProcessUse } from '../../protocol/gpus.js';
-import type { GpuCard, GpuInventory } from '../gpu/source.js';
+import type { GpuDevice, GpuInventory } from '../gpu/source.js';
 
 /** What can hang or crash the child: a card by its number, or the driver as it starts. */
-export type Part = number | 'driver';
+export type DriverPart = number | 'driver';
 
 /** The child's only argument, as JSON. */
 export interface ChildSettings {
@@ -17,7 +17,7 @@ export interface ChildSettings {
   /** Whether descriptor 3 is the trail. If not, it may be any file that Node has opened. */
   withTrail: boolean;
   /** Left alone until the parent asks for a retry. */
-  setAside: Part[];
+  setAside: DriverPart[];
 }
 
 export interface TreeUse extends ProcessUse {
@@ -34,7 +34,7 @@ export interface Subsample {
   type: 'subsample';
   monotonicMs: number;
   /** `null` while there is no driver to ask. */
-  gpus: GpuCard[] | null;
+  gpus: GpuDevice[] | null;
   /** Comes with the subsample that ends a reading. */
   machine?: MachineUse;
   /** The number of the probe that this answers. */
@@ -44,10 +44,10 @@ export interface Subsample {
 /** The child lists the GPUs, then sends each subsample as it is taken, so that a crash loses no peak. */
 export type ChildMessage =
   /** The next call is the first to this part, and may be slow. */
-  { type: 'waking'; part: Part } | { type: 'inventory'; inventory: GpuInventory } | Subsample;
+  { type: 'waking'; part: DriverPart } | { type: 'inventory'; inventory: GpuInventory } | Subsample;
 
 export type ParentMessage =
   | { type: 'probe'; probe: number }
-  | { type: 'retry'; part: Part }
+  | { type: 'retry'; part: DriverPart }
   /** Asks for one last subsample, after which the child exits. */
   | { type: 'finish' };

@@ -2,7 +2,7 @@ import { type GpuSample, type GpuStatus, isUnreadable, type ResourceReading } fr
 import { fromMonotonic } from '../../util/clock.js';
 import { EnergyMeter } from '../gpu/energy.js';
 import { carryPeaks, mergeSubsamples } from '../gpu/merge.js';
-import { type GpuCard, unknownCard } from '../gpu/source.js';
+import { type GpuDevice, unknownDevice } from '../gpu/source.js';
 import type { MachineUse, Subsample } from './messages.js';
 import { type TreePeak, treePeaks, workerUses } from './worker-use.js';
 
@@ -24,7 +24,7 @@ export class Readings {
   /** The last reading, until the flow is interrupted. */
   fresh: ResourceReading | null = null;
   private simulated = false;
-  private pending: GpuCard[][] = [];
+  private pending: GpuDevice[][] = [];
   private lastStampMs = 0;
   private readonly meters = new Map<number, EnergyMeter>();
   private readonly byId = new Map<number, GpuStatus>();
@@ -36,14 +36,14 @@ export class Readings {
   }
 
   /** A card that a restarted driver no longer lists stays, with its peaks. */
-  setCards(cards: GpuCard[], simulated: boolean): void {
+  setCards(cards: GpuDevice[], simulated: boolean): void {
     this.simulated = simulated;
     for (const { id } of cards) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
   }
 
   add({ gpus, monotonicMs }: Subsample): void {
     for (const [id, meter] of this.meters)
-      meter.add(gpus?.find((card) => card.id === id) ?? unknownCard(id), monotonicMs);
+      meter.add(gpus?.find((card) => card.id === id) ?? unknownDevice(id), monotonicMs);
     for (const card of gpus ?? []) {
       // Asked now, because the tree may be forgotten by the end of the reading.
       for (const { owner } of card.processes ?? []) if (owner) owner.worker = this.workerOf(owner.mark);
@@ -52,7 +52,7 @@ export class Readings {
     this.lastStampMs = monotonicMs;
   }
 
-  samplesOf(subsamples: GpuCard[][]): GpuSample[] {
+  samplesOf(subsamples: GpuDevice[][]): GpuSample[] {
     const cards = subsamples.flat();
     return [...this.meters.keys()].map((gpu_id) => {
       const own = cards.filter(({ id }) => id === gpu_id);

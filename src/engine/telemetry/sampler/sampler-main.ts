@@ -1,6 +1,6 @@
 import koffi from 'koffi';
 import { monotonicMs } from '../../util/clock.js';
-import { Machine } from '../host/host-meter.js';
+import { HostMeter } from '../host/host-meter.js';
 import { GpuReader } from './gpu-reader.js';
 import type { ChildMessage, ChildSettings, ParentMessage, Subsample } from './messages.js';
 
@@ -12,7 +12,7 @@ main(JSON.parse(process.argv[2] ?? '') as ChildSettings);
 function main(settings: ChildSettings): void {
   dieWithParent(settings.parentPid);
   const gpus = new GpuReader(settings, send);
-  const machine = new Machine(settings);
+  const machine = new HostMeter(settings);
   // Reading the host is asynchronous, and nothing may overtake it.
   let queue = Promise.resolve();
   const inTurn = (task: () => void | Promise<void>): void => {

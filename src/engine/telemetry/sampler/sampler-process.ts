@@ -2,8 +2,8 @@ import type { Socket } from 'node:net';
 import { execa, type Options, type ResultPromise } from 'execa';
 import { entryPoint } from '../../util/package-files.js';
 import { oneLine } from '../../util/text.js';
-import { closeTrail, openTrail } from './last-call.js';
-import type { ChildMessage, ChildSettings, ParentMessage, Part } from './messages.js';
+import { closeTrail, openLastCallFile } from './last-call.js';
+import type { ChildMessage, ChildSettings, DriverPart, ParentMessage } from './messages.js';
 
 const WATCH_TICK_MS = 250;
 const FINISH_WAIT_MS = 1000;
@@ -19,7 +19,7 @@ export interface ChildOptions {
   limits: { startMs: number; driverMs(): number; wakeMs: number; hangMs: number };
   onMessage(message: ChildMessage): void;
   /** Called once, when it hangs or ends. A process that is stuck in the kernel can outlast this by any time. */
-  onSilent(reason: string, culprit: Part | null): void;
+  onSilent(reason: string, culprit: DriverPart | null): void;
 }
 
 /** One life of the sampler's process, under a watchdog. It does not keep this process alive. */
@@ -28,7 +28,7 @@ export class SamplerChild {
   readonly ended: Promise<void>;
   private readonly subprocess: ResultPromise;
   private readonly watchdog: NodeJS.Timeout;
-  private readonly trail = openTrail();
+  private readonly trail = openLastCallFile();
   private state: 'starting' | 'sampling' | 'silent' = 'starting';
   private patienceLeftMs: number;
   private errorOutput = '';

@@ -6,15 +6,15 @@ import {
   type SamplerHealth,
   withoutCurrentValues,
 } from '../../protocol/gpus.js';
-import { spoken } from '../../util/format.js';
+import { formatDuration } from '../../util/format.js';
 import type { GpuInventory } from '../gpu/source.js';
 import { DriverStart } from './driver-start.js';
-import { Suspects } from './gpu-quarantine.js';
-import { HostCover } from './host-fallback.js';
-import type { ChildMessage, Part, Subsample } from './messages.js';
+import { GpuQuarantine } from './gpu-quarantine.js';
+import { HostFallbackSampler } from './host-fallback.js';
+import type { ChildMessage, DriverPart, Subsample } from './messages.js';
 import { type ReadingOptions, Readings } from './readings.js';
 import { type ChildOptions, HUNG, SamplerChild } from './sampler-process.js';
-import { PATIENCE } from './timeouts.js';
+import { TIMEOUTS } from './timeouts.js';
 import type { TreePeak } from './worker-use.js';
 
 export type { GpuInventory, TreePeak };
@@ -32,18 +32,18 @@ export interface SamplerOptions extends ReadingOptions {
   withTrees?: boolean;
   /** Lets the program end while the sampler is open. */
   background?: boolean;
-  patience?: Partial<typeof PATIENCE>;
+  patience?: Partial<typeof TIMEOUTS>;
 }
 
 /** Samples the box from its construction until `close`, in a child process, because a driver can hang or crash. */
 export class ResourceSampler {
   /** Hears why the GPUs, which are known to be there, go or went unread. */
   onOutage: (reason: string) => void = () => {};
-  private readonly patience: typeof PATIENCE;
+  private readonly patience: typeof TIMEOUTS;
   private readonly readings: Readings;
-  private readonly suspects: Suspects;
+  private readonly suspects: GpuQuarantine;
   private readonly driverStart: DriverStart;
-  private readonly cover = new HostCover((subsample) => this.record(subsample));
+  private readonly cover = new HostFallbackSampler((subsample) => this.record(subsample));
   private readonly settled: Promise<void>;
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly probes = new Map<number, (gpus: GpuSample[] | null) => void>();
@@ -58,9 +58,9 @@ export class ResourceSampler {
   private closing: Promise<void> | null = null;
 
   constructor(private readonly options: SamplerOptions) {
-    this.patience = { ...PATIENCE, ...options.patience };
+    this.patience = { ...TIMEOUTS, ...options.patience };
     this.readings = new Readings(options);
-    this.suspects = new Suspects(this.patience);
+    this.suspects = new GpuQuarantine(this.patience);
     this.driverStart = new DriverStart(this.patience);
     this.settled = new Promise((resolve) => {
       this.settle = resolve;
@@ -68,7 +68,7 @@ export class ResourceSampler {
     const { inventoryMs, listingMs } = this.patience;
     const stopWaiting = (afterMs: number): void => {
       if (this.state.state === 'loading') {
-        this.fail(`the GPU driver did not answer within ${spoken(afterMs)}`);
+        this.fail(`the GPU driver did not answer within ${formatDuration(afterMs)}`);
         this.cover.start(this.childOptions());
       }
       this.settle();
@@ -149,7 +149,7 @@ export class ResourceSampler {
     };
   }
 
-  private recover(reason: string, culprit: Part | null): void {
+  private recover(reason: string, culprit: DriverPart | null): void {
     this.readings.interrupt();
     for (const answer of this.probes.values()) answer(null);
     if (this.closing !== null) return;

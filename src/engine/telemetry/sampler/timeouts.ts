@@ -1,5 +1,5 @@
 /** How long the sampler waits for each thing. */
-export const PATIENCE = {
+export const TIMEOUTS = {
   /** For the first listing: until the driver has started, and in all, since some cards may hang. */
   inventoryMs: 6000,
   listingMs: 30_000,

@@ -1,6 +1,6 @@
 import type { GpuSample, WorkerUse } from '../../protocol/gpus.js';
 import { totalOf } from '../../util/nullable-math.js';
-import type { GpuCard } from '../gpu/source.js';
+import type { GpuDevice } from '../gpu/source.js';
 import type { TreeUse } from './messages.js';
 
 export interface TreePeak {
@@ -9,7 +9,7 @@ export interface TreePeak {
 }
 
 /** Each marked tree's highest GPU memory in any one subsample, summed over its processes and cards. */
-export function treePeaks(subsamples: GpuCard[][]): TreePeak[] {
+export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   const peaks = new Map<number, number>();
   for (const cards of subsamples) {
     const sums = new Map<number, number>();

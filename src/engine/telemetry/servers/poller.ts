@@ -8,7 +8,7 @@ const REQUEST_LIMIT_MS = 10_000;
 const COMMON_PATH = '/metrics';
 const TRTLLM_PATH = '/prometheus/metrics';
 
-export interface ServerWatcherOptions {
+export interface ServerPollerOptions {
   /** `path` starts at the server's root. */
   get(path: string, signal: AbortSignal): Promise<{ status: number; body: string }>;
   /** Whether benchtop started the server. Only then may it take iteration records, which reading removes. */
@@ -19,7 +19,7 @@ export interface ServerWatcherOptions {
 }
 
 /** Polls one server's own metrics. A server that has none is asked ever more rarely. */
-export class ServerWatcher {
+export class ServerPoller {
   private readonly timer = setInterval(() => void this.tick(), POLL_INTERVAL_MS).unref();
   private request: AbortController | null = null;
   private closed = false;
@@ -30,7 +30,7 @@ export class ServerWatcher {
   private misses = 0;
   private pollsToSkip = 0;
 
-  constructor(private readonly options: ServerWatcherOptions) {
+  constructor(private readonly options: ServerPollerOptions) {
     this.destructive = options.own ? false : null;
   }
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { CONTROL_SOCKET, FILES } from '../../../engine/protocol/session-folder.js';
 import { BenchtopError, fileCause } from '../../../engine/util/errors.js';
-import { gib } from '../../../engine/util/format.js';
+import { formatGib } from '../../../engine/util/format.js';
 import { sessionsHome } from '../../../engine/util/home.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
 import type { Finding } from './finding.js';
@@ -21,10 +21,10 @@ export async function checkHome(withDatabase: boolean): Promise<Finding[]> {
   let trial: string | undefined;
   try {
     trial = mkdtempSync(join(parent, '.benchtop-doctor-'));
-    writeFileSync(join(trial, FILES.card), '{}');
+    writeFileSync(join(trial, FILES.manifest), '{}');
     const { bavail, bsize } = statfsSync(trial);
     const freeMb = (bavail * bsize) / 2 ** 20;
-    const seen = `${home} can be written to, with ${gib(freeMb)} GiB free`;
+    const seen = `${home} can be written to, with ${formatGib(freeMb)} GiB free`;
     return [
       freeMb >= ROOMY_MB
         ? { subject, verdict: 'ok', seen }

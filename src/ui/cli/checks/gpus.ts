@@ -2,7 +2,7 @@ import { type GpuStatus, isUnreadable } from '../../../engine/protocol/gpus.js';
 import { isIntegrated } from '../../../engine/telemetry/gpu/device-use.js';
 import { inContainer } from '../../../engine/telemetry/host/system-files.js';
 import { type GpuInventory, ResourceSampler } from '../../../engine/telemetry/sampler/sampler.js';
-import { counted } from '../../../engine/util/format.js';
+import { pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { inheritedBound } from '../../../engine/workers/visible-devices.js';
 import { idList } from '../../widgets/numbers.js';
@@ -34,7 +34,7 @@ export async function checkGpus(): Promise<Finding[]> {
   const integrated = inventory.cards.filter((card) => isIntegrated(inventory.kind, card)).map(({ id }) => id);
   const names = [...new Set(gpus.flatMap(({ name }) => name ?? []))].join(', ') || 'unnamed';
   const driver = 'driver' in inventory && inventory.driver ? `; driver ${inventory.driver}` : '';
-  const seen = `${counted(gpus.length, 'GPU')}: ${names}${driver}`;
+  const seen = `${pluralize(gpus.length, 'GPU')}: ${names}${driver}`;
   const advice = `GPU ${idList(lost)} cannot be read, so --gpus free and all leave it out. See what nvidia-smi says.`;
   return [
     lost.length === 0 ? { subject: 'GPUs', verdict: 'ok', seen } : { subject: 'GPUs', verdict: 'warn', seen, advice },

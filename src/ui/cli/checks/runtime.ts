@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { logoutWarning } from '../../../engine/daemon/logout.js';
-import { grouped } from '../../../engine/util/format.js';
+import { formatInteger } from '../../../engine/util/format.js';
 import { packageFile } from '../../../engine/util/package-files.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { Finding } from './finding.js';
@@ -46,7 +46,7 @@ export function checkFileLimit(): Finding {
   // Node has raised its own limit as far as it may by now, as an engine does.
   const limit = Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1]);
   if (Number.isNaN(limit)) return { subject: 'open files', verdict: 'note', seen: 'the limit is unknown' };
-  const seen = `up to ${grouped(limit)}`;
+  const seen = `up to ${formatInteger(limit)}`;
   if (limit >= ROOMY_FILE_LIMIT) return { subject: 'open files', verdict: 'ok', seen };
   const advice = 'Each request in flight takes one. For a higher load, have the hard limit raised (ulimit -Hn).';
   return { subject: 'open files', verdict: 'warn', seen, advice };

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { becomeSubreaper, readLockLimit } from '../../../engine/processes/libc.js';
 import { readProcess } from '../../../engine/processes/proc.js';
-import { makeMark, newFamily, withMark } from '../../../engine/processes/tags.js';
+import { makeTreeTag, newSessionTag, withTreeTag } from '../../../engine/processes/tags.js';
 import type { Finding } from './finding.js';
 
 /** Leaves an orphan, which ends by itself once its pipe closes. */
@@ -11,8 +11,10 @@ const ORPHAN = '{ read -r line <&3; } >/dev/null & echo $!';
 /** Makes an orphan as a careless worker would, and sees whether it can still be found. */
 export async function checkTrees(): Promise<Finding[]> {
   becomeSubreaper();
-  const mark = makeMark(newFamily(), 0);
-  const shell = withMark(mark, () => spawn('/bin/sh', ['-c', ORPHAN], { stdio: ['ignore', 'pipe', 'ignore', 'pipe'] }));
+  const mark = makeTreeTag(newSessionTag(), 0);
+  const shell = withTreeTag(mark, () =>
+    spawn('/bin/sh', ['-c', ORPHAN], { stdio: ['ignore', 'pipe', 'ignore', 'pipe'] }),
+  );
   const [[output]] = await Promise.all([shell.stdout ? once(shell.stdout, 'data') : [''], once(shell, 'exit')]);
   const pid = Number(String(output));
   const adopted = readProcess(pid)?.parent === process.pid;

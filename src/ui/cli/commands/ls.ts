@@ -1,7 +1,7 @@
 import { listSessions } from '../../../engine/client/find-session.js';
 import { publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { clock, grouped } from '../../../engine/util/format.js';
+import { formatClock, formatInteger } from '../../../engine/util/format.js';
 import type { Args } from '../command.js';
 import { print, printJson, table } from '../output/print.js';
 
@@ -27,15 +27,15 @@ function asJson(snapshot: Snapshot): object {
 
 function asRow({ session, state, started_at, host, elapsed_s, samples }: Snapshot): string[] {
   const local = new Date(started_at - new Date(started_at).getTimezoneOffset() * 60_000);
-  const ended = grouped(samples.completed + samples.failed + samples.cancelled);
+  const ended = formatInteger(samples.completed + samples.failed + samples.cancelled);
   return [
     session,
     state,
     local.toISOString().slice(0, 16).replace('T', ' '),
     host,
-    clock(elapsed_s),
-    samples.planned === null ? ended : `${ended}/${grouped(samples.planned)}`,
-    grouped(samples.completed),
-    grouped(samples.failed),
+    formatClock(elapsed_s),
+    samples.planned === null ? ended : `${ended}/${formatInteger(samples.planned)}`,
+    formatInteger(samples.completed),
+    formatInteger(samples.failed),
   ];
 }

@@ -27,7 +27,7 @@ function remove({ session, folder }: Snapshot): string {
   const link = join(sessionsHome(), session);
   const linked = existsSync(link) && lstatSync(link).isSymbolicLink() && realpathSync(link) === folder;
   // The card goes last, so that a session which is only half deleted can still be named.
-  const files = [...Object.values(FILES).filter((file) => file !== FILES.card), FILES.card];
+  const files = [...Object.values(FILES).filter((file) => file !== FILES.manifest), FILES.manifest];
   for (const file of files) rmSync(join(folder, file), { recursive: true, force: true });
   if (linked) rmSync(link);
   if (readdirSync(folder).length > 0) return `Deleted ${session}. The other files in ${folder} are kept.`;

@@ -1,7 +1,14 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { hasEnded, publicStatus, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
-import { amount, gibibytes, grouped, percent, UNKNOWN, whole } from '../../../engine/util/format.js';
+import {
+  formatCompact,
+  formatInteger,
+  formatPercent,
+  formatWhole,
+  gibibytes,
+  UNKNOWN,
+} from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { lostWords, otherUsers, whyNoGpus } from '../../widgets/gpu-words.js';
 import { metricWords } from '../../widgets/metrics.js';
@@ -25,16 +32,16 @@ function formatStatus(snapshot: Snapshot): string {
     worker.state,
     String(worker.pid ?? UNKNOWN),
     worker.gpus.join(',') || UNKNOWN,
-    ...[worker.in_flight, worker.completed, worker.failed, worker.restarts].map(grouped),
+    ...[worker.in_flight, worker.completed, worker.failed, worker.restarts].map(formatInteger),
     worker.url ?? UNKNOWN,
     worker.note ?? '',
   ]);
   const gpus = snapshot.gpus.map((gpu) => [
     `${gpu.gpu_id} ${gpu.name ?? ''}`,
-    ...[gpu.util_percent, gpu.peak_util_percent].map(percent),
+    ...[gpu.util_percent, gpu.peak_util_percent].map(formatPercent),
     ...[gpu.memory_used_mb, gpu.peak_memory_used_mb, gpu.memory_total_mb].map(gibibytes),
-    whole(gpu.power_w ?? null, ' W'),
-    whole(gpu.temperature_c ?? null, '°C'),
+    formatWhole(gpu.power_w ?? null, ' W'),
+    formatWhole(gpu.temperature_c ?? null, '°C'),
     gpu.throttle_reasons ? gpu.throttle_reasons.join(',') || 'no' : UNKNOWN,
   ]);
   const others = hasEnded(snapshot.state) ? '' : otherUsers(snapshot.gpus);
@@ -56,7 +63,7 @@ function formatStatus(snapshot: Snapshot): string {
     lostWords(sampler) && `${lostWords(sampler)}.`,
     others && `Someone else is on the GPUs: ${others}`,
     host &&
-      `Host: CPU ${percent(host.cpu_percent)}, memory ${gibibytes(host.memory_rss_mb)} of ${gibibytes(host.memory_total_mb)} GiB`,
+      `Host: CPU ${formatPercent(host.cpu_percent)}, memory ${gibibytes(host.memory_rss_mb)} of ${gibibytes(host.memory_total_mb)} GiB`,
     snapshot.state === 'interrupted' && 'Until its report is rebuilt, these counts may lag its last two seconds.',
     snapshot.failure,
     `Files: ${snapshot.folder}`,
@@ -71,11 +78,11 @@ function useTable(workers: WorkerView[]): string {
     .filter(({ server, memory_rss_mb }) => server || memory_rss_mb)
     .map(({ id, server, cpu_percent, memory_rss_mb, gpu_memory_mb }) => [
       id,
-      percent(cpu_percent),
+      formatPercent(cpu_percent),
       ...[memory_rss_mb, gpu_memory_mb].map(gibibytes),
-      amount(server?.waiting ?? null),
-      amount(server?.running ?? null),
-      percent(server?.kv_cache_percent ?? null),
+      formatCompact(server?.waiting ?? null),
+      formatCompact(server?.running ?? null),
+      formatPercent(server?.kv_cache_percent ?? null),
     ]);
   return rows.length === 0
     ? ''

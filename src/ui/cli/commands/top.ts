@@ -1,6 +1,6 @@
 import { publicStatus } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { lookOf } from '../../terminal/theme.js';
+import { themeOf } from '../../terminal/theme.js';
 import { topPage } from '../../top/frame.js';
 import { showTop } from '../../top/screen.js';
 import { type BoxView, ownersOf } from '../../top/view.js';
@@ -17,7 +17,7 @@ export async function top({ flags }: Args): Promise<number> {
   if (flags.json) printJson(asJson(await lookAtBox()));
   else if (flags.once || !drawable || !stdin.isTTY) {
     const columns = stdout.columns || PIPED_COLUMNS;
-    const look = { ...lookOf(), ...(drawable ? {} : { colour: false }) };
+    const look = { ...themeOf(), ...(drawable ? {} : { colour: false }) };
     const rows = topPage(await lookAtBox(), columns).map((line) => paint(line, columns, look));
     stdout.write(rows.map((row) => `${row.trimEnd()}\n`).join(''));
   } else {

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
-import { readCard } from '../../../engine/store/manifest.js';
+import { readManifest } from '../../../engine/store/manifest.js';
 import { sessionsHome } from '../../../engine/util/home.js';
 import { attempt, isLive } from '../live-sessions.js';
 
@@ -41,8 +41,8 @@ function readAll(): Known[] {
 
 function read(folder: string): Known | null {
   return attempt(() => {
-    if (!statSync(join(folder, FILES.card)).isFile()) return null;
-    const card = readCard(folder);
+    if (!statSync(join(folder, FILES.manifest)).isFile()) return null;
+    const card = readManifest(folder);
     return typeof card.snapshot.session === 'string' ? { ...card.snapshot, isLive: isLive(card) } : null;
   });
 }

@@ -1,4 +1,4 @@
-import type { Change, Comparison, StageComparison } from '../../../engine/compare/comparison.js';
+import type { Comparison, FigureChange, StageComparison } from '../../../engine/compare/comparison.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import {
@@ -45,7 +45,7 @@ export function comparisonMarkdown(comparison: Comparison): string {
 
 function figureTable({ figures }: StageComparison): string {
   if (figures.length === 0) return '';
-  const cells = (change: Change): string[] =>
+  const cells = (change: FigureChange): string[] =>
     changeCells(change).map((cell) => (cell === 'better' || cell === 'worse' ? `**${cell}**` : cell));
   const rows = [['figure', ...COLUMNS], ['---', '--:', '--:', '--:', '--:', '---'], ...figures.map(cells)];
   return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');

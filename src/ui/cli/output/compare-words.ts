@@ -1,6 +1,6 @@
 import {
-  type Change,
   type Comparison,
+  type FigureChange,
   figureName,
   type Gate,
   higherIsBetter,
@@ -9,7 +9,7 @@ import {
   type StageSide,
 } from '../../../engine/compare/comparison.js';
 import { loadName } from '../../../engine/compare/stages.js';
-import { counted, duration, figure, grouped, UNKNOWN } from '../../../engine/util/format.js';
+import { formatFigure, formatInteger, formatTime, pluralize, UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 
 /* What the table and the Markdown both say. */
@@ -37,21 +37,21 @@ export function stageTitle({ a, b }: StageComparison): string {
   const part = (name: string, side: StageSide | null): string =>
     side === null
       ? `no partner in ${name}`
-      : `${name} completed ${grouped(side.completed)} in stage ${side.stages.join('+')}`;
+      : `${name} completed ${formatInteger(side.completed)} in stage ${side.stages.join('+')}`;
   return `${[...loads].join(' against ')}: ${part('A', a)}, ${part('B', b)}`;
 }
 
 /** The figure's name, then a cell for each of `COLUMNS`. */
-export function changeCells({ figure: key, a, b, change, interval, verdict, samples_needed }: Change): string[] {
+export function changeCells({ figure: key, a, b, change, interval, verdict, samples_needed }: FigureChange): string[] {
   const isShare = key === 'error_rate';
   const value = (each: number | null): string => {
     if (each === null) return UNKNOWN;
     if (isShare) return `${Number((100 * each).toPrecision(3))}%`;
-    return higherIsBetter(key) ? figure(each) : duration(each);
+    return higherIsBetter(key) ? formatFigure(each) : formatTime(each);
   };
   const moved = (share: number): string => {
     if (isShare) return `${signed(100 * share)} pt`;
-    return 1 + share >= MULTIPLE_FROM ? `×${figure(1 + share)}` : `${signed(100 * share)}%`;
+    return 1 + share >= MULTIPLE_FROM ? `×${formatFigure(1 + share)}` : `${signed(100 * share)}%`;
   };
   const range = ([low, high]: [number, number]): string =>
     !isShare && low > 0 && 1 + high > OPEN_FROM * (1 + (change ?? 0))
@@ -63,14 +63,15 @@ export function changeCells({ figure: key, a, b, change, interval, verdict, samp
     value(b),
     change === null ? UNKNOWN : moved(change),
     interval === null ? UNKNOWN : range(interval),
-    samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${grouped(samples_needed)} samples`,
+    samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${formatInteger(samples_needed)} samples`,
   ];
 }
 
 export function conclusion({ stages, confidence }: Comparison): string[] {
   const verdicts = stages.flatMap(({ figures }) => figures.map(({ verdict }) => verdict));
   if (verdicts.length === 0) return ['Nothing could be compared.'];
-  const count = (...wanted: Change['verdict'][]): number => verdicts.filter((each) => wanted.includes(each)).length;
+  const count = (...wanted: FigureChange['verdict'][]): number =>
+    verdicts.filter((each) => wanted.includes(each)).length;
   const short = count('too_few_samples', 'never_settled');
   // A p99 takes a thousand samples, which its own row says.
   const needs = stages
@@ -81,7 +82,7 @@ export function conclusion({ stages, confidence }: Comparison): string[] {
       (short > 0 ? `, ${short} with no interval.` : '.'),
     ...(needs.length > 0
       ? [
-          `There is too little data to judge ${counted(needs.length, 'figure')} besides the p99s. Run both for about ${grouped(Math.max(...needs))} samples.`,
+          `There is too little data to judge ${pluralize(needs.length, 'figure')} besides the p99s. Run both for about ${formatInteger(Math.max(...needs))} samples.`,
         ]
       : []),
     `The intervals (${100 * confidence}% over all) cover the noise within these runs, not the drift between runs.`,
@@ -115,6 +116,6 @@ export function gateLines({ gate }: Comparison): string[] {
 
 function signed(percent: number): string {
   const size = Math.abs(percent);
-  const digits = size >= 99.95 ? grouped(size) : size.toFixed(size > 0 && size < 0.095 ? 2 : 1);
+  const digits = size >= 99.95 ? formatInteger(size) : size.toFixed(size > 0 && size < 0.095 ? 2 : 1);
   return `${percent < 0 ? '-' : percent > 0 ? '+' : ''}${digits}`;
 }

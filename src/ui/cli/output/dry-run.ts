@@ -1,9 +1,9 @@
-import { rehearse } from '../../../engine/plan/dry-run.js';
+import { planDryRun } from '../../../engine/plan/dry-run.js';
 import type { Launch } from '../../../engine/plan/launch.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import type { Plan } from '../../../engine/protocol/plan.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { counted, grouped, spoken } from '../../../engine/util/format.js';
+import { formatDuration, formatInteger, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { print, table } from './print.js';
 
@@ -12,10 +12,10 @@ const LINE_LENGTH = 20_000;
 
 /** Prints what `run` would do. */
 export async function dryRun(launch: Launch): Promise<number> {
-  const { plan, commands, request, warnings, refusal } = await rehearse(launch);
+  const { plan, commands, request, warnings, refusal } = await planDryRun(launch);
   const { file, rows, shuffle, detected } = plan.data;
   const source =
-    file === null ? detected : `${file}: ${counted(rows, 'row')}${shuffle ? ', shuffled' : ''}; ${detected}`;
+    file === null ? detected : `${file}: ${pluralize(rows, 'row')}${shuffle ? ', shuffled' : ''}; ${detected}`;
   const body = JSON.stringify(request?.body, shortened, 2)?.split('\n') ?? [];
   const sections: [string, string[]][] = [
     ['Plan', table(planRows(plan)).split('\n')],
@@ -55,7 +55,7 @@ function planRows({
     workers.command === null && target.kind === 'openai'
       ? ['Servers', target.urls.join(' ')]
       : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
-    ['Load', describeLoad(load) + (warmup > 0 ? `, after ${grouped(warmup)} to warm up` : '')],
+    ['Load', describeLoad(load) + (warmup > 0 ? `, after ${formatInteger(warmup)} to warm up` : '')],
     [
       'Steps',
       steps === null
@@ -76,14 +76,14 @@ function listed(values: object): string {
     .filter(([, value]) => value !== null && value !== false)
     .map(([key, value]) => {
       const name = key.replace(/_ms$/, '').replaceAll('_', '-');
-      return value === true ? name : `${name} ${key.endsWith('_ms') ? spoken(value) : value}`;
+      return value === true ? name : `${name} ${key.endsWith('_ms') ? formatDuration(value) : value}`;
     })
     .join(', ');
 }
 
 function shortened(_: string, value: unknown): unknown {
   if (typeof value !== 'string' || value.length <= SHOWN_LENGTH) return value;
-  return `${value.slice(0, SHOWN_LENGTH)}… (${grouped(value.length)} characters)`;
+  return `${value.slice(0, SHOWN_LENGTH)}… (${formatInteger(value.length)} characters)`;
 }
 
 function indented(line: string): string {

@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { oneLine } from '../../../engine/util/text.js';
 import { plainSymbols } from '../../terminal/ascii.js';
-import { lookOf } from '../../terminal/theme.js';
+import { themeOf } from '../../terminal/theme.js';
 
 /** Prints a result. No text that it quotes can move the cursor. */
 export function print(text: string): void {
@@ -34,7 +34,7 @@ export function table(rows: string[][], rightFrom: number = Number.POSITIVE_INFI
 }
 
 function legible(text: string): string {
-  return lookOf().ascii ? plainSymbols(text) : text;
+  return themeOf().ascii ? plainSymbols(text) : text;
 }
 
 function printable(text: string): string {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { LogTail } from '../../../engine/logs/tail.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
-import { clock, counted, duration, figure, grouped } from '../../../engine/util/format.js';
+import { formatClock, formatFigure, formatInteger, formatTime, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { say } from './print.js';
 
@@ -13,24 +13,24 @@ export function describeStart({ session, simulated, workers, load }: Snapshot): 
   const kind = simulated ? 'simulated server' : workers.every(({ remote }) => remote) ? 'server' : 'worker';
   const pinned = workers.filter(({ gpus }) => gpus.length > 0).map(({ id, gpus }) => `${gpus.join(',')} (${id})`);
   const gpus = pinned.length === 0 ? [] : [`${simulated ? 'Simulated GPUs' : 'GPUs'} taken: ${pinned.join(', ')}`];
-  return [`Session ${session}: ${counted(workers.length, kind)}, ${load}`, ...gpus];
+  return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
 }
 
 export function progressLine({ state, samples, elapsed_s, eta_s, live, warmup, step, load, stages }: Snapshot): string {
-  if (warmup !== null) return `${state}  warm-up ${grouped(warmup.issued)}/${grouped(warmup.planned)}`;
+  if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
   return [
-    `${clock(elapsed_s)} ${state}`,
+    `${formatClock(elapsed_s)} ${state}`,
     step !== null && `step ${step.number} of ${step.searching ? 'about ' : ''}${step.of}`,
     (step !== null || stages.length > 1) && load,
-    `${grouped(ended)}${samples.planned === null ? '' : `/${grouped(samples.planned)}`} ended`,
-    samples.failed > 0 && `${grouped(samples.failed)} failed`,
-    samples.cancelled > 0 && `${grouped(samples.cancelled)} cancelled`,
-    `${grouped(samples.in_flight)} in flight`,
-    !hasEnded(state) && live.samples_per_s !== null && `${figure(live.samples_per_s)} samples/s`,
-    !hasEnded(state) && live.output_tokens_per_s !== null && `${figure(live.output_tokens_per_s)} tok/s`,
-    live.ttft_ms.p50 !== null && `TTFT p50 ${duration(live.ttft_ms.p50)}`,
-    eta_s !== null && `ETA ${clock(eta_s)}`,
+    `${formatInteger(ended)}${samples.planned === null ? '' : `/${formatInteger(samples.planned)}`} ended`,
+    samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
+    samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
+    `${formatInteger(samples.in_flight)} in flight`,
+    !hasEnded(state) && live.samples_per_s !== null && `${formatFigure(live.samples_per_s)} samples/s`,
+    !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFigure(live.output_tokens_per_s)} tok/s`,
+    live.ttft_ms.p50 !== null && `TTFT p50 ${formatTime(live.ttft_ms.p50)}`,
+    eta_s !== null && `ETA ${formatClock(eta_s)}`,
   ]
     .filter(Boolean)
     .join('  ');

@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { type Distribution, loadVaries, type Report } from '../../../engine/protocol/report.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
-import { duration, figure, gibibytes, grouped, percent, UNKNOWN } from '../../../engine/util/format.js';
+import {
+  formatFigure,
+  formatInteger,
+  formatPercent,
+  formatTime,
+  gibibytes,
+  UNKNOWN,
+} from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { metricValue } from '../../widgets/metrics.js';
 import { table } from './print.js';
@@ -62,29 +69,38 @@ function totals({
     ([name, count]) => count > 0 || name === 'failed',
   );
   const tokenRate =
-    throughput.output_tokens_per_s === null ? '' : `, ${figure(throughput.output_tokens_per_s)} output tokens/s`;
-  const perJoule = energy.output_tokens_per_j === null ? '' : `, ${figure(energy.output_tokens_per_j)} output tokens/J`;
-  const count = (value: number | null): string => (value === null ? UNKNOWN : grouped(value));
+    throughput.output_tokens_per_s === null ? '' : `, ${formatFigure(throughput.output_tokens_per_s)} output tokens/s`;
+  const perJoule =
+    energy.output_tokens_per_j === null ? '' : `, ${formatFigure(energy.output_tokens_per_j)} output tokens/J`;
+  const count = (value: number | null): string => (value === null ? UNKNOWN : formatInteger(value));
   return table([
     [
       'Samples',
       [
-        `${grouped(completed)} of ${grouped(issued)} completed`,
-        ...notes.map(([name, each]) => `${grouped(each)} ${name}`),
+        `${formatInteger(completed)} of ${formatInteger(issued)} completed`,
+        ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
       ].join(', '),
     ],
-    ['Duration', `${figure(duration_s)} s${paused_s > 0 ? `, not counting ${figure(paused_s)} s paused` : ''}`],
+    [
+      'Duration',
+      `${formatFigure(duration_s)} s${paused_s > 0 ? `, not counting ${formatFigure(paused_s)} s paused` : ''}`,
+    ],
     [
       'Throughput',
-      throughput.samples_per_s === null ? UNKNOWN : `${figure(throughput.samples_per_s)} samples/s${tokenRate}`,
+      throughput.samples_per_s === null ? UNKNOWN : `${formatFigure(throughput.samples_per_s)} samples/s${tokenRate}`,
     ],
     ...(tokens.source === null
       ? []
       : [['Tokens', `${count(tokens.input)} in, ${count(tokens.output)} out (${TOKEN_SOURCES[tokens.source]})`]]),
-    ...(energy.joules === null ? [] : [['GPU energy', `${figure(energy.joules)} J${perJoule}`]]),
+    ...(energy.joules === null ? [] : [['GPU energy', `${formatFigure(energy.joules)} J${perJoule}`]]),
     ...(iterations === null
       ? []
-      : [['Iterations', `${grouped(iterations.written)} records, ${grouped(iterations.malformed)} malformed`]]),
+      : [
+          [
+            'Iterations',
+            `${formatInteger(iterations.written)} records, ${formatInteger(iterations.malformed)} malformed`,
+          ],
+        ]),
   ]);
 }
 
@@ -101,8 +117,8 @@ function latencies(report: Report): string {
     .filter(([, { count }]) => count > 0)
     .map(([name, { mean, p50, p90, p99, max, count }]) => [
       name,
-      ...[mean, p50, p90, p99, max].map(duration),
-      grouped(count),
+      ...[mean, p50, p90, p99, max].map(formatTime),
+      formatInteger(count),
     ]);
   return rows.length === 0 ? '' : table([['', 'mean', 'p50', 'p90', 'p99', 'max', 'count'], ...rows], 1);
 }
@@ -117,7 +133,7 @@ function metrics(report: Report): string {
         unit && `(${unit})`,
         ...(twins ? Object.entries(dimensions).map((pair) => pair.join('=')) : []),
       ];
-      const counted = `${grouped(count)}${non_finite > 0 ? ` + ${grouped(non_finite)} nan` : ''}`;
+      const counted = `${formatInteger(count)}${non_finite > 0 ? ` + ${formatInteger(non_finite)} nan` : ''}`;
       return [label.filter(Boolean).join(' '), ...[mean, min, max, last].map(metricValue), counted];
     });
   const more =
@@ -133,7 +149,7 @@ function servers(report: Report): string {
     ...[server.mean_waiting, server.peak_waiting, server.mean_running].map((value) =>
       value === null ? UNKNOWN : String(Number(value.toFixed(1))),
     ),
-    percent(server.peak_kv_cache_percent),
+    formatPercent(server.peak_kv_cache_percent),
   ]);
   return rows.length === 0
     ? ''
@@ -143,10 +159,10 @@ function servers(report: Report): string {
 function gpus(report: Report): string {
   const rows = report.gpus.map((gpu) => [
     `${gpu.gpu_id} ${gpu.name ?? ''}`,
-    percent(gpu.mean_util_percent),
-    percent(gpu.peak_util_percent),
+    formatPercent(gpu.mean_util_percent),
+    formatPercent(gpu.peak_util_percent),
     `${gibibytes(gpu.peak_memory_used_mb)} of ${gibibytes(gpu.memory_total_mb)} GiB`,
-    gpu.mean_power_w === null ? UNKNOWN : `${figure(gpu.mean_power_w)} W`,
+    gpu.mean_power_w === null ? UNKNOWN : `${formatFigure(gpu.mean_power_w)} W`,
   ]);
   return rows.length === 0
     ? ''
@@ -166,7 +182,7 @@ function gpus(report: Report): string {
 }
 
 function errors(report: Report): string {
-  const rows = report.errors.map(({ kind, count, example }) => [kind, grouped(count), example]);
+  const rows = report.errors.map(({ kind, count, example }) => [kind, formatInteger(count), example]);
   return rows.length === 0 ? '' : table([['Failure', 'count', 'example'], ...rows]);
 }
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { amount, clock, gib, percent } from '../../../engine/util/format.js';
+import { formatClock, formatCompact, formatGib, formatPercent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../top/view.js';
 import { idList } from '../../widgets/numbers.js';
@@ -25,12 +25,12 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
   const figures = [
     state !== 'running' && state.toUpperCase(),
     progress === null
-      ? `${amount(samples.completed + samples.failed + samples.cancelled)} ended`
-      : percent(Math.floor(progress * 100)),
-    samples.failed > 0 && `${amount(samples.failed)} failed`,
-    samples.cancelled > 0 && `${amount(samples.cancelled)} cancelled`,
+      ? `${formatCompact(samples.completed + samples.failed + samples.cancelled)} ended`
+      : formatPercent(Math.floor(progress * 100)),
+    samples.failed > 0 && `${formatCompact(samples.failed)} failed`,
+    samples.cancelled > 0 && `${formatCompact(samples.cancelled)} cancelled`,
     state === 'running' && down > 0 && `${down} down`,
-    eta_s !== null && `ETA ${clock(eta_s)}`,
+    eta_s !== null && `ETA ${formatClock(eta_s)}`,
     gpuWords(snapshot),
   ];
   return [
@@ -52,9 +52,9 @@ function gpuWords({ gpus, workers, sampler }: Snapshot): string {
   const loads = own.flatMap(({ util_percent }) => util_percent ?? []);
   const peaks = own.flatMap(({ peak_memory_used_mb }) => peak_memory_used_mb ?? []);
   const mean = loads.length === 0 ? null : loads.reduce((sum, load) => sum + load) / loads.length;
-  const peak = peaks.length === 0 ? '' : ` peak ${gib(Math.max(...peaks))} GiB`;
+  const peak = peaks.length === 0 ? '' : ` peak ${formatGib(Math.max(...peaks))} GiB`;
   const lost = unreadableGpus(sampler).filter((id) => own.some(({ gpu_id }) => gpu_id === id));
-  const load = sampler.state === 'stale' ? 'stale' : percent(mean);
+  const load = sampler.state === 'stale' ? 'stale' : formatPercent(mean);
   if (lost.length === 0) return `GPU ${load}${peak}`;
   return `GPU ${idList(lost)} cannot be read${lost.length < own.length ? `, others ${load}` : ''}${peak}`;
 }

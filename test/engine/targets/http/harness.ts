@@ -4,7 +4,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import type { Row } from '../../../../src/engine/protocol/dataset.js';
 import type { OpenAiPlan } from '../../../../src/engine/protocol/plan.js';
-import { OpenAiTarget } from '../../../../src/engine/targets/http/http-target.js';
+import { HttpTarget } from '../../../../src/engine/targets/http/http-target.js';
 import { mockServer } from '../../../support/servers.js';
 
 const PLAN: OpenAiPlan = {
@@ -24,7 +24,7 @@ export const CLOSING_HEAD = 'HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n';
 
 export function targetAt(url: string, plan: Partial<OpenAiPlan> = {}, model: string | null = 'mock') {
   const host = { discovered: vi.fn(), warn: vi.fn(), lost: vi.fn(), runCommand: vi.fn() };
-  const target = new OpenAiTarget({ ...PLAN, urls: [url], ...plan }, { name: model, inCommand: false }, host);
+  const target = new HttpTarget({ ...PLAN, urls: [url], ...plan }, { name: model, inCommand: false }, host);
   onTestFinished(() => target.close());
   const endpoint = { worker: 'w0', url, socket: null, port: null, remote: true };
   let sample = 0;
