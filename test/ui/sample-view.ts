@@ -54,6 +54,7 @@ export function sampleSnapshot(changes: Partial<Snapshot> = {}): Snapshot {
     folder: '/sessions/qwen-8b-7f3a',
     iteration_address: null,
     started_at: 0,
+    target: 'openai',
     simulated: false,
     model: 'Qwen/Qwen3-8B',
     load: 'poisson 40/s',

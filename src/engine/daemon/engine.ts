@@ -8,6 +8,7 @@ import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
 import { Guardian } from '../processes/guardian.js';
 import type { GuardianExit } from '../processes/guardian-process.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import type { Report, Warning } from '../protocol/report.js';
@@ -78,8 +79,10 @@ export class Engine {
     const { plan, dataset, folder, id, inventory } = parts;
     this.model = plan.model;
     this.inventory = inventory;
-    this.recorder = new EventStore(join(folder, FILES.events), plan.target.kind === 'command', (error) =>
-      this.diskFailed(error),
+    this.recorder = new EventStore(
+      join(folder, FILES.events),
+      CAPABILITIES[plan.target.kind].processPerSample,
+      (error) => this.diskFailed(error),
     );
     this.trust = new LiveDiagnostics(this.recorder);
     this.trust.event(openingEvent(id, parts));

@@ -59,13 +59,12 @@ function describeLateness({ load, sends, sentPerS }: StageEvidence): string {
   return `${late}, at ${formatNumber(sentPerS)} a second where ${load.rate} were asked for`;
 }
 
-function causeOf(stage: StageEvidence, { workload, workers }: Evidence): Cause | null {
+function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): Cause | null {
   const overloaded = overloadedShare(stage);
   if (overloaded >= OVERLOADED_SHARE) return 'overloaded';
   if (lateShare(stage) === 0) return null;
   if (stage.sends.leaving > stage.sends.late / 2) return 'leaving';
-  const queues = workload === null || workload.target === 'openai' || workload.target === 'custom';
-  const slots = stage.load.concurrency ?? (queues ? Number.POSITIVE_INFINITY : workers);
+  const slots = stage.load.concurrency ?? (capabilities.queuesSamples ? Number.POSITIVE_INFINITY : workers);
   if (stage.client.peakInFlight >= slots || stage.meanInFlight >= SLOTS_FULL * slots)
     return stage.load.concurrency === null ? 'slots' : 'cap';
   return overloaded > 0 ? 'overloaded' : 'other';

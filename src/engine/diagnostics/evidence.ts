@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Observation, TimedEvent, Workload } from '../protocol/events.js';
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { Slo } from '../protocol/slo.js';
@@ -18,6 +19,7 @@ export class Evidence {
   readonly workerGpus = new Set<number>();
   readonly topClocksMhz = new Map<number, number>();
   workload: Workload | null = null;
+  capabilities = CAPABILITIES.openai;
   slo: Slo | null = null;
   /** It is a sweep or a search, so each stage is held against the SLO. */
   stepped = false;
@@ -36,7 +38,7 @@ export class Evidence {
 
   /** Empty where it cannot be known, as when the work runs in processes that are not the workers' own. */
   get unusedGpus(): UnusedGpus[] {
-    return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(this.workload?.target !== 'command'));
+    return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(!this.capabilities.processPerSample));
   }
 
   stage(number: number | null): StageEvidence | undefined {
@@ -52,8 +54,10 @@ export class Evidence {
       this.workers = event.gpus.length;
       if (event.command !== null) for (const gpu of event.gpus.flat()) this.workerGpus.add(gpu);
       this.gpuUse.push(new GpuUseTracker(timed.atMs, event.command === null ? [] : event.gpus));
-    } else if (event.type === 'workload') this.workload = event;
-    else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
+    } else if (event.type === 'workload') {
+      this.workload = event;
+      this.capabilities = CAPABILITIES[event.target];
+    } else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
     else if (event.type === 'stage')
       this.byStage.set(event.stage, new StageEvidence(event.stage, event.step, event.load, timed.atMs, this.phases));
     this.phases.add(timed);

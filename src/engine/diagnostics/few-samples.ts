@@ -24,7 +24,7 @@ interface Shortfall {
 
 /** A percentile that is printed or judged, and has not one sample beyond it. The stage under way may yet get them. */
 export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[] {
-  const { stages, phases, slo, stepped, workload } = evidence;
+  const { stages, phases, slo, stepped, capabilities } = evidence;
   const tell = (byStage: boolean, shortfallOf: (group: Group) => Shortfall | undefined): string | null => {
     const groups = byStage ? byLoad(evidence) : pooled(stages);
     const isFinal = ({ stage }: Group): boolean => over || (byStage && stage !== phases.current);
@@ -41,7 +41,7 @@ export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[]
   const judged = slo && tell(stepped, (group) => sloShortfall(group, slo));
   if (judged) return [makeWarning('few_samples', 'The SLO was judged on too few samples.', judged, advice)];
   // The times of jobs are read one by one.
-  if (workload?.target === 'command') return [];
+  if (capabilities.processPerSample) return [];
   const levels = new Set(stages.map(({ load }) => describeLoad(load))).size;
   const printed = tell(levels > 1, ({ counts }) =>
     worstShortfall([{ what: `p${PRINTED}`, needed: neededFor(PRINTED), had: counts.timed, unit: 'sample' }]),

@@ -90,7 +90,7 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   const flatOut = powered >= MOSTLY && seen.meanInFlight >= LARGE_BATCH * evidence.workers;
   // A server that does not tell of its queue may be out of slots, with a GPU that could do more.
   const unqueued = plateau && seen.polls.size >= evidence.workers;
-  if (evidence.workload?.target !== 'command' && !flatOut && !unqueued) return null;
+  if (!evidence.capabilities.processPerSample && !flatOut && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
   const power = powered >= MOSTLY ? `, and near its power limit for ${formatRatio(powered, 1)} of the time` : '';
   return { kind: 'gpu', because: `${subject} ${Math.round(util)}% busy${power}` };

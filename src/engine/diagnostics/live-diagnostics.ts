@@ -1,5 +1,6 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { Attempt } from '../protocol/attempt.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { EventSink, Observation, SessionEvent, Workload } from '../protocol/events.js';
 import type { Inspect } from '../protocol/inspect.js';
 import type { MetricBatch } from '../protocol/metrics.js';
@@ -70,6 +71,6 @@ export function workloadOf({ target, data, load }: Plan): Workload {
   return {
     target: target.kind,
     shares_prefixes: data.prefix_tokens > 0 || load.mode === 'replay' || data.traced,
-    cycle_rows: target.kind === 'openai' && data.file !== null ? data.rows : null,
+    cycle_rows: CAPABILITIES[target.kind].takesPrompts && data.file !== null ? data.rows : null,
   };
 }

@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Workload } from '../protocol/events.js';
 import type { SampleRecord } from '../store/reader.js';
 
@@ -27,7 +28,7 @@ export class TokenChecks {
       this.hidden.outputTokens += sample.output_tokens ?? 0;
     }
     // Other workers are sent whole rows, of which the prompt may be only a part.
-    if (workload?.target === 'openai') this.checkPrompt(sample);
+    if (workload !== null && CAPABILITIES[workload.target].takesPrompts) this.checkPrompt(sample);
   }
 
   private checkPrompt({ sample, input_tokens: counted, fewest_input_tokens: sent }: Counted): void {

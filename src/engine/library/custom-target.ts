@@ -1,4 +1,5 @@
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import { ABORTED, type SampleAttempt, type Target } from '../targets/target.js';
 import { EmptyChunks } from '../targets/token-timing.js';
 import { nowMs } from '../util/clock.js';
@@ -15,6 +16,7 @@ const ANSWER_FIELDS = ['output', 'inputTokens', 'outputTokens'] satisfies (keyof
 
 /** Holds a program's own target to the contract: whatever it does, each sample ends once. */
 export class OwnTargetAdapter implements Target {
+  readonly capabilities = CAPABILITIES.custom;
   private readonly running = new Map<number, { chunkMs: number[]; abort(): void }>();
   private hasCheckedAnswer = false;
 

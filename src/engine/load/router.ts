@@ -1,5 +1,5 @@
+import type { Capabilities } from '../protocol/capabilities.js';
 import type { Load } from '../protocol/load.js';
-import type { TargetKind } from '../protocol/plan.js';
 import type { Worker } from '../workers/worker.js';
 import type { QueuedSample, SampleQueue } from './sample-queue.js';
 import type { WorkerHealth } from './worker-health.js';
@@ -22,7 +22,7 @@ export class Router {
 
   constructor(
     private readonly workers: readonly Worker[],
-    private readonly target: TargetKind,
+    private readonly capabilities: Capabilities,
     private readonly health: WorkerHealth,
   ) {}
 
@@ -49,8 +49,9 @@ export class Router {
 
   private choose(load: Load, fits: (worker: Worker) => boolean): Worker | null {
     // A server queues what it cannot serve. A job would start at once, and crowd its GPU.
-    const queues = this.target === 'openai' || this.target === 'custom';
-    const capacity = queues ? Number.POSITIVE_INFINITY : Math.ceil((load.concurrency ?? 1) / this.workers.length);
+    const capacity = this.capabilities.queuesSamples
+      ? Number.POSITIVE_INFINITY
+      : Math.ceil((load.concurrency ?? 1) / this.workers.length);
     let best: Worker | null = null;
     for (let step = 0; step < this.workers.length; step++) {
       const worker = this.workers[(this.turn + step) % this.workers.length];

@@ -128,7 +128,7 @@ async function stopSession(session: Session): Promise<string> {
 }
 
 async function kill(session: Session, worker: Worker): Promise<string> {
-  if (session.parts.plan.target.kind === 'command') {
+  if (session.parts.target.capabilities.processPerSample) {
     const jobs = session.inFlight.abort(worker, cancellation('killed', 'killed by the user'));
     await session.until(() => jobs.every(({ end }) => end !== null));
     return jobs.length === 0

@@ -17,7 +17,7 @@ export async function changeLoad(
   if (runner.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
   if (runner.measured.stage.schedule)
     throw new BenchtopError('The samples come at times of their own, so the load cannot be changed.');
-  if (parts.plan.target.kind === 'torchserve' && (load.concurrency ?? 0) > workers.length)
+  if (parts.target.capabilities.oneAtATime && (load.concurrency ?? 0) > workers.length)
     throw new BenchtopError(
       `TorchServe's worker takes one sample at a time, so ${workers.length} is the highest concurrency.`,
     );

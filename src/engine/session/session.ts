@@ -78,13 +78,13 @@ export class Session {
       warn: events.warn,
     });
     // Jobs go on during a stall and are timed by the guardian, so that time counts.
-    const stalledMs = parts.target.timedByEngine ? this.stalls.check : (): number => 0;
+    const stalledMs = parts.target.capabilities.timedByEngine ? this.stalls.check : (): number => 0;
     this.clock = new Stopwatch(stalledMs);
     this.inFlight = new InFlightSamples(parts, this.stalls.check, (landing) => this.landed(landing));
     const scheduling = {
       seed: parts.plan.seed,
       flights: this.inFlight,
-      router: new Router(this.workers, parts.plan.target.kind, this.health),
+      router: new Router(this.workers, parts.target.capabilities, this.health),
       health: this.health,
       stalledMs,
       wake: () => this.advance(),
@@ -105,7 +105,7 @@ export class Session {
     if (present.length > 0 && present.every((worker) => worker.paused !== null)) return 'paused';
     if (this.runner.judging) return 'draining';
     // The last jobs may run for days, and are the work itself.
-    if (this.draining && (this.stopping || this.parts.plan.target.kind !== 'command')) return 'draining';
+    if (this.draining && (this.stopping || !this.parts.target.capabilities.processPerSample)) return 'draining';
     if (!this.loading && this.workers.some((worker) => worker.free && worker.phase === 'ending')) return 'starting';
     if (!present.some((worker) => worker.free)) return 'held';
     if (!this.loading || this.gathering) return 'starting';
@@ -223,7 +223,7 @@ export class Session {
   private stalled(fromMs: number, toMs: number): void {
     const { journal, target } = this.parts;
     if (this.clockState !== 'counting') return;
-    if (target.timedByEngine) {
+    if (target.capabilities.timedByEngine) {
       journal.event({ type: 'clock', state: 'paused' }, fromMs);
       journal.event({ type: 'clock', state: 'counting' }, toMs);
       this.inFlight.disturb(null);
@@ -267,7 +267,7 @@ export class Session {
     if (error !== null) {
       this.lastError = { kind: error.kind, message: error.message };
       const timedOut = error.kind === 'timeout' || error.kind === 'drain_timeout';
-      if (timedOut && this.parts.target.uninterruptible && endpoint === worker.endpoint) {
+      if (timedOut && this.parts.target.capabilities.uninterruptible && endpoint === worker.endpoint) {
         const message = `Worker ${worker.id} was restarted, since it cannot be told to drop a sample that has timed out.`;
         worker.instance?.fail({ note: 'a sample timed out', message }, 'restart');
       }

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import { describeLoad } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
@@ -92,7 +93,7 @@ function downWorker({ workers, target }: Plan, gpus: number[], index: number): W
     gpus,
     remote,
     state: 'down',
-    log: remote || target.kind === 'command' ? null : join(FILES.logs, `${id}.log`),
+    log: remote || CAPABILITIES[target.kind].processPerSample ? null : join(FILES.logs, `${id}.log`),
     pid: null,
     url: null,
     uptime_s: null,

@@ -1,5 +1,6 @@
 import type { TreeHandle } from '../processes/guardian.js';
 import type { Reply, SampleError } from '../protocol/attempt.js';
+import type { Capabilities } from '../protocol/capabilities.js';
 import type { Row } from '../protocol/dataset.js';
 import type { Warning } from '../protocol/report.js';
 import type { Endpoint, Probe } from '../workers/endpoint.js';
@@ -27,11 +28,8 @@ export interface TargetHost {
 
 /** How samples are served. All that passes here is plain data, so a target may do its I/O on another thread. */
 export interface Target {
+  readonly capabilities: Capabilities;
   probe: Probe;
-  /** Its workers go on with an aborted job, so one that times out is restarted. */
-  readonly uninterruptible?: boolean;
-  /** The engine stamps its replies as it reads them, so their timings are wrong if the engine stalls. */
-  readonly timedByEngine?: boolean;
   /** The log that a job has to itself, relative to the session's folder. */
   logOf?(job: SampleAttempt): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */

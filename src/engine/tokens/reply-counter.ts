@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Prepared } from '../plan/plan.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { EventStore } from '../store/event-store.js';
@@ -38,7 +39,7 @@ export class ReplyCounter {
   ) {
     const { plan, tokenizer } = parts;
     // What other workers answer need not be a model's text.
-    if (tokenizer.named || (plan.target.kind === 'openai' && plan.data.tokenizer === null))
+    if (tokenizer.named || (CAPABILITIES[plan.target.kind].takesPrompts && plan.data.tokenizer === null))
       recorder.onUncounted = () => this.wake();
   }
 

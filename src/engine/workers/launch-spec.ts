@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { SpawnSpec } from '../processes/messages.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError } from '../util/errors.js';
@@ -47,7 +48,8 @@ export class LaunchSpec {
   ) {
     this.id = `w${index}`;
     const { workers, target } = surroundings.plan;
-    if (workers.command !== null && target.kind !== 'command') this.log = join(FILES.logs, `${this.id}.log`);
+    if (workers.command !== null && !CAPABILITIES[target.kind].processPerSample)
+      this.log = join(FILES.logs, `${this.id}.log`);
   }
 
   async place(): Promise<Placement> {
@@ -64,7 +66,7 @@ export class LaunchSpec {
     };
     if (workers.command === null) return { endpoint, spec: null };
     await this.chooseLauncher();
-    if (this.log === null || target.kind === 'command') {
+    if (this.log === null || CAPABILITIES[target.kind].processPerSample) {
       await mkdir(join(folder, FILES.logs, this.id), { recursive: true });
       return { endpoint: { ...endpoint, port: await freePort() }, spec: null };
     }

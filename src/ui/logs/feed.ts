@@ -1,5 +1,6 @@
 import { LogReader } from '../../engine/logs/reader.js';
 import { LogSource } from '../../engine/logs/source.js';
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { fileCause } from '../../engine/util/errors.js';
 import { oneLine } from '../../engine/util/text.js';
@@ -43,7 +44,7 @@ export class LogFeed {
     const workers = chosen.filter(({ remote }) => !remote).map(({ id }) => id);
     const scope = state.merged ? 'all workers' : oneLine(selected?.id ?? '');
     const key = JSON.stringify([scope, workers, state.filter]);
-    const ofJobs = snapshot.target === 'command';
+    const ofJobs = CAPABILITIES[snapshot.target].processPerSample;
     if (key !== this.job?.key) {
       const known = this.job?.sources ?? [];
       const sources = workers.map(

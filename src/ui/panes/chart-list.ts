@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { History, Track } from '../../engine/protocol/inspect.js';
 import {
@@ -43,7 +44,7 @@ const TIME: Unit = {
 /** The charts that this session has, the most important first. */
 export function chartsOf(history: History, { snapshot, report }: LoadedView): Chart[] {
   const { target, gpus, workers } = snapshot;
-  const jobs = target === 'command';
+  const jobs = CAPABILITIES[target].processPerSample;
   const chart = (
     title: string,
     unit: Unit,
@@ -64,7 +65,8 @@ export function chartsOf(history: History, { snapshot, report }: LoadedView): Ch
     const name = `over ${formatDuration(steps * history.step_s * 1000)}`;
     return { title, ...rate(`samples/${unit}`), top: null, curves: [{ name, values, style }] };
   };
-  const tokens = known(history.output_tokens_per_s) || (target === 'openai' && !known(history.latency_ms));
+  const tokens =
+    known(history.output_tokens_per_s) || (CAPABILITIES[target].takesPrompts && !known(history.latency_ms));
   const load = chart('In flight', COUNT, history.in_flight);
   if (known(history.waiting))
     load.curves.push({ name: 'waiting in the servers', values: history.waiting, style: null });

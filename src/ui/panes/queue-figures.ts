@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { type HistoryPoint, hasEnded } from '../../engine/protocol/snapshot.js';
 import { formatCompact, formatFixed, formatTime } from '../../engine/util/format.js';
 import { isSide } from '../layout/shape.js';
@@ -83,9 +84,10 @@ function hasRateRow({ size, options }: LoadedView): boolean {
 }
 
 function timingsOf({ snapshot: { target, live }, report }: LoadedView): [name: string, key: Timing][] {
-  if (target === 'command') return [['duration', 'latency_ms']];
+  if (CAPABILITIES[target].processPerSample) return [['duration', 'latency_ms']];
   const { ttft_ms, latency_ms } = report ?? live;
-  if (ttft_ms.p50 === null && (latency_ms.p50 !== null || target !== 'openai')) return [['latency', 'latency_ms']];
+  if (ttft_ms.p50 === null && (latency_ms.p50 !== null || !CAPABILITIES[target].takesPrompts))
+    return [['latency', 'latency_ms']];
   return [
     ['TTFT', 'ttft_ms'],
     ['TPOT', 'tpot_ms'],

@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { hasEnded, type SampleCounts } from '../../engine/protocol/snapshot.js';
 import { formatCompact } from '../../engine/util/format.js';
 import { isHeld, lengthOf, listingOf, listNeeds, SAMPLE_LISTS, stepSample } from '../state/sample-list.js';
@@ -17,7 +18,8 @@ export const queuePane: Pane = {
     const { snapshot, ui, options } = view;
     const { target, workers, samples } = snapshot;
     const fair = figureRows(view);
-    if (target !== 'command') return { fair, next: fair + 1 + LEAST_LIST_ROWS, all: Number.POSITIVE_INFINITY };
+    if (!CAPABILITIES[target].processPerSample)
+      return { fair, next: fair + 1 + LEAST_LIST_ROWS, all: Number.POSITIVE_INFINITY };
     // A worker runs one job at a time. The selected one stays after it has left the list.
     const length = ui.list === 'in-flight' ? workers.length : (lengthOf(ui.list, samples) ?? samples.completed);
     const alone = ui.zoomed || options.pane !== null;
@@ -74,7 +76,8 @@ export const queuePane: Pane = {
 
 /** The rows that go to the list. Of a server's samples, it shows only with the focus or with room to spare. */
 function listRows(view: LoadedView, { rows }: Size): number {
-  if (view.snapshot.target === 'command') return rows > 2 || view.ui.focus === 'queue' ? rows - Number(rows > 2) : 0;
+  if (CAPABILITIES[view.snapshot.target].processPerSample)
+    return rows > 2 || view.ui.focus === 'queue' ? rows - Number(rows > 2) : 0;
   const beneath = rows - figureRows(view) - 1;
   if (beneath >= LEAST_LIST_ROWS) return beneath;
   return view.ui.focus === 'queue' ? rows - Number(rows > 4) : 0;

@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import { hasEnded, type InFlightView } from '../../engine/protocol/snapshot.js';
 import { formatCompact, formatTime, UNKNOWN } from '../../engine/util/format.js';
@@ -57,7 +58,7 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
   const full = columns >= FULL_COLUMNS;
   const usual = USUAL[ui.list] ?? (full ? undefined : ui.list === 'failed' ? 'failed' : 'completed');
   const idWidth = Math.max(full ? 6 : 4, ...rows.map(({ id }) => String(id).length + 1));
-  const counted = snapshot.target !== 'command' && columns >= 40;
+  const counted = !CAPABILITIES[snapshot.target].processPerSample && columns >= 40;
   const cells = (id: string, state: string, worker: string, time: string, tokens: string): string[] => [
     `${id.padStart(idWidth)}${full ? '  ' : ' '}`,
     usual === undefined ? `${state.padEnd(9)} ` : '',
@@ -65,7 +66,7 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
     `${counted ? tokens.padStart(7) : ''}  `,
   ];
   const live = ui.list === 'in-flight';
-  const time = live ? 'age' : snapshot.target === 'command' ? 'took' : 'latency';
+  const time = live ? 'age' : CAPABILITIES[snapshot.target].processPerSample ? 'took' : 'latency';
   const names = cells(full ? 'sample' : '#', 'state', full ? 'worker' : 'on', time, live ? 'chunks' : 'tokens');
   const errors = shown.filter(({ error }) => error).length;
   const last = errors === 0 ? 'input' : errors === shown.length ? 'error' : 'input or error';

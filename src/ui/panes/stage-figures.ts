@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { type Load, levelOf } from '../../engine/protocol/load.js';
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
 import { stagesOf, stageUnderWay } from '../state/stages.js';
@@ -32,7 +33,7 @@ export function axesOf(view: LoadedView): Axes {
   const timing = bounded && (known(bounded) || !known('latency_ms')) ? bounded : 'latency_ms';
   const latency = { timing, percentile: slo === null ? 'p50' : 'p99' } as const;
   const measured = stages.filter(({ completed }) => completed > 0);
-  if (target !== 'command' && measured.every((stage) => stage.output_tokens_per_s !== null))
+  if (!CAPABILITIES[target].processPerSample && measured.every((stage) => stage.output_tokens_per_s !== null))
     return { ...latency, unit: 'tok/s', throughput: (stage) => stage.output_tokens_per_s };
   const fastest = Math.max(0, ...stages.map(({ samples_per_s }) => samples_per_s ?? 0));
   const { scale, unit } = paceUnit(fastest);
@@ -40,9 +41,11 @@ export function axesOf(view: LoadedView): Axes {
 }
 
 export function timingName({ snapshot }: LoadedView, timing: Timing): string {
-  return { ttft_ms: 'TTFT', tpot_ms: 'TPOT', latency_ms: snapshot.target === 'command' ? 'duration' : 'latency' }[
-    timing
-  ];
+  return {
+    ttft_ms: 'TTFT',
+    tpot_ms: 'TPOT',
+    latency_ms: CAPABILITIES[snapshot.target].processPerSample ? 'duration' : 'latency',
+  }[timing];
 }
 
 export function signOf(view: LoadedView, stage: StagePoint): (typeof SIGNS)[keyof typeof SIGNS] {

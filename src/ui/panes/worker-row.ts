@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
@@ -35,7 +36,11 @@ export function workerRows(snapshot: Snapshot, columns: number): (worker: Worker
       ended ? dim('ended'.padEnd(9)) : styled(WORKER_STATES[worker.state].style, worker.state.padEnd(9)),
       ...(columns >= FULL_COLUMNS && placeWidth > 0 ? [...fit(place(worker, tight), placeWidth), '  '] : []),
     ];
-    const now = ended ? [] : snapshot.target === 'command' ? [job(worker, snapshot)] : load(worker, served, columns);
+    const now = ended
+      ? []
+      : CAPABILITIES[snapshot.target].processPerSample
+        ? [job(worker, snapshot)]
+        : load(worker, served, columns);
     return [...lead, ...activity(worker, now, columns - widthOf(lead), columns >= WIDE_COLUMNS)];
   };
 }

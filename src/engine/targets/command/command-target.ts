@@ -3,6 +3,7 @@ import { describeEnding, wasKilledExternally } from '../../processes/describe-ex
 import type { TreeHandle } from '../../processes/guardian.js';
 import type { TreeExit } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
+import { CAPABILITIES } from '../../protocol/capabilities.js';
 import { FILES, sampleLogName } from '../../protocol/session-folder.js';
 import { fromMonotonic, nowMs } from '../../util/clock.js';
 import type { Readiness } from '../../workers/endpoint.js';
@@ -14,6 +15,7 @@ const SHORTAGES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 
 /** Serves each sample with a process of its own. The sample has ended once nothing of that process is left. */
 export class CommandTarget implements Target {
+  readonly capabilities = CAPABILITIES.command;
   private readonly trees = new Map<number, TreeHandle>();
 
   constructor(private readonly host: TargetHost) {}

@@ -1,4 +1,5 @@
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
+import { CAPABILITIES } from '../../protocol/capabilities.js';
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { redactor } from '../../secrets/redactor.js';
@@ -38,7 +39,7 @@ const MAX_TOKENS_REFUSED: Warning = {
 
 /** Serves samples through the chat or completions API of OpenAI-compatible servers. */
 export class HttpTarget implements Target {
-  readonly timedByEngine = true;
+  readonly capabilities = CAPABILITIES.openai;
   readonly readers = new ReaderPool(forcedThreads(process.env));
   private readonly routes = new WeakMap<Endpoint, Route>();
   private readonly headers: Record<string, string>;

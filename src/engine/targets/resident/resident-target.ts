@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { emptyReply, type Reply } from '../../protocol/attempt.js';
+import type { Capabilities } from '../../protocol/capabilities.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
@@ -9,8 +10,7 @@ import type { ResidentConnection } from './connection.js';
 
 /** Serves samples over one connection to each start of a worker. */
 export abstract class ResidentTarget implements Target {
-  readonly uninterruptible = true;
-  readonly timedByEngine = true;
+  abstract readonly capabilities: Capabilities;
   private readonly links = new Map<Endpoint, ResidentConnection>();
 
   constructor(protected readonly host: TargetHost) {}

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { CAPABILITIES } from '../../protocol/capabilities.js';
 import { stringifyExact } from '../../util/json-exact.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { ResidentConnection } from '../resident/connection.js';
@@ -11,6 +12,7 @@ const NEWLINE = 0x0a;
 
 /** Serves samples through resident processes that take and answer JSON lines. */
 export class SocketTarget extends ResidentTarget {
+  readonly capabilities = CAPABILITIES.socket;
   protected link(socket: Socket, endpoint: Endpoint): ResidentConnection {
     return new LineLink(socket, endpoint, this.host);
   }

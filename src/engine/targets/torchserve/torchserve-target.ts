@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { CAPABILITIES } from '../../protocol/capabilities.js';
 import type { TorchServePlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { oneLine } from '../../util/text.js';
@@ -20,6 +21,7 @@ const NO_GPU_GIVEN: Warning = {
 
 /** Serves samples through TorchServe's Python worker, in the place of its Java front end. */
 export class TorchServeTarget extends ResidentTarget {
+  readonly capabilities = CAPABILITIES.torchserve;
   constructor(
     private readonly plan: TorchServePlan,
     private readonly pinned: boolean,

@@ -1,5 +1,6 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { FolderSession } from '../../../engine/client/session-handle.js';
+import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { pickWorker, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -39,11 +40,13 @@ function choose({ session, folder, workers, target, samples }: Snapshot, args: A
   if (sample === undefined) {
     const worker =
       id === undefined || listLogs(folder).some((file) => file.worker === id) ? id : pickWorker(workers, id).id;
-    const headings = target === 'command' ? samples.planned !== 1 : worker === undefined && workers.length > 1;
+    const headings = CAPABILITIES[target].processPerSample
+      ? samples.planned !== 1
+      : worker === undefined && workers.length > 1;
     return { headings, files: () => listLogs(folder).filter((file) => worker === undefined || file.worker === worker) };
   }
   if (id !== undefined) throw new UsageError('--worker and --sample do not go together. Leave out one of them.');
-  if (target !== 'command')
+  if (!CAPABILITIES[target].processPerSample)
     throw new UsageError("Only jobs have a log for each sample. Read the worker's: benchtop logs --worker w0");
   const files = (): LogFile[] =>
     listLogs(folder)
