@@ -88,6 +88,14 @@ export class Worker {
     this.clock.set(true);
   }
 
+  get isDown(): boolean {
+    return this.phase === 'down';
+  }
+
+  get isServing(): boolean {
+    return this.phase === 'ready' && this.paused === null;
+  }
+
   get accepting(): boolean {
     return this.phase === 'ready' && this.free;
   }
