@@ -1,5 +1,5 @@
 import type { Figures } from '../protocol/report.js';
-import { formatInteger } from '../util/format.js';
+import { formatExactShare, formatInteger } from '../util/format.js';
 import { roundedUp } from './change.js';
 import { type FigureChange, figureName, type Gate, higherIsBetter } from './comparison.js';
 import { isClosedLoop, type Level } from './load-level.js';
@@ -35,7 +35,7 @@ export function stageFindings(
   const isSure = (change: FigureChange): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
   const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
   const plain = sure.filter(({ verdict }) => verdict === 'worse');
-  const beyond = `by more than ${Number((100 * limit).toPrecision(6))}%`;
+  const beyond = `by more than ${formatExactShare(limit)}`;
   const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
   const swamped = roseFarAbove(a, b, limit);
   const faults = found(

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
-import { formatDuration, pluralize } from '../util/format.js';
+import { formatDuration, formatExactShare, pluralize } from '../util/format.js';
 import { shellWords } from '../util/text.js';
 import type { IntegerRange } from '../util/values.js';
 import type { Difference } from './comparison.js';
@@ -63,7 +63,7 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     '--timeout': time(patience.timeout_ms),
     '--drain-timeout': time(patience.drain_timeout_ms),
     '--retries': patience.retries,
-    '--max-error-rate': `${Number((100 * patience.max_error_rate).toPrecision(6))}%`,
+    '--max-error-rate': formatExactShare(patience.max_error_rate),
     '--iteration-log': telemetry.iteration_log,
     '--gpu-subsample-interval': time(telemetry.gpu_subsample_interval_ms),
     host: machine.host,

@@ -1,6 +1,6 @@
 import { describeLoad, levelOf } from '../protocol/load.js';
 import type { Bottleneck, Report, StageFigures } from '../protocol/report.js';
-import { formatNumber, formatRatio } from '../util/format.js';
+import { formatNumber, formatPercent } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
 import { isSound, type Limit, limitOf, queuedShare } from './limits.js';
@@ -92,7 +92,7 @@ function atSaturation({ perS, deliveredPerS, below, beyond }: Saturation, limits
   const tell = ({ stage }: Point): string => {
     const fate =
       refused(stage) >= NOTABLY_REFUSED * stage.samples.issued
-        ? `had ${formatRatio(refused(stage), stage.samples.issued)} of its samples refused`
+        ? `had ${formatPercent((100 * refused(stage)) / stage.samples.issued)} of its samples refused`
         : 'fell behind';
     const fell = completedPerS(stage) < CLOSE_SHARE * perS;
     const delivered = fell ? ` and delivered only ${formatNumber(stage.throughput.samples_per_s ?? 0)} samples/s` : '';

@@ -1,7 +1,7 @@
 import { describeLoad } from '../protocol/load.js';
 import type { Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
-import { formatInteger, pluralize } from '../util/format.js';
+import { formatExactShare, formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import type { StageEvidence } from './stage-evidence.js';
 import { groupsOf, partOf } from './stage-timeline.js';
@@ -58,9 +58,13 @@ function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo): Sho
     const needed = statistic === 'mean' ? LEAST_JUDGED : neededFor(statistic);
     return [{ what: text, needed, ...(figure === 'itl' ? { had: gaps, unit: 'gap' } : samples) }];
   });
-  const percent = Number((slo.attainment * 100).toPrecision(10));
+
   if (slo.attainment_is_gate || needs.length < slo.bounds.length)
-    needs.push({ what: `an attainment of ${percent}%`, needed: neededFor(percent), ...samples });
+    needs.push({
+      what: `an attainment of ${formatExactShare(slo.attainment)}`,
+      needed: neededFor(100 * slo.attainment),
+      ...samples,
+    });
   return worstShortfall(needs);
 }
 

@@ -1,6 +1,6 @@
 import type { UnusedGpus } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
-import { formatInteger, pluralize } from '../util/format.js';
+import { formatInteger, formatMemory, pluralize } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import type { Evidence } from './evidence.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
@@ -77,7 +77,7 @@ function describeSharing({ shared, readings }: GpuStageStats): string {
   const names = [...shared.strangers.values()]
     .sort((a, b) => (b.memory_used_mb ?? 0) - (a.memory_used_mb ?? 0))
     .map(({ user, command, pid, memory_used_mb: usedMb }) => {
-      const held = usedMb === null ? '' : `, ${formatInteger(usedMb)} MiB`;
+      const held = usedMb === null ? '' : `, ${formatMemory(usedMb)}`;
       return `${oneLine(`${user}'s ${command ?? 'process'}`, 80)} (PID ${pid}${held})`;
     });
   const named = names.slice(0, STRANGERS_NAMED).join(', ') + (names.length > STRANGERS_NAMED ? ' and others' : '');

@@ -1,5 +1,5 @@
 import type { Bottleneck, StageFigures } from '../protocol/report.js';
-import { formatNumber, formatRatio } from '../util/format.js';
+import { formatNumber, formatPercent } from '../util/format.js';
 import { backlogOf } from './backlog.js';
 import { describeOverload, lateShare, overloadedShare } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
@@ -92,6 +92,6 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   const unqueued = plateau && seen.polls.size >= evidence.workers;
   if (!evidence.capabilities.processPerSample && !flatOut && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
-  const power = powered >= MOSTLY ? `, and near its power limit for ${formatRatio(powered, 1)} of the time` : '';
+  const power = powered >= MOSTLY ? `, and near its power limit for ${formatPercent(100 * powered)} of the time` : '';
   return { kind: 'gpu', because: `${subject} ${Math.round(util)}% busy${power}` };
 }

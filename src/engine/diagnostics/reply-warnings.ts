@@ -1,5 +1,5 @@
 import type { Warning } from '../protocol/report.js';
-import { formatInteger, formatRatio, pluralize } from '../util/format.js';
+import { formatInteger, formatPercent, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { type Lengths, missOf, type StageEvidence } from './stage-evidence.js';
 import { makeWarning, worstOf } from './warning-text.js';
@@ -38,7 +38,8 @@ export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
       stages,
       ({ input }: StageEvidence) =>
         input[key] > 0 && input[key] >= WARM_SHARE * input.total ? input[key] / input.total : 0,
-      ({ input }) => `${formatRatio(input[key], input.total)} of ${pluralize(input.total, 'input token')} ${what}.`,
+      ({ input }) =>
+        `${formatPercent((100 * input[key]) / input.total)} of ${pluralize(input.total, 'input token')} ${what}.`,
     );
   const cached = tell('cached', 'came from it');
   const advice = 'Use prompts that it has not seen, or turn the cache off.';

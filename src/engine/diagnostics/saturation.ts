@@ -1,4 +1,5 @@
 import type { StageFigures } from '../protocol/report.js';
+import { roundToDigits } from '../util/format.js';
 import { lateShare } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
 import { LATENCY_RISE, type Point } from './knee.js';
@@ -46,7 +47,7 @@ export function saturationOf(curve: Point[], stages: StageFigures[], evidence: E
   // A strain that a higher rate did not feel was a passing one.
   if (first === undefined || strained.at(-1) !== curve.at(-1)) return undefined;
   const at = curve.indexOf(first);
-  const about = Math.max(deliveredPerS, Math.min(first.level, Number(perS.toPrecision(2))));
+  const about = Math.max(deliveredPerS, Math.min(first.level, roundToDigits(perS, 2)));
   const below = curve.slice(0, at).findLast(({ level }) => level <= about);
   return { perS: about, deliveredPerS, below, beyond: [first, ...curve.slice(at + 1)] };
 }

@@ -9,7 +9,7 @@ import {
 } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
-import { inGib } from '../util/format.js';
+import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 
 /** A driver gives memory back a moment after its process has gone. */
@@ -150,10 +150,11 @@ function judge(
   // What the worker's next job has taken already is nothing left over.
   const others = listed.filter((each) => each.worker !== worker);
   const leftMb = usedMb - (memoryOf(listed) - memoryOf(others));
-  const holders = others.length > 0 ? `Also there: ${nameHolders(others)}.` : `It still has ${inGib(leftMb)} in use.`;
+  const holders =
+    others.length > 0 ? `Also there: ${nameHolders(others)}.` : `It still has ${formatMemory(leftMb)} in use.`;
   const rest = leftMb > SLACK_MB ? ` ${holders}` : '';
   if (freedMb >= Math.max(1, memoryOf(own) - SLACK_MB))
-    return { settled: true, text: `${name} got ${inGib(freedMb)} back.${rest}` };
+    return { settled: true, text: `${name} got ${formatMemory(freedMb)} back.${rest}` };
   if (usedMb <= SLACK_MB) return { settled: true, text: `${name} is free.` };
   // With every process known and none of them the worker's, it had nothing to give back.
   const hadNothing = own.length === 0 && before.processes?.every(({ user }) => user !== null) === true;
@@ -168,7 +169,7 @@ function memoryOf(processes: GpuProcess[]): number {
 function nameHolders(processes: GpuProcess[]): string {
   const names = processes.slice(0, HOLDERS_NAMED).map(({ pid, user, worker, memory_used_mb: usedMb }) => {
     const owner = worker ?? (user && oneLine(user));
-    return `${owner ? `${owner}'s ` : ''}PID ${pid}${usedMb === null ? '' : ` with ${inGib(usedMb)}`}`;
+    return `${owner ? `${owner}'s ` : ''}PID ${pid}${usedMb === null ? '' : ` with ${formatMemory(usedMb)}`}`;
   });
   return names.join(', ') + (processes.length > HOLDERS_NAMED ? ` and ${processes.length - HOLDERS_NAMED} more` : '');
 }

@@ -3,7 +3,7 @@ import { FOLDER_VARIABLE } from '../simulator/load-file.js';
 import { isIntegrated, isInUse, roleOf } from '../telemetry/gpu/device-use.js';
 import type { DeviceProcess, GpuDevice, GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
-import { inGib } from '../util/format.js';
+import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { type Bound, inheritedBound, refuseMigSlices } from './visible-devices.js';
 
@@ -135,7 +135,7 @@ function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuDevice):
     .map(describeProcess);
   const more = names.length > 3 ? ` and ${names.length - 3} more` : '';
   const users = names.length > 0 ? ` by ${names.slice(0, 3).join('; ')}${more}` : '';
-  return `GPU ${id} is in use${users}${memoryUsedMb === null || unifiedMemory ? '' : ` (${inGib(memoryUsedMb)})`}.`;
+  return `GPU ${id} is in use${users}${memoryUsedMb === null || unifiedMemory ? '' : ` (${formatMemory(memoryUsedMb)})`}.`;
 }
 
 function describeProcess({ pid, owner }: DeviceProcess): string {

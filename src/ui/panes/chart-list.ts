@@ -6,8 +6,9 @@ import {
   formatDuration,
   formatFixed,
   formatGib,
+  formatLatency,
   formatPercent,
-  formatTime,
+  roundToDigits,
 } from '../../engine/util/format.js';
 import type { LoadedView } from '../state/view.js';
 import type { Style } from '../widgets/line.js';
@@ -31,14 +32,15 @@ export interface Chart {
 
 type Unit = Pick<Chart, 'format' | 'tick' | 'unit'>;
 
-const plain = (value: number): string => (value >= 100 ? formatCompact(value) : String(Number(value.toPrecision(2))));
+const plain = (value: number): string => (value >= 100 ? formatCompact(value) : String(roundToDigits(value, 2)));
 const rate = (unit: string): Unit => ({ format: (value) => `${formatFixed(value)} ${unit}`, tick: plain, unit });
 const COUNT: Unit = { format: (value) => (value >= 10 ? formatCompact(value) : plain(value)), tick: plain };
 const PERCENT: Unit = { format: formatPercent, tick: formatPercent };
 const MEMORY: Unit = { format: (value) => `${formatGib(value)} GiB`, tick: (value) => `${plain(value / 1024)} GiB` };
 const TIME: Unit = {
-  format: formatTime,
-  tick: (value) => (value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : formatTime(value)),
+  format: formatLatency,
+  tick: (value) =>
+    value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : formatLatency(value),
 };
 
 /** The charts that this session has, the most important first. */

@@ -1,6 +1,6 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { type HistoryPoint, hasEnded } from '../../engine/protocol/snapshot.js';
-import { formatCompact, formatFixed, formatTime } from '../../engine/util/format.js';
+import { formatCompact, formatFixed, formatLatency } from '../../engine/util/format.js';
 import { isSide } from '../layout/shape.js';
 import { hasCurve } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
@@ -29,7 +29,7 @@ export function figures(view: LoadedView, width: number, rows: number): Line[] {
   ];
   const lines = timingsOf(view).map(([name, key]) => {
     const { p50, p99 } = (view.report ?? live)[key];
-    const [label = '', values = ''] = cells(name, formatTime(p50), formatTime(p99));
+    const [label = '', values = ''] = cells(name, formatLatency(p50), formatLatency(p99));
     return beside([dim(label), values], key);
   });
   const rateKey = live.output_tokens_per_s === null ? 'samples_per_s' : 'output_tokens_per_s';
@@ -54,8 +54,8 @@ export function summary(view: LoadedView, width: number): Line {
     const scope = index === 0 ? `${scopeOf(view)} `.trimStart() : '';
     const { p50, p99 } = (view.report ?? view.snapshot.live)[key];
     return [
-      [dim(`${scope}${name} p50 `), formatTime(p50)],
-      ...(all.length === 1 ? [[dim('p99 '), formatTime(p99)]] : []),
+      [dim(`${scope}${name} p50 `), formatLatency(p50)],
+      ...(all.length === 1 ? [[dim('p99 '), formatLatency(p99)]] : []),
     ];
   });
   return joinFitting([...(hasRateRow(view) ? rateWords(view, false) : []), ...timings], width);

@@ -1,5 +1,5 @@
 import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.js';
-import { formatGib, formatInteger, formatTime, pluralize } from '../../engine/util/format.js';
+import { formatGib, formatInteger, formatLatency, pluralize } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
 import { dim, type Line, styled } from '../widgets/line.js';
@@ -27,7 +27,7 @@ export const sampleDetail: Detail = {
     if (detail === null) return { ...head, lines: paragraph('dim', 'It is not in the record yet.', columns) };
     const flying = row.status === 'in-flight' && last?.status === 'in-flight';
     const soFar = flying
-      ? [`${formatTime(row.duration_ms)} old`, ...(row.tokens ? [`${pluralize(row.tokens, 'chunk')} so far`] : [])]
+      ? [`${formatLatency(row.duration_ms)} old`, ...(row.tokens ? [`${pluralize(row.tokens, 'chunk')} so far`] : [])]
       : [];
     const error = last?.error && paragraph('bad', `${last.error.kind}: ${last.error.message}`, columns);
     const input = section('Input', text(detail.input, columns), tokenNote(last?.input_tokens));
@@ -86,10 +86,15 @@ function timeline(attempts: AttemptDetail[], last: AttemptDetail, columns: numbe
     const start = Math.min(cell(fromMs), width - 1);
     const stretch = '━'.repeat(Math.max(0, cell(toMs) - start)) || '╸';
     return [
-      [dim(name.padEnd(12)), formatTime(toMs - fromMs).padStart(7), ' '.repeat(2 + start), styled('accent', stretch)],
+      [
+        dim(name.padEnd(12)),
+        formatLatency(toMs - fromMs).padStart(7),
+        ' '.repeat(2 + start),
+        styled('accent', stretch),
+      ],
     ];
   });
-  const gap = longest_gap_ms === null ? '' : `, longest gap ${formatTime(longest_gap_ms)}`;
+  const gap = longest_gap_ms === null ? '' : `, longest gap ${formatLatency(longest_gap_ms)}`;
   return [...earlier, ...bars, ...(chunks > 0 ? paragraph('dim', pluralize(chunks, 'chunk') + gap, columns) : [])];
 }
 

@@ -1,7 +1,7 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import { hasEnded, type InFlightView } from '../../engine/protocol/snapshot.js';
-import { formatCompact, formatTime, UNKNOWN } from '../../engine/util/format.js';
+import { formatCompact, formatLatency, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { type Listing, lengthOf, SAMPLE_LISTS } from '../state/sample-list.js';
 import type { LoadedView } from '../state/view.js';
@@ -74,7 +74,7 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
   const kept = (all: string[], erred: boolean): string[] => (erred && !full ? all.slice(0, 1) : all);
   const lines = shown.map((row, index): Line => {
     const { word, style } = STATUSES[row.status];
-    const figures = [formatTime(row.duration_ms), formatCompact(row.tokens)] as const;
+    const figures = [formatLatency(row.duration_ms), formatCompact(row.tokens)] as const;
     const [id = '', state = '', ...rest] = kept(
       cells(`#${row.id}`, word, oneLine(row.worker ?? UNKNOWN), ...figures),
       Boolean(row.error),
@@ -121,7 +121,7 @@ export function flights(oldest: InFlightView[], rows: number): Line[] {
     return [
       dim(`#${id}`.padEnd(7)),
       ` ${oneLine(worker).padEnd(4)}`,
-      formatTime(age_s * 1000).padStart(7),
+      formatLatency(age_s * 1000).padStart(7),
       ...streamed,
     ];
   });

@@ -1,5 +1,5 @@
 import { levelOf } from '../../engine/protocol/load.js';
-import { formatCompact, formatTime } from '../../engine/util/format.js';
+import { formatCompact, formatLatency, roundToDigits } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView, Size } from '../state/view.js';
 import { dim, type Line, spread } from '../widgets/line.js';
@@ -28,17 +28,17 @@ export function stageCurve(view: LoadedView, { columns, rows }: Size): Line[] {
   const paths = ['concurrency', 'rate'].map((mode) => settled.filter(({ load }) => load.mode === mode));
   const area = { columns: columns - SCALE_WIDTH, rows: rows - 1 };
   const ticks = new Map([
-    [0, formatTime(top)],
+    [0, formatLatency(top)],
     [area.rows - 1, '0'],
   ]);
-  if (area.rows >= 7 && area.rows % 2 === 1) ticks.set((area.rows - 1) / 2, formatTime(top / 2));
+  if (area.rows >= 7 && area.rows % 2 === 1) ticks.set((area.rows - 1) / 2, formatLatency(top / 2));
   // The name of the axis stands beneath its top value.
   const names = [timingName(view, timing).slice(0, SCALE_WIDTH), percentile];
   const scale = (row: number): string => {
     const [value, name = ''] = [ticks.get(row), names[row - 1]];
     return (value ? `${value}┤` : name.length < SCALE_WIDTH ? `${name}│` : name).padStart(SCALE_WIDTH);
   };
-  const tick = (value: number): string => (value < 1000 ? String(Number(value.toPrecision(2))) : formatCompact(value));
+  const tick = (value: number): string => (value < 1000 ? String(roundToDigits(value, 2)) : formatCompact(value));
   const end = `${tick(right)} ${unit}`;
   const middle = area.columns >= 40 ? `┴ ${tick(right / 2)} ` : '';
   const axis = ('0 '.padEnd(middle ? Math.round((area.columns - 1) / 2) : 0, '─') + middle).padEnd(

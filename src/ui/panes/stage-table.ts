@@ -1,5 +1,5 @@
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
-import { formatCompact, formatFixed, formatShare, formatTime } from '../../engine/util/format.js';
+import { formatCompact, formatFixed, formatLatency, formatShare } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
 import { dim, type Line, type Style, styled } from '../widgets/line.js';
@@ -54,7 +54,7 @@ function columnsOf(view: LoadedView): Column[] {
     .flatMap((key) =>
       (['p50', 'p99'] as const).map((which) => {
         const rank = key === timing ? (which === percentile ? 0 : 5) : which === 'p50' ? 7 : 9;
-        return column(`${timingName(view, key)} ${which}`, 7, rank, (stage) => formatTime(stage[key][which]));
+        return column(`${timingName(view, key)} ${which}`, 7, rank, (stage) => formatLatency(stage[key][which]));
       }),
     );
   const missed = ({ met }: StagePoint): Style | null => (met === false ? 'bad' : null);

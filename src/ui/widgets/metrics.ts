@@ -1,3 +1,4 @@
+import { roundToDigits } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { dim, type Line } from './line.js';
 
@@ -5,7 +6,7 @@ import { dim, type Line } from './line.js';
 export function metricValue(value: number | null): string {
   if (value === null) return 'nan';
   if (Math.abs(value) >= 1000 && Math.abs(value) < 1e9) return String(Math.round(value));
-  const rounded = Number(value.toPrecision(4));
+  const rounded = roundToDigits(value, 4);
   return rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e9)
     ? rounded.toExponential()
     : String(rounded);

@@ -3,7 +3,7 @@ import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
 import { type Blob, bytesOf } from '../../store/blobs.js';
 import type { Db } from '../../store/schema.js';
-import { formatInteger } from '../../util/format.js';
+import { formatInteger, roundToDigits } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './levels.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
@@ -116,7 +116,7 @@ function cumulative(parts: number[]): (number | null)[] {
   let sum = 0;
   const sums = [0, ...parts].map((part) => {
     sum += part;
-    return Number(sum.toFixed(2));
+    return roundToDigits(sum, 4);
   });
   return parts.length === 0 ? Array(CUMULATIVE_BINS + 1).fill(null) : sums;
 }

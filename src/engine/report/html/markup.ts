@@ -1,5 +1,5 @@
+import { roundToDigits, UNKNOWN } from '../../util/format.js';
 import type { Chart, Overlay } from './chart.js';
-import { UNKNOWN } from './format.js';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
 
@@ -86,6 +86,6 @@ function visible(text: string): string {
 function jsonOf(data: Chart | Overlay): string {
   return JSON.stringify(data, (_, value: unknown) => {
     if (typeof value === 'string') return visible(value);
-    return typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(8)) : value;
+    return typeof value === 'number' && !Number.isInteger(value) ? roundToDigits(value, 8) : value;
   });
 }

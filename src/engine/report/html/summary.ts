@@ -8,9 +8,9 @@ import {
   unknownGateCause,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { formatInteger, formatShare, pluralize } from '../../util/format.js';
+import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
-import { format, UNKNOWN } from './format.js';
+import { format } from './format.js';
 import { badge, facts, type HtmlContent, html, rest, section } from './markup.js';
 
 const WARNINGS_SHOWN = 50;

@@ -1,8 +1,8 @@
 import { describeLoad } from '../../protocol/load.js';
 import type { Distribution, Report, StageFigures } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { formatShare } from '../../util/format.js';
-import { format, UNKNOWN } from './format.js';
+import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
+import { format } from './format.js';
 import { type Column, type HtmlContent, html, rest, section, table } from './markup.js';
 import { verdict } from './summary.js';
 
@@ -119,7 +119,7 @@ export function metrics(report: Report): HtmlContent {
       .join(' ');
   // A user's own value may differ from its neighbour only in a late digit.
   const exact = (value: number | null): string =>
-    value === null ? UNKNOWN : String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+    value === null ? UNKNOWN : String(Number.isInteger(value) ? value : roundToDigits(value, 6));
   return section('Metrics', [
     table(report.metrics.slice(0, ROWS_SHOWN), [
       ['Metric', ({ name, dimensions }) => html`${name} <span class="dim">${pairs(dimensions)}</span>`, 'prose'],

@@ -3,10 +3,10 @@ import { hasEnded, publicStatus, type Snapshot, type WorkerView } from '../../..
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import {
   formatCompact,
+  formatGib,
   formatInteger,
   formatPercent,
   formatWhole,
-  gibibytes,
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -39,7 +39,7 @@ function formatStatus(snapshot: Snapshot): string {
   const gpus = snapshot.gpus.map((gpu) => [
     `${gpu.gpu_id} ${gpu.name ?? ''}`,
     ...[gpu.util_percent, gpu.peak_util_percent].map(formatPercent),
-    ...[gpu.memory_used_mb, gpu.peak_memory_used_mb, gpu.memory_total_mb].map(gibibytes),
+    ...[gpu.memory_used_mb, gpu.peak_memory_used_mb, gpu.memory_total_mb].map(formatGib),
     formatWhole(gpu.power_w ?? null, ' W'),
     formatWhole(gpu.temperature_c ?? null, '°C'),
     gpu.throttle_reasons ? gpu.throttle_reasons.join(',') || 'no' : UNKNOWN,
@@ -63,7 +63,7 @@ function formatStatus(snapshot: Snapshot): string {
     lostWords(sampler) && `${lostWords(sampler)}.`,
     others && `Someone else is on the GPUs: ${others}`,
     host &&
-      `Host: CPU ${formatPercent(host.cpu_percent)}, memory ${gibibytes(host.memory_rss_mb)} of ${gibibytes(host.memory_total_mb)} GiB`,
+      `Host: CPU ${formatPercent(host.cpu_percent)}, memory ${formatGib(host.memory_rss_mb)} of ${formatGib(host.memory_total_mb)} GiB`,
     snapshot.state === 'interrupted' && 'Until its report is rebuilt, these counts may lag its last two seconds.',
     snapshot.failure,
     `Files: ${snapshot.folder}`,
@@ -79,7 +79,7 @@ function useTable(workers: WorkerView[]): string {
     .map(({ id, server, cpu_percent, memory_rss_mb, gpu_memory_mb }) => [
       id,
       formatPercent(cpu_percent),
-      ...[memory_rss_mb, gpu_memory_mb].map(gibibytes),
+      ...[memory_rss_mb, gpu_memory_mb].map(formatGib),
       formatCompact(server?.waiting ?? null),
       formatCompact(server?.running ?? null),
       formatPercent(server?.kv_cache_percent ?? null),

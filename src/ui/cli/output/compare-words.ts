@@ -9,7 +9,15 @@ import {
   type StageSide,
 } from '../../../engine/compare/comparison.js';
 import { loadName } from '../../../engine/compare/stages.js';
-import { formatFigure, formatInteger, formatTime, pluralize, UNKNOWN } from '../../../engine/util/format.js';
+import {
+  formatExactShare,
+  formatFixed,
+  formatInteger,
+  formatLatency,
+  formatNumber,
+  pluralize,
+  UNKNOWN,
+} from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 
 /* What the table and the Markdown both say. */
@@ -46,12 +54,12 @@ export function changeCells({ figure: key, a, b, change, interval, verdict, samp
   const isShare = key === 'error_rate';
   const value = (each: number | null): string => {
     if (each === null) return UNKNOWN;
-    if (isShare) return `${Number((100 * each).toPrecision(3))}%`;
-    return higherIsBetter(key) ? formatFigure(each) : formatTime(each);
+    if (isShare) return `${formatNumber(100 * each)}%`;
+    return higherIsBetter(key) ? formatFixed(each) : formatLatency(each);
   };
   const moved = (share: number): string => {
     if (isShare) return `${signed(100 * share)} pt`;
-    return 1 + share >= MULTIPLE_FROM ? `×${formatFigure(1 + share)}` : `${signed(100 * share)}%`;
+    return 1 + share >= MULTIPLE_FROM ? `×${formatFixed(1 + share)}` : `${signed(100 * share)}%`;
   };
   const range = ([low, high]: [number, number]): string =>
     !isShare && low > 0 && 1 + high > OPEN_FROM * (1 + (change ?? 0))
@@ -104,7 +112,7 @@ export function passedOnWarnings({ a, b }: Comparison): [string, string][] {
 /** The verdict, then its reasons. */
 export function gateLines({ gate }: Comparison): string[] {
   if (gate === null) return [];
-  const limit = `${Number((100 * gate.fail_on).toPrecision(6))}%`;
+  const limit = formatExactShare(gate.fail_on);
   const words: Record<Gate['verdict'], string> = {
     failed: 'FAILED',
     worse: `passed. B is worse, but not clearly by more than ${limit}`,

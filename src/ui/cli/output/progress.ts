@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { LogTail } from '../../../engine/logs/tail.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
-import { formatClock, formatFigure, formatInteger, formatTime, pluralize } from '../../../engine/util/format.js';
+import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { say } from './print.js';
 
@@ -27,9 +27,9 @@ export function progressLine({ state, samples, elapsed_s, eta_s, live, warmup, s
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
-    !hasEnded(state) && live.samples_per_s !== null && `${formatFigure(live.samples_per_s)} samples/s`,
-    !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFigure(live.output_tokens_per_s)} tok/s`,
-    live.ttft_ms.p50 !== null && `TTFT p50 ${formatTime(live.ttft_ms.p50)}`,
+    !hasEnded(state) && live.samples_per_s !== null && `${formatFixed(live.samples_per_s)} samples/s`,
+    !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFixed(live.output_tokens_per_s)} tok/s`,
+    live.ttft_ms.p50 !== null && `TTFT p50 ${formatLatency(live.ttft_ms.p50)}`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,
   ]
     .filter(Boolean)

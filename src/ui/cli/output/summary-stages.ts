@@ -8,24 +8,24 @@ import {
   type SloFigures,
   unknownGateCause,
 } from '../../../engine/protocol/report.js';
-import { formatFigure, formatInteger, formatShare, formatTime, UNKNOWN } from '../../../engine/util/format.js';
+import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../../engine/util/format.js';
 import { table } from './print.js';
 
 export function stageTable(report: Report): string {
   const { stages } = report;
-  const rate = (value: number | null): string => (value === null ? UNKNOWN : formatFigure(value));
+
   const columns: [string, (stage: Report['stages'][number]) => string][] = [
     ['Stage', ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`],
     ['done', ({ samples }) => formatInteger(samples.completed)],
     ['failed', ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)],
-    ['samples/s', ({ throughput }) => rate(throughput.samples_per_s)],
-    ['tok/s', ({ throughput }) => rate(throughput.output_tokens_per_s)],
-    ['TTFT p50', ({ ttft_ms }) => formatTime(ttft_ms.p50)],
-    ['p99', ({ ttft_ms }) => formatTime(ttft_ms.p99)],
-    ['TPOT p50', ({ tpot_ms }) => formatTime(tpot_ms.p50)],
-    ['latency p50', ({ latency_ms }) => formatTime(latency_ms.p50)],
-    ['p99', ({ latency_ms }) => formatTime(latency_ms.p99)],
-    ['goodput/s', ({ throughput }) => rate(throughput.goodput_per_s)],
+    ['samples/s', ({ throughput }) => formatFixed(throughput.samples_per_s)],
+    ['tok/s', ({ throughput }) => formatFixed(throughput.output_tokens_per_s)],
+    ['TTFT p50', ({ ttft_ms }) => formatLatency(ttft_ms.p50)],
+    ['p99', ({ ttft_ms }) => formatLatency(ttft_ms.p99)],
+    ['TPOT p50', ({ tpot_ms }) => formatLatency(tpot_ms.p50)],
+    ['latency p50', ({ latency_ms }) => formatLatency(latency_ms.p50)],
+    ['p99', ({ latency_ms }) => formatLatency(latency_ms.p99)],
+    ['goodput/s', ({ throughput }) => formatFixed(throughput.goodput_per_s)],
     [
       'SLO',
       ({ slo }) => (slo === null ? UNKNOWN : `${slo.met ? 'met' : 'missed'}, ${formatShare(slo.attainment)} within`),
@@ -46,7 +46,7 @@ export function sloSummary(report: Report): string {
   if (max_load !== null) return table([bounds, ['Max load', describeMax(report, max_load)]]);
   if (loadVaries(report) && slo.passed) return table([bounds]);
   const goodput =
-    throughput.goodput_per_s === null ? '' : `; goodput ${formatFigure(throughput.goodput_per_s)} samples/s`;
+    throughput.goodput_per_s === null ? '' : `; goodput ${formatFixed(throughput.goodput_per_s)} samples/s`;
   const clock = stages.some(({ load }) => plansTimes(load)) ? ', counting their schedule lag' : '';
   const missedIn = stages.filter((stage) => stage.slo?.met === false).map(({ stage }) => stage);
   if (loadVaries(report)) return table([bounds, ['MISSED', `in stage ${missedIn.join(', ')}`]]);
@@ -60,7 +60,7 @@ export function sloSummary(report: Report): string {
 function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], { warnings }: Report): string[] {
   return [
     'Gate',
-    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, warnings) : formatTime(value_ms)}`,
+    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, warnings) : formatLatency(value_ms)}`,
   ];
 }
 

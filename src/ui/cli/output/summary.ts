@@ -4,11 +4,12 @@ import { describeLoad } from '../../../engine/protocol/load.js';
 import { type Distribution, loadVaries, type Report } from '../../../engine/protocol/report.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import {
-  formatFigure,
+  formatFixed,
+  formatGib,
   formatInteger,
+  formatLatency,
+  formatNumber,
   formatPercent,
-  formatTime,
-  gibibytes,
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -69,10 +70,10 @@ function totals({
     ([name, count]) => count > 0 || name === 'failed',
   );
   const tokenRate =
-    throughput.output_tokens_per_s === null ? '' : `, ${formatFigure(throughput.output_tokens_per_s)} output tokens/s`;
+    throughput.output_tokens_per_s === null ? '' : `, ${formatFixed(throughput.output_tokens_per_s)} output tokens/s`;
   const perJoule =
-    energy.output_tokens_per_j === null ? '' : `, ${formatFigure(energy.output_tokens_per_j)} output tokens/J`;
-  const count = (value: number | null): string => (value === null ? UNKNOWN : formatInteger(value));
+    energy.output_tokens_per_j === null ? '' : `, ${formatFixed(energy.output_tokens_per_j)} output tokens/J`;
+
   return table([
     [
       'Samples',
@@ -83,16 +84,21 @@ function totals({
     ],
     [
       'Duration',
-      `${formatFigure(duration_s)} s${paused_s > 0 ? `, not counting ${formatFigure(paused_s)} s paused` : ''}`,
+      `${formatFixed(duration_s)} s${paused_s > 0 ? `, not counting ${formatFixed(paused_s)} s paused` : ''}`,
     ],
     [
       'Throughput',
-      throughput.samples_per_s === null ? UNKNOWN : `${formatFigure(throughput.samples_per_s)} samples/s${tokenRate}`,
+      throughput.samples_per_s === null ? UNKNOWN : `${formatFixed(throughput.samples_per_s)} samples/s${tokenRate}`,
     ],
     ...(tokens.source === null
       ? []
-      : [['Tokens', `${count(tokens.input)} in, ${count(tokens.output)} out (${TOKEN_SOURCES[tokens.source]})`]]),
-    ...(energy.joules === null ? [] : [['GPU energy', `${formatFigure(energy.joules)} J${perJoule}`]]),
+      : [
+          [
+            'Tokens',
+            `${formatInteger(tokens.input)} in, ${formatInteger(tokens.output)} out (${TOKEN_SOURCES[tokens.source]})`,
+          ],
+        ]),
+    ...(energy.joules === null ? [] : [['GPU energy', `${formatFixed(energy.joules)} J${perJoule}`]]),
     ...(iterations === null
       ? []
       : [
@@ -117,7 +123,7 @@ function latencies(report: Report): string {
     .filter(([, { count }]) => count > 0)
     .map(([name, { mean, p50, p90, p99, max, count }]) => [
       name,
-      ...[mean, p50, p90, p99, max].map(formatTime),
+      ...[mean, p50, p90, p99, max].map(formatLatency),
       formatInteger(count),
     ]);
   return rows.length === 0 ? '' : table([['', 'mean', 'p50', 'p90', 'p99', 'max', 'count'], ...rows], 1);
@@ -146,9 +152,7 @@ function metrics(report: Report): string {
 function servers(report: Report): string {
   const rows = report.servers.map((server) => [
     server.worker,
-    ...[server.mean_waiting, server.peak_waiting, server.mean_running].map((value) =>
-      value === null ? UNKNOWN : String(Number(value.toFixed(1))),
-    ),
+    ...[server.mean_waiting, server.peak_waiting, server.mean_running].map(formatNumber),
     formatPercent(server.peak_kv_cache_percent),
   ]);
   return rows.length === 0
@@ -161,8 +165,8 @@ function gpus(report: Report): string {
     `${gpu.gpu_id} ${gpu.name ?? ''}`,
     formatPercent(gpu.mean_util_percent),
     formatPercent(gpu.peak_util_percent),
-    `${gibibytes(gpu.peak_memory_used_mb)} of ${gibibytes(gpu.memory_total_mb)} GiB`,
-    gpu.mean_power_w === null ? UNKNOWN : `${formatFigure(gpu.mean_power_w)} W`,
+    `${formatGib(gpu.peak_memory_used_mb)} of ${formatGib(gpu.memory_total_mb)} GiB`,
+    gpu.mean_power_w === null ? UNKNOWN : `${formatFixed(gpu.mean_power_w)} W`,
   ]);
   return rows.length === 0
     ? ''
