@@ -24,7 +24,7 @@ const THROTTLES = {
 // A busy card changes between any two reads, so a comparison gets a few tries.
 const RETRY = { retry: 4 };
 
-const sampler = new ResourceSampler({ subsamples: 5, subsampleIntervalMs: 200, patience: { inventoryMs: 120_000 } });
+const sampler = new ResourceSampler({ subsamples: 5, subsampleIntervalMs: 200, timeouts: { inventoryMs: 120_000 } });
 beforeAll(() => sampler.inventory());
 afterAll(() => sampler.close());
 

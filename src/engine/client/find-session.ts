@@ -14,7 +14,7 @@ const ANSWER_MS = 2000;
 
 /** The user's sessions, the newest first. Looking at each also cleans up after any that crashed. */
 export async function listSessions(): Promise<Snapshot[]> {
-  const looks = await Promise.allSettled(sessionFolders(hasCard).map(glance));
+  const looks = await Promise.allSettled(sessionFolders(hasCard).map(readSnapshot));
   return looks
     .flatMap((look) => (look.status === 'fulfilled' ? [look.value] : []))
     .sort((a, b) => b.started_at - a.started_at);
@@ -24,7 +24,7 @@ export async function listSessions(): Promise<Snapshot[]> {
  * The session that an id, a folder or a name means. Left out, it is the only live one, else the latest.
  * Only a command that just looks may choose between several live ones.
  */
-export async function findSession(reference: string | undefined, purpose: 'look' | 'change'): Promise<Snapshot> {
+export async function findSession(reference: string | undefined, purpose: 'read' | 'change'): Promise<Snapshot> {
   const sessions = await listSessions();
   if (reference !== undefined) return findNamed(reference, sessions);
   const live = sessions.filter(isLive);
@@ -45,7 +45,7 @@ export function isLive({ state }: Snapshot): boolean {
 }
 
 /** One snapshot of the session in a folder. */
-export async function glance(folder: string): Promise<Snapshot> {
+export async function readSnapshot(folder: string): Promise<Snapshot> {
   const session = new FolderSession(folder);
   const timer = setTimeout(() => session.close(), ANSWER_MS);
   try {
@@ -60,14 +60,14 @@ async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snaps
   const byId = sessions.find(({ session }) => session === reference);
   if (byId) return byId;
   if (reference !== '' && (hasCard(reference) || isSessionFolder(reference)))
-    return glance(realpathSync(resolve(reference)));
+    return readSnapshot(realpathSync(resolve(reference)));
   const byName = sessions.find(({ name }) => name === reference);
   if (byName) return byName;
   // If it is there but unreadable, or a link to a folder that has gone, this says why.
   const entry = join(sessionsHome(), reference);
   if (/^[^/.][^/]*$/.test(reference) && isListed(entry)) {
     if (!existsSync(entry)) throw folderGone(readlinkSync(entry), EXIT.usage);
-    return glance(realpathSync(entry));
+    return readSnapshot(realpathSync(entry));
   }
   const hint = /^w\d+$/.test(reference)
     ? ` For a worker, write --worker ${reference}.`

@@ -7,9 +7,9 @@ const MOST_LISTED = 500;
 
 /** The processes that bear the same mark as `pid`, and their descendants. It only looks. */
 export async function listTree(pid: number): Promise<TreeProcess[]> {
-  const mark = treeTagOf(pid);
+  const treeTag = treeTagOf(pid);
   const living = (await listProcesses()).filter(({ state }) => state !== 'Z');
-  const own = living.filter((each) => each.pid === pid || (mark !== null && treeTagOf(each.pid) === mark));
+  const own = living.filter((each) => each.pid === pid || (treeTag !== null && treeTagOf(each.pid) === treeTag));
   const listed = new Map<number, TreeProcess>();
   const visit = ({ pid, state }: ProcessInfo, depth: number): void => {
     if (listed.has(pid) || listed.size >= MOST_LISTED) return;

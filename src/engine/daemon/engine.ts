@@ -6,8 +6,7 @@ import type { ResumeState } from '../load/sample-queue.js';
 import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
-import { Guardian } from '../processes/guardian.js';
-import type { GuardianExit } from '../processes/guardian-process.js';
+import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
@@ -115,7 +114,7 @@ export class Engine {
           ),
         ),
       redact: this.parts.secrets.redact,
-      marked: (mark, owner, ended) => this.telemetry.gpus.marked(mark, owner, ended),
+      marked: (mark, owner, ended) => this.telemetry.gpus.trackTree(mark, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
       pinning: (gpus) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
     });
@@ -189,7 +188,7 @@ export class Engine {
   /** An order that ends the session has taken effect only once the report is there. */
   async control(control: Control): Promise<string> {
     if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
-    const done = await this.telemetry.following(control, this.session.workers, () =>
+    const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),
     );
     if (this.session.conclusion !== null && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;

@@ -1,4 +1,4 @@
-import { describeEnding, quoteLastLines } from '../processes/describe-exit.js';
+import { describeExit, quoteLastLines } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { TreeExit } from '../processes/messages.js';
 import { Stopwatch } from '../util/clock.js';
@@ -58,6 +58,6 @@ export class ManagedRun {
     if (signalled && this.reason === 'timeout') return ['timeout', `timed out after ${formatDuration(this.timeoutMs)}`];
     if (signalled) return ['cancelled', 'was cancelled'];
     if (exit.kind === 'code' && exit.code === 0) return null;
-    return [exit.kind === 'code' ? 'exit' : 'signal', `failed: ${describeEnding(ending)}`];
+    return [exit.kind === 'code' ? 'exit' : 'signal', `failed: ${describeExit(ending)}`];
   }
 }

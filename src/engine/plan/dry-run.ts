@@ -1,6 +1,7 @@
 import type { OpenAiPlan, Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
-import { requestBody, requestHeaders } from '../targets/apis/request.js';
+import { requestBody } from '../targets/apis/adapters.js';
+import { requestHeaders } from '../targets/http/request-headers.js';
 import { requestLocation } from '../targets/http/url.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
 import { UsageError } from '../util/errors.js';

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { OpenAiPlan, TargetKind, TargetPlan } from '../protocol/plan.js';
-import { askedBy, limitIn, requestBody } from '../targets/apis/request.js';
+import { requestBody } from '../targets/apis/adapters.js';
+import { askedBy, limitIn } from '../targets/apis/openai-request.js';
 import { parseServerUrl, type ServerUrl } from '../targets/http/url.js';
 import { UsageError } from '../util/errors.js';
 import { formatInteger, pluralize } from '../util/format.js';

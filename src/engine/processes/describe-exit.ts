@@ -16,11 +16,11 @@ export function withoutCauseBefore(ending: TreeExit, survivedMs: number): TreeEx
 }
 
 /** Words every way in which a process can end, as a phrase: "exit code 3", "SIGKILL, not sent by benchtop". */
-export function describeEnding(ending: TreeExit): string {
-  return `${ending.gpuOutOfMemory === null || ending.signalled ? '' : 'out of GPU memory, '}${describeExit(ending)}`;
+export function describeExit(ending: TreeExit): string {
+  return `${ending.gpuOutOfMemory === null || ending.signalled ? '' : 'out of GPU memory, '}${describeStatus(ending)}`;
 }
 
-function describeExit({ exit, signalled }: TreeExit): string {
+function describeStatus({ exit, signalled }: TreeExit): string {
   switch (exit.kind) {
     case 'code':
       // A shell passes on its child's death by SIGKILL as this code.

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import { oneLine } from '../util/text.js';
+import type { GuardianExit } from './guardian.js';
 import type { GuardianEvent, GuardianRequest } from './messages.js';
 import { type Identity, readStartTicks } from './proc.js';
 
@@ -15,13 +16,6 @@ const WAKE_MS = 1500;
 /** A process that is stuck in the kernel survives SIGKILL until that call returns. It is not waited for. */
 const DEATH_WAIT_MS = 2000;
 const KEPT_STDERR_LENGTH = 16_384;
-
-export interface GuardianExit {
-  /** As a phrase, such as "SIGKILL" or "no answer for 60 s". */
-  cause: string;
-  /** What it printed, which is nothing unless it crashed. */
-  trace: string;
-}
 
 export interface GuardianListener {
   notice(notice: Exclude<GuardianEvent, { event: 'pong' }>): void;

@@ -1,7 +1,7 @@
 import { resolve as absolute } from 'node:path';
-import { GuardianChild, type GuardianExit } from './guardian-process.js';
+import { GuardianChild } from './guardian-process.js';
 import { killOrphans } from './kill-orphans.js';
-import { blankEnding, type GuardianEvent, type SpawnSpec, type TreeExit } from './messages.js';
+import { blankExit, type GuardianEvent, type SpawnSpec, type TreeExit } from './messages.js';
 import { type Identity, ownIdentity } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
 import { newSessionTag } from './tags.js';
@@ -131,9 +131,16 @@ export class Guardian {
   }
 
   private abandon(survivors: number[]): void {
-    for (const { end } of this.watchers.values()) end(blankEnding({ kind: 'lost' }, survivors));
+    for (const { end } of this.watchers.values()) end(blankExit({ kind: 'lost' }, survivors));
     for (const resolve of this.tickets.values()) resolve([]);
     this.watchers.clear();
     this.tickets.clear();
   }
+}
+
+export interface GuardianExit {
+  /** As a phrase, such as "SIGKILL" or "no answer for 60 s". */
+  cause: string;
+  /** What it printed, which is nothing unless it crashed. */
+  trace: string;
 }

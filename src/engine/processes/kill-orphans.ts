@@ -4,8 +4,8 @@ import { sessionTagOf, treeTagOf } from './tags.js';
 import { Members } from './tree-members.js';
 
 /** Ends what a dead guardian left behind. `sinceTicks` is when its owner started. Returns the survivors' PIDs. */
-export function killOrphans(family: number, sinceTicks: number, graceMs: number): Promise<number[]> {
+export function killOrphans(sessionTag: number, sinceTicks: number, graceMs: number): Promise<number[]> {
   const killAtMs = nowMs() + graceMs;
-  const members = new Members({ sinceTicks, includes: ({ pid }) => sessionTagOf(treeTagOf(pid) ?? 0) === family });
+  const members = new Members({ sinceTicks, includes: ({ pid }) => sessionTagOf(treeTagOf(pid) ?? 0) === sessionTag });
   return terminate(members, () => killAtMs);
 }

@@ -55,7 +55,7 @@ export interface TreeExit {
 }
 
 /** The ending of a tree of which nothing was seen. */
-export function blankEnding(exit: Exit, survivors: number[] = []): TreeExit {
+export function blankExit(exit: Exit, survivors: number[] = []): TreeExit {
   return {
     exit,
     signalled: false,
@@ -81,7 +81,7 @@ export type TreeRequest =
 export type GuardianEvent =
   | { event: 'pong' }
   /** The first process, or one of the tree that a `[PID]` line has named. */
-  | { event: 'pid'; tree: number; pid: number; mark: number }
+  | { event: 'pid'; tree: number; pid: number; treeTag: number }
   | { event: 'metrics'; tree: number; batch: MetricBatch }
   | { event: 'ready-line'; tree: number }
   /** The first process has ended; the rest of the tree is being ended. */

@@ -8,45 +8,45 @@ import { readProcFile } from './proc.js';
  * Where that limit cannot be set, as in some sandboxes, an environment variable stands in.
  * The marks of one guardian share their upper bits, the family.
  */
-const MARK_VARIABLE = 'BENCHTOP_TREE';
+const TAG_VARIABLE = 'BENCHTOP_TREE';
 const SERIALS = 2 ** 20;
 
 export function newSessionTag(): number {
   return randomInt(2 ** 31, 2 ** 32);
 }
 
-export function makeTreeTag(family: number, serial: number): number {
-  return family * SERIALS + (serial % SERIALS);
+export function makeTreeTag(sessionTag: number, serial: number): number {
+  return sessionTag * SERIALS + (serial % SERIALS);
 }
 
-export function sessionTagOf(mark: number): number {
-  return Math.floor(mark / SERIALS);
+export function sessionTagOf(treeTag: number): number {
+  return Math.floor(treeTag / SERIALS);
 }
 
 /** Runs `spawn`, which must start its child before it returns, so that the child inherits the mark. */
-export function withTreeTag<T>(mark: number, spawn: (env: Record<string, string>) => T): T {
+export function withTreeTag<T>(treeTag: number, spawn: (env: Record<string, string>) => T): T {
   const own = readLockLimit(0);
-  const set = setOwnLockLimit(BigInt(mark));
+  const set = setOwnLockLimit(BigInt(treeTag));
   try {
     // setproctitle wipes the environment that others can read, unless SPT_NOENV is set.
-    return spawn({ [MARK_VARIABLE]: String(mark), ...(set ? {} : { SPT_NOENV: '1' }) });
+    return spawn({ [TAG_VARIABLE]: String(treeTag), ...(set ? {} : { SPT_NOENV: '1' }) });
   } finally {
     if (set && own !== null) setOwnLockLimit(own);
   }
 }
 
 export function treeTagOf(pid: number): number | null {
-  return markByLimit(pid) ?? markByEnvironment(pid);
+  return tagFromLimit(pid) ?? tagFromEnvironment(pid);
 }
 
-function markByLimit(pid: number): number | null {
+function tagFromLimit(pid: number): number | null {
   const limit = readLockLimit(pid);
   return limit !== null && limit >= 2n ** 51n && limit < 2n ** 52n ? Number(limit) : null;
 }
 
-function markByEnvironment(pid: number): number | null {
+function tagFromEnvironment(pid: number): number | null {
   const entry = readProcFile(pid, 'environ')
     ?.split('\0')
-    .find((text) => text.startsWith(`${MARK_VARIABLE}=`));
-  return entry === undefined ? null : Number(entry.slice(MARK_VARIABLE.length + 1));
+    .find((text) => text.startsWith(`${TAG_VARIABLE}=`));
+  return entry === undefined ? null : Number(entry.slice(TAG_VARIABLE.length + 1));
 }

@@ -1,7 +1,7 @@
 import { nowMs } from '../util/clock.js';
 import { DescriptorBudget } from './descriptor-budget.js';
 import { reapChild } from './libc.js';
-import { blankEnding, type SpawnSpec, type TreeRequest } from './messages.js';
+import { blankExit, type SpawnSpec, type TreeRequest } from './messages.js';
 import { listsChildren, ownChildren, ownIdentity, type ProcessInfo } from './proc.js';
 import { terminate } from './signals.js';
 import { exitOf } from './spawn.js';
@@ -22,7 +22,7 @@ export class TreeSupervisor {
   private closed = false;
 
   constructor(
-    private readonly family: number,
+    private readonly sessionTag: number,
     /** The wait before SIGKILL wherever no order gives one. */
     private readonly graceMs: number,
     /** Whether this process is a subreaper. Some emulators have none. */
@@ -64,7 +64,7 @@ export class TreeSupervisor {
     const descendants = new Members({
       sinceTicks: ownIdentity().startTicks,
       includes: ({ pid, parent }) =>
-        parent === process.pid || (!this.adopts && sessionTagOf(treeTagOf(pid) ?? 0) === this.family),
+        parent === process.pid || (!this.adopts && sessionTagOf(treeTagOf(pid) ?? 0) === this.sessionTag),
       withGroups: true,
       belowUs: this.host.seesAll,
     });
@@ -75,8 +75,8 @@ export class TreeSupervisor {
   private async spawn(id: number, spec: SpawnSpec): Promise<void> {
     if (this.closed) return;
     const refusal = this.descriptors.take(spec);
-    if (refusal !== null) return this.channel.notify({ event: 'ended', tree: id, ending: blankEnding(refusal) });
-    const tree = new Tree(id, this.freeMark(), spec, this.host);
+    if (refusal !== null) return this.channel.notify({ event: 'ended', tree: id, ending: blankExit(refusal) });
+    const tree = new Tree(id, this.unusedTag(), spec, this.host);
     if (tree.root !== null) this.roots.set(tree.root.pid, tree);
     this.trees.set(id, tree);
     const ending = await tree.ended;
@@ -88,20 +88,20 @@ export class TreeSupervisor {
 
   private belongs({ pid, parent, session, startTicks }: ProcessInfo, tree: Tree): boolean {
     // Every orphan of ours comes to this process, so a mark elsewhere is only a copy, as of a worker's environment.
-    if (parent !== process.pid) return !this.adopts && treeTagOf(pid) === tree.mark;
+    if (parent !== process.pid) return !this.adopts && treeTagOf(pid) === tree.treeTag;
     const trees = [...this.trees.values()];
     const leader = trees.findLast(({ root }) => root?.pid === session);
     if (leader) return leader === tree;
-    const mark = treeTagOf(pid);
-    if (trees.some((each) => each.mark === mark)) return tree.mark === mark;
+    const treeTag = treeTagOf(pid);
+    if (trees.some((each) => each.treeTag === treeTag)) return tree.treeTag === treeTag;
     // An orphan that has shed every sign goes with the last of the trees that could have started it.
     return trees.every(
       (other) => other === tree || other.isEnding || (other.root?.startTicks ?? Infinity) > startTicks,
     );
   }
 
-  private freeMark(): number {
-    const mark = makeTreeTag(this.family, this.serial++);
-    return [...this.trees.values()].some((tree) => tree.mark === mark) ? this.freeMark() : mark;
+  private unusedTag(): number {
+    const treeTag = makeTreeTag(this.sessionTag, this.serial++);
+    return [...this.trees.values()].some((tree) => tree.treeTag === treeTag) ? this.unusedTag() : treeTag;
   }
 }

@@ -48,7 +48,7 @@ export class Tree {
 
   constructor(
     private readonly id: number,
-    readonly mark: number,
+    readonly treeTag: number,
     spec: SpawnSpec,
     private readonly host: TreeHost,
   ) {
@@ -112,7 +112,7 @@ export class Tree {
       const launch = { argv, cwd, stdoutFd: pipe('stdout'), stderrFd: pipe('stderr') };
       const inherited = extendEnv ? OWN_ENV : {};
       this.adopt(
-        withTreeTag(this.mark, (marks) => spawnProcess({ ...launch, env: { ...inherited, ...env, ...marks } })),
+        withTreeTag(this.treeTag, (tagEnv) => spawnProcess({ ...launch, env: { ...inherited, ...env, ...tagEnv } })),
       );
     } finally {
       for (const fd of writeFds) closeSync(fd);
@@ -131,7 +131,7 @@ export class Tree {
       withGroups: true,
       belowUs: this.host.seesAll,
     });
-    this.host.notify({ event: 'pid', tree: this.id, pid, mark: this.mark });
+    this.host.notify({ event: 'pid', tree: this.id, pid, treeTag: this.treeTag });
   }
 
   /** A line of output proves nothing, so the PID is believed only if it is one of the tree's. */
@@ -139,7 +139,7 @@ export class Tree {
     if (this.members === null || this.announcements++ >= MAX_ANNOUNCEMENTS) return;
     const { alive } = await this.members.scan();
     if (alive.some((member) => member.pid === pid))
-      this.host.notify({ event: 'pid', tree: this.id, pid, mark: this.mark });
+      this.host.notify({ event: 'pid', tree: this.id, pid, treeTag: this.treeTag });
   }
 
   private terminate(graceMs: number): Promise<number[]> {

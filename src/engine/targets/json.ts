@@ -1,4 +1,6 @@
 import { isTooDeep } from '../util/json-depth.js';
+import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 
 /** What `parseJson` gives for a value that would overflow the stack of whatever walks it. */
 export const TOO_DEEP = Symbol('too deep');
@@ -29,4 +31,16 @@ function withoutNonFinite(json: string): string {
     if (token === '"') quoted = !quoted;
     return quoted || token === '"' || token.startsWith('\\') ? token : 'null';
   });
+}
+
+/** The message in an error body, whichever server's shape it has. */
+export function serverMessage(body: unknown): string {
+  let value = typeof body === 'string' ? parseJson(body) : body;
+  // Plain text is the message itself, and a proxy's page has it as its title.
+  if (typeof body === 'string' && typeof value !== 'object')
+    value = /<title>([^<]+)</i.exec(body.slice(0, 2000))?.[1] ?? body;
+  while (isRecord(value) && (value.error || value.message || value.detail)) {
+    value = (typeof value.message === 'string' && value.message) || value.error || value.detail || value.message;
+  }
+  return oneLine(typeof value === 'string' ? value : JSON.stringify(value), 500);
 }

@@ -38,30 +38,30 @@ export class GpuMonitor {
 
   constructor(private readonly parts: GpuMonitorParts) {}
 
-  marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void {
+  trackTree(treeTag: number, owner: TreeOwner, ended: Promise<unknown>): void {
     const entry = { ...owner, endedMs: null as number | null };
-    this.owners.set(mark, entry);
+    this.owners.set(treeTag, entry);
     void ended.then(() => {
       entry.endedMs = nowMs();
     });
   }
 
-  workerOf(mark: number): string | null {
-    return this.owners.get(mark)?.worker ?? null;
+  workerOf(treeTag: number): string | null {
+    return this.owners.get(treeTag)?.worker ?? null;
   }
 
-  take(reading: ResourceReading, treePeaks: { mark: number; gpuMemoryMb: number }[], health: SamplerHealth): void {
-    for (const { mark, gpuMemoryMb } of treePeaks) {
-      const job = this.owners.get(mark)?.job;
+  take(reading: ResourceReading, treePeaks: { treeTag: number; gpuMemoryMb: number }[], health: SamplerHealth): void {
+    for (const { treeTag, gpuMemoryMb } of treePeaks) {
+      const job = this.owners.get(treeTag)?.job;
       if (job) this.parts.journal.observe({ type: 'job-memory', ...job, gpuMemoryMb });
     }
     for (const gpu of reading.gpus) for (const { worker } of gpu.processes ?? []) this.checkGiven(worker, gpu.gpu_id);
     if (health.state !== 'ok' && reading.gpus.length > 0) return;
     for (const { gpu_id } of reading.gpus) this.checkRead(gpu_id, !unreadableGpus(health).includes(gpu_id));
     // A tree that ended before the previous reading, and that the driver no longer lists, can be in no later one.
-    for (const [mark, { endedMs }] of this.owners) {
-      if (endedMs !== null && endedMs < this.lastReadingMs && !treePeaks.some((tree) => tree.mark === mark))
-        this.owners.delete(mark);
+    for (const [treeTag, { endedMs }] of this.owners) {
+      if (endedMs !== null && endedMs < this.lastReadingMs && !treePeaks.some((tree) => tree.treeTag === treeTag))
+        this.owners.delete(treeTag);
     }
     this.lastReadingMs = reading.timestamp * 1000;
   }

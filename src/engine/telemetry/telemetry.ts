@@ -50,7 +50,7 @@ export class Telemetry {
   }
 
   /** Carries out an order. To the answer of one that frees GPUs, it adds whether their memory came back. */
-  async following(control: Control, workers: readonly Worker[], obey: () => Promise<string>): Promise<string> {
+  async withGpuRelease(control: Control, workers: readonly Worker[], obey: () => Promise<string>): Promise<string> {
     const name = control.verb === 'kill' || control.verb === 'stop' ? control.worker : undefined;
     const worker = name === undefined ? null : pickWorker(workers, name);
     if (worker === null || !worker.hasProcess) return obey();

@@ -1,4 +1,4 @@
-import { describeEnding } from '../processes/describe-exit.js';
+import { describeExit } from '../processes/describe-exit.js';
 import type { TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 import { formatDuration } from '../util/format.js';
@@ -24,7 +24,7 @@ export async function tryLauncher(
   const lastLine = ending.cause?.text ?? ending.lastLines.at(-1);
   const cause = late
     ? `no end after ${formatDuration(TRIAL_MS)}`
-    : describeEnding(ending) + (lastLine ? `, "${lastLine}"` : '');
+    : describeExit(ending) + (lastLine ? `, "${lastLine}"` : '');
   return {
     works: false,
     warning: `The launcher does not work here, so it is left out: ${shellWords(spec.argv)} (${cause}).`,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeEnding, quoteLastLines, withoutCauseBefore } from '../processes/describe-exit.js';
+import { describeExit, quoteLastLines, withoutCauseBefore } from '../processes/describe-exit.js';
 import type { TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec, TreeExit } from '../processes/messages.js';
 import { monotonicMs } from '../util/clock.js';
@@ -143,7 +143,7 @@ export class WorkerInstance {
 
   private explainDeath(ending: TreeExit): Fault {
     const { id } = this.host;
-    const note = describeEnding(ending);
+    const note = describeExit(ending);
     const story = `Worker ${id} died${this.isReady ? '' : ' while starting'}: ${note}.${quoteLastLines(ending)}`;
     return { note, message: `${story}\nRead its whole log: benchtop logs --worker ${id}` };
   }

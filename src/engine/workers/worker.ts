@@ -161,7 +161,7 @@ export class Worker {
     if (job === null) journal.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
     const tree = this.trees.spawn(spec, (each) => {
       notice?.(each);
-      if (each.event === 'pid') this.context.marked(each.mark, { worker: this.id, job }, tree.ended);
+      if (each.event === 'pid') this.context.marked(each.treeTag, { worker: this.id, job }, tree.ended);
       if (each.event === 'metrics') this.metrics.take(each.batch, job?.sample ?? null);
     });
     return tree;

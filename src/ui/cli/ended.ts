@@ -12,7 +12,7 @@ export async function findEnded(reference: string | undefined, force: boolean): 
 
 /** A session whose folder may be changed, because no engine is using it. */
 export async function findUnused(reference: string | undefined, force: boolean): Promise<Snapshot> {
-  const found = await findSession(reference, 'look');
+  const found = await findSession(reference, 'read');
   const { session, state, host } = found;
   if (hasEnded(state) || (state === 'elsewhere' && force)) return found;
   if (state === 'elsewhere')

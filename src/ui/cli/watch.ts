@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { glance } from '../../engine/client/find-session.js';
+import { readSnapshot } from '../../engine/client/find-session.js';
 import { FolderSession } from '../../engine/client/session-handle.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
@@ -63,7 +63,7 @@ export async function watch(folder: string, watching: Watching): Promise<number>
 
 /** Says what a detached session has taken, and prints its id. Returns the exit code. */
 export async function announce(folder: string): Promise<number> {
-  const snapshot = await glance(folder);
+  const snapshot = await readSnapshot(folder);
   for (const line of [...describeStart(snapshot), ...snapshot.warnings.map(({ message }) => `Warning: ${message}`)])
     say(line);
   print(snapshot.session);

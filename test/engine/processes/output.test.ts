@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { describeEnding } from '../../../src/engine/processes/describe-exit.js';
+import { describeExit } from '../../../src/engine/processes/describe-exit.js';
 import { readProc } from '../../support/box.js';
 import { Bench, bystander } from './bench.js';
 
@@ -31,7 +31,7 @@ test('a traceback at death is read to its end', async () => {
 print('step\\n' * 100000)
 raise RuntimeError('CUDA out of memory. Tried to allocate 2.00 GiB')`).ended;
   expect(ending.lastLines).toContain('RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB');
-  expect(describeEnding(ending)).toBe('out of GPU memory, exit code 1');
+  expect(describeExit(ending)).toBe('out of GPU memory, exit code 1');
 });
 
 test('a child can open /dev/stdout and /dev/stderr', async () => {

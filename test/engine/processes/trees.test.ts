@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { describeEnding } from '../../../src/engine/processes/describe-exit.js';
+import { describeExit } from '../../../src/engine/processes/describe-exit.js';
 import { kill, readProc, stateOf } from '../../support/box.js';
 import { allAre, Bench, bystander, childrenOf, parentOf, processesIn, statesOf, type TestTree } from './bench.js';
 
@@ -157,7 +157,7 @@ test('a process that ignores SIGTERM gets SIGKILL, and a second kill can shorten
   tree.kill(600_000);
   tree.kill(50);
   const ending = await tree.ended;
-  expect(describeEnding(ending)).toBe('SIGKILL');
+  expect(describeExit(ending)).toBe('SIGKILL');
   allAre('gone', pids);
 });
 
@@ -167,7 +167,7 @@ test('a SIGKILL from outside is told from ours, even if ours follows', async () 
   kill(pid, 'SIGKILL');
   await expect.poll(() => stateOf(pid)).toBe(null);
   tree.kill();
-  expect(describeEnding(await tree.ended)).toContain('SIGKILL, not sent by benchtop');
+  expect(describeExit(await tree.ended)).toContain('SIGKILL, not sent by benchtop');
 });
 
 test('orders that are sent without waiting take effect in turn', async () => {

@@ -13,18 +13,18 @@ import { NO_SUCH_PID, sample } from './harness.js';
 const nvml = new NvmlStandIn();
 afterAll(() => nvml.remove());
 
-const family = newSessionTag();
-const [MARK, SECOND_MARK, FOREIGN_MARK] = [
-  makeTreeTag(family, 1),
-  makeTreeTag(family, 2),
+const sessionTag = newSessionTag();
+const [TAG, SECOND_TAG, FOREIGN_MARK] = [
+  makeTreeTag(sessionTag, 1),
+  makeTreeTag(sessionTag, 2),
   makeTreeTag(newSessionTag(), 1),
 ];
-const workerOf = (mark: number) => ([MARK, SECOND_MARK].includes(mark) ? 'w0' : null);
+const workerOf = (treeTag: number) => ([TAG, SECOND_TAG].includes(treeTag) ? 'w0' : null);
 const user = userInfo().username;
 
-function start(mark: number, [file = '', ...args] = ['sleep', '600'], holding?: string) {
+function start(treeTag: number, [file = '', ...args] = ['sleep', '600'], holding?: string) {
   const input = holding === undefined ? 'ignore' : openSync(holding, 'w');
-  const child = withTreeTag(mark, (env) =>
+  const child = withTreeTag(treeTag, (env) =>
     spawn(file, args, { env: { ...process.env, ...env }, stdio: [input, 'ignore', 'ignore'] }),
   );
   if (input !== 'ignore') closeSync(input);
@@ -38,7 +38,7 @@ function start(mark: number, [file = '', ...args] = ['sleep', '600'], holding?: 
 }
 
 test("each process is a worker's or someone else's, and a worker's trees add up", async () => {
-  const [idle, foreign] = [start(MARK), start(FOREIGN_MARK)];
+  const [idle, foreign] = [start(TAG), start(FOREIGN_MARK)];
   const { sampler } = sample(nvml, { gpus: [{ pids: [idle.pid, foreign.pid, NO_SUCH_PID] }] }, { workerOf });
   await sampler.inventory();
   expect(sampler.gpus()[0]?.processes).toEqual([
@@ -48,11 +48,7 @@ test("each process is a worker's or someone else's, and a worker's trees add up"
   ]);
   await expect.poll(() => sampler.latest()?.workers).toMatchObject([{ id: 'w0', cpu_percent: 0, gpu_memory_mb: 100 }]);
 
-  const busy = start(SECOND_MARK, [
-    process.execPath,
-    '-e',
-    'const held = Buffer.alloc(2 ** 27, 1); for (;;) held[0]++',
-  ]);
+  const busy = start(SECOND_TAG, [process.execPath, '-e', 'const held = Buffer.alloc(2 ** 27, 1); for (;;) held[0]++']);
   nvml.script({ gpus: [{ pids: [idle.pid, busy.pid] }] });
   const worker = () => sampler.latest()?.workers[0];
   await expect.poll(() => worker()?.memory_rss_mb).toBeGreaterThan(128);
@@ -70,7 +66,7 @@ test("a 300 ms spike shows in the card's peak and in the tree's", async () => {
   const { gpu_subsamples: subsamples, gpu_subsample_interval_ms: subsampleIntervalMs } = planTelemetry({});
   const spike = Array(Math.floor(300 / subsampleIntervalMs)).fill(70_000);
   const memoryMb = [1000, 1000, ...spike, 1000];
-  const [first, second] = [start(MARK), start(MARK)];
+  const [first, second] = [start(TAG), start(TAG)];
   const gpus = [{ usedMb: memoryMb, processes: [{ pid: first.pid, memoryMb }] }, { pids: [first.pid, second.pid] }];
   const peaks: TreePeak[] = [];
   const { sampler } = sample(
@@ -79,12 +75,12 @@ test("a 300 ms spike shows in the card's peak and in the tree's", async () => {
     { subsamples, subsampleIntervalMs, onReading: (_, treePeaks) => peaks.push(...treePeaks) },
   );
   await expect.poll(() => peaks.length).toBeGreaterThan(1);
-  expect(peaks.slice(0, 2)).toEqual([1200, 70_200].map((gpuMemoryMb) => ({ mark: MARK, gpuMemoryMb })));
+  expect(peaks.slice(0, 2)).toEqual([1200, 70_200].map((gpuMemoryMb) => ({ treeTag: TAG, gpuMemoryMb })));
   expect(sampler.gpus()[0]).toMatchObject({ memory_used_mb: 1000, peak_memory_used_mb: 70_000 });
 });
 
 test('a process that has ended keeps its worker while the driver lists it, and its peak after that', async () => {
-  const { pid, end } = start(MARK);
+  const { pid, end } = start(TAG);
   const peaks: TreePeak[][] = [];
   const { sampler } = sample(
     nvml,
@@ -92,7 +88,7 @@ test('a process that has ended keeps its worker while the driver lists it, and i
     {
       workerOf,
       subsampleIntervalMs: 3_600_000,
-      patience: { probeMs: 20_000 },
+      timeouts: { probeMs: 20_000 },
       onReading: (_, treePeaks) => peaks.push(treePeaks),
     },
   );
@@ -102,14 +98,14 @@ test('a process that has ended keeps its worker while the driver lists it, and i
 
   nvml.script({ gpus: [{}] });
   await sampler.close();
-  expect(peaks).toEqual([[{ mark: MARK, gpuMemoryMb: 10 }], [{ mark: MARK, gpuMemoryMb: 5000 }]]);
+  expect(peaks).toEqual([[{ treeTag: TAG, gpuMemoryMb: 10 }], [{ treeTag: TAG, gpuMemoryMb: 5000 }]]);
 });
 
 test('in a container, PIDs are believed only if all of them name users of a GPU here', async () => {
   nvml.setContainer(true);
   onTestFinished(() => nvml.setContainer(false));
-  const [bystander, holder] = [start(MARK), start(MARK, undefined, nvml.deviceFile)];
-  const { sampler } = sample(nvml, { gpus: [{ pids: [bystander.pid] }] }, { workerOf, patience: { probeMs: 20_000 } });
+  const [bystander, holder] = [start(TAG), start(TAG, undefined, nvml.deviceFile)];
+  const { sampler } = sample(nvml, { gpus: [{ pids: [bystander.pid] }] }, { workerOf, timeouts: { probeMs: 20_000 } });
   const nobody = { user: null, command: null, worker: null };
   await sampler.inventory();
   expect(sampler.latest()).toMatchObject({ gpus: [{ processes: [nobody] }], workers: [{ gpu_memory_mb: null }] });

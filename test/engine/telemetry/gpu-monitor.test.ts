@@ -37,6 +37,6 @@ test("the answer to a kill does not name the worker's next job as a holder", asy
     },
   ];
   const { watch } = watching([[0]], holding(8));
-  watch.marked(1, { worker: 'w0', job: null }, new Promise(() => {}));
+  watch.trackTree(1, { worker: 'w0', job: null }, new Promise(() => {}));
   expect(await watch.release('w0', holding(7))).toBe('GPU 0 got 10.0 GiB back.');
 });

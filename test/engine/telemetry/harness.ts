@@ -23,7 +23,7 @@ export function sample(nvml: NvmlStandIn, script: StandInScript, options: Partia
     subsampleIntervalMs: 10,
     onReading: (reading) => readings.push(reading),
     ...options,
-    patience: { inventoryMs: 20_000, firstBackoffMs: 10, firstRetryMs: 10, ...options.patience },
+    timeouts: { inventoryMs: 20_000, firstBackoffMs: 10, firstRetryMs: 10, ...options.timeouts },
   });
   onTestFinished(async () => {
     await sampler.close();

@@ -14,7 +14,7 @@ test.each([
   const { sampler } = sample(
     nvml,
     { gpus: [{ util: 80, usedMb: 9000, energyJ: 500 }] },
-    { patience: { hangMs: 400, startMs: 5000, firstBackoffMs: 400 } },
+    { timeouts: { hangMs: 400, startMs: 5000, firstBackoffMs: 400 } },
   );
   await sampler.inventory();
 
@@ -42,8 +42,8 @@ test.each([
 });
 
 test.each(['hang', 'crash'] as const)('one card that makes the driver %s does not blind the others', async (fault) => {
-  const patience = { hangMs: 1000, firstRetryMs: 3_600_000 };
-  const { sampler } = sample(nvml, { gpus: [{}, { usedMb: 9000 }, {}] }, { patience });
+  const timeouts = { hangMs: 1000, firstRetryMs: 3_600_000 };
+  const { sampler } = sample(nvml, { gpus: [{}, { usedMb: 9000 }, {}] }, { timeouts });
   await sampler.inventory();
 
   nvml.script({ gpus: [{}, { fault }, { util: 30 }] });
@@ -60,14 +60,14 @@ test.each(['hang', 'crash'] as const)('one card that makes the driver %s does no
 
 test('cards that hang from the start leave the others listed, and are read once they have recovered', async () => {
   const gpus = [{ fault: 'hang' as const }, {}, { fault: 'hang' as const }];
-  const { sampler } = sample(nvml, { gpus }, { patience: { wakeMs: 400, hangMs: 400 } });
+  const { sampler } = sample(nvml, { gpus }, { timeouts: { wakeMs: 400, hangMs: 400 } });
   expect(await sampler.inventory()).toMatchObject({ cards: [{ name: null }, { memoryUsedMb: 0 }, { name: null }] });
   nvml.script({ gpus: [{ util: 55 }, {}, {}] });
   await expect.poll(() => sampler.gpus()).toMatchObject([{ name: 'Stand-in GPU', util_percent: 55 }, {}, {}]);
 });
 
 test('while the driver hangs the host is read, and a restart that hangs is soon given up', async () => {
-  const { sampler, readings } = sample(nvml, { gpus: [{}] }, { patience: { hangMs: 400, restartMs: 400 } });
+  const { sampler, readings } = sample(nvml, { gpus: [{}] }, { timeouts: { hangMs: 400, restartMs: 400 } });
   const outages: string[] = [];
   await sampler.inventory();
   sampler.onOutage = (reason) => outages.push(reason);
@@ -83,19 +83,19 @@ test('while the driver hangs the host is read, and a restart that hangs is soon 
 });
 
 test("a driver that crashes as it starts does not cost the host's readings", async () => {
-  const { sampler } = sample(nvml, { fault: 'crash' }, { patience: { firstRetryMs: 3_600_000 } });
+  const { sampler } = sample(nvml, { fault: 'crash' }, { timeouts: { firstRetryMs: 3_600_000 } });
   await expect.poll(() => sampler.latest()).toMatchObject({ gpus: [], memory_rss_mb: expect.any(Number) });
   expect(sampler.health()).toEqual({ state: 'unavailable', reason: 'the GPU sampler crashed (SIGSEGV)' });
 });
 
 test('a probe of a driver that hangs is answered with null', async () => {
-  const { sampler } = sample(nvml, { gpus: [{ hangAfterReads: 1 }] }, { patience: { probeMs: 50, hangMs: 60_000 } });
+  const { sampler } = sample(nvml, { gpus: [{ hangAfterReads: 1 }] }, { timeouts: { probeMs: 50, hangMs: 60_000 } });
   await sampler.inventory();
   expect(await sampler.probe()).toBeNull();
 });
 
 test('a driver that goes away in mid-run is asked again until it is back', async () => {
-  const { sampler } = sample(nvml, { gpus: [{}] }, { patience: { maxBackoffMs: 200 } });
+  const { sampler } = sample(nvml, { gpus: [{}] }, { timeouts: { maxBackoffMs: 200 } });
   await sampler.inventory();
   nvml.script({ gpus: [{}], fault: 'crash' });
   await expect.poll(() => sampler.health().state).toBe('stale');
@@ -107,7 +107,7 @@ test('a driver that goes away in mid-run is asked again until it is back', async
 });
 
 test('a driver that hangs from the start holds up neither the inventory nor closing', async () => {
-  const { sampler } = sample(nvml, { fault: 'hang' }, { patience: { inventoryMs: 100 } });
+  const { sampler } = sample(nvml, { fault: 'hang' }, { timeouts: { inventoryMs: 100 } });
   expect(await sampler.inventory()).toEqual({
     kind: 'unavailable',
     reason: 'the GPU driver did not answer within 100 ms',

@@ -144,8 +144,8 @@ test('under MIG utilization is unknown, and a process counts once with the memor
 });
 
 test('a probe reads the cards anew, however far off the next subsample is', async () => {
-  const patience = { probeMs: 20_000 };
-  const { sampler } = sample(nvml, { gpus: [{ usedMb: 9000 }] }, { subsampleIntervalMs: 3_600_000, patience });
+  const timeouts = { probeMs: 20_000 };
+  const { sampler } = sample(nvml, { gpus: [{ usedMb: 9000 }] }, { subsampleIntervalMs: 3_600_000, timeouts });
   await sampler.inventory();
   nvml.script({ gpus: [{ usedMb: 40, pids: [process.pid] }] });
   expect(await sampler.probe()).toMatchObject([{ memory_used_mb: 40, processes: [{ user: userInfo().username }] }]);

@@ -85,7 +85,7 @@ describe('named cards', () => {
   });
 
   test('the warning names the other user, the largest process first', () => {
-    const owner = { user: 'ada', command: 'python train.py', mark: null };
+    const owner = { user: 'ada', command: 'python train.py', treeTag: null };
     const processes = [...BUSY.processes, { pid: 77, memoryMb: 40_000, owner }];
     expect(choose([0], box({ processes, memoryUsedMb: 70_000 })).warnings[0]?.message).toBe(
       "GPU 0 is in use by ada's python train.py, PID 77; PID 4242 (68.4 GiB). Sharing it affects the figures.",

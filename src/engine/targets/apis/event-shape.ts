@@ -1,7 +1,7 @@
 import { closingQuote } from '../../util/json-depth.js';
 import { isRecord } from '../../util/values.js';
 import { parseJson } from '../json.js';
-import { soleText } from './completion.js';
+import { soleText } from './openai-reply.js';
 
 const TEXT_FIELD = /"(?:content|text|reasoning_content|reasoning|arguments)": ?"(?!")/;
 const PROBE = '\0';

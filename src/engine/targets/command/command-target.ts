@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeEnding, wasKilledExternally } from '../../processes/describe-exit.js';
+import { describeExit, wasKilledExternally } from '../../processes/describe-exit.js';
 import type { TreeHandle } from '../../processes/guardian.js';
 import type { TreeExit } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
@@ -65,7 +65,7 @@ function errorOf(ending: TreeExit): SampleError | null {
   if (signalled || exit.kind === 'lost') return ABORTED;
   if (exit.kind === 'code' && exit.code === 0) return null;
   const evidence = (cause ?? gpuOutOfMemory)?.text ?? (lastError || lastLines.at(-1));
-  const message = describeEnding(ending) + (evidence === undefined ? '' : `: ${evidence}`);
+  const message = describeExit(ending) + (evidence === undefined ? '' : `: ${evidence}`);
   if (exit.kind === 'unstarted')
     return { kind: 'not_started', message, transient: SHORTAGES.includes(exit.code ?? '') };
   if (wasKilledExternally(ending)) return { kind: 'killed_externally', message };

@@ -2,7 +2,7 @@ import type { SampleError } from '../../protocol/attempt.js';
 import { codeOf, messageOf } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
 import { asNumber, isRecord } from '../../util/values.js';
-import { parseJson } from '../json.js';
+import { serverMessage } from '../json.js';
 import type { ResponseHeaders } from './response-head.js';
 
 export const NO_DESCRIPTORS: SampleError = {
@@ -77,16 +77,4 @@ function parseRetryAfter(value: string): number | undefined {
   const seconds = asNumber(value);
   const waitMs = seconds === undefined ? Date.parse(value) - Date.now() : seconds * 1000;
   return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
-}
-
-/** The message in an error body, whichever server's shape it has. */
-export function serverMessage(body: unknown): string {
-  let value = typeof body === 'string' ? parseJson(body) : body;
-  // Plain text is the message itself, and a proxy's page has it as its title.
-  if (typeof body === 'string' && typeof value !== 'object')
-    value = /<title>([^<]+)</i.exec(body.slice(0, 2000))?.[1] ?? body;
-  while (isRecord(value) && (value.error || value.message || value.detail)) {
-    value = (typeof value.message === 'string' && value.message) || value.error || value.detail || value.message;
-  }
-  return oneLine(typeof value === 'string' ? value : JSON.stringify(value), 500);
 }

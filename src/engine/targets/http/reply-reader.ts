@@ -3,13 +3,13 @@ import type { Reply, SampleError } from '../../protocol/attempt.js';
 import { MAX_DEPTH } from '../../util/json-depth.js';
 import { oneLine } from '../../util/text.js';
 import { isRecord } from '../../util/values.js';
-import { Completion, errorIn } from '../apis/completion.js';
 import { blankLineEnd, EventShape } from '../apis/event-shape.js';
-import { parseJson, TOO_DEEP } from '../json.js';
+import { Completion, errorIn } from '../apis/openai-reply.js';
+import { parseJson, serverMessage, TOO_DEEP } from '../json.js';
 import { OUT_OF_REPLY_MEMORY, ReplyMemory, Reservation, startOf } from '../reply-memory.js';
 import { ABORTED } from '../target.js';
 import { EventStream } from './event-stream.js';
-import { httpFailure, serverMessage, truncation } from './failures.js';
+import { httpFailure, truncation } from './failures.js';
 import type { ResponseHeaders } from './response-head.js';
 
 const MIB = 1024 * 1024;

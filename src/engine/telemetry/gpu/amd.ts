@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { divided, mebibytes } from '../../util/nullable-math.js';
+import { listFolder, orNull, readNumber, readText, systemPath } from '../../util/system-files.js';
 import { oneLine } from '../../util/text.js';
-import { listFolder, orNull, readNumber, readText, systemPath } from '../host/system-files.js';
 import { type DeviceProcess, type GpuDevice, type GpuSource, unknownDevice } from './source.js';
 
 const AMD_VENDOR = '0x1002';

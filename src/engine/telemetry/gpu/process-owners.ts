@@ -1,7 +1,7 @@
 import { readStartTicks } from '../../processes/proc.js';
 import { treeTagOf } from '../../processes/tags.js';
+import { inContainer, listFolder, readLink, systemPath } from '../../util/system-files.js';
 import { commandOf, userOf } from '../host/process-names.js';
-import { inContainer, listFolder, readLink, systemPath } from '../host/system-files.js';
 import type { DeviceProcess, ProcessOwner } from './source.js';
 
 interface Known {
@@ -54,11 +54,11 @@ export class Owners {
 }
 
 function identify(pid: number): Known | null {
-  const mark = treeTagOf(pid);
+  const treeTag = treeTagOf(pid);
   const command = commandOf(pid);
   const user = userOf(pid);
   // Read last: if the process is still there, the answers above are about it.
   const startTicks = readStartTicks(pid);
   if (user === null || command === null || startTicks === null) return null;
-  return { startTicks, owner: { user, command, mark } };
+  return { startTicks, owner: { user, command, treeTag } };
 }

@@ -16,7 +16,7 @@ export interface ProcessOwner {
   user: string;
   command: string;
   /** Of its process tree. */
-  mark: number | null;
+  treeTag: number | null;
   /** Filled in by the sampler's parent, which alone knows the marks. */
   worker?: string | null;
 }

@@ -26,10 +26,10 @@ export class HostMeter {
     const spanMs = this.last && atMs - this.last.atMs;
     if (this.last && atMs - this.last.atMs < SHORTEST_SPAN_MS) return this.last.use;
     const meters = new Map<number, ProcessMeter>();
-    const trees = [...(this.finder?.find() ?? [])].map(([mark, pids]) => {
-      const meter = this.meters.get(mark) ?? new ProcessMeter(true);
-      meters.set(mark, meter);
-      return { mark, ...meter.read(pids, spanMs) };
+    const trees = [...(this.finder?.find() ?? [])].map(([treeTag, pids]) => {
+      const meter = this.meters.get(treeTag) ?? new ProcessMeter(true);
+      meters.set(treeTag, meter);
+      return { treeTag, ...meter.read(pids, spanMs) };
     });
     this.meters = meters;
     const engine = this.engine.read([this.settings.parentPid], spanMs);

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { readProcFile } from '../../processes/proc.js';
+import { orNull, readText } from '../../util/system-files.js';
 import { oneLine } from '../../util/text.js';
-import { orNull, readText } from './system-files.js';
 
 const INTERPRETER = /^(python|pypy|node|julia|ruby|perl|bash|sh|Rscript)[\d.]*$/;
 /** Python's usual flags that take no value. After any other flag, the next word may be anything. */

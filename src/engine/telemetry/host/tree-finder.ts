@@ -1,7 +1,7 @@
 import { readStartTicks } from '../../processes/proc.js';
 import { treeTagOf } from '../../processes/tags.js';
 import { entryPoint } from '../../util/package-files.js';
-import { listFolder, readText } from './system-files.js';
+import { listFolder, readText } from '../../util/system-files.js';
 
 /** Finds the processes of the marked trees. Any other process is looked at once, so thousands of them cost little. */
 export class TreeFinder {
@@ -20,19 +20,19 @@ export class TreeFinder {
     const members = new Map<string, number>();
     let othersSeen = 0;
     for (const name of names) {
-      const mark = this.others.has(name) ? null : (this.members.get(name) ?? this.classify(Number(name)));
-      if (mark === null) {
+      const treeTag = this.others.has(name) ? null : (this.members.get(name) ?? this.classify(Number(name)));
+      if (treeTag === null) {
         this.others.add(name);
         othersSeen++;
-      } else if (mark !== 'later') members.set(name, mark);
+      } else if (treeTag !== 'later') members.set(name, treeTag);
     }
     if (othersSeen < this.others.size) this.forgetEnded(new Set(names));
     this.members = members;
     const trees = new Map<number, number[]>();
-    for (const [name, mark] of members) {
-      const pids = trees.get(mark) ?? [];
+    for (const [name, treeTag] of members) {
+      const pids = trees.get(treeTag) ?? [];
       pids.push(Number(name));
-      trees.set(mark, pids);
+      trees.set(treeTag, pids);
     }
     return trees;
   }
@@ -41,8 +41,8 @@ export class TreeFinder {
     if (!Number.isInteger(pid) || (readStartTicks(pid) ?? -1) < this.sinceTicks) return null;
     // A guardian wears a tree's mark while it starts one, and its child is a copy of it until the command runs.
     if (readText(`/proc/${pid}/cmdline`)?.includes(this.guardianScript)) return 'later';
-    const mark = treeTagOf(pid);
-    return Number.isSafeInteger(mark) ? mark : null;
+    const treeTag = treeTagOf(pid);
+    return Number.isSafeInteger(treeTag) ? treeTag : null;
   }
 
   /** Their numbers will be given to new processes. */

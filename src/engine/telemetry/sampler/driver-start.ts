@@ -8,8 +8,8 @@ export class DriverStart {
   limitMs: number;
   private sinceMs: number | null = null;
 
-  constructor(private readonly patience: { startMs: number; restartMs: number }) {
-    this.limitMs = patience.startMs;
+  constructor(private readonly timeouts: { startMs: number; restartMs: number }) {
+    this.limitMs = timeouts.startMs;
   }
 
   begun(): void {
@@ -17,7 +17,7 @@ export class DriverStart {
   }
 
   succeeded(): void {
-    if (this.sinceMs !== null) this.allow(Math.max(this.patience.restartMs, MARGIN * (monotonicMs() - this.sinceMs)));
+    if (this.sinceMs !== null) this.allow(Math.max(this.timeouts.restartMs, MARGIN * (monotonicMs() - this.sinceMs)));
     this.sinceMs = null;
   }
 
@@ -27,6 +27,6 @@ export class DriverStart {
   }
 
   private allow(limitMs: number): void {
-    this.limitMs = Math.min(limitMs, this.patience.startMs);
+    this.limitMs = Math.min(limitMs, this.timeouts.startMs);
   }
 }

@@ -9,7 +9,7 @@ export class GpuQuarantine {
   private readonly due = new Set<DriverPart>();
   private readonly strikes = new Map<DriverPart, number>();
 
-  constructor(private readonly patience: { firstRetryMs: number; maxRetryMs: number; maxBackoffMs: number }) {}
+  constructor(private readonly timeouts: { firstRetryMs: number; maxRetryMs: number; maxBackoffMs: number }) {}
 
   get setAside(): DriverPart[] {
     return [...this.aside];
@@ -17,7 +17,7 @@ export class GpuQuarantine {
 
   /** The wait starts once `victim` has gone, so that a part never holds more than one process in the kernel. */
   blame(part: DriverPart, victim?: Promise<void>): void {
-    const { firstRetryMs, maxRetryMs, maxBackoffMs } = this.patience;
+    const { firstRetryMs, maxRetryMs, maxBackoffMs } = this.timeouts;
     const strikes = this.strikes.get(part) ?? 0;
     this.strikes.set(part, strikes + 1);
     this.aside.add(part);

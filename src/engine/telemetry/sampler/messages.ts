@@ -21,7 +21,7 @@ export interface ChildSettings {
 }
 
 export interface TreeUse extends ProcessUse {
-  mark: number;
+  treeTag: number;
 }
 
 export interface MachineUse {

@@ -8,7 +8,7 @@ import { type TreePeak, treePeaks, workerUses } from './worker-use.js';
 
 export interface ReadingOptions {
   /** The worker whose process tree carries this mark, if it is one of ours. */
-  workerOf?(mark: number): string | null;
+  workerOf?(treeTag: number): string | null;
   /** `treePeaks` has each marked tree that held a known amount of GPU memory in a subsample of the reading. */
   onReading?(reading: ResourceReading, treePeaks: TreePeak[]): void;
 }
@@ -46,7 +46,7 @@ export class Readings {
       meter.add(gpus?.find((card) => card.id === id) ?? unknownDevice(id), monotonicMs);
     for (const card of gpus ?? []) {
       // Asked now, because the tree may be forgotten by the end of the reading.
-      for (const { owner } of card.processes ?? []) if (owner) owner.worker = this.workerOf(owner.mark);
+      for (const { owner } of card.processes ?? []) if (owner) owner.worker = this.workerOf(owner.treeTag);
     }
     this.pending.push(gpus ?? []);
     this.lastStampMs = monotonicMs;
@@ -70,7 +70,7 @@ export class Readings {
       gpu.energy_j = this.meters.get(gpu.gpu_id)?.endReading(!isUnreadable(gpu)) ?? null;
       this.byId.set(gpu.gpu_id, carryPeaks(gpu, this.byId.get(gpu.gpu_id)));
     }
-    const workers = workerUses(trees, gpus, (mark) => this.workerOf(mark));
+    const workers = workerUses(trees, gpus, (treeTag) => this.workerOf(treeTag));
     this.fresh = { timestamp: fromMonotonic(this.lastStampMs) / 1000, ...host, gpus, workers, engine };
     this.options.onReading?.(this.fresh, treePeaks(subsamples));
   }
@@ -83,7 +83,7 @@ export class Readings {
     for (const meter of this.meters.values()) meter.interrupt();
   }
 
-  private workerOf(mark: number | null): string | null {
-    return mark === null ? null : (this.options.workerOf?.(mark) ?? null);
+  private workerOf(treeTag: number | null): string | null {
+    return treeTag === null ? null : (this.options.workerOf?.(treeTag) ?? null);
   }
 }

@@ -32,14 +32,14 @@ export interface SamplerOptions extends ReadingOptions {
   withTrees?: boolean;
   /** Lets the program end while the sampler is open. */
   background?: boolean;
-  patience?: Partial<typeof TIMEOUTS>;
+  timeouts?: Partial<typeof TIMEOUTS>;
 }
 
 /** Samples the box from its construction until `close`, in a child process, because a driver can hang or crash. */
 export class ResourceSampler {
   /** Hears why the GPUs, which are known to be there, go or went unread. */
   onOutage: (reason: string) => void = () => {};
-  private readonly patience: typeof TIMEOUTS;
+  private readonly timeouts: typeof TIMEOUTS;
   private readonly readings: Readings;
   private readonly suspects: GpuQuarantine;
   private readonly driverStart: DriverStart;
@@ -58,14 +58,14 @@ export class ResourceSampler {
   private closing: Promise<void> | null = null;
 
   constructor(private readonly options: SamplerOptions) {
-    this.patience = { ...TIMEOUTS, ...options.patience };
+    this.timeouts = { ...TIMEOUTS, ...options.timeouts };
     this.readings = new Readings(options);
-    this.suspects = new GpuQuarantine(this.patience);
-    this.driverStart = new DriverStart(this.patience);
+    this.suspects = new GpuQuarantine(this.timeouts);
+    this.driverStart = new DriverStart(this.timeouts);
     this.settled = new Promise((resolve) => {
       this.settle = resolve;
     });
-    const { inventoryMs, listingMs } = this.patience;
+    const { inventoryMs, listingMs } = this.timeouts;
     const stopWaiting = (afterMs: number): void => {
       if (this.state.state === 'loading') {
         this.fail(`the GPU driver did not answer within ${formatDuration(afterMs)}`);
@@ -109,7 +109,7 @@ export class ResourceSampler {
         this.probes.delete(probe);
         resolve(gpus);
       };
-      const timer = setTimeout(answer, this.patience.probeMs, null);
+      const timer = setTimeout(answer, this.timeouts.probeMs, null);
       this.probes.set(probe, answer);
     });
   }
@@ -145,7 +145,7 @@ export class ResourceSampler {
     const known = { onlyNvidia: this.listing?.kind === 'nvidia', setAside: this.suspects.setAside };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, withTrees, ...known },
-      limits: { ...this.patience, driverMs: () => this.driverStart.limitMs },
+      limits: { ...this.timeouts, driverMs: () => this.driverStart.limitMs },
     };
   }
 
@@ -158,7 +158,7 @@ export class ResourceSampler {
     // The next child may well hang too.
     if (reason === HUNG && culprit !== null) this.cover.start(this.childOptions());
     if (culprit === 'driver') this.driverStart.failed();
-    const { firstBackoffMs, maxBackoffMs } = this.patience;
+    const { firstBackoffMs, maxBackoffMs } = this.timeouts;
     if (culprit !== null) {
       this.suspects.blame(culprit, this.child.ended);
       this.restartIn(firstBackoffMs);

@@ -4,7 +4,7 @@ import type { GpuDevice } from '../gpu/source.js';
 import type { TreeUse } from './messages.js';
 
 export interface TreePeak {
-  mark: number;
+  treeTag: number;
   gpuMemoryMb: number;
 }
 
@@ -14,21 +14,21 @@ export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   for (const cards of subsamples) {
     const sums = new Map<number, number>();
     for (const { owner, memoryMb } of cards.flatMap(({ processes }) => processes ?? [])) {
-      if (owner && owner.mark !== null && memoryMb !== null)
-        sums.set(owner.mark, (sums.get(owner.mark) ?? 0) + memoryMb);
+      if (owner && owner.treeTag !== null && memoryMb !== null)
+        sums.set(owner.treeTag, (sums.get(owner.treeTag) ?? 0) + memoryMb);
     }
-    for (const [mark, memoryMb] of sums) peaks.set(mark, Math.max(peaks.get(mark) ?? 0, memoryMb));
+    for (const [treeTag, memoryMb] of sums) peaks.set(treeTag, Math.max(peaks.get(treeTag) ?? 0, memoryMb));
   }
-  return [...peaks].map(([mark, gpuMemoryMb]) => ({ mark, gpuMemoryMb }));
+  return [...peaks].map(([treeTag, gpuMemoryMb]) => ({ treeTag, gpuMemoryMb }));
 }
 
 /** What each worker with a living process uses, over all of its trees. */
 export function workerUses(
   trees: TreeUse[],
   gpus: GpuSample[],
-  workerOf: (mark: number) => string | null,
+  workerOf: (treeTag: number) => string | null,
 ): WorkerUse[] {
-  const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.mark) }));
+  const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.treeTag) }));
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   // Holding nothing is known only if every card's processes are known, and whose they are.
   const seesAll = gpus.length > 0 && gpus.every((gpu) => gpu.processes?.every(({ user }) => user !== null));

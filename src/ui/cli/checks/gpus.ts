@@ -1,8 +1,8 @@
 import { type GpuStatus, isUnreadable } from '../../../engine/protocol/gpus.js';
 import { isIntegrated } from '../../../engine/telemetry/gpu/device-use.js';
-import { inContainer } from '../../../engine/telemetry/host/system-files.js';
 import { type GpuInventory, ResourceSampler } from '../../../engine/telemetry/sampler/sampler.js';
 import { pluralize } from '../../../engine/util/format.js';
+import { inContainer } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { inheritedBound } from '../../../engine/workers/visible-devices.js';
 import { idList } from '../../widgets/numbers.js';

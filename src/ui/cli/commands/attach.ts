@@ -24,7 +24,7 @@ function paneNamed(name: string | undefined): PaneName | null {
 
 async function choose(reference: string | undefined, readOnly: boolean): Promise<Snapshot | null> {
   const live = reference === undefined && hasTerminal() ? (await listSessions()).filter(isLive) : [];
-  if (live.length < 2) return live[0] ?? findSession(reference, readOnly ? 'look' : 'change');
+  if (live.length < 2) return live[0] ?? findSession(reference, readOnly ? 'read' : 'change');
   const [{ pickSession }] = await Promise.all([import('../../screens/picker.js'), loadDashboard()]);
   return pickSession(live);
 }

@@ -15,7 +15,7 @@ interface Choice {
 }
 
 export async function logs(args: Args): Promise<number> {
-  const first = await findSession(args.words[0], 'look');
+  const first = await findSession(args.words[0], 'read');
   const { headings, files } = choose(first, args);
   const printer = new LogPrinter(headings);
   const gone = new AbortController();

@@ -20,7 +20,7 @@ import { printTmuxLine } from '../output/tmux-line.js';
 export async function status({ words: [reference], flags }: Args): Promise<number> {
   if (flags.json && flags.tmux) throw new UsageError('--json and --tmux do not go together. Leave out one of them.');
   if (flags.tmux) return printTmuxLine(reference);
-  const snapshot = await findSession(reference, 'look');
+  const snapshot = await findSession(reference, 'read');
   if (flags.json) printJson(publicStatus(snapshot));
   else print(formatStatus(snapshot));
   return EXIT.ok;

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Completion } from '../../../../src/engine/targets/apis/completion.js';
 import { EventShape } from '../../../../src/engine/targets/apis/event-shape.js';
+import { Completion } from '../../../../src/engine/targets/apis/openai-reply.js';
 import { ReplyReader } from '../../../../src/engine/targets/http/reply-reader.js';
 import { fixture } from '../../../support/box.js';
 import { cuts, split } from '../http/arbitrary.js';

@@ -1,7 +1,6 @@
 import type { Reply } from '../../protocol/attempt.js';
 import { isRecord } from '../../util/values.js';
-import { serverMessage } from '../http/failures.js';
-import { tokenCount } from '../json.js';
+import { serverMessage, tokenCount } from '../json.js';
 import { BYTES_PER_CHUNK } from '../reply-memory.js';
 import { EmptyChunks } from '../token-timing.js';
 

@@ -1,0 +1,29 @@
+import type { OpenAiPlan } from '../../protocol/plan.js';
+import { isSecret } from '../../secrets/redactor.js';
+
+/** The headers of every request. A key is sent only when the plan names its variable. */
+export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record<string, string> {
+  const entries = [
+    ['content-type', 'application/json'],
+    ['user-agent', 'benchtop'],
+    ...(plan.api_key_env === null ? [] : [['authorization', `Bearer ${env[plan.api_key_env]?.trim()}`]]),
+    ...Object.entries(plan.headers),
+    ...Object.entries(plan.header_env).map(([name, variable]) => [name, env[variable]?.trim()]),
+  ];
+  return Object.fromEntries(entries.map(([name, value]) => [name?.toLowerCase(), value]));
+}
+
+/** The secrets that requests carry, and which a server may therefore send back. */
+export function sentSecrets(plan: OpenAiPlan, env: NodeJS.ProcessEnv): string[] {
+  const named = Object.entries(plan.headers);
+  for (const url of plan.urls) named.push(...new URLSearchParams(/\?(.*)/.exec(url)?.[1]?.replaceAll('+', '%2B')));
+  JSON.stringify(plan.extra_body, (name, value: unknown) => {
+    if (typeof value === 'string') named.push([name, value]);
+    return value;
+  });
+  const variables = [plan.api_key_env ?? '', ...Object.values(plan.header_env)];
+  return [
+    ...variables.map((variable) => env[variable]?.trim() ?? ''),
+    ...named.filter(([name, value]) => isSecret(name, value)).map(([, value]) => value),
+  ];
+}
