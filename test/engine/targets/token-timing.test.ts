@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { timingsOf } from '../../../src/engine/metrics/timings.js';
+import { chat } from '../../../src/engine/targets/apis/chat.js';
 import { ReplyReader } from '../../../src/engine/targets/http/reply-reader.js';
 import { sse, token } from '../../support/servers.js';
 
@@ -10,7 +11,7 @@ const times = (count: number, event: unknown) => Array(count).fill(event);
 
 /** Reads one event every 20 ms, and then the usage. */
 function read(events: unknown[], outputTokens: number) {
-  const reader = new ReplyReader(200);
+  const reader = new ReplyReader(chat.newDecoder(), 200);
   for (const [index, event] of events.entries()) if (event !== null) reader.push(Buffer.from(sse(event)), 20 * index);
   const usage = { prompt_tokens: 1, completion_tokens: outputTokens };
   reader.push(Buffer.from(sse({ choices: [], usage }, '[DONE]')), 5000);

@@ -1,6 +1,7 @@
 import { closingQuote } from '../../util/json-depth.js';
 import { isRecord } from '../../util/values.js';
 import { parseJson } from '../json.js';
+import type { Json } from './api-adapter.js';
 import { soleText } from './openai-reply.js';
 
 const TEXT_FIELD = /"(?:content|text|reasoning_content|reasoning|arguments)": ?"(?!")/;
@@ -46,7 +47,7 @@ export class EventShape {
   }
 
   /** The shape of an event's data, which has been parsed to `body`, if it brings one string of text and no count. */
-  static of(json: string, body: Record<string, unknown>): EventShape | null {
+  static of(json: string, body: Json): EventShape | null {
     const sole = json.length > MAX_LENGTH || json.includes('\n') ? null : soleText(body);
     const field = sole && TEXT_FIELD.exec(json);
     if (!field || sole.text === PROBE) return null;
@@ -59,7 +60,7 @@ export class EventShape {
   }
 
   /** `release` should be called, or the next event may find no room. */
-  get crowded(): boolean {
+  get isNearlyFull(): boolean {
     return this.textEnd - this.textAt > TEXT_BYTES * 0.75;
   }
 

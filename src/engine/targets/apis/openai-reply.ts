@@ -1,27 +1,14 @@
-import type { Reply } from '../../protocol/attempt.js';
 import { isRecord } from '../../util/values.js';
 import { serverMessage, tokenCount } from '../json.js';
 import { BYTES_PER_CHUNK } from '../reply-memory.js';
 import { EmptyChunks } from '../token-timing.js';
+import type { DecodedReply, Json } from './api-adapter.js';
 
 /** With these finish reasons the server has given up on a reply. */
 const GIVEN_UP = ['error', 'abort', 'cancelled', 'timeout', 'content_filter', 'insufficient_system_resource'];
 const MAX_CHOICES = 1024;
 /** What V8 adds for each piece of a string that is built by appending. */
 const BYTES_PER_PIECE = 48;
-
-type Json = Record<string, unknown>;
-type Counts = Pick<
-  Reply,
-  | 'inputTokens'
-  | 'outputTokens'
-  | 'firstChunkTokens'
-  | 'decodeMs'
-  | 'hiddenTokens'
-  | 'firstChunkLength'
-  | 'cachedTokens'
-  | 'tokenSource'
->;
 
 /** Adds up the text and the counts of one completion, from its events or its whole body. */
 export class Completion {
@@ -101,7 +88,7 @@ export class Completion {
     this.textBytes += text.length + BYTES_PER_PIECE;
   }
 
-  counts(streamed: boolean): Counts {
+  counts(streamed: boolean): Omit<DecodedReply, 'chunkMs' | 'output'> {
     const { inputTokens, cachedTokens, chunkMs, firstChunkLength } = this;
     // A count of 0 for some text is a placeholder, and a running count that stopped early is no total.
     const outrun = this.textSinceCount && (this.outputTokens ?? 0) < Math.max(chunkMs.length, 1);

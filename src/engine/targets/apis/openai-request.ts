@@ -1,22 +1,75 @@
+import type { Reply, SampleError } from '../../protocol/attempt.js';
+import type { Row } from '../../protocol/dataset.js';
+import type { OpenAiPlan } from '../../protocol/plan.js';
+import type { Warning } from '../../protocol/report.js';
+import { formatInteger } from '../../util/format.js';
 import { tokenCount } from '../json.js';
+import type { ApiAdapter, Json } from './api-adapter.js';
+import { OpenAiDecoder } from './openai-decoder.js';
+
+const SEVERAL_CHOICES: Warning = {
+  code: 'several_choices',
+  message:
+    'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one.',
+};
+
+const MAX_TOKENS_REFUSED: Warning = {
+  code: 'max_tokens_refused',
+  message:
+    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
+};
+
+/** Builds an OpenAI-style adapter. In a body, `--extra-body` overrides the other flags, which override the row. */
+export function openAiAdapter(api: {
+  path: string;
+  inputFields(input: Row['input']): Json;
+  limitField(output: Row['output']): string;
+}): ApiAdapter {
+  const requestBody: ApiAdapter['requestBody'] = (plan, model, row, useFallback) => {
+    const output = plan.max_tokens === null ? row.output : { tokens: plan.max_tokens, exact: false };
+    const field = useFallback ? 'max_completion_tokens' : api.limitField(output);
+    const body: Json = { ...row.body, model, ...api.inputFields(row.input) };
+    // Some servers ignore the newer max_completion_tokens, and others let it win, so only one limit is sent.
+    delete body.max_tokens;
+    delete body.max_completion_tokens;
+    if (output && limitIn(plan.extra_body) === null) body[field] = output.tokens;
+    if (plan.ignore_eos || output?.exact) body.ignore_eos = true;
+    body.stream = plan.stream;
+    body.stream_options = plan.stream ? { include_usage: true } : null;
+    const all = Object.keys(plan.extra_body).length === 0 ? body : { ...body, ...plan.extra_body };
+    for (const name in all) if (all[name] === null) delete all[name];
+    return all;
+  };
+  return { path: api.path, requestBody, fallbackFor, checkReply, newDecoder: () => new OpenAiDecoder() };
+}
 
 /** The most output tokens that these fields allow a choice. */
-export function limitIn(fields: Record<string, unknown>): number | null {
+export function limitIn(fields: Json): number | null {
   return tokenCount(fields.max_completion_tokens) ?? tokenCount(fields.max_tokens);
 }
 
-export interface Asked {
-  choices: number;
-  /** The most output tokens that the request allows, over all its choices. */
-  limit: number | null;
-  /** The server is told not to stop sooner. */
-  exact: boolean;
-}
-
-/** What a body asks for, whichever flag or row put it there. */
-export function askedBy(body: Record<string, unknown>): Asked {
+/** Returns the output that a body asks for. `limit` covers all choices, and `exact` forbids stopping sooner. */
+export function askedBy(body: Json): { choices: number; limit: number | null; exact: boolean } {
   const choices = tokenCount(body.n) || 1;
   const each = limitIn(body);
   const exact = body.ignore_eos === true || body.min_tokens === each;
   return { choices, limit: each === null ? null : each * choices, exact };
+}
+
+/** Newer OpenAI and Azure models refuse `max_tokens`. Only their message names the field that they want. */
+function fallbackFor({ kind, message }: SampleError, plan: OpenAiPlan): Warning | null {
+  const refused = kind === 'http_400' && /use \W?max_completion_tokens/i.test(message);
+  return refused && !plan.extra_body.max_tokens ? MAX_TOKENS_REFUSED : null;
+}
+
+/** The report checks exact lengths, but does not know an upper limit, so that is checked here. */
+function checkReply(body: Json, { error, outputTokens, tokenSource }: Reply): ReturnType<ApiAdapter['checkReply']> {
+  const { choices, limit, exact } = askedBy(body);
+  const warnings = error === null && choices > 1 ? [SEVERAL_CHOICES] : [];
+  const counted = (error === null && tokenSource === 'usage' && outputTokens) || 0;
+  if (!exact && limit !== null && counted > limit) {
+    const message = `A reply had ${formatInteger(counted)} tokens where at most ${formatInteger(limit)} were asked for. The server may ignore max_tokens.`;
+    warnings.push({ code: 'output_length_differs', message });
+  }
+  return { askedTokens: exact ? limit : null, warnings };
 }

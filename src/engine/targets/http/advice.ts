@@ -22,8 +22,3 @@ export function adviceFor({ kind }: SampleError, { plan, models, path }: Attempt
     ? `It serves ${models.describe()}. Name one with --model.`
     : `Check --url, --model and --api: the request went to ${path}.`;
 }
-
-/** Newer models of OpenAI and Azure refuse `max_tokens`, and say what they want in its place. */
-export function asksForMaxCompletionTokens(error: SampleError | null): boolean {
-  return error?.kind === 'http_400' && /use \W?max_completion_tokens/i.test(error.message);
-}

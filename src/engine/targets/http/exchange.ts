@@ -1,5 +1,6 @@
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { nowMs } from '../../util/clock.js';
+import { API_ADAPTERS } from '../apis/adapters.js';
 import { type ReplyMemory, Reservation } from '../reply-memory.js';
 import { ABORTED } from '../target.js';
 import type { Connection, RequestListener } from './connection.js';
@@ -8,9 +9,9 @@ import { NO_DESCRIPTORS, networkFailure } from './failures.js';
 import { decompressorFor, Inflater } from './inflater.js';
 import { ReplyReader } from './reply-reader.js';
 import type { ResponseHeaders } from './response-head.js';
-import { type Route, requestBytes } from './route.js';
+import { type ApiRoute, requestBytes } from './route.js';
 
-/** How long after `[DONE]` the end of the body may take before the connection is given up. */
+/** How long after the API's last event the end of the body may take before the connection is given up. */
 const LINGER_MS = 100;
 /** After an error status, the body only adds a message. */
 const ERROR_BODY_MS = 1000;
@@ -38,7 +39,7 @@ export class Exchange implements RequestListener {
   constructor(
     private readonly connections: Connections,
     private readonly memory: ReplyMemory,
-    private readonly route: Route,
+    private readonly route: ApiRoute,
     private readonly json: string,
     private readonly done: Done,
   ) {}
@@ -61,7 +62,12 @@ export class Exchange implements RequestListener {
   }
 
   head(status: number, headers: ResponseHeaders): void {
-    this.reader = new ReplyReader(status, headers, new Reservation(this.memory));
+    this.reader = new ReplyReader(
+      API_ADAPTERS[this.route.api].newDecoder(),
+      status,
+      headers,
+      new Reservation(this.memory),
+    );
     if (status >= 300) this.after(ERROR_BODY_MS, () => this.finish(null));
     const decompressor = decompressorFor(headers);
     if (decompressor === null) return;

@@ -60,18 +60,6 @@ export function httpFailure(status: number, body: string, headers: ResponseHeade
   return { kind, message: `${message} (Retry-After: ${oneLine(wait, 40)})`, retryAfterMs: parseRetryAfter(wait) };
 }
 
-/** For a stream that ended cleanly before its reply did. */
-export function truncation(output: string): SampleError {
-  const message = 'the stream ended with neither a finish reason nor [DONE]';
-  const repeats = /(.{1,32}?)\1{27}$/s.test(output.slice(-1024));
-  return {
-    kind: 'truncated',
-    message: repeats
-      ? `${message} while the model repeated itself; Ollama ends a reply after 30 repeats of a token`
-      : message,
-  };
-}
-
 /** The header holds seconds or a date. */
 function parseRetryAfter(value: string): number | undefined {
   const seconds = asNumber(value);

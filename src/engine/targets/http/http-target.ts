@@ -5,19 +5,17 @@ import type { Warning } from '../../protocol/report.js';
 import { redactor } from '../../secrets/redactor.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf } from '../../util/errors.js';
-import { formatInteger } from '../../util/format.js';
 import { stringifyExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
-import { requestBody } from '../apis/adapters.js';
-import { type Asked, askedBy } from '../apis/openai-request.js';
+import { API_ADAPTERS } from '../apis/adapters.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
-import { adviceFor, asksForMaxCompletionTokens } from './advice.js';
+import { adviceFor } from './advice.js';
 import { httpFailure, networkFailure } from './failures.js';
 import { type GetResponse, get, listedModels } from './probe.js';
 import { forcedThreads, ReaderPool } from './reader-pool.js';
 import { requestHeaders, sentSecrets } from './request-headers.js';
-import { type Route, routeTo } from './route.js';
+import { type ApiRoute, routeTo } from './route.js';
 import { ServedModels, type WantedModel } from './served-models.js';
 import { deploymentIn, type Location, requestLocation } from './url.js';
 
@@ -27,30 +25,18 @@ const RESENT: Warning = {
     'A server dropped requests on kept-alive connections without a reply. They were sent again, and their times include the wait.',
 };
 
-const SEVERAL_CHOICES: Warning = {
-  code: 'several_choices',
-  message:
-    'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one.',
-};
-
-const MAX_TOKENS_REFUSED: Warning = {
-  code: 'max_tokens_refused',
-  message:
-    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
-};
-
-/** Serves samples through the chat or completions API of OpenAI-compatible servers. */
+/** Serves samples over HTTP, through the adapter of the plan's API. */
 export class HttpTarget implements Target {
   readonly capabilities = CAPABILITIES.openai;
   readonly readers = new ReaderPool(forcedThreads(process.env));
-  private readonly routes = new WeakMap<Endpoint, Route>();
+  private readonly routes = new WeakMap<Endpoint, ApiRoute>();
   private readonly headers: Record<string, string>;
   private readonly redact: (text: string) => string;
   private readonly warned = new Set<string>();
   /** What each worker's server lists. */
   private readonly models = new Map<string, ServedModels>();
-  private refusesMaxTokens = false;
-  /** The samples in flight that would be sent again if the server refused their `max_tokens`. */
+  private useFallback = false;
+  /** These requests in flight are resent if the server asks for the API's fallback form. */
   private readonly resendable = new Set<number>();
 
   constructor(
@@ -98,29 +84,34 @@ export class HttpTarget implements Target {
     return this.readers.close();
   }
 
-  private send(job: SampleAttempt, route: Route, resolve: (reply: Reply) => void): void {
-    const { refusesMaxTokens, plan } = this;
-    const fields = requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, refusesMaxTokens);
-    const asked = askedBy(fields);
-    if (!refusesMaxTokens && !plan.extra_body.max_tokens) this.resendable.add(job.sample);
-    this.readers.send(job.sample, route, stringifyExact(fields), (reply, resentLate) => {
-      if (this.resendable.delete(job.sample) && asksForMaxCompletionTokens(reply.error)) {
-        this.refusesMaxTokens = true;
-        this.warnOnce(MAX_TOKENS_REFUSED);
+  private send(job: SampleAttempt, route: ApiRoute, resolve: (reply: Reply) => void): void {
+    const { plan, useFallback } = this;
+    const api = API_ADAPTERS[route.api];
+    const body = api.requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, useFallback);
+    if (!useFallback) this.resendable.add(job.sample);
+    this.readers.send(job.sample, route, stringifyExact(body), (reply, resentLate) => {
+      const fallback = this.resendable.delete(job.sample) && reply.error && api.fallbackFor?.(reply.error, plan);
+      if (fallback) {
+        this.useFallback = true;
+        this.warnOnce(fallback);
         return this.send(job, route, resolve);
       }
       if (resentLate) this.warnOnce(RESENT);
-      if (reply.error === null) this.compare(reply, asked);
-      reply.askedTokens = asked.exact ? asked.limit : null;
+      const { askedTokens, warnings } = api.checkReply(body, reply);
+      for (const warning of warnings) this.warnOnce(warning);
+      reply.askedTokens = askedTokens;
       reply.output = this.redact(reply.output);
       reply.error &&= this.redacted(reply.error);
       resolve(reply);
     });
   }
 
-  private routeOf(endpoint: Endpoint): Route | SampleError {
+  private routeOf(endpoint: Endpoint): ApiRoute | SampleError {
     try {
-      const route = this.routes.get(endpoint) ?? routeTo('POST', this.locationOf(endpoint), this.headers);
+      const route = this.routes.get(endpoint) ?? {
+        ...routeTo('POST', this.locationOf(endpoint), this.headers),
+        api: this.plan.api,
+      };
       this.routes.set(endpoint, route);
       return route;
     } catch (error) {
@@ -139,16 +130,6 @@ export class HttpTarget implements Target {
   private redacted(error: SampleError): SampleError {
     const message = this.redact(error.message);
     return message === error.message ? error : { ...error, message };
-  }
-
-  /** The report compares exact lengths. It does not know a plain limit. */
-  private compare({ outputTokens, tokenSource }: Reply, { choices, limit, exact }: Asked): void {
-    if (choices > 1) this.warnOnce(SEVERAL_CHOICES);
-    if (exact || limit === null || tokenSource !== 'usage' || outputTokens === null || outputTokens <= limit) return;
-    this.warnOnce({
-      code: 'output_length_differs',
-      message: `A reply had ${formatInteger(outputTokens)} tokens where at most ${formatInteger(limit)} were asked for. The server may ignore max_tokens.`,
-    });
   }
 
   private warnOnce(warning: Warning): void {

@@ -1,5 +1,5 @@
 import type { Reply } from '../../protocol/attempt.js';
-import type { Route } from './route.js';
+import type { ApiRoute } from './route.js';
 
 export interface ThreadStart {
   clockOffsetMs: number;
@@ -9,7 +9,7 @@ export interface ThreadStart {
 }
 
 export type ReaderRequest =
-  | { type: 'send'; sample: number; route: Route; json: string }
+  | { type: 'send'; sample: number; route: ApiRoute; json: string }
   | { type: 'abort'; sample: number }
   | { type: 'drop-idle' }
   | { type: 'close' };

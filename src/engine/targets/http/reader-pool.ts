@@ -7,7 +7,7 @@ import { usableCores, watchIdleCores } from './idle-cores.js';
 import { type LoopGauge, LoopWindow } from './loop-gauge.js';
 import { LocalReader, type Reader } from './reader.js';
 import { isCrowded, mainReads, wantsThread } from './reader-scaling.js';
-import type { Route } from './route.js';
+import type { ApiRoute } from './route.js';
 import { ThreadReader } from './thread-reader.js';
 
 const MAX_THREADS = 8;
@@ -52,7 +52,7 @@ export class ReaderPool implements Reader {
     while (this.threads.length < (this.forced ?? 0) && this.addThread());
   }
 
-  send(sample: number, route: Route, json: string, done: Done): void {
+  send(sample: number, route: ApiRoute, json: string, done: Done): void {
     this.choose().send(sample, route, json, done);
     if (this.forced !== null) return;
     const atMs = nowMs();

@@ -2,12 +2,12 @@ import type { ReplyMemory } from '../reply-memory.js';
 import { Connections } from './connections.js';
 import type { Descriptors } from './descriptors.js';
 import { type Done, Exchange } from './exchange.js';
-import type { Route } from './route.js';
+import type { ApiRoute } from './route.js';
 
 /** Sends requests and reads their replies, on some thread. */
 export interface Reader {
   /** Calls `done` exactly once, and never before it returns. */
-  send(sample: number, route: Route, json: string, done: Done): void;
+  send(sample: number, route: ApiRoute, json: string, done: Done): void;
   abort(sample: number): void;
   /** The text chunks so far, or `undefined` for a sample that is not here. */
   chunks(sample: number): number | undefined;
@@ -29,7 +29,7 @@ export class LocalReader implements Reader {
     this.connections = new Connections(descriptors, short);
   }
 
-  send(sample: number, route: Route, json: string, done: Done): void {
+  send(sample: number, route: ApiRoute, json: string, done: Done): void {
     const exchange = new Exchange(this.connections, this.memory, route, json, (reply, resentLate) => {
       this.exchanges.delete(sample);
       done(reply, resentLate);

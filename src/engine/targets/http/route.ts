@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import type { ApiName } from '../apis/adapters.js';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
@@ -13,6 +14,10 @@ export interface Route {
   servername: string | null;
   /** The request line and the headers, but for the length. */
   head: string;
+}
+
+export interface ApiRoute extends Route {
+  api: ApiName;
 }
 
 /** Throws if the path or a header could end its line. The message holds no value, since that may be a secret. */

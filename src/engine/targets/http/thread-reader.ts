@@ -11,7 +11,7 @@ import type { Done } from './exchange.js';
 import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
 import type { Reader } from './reader.js';
 import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader-messages.js';
-import type { Route } from './route.js';
+import type { ApiRoute } from './route.js';
 
 /** Little that a reader allocates lives long. The old generation must hold a few replies of the largest size. */
 const HEAP = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 2048 };
@@ -61,7 +61,7 @@ export class ThreadReader implements Reader, LoopGauge {
     return this.thread.performance.eventLoopUtilization();
   }
 
-  send(sample: number, route: Route, json: string, done: Done): void {
+  send(sample: number, route: ApiRoute, json: string, done: Done): void {
     this.tell({ type: 'send', sample, route, json });
     this.open.set(sample, { done, chunks: 0 });
   }

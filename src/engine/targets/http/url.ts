@@ -1,8 +1,12 @@
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import { UsageError } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
+import { API_ADAPTERS, type ApiName } from '../apis/adapters.js';
 
-const ENDPOINT = /(\/chat)?\/completions\/*$/;
+const API_NAMES = Object.keys(API_ADAPTERS) as ApiName[];
+const API_PATHS = API_NAMES.map((name) => API_ADAPTERS[name].path).join('|');
+const ENDPOINT = new RegExp(`(${API_PATHS})/*$`);
+const AFTER_ADDRESS = new RegExp(`(/v1)?(${API_PATHS}|/models)?/*(?=\\?|$)`);
 const OTHER_API = /\/v\d\w*\/(embeddings|responses|messages|rerank)\/*$/;
 const AZURE_DEPLOYMENT = /\/openai\/deployments\/([^/?]+)/;
 /** A path that ends like this, such as /v1beta/openai, /api/v4 or an Azure deployment, takes no /v1. */
@@ -19,7 +23,7 @@ export interface ServerUrl {
   /** The server's address, without `/v1` or an endpoint. It may hold `{port}`. */
   address: string;
   /** The endpoint that it names, if any, with its path and query as they were written. */
-  endpoint: { api: OpenAiPlan['api']; path: string } | null;
+  endpoint: { api: ApiName; path: string } | null;
 }
 
 /** Reads a server's URL in any of the ways in which people write it. */
@@ -32,22 +36,20 @@ export function parseServerUrl(written: string): ServerUrl {
   if (url === null || !['http:', 'https:'].includes(url.protocol)) {
     throw new UsageError(`--url takes an address such as http://localhost:8000, not "${oneLine(written)}".`);
   }
+  const [, path] = ENDPOINT.exec(url.pathname) ?? [];
+  const api = API_NAMES.find((name) => API_ADAPTERS[name].path === path);
   const [, otherApi] = OTHER_API.exec(url.pathname) ?? [];
-  if (otherApi !== undefined) {
+  if (api === undefined && otherApi !== undefined) {
     throw new UsageError(
-      `--url names the ${otherApi} API, and benchtop calls only chat and completions.\nGive the server's address, or one of those endpoints.`,
+      `--url names the ${otherApi} API, and benchtop calls only ${API_NAMES.join(' and ')}.\nGive the server's address, or one of those endpoints.`,
     );
   }
-  const named = ENDPOINT.exec(url.pathname);
-  return {
-    address: full.replace(/(\/v1)?(\/chat\/completions|\/completions|\/models)?\/*(?=\?|$)/, ''),
-    endpoint: named && { api: named[1] ? 'chat' : 'completions', path: url.pathname + url.search },
-  };
+  return { address: full.replace(AFTER_ADDRESS, ''), endpoint: api ? { api, path: url.pathname + url.search } : null };
 }
 
 /** Where the requests of the worker with this index go. `address` is its server's. */
 export function requestLocation(plan: OpenAiPlan, address: string, worker: number): Location {
-  const location = locate(address, plan.api === 'chat' ? '/v1/chat/completions' : '/v1/completions');
+  const location = locate(address, `/v1${API_ADAPTERS[plan.api].path}`);
   return { ...location, path: plan.paths?.[plan.urls.length === 1 ? 0 : worker] ?? location.path };
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
+import { chat } from '../../../../src/engine/targets/apis/chat.js';
 import { EventShape } from '../../../../src/engine/targets/apis/event-shape.js';
 import { Completion } from '../../../../src/engine/targets/apis/openai-reply.js';
 import { ReplyReader } from '../../../../src/engine/targets/http/reply-reader.js';
@@ -11,7 +12,7 @@ afterEach(() => void vi.restoreAllMocks());
 
 /** Each read has a time of its own, and lies inside a buffer, as on a socket. */
 function read(pieces: Buffer[]) {
-  const reader = new ReplyReader(200);
+  const reader = new ReplyReader(chat.newDecoder(), 200);
   for (const [index, piece] of pieces.entries())
     reader.push(Buffer.concat([Buffer.from('\n'), piece, Buffer.from('\n\n')]), index, 1, 1 + piece.length);
   return reader.end(0, 99, null);

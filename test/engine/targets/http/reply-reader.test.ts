@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { timingsOf } from '../../../../src/engine/metrics/timings.js';
+import { chat } from '../../../../src/engine/targets/apis/chat.js';
 import { ReplyReader } from '../../../../src/engine/targets/http/reply-reader.js';
 import { fixture } from '../../../support/box.js';
 import { sse, token } from '../../../support/servers.js';
 import { anyBody, cuts, split, wellFormed } from './arbitrary.js';
 
 function read(pieces: (string | Uint8Array)[], status = 200) {
-  const reader = new ReplyReader(status);
+  const reader = new ReplyReader(chat.newDecoder(), status);
   for (const piece of pieces) reader.push(Buffer.from(piece), 1);
   return reader.end(0, 1, null);
 }
@@ -21,7 +22,7 @@ function capture(name: string) {
 test.each(['\n', '\r\n', '\r'])(
   'a role at 10 ms, one token at 200, two at 240 and two at 280 give TTFT 200, TPOT 20 and gaps of 40, with %j',
   (ending) => {
-    const reader = new ReplyReader(200);
+    const reader = new ReplyReader(chat.newDecoder(), 200);
     const bytes = (text: string) => Buffer.from(text.replaceAll('\n', ending));
     reader.push(bytes(sse({ choices: [{ delta: { role: 'assistant' } }] })), 10);
     reader.push(bytes(sse(token('a'))), 200);
@@ -84,7 +85,7 @@ test.each([
   ['a stream', ':'.padEnd(65_534, 'x').concat('\n\n'), 256],
   ['a whole reply', ' '.repeat(65_536), 32],
 ])('%s is refused with the first read past its limit', (_, piece, limitMib) => {
-  const reader = new ReplyReader(200);
+  const reader = new ReplyReader(chat.newDecoder(), 200);
   const bytes = Buffer.from(piece);
   let reads = 0;
   while (reader.settledMs === null && reads < 5000) reader.push(bytes, ++reads);
