@@ -2,26 +2,21 @@ import { connect, type Socket } from 'node:net';
 import type { Control, Response } from '../protocol/control.js';
 import type { Query } from '../protocol/inspect.js';
 import { onLines } from '../util/json-lines.js';
+import { RequestChannel } from '../util/request-channel.js';
 
 type Question = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
 /** A connection to an engine's control socket. */
 export class ControlClient {
   private readonly socket: Socket;
-  private readonly waiting = new Map<number, (response: Response | null) => void>();
-  private nextId = 0;
+  private readonly requests = new RequestChannel<Response>();
 
   constructor(path: string) {
     this.socket = connect(path);
-    this.socket.on('error', () => undefined);
-    this.socket.on('close', () => {
-      for (const answer of this.waiting.values()) answer(null);
-      this.waiting.clear();
-    });
+    this.socket.on('error', () => undefined).on('close', () => this.requests.replyToAll(null));
     onLines(this.socket, 64 * 1024 * 1024, (line) => {
       const response: Response = JSON.parse(line);
-      this.waiting.get(response.id)?.(response);
-      this.waiting.delete(response.id);
+      this.requests.reply(response.id, response);
     });
   }
 
@@ -32,9 +27,7 @@ export class ControlClient {
   /** `null` if the engine is not there, or goes before it answers. */
   ask(question: Question): Promise<Response | null> {
     if (this.closed) return Promise.resolve(null);
-    const id = this.nextId++;
-    this.socket.write(`${JSON.stringify({ id, ...question })}\n`);
-    return new Promise((resolve) => this.waiting.set(id, resolve));
+    return this.requests.request((id) => this.socket.write(`${JSON.stringify({ id, ...question })}\n`));
   }
 
   close(): void {

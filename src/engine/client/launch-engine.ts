@@ -8,7 +8,7 @@ const YOUNG_HEAP = '--max-semi-space-size=4';
 
 /** Starts an engine that outlives this process, and returns its session's folder. Aborting cancels the session. */
 export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<string> {
-  // Not execa, which supervises: this child is let go of at once, and loading execa would delay every command.
+  // This is not a `HelperProcess`: the engine needs no watchdog, and loading execa would delay `run` by about 70 ms.
   const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), ENGINE_TITLE], {
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],

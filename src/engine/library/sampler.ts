@@ -3,6 +3,7 @@ import type { ResourceReading } from '../protocol/gpus.js';
 import { ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
+import { RequestChannel } from '../util/request-channel.js';
 import { didYouMean } from '../util/suggest.js';
 import { type Kind, text, wholeNumber } from '../util/values.js';
 
@@ -51,7 +52,7 @@ export function openSampler(options: OpenSamplerOptions = {}): Sampler {
 class OpenSampler implements Sampler {
   private readonly sampler: ResourceSampler;
   private readonly fd: number | null;
-  private readonly waiters = new Set<(result: ResourceReading | BenchtopError) => void>();
+  private readonly waiters = new RequestChannel<ResourceReading | BenchtopError>();
   private writeError: BenchtopError | null = null;
   private closing: Promise<void> | null = null;
 
@@ -65,25 +66,18 @@ class OpenSampler implements Sampler {
     this.sampler = new ResourceSampler({ ...pace, background: true, onReading: (reading) => this.take(reading) });
   }
 
-  sample(): Promise<ResourceReading> {
-    if (this.closing !== null) return Promise.reject(closedError());
+  async sample(): Promise<ResourceReading> {
+    if (this.closing !== null) throw closedError();
     const limitMs = Math.min(this.options.subsamples * this.options.subsampleIntervalMs + LATE_MS, LONGEST_TIMER_MS);
-    return new Promise((resolve, reject) => {
-      const waiter = (result: ResourceReading | BenchtopError): void => {
-        clearTimeout(timer);
-        this.waiters.delete(waiter);
-        if (result instanceof BenchtopError) reject(result);
-        else resolve(result);
-      };
-      // It also keeps the program alive while it waits.
-      const timer = setTimeout(() => waiter(this.lateError(limitMs)), limitMs);
-      this.waiters.add(waiter);
-    });
+    // Readings arrive by themselves, so nothing is sent. The timeout keeps the program alive during the wait.
+    const result = (await this.waiters.request(() => undefined, limitMs)) ?? this.lateError(limitMs);
+    if (result instanceof BenchtopError) throw result;
+    return result;
   }
 
   close(): Promise<void> {
     this.closing ??= this.sampler.close().then(() => {
-      for (const waiter of this.waiters) waiter(closedError());
+      this.waiters.replyToAll(closedError());
       if (this.fd !== null) closeSync(this.fd);
       if (this.writeError) throw this.writeError;
     });
@@ -97,7 +91,7 @@ class OpenSampler implements Sampler {
     } catch (error) {
       this.writeError = this.cannotWrite(error);
     }
-    for (const waiter of this.waiters) waiter(this.writeError ?? reading);
+    this.waiters.replyToAll(this.writeError ?? reading);
   }
 
   private cannotWrite(error: unknown): BenchtopError {

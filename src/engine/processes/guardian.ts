@@ -1,8 +1,10 @@
 import { resolve as absolute } from 'node:path';
-import { GuardianChild } from './guardian-process.js';
+import { formatDuration } from '../util/format.js';
+import { RequestChannel } from '../util/request-channel.js';
+import { type HelperExit, HelperProcess } from './helper-process.js';
 import { killOrphans } from './kill-orphans.js';
-import { blankExit, type GuardianEvent, type SpawnSpec, type TreeExit } from './messages.js';
-import { type Identity, ownIdentity } from './proc.js';
+import { blankExit, type GuardianEvent, type GuardianRequest, type SpawnSpec, type TreeExit } from './messages.js';
+import { type Identity, ownIdentity, readStartTicks } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
 import { newSessionTag } from './tags.js';
 
@@ -10,6 +12,7 @@ import { newSessionTag } from './tags.js';
 const SILENCE_LIMIT_MS = 60_000;
 /** The limit once every worker is to be ended anyway. */
 const HURRIED_SILENCE_LIMIT_MS = 5000;
+const DEATH_WAIT_MS = 2000;
 
 export type TreeEvent = Exclude<GuardianEvent, { event: 'done' | 'ended' | 'pong' }>;
 
@@ -35,9 +38,11 @@ export class Guardian {
   readonly sessionTag = newSessionTag();
   /** Resolves once the guardian and all its trees are gone, whether by `close` or not. */
   readonly gone: Promise<GuardianExit>;
-  private readonly child: GuardianChild;
+  /** The identity is `null` if the guardian could not be started. */
+  readonly identity: Identity | null;
+  private readonly child: HelperProcess<GuardianRequest, GuardianEvent>;
   private readonly watchers = new Map<number, Watcher>();
-  private readonly tickets = new Map<number, (refused: number[]) => void>();
+  private readonly requests = new RequestChannel<number[]>();
   /** The trees that were told to end and have not yet. */
   private readonly ending = new Set<number>();
   private nextId = 0;
@@ -46,15 +51,18 @@ export class Guardian {
 
   /** `graceMs` is the wait between SIGTERM and SIGKILL, however a tree is ended. With `null`, each order has its own. */
   constructor(private readonly graceMs: number | null = null) {
-    this.child = new GuardianChild([String(this.sessionTag), String(graceMs ?? KILL_GRACE_MS)], {
-      notice: (notice) => this.receive(notice),
+    this.child = new HelperProcess('guardian', {
+      // With these flags, a flood of output costs the guardian half as much memory.
+      nodeFlags: ['--max-semi-space-size=4', '--expose-gc'],
+      args: [String(this.sessionTag), String(graceMs ?? KILL_GRACE_MS)],
+      detached: true,
+      ping: { op: 'ping' },
       silenceLimitMs: () => this.silenceLimitMs(),
+      onEvent: (event) => this.receive(event),
     });
-    this.gone = this.child.exited.then((exit) => this.sweep().then(() => exit));
-  }
-
-  get identity(): Identity | null {
-    return this.child.identity;
+    const { pid } = this.child;
+    this.identity = pid === undefined ? null : { pid, startTicks: readStartTicks(pid) ?? 0 };
+    this.gone = this.child.ended.then((exit) => this.cleanUpAfter(exit));
   }
 
   spawn(spec: SpawnSpec, notice: (notice: TreeEvent) => void = () => undefined): TreeHandle {
@@ -90,7 +98,7 @@ export class Guardian {
 
   async close(): Promise<void> {
     this.hurry();
-    if (!this.swept) this.keepAlive(true);
+    this.keepAlive(true);
     this.child.send({ op: 'close' });
     await this.gone;
   }
@@ -98,43 +106,41 @@ export class Guardian {
   /** A guardian that answers is never stuck, however long a grace it is waiting out. */
   private silenceLimitMs(): number {
     if (this.hurried) return HURRIED_SILENCE_LIMIT_MS;
-    return this.ending.size + this.tickets.size > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
+    return this.ending.size + this.requests.pendingCount > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
   }
 
   private async ask(op: 'pause' | 'resume', tree: number): Promise<number[]> {
     if (!this.watchers.has(tree)) return [];
-    const ticket = this.nextId++;
-    this.child.send({ op, tree, ticket });
-    return new Promise((resolve) => this.tickets.set(ticket, resolve));
+    return (await this.requests.request((id) => this.child.send({ op, tree, id }))) ?? [];
   }
 
-  private receive(notice: Exclude<GuardianEvent, { event: 'pong' }>): void {
-    if (notice.event === 'done') {
-      this.tickets.get(notice.ticket)?.(notice.refused);
-      this.tickets.delete(notice.ticket);
-    } else if (notice.event === 'ended') {
+  private receive(notice: GuardianEvent): void {
+    if (notice.event === 'done') this.requests.reply(notice.id, notice.refused);
+    else if (notice.event === 'ended') {
       this.watchers.get(notice.tree)?.end(notice.ending);
       this.watchers.delete(notice.tree);
       this.ending.delete(notice.tree);
-    } else {
-      this.watchers.get(notice.tree)?.notice(notice);
-    }
+    } else if (notice.event !== 'pong') this.watchers.get(notice.tree)?.notice(notice);
   }
 
-  private async sweep(): Promise<void> {
+  private async cleanUpAfter({ kind, cause, stderr, silenceMs }: HelperExit): Promise<GuardianExit> {
+    await this.child.kill(DEATH_WAIT_MS);
     const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
     // The owner hears `gone` first, or it would take these endings for the ordinary end of its work.
     setImmediate(() => {
       this.swept = true;
       this.abandon(survivors);
     });
+    return {
+      cause: kind === 'killed' ? `killed after no answer for ${formatDuration(silenceMs)}` : cause,
+      trace: stderr,
+    };
   }
 
   private abandon(survivors: number[]): void {
     for (const { end } of this.watchers.values()) end(blankExit({ kind: 'lost' }, survivors));
-    for (const resolve of this.tickets.values()) resolve([]);
     this.watchers.clear();
-    this.tickets.clear();
+    this.requests.replyToAll(null);
   }
 }
 

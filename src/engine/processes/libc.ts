@@ -23,6 +23,8 @@ const native = {
   freeActions: libc.func('int posix_spawn_file_actions_destroy(void *actions)'),
 };
 
+const PR_SET_PDEATHSIG = 1;
+const SIGKILL = 9;
 const PR_SET_CHILD_SUBREAPER = 36;
 const RLIMIT_LOCKS = 10;
 const WNOHANG = 1;
@@ -39,6 +41,10 @@ const ALL_SIGNALS = Buffer.alloc(128, 0xff);
 /** Orphans below this process become its children instead of init's. */
 export function becomeSubreaper(): boolean {
   return native.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) === 0;
+}
+
+export function dieWithParent(): void {
+  native.prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
 /** The soft limit on file locks of a process (0 is this one), or `null` if it is gone or someone else's. */

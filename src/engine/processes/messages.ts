@@ -76,7 +76,7 @@ export type GuardianRequest = TreeRequest | { op: 'ping' } | { op: 'close' };
 export type TreeRequest =
   | { op: 'spawn'; tree: number; spec: SpawnSpec }
   | { op: 'kill'; tree: number; graceMs: number }
-  | { op: 'pause' | 'resume'; tree: number; ticket: number };
+  | { op: 'pause' | 'resume'; tree: number; id: number };
 
 export type GuardianEvent =
   | { event: 'pong' }
@@ -88,4 +88,4 @@ export type GuardianEvent =
   | { event: 'exited'; tree: number }
   | { event: 'ended'; tree: number; ending: TreeExit }
   /** `refused` lists the PIDs that a pause could not stop. */
-  | { event: 'done'; ticket: number; refused: number[] };
+  | { event: 'done'; id: number; refused: number[] };

@@ -44,7 +44,7 @@ export class TreeSupervisor {
     if (order.op === 'spawn') return this.spawn(order.tree, order.spec);
     if (order.op === 'kill') return tree?.kill(order.graceMs);
     const refused = await (order.op === 'pause' ? tree?.pause() : tree?.resume());
-    this.channel.notify({ event: 'done', ticket: order.ticket, refused: refused ?? [] });
+    this.channel.notify({ event: 'done', id: order.id, refused: refused ?? [] });
   }
 
   /** Reaps the first processes of the trees, and the orphans that this process adopted. */

@@ -2,18 +2,16 @@ import { join } from 'node:path';
 import type { EventSink } from '../protocol/events.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
-import type { Worker } from '../workers/worker.js';
 import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
-import { ServerPoller } from './servers/poller.js';
+import { type Page, ServerPoller } from './servers/poller.js';
 
 const FRESH_MS = 5000;
 
 /** Collects what the servers say of their own load, from their metrics and their iteration records. */
 export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
-  private workers: readonly Worker[] = [];
+  private workers: readonly { id: string }[] = [];
   private watchers: ServerPoller[] = [];
   private writer: IterationWriter | null = null;
 
@@ -44,14 +42,17 @@ export class ServerMonitor {
     });
   }
 
-  poll(workers: readonly Worker[], { get }: Target): void {
+  poll<Endpoint>(
+    workers: readonly { id: string; remote: boolean; isServing: boolean; endpoint: Endpoint | null }[],
+    { get }: { get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<Page> },
+  ): void {
     this.workers = workers;
     if (get === undefined) return;
     this.watchers = workers.map(
       (worker) =>
         new ServerPoller({
           own: !worker.remote,
-          active: () => worker.phase === 'ready' && worker.paused === null,
+          active: () => worker.isServing,
           get: (path, signal) =>
             worker.endpoint === null ? Promise.reject(new Error('it is down')) : get(worker.endpoint, path, signal),
           onLoad: (load) => this.take(worker.id, load),

@@ -4,7 +4,6 @@ import type { GpuSample, HostUse, ResourceReading } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
-import type { Worker } from '../workers/worker.js';
 import { GpuMonitor } from './gpu-monitor.js';
 import type { ResourceSampler } from './sampler/sampler.js';
 import { ServerMonitor } from './server-monitor.js';
@@ -43,14 +42,18 @@ export class Telemetry {
     };
   }
 
-  readingsOf(worker: Worker): WorkerReadings {
-    if (worker.phase === 'down') return NO_READINGS;
+  readingsOf(worker: { id: string; isDown: boolean }): WorkerReadings {
+    if (worker.isDown) return NO_READINGS;
     const { id: _, ...use } = this.sampler.latest()?.workers.find(({ id }) => id === worker.id) ?? { id: worker.id };
     return { ...NO_READINGS, ...use, server: this.servers.fresh()[worker.id] ?? null };
   }
 
   /** Carries out an order. To the answer of one that frees GPUs, it adds whether their memory came back. */
-  async withGpuRelease(control: Control, workers: readonly Worker[], obey: () => Promise<string>): Promise<string> {
+  async withGpuRelease(
+    control: Control,
+    workers: readonly { id: string; hasProcess: boolean }[],
+    obey: () => Promise<string>,
+  ): Promise<string> {
     const name = control.verb === 'kill' || control.verb === 'stop' ? control.worker : undefined;
     const worker = name === undefined ? null : pickWorker(workers, name);
     if (worker === null || !worker.hasProcess) return obey();

@@ -9,7 +9,7 @@ export interface TokenizerName {
 }
 
 /** What the tokenizer's process does, one request at a time. */
-export interface Requests {
+export interface TokenizerApi {
   load(wanted: TokenizerName): Promise<null>;
   /** Those of the words that are one token each in any order, or `null` if they are too few to write with. */
   singleWords(words: readonly string[]): string[] | null;
@@ -17,4 +17,5 @@ export interface Requests {
   countReplies(from: { path: string; after: number }): { counts: TokenCount[]; position: number };
 }
 
-export type Answer = { value: unknown } | { cause: string };
+export type TokenizerRequest = { id: number; name: keyof TokenizerApi; argument: unknown };
+export type TokenizerReply = { id: number } & ({ value: unknown } | { cause: string });

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import type { Prepared } from '../plan/plan.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
+import type { Plan } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { EventStore } from '../store/event-store.js';
 import { messageOf } from '../util/errors.js';
+import type { LazyTokenizer } from './lazy-tokenizer.js';
 import type { TokenizerChild } from './tokenizer-process.js';
 
 const CANCEL_GRACE_MS = 2000;
@@ -32,7 +33,7 @@ export class ReplyCounter {
   private grace: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly parts: Pick<Prepared, 'plan' | 'tokenizer'> & { folder: string },
+    private readonly parts: { plan: Plan; tokenizer: LazyTokenizer; folder: string },
     private readonly recorder: EventStore,
     private readonly model: () => string | null,
     private readonly warn: (warning: Warning) => void,

@@ -1,18 +1,17 @@
 // The tokenizer's process. Loading one takes a second, and counting a long prompt as much again.
+
 import { constants, getPriority, setPriority } from 'node:os';
-import koffi from 'koffi';
+import { dieWithParent } from '../processes/libc.js';
 import { type Db, openExisting } from '../store/schema.js';
 import { readUncounted } from '../store/uncounted.js';
 import { messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { findTokenizer } from './find-tokenizer.js';
-import type { Answer, Requests } from './messages.js';
+import type { TokenizerApi, TokenizerReply, TokenizerRequest } from './messages.js';
 import { TextCounter } from './text-counter.js';
 
-const PR_SET_PDEATHSIG = 1;
-
-// In the midst of a long count it would not notice that the engine has died, so the kernel ends it then.
-koffi.load(null).func('int prctl(int option, unsigned long signal)')(PR_SET_PDEATHSIG, constants.signals.SIGKILL);
+// During a long count, this process would not notice that the engine has died.
+dieWithParent();
 
 let loaded: TextCounter | null = null;
 let db: Db | null = null;
@@ -22,7 +21,7 @@ function counter(): TextCounter {
   return loaded;
 }
 
-const requests: Requests = {
+const api: TokenizerApi = {
   async load(wanted) {
     const { json, keep } = await findTokenizer(wanted, process.env);
     loaded = new TextCounter(json);
@@ -46,13 +45,13 @@ const requests: Requests = {
   },
 };
 
-async function serve({ name, argument }: { name: keyof Requests; argument: never }): Promise<Answer> {
+async function serve({ id, name, argument }: TokenizerRequest): Promise<TokenizerReply> {
   try {
-    return { value: await requests[name](argument) };
+    return { id, value: await api[name](argument as never) };
   } catch (error) {
-    return { cause: oneLine(messageOf(error)).replace(/\.$/, '') };
+    return { id, cause: oneLine(messageOf(error)).replace(/\.$/, '') };
   }
 }
 
-process.on('message', async (request: Parameters<typeof serve>[0]) => process.send?.(await serve(request)));
+process.on('message', async (request: TokenizerRequest) => process.send?.(await serve(request)));
 process.on('disconnect', () => process.exit());

@@ -1,9 +1,8 @@
 import { cpuCurrentLoad } from 'systeminformation/cpu-current-load';
 import { mem } from 'systeminformation/linux/mem';
-import type { HostUse } from '../../protocol/gpus.js';
+import type { HostUse, ProcessUse } from '../../protocol/gpus.js';
 import { monotonicMs } from '../../util/clock.js';
 import { mebibytes, tenths } from '../../util/nullable-math.js';
-import type { ChildSettings, MachineUse } from '../sampler/messages.js';
 import { ProcessMeter } from './process-meter.js';
 import { TreeFinder } from './tree-finder.js';
 
@@ -17,8 +16,11 @@ export class HostMeter {
   private meters = new Map<number, ProcessMeter>();
   private last: { atMs: number; use: MachineUse } | null = null;
 
-  constructor(private readonly settings: ChildSettings) {
-    this.finder = settings.withTrees ? new TreeFinder(settings.parentPid) : null;
+  constructor(
+    private readonly enginePid: number,
+    withTrees: boolean,
+  ) {
+    this.finder = withTrees ? new TreeFinder(enginePid) : null;
   }
 
   async read(): Promise<MachineUse> {
@@ -32,7 +34,7 @@ export class HostMeter {
       return { treeTag, ...meter.read(pids, spanMs) };
     });
     this.meters = meters;
-    const engine = this.engine.read([this.settings.parentPid], spanMs);
+    const engine = this.engine.read([this.enginePid], spanMs);
     this.last = { atMs, use: { host: await readHost(spanMs === null), engine, trees } };
     return this.last.use;
   }
@@ -49,4 +51,14 @@ async function readHost(isFirst: boolean): Promise<HostUse> {
     memory_percent: usedBytes === null ? null : tenths((usedBytes / memory.total) * 100),
     memory_total_mb: mebibytes(memory.total || null),
   };
+}
+
+export interface TreeUse extends ProcessUse {
+  treeTag: number;
+}
+
+export interface MachineUse {
+  host: HostUse;
+  engine: ProcessUse;
+  trees: TreeUse[];
 }

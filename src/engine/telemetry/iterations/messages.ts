@@ -20,8 +20,6 @@ export interface WriterSettings {
 
 export type WriterMessage =
   | { type: 'ready' }
-  | { type: 'trouble'; cause: string }
+  | { type: 'error'; cause: string }
   /** Sent twice a second while there is news, and at the end. */
   | { type: 'progress'; counts: IterationCounts; loads: [sender: string | null, load: ServerLoad][] };
-
-export const FINISH = 'finish';

@@ -32,7 +32,7 @@ async function main({ file, inlets, ownFolder }: WriterSettings): Promise<void> 
     for (const receiver of receivers) await bind(receiver);
     await serve(receivers, lines);
   } catch (error) {
-    await send({ type: 'trouble', cause: messageOf(error) });
+    await send({ type: 'error', cause: messageOf(error) });
     exitCode = 1;
   }
   // An exit with a receive pending would abort the process.
@@ -47,7 +47,7 @@ function openFile(path: string): LineFile {
   try {
     // Reading goes on after a failed write, because a sender that nobody reads may block.
     return new LineFile(path, (error) => {
-      if (!reported) void send({ type: 'trouble', cause: cannotWrite(error) });
+      if (!reported) void send({ type: 'error', cause: cannotWrite(error) });
       reported = true;
     });
   } catch (error) {

@@ -20,7 +20,7 @@ export class HostFallbackSampler {
       onMessage: (message) => {
         if (this.child === child && message.type === 'subsample') this.onSubsample(message);
       },
-      onSilent: () => {
+      onFailure: () => {
         if (this.child === child) this.child = null;
       },
     });

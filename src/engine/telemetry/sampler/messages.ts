@@ -1,5 +1,5 @@
-import type { HostUse, ProcessUse } from '../../protocol/gpus.js';
 import type { GpuDevice, GpuInventory } from '../gpu/source.js';
+import type { MachineUse } from '../host/host-meter.js';
 
 /** What can hang or crash the child: a card by its number, or the driver as it starts. */
 export type DriverPart = number | 'driver';
@@ -18,16 +18,6 @@ export interface ChildSettings {
   withTrail: boolean;
   /** Left alone until the parent asks for a retry. */
   setAside: DriverPart[];
-}
-
-export interface TreeUse extends ProcessUse {
-  treeTag: number;
-}
-
-export interface MachineUse {
-  host: HostUse;
-  engine: ProcessUse;
-  trees: TreeUse[];
 }
 
 export interface Subsample {

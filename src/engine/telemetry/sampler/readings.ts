@@ -3,7 +3,8 @@ import { fromMonotonic } from '../../util/clock.js';
 import { EnergyMeter } from '../gpu/energy.js';
 import { carryPeaks, mergeSubsamples } from '../gpu/merge.js';
 import { type GpuDevice, unknownDevice } from '../gpu/source.js';
-import type { MachineUse, Subsample } from './messages.js';
+import type { MachineUse } from '../host/host-meter.js';
+import type { Subsample } from './messages.js';
 import { type TreePeak, treePeaks, workerUses } from './worker-use.js';
 
 export interface ReadingOptions {

@@ -1,18 +1,17 @@
-import koffi from 'koffi';
+import { dieWithParent } from '../../processes/libc.js';
 import { monotonicMs } from '../../util/clock.js';
 import { HostMeter } from '../host/host-meter.js';
 import { GpuReader } from './gpu-reader.js';
 import type { ChildMessage, ChildSettings, ParentMessage, Subsample } from './messages.js';
 
-const PR_SET_PDEATHSIG = 1;
-const SIGKILL = 9;
-
 main(JSON.parse(process.argv[2] ?? '') as ChildSettings);
 
 function main(settings: ChildSettings): void {
-  dieWithParent(settings.parentPid);
+  // A process that is stuck in the driver never sees its pipe close, so the kernel has to end it.
+  dieWithParent();
+  if (process.ppid !== settings.parentPid) exit();
   const gpus = new GpuReader(settings, send);
-  const machine = new HostMeter(settings);
+  const machine = new HostMeter(settings.parentPid, settings.withTrees);
   // Reading the host is asynchronous, and nothing may overtake it.
   let queue = Promise.resolve();
   const inTurn = (task: () => void | Promise<void>): void => {
@@ -58,13 +57,6 @@ function main(settings: ChildSettings): void {
   process.on('disconnect', exit);
   // Ctrl-C reaches the whole process group, and what it means is for the parent to say.
   process.on('SIGINT', () => {});
-}
-
-/** A process that is stuck in the driver never sees its pipe close, so the kernel has to end it. */
-function dieWithParent(parentPid: number): void {
-  const prctl = koffi.load(null).func('int prctl(int option, ...)');
-  prctl(PR_SET_PDEATHSIG, 'unsigned long', SIGKILL);
-  if (process.ppid !== parentPid) exit();
 }
 
 function send(message: ChildMessage, then?: () => void): void {

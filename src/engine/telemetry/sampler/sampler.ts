@@ -7,13 +7,14 @@ import {
   withoutCurrentValues,
 } from '../../protocol/gpus.js';
 import { formatDuration } from '../../util/format.js';
+import { RequestChannel } from '../../util/request-channel.js';
 import type { GpuInventory } from '../gpu/source.js';
 import { DriverStart } from './driver-start.js';
 import { GpuQuarantine } from './gpu-quarantine.js';
 import { HostFallbackSampler } from './host-fallback.js';
-import type { ChildMessage, DriverPart, Subsample } from './messages.js';
+import type { ChildMessage, Subsample } from './messages.js';
 import { type ReadingOptions, Readings } from './readings.js';
-import { type ChildOptions, HUNG, SamplerChild } from './sampler-process.js';
+import { type ChildOptions, SamplerChild, type SamplerFailure } from './sampler-process.js';
 import { TIMEOUTS } from './timeouts.js';
 import type { TreePeak } from './worker-use.js';
 
@@ -46,7 +47,7 @@ export class ResourceSampler {
   private readonly cover = new HostFallbackSampler((subsample) => this.record(subsample));
   private readonly settled: Promise<void>;
   private readonly timers: NodeJS.Timeout[] = [];
-  private readonly probes = new Map<number, (gpus: GpuSample[] | null) => void>();
+  private readonly probes = new RequestChannel<GpuSample[]>();
   private settle: () => void = () => {};
   private state: SamplerHealth = { state: 'loading' };
   private listing: GpuInventory | null = null;
@@ -54,7 +55,6 @@ export class ResourceSampler {
   private driverStarted = false;
   private failures = 0;
   private childSubsamples = 0;
-  private probeCount = 0;
   private closing: Promise<void> | null = null;
 
   constructor(private readonly options: SamplerOptions) {
@@ -101,17 +101,9 @@ export class ResourceSampler {
 
   /** The GPUs as read after this call, or `null` if there are none or the driver does not answer soon. */
   probe(): Promise<GpuSample[] | null> {
-    const probe = this.probeCount++;
-    if (this.closing !== null || !this.child.send({ type: 'probe', probe })) return Promise.resolve(null);
-    return new Promise((resolve) => {
-      const answer = (gpus: GpuSample[] | null): void => {
-        clearTimeout(timer);
-        this.probes.delete(probe);
-        resolve(gpus);
-      };
-      const timer = setTimeout(answer, this.timeouts.probeMs, null);
-      this.probes.set(probe, answer);
-    });
+    const { helper } = this.child;
+    if (this.closing !== null || !helper.isConnected) return Promise.resolve(null);
+    return this.probes.request((probe) => helper.send({ type: 'probe', probe }), this.timeouts.probeMs);
   }
 
   /** The GPUs and their users as last listed. It waits for the first listing, but not for ever. */
@@ -136,7 +128,7 @@ export class ResourceSampler {
     return new SamplerChild({
       ...this.childOptions(),
       onMessage: (message) => this.receive(message),
-      onSilent: (reason, culprit) => this.recover(reason, culprit),
+      onFailure: (failure) => this.recover(failure),
     });
   }
 
@@ -149,25 +141,25 @@ export class ResourceSampler {
     };
   }
 
-  private recover(reason: string, culprit: DriverPart | null): void {
+  private recover({ hung, reason, culprit }: SamplerFailure): void {
     this.readings.interrupt();
-    for (const answer of this.probes.values()) answer(null);
+    this.probes.replyToAll(null);
     if (this.closing !== null) return;
     // On a machine without GPUs, that stays the thing to say about them.
     if (this.listing?.kind !== 'unavailable') this.fail(reason);
     // The next child may well hang too.
-    if (reason === HUNG && culprit !== null) this.cover.start(this.childOptions());
+    if (hung && culprit !== null) this.cover.start(this.childOptions());
     if (culprit === 'driver') this.driverStart.failed();
     const { firstBackoffMs, maxBackoffMs } = this.timeouts;
     if (culprit !== null) {
-      this.suspects.blame(culprit, this.child.ended);
+      this.suspects.blame(culprit, this.child.helper.gone);
       this.restartIn(firstBackoffMs);
       return;
     }
     if (this.childSubsamples >= STEADY_SUBSAMPLES) this.failures = 0;
     const delayMs = Math.min(firstBackoffMs * 2 ** this.failures++, maxBackoffMs);
     // The next child would do just the same, so it waits for this one to go: those stuck in the kernel never pile up.
-    void this.child.ended.then(() => this.restartIn(delayMs));
+    void this.child.helper.gone.then(() => this.restartIn(delayMs));
   }
 
   private restartIn(delayMs: number): void {
@@ -195,13 +187,13 @@ export class ResourceSampler {
     if (!this.cover.isOn || subsample.probe !== undefined) this.record(subsample);
     if (isOpen) this.settle();
     const part = this.suspects.release(isOpen);
-    if (part !== null) this.child.send({ type: 'retry', part });
+    if (part !== null) this.child.helper.send({ type: 'retry', part });
   }
 
   private record(subsample: Subsample): void {
     const { gpus, machine, probe } = subsample;
     this.readings.add(subsample);
-    if (probe !== undefined) this.probes.get(probe)?.(gpus && this.readings.samplesOf([gpus]));
+    if (probe !== undefined) this.probes.reply(probe, gpus && this.readings.samplesOf([gpus]));
     if (machine) this.readings.flush(machine);
   }
 

@@ -1,7 +1,7 @@
 import type { GpuSample, WorkerUse } from '../../protocol/gpus.js';
 import { totalOf } from '../../util/nullable-math.js';
 import type { GpuDevice } from '../gpu/source.js';
-import type { TreeUse } from './messages.js';
+import type { TreeUse } from '../host/host-meter.js';
 
 export interface TreePeak {
   treeTag: number;

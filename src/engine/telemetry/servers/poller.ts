@@ -8,9 +8,11 @@ const REQUEST_LIMIT_MS = 10_000;
 const COMMON_PATH = '/metrics';
 const TRTLLM_PATH = '/prometheus/metrics';
 
+export type Page = { status: number; body: string };
+
 export interface ServerPollerOptions {
   /** `path` starts at the server's root. */
-  get(path: string, signal: AbortSignal): Promise<{ status: number; body: string }>;
+  get(path: string, signal: AbortSignal): Promise<Page>;
   /** Whether benchtop started the server. Only then may it take iteration records, which reading removes. */
   own: boolean;
   /** Not called while the server says nothing, so a load that is not renewed is out of date. */
@@ -78,7 +80,7 @@ export class ServerPoller {
     return status >= 500 ? null : /"owned_by"\s*:\s*"tensorrt_llm"/.test(body);
   }
 
-  private async get(path: string): Promise<{ status: number; body: string }> {
+  private async get(path: string): Promise<Page> {
     if (this.closed) throw new Error('The watcher is closed.');
     const request = new AbortController();
     this.request = request;
