@@ -4,7 +4,7 @@ import type { Query } from '../protocol/inspect.js';
 import { onLines } from '../util/json-lines.js';
 import { RequestChannel } from '../util/request-channel.js';
 
-type Question = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
+type ClientRequest = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
 /** A connection to an engine's control socket. */
 export class ControlClient {
@@ -25,9 +25,9 @@ export class ControlClient {
   }
 
   /** `null` if the engine is not there, or goes before it answers. */
-  ask(question: Question): Promise<Response | null> {
+  ask(request: ClientRequest): Promise<Response | null> {
     if (this.closed) return Promise.resolve(null);
-    return this.requests.request((id) => this.socket.write(`${JSON.stringify({ id, ...question })}\n`));
+    return this.requests.request((id) => this.socket.write(`${JSON.stringify({ id, ...request })}\n`));
   }
 
   close(): void {

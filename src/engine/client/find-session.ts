@@ -6,17 +6,18 @@ import { folderGone, isSessionFolder } from '../store/manifest.js';
 import { codeOf, EXIT, fileCause, UsageError } from '../util/errors.js';
 import { sessionsHome } from '../util/home.js';
 import { didYouMean } from '../util/suggest.js';
+import { orNull } from '../util/system-files.js';
 import { oneLine } from '../util/text.js';
 import { FolderSession } from './session-handle.js';
 
 /** A frozen engine must not hold up a list of all. */
-const ANSWER_MS = 2000;
+const SNAPSHOT_TIMEOUT_MS = 2000;
 
 /** The user's sessions, the newest first. Looking at each also cleans up after any that crashed. */
 export async function listSessions(): Promise<Snapshot[]> {
-  const looks = await Promise.allSettled(sessionFolders(hasCard).map(readSnapshot));
-  return looks
-    .flatMap((look) => (look.status === 'fulfilled' ? [look.value] : []))
+  const results = await Promise.allSettled(sessionFolders(hasManifest).map(readSnapshot));
+  return results
+    .flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []))
     .sort((a, b) => b.started_at - a.started_at);
 }
 
@@ -47,7 +48,7 @@ export function isLive({ state }: Snapshot): boolean {
 /** One snapshot of the session in a folder. */
 export async function readSnapshot(folder: string): Promise<Snapshot> {
   const session = new FolderSession(folder);
-  const timer = setTimeout(() => session.close(), ANSWER_MS);
+  const timer = setTimeout(() => session.close(), SNAPSHOT_TIMEOUT_MS);
   try {
     return await session.snapshot();
   } finally {
@@ -59,13 +60,13 @@ export async function readSnapshot(folder: string): Promise<Snapshot> {
 async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snapshot> {
   const byId = sessions.find(({ session }) => session === reference);
   if (byId) return byId;
-  if (reference !== '' && (hasCard(reference) || isSessionFolder(reference)))
+  if (reference !== '' && (hasManifest(reference) || isSessionFolder(reference)))
     return readSnapshot(realpathSync(resolve(reference)));
   const byName = sessions.find(({ name }) => name === reference);
   if (byName) return byName;
   // If it is there but unreadable, or a link to a folder that has gone, this says why.
   const entry = join(sessionsHome(), reference);
-  if (/^[^/.][^/]*$/.test(reference) && isListed(entry)) {
+  if (/^[^/.][^/]*$/.test(reference) && orNull(() => lstatSync(entry))) {
     if (!existsSync(entry)) throw folderGone(readlinkSync(entry), EXIT.usage);
     return readSnapshot(realpathSync(entry));
   }
@@ -78,15 +79,7 @@ async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snaps
   throw new UsageError(`There is no session "${oneLine(reference)}".${hint}\nList them: benchtop ls`);
 }
 
-function isListed(entry: string): boolean {
-  try {
-    return Boolean(lstatSync(entry));
-  } catch {
-    return false;
-  }
-}
-
-function hasCard(folder: string): boolean {
+function hasManifest(folder: string): boolean {
   return existsSync(join(folder, FILES.manifest));
 }
 

@@ -13,16 +13,16 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
-  let insist: NodeJS.Timeout | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
   const cancel = (): void => {
     engine.kill('SIGTERM');
     // One that is stuck on a file system cannot act on that.
-    insist = setTimeout(() => engine.kill('SIGKILL'), 3000);
+    killTimer = setTimeout(() => engine.kill('SIGKILL'), 3000);
   };
   signal.addEventListener('abort', cancel);
-  let complaint = '';
+  let stderr = '';
   engine.stderr?.on('data', (chunk: Buffer) => {
-    complaint += chunk;
+    stderr += chunk;
   });
   engine.send(launch, () => undefined);
   return new Promise<string>((resolve, reject) => {
@@ -32,13 +32,11 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
     engine.once('error', reject).once('close', (code, cause) => {
       if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));
       else
-        reject(
-          new BenchtopError(`The engine ended at its start (${cause ?? `exit code ${code}`}).\n${complaint.trim()}`),
-        );
+        reject(new BenchtopError(`The engine ended at its start (${cause ?? `exit code ${code}`}).\n${stderr.trim()}`));
     });
   }).finally(() => {
     signal.removeEventListener('abort', cancel);
-    clearTimeout(insist);
+    clearTimeout(killTimer);
     engine.stderr?.destroy();
     if (engine.connected) engine.disconnect();
     engine.unref();

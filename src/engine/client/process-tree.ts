@@ -3,7 +3,7 @@ import { treeTagOf } from '../processes/tags.js';
 import type { TreeProcess } from '../protocol/inspect.js';
 import { oneLine } from '../util/text.js';
 
-const MOST_LISTED = 500;
+const MAX_LISTED = 500;
 
 /** The processes that bear the same mark as `pid`, and their descendants. It only looks. */
 export async function listTree(pid: number): Promise<TreeProcess[]> {
@@ -12,7 +12,7 @@ export async function listTree(pid: number): Promise<TreeProcess[]> {
   const own = living.filter((each) => each.pid === pid || (treeTag !== null && treeTagOf(each.pid) === treeTag));
   const listed = new Map<number, TreeProcess>();
   const visit = ({ pid, state }: ProcessInfo, depth: number): void => {
-    if (listed.has(pid) || listed.size >= MOST_LISTED) return;
+    if (listed.has(pid) || listed.size >= MAX_LISTED) return;
     const status = readProcFile(pid, 'status') ?? '';
     const residentKb = /^VmRSS:\s*(\d+)/m.exec(status)?.[1];
     const name = oneLine(/^Name:\s*(.*)/m.exec(status)?.[1] ?? '');

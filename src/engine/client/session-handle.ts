@@ -11,7 +11,7 @@ import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
 import { ControlClient } from './control-client.js';
-import { cancelBySignal, endIfStuck, failIfStuck, isOutOfReach, notOurs } from './stuck-engine.js';
+import { cancelBySignal, endIfStuck, failIfStuck, foreignEngineError, isOutOfReach } from './stuck-engine.js';
 
 const POLL_MS = 100;
 /** An engine makes its socket again within this time. */
@@ -19,34 +19,34 @@ const SOCKET_RETURN_MS = 2000;
 
 /** The session in a folder, reached through its engine while it has one. */
 export class FolderSession implements SessionHandle {
-  private link: ControlClient | null = null;
-  private last: Snapshot | null = null;
-  private seen: Snapshot | null = null;
-  private record: Promise<EndedSessionQueries> | null = null;
+  private client: ControlClient | null = null;
+  private finalSnapshot: Snapshot | null = null;
+  private latestSnapshot: Snapshot | null = null;
+  private store: Promise<EndedSessionQueries> | null = null;
   private closed = false;
 
   constructor(readonly folder: string) {}
 
   async snapshot(): Promise<Snapshot> {
-    const snapshot = this.last ?? (await this.look());
-    this.seen = snapshot;
-    if (hasEnded(snapshot.state)) this.last = snapshot;
+    const snapshot = this.finalSnapshot ?? (await this.fetchSnapshot());
+    this.latestSnapshot = snapshot;
+    if (hasEnded(snapshot.state)) this.finalSnapshot = snapshot;
     return snapshot;
   }
 
   async control(control: Control): Promise<string> {
-    const over = new AbortController();
+    const controller = new AbortController();
     const watch = control.verb === 'cancel' ? endIfStuck : failIfStuck;
     try {
-      return await Promise.race([this.order(control, over.signal), watch(this.folder, over.signal)]);
+      return await Promise.race([this.sendControl(control, controller.signal), watch(this.folder, controller.signal)]);
     } finally {
-      over.abort();
+      controller.abort();
     }
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
-    const { state, workers } = (this.link?.closed === false && this.seen) || (await this.snapshot());
-    const answer = hasEnded(state) ? await this.askRecord(query) : await this.askEngine(query);
+    const { state, workers } = (this.client?.closed === false && this.latestSnapshot) || (await this.snapshot());
+    const answer = hasEnded(state) ? await this.askStore(query) : await this.askEngine(query);
     const pid = query.about === 'worker' ? workers.find(({ id }) => id === query.id)?.pid : null;
     if (!pid) return answer as QueryResult<Asked['about']>;
     const { listTree } = await import('./process-tree.js');
@@ -55,16 +55,16 @@ export class FolderSession implements SessionHandle {
 
   close(): void {
     this.closed = true;
-    void this.record?.then((record) => record.close()).catch(() => undefined);
-    this.link?.close();
+    void this.store?.then((store) => store.close()).catch(() => undefined);
+    this.client?.close();
   }
 
-  private async order(control: Control, over: AbortSignal): Promise<string> {
-    const before = this.link?.closed === false ? this.last : await this.reach();
+  private async sendControl(control: Control, abortSignal: AbortSignal): Promise<string> {
+    const before = this.client?.closed === false ? this.finalSnapshot : await this.reconnect();
     // An order that was given up on must not take effect when the engine wakes.
-    over.throwIfAborted();
+    abortSignal.throwIfAborted();
     const response =
-      before !== null && hasEnded(before.state) ? null : await this.link?.ask({ ask: 'control', control });
+      before !== null && hasEnded(before.state) ? null : await this.client?.ask({ ask: 'control', control });
     if (response && 'done' in response) return response.done;
     if (response && 'error' in response) throw new BenchtopError(response.error, response.exit_code);
     const { session, state, host, engine_pid } = await this.snapshot();
@@ -85,55 +85,59 @@ export class FolderSession implements SessionHandle {
   }
 
   /** A snapshot, once the engine has had the time to make a socket again that was removed. */
-  private async reach(): Promise<Snapshot> {
+  private async reconnect(): Promise<Snapshot> {
     for (const deadlineMs = nowMs() + SOCKET_RETURN_MS; ; ) {
       const snapshot = await this.snapshot();
       const noEngine = snapshot.engine_pid === null || snapshot.state === 'elsewhere';
-      if (noEngine || this.closed || this.link?.closed === false || nowMs() > deadlineMs) return snapshot;
+      if (noEngine || this.closed || this.client?.closed === false || nowMs() > deadlineMs) return snapshot;
       await sleep(POLL_MS);
     }
   }
 
   /** The wait ends, since a silent engine is killed meanwhile and every step of an engine's end has a deadline. */
   private async cancelWithoutSocket(): Promise<string> {
-    const card = readManifest(this.folder);
-    if (!cancelBySignal(card) && isOutOfReach(card)) throw notOurs(card, 'cannot be reached through its socket');
-    let last = await this.snapshot();
-    for (; !hasEnded(last.state) && !this.closed; last = await this.snapshot()) await sleep(POLL_MS);
-    return last.state === 'cancelled' ? 'The session is cancelled.' : `${last.session} has ended (${last.state}).`;
+    const manifest = readManifest(this.folder);
+    if (!cancelBySignal(manifest) && isOutOfReach(manifest))
+      throw foreignEngineError(manifest, 'cannot be reached through its socket');
+    let finalSnapshot = await this.snapshot();
+    for (; !hasEnded(finalSnapshot.state) && !this.closed; finalSnapshot = await this.snapshot()) await sleep(POLL_MS);
+    return finalSnapshot.state === 'cancelled'
+      ? 'The session is cancelled.'
+      : `${finalSnapshot.session} has ended (${finalSnapshot.state}).`;
   }
 
   private async askEngine(query: Query): Promise<QueryResult> {
-    const response = await this.link?.ask({ ask: 'inspect', query });
+    const response = await this.client?.ask({ ask: 'inspect', query });
     if (response && 'answer' in response) return response.answer;
-    if (hasEnded((await this.snapshot()).state)) return this.askRecord(query);
+    if (hasEnded((await this.snapshot()).state)) return this.askStore(query);
     throw new BenchtopError(response && 'error' in response ? response.error : 'The engine cannot be reached.');
   }
 
-  private async askRecord(query: Query): Promise<QueryResult> {
-    this.record ??= import('../store/ended-session-queries.js').then(
+  private async askStore(query: Query): Promise<QueryResult> {
+    this.store ??= import('../store/ended-session-queries.js').then(
       ({ EndedSessionQueries }) => new EndedSessionQueries(this.folder),
     );
-    return (await this.record).answer(query);
+    return (await this.store).answer(query);
   }
 
-  private async look(): Promise<Snapshot> {
-    let answer: Response | null | undefined = await this.link?.ask({ ask: 'snapshot' });
+  private async fetchSnapshot(): Promise<Snapshot> {
+    let answer: Response | null | undefined = await this.client?.ask({ ask: 'snapshot' });
     for (let tries = 0; !(answer && 'snapshot' in answer); tries++) {
-      const card = tryReadManifest(this.folder);
-      if (card === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
-      if (hasEnded(card.snapshot.state) || this.closed) return card.snapshot;
-      if (card.snapshot.host !== hostname()) return { ...card.snapshot, state: 'elsewhere' };
+      const manifest = tryReadManifest(this.folder);
+      if (manifest === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
+      if (hasEnded(manifest.snapshot.state) || this.closed) return manifest.snapshot;
+      if (manifest.snapshot.host !== hostname()) return { ...manifest.snapshot, state: 'elsewhere' };
       if (tries > 0) {
         // Loaded only now, since it needs a native library and is seldom called for.
         const { settleIfGone } = await import('./crash-recovery.js');
         const settled = await settleIfGone(this.folder);
-        if (settled !== null || tries > 10) return settled ?? card.snapshot;
+        if (settled !== null || tries > 10) return settled ?? manifest.snapshot;
         await sleep(20);
       }
-      if (this.closed || !isRuntimeDir(card.runtime_dir)) continue;
-      if (this.link === null || this.link.closed) this.link = new ControlClient(join(card.runtime_dir, CONTROL_SOCKET));
-      answer = await this.link.ask({ ask: 'snapshot' });
+      if (this.closed || !isRuntimeDir(manifest.runtime_dir)) continue;
+      if (this.client === null || this.client.closed)
+        this.client = new ControlClient(join(manifest.runtime_dir, CONTROL_SOCKET));
+      answer = await this.client.ask({ ask: 'snapshot' });
     }
     return answer.snapshot;
   }

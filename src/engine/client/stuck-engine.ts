@@ -29,8 +29,8 @@ const KILL_MS = 8000;
 const DEATH_WAIT_MS = 30_000;
 
 /** Rejects once the engine has gone silent. An engine that answers may take as long over a control as it needs. */
-export async function failIfStuck(folder: string, over: AbortSignal): Promise<never> {
-  const { snapshot, engine } = await untilSilent(folder, GIVE_UP_MS, over);
+export async function failIfStuck(folder: string, abortSignal: AbortSignal): Promise<never> {
+  const { snapshot, engine } = await untilSilent(folder, GIVE_UP_MS, abortSignal);
   throw new BenchtopError(
     `The engine of ${snapshot.session} (PID ${engine.pid}) has not answered for ${formatDuration(GIVE_UP_MS)}.\n` +
       `Try again later, or end the session with: benchtop cancel ${snapshot.session}`,
@@ -38,76 +38,79 @@ export async function failIfStuck(folder: string, over: AbortSignal): Promise<ne
 }
 
 /** Accompanies a `cancel`: wakes an engine that is silent, and kills one that stays so. It rejects if it cannot. */
-export async function endIfStuck(folder: string, over: AbortSignal): Promise<never> {
+export async function endIfStuck(folder: string, abortSignal: AbortSignal): Promise<never> {
   for (;;) {
-    const card = await untilSilent(folder, WAKE_MS, over);
-    const own = cancelBySignal(card);
-    if (!(await isSilent(folder, KILL_MS, over))) continue;
-    const { session } = card.snapshot;
-    if (!own) throw notOurs(card, 'does not answer');
-    await kill(folder, card);
-    if (!(await holdsWithin(DEATH_WAIT_MS, () => over.aborted || !isAlive(identityOf(card.engine)))))
+    const manifest = await untilSilent(folder, WAKE_MS, abortSignal);
+    const own = cancelBySignal(manifest);
+    if (!(await isSilent(folder, KILL_MS, abortSignal))) continue;
+    const { session } = manifest.snapshot;
+    if (!own) throw foreignEngineError(manifest, 'does not answer');
+    await kill(folder, manifest);
+    if (!(await holdsWithin(DEATH_WAIT_MS, () => abortSignal.aborted || !isAlive(identityOf(manifest.engine)))))
       throw new BenchtopError(
-        `The engine of ${session} (PID ${card.engine.pid}) is stuck in the kernel, and SIGKILL has not ended it.\n` +
+        `The engine of ${session} (PID ${manifest.engine.pid}) is stuck in the kernel, and SIGKILL has not ended it.\n` +
           `Check the file system of ${folder}, then run: benchtop cancel ${session}`,
       );
   }
 }
 
 /** Cancels a session without its socket. Returns false if its engine is not a process that may be signalled. */
-export function cancelBySignal(card: SessionManifest): boolean {
-  const engine = identityOf(card.engine);
+export function cancelBySignal(manifest: SessionManifest): boolean {
+  const engine = identityOf(manifest.engine);
   // A session that was started through the library runs inside the user's own program.
-  if (card.pid_space !== pidSpace() || !readProcFile(engine.pid, 'cmdline')?.split('\0').includes(ENGINE_TITLE))
+  if (manifest.pid_space !== pidSpace() || !readProcFile(engine.pid, 'cmdline')?.split('\0').includes(ENGINE_TITLE))
     return false;
   return signal(engine, 'SIGTERM') && signal(engine, 'SIGCONT');
 }
 
 /** Whether the engine may be alive, although `cancelBySignal` could not reach it. */
-export function isOutOfReach(card: SessionManifest): boolean {
-  return card.pid_space !== pidSpace() || isAlive(identityOf(card.engine));
+export function isOutOfReach(manifest: SessionManifest): boolean {
+  return manifest.pid_space !== pidSpace() || isAlive(identityOf(manifest.engine));
 }
 
-export function notOurs({ snapshot, engine }: SessionManifest, trouble: string): BenchtopError {
+export function foreignEngineError({ snapshot, engine }: SessionManifest, problem: string): BenchtopError {
   return new BenchtopError(
-    `The engine of ${snapshot.session} ${trouble}. It runs inside another program or container, which benchtop does not signal.\n` +
+    `The engine of ${snapshot.session} ${problem}. It runs inside another program or container, which benchtop does not signal.\n` +
       `End that program yourself (PID ${engine.pid} where it runs). Its workers end with it.`,
   );
 }
 
-async function kill(folder: string, card: SessionManifest): Promise<void> {
-  const engine = identityOf(card.engine);
-  await updateManifest(folder, card, { killed_by_cancel: true });
+async function kill(folder: string, manifest: SessionManifest): Promise<void> {
+  const engine = identityOf(manifest.engine);
+  await updateManifest(folder, manifest, { killed_by_cancel: true });
   const helpers = childrenOf(engine.pid).flatMap((pid) => readProcess(pid) ?? []);
   // The guardian and the other helpers end when the engine does, unless they are stopped.
   if (signal(engine, 'SIGKILL')) for (const helper of helpers) signal(helper, 'SIGCONT');
 }
 
-async function untilSilent(folder: string, limitMs: number, over: AbortSignal): Promise<SessionManifest> {
+async function untilSilent(folder: string, limitMs: number, abortSignal: AbortSignal): Promise<SessionManifest> {
   for (;;) {
-    await sleep(PROBE_INTERVAL_MS, null, { signal: over });
-    const card = (await isSilent(folder, limitMs, over)) ? tryReadManifest(folder) : null;
-    if (card !== null) return card;
+    await sleep(PROBE_INTERVAL_MS, null, { signal: abortSignal });
+    const manifest = (await isSilent(folder, limitMs, abortSignal)) ? tryReadManifest(folder) : null;
+    if (manifest !== null) return manifest;
   }
 }
 
 /** Whether a living engine neither answers on a new connection nor refreshes its card within `limitMs`. */
-async function isSilent(folder: string, limitMs: number, over: AbortSignal): Promise<boolean> {
-  const card = tryReadManifest(folder);
-  if (card === null || hasEnded(card.snapshot.state) || !isRuntimeDir(card.runtime_dir)) return false;
+async function isSilent(folder: string, limitMs: number, abortSignal: AbortSignal): Promise<boolean> {
+  const manifest = tryReadManifest(folder);
+  if (manifest === null || hasEnded(manifest.snapshot.state) || !isRuntimeDir(manifest.runtime_dir)) return false;
   const writtenMs = (): number | undefined =>
     statSync(join(folder, FILES.manifest), { throwIfNoEntry: false })?.mtimeMs;
   const before = writtenMs();
-  const local = card.pid_space === pidSpace();
-  const link = new ControlClient(join(card.runtime_dir, CONTROL_SOCKET));
+  const local = manifest.pid_space === pidSpace();
+  const client = new ControlClient(join(manifest.runtime_dir, CONTROL_SOCKET));
   let answered = false;
-  void link.ask({ ask: 'snapshot' }).then((response) => {
+  void client.ask({ ask: 'snapshot' }).then((response) => {
     answered = response !== null;
   });
-  const gone = (): boolean => (local ? !isAlive(identityOf(card.engine)) : link.closed);
-  const heard = await holdsWithin(limitMs, () => answered || over.aborted || gone() || writtenMs() !== before);
-  link.close();
-  return !heard && !(local && isWritingReport(card));
+  const gone = (): boolean => (local ? !isAlive(identityOf(manifest.engine)) : client.closed);
+  const responded = await holdsWithin(
+    limitMs,
+    () => answered || abortSignal.aborted || gone() || writtenMs() !== before,
+  );
+  client.close();
+  return !responded && !(local && isWritingReport(manifest));
 }
 
 /** The report of a long run keeps the engine from answering, and must not be taken for a hang. */

@@ -11,7 +11,7 @@ import type { Engine } from './engine.js';
 
 const MAX_REQUEST_LENGTH = 64 * 1024;
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
-const FAREWELL_MS = 1500;
+const CLOSE_WAIT_MS = 1500;
 const SOCKET_CHECK_MS = 500;
 
 /** Answers watchers and their orders. It sends nothing unasked, so a watcher that has stalled costs nothing. */
@@ -35,7 +35,7 @@ export class ControlServer {
     this.checker = null;
     this.server?.close();
     const left = [...this.sockets].map((socket) => new Promise((resolve) => socket.once('close', resolve)));
-    await within(FAREWELL_MS, Promise.all(left));
+    await within(CLOSE_WAIT_MS, Promise.all(left));
     for (const socket of this.sockets) socket.destroy();
   }
 

@@ -23,7 +23,7 @@ async function run(launch: Launch | Continuation): Promise<void> {
   const server = new ControlServer(engine);
   await server.listen(join(runtimeDir, CONTROL_SOCKET)).catch(crash);
   await engine.start();
-  await tell({ folder: engine.parts.folder });
+  await reportToLauncher({ folder: engine.parts.folder });
   await engine.finished;
   await server.close();
   if (!engine.diskIsStuck) return;
@@ -35,10 +35,10 @@ async function run(launch: Launch | Continuation): Promise<void> {
 async function recover({ cancelled: folder }: Recovery): Promise<void> {
   recovering = true;
   await finishCancelled(folder);
-  await tell({ folder });
+  await reportToLauncher({ folder });
 }
 
-function tell(result: LaunchResult): Promise<unknown> {
+function reportToLauncher(result: LaunchResult): Promise<unknown> {
   return new Promise((resolve) => process.send?.(result, resolve));
 }
 
@@ -73,7 +73,7 @@ process.once('message', (launch: Launch | Continuation | Recovery) => {
   void ('cancelled' in launch ? recover(launch) : run(launch))
     .catch((error: unknown) =>
       error instanceof BenchtopError
-        ? tell({ error: error.message, exit_code: error.exitCode })
+        ? reportToLauncher({ error: error.message, exit_code: error.exitCode })
         : Promise.reject(error),
     )
     .then(() => process.exit());

@@ -18,13 +18,13 @@ export async function openIterationLog(options: { file: string }): Promise<Itera
     throw new UsageError("The iteration log has no file.\nName one: openIterationLog({ file: 'iterations.jsonl' })");
   warnOfUnknownOptions('openIterationLog', options, ['file']);
   const folder = makeRuntimeDir();
-  let trouble: string | undefined;
+  let failure: string | undefined;
   const writer = await openIterationWriter({
     file,
     socketPath: join(folder, 'iterations'),
     ownFolder: folder,
     onError: (cause) => {
-      trouble ??= cause;
+      failure ??= cause;
     },
   }).catch((error: unknown) => {
     removeRuntimeDir(folder);
@@ -36,9 +36,9 @@ export async function openIterationLog(options: { file: string }): Promise<Itera
     async close() {
       const counts = await writer.close();
       removeRuntimeDir(folder);
-      if (trouble === undefined) return counts;
+      if (failure === undefined) return counts;
       throw new BenchtopError(
-        `The iteration log may lack records: ${trouble}.\nThose that were written are in ${file}.`,
+        `The iteration log may lack records: ${failure}.\nThose that were written are in ${file}.`,
       );
     },
   };

@@ -57,13 +57,13 @@ class OpenSampler implements Sampler {
   private closing: Promise<void> | null = null;
 
   constructor(private readonly options: { file?: string; subsamples: number; subsampleIntervalMs: number }) {
-    const { file, ...pace } = options;
+    const { file, ...sampling } = options;
     try {
       this.fd = file === undefined ? null : openSync(file, 'a');
     } catch (error) {
       throw this.cannotWrite(error);
     }
-    this.sampler = new ResourceSampler({ ...pace, background: true, onReading: (reading) => this.take(reading) });
+    this.sampler = new ResourceSampler({ ...sampling, background: true, onReading: (reading) => this.take(reading) });
   }
 
   async sample(): Promise<ResourceReading> {

@@ -59,7 +59,7 @@ export class CauseFinder {
     if (failure === null || !isRecent(failure, diedMs)) return { cause: null, referred: false, gpuOutOfMemory: null };
     const referred = failure.referral !== null;
     const outOfMemory = failure.errors.findLast(({ text }) => GPU_OUT_OF_MEMORY.test(text));
-    const cause = referred || !wentOn(failure) ? (outOfMemory ?? causeOf(failure)) : undefined;
+    const cause = referred || !keptPrinting(failure) ? (outOfMemory ?? causeOf(failure)) : undefined;
     return { cause: quoted(cause), referred, gpuOutOfMemory: quoted(outOfMemory) };
   }
 
@@ -68,7 +68,7 @@ export class CauseFinder {
     const belongs =
       last !== null &&
       isRecent(last, error.atMs) &&
-      (error.kind !== 'error' || last.referral !== null || !wentOn(last));
+      (error.kind !== 'error' || last.referral !== null || !keptPrinting(last));
     // A server that keeps losing clients must not keep an old error alive.
     if (belongs && error.kind === 'side-effect') return;
     const failure = (belongs && last) || { errors: [], referral: null, rootRank: null };
@@ -96,7 +96,7 @@ function isRecent({ lastAtMs, linesSince }: Failure, atMs: number): boolean {
 }
 
 /** Whether the process went on printing after the failure's last error. */
-function wentOn({ linesSince, lastAtMs, lastLineAtMs }: Failure): boolean {
+function keptPrinting({ linesSince, lastAtMs, lastLineAtMs }: Failure): boolean {
   return linesSince > MAX_MESSAGE_LINES || lastLineAtMs - lastAtMs > MAX_MESSAGE_MS;
 }
 

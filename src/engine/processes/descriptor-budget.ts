@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
+import { openFileLimit } from '../util/system-files.js';
 import type { Exit, SpawnSpec } from './messages.js';
-import { readProcFile } from './proc.js';
 
 /** Kept free for reading /proc, for the write ends of a new process's pipes, and for Node itself. */
 const SPARE = 12;
 
-const limit = Number(/^Max open files\s+(\d+)/m.exec(readProcFile(process.pid, 'limits') ?? '')?.[1] ?? Infinity);
+const limit = openFileLimit();
 
 /** How many log indexes may stay open between writes. */
 export const MAX_OPEN_INDEXES = Math.floor(limit / 16);

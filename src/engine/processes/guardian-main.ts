@@ -8,17 +8,17 @@ const MAX_UNSENT = 32;
 
 let unsent = 0;
 let closing = false;
-const manager = new TreeSupervisor(
+const supervisor = new TreeSupervisor(
   Number(process.argv[2]),
   Number(process.argv[3] ?? KILL_GRACE_MS),
   becomeSubreaper(),
   {
-    notify(notice) {
+    notify(event) {
       // Trees that end because the guardian was told to go are lost to the owner, which did not ask for it.
       if (closing || !process.connected) return;
       unsent++;
       // The callback also swallows the error of an owner that has just died.
-      process.send?.(notice, () => unsent--);
+      process.send?.(event, () => unsent--);
     },
     isBackedUp: () => unsent > MAX_UNSENT,
   },
@@ -28,16 +28,16 @@ function close(): void {
   if (closing) return;
   closing = true;
   // The timer keeps the process alive while nothing else does.
-  setInterval(() => manager.reap(), 100);
-  void manager.close().finally(() => process.exit());
+  setInterval(() => supervisor.reap(), 100);
+  void supervisor.close().finally(() => process.exit());
 }
 
-process.on('message', (order: GuardianRequest) => {
-  if (order.op === 'ping') process.send?.({ event: 'pong' } satisfies GuardianEvent, () => undefined);
-  else if (order.op === 'close') close();
-  else void manager.obey(order);
+process.on('message', (request: GuardianRequest) => {
+  if (request.op === 'ping') process.send?.({ event: 'pong' } satisfies GuardianEvent, () => undefined);
+  else if (request.op === 'close') close();
+  else void supervisor.handle(request);
 });
-process.on('SIGCHLD', () => manager.reap());
+process.on('SIGCHLD', () => supervisor.reap());
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
 process.stderr.on('error', () => undefined);
 process.on('uncaughtException', (error) => {

@@ -27,11 +27,6 @@ export interface TreeHandle {
   kill(graceMs?: number): void;
 }
 
-interface Watcher {
-  notice(notice: TreeEvent): void;
-  end(ending: TreeExit): void;
-}
-
 /** Starts the guardian process and speaks to it. If it dies, its trees are ended from here. */
 export class Guardian {
   /** What the marks of all its trees share. With it they can be found after a crash. */
@@ -41,12 +36,12 @@ export class Guardian {
   /** The identity is `null` if the guardian could not be started. */
   readonly identity: Identity | null;
   private readonly child: HelperProcess<GuardianRequest, GuardianEvent>;
-  private readonly watchers = new Map<number, Watcher>();
+  private readonly trees = new Map<number, { event(event: TreeEvent): void; end(exit: TreeExit): void }>();
   private readonly requests = new RequestChannel<number[]>();
   /** The trees that were told to end and have not yet. */
   private readonly ending = new Set<number>();
   private nextId = 0;
-  private swept = false;
+  private orphansKilled = false;
   private hurried = false;
 
   /** `graceMs` is the wait between SIGTERM and SIGKILL, however a tree is ended. With `null`, each order has its own. */
@@ -65,22 +60,22 @@ export class Guardian {
     this.gone = this.child.ended.then((exit) => this.cleanUpAfter(exit));
   }
 
-  spawn(spec: SpawnSpec, notice: (notice: TreeEvent) => void = () => undefined): TreeHandle {
+  spawn(spec: SpawnSpec, event: (event: TreeEvent) => void = () => undefined): TreeHandle {
     const tree = this.nextId++;
-    const ended = new Promise<TreeExit>((end) => this.watchers.set(tree, { notice, end }));
+    const ended = new Promise<TreeExit>((end) => this.trees.set(tree, { event, end }));
     // The guardian's own working folder changes.
     this.child.send({
       op: 'spawn',
       tree,
       spec: { ...spec, cwd: absolute(spec.cwd), log: spec.log && absolute(spec.log) },
     });
-    if (this.swept) this.abandon([]);
+    if (this.orphansKilled) this.reportTreesLost([]);
     return {
       ended,
       pause: () => this.ask('pause', tree),
       resume: () => this.ask('resume', tree),
       kill: (graceMs = KILL_GRACE_MS) => {
-        if (this.watchers.has(tree)) this.ending.add(tree);
+        if (this.trees.has(tree)) this.ending.add(tree);
         this.child.send({ op: 'kill', tree, graceMs: this.graceMs ?? graceMs });
       },
     };
@@ -110,17 +105,17 @@ export class Guardian {
   }
 
   private async ask(op: 'pause' | 'resume', tree: number): Promise<number[]> {
-    if (!this.watchers.has(tree)) return [];
+    if (!this.trees.has(tree)) return [];
     return (await this.requests.request((id) => this.child.send({ op, tree, id }))) ?? [];
   }
 
-  private receive(notice: GuardianEvent): void {
-    if (notice.event === 'done') this.requests.reply(notice.id, notice.refused);
-    else if (notice.event === 'ended') {
-      this.watchers.get(notice.tree)?.end(notice.ending);
-      this.watchers.delete(notice.tree);
-      this.ending.delete(notice.tree);
-    } else if (notice.event !== 'pong') this.watchers.get(notice.tree)?.notice(notice);
+  private receive(event: GuardianEvent): void {
+    if (event.event === 'done') this.requests.reply(event.id, event.refused);
+    else if (event.event === 'ended') {
+      this.trees.get(event.tree)?.end(event.ending);
+      this.trees.delete(event.tree);
+      this.ending.delete(event.tree);
+    } else if (event.event !== 'pong') this.trees.get(event.tree)?.event(event);
   }
 
   private async cleanUpAfter({ kind, cause, stderr, silenceMs }: HelperExit): Promise<GuardianExit> {
@@ -128,8 +123,8 @@ export class Guardian {
     const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
     // The owner hears `gone` first, or it would take these endings for the ordinary end of its work.
     setImmediate(() => {
-      this.swept = true;
-      this.abandon(survivors);
+      this.orphansKilled = true;
+      this.reportTreesLost(survivors);
     });
     return {
       cause: kind === 'killed' ? `killed after no answer for ${formatDuration(silenceMs)}` : cause,
@@ -137,9 +132,9 @@ export class Guardian {
     };
   }
 
-  private abandon(survivors: number[]): void {
-    for (const { end } of this.watchers.values()) end(blankExit({ kind: 'lost' }, survivors));
-    this.watchers.clear();
+  private reportTreesLost(survivors: number[]): void {
+    for (const { end } of this.trees.values()) end(blankExit({ kind: 'lost' }, survivors));
+    this.trees.clear();
     this.requests.replyToAll(null);
   }
 }

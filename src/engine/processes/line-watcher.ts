@@ -15,7 +15,7 @@ const BATCH_SAMPLES = 5000;
 const MAX_WAITING_SAMPLES = 50_000;
 const METRICS_TAG = '[METRICS]';
 
-export type LastWords = Pick<TreeExit, 'lastLines' | 'cause' | 'causeIsBuried' | 'gpuOutOfMemory'>;
+export type OutputSummary = Pick<TreeExit, 'lastLines' | 'cause' | 'causeIsBuried' | 'gpuOutOfMemory'>;
 
 export interface LineEvents {
   ready(): void;
@@ -60,7 +60,7 @@ export class LineWatcher {
   }
 
   /** `diedMs` is when the tree's first process ended, on the monotonic clock. */
-  finish(diedMs: number = monotonicMs()): LastWords {
+  finish(diedMs: number = monotonicMs()): OutputSummary {
     this.flush();
     const { referred, ...found } = this.causes.finish(diedMs);
     const lastLines = this.recent.map((line) => oneLine(line, 500)).filter((line) => line !== '');

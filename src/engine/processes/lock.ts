@@ -1,5 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orNull } from '../util/system-files.js';
 import { tryLock } from './libc.js';
 
 /** Takes a lock that lasts until it is released or this process dies. `null` if someone else holds it. */
@@ -15,12 +16,8 @@ export async function holdLock(path: string): Promise<(() => void) | null> {
 }
 
 export function isLocked(path: string): boolean {
-  let fd: number;
-  try {
-    fd = openSync(path, 'r');
-  } catch {
-    return false;
-  }
+  const fd = orNull(() => openSync(path, 'r'));
+  if (fd === null) return false;
   const busy = tryLock(fd, 'shared') === 'busy';
   closeSync(fd);
   return busy;

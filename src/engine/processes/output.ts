@@ -1,8 +1,7 @@
 import { Socket } from 'node:net';
 import { LogFile } from '../logs/writer.js';
 import { oneLine } from '../util/text.js';
-import { Capture } from './capture.js';
-import { type LastWords, type LineEvents, LineWatcher } from './line-watcher.js';
+import { type LineEvents, LineWatcher, type OutputSummary } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
 import type { SpawnSpec, TreeExit } from './messages.js';
 
@@ -44,7 +43,7 @@ export class Output {
       this.log?.write(chunk, name, pipe);
       this.captures[name].push(chunk);
       watch(chunk);
-      spent(chunk);
+      collectGarbageAfter(chunk);
     });
     pipe.on('error', () => undefined);
     pipe.on('close', () => watch(Buffer.from('\n')));
@@ -53,7 +52,7 @@ export class Output {
   }
 
   /** Reads to the end of both streams and closes the log. */
-  async finish(diedMs: number): Promise<LastWords & Pick<TreeExit, 'lastError' | StreamName>> {
+  async finish(diedMs: number): Promise<OutputSummary & Pick<TreeExit, 'lastError' | StreamName>> {
     const deadline = setTimeout(() => {
       for (const pipe of this.pipes) pipe.destroy();
     }, DRAIN_MS);
@@ -69,9 +68,41 @@ export class Output {
   }
 }
 
-function spent(chunk: Buffer): void {
+function collectGarbageAfter(chunk: Buffer): void {
   uncollectedBytes += chunk.length;
   if (uncollectedBytes < COLLECT_BYTES) return;
   uncollectedBytes = 0;
   globalThis.gc?.();
+}
+
+/** Keeps the end of a stream, up to a number of bytes. */
+export class Capture {
+  private chunks: Buffer[] = [];
+  private keptBytes = 0;
+  private totalBytes = 0;
+
+  constructor(private readonly limitBytes: number) {}
+
+  push(chunk: Buffer): void {
+    if (this.limitBytes === 0) return;
+    this.totalBytes += chunk.length;
+    this.keptBytes += chunk.length;
+    this.chunks.push(chunk);
+    if (this.keptBytes <= 2 * this.limitBytes) return;
+    this.chunks = [Buffer.from(this.tail())];
+    this.keptBytes = this.limitBytes;
+  }
+
+  /** If the start was dropped, a first line says so. */
+  text(): string {
+    const droppedBytes = this.totalBytes - this.limitBytes;
+    const text = this.tail().toString();
+    return droppedBytes > 0
+      ? `[benchtop] the first ${droppedBytes} bytes are left out\n${text.replace(/^\uFFFD+/, '')}`
+      : text;
+  }
+
+  private tail(): Buffer {
+    return Buffer.concat(this.chunks).subarray(-this.limitBytes);
+  }
 }

@@ -1,5 +1,6 @@
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { orNull, readLink } from '../util/system-files.js';
 
 /** A PID names a process only together with its start time, since PIDs are reused. */
 export interface Identity {
@@ -54,20 +55,12 @@ export function readStartTicks(pid: number): number | null {
 }
 
 export function readProcFile(pid: number, name: string): string | null {
-  try {
-    return readText(`/proc/${pid}/${name}`);
-  } catch {
-    return null;
-  }
+  return orNull(() => readText(`/proc/${pid}/${name}`));
 }
 
 /** Where a link such as `exe` or `fd/0` points, or `null` if the process is gone or someone else's. */
 export function readProcLink(pid: number, name: string): string | null {
-  try {
-    return readlinkSync(`/proc/${pid}/${name}`);
-  } catch {
-    return null;
-  }
+  return readLink(`/proc/${pid}/${name}`);
 }
 
 export function isAlive({ pid, startTicks }: Identity): boolean {
@@ -76,21 +69,13 @@ export function isAlive({ pid, startTicks }: Identity): boolean {
 
 /** Signals a process only if its PID still means the same one. Returns whether the signal was sent. */
 export function signal(identity: Identity, name: NodeJS.Signals): boolean {
-  try {
-    return isAlive(identity) && process.kill(identity.pid, name);
-  } catch {
-    return false;
-  }
+  return orNull(() => isAlive(identity) && process.kill(identity.pid, name)) ?? false;
 }
 
 /** Unlike a signal to each process, this also reaches a child that is just being forked. */
 export function signalGroup(group: number, name: NodeJS.Signals): void {
-  try {
-    // Negated, 0 would mean our own group and 1 every process.
-    if (group > 1) process.kill(-group, name);
-  } catch {
-    // The group is empty by now.
-  }
+  // Negated, 0 would mean our own group and 1 every process. The call fails if the group is already empty.
+  if (group > 1) orNull(() => process.kill(-group, name));
 }
 
 export function ownIdentity(): Identity {
@@ -99,8 +84,7 @@ export function ownIdentity(): Identity {
 
 /** PIDs and start times can be compared only within one boot and one PID namespace. */
 export function pidSpace(): string {
-  const namespace = existsSync('/proc/self/ns/pid') ? readlinkSync('/proc/self/ns/pid') : '';
-  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${namespace}`;
+  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readLink('/proc/self/ns/pid') ?? ''}`;
 }
 
 /** The process, also if it has died and is not yet reaped. */
@@ -121,11 +105,7 @@ function stateOfOtherThreads(pid: number): string {
 }
 
 function threadsOf(pid: number): number[] {
-  try {
-    return listNumbers(`/proc/${pid}/task`);
-  } catch {
-    return [];
-  }
+  return orNull(() => listNumbers(`/proc/${pid}/task`)) ?? [];
 }
 
 function parsePids(text: string): number[] {
@@ -150,7 +130,7 @@ function listNumbers(folder: string): number[] {
 }
 
 /** The fields of `stat` from the state on. The name before it may itself hold spaces and brackets. */
-function statFields(pid: number): string[] | null {
+export function statFields(pid: number): string[] | null {
   const stat = readProcFile(pid, 'stat');
   return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : null;
 }

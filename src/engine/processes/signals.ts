@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nowMs } from '../util/clock.js';
 import { type Identity, type ProcessInfo, signal, signalGroup } from './proc.js';
-import { SigtermOrder } from './sigterm-order.js';
-import type { Members, Scan } from './tree-members.js';
+import { SigtermSequence } from './sigterm-order.js';
+import type { Scan, TreeMembers } from './tree-members.js';
 
 /** How long a killed tree gets to clean up after SIGTERM, unless `--grace` is given. Short, since `kill` means now. */
 export const KILL_GRACE_MS = 2000;
@@ -12,16 +12,16 @@ const FREEZE_WAIT_MS = 2000;
 const DEATH_WAIT_MS = 30_000;
 
 /** Stops every member, also those forked meanwhile. Returns the PIDs that could not be stopped. */
-export async function freeze(members: Members): Promise<number[]> {
+export async function freeze(members: TreeMembers): Promise<number[]> {
   const deadlineMs = nowMs() + FREEZE_WAIT_MS;
   // A child forked during one scan is missed by it, so only a second clean scan settles it.
   for (let round = 0, clean = 0; clean < 2; round++) {
     const refused: number[] = [];
-    const { alive, groups, stirring } = await members.scan((member) => {
+    const { alive, groups, hasNewDeaths } = await members.scan((member) => {
       if (member.state !== 'Z' && !isStopped(member) && !signal(member, 'SIGSTOP')) refused.push(member.pid);
     });
     for (const group of groups) signalGroup(group, 'SIGSTOP');
-    clean = alive.every(isStopped) && !stirring ? clean + 1 : 0;
+    clean = alive.every(isStopped) && !hasNewDeaths ? clean + 1 : 0;
     // One that sleeps in the kernel (state D) has the signal pending and runs no more of its own code.
     if (nowMs() > deadlineMs) return refused;
     if (clean === 0) await sleep(backoffMs(round));
@@ -29,7 +29,7 @@ export async function freeze(members: Members): Promise<number[]> {
   return [];
 }
 
-export async function thaw(members: Members): Promise<void> {
+export async function thaw(members: TreeMembers): Promise<void> {
   wake(await members.scan());
 }
 
@@ -38,17 +38,17 @@ export async function thaw(members: Members): Promise<void> {
  * `killAtMs()` on, which may move closer meanwhile. Returns the PIDs that are still there in the end.
  */
 export async function terminate(
-  members: Members,
+  members: TreeMembers,
   killAtMs: () => number,
   root: Identity | null = null,
 ): Promise<number[]> {
-  const order = new SigtermOrder(root);
+  const sequence = new SigtermSequence(root);
   for (let round = 0, clean = 0; clean < 2; round++) {
     const scan = await members.scan();
-    const { alive, groups, stirring } = scan;
+    const { alive, groups, hasNewDeaths } = scan;
     const overdueMs = nowMs() - killAtMs();
     if (overdueMs < 0) {
-      for (const member of order.due(alive)) signal(member, 'SIGTERM');
+      for (const member of sequence.due(alive)) signal(member, 'SIGTERM');
       // A stopped process acts on SIGTERM only once it runs again, and may need its children to run too.
       if (round === 0 || alive.some(isStopped)) wake(scan);
     } else {
@@ -58,7 +58,7 @@ export async function terminate(
       const refused = overdueMs > 1000 && alive.length > 0 && reached.length === 0;
       if (refused || overdueMs > DEATH_WAIT_MS) return alive.map(({ pid }) => pid);
     }
-    clean = alive.length === 0 && !stirring ? clean + 1 : 0;
+    clean = alive.length === 0 && !hasNewDeaths ? clean + 1 : 0;
     if (clean === 0) await sleep(backoffMs(round));
   }
   return [];

@@ -12,7 +12,7 @@ const SIGQUIT_BIT = 0b100;
  * Decides when each process of a tree gets its one SIGTERM: only after the processes that may still need it have gone.
  * A trainer cannot save its checkpoint if its data loaders, or the `tee` that it prints to, die first.
  */
-export class SigtermOrder {
+export class SigtermSequence {
   /** For each process that has had SIGTERM: when, and the children that it had then. */
   private readonly signalled = new Map<number, { atMs: number; children: number[] }>();
   /** The first process and all that were seen below it. The others are daemons, which go last. */
@@ -42,11 +42,11 @@ export class SigtermOrder {
 
   /** A shell runs its trap only once its foreground command has ended, so that command must be signalled too. */
   private foregroundOf({ pid }: ProcessInfo, members: ProcessInfo[]): ProcessInfo[] {
-    const then = this.signalled.get(pid);
-    if (then === undefined || nowMs() - then.atMs < SHELL_REACTION_MS) return [];
+    const sent = this.signalled.get(pid);
+    if (sent === undefined || nowMs() - sent.atMs < SHELL_REACTION_MS) return [];
     if (!SHELLS.includes(basename(readProcLink(pid, 'exe') ?? ''))) return [];
     const children = childrenAmong(members, pid);
-    const runsTrap = children.some((child) => !then.children.includes(child.pid));
+    const runsTrap = children.some((child) => !sent.children.includes(child.pid));
     return runsTrap ? [] : children.filter((child) => !isInBackground(child));
   }
 }

@@ -7,7 +7,7 @@ import type { Exit } from './messages.js';
 const DEFAULT_PATH = '/bin:/usr/bin';
 const { EACCES, ENODEV, ENOENT, ENOEXEC, ENOTDIR, ESTALE, ETIMEDOUT } = constants.errno;
 /** After these, `execvp` tries the next folder. */
-const ELSEWHERE = [EACCES, ENODEV, ENOENT, ENOTDIR, ESTALE, ETIMEDOUT];
+const TRY_NEXT_FOLDER = [EACCES, ENODEV, ENOENT, ENOTDIR, ESTALE, ETIMEDOUT];
 
 export interface SpawnRequest {
   argv: string[];
@@ -68,7 +68,7 @@ function search(
     if (result === -ENOEXEC) result = start('/bin/sh', ['/bin/sh', path, ...args]);
     if (result > 0) return result;
     errno = -result;
-    if (!ELSEWHERE.includes(errno)) throw systemError(errno);
+    if (!TRY_NEXT_FOLDER.includes(errno)) throw systemError(errno);
     denied ||= errno === EACCES;
   }
   throw systemError(denied ? EACCES : errno);

@@ -9,7 +9,7 @@ export interface Membership {
   /** For the guardian, whose children are all in sessions that hold nothing but its descendants. */
   withGroups?: boolean;
   /** Every member is or descends from a member that is our child, so the rest of /proc need not be read. */
-  belowUs?: boolean;
+  ownChildrenOnly?: boolean;
 }
 
 export interface Scan {
@@ -18,36 +18,38 @@ export interface Scan {
   /** The process groups of the members that are our children. Until those are reaped, no number can be reused. */
   groups: Set<number>;
   /** A member has died since the scan before. It may have forked first, too late for the child to be listed. */
-  stirring: boolean;
+  hasNewDeaths: boolean;
 }
 
 /** Finds a set of processes, again and again. One found before stays a member whatever it does next. */
-export class Members {
+export class TreeMembers {
   private known = new Map<number, ProcessInfo>();
 
   constructor(private readonly membership: Membership) {}
 
   /** `meet` is told of each member as soon as it is found. */
-  async scan(meet: (member: ProcessInfo) => void = () => undefined): Promise<Scan> {
-    const { withGroups, belowUs } = this.membership;
-    const { candidates, below } = await (belowUs ? lookDown() : lookAround(this.membership.sinceTicks));
+  async scan(onMember: (member: ProcessInfo) => void = () => undefined): Promise<Scan> {
+    const { withGroups, ownChildrenOnly } = this.membership;
+    const { candidates, below } = await (ownChildrenOnly
+      ? viewOfOwnChildren()
+      : viewOfAllProcesses(this.membership.sinceTicks));
     const found = new Map<number, ProcessInfo>();
     const add = (member: ProcessInfo): void => {
       if (found.has(member.pid)) return;
       found.set(member.pid, member);
-      meet(member);
+      onMember(member);
     };
     candidates()
       .filter((each) => this.includes(each))
       .forEach(add);
     for (const member of found.values()) below(member).forEach(add);
     const members = [...found.values()].sort((a, b) => a.startTicks - b.startTicks || a.pid - b.pid);
-    const stirring = members.some(({ pid, state }) => state === 'Z' && this.known.get(pid)?.state !== 'Z');
+    const hasNewDeaths = members.some(({ pid, state }) => state === 'Z' && this.known.get(pid)?.state !== 'Z');
     this.known = new Map(members.map((member) => [member.pid, member]));
     return {
       alive: members.filter(({ state }) => state !== 'Z'),
       groups: new Set(members.filter(({ parent }) => withGroups && parent === process.pid).map(({ group }) => group)),
-      stirring,
+      hasNewDeaths,
     };
   }
 
@@ -64,7 +66,7 @@ interface View {
   below(parent: ProcessInfo): ProcessInfo[];
 }
 
-async function lookDown(): Promise<View> {
+async function viewOfOwnChildren(): Promise<View> {
   // Orders that came together send their first signals before any of them searches.
   await nextTurn();
   return {
@@ -78,7 +80,7 @@ async function lookDown(): Promise<View> {
   };
 }
 
-async function lookAround(sinceTicks: number): Promise<View> {
+async function viewOfAllProcesses(sinceTicks: number): Promise<View> {
   const all = (await listProcesses()).filter(({ pid, startTicks }) => startTicks >= sinceTicks && pid !== process.pid);
   const children = new Map<number, ProcessInfo[]>();
   for (const each of all) {

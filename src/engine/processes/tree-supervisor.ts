@@ -7,9 +7,7 @@ import { terminate } from './signals.js';
 import { exitOf } from './spawn.js';
 import { makeTreeTag, sessionTagOf, treeTagOf } from './tags.js';
 import { Tree, type TreeHost } from './tree.js';
-import { Members } from './tree-members.js';
-
-export type Channel = Pick<TreeHost, 'notify' | 'isBackedUp'>;
+import { TreeMembers } from './tree-members.js';
 
 /** Runs inside the guardian, and starts, pauses, resumes and ends process trees. */
 export class TreeSupervisor {
@@ -27,24 +25,24 @@ export class TreeSupervisor {
     private readonly graceMs: number,
     /** Whether this process is a subreaper. Some emulators have none. */
     private readonly adopts: boolean,
-    private readonly channel: Channel,
+    private readonly channel: Pick<TreeHost, 'notify' | 'isBackedUp'>,
   ) {
-    const seesAll = adopts && listsChildren();
+    const canWalkChildren = adopts && listsChildren();
     this.host = {
       ...channel,
       graceMs,
-      seesAll,
+      canWalkChildren,
       belongs: (each, to) => this.belongs(each, to),
-      mayHaveOrphans: () => !seesAll || ownChildren().some((pid) => !this.roots.has(pid)),
+      mayHaveOrphans: () => !canWalkChildren || ownChildren().some((pid) => !this.roots.has(pid)),
     };
   }
 
-  async obey(order: TreeRequest): Promise<void> {
-    const tree = this.trees.get(order.tree);
-    if (order.op === 'spawn') return this.spawn(order.tree, order.spec);
-    if (order.op === 'kill') return tree?.kill(order.graceMs);
-    const refused = await (order.op === 'pause' ? tree?.pause() : tree?.resume());
-    this.channel.notify({ event: 'done', id: order.id, refused: refused ?? [] });
+  async handle(request: TreeRequest): Promise<void> {
+    const tree = this.trees.get(request.tree);
+    if (request.op === 'spawn') return this.spawn(request.tree, request.spec);
+    if (request.op === 'kill') return tree?.kill(request.graceMs);
+    const refused = await (request.op === 'pause' ? tree?.pause() : tree?.resume());
+    this.channel.notify({ event: 'done', id: request.id, refused: refused ?? [] });
   }
 
   /** Reaps the first processes of the trees, and the orphans that this process adopted. */
@@ -61,12 +59,12 @@ export class TreeSupervisor {
     const killAtMs = nowMs() + this.graceMs;
     // A tree that could not be signalled never ends, and must not keep this process from exiting.
     await Promise.allSettled([...this.trees.values()].map((tree) => tree.kill(this.graceMs).then(() => tree.ended)));
-    const descendants = new Members({
+    const descendants = new TreeMembers({
       sinceTicks: ownIdentity().startTicks,
       includes: ({ pid, parent }) =>
         parent === process.pid || (!this.adopts && sessionTagOf(treeTagOf(pid) ?? 0) === this.sessionTag),
       withGroups: true,
-      belowUs: this.host.seesAll,
+      ownChildrenOnly: this.host.canWalkChildren,
     });
     await terminate(descendants, () => killAtMs);
     this.reap();

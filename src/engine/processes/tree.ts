@@ -9,7 +9,7 @@ import { type Identity, isAlive, type ProcessInfo, readStartTicks, signalGroup }
 import { freeze, terminate, thaw } from './signals.js';
 import { spawnProcess } from './spawn.js';
 import { withTreeTag } from './tags.js';
-import { Members } from './tree-members.js';
+import { TreeMembers } from './tree-members.js';
 
 /** Each costs a search for the tree's processes. */
 const MAX_ANNOUNCEMENTS = 32;
@@ -19,13 +19,13 @@ const OWN_ENV = { ...process.env };
 export interface TreeHost {
   /** The wait before SIGKILL for what the first process leaves behind. */
   graceMs: number;
-  notify(notice: GuardianEvent): void;
+  notify(event: GuardianEvent): void;
   /** Whether notices are piling up unread. */
   isBackedUp(): boolean;
   /** Whether a process is the tree's, although its parent is not. */
   belongs(process: ProcessInfo, tree: Tree): boolean;
   /** Whether every process of a tree can be found by going down from this one. */
-  seesAll: boolean;
+  canWalkChildren: boolean;
   /** If not, a tree whose first process is reaped has nothing left. */
   mayHaveOrphans(): boolean;
 }
@@ -38,13 +38,13 @@ export class Tree {
   /** To be called when the first process has been reaped. */
   reaped: (exit: Exit) => void = () => undefined;
   private exited = false;
-  private members: Members | null = null;
+  private members: TreeMembers | null = null;
   private readonly output: Output;
   private signalled = false;
   private announcements = 0;
   private killAtMs = Number.POSITIVE_INFINITY;
   private terminating: Promise<number[]> | null = null;
-  private turn: Promise<unknown> = Promise.resolve();
+  private lastTask: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly id: number,
@@ -58,7 +58,7 @@ export class Tree {
       metrics: (batch) => host.notify({ event: 'metrics', tree: id, batch }),
       isBackedUp: () => host.isBackedUp(),
     });
-    this.ended = this.live(spec);
+    this.ended = this.run(spec);
   }
 
   get isEnding(): boolean {
@@ -67,7 +67,7 @@ export class Tree {
 
   /** Returns the PIDs that could not be stopped. */
   pause(): Promise<number[]> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (this.members === null || this.isEnding) return [];
       // Most of the tree stops at once, however long it takes to find the rest.
       if (this.root !== null && isAlive(this.root)) signalGroup(this.root.pid, 'SIGSTOP');
@@ -76,7 +76,7 @@ export class Tree {
   }
 
   resume(): Promise<void> {
-    return this.inTurn(async () => (this.members ? thaw(this.members) : undefined));
+    return this.enqueue(async () => (this.members ? thaw(this.members) : undefined));
   }
 
   /** Resolves once every process is gone or beyond reach. */
@@ -85,7 +85,7 @@ export class Tree {
     await this.terminate(graceMs);
   }
 
-  private async live(spec: SpawnSpec): Promise<TreeExit> {
+  private async run(spec: SpawnSpec): Promise<TreeExit> {
     const fromMs = monotonicMs();
     const exit = await this.spawn(spec).catch(
       (error: unknown): Exit => ({ kind: 'unstarted', cause: fileCause(error), code: codeOf(error) }),
@@ -125,11 +125,11 @@ export class Tree {
   private adopt(pid: number): void {
     const startTicks = readStartTicks(pid) ?? 0;
     this.root = { pid, startTicks };
-    this.members = new Members({
+    this.members = new TreeMembers({
       sinceTicks: startTicks,
       includes: (each) => this.host.belongs(each, this),
       withGroups: true,
-      belowUs: this.host.seesAll,
+      ownChildrenOnly: this.host.canWalkChildren,
     });
     this.host.notify({ event: 'pid', tree: this.id, pid, treeTag: this.treeTag });
   }
@@ -144,7 +144,7 @@ export class Tree {
 
   private terminate(graceMs: number): Promise<number[]> {
     this.killAtMs = Math.min(this.killAtMs, nowMs() + graceMs);
-    this.terminating ??= this.inTurn(async () => {
+    this.terminating ??= this.enqueue(async () => {
       if (this.members === null || (this.exited && !this.host.mayHaveOrphans())) return [];
       return terminate(this.members, () => this.killAtMs, this.root);
     });
@@ -152,9 +152,9 @@ export class Tree {
   }
 
   /** Signals are sent one order at a time, so that a resume cannot overtake the pause before it. */
-  private inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(action);
-    this.turn = result.catch(() => undefined);
+  private enqueue<T>(action: () => Promise<T>): Promise<T> {
+    const result = this.lastTask.then(action);
+    this.lastTask = result.catch(() => undefined);
     return result;
   }
 }

@@ -1,4 +1,5 @@
 import { isTooDeep } from '../util/json-depth.js';
+import { withoutNonFinite } from '../util/json-lines.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 
@@ -22,15 +23,6 @@ function parseStrictly(json: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** Python's json.dumps writes NaN and Infinity, which JSON does not have. */
-function withoutNonFinite(json: string): string {
-  let quoted = false;
-  return json.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
-    if (token === '"') quoted = !quoted;
-    return quoted || token === '"' || token.startsWith('\\') ? token : 'null';
-  });
 }
 
 /** The message in an error body, whichever server's shape it has. */

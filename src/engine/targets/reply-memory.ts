@@ -1,4 +1,4 @@
-import type { SampleError } from '../protocol/attempt.js';
+import type { Reply, SampleError } from '../protocol/attempt.js';
 
 const MIB = 1024 * 1024;
 const TOTAL_MIB = 512;
@@ -63,10 +63,7 @@ export class Reservation {
 }
 
 /** The start of a reply that was too large. Recording all of it would copy it several times. */
-export function startOf({ output, chunkMs }: { output: string; chunkMs: number[] }): {
-  output: string;
-  chunkMs: number[];
-} {
+export function startOf({ output, chunkMs }: Pick<Reply, 'output' | 'chunkMs'>): Pick<Reply, 'output' | 'chunkMs'> {
   // A plain slice would keep the whole string alive.
   return { output: Buffer.from(output.slice(0, KEPT.characters)).toString(), chunkMs: chunkMs.slice(0, KEPT.chunks) };
 }

@@ -11,9 +11,10 @@ import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
+import type { TreePeak } from './sampler/readings.js';
 
 /** A driver gives memory back a moment after its process has gone. */
-const RELEASE_PATIENCE_MS = 3000;
+const RELEASE_TIMEOUT_MS = 3000;
 const RELEASE_POLL_MS = 150;
 /** What a card may differ by with nobody at work on it. */
 const SLACK_MB = 256;
@@ -23,7 +24,7 @@ const LEFT_OUT = 'means and peaks leave that time out.';
 export interface GpuMonitorParts {
   /** The GPUs of each worker. */
   given: number[][];
-  journal: EventSink;
+  events: EventSink;
   warn(warning: Warning): void;
   probe(): Promise<GpuSample[] | null>;
 }
@@ -33,7 +34,7 @@ export class GpuMonitor {
   private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
   private readonly everRead = new Set<number>();
   private readonly everUnread = new Set<number>();
-  private readonly said = new Set<string>();
+  private readonly warned = new Set<string>();
   private lastReadingMs = 0;
 
   constructor(private readonly parts: GpuMonitorParts) {}
@@ -50,10 +51,10 @@ export class GpuMonitor {
     return this.owners.get(treeTag)?.worker ?? null;
   }
 
-  take(reading: ResourceReading, treePeaks: { treeTag: number; gpuMemoryMb: number }[], health: SamplerHealth): void {
+  take(reading: ResourceReading, treePeaks: TreePeak[], health: SamplerHealth): void {
     for (const { treeTag, gpuMemoryMb } of treePeaks) {
       const job = this.owners.get(treeTag)?.job;
-      if (job) this.parts.journal.observe({ type: 'job-memory', ...job, gpuMemoryMb });
+      if (job) this.parts.events.observe({ type: 'job-memory', ...job, gpuMemoryMb });
     }
     for (const gpu of reading.gpus) for (const { worker } of gpu.processes ?? []) this.checkGiven(worker, gpu.gpu_id);
     if (health.state !== 'ok' && reading.gpus.length > 0) return;
@@ -80,16 +81,16 @@ export class GpuMonitor {
       ({ gpu_id, processes }) => given.includes(gpu_id) || processes?.some((each) => each.worker === worker),
     );
     if (held.length === 0) return null;
-    for (const deadlineMs = nowMs() + RELEASE_PATIENCE_MS; ; await sleep(RELEASE_POLL_MS)) {
+    for (const deadlineMs = nowMs() + RELEASE_TIMEOUT_MS; ; await sleep(RELEASE_POLL_MS)) {
       const now = await this.parts.probe();
       if (now === null) return 'The GPUs cannot be read now, so it is unknown whether its memory came back.';
-      const succeeded = [...this.owners.values()].some((each) => each.worker === worker && each.endedMs === null);
+      const hasNewTree = [...this.owners.values()].some((each) => each.worker === worker && each.endedMs === null);
       const findings = held.map((gpu) =>
-        judge(
+        describeRelease(
           worker,
           gpu,
           now.find(({ gpu_id }) => gpu_id === gpu.gpu_id),
-          succeeded,
+          hasNewTree,
         ),
       );
       if (findings.every(({ settled }) => settled) || nowMs() > deadlineMs)
@@ -118,17 +119,17 @@ export class GpuMonitor {
   }
 
   private warnOnce(code: Warning['code'], message: string): void {
-    if (!this.said.has(message)) this.parts.warn({ code, message });
-    this.said.add(message);
+    if (!this.warned.has(message)) this.parts.warn({ code, message });
+    this.warned.add(message);
   }
 }
 
 /** `succeeded` says that the worker has a living tree again, such as its next job. */
-function judge(
+function describeRelease(
   worker: string,
   before: GpuSample,
   after: GpuSample | undefined,
-  succeeded: boolean,
+  hasNewTree: boolean,
 ): { settled: boolean; text: string } {
   const name = `GPU ${before.gpu_id}`;
   const usedMb = after?.memory_used_mb ?? null;
@@ -137,7 +138,7 @@ function judge(
   const own = (before.processes ?? []).filter((each) => each.worker === worker);
   const listed = after?.processes ?? [];
   const stuck = listed.filter(
-    (each) => own.some(({ pid }) => pid === each.pid) || (each.worker === worker && !succeeded),
+    (each) => own.some(({ pid }) => pid === each.pid) || (each.worker === worker && !hasNewTree),
   );
   if (stuck.length > 0) return { settled: false, text: `${name} has not got its memory back: ${nameHolders(stuck)}.` };
   // Everything on the host moves unified memory, so only the list of processes says anything.

@@ -12,15 +12,14 @@ const FRESH_MS = 5000;
 export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
   private workers: readonly { id: string }[] = [];
-  private watchers: ServerPoller[] = [];
+  private pollers: ServerPoller[] = [];
   private writer: IterationWriter | null = null;
 
-  constructor(private readonly journal: EventSink) {}
+  constructor(private readonly events: EventSink) {}
 
   /** Where a worker, or with `null` anyone, sends iteration records. */
   iterationAddress(worker: string | null): string | null {
-    if (this.writer === null) return null;
-    return worker === null ? this.writer.address : this.writer.addressOf(worker);
+    return this.writer?.addressOf(worker) ?? null;
   }
 
   async openIterationLog(
@@ -48,7 +47,7 @@ export class ServerMonitor {
   ): void {
     this.workers = workers;
     if (get === undefined) return;
-    this.watchers = workers.map(
+    this.pollers = workers.map(
       (worker) =>
         new ServerPoller({
           own: !worker.remote,
@@ -70,8 +69,8 @@ export class ServerMonitor {
 
   /** Called once the workers are gone, so that all they sent is written. */
   async close(): Promise<void> {
-    for (const watcher of this.watchers) watcher.close();
-    if (this.writer !== null) this.journal.event({ type: 'iterations', ...(await this.writer.close()) });
+    for (const poller of this.pollers) poller.close();
+    if (this.writer !== null) this.events.event({ type: 'iterations', ...(await this.writer.close()) });
     this.writer = null;
     this.loads.clear();
   }
@@ -79,6 +78,6 @@ export class ServerMonitor {
   private take(worker: string, load: ServerLoad): void {
     const atMs = nowMs();
     this.loads.set(worker, { atMs, load });
-    this.journal.observe({ type: 'server', atMs, worker, load });
+    this.events.observe({ type: 'server', atMs, worker, load });
   }
 }

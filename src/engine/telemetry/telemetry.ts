@@ -5,7 +5,7 @@ import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
 import { GpuMonitor } from './gpu-monitor.js';
-import type { ResourceSampler } from './sampler/sampler.js';
+import type { ResourceSampler, TreePeak } from './sampler/sampler.js';
 import { ServerMonitor } from './server-monitor.js';
 
 /** All that a session sees of its work from outside: the GPUs, the host and the servers' own load. */
@@ -16,18 +16,18 @@ export class Telemetry {
 
   constructor(
     private readonly sampler: ResourceSampler,
-    private readonly journal: EventSink,
+    private readonly events: EventSink,
     given: number[][],
     warn: (warning: Warning) => void,
   ) {
-    this.gpus = new GpuMonitor({ given, journal, warn, probe: () => sampler.probe() });
-    this.servers = new ServerMonitor(journal);
+    this.gpus = new GpuMonitor({ given, events, warn, probe: () => sampler.probe() });
+    this.servers = new ServerMonitor(events);
     sampler.onOutage = (reason) => this.gpus.outage(reason);
   }
 
-  record(reading: ResourceReading, treePeaks: Parameters<GpuMonitor['take']>[1]): void {
+  record(reading: ResourceReading, treePeaks: TreePeak[]): void {
     const gpus = reading.gpus.map((gpu) => this.fromZero(gpu));
-    this.journal.observe({ type: 'reading', reading: { ...reading, gpus, servers: this.servers.fresh() } });
+    this.events.observe({ type: 'reading', reading: { ...reading, gpus, servers: this.servers.fresh() } });
     this.gpus.take(reading, treePeaks, this.sampler.health());
   }
 

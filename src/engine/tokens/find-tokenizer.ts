@@ -3,10 +3,11 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileCause } from '../util/errors.js';
 import { sessionsHome } from '../util/home.js';
+import { readText } from '../util/system-files.js';
 import { replaceFile } from '../util/write-file.js';
 import { download, FILE_NAME, MAX_BYTES, TOO_LARGE } from './hub.js';
 import { expandHome, hubCache, hubToken, offlineVariable } from './hub-settings.js';
-import type { TokenizerName } from './messages.js';
+import type { TokenizerName } from './tokenizer-process.js';
 
 const HUB_NAME = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
 
@@ -43,11 +44,8 @@ export async function findTokenizer({ name, named, cwd }: TokenizerName, env: No
 
 function inHubCache(name: string, env: NodeJS.ProcessEnv): string | null {
   const folder = join(hubCache(env), `models--${name.replace('/', '--')}`);
-  try {
-    return join(folder, 'snapshots', readFileSync(join(folder, 'refs/main'), 'utf8').trim(), FILE_NAME);
-  } catch {
-    return null;
-  }
+  const revision = readText(join(folder, 'refs/main'));
+  return revision === null ? null : join(folder, 'snapshots', revision, FILE_NAME);
 }
 
 function read(path: string): Found {

@@ -1,7 +1,8 @@
 // The environment variables and files of the huggingface_hub library, which a user expects benchtop to follow too.
-import { readFileSync } from 'node:fs';
+
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { readText } from '../util/system-files.js';
 
 const OFFLINE_VARIABLES = ['HF_HUB_OFFLINE', 'TRANSFORMERS_OFFLINE'];
 
@@ -24,12 +25,8 @@ export function hubToken(env: NodeJS.ProcessEnv): string | undefined {
   const exported = (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN)?.trim();
   if (exported) return exported;
   if (isTrue(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)) return undefined;
-  try {
-    return readFileSync(expandHome(env.HF_TOKEN_PATH || join(hubHome(env), 'token')), 'utf8').trim() || undefined;
-  } catch {
-    // A shared HF_HOME may hold another user's token, and public models need none.
-    return undefined;
-  }
+  // A shared HF_HOME may hold another user's unreadable token, and public models need none.
+  return readText(expandHome(env.HF_TOKEN_PATH || join(hubHome(env), 'token'))) || undefined;
 }
 
 export function expandHome(path: string): string {

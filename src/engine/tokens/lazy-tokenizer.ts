@@ -32,8 +32,8 @@ export class LazyTokenizer {
     if (this.failure !== null) throw this.failure;
     // A server of our own has put the model wherever its variables say.
     const hubVariables = Object.entries(workers.env).filter(([variable]) => isHubVariable(variable));
-    this.child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
-    const { child } = this;
+    const child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
+    this.child = child;
     try {
       await child.ask('load', { name, named, cwd: named ? process.cwd() : workers.cwd });
       return child;

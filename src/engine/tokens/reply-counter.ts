@@ -34,22 +34,22 @@ export class ReplyCounter {
 
   constructor(
     private readonly parts: { plan: Plan; tokenizer: LazyTokenizer; folder: string },
-    private readonly recorder: EventStore,
+    private readonly store: EventStore,
     private readonly model: () => string | null,
     private readonly warn: (warning: Warning) => void,
   ) {
     const { plan, tokenizer } = parts;
     // What other workers answer need not be a model's text.
     if (tokenizer.named || (CAPABILITIES[plan.target.kind].takesPrompts && plan.data.tokenizer === null))
-      recorder.onUncounted = () => this.wake();
+      store.onUncounted = () => this.wake();
   }
 
   /** Resolves once every reply so far is in `events.db` with its count, or cannot be counted. */
   async caughtUp(): Promise<void> {
-    await this.recorder.written();
+    await this.store.written();
     if (this.working === null) return;
     await this.working;
-    await this.recorder.written();
+    await this.store.written();
   }
 
   /** Resolves once every reply is counted, or cannot be, and the tokenizer is gone. */
@@ -77,7 +77,7 @@ export class ReplyCounter {
       while (this.woken) {
         this.woken = false;
         const page = await this.child.ask('countReplies', { path: join(folder, FILES.events), after: this.position });
-        for (const count of page.counts) this.recorder.observe({ type: 'tokens', ...count });
+        for (const count of page.counts) this.store.observe({ type: 'tokens', ...count });
         this.woken ||= page.position > this.position;
         this.position = page.position;
       }

@@ -7,8 +7,8 @@ import { readUncounted } from '../store/uncounted.js';
 import { messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { findTokenizer } from './find-tokenizer.js';
-import type { TokenizerApi, TokenizerReply, TokenizerRequest } from './messages.js';
 import { TextCounter } from './text-counter.js';
+import type { TokenizerApi, TokenizerReply, TokenizerRequest } from './tokenizer-process.js';
 
 // During a long count, this process would not notice that the engine has died.
 dieWithParent();

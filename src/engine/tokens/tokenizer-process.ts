@@ -1,7 +1,7 @@
 import { HelperProcess } from '../processes/helper-process.js';
+import type { TokenCount } from '../protocol/events.js';
 import { formatDuration } from '../util/format.js';
 import { RequestChannel } from '../util/request-channel.js';
-import type { TokenizerApi, TokenizerReply, TokenizerRequest } from './messages.js';
 
 /** The tokenizer runs in a process, because a thread that ran out of memory would take the engine with it. */
 export class TokenizerChild {
@@ -41,3 +41,23 @@ export class TokenizerChild {
     return this.child.kill();
   }
 }
+
+export interface TokenizerName {
+  /** A file, a folder or a name on the hub. */
+  name: string;
+  /** The user gave it as the tokenizer. Otherwise it is only the model's name. */
+  named: boolean;
+  cwd: string;
+}
+
+/** What the tokenizer's process does, one request at a time. */
+export interface TokenizerApi {
+  load(wanted: TokenizerName): Promise<null>;
+  /** Those of the words that are one token each in any order, or `null` if they are too few to write with. */
+  singleWords(words: readonly string[]): string[] | null;
+  /** Counts the next few uncounted replies in an `events.db`. The position stays once there are none. */
+  countReplies(from: { path: string; after: number }): { counts: TokenCount[]; position: number };
+}
+
+export type TokenizerRequest = { id: number; name: keyof TokenizerApi; argument: unknown };
+export type TokenizerReply = { id: number } & ({ value: unknown } | { cause: string });

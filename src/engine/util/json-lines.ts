@@ -15,3 +15,13 @@ export function onLines(stream: Readable, maxLength: number, onLine: (line: stri
     if (open.length > maxLength) stream.destroy(new Error(`a line is longer than ${maxLength} characters`));
   });
 }
+
+/** Python's json.dumps writes NaN and Infinity, which JSON does not have. */
+export function withoutNonFinite(json: string): string {
+  if (!json.includes('NaN') && !json.includes('Infinity')) return json;
+  let quoted = false;
+  return json.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') quoted = !quoted;
+    return quoted || token === '"' || token.startsWith('\\') ? token : 'null';
+  });
+}

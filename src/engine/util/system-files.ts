@@ -23,6 +23,10 @@ export function listFolder(path: string): string[] | null {
   return orNull(() => readdirSync(path));
 }
 
+export function openFileLimit(): number {
+  return Number(/^Max open files +(\d+)/m.exec(readText('/proc/self/limits') ?? '')?.[1] ?? Infinity);
+}
+
 /** The kernel's files come and go, and refuse a read for many reasons. All of them mean "unknown". */
 export function orNull<T>(read: () => T): T | null {
   try {

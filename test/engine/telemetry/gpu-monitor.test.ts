@@ -5,24 +5,24 @@ import { GpuMonitor } from '../../../src/engine/telemetry/gpu-monitor.js';
 import { sampleGpu, sampleProcess } from '../../ui/sample-view.js';
 
 function watching(given: number[][], probed: GpuSample[] = []) {
-  const said: string[] = [];
+  const warned: string[] = [];
   const watch = new GpuMonitor({
     given,
-    journal: {} as EventSink,
-    warn: ({ code, message }) => said.push(`${code} ${message}`),
+    events: {} as EventSink,
+    warn: ({ code, message }) => warned.push(`${code} ${message}`),
     probe: async () => probed,
   });
-  return { watch, said };
+  return { watch, warned };
 }
 
 test('a lost card and an outage are each warned of once', () => {
-  const { watch, said } = watching([[0]]);
+  const { watch, warned } = watching([[0]]);
   const reading = { timestamp: 1, gpus: [0, 1, 2].map((id) => sampleGpu(id)) } as ResourceReading;
   for (const unreadable of [[2], [1, 2], [1, 2]]) watch.take(reading, [], { state: 'ok', unreadable });
   watch.outage('it hangs');
   watch.outage('it hangs');
   watch.take(reading, [], { state: 'stale', reason: 'it hangs' });
-  expect(said).toEqual([
+  expect(warned).toEqual([
     expect.stringMatching(/^gpu_unreadable GPU 1 could not be read/),
     expect.stringMatching(/^gpu_unreadable The GPUs .*it hangs/),
   ]);

@@ -130,7 +130,7 @@ test('a child that hangs in the driver dies when its parent is killed', async ()
   nvml.script({ fault: 'hang' });
   nvml.forgetEvents();
   const forkSampler = `require('node:child_process').fork(
-    process.argv[1], [JSON.stringify({ parentPid: process.pid, subsampleIntervalMs: 10, setAside: [] })], { execArgv: [] })`;
+    process.argv[1], [JSON.stringify({ parentPid: process.pid, subsampleIntervalMs: 10, quarantined: [] })], { execArgv: [] })`;
   const parent = execa(process.execPath, ['-e', forkSampler, entryPoint('sampler')], {
     env: nvml.env,
     stdio: 'ignore',

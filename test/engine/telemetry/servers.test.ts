@@ -83,7 +83,7 @@ describe('the watcher', () => {
   /** A number is a status, and `null` never answers. */
   function watch(own: boolean, pages: Record<string, string | number | Error | null>) {
     const seen = { paths: [] as string[], loads: [] as ServerLoad[], aborted: 0, active: true };
-    const watcher = new ServerPoller({
+    const poller = new ServerPoller({
       own,
       active: () => seen.active,
       onLoad: (each) => seen.loads.push(each),
@@ -98,14 +98,14 @@ describe('the watcher', () => {
         return typeof page === 'string' ? { status: 200, body: page } : { status: page ?? 404, body: '' };
       },
     });
-    onTestFinished(() => watcher.close());
-    return { seen, watcher };
+    onTestFinished(() => poller.close());
+    return { seen, poller };
   }
   const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
 
   test('polls once a second while active, through an outage, until it is closed', async () => {
     const pages: Record<string, string | Error> = { '/metrics': LLAMA };
-    const { seen, watcher } = watch(true, pages);
+    const { seen, poller } = watch(true, pages);
     await pass(3);
     expect(seen.loads).toEqual(Array(3).fill(load('llamacpp', 12, 4, null)));
     seen.active = false;
@@ -116,7 +116,7 @@ describe('the watcher', () => {
     await pass(100);
     pages['/metrics'] = LLAMA;
     await pass(1);
-    watcher.close();
+    poller.close();
     await pass(5);
     expect(seen.loads).toHaveLength(4);
   });
@@ -152,7 +152,7 @@ describe('the watcher', () => {
     const [own, foreign] = [watch(true, { '/metrics': null }), watch(false, { '/metrics': null })];
     await pass(11);
     expect([own.seen.paths, own.seen.aborted, foreign.seen.aborted]).toEqual([['/metrics'], 0, 1]);
-    own.watcher.close();
+    own.poller.close();
     await pass(5);
     expect([own.seen.paths, own.seen.aborted]).toEqual([['/metrics'], 1]);
   });

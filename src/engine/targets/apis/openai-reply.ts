@@ -5,7 +5,14 @@ import { EmptyChunks } from '../token-timing.js';
 import type { DecodedReply, Json } from './api-adapter.js';
 
 /** With these finish reasons the server has given up on a reply. */
-const GIVEN_UP = ['error', 'abort', 'cancelled', 'timeout', 'content_filter', 'insufficient_system_resource'];
+const FAILED_FINISH_REASONS = [
+  'error',
+  'abort',
+  'cancelled',
+  'timeout',
+  'content_filter',
+  'insufficient_system_resource',
+];
 const MAX_CHOICES = 1024;
 /** What V8 adds for each piece of a string that is built by appending. */
 const BYTES_PER_PIECE = 48;
@@ -61,7 +68,8 @@ export class Completion {
       generated ||= text !== '';
       this.reasoningShown ||= isRecord(choice.delta) && showsReasoning(choice.delta);
       if (choice.error) error ??= serverMessage(choice.error);
-      if (GIVEN_UP.includes(reason)) error ??= `the server ended the reply with the finish reason "${reason}"`;
+      if (FAILED_FINISH_REASONS.includes(reason))
+        error ??= `the server ended the reply with the finish reason "${reason}"`;
     }
     this.textSinceCount ||= generated;
     const count = this.takeUsage(body);
@@ -91,8 +99,8 @@ export class Completion {
   counts(streamed: boolean): Omit<DecodedReply, 'chunkMs' | 'output'> {
     const { inputTokens, cachedTokens, chunkMs, firstChunkLength } = this;
     // A count of 0 for some text is a placeholder, and a running count that stopped early is no total.
-    const outrun = this.textSinceCount && (this.outputTokens ?? 0) < Math.max(chunkMs.length, 1);
-    if (this.outputTokens !== null && !outrun) {
+    const isStale = this.textSinceCount && (this.outputTokens ?? 0) < Math.max(chunkMs.length, 1);
+    if (this.outputTokens !== null && !isStale) {
       const { outputTokens } = this;
       const firstChunkTokens = this.firstChunkTokens ?? this.withHiddenReasoning(outputTokens);
       const timing = streamed

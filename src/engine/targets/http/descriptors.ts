@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { listFolder, openFileLimit } from '../../util/system-files.js';
 
 /** The engine needs these for its files, its watchers and name look-ups, however high the load. */
 const SPARE_DESCRIPTORS = 48;
@@ -6,13 +6,13 @@ const NO_LIMIT = 2 ** 31 - 1;
 
 /** The file descriptors that connections may use, counted together by all the threads that share `cells`. */
 export class Descriptors {
-  /** The limit, which is 0 until it is first needed, and then how many each thread holds. */
-  readonly cells: Int32Array;
   private readonly own: number;
 
-  /** The main thread is number 0. */
-  constructor(cells: Int32Array, thread: number) {
-    this.cells = cells;
+  /** `cells` holds the limit, which is 0 until first needed, and then each thread's count. The main thread is 0. */
+  constructor(
+    readonly cells: Int32Array,
+    thread: number,
+  ) {
     this.own = 1 + thread;
   }
 
@@ -44,11 +44,6 @@ export class Descriptors {
 }
 
 function limitNow(): number {
-  try {
-    const limit = /^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1];
-    const free = Math.min(Number(limit ?? NO_LIMIT), NO_LIMIT) - readdirSync('/proc/self/fd').length;
-    return Math.max(1, free - SPARE_DESCRIPTORS);
-  } catch {
-    return NO_LIMIT;
-  }
+  const open = listFolder('/proc/self/fd')?.length ?? 0;
+  return Math.max(1, Math.min(openFileLimit(), NO_LIMIT) - open - SPARE_DESCRIPTORS);
 }

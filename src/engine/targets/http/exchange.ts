@@ -4,7 +4,7 @@ import { API_ADAPTERS } from '../apis/adapters.js';
 import { type ReplyMemory, Reservation } from '../reply-memory.js';
 import { ABORTED } from '../target.js';
 import type { Connection, RequestListener } from './connection.js';
-import type { Connections } from './connections.js';
+import type { ConnectionPool } from './connection-pool.js';
 import { NO_DESCRIPTORS, networkFailure } from './failures.js';
 import { decompressorFor, Inflater } from './inflater.js';
 import { ReplyReader } from './reply-reader.js';
@@ -23,7 +23,7 @@ const CLIENT_LIMIT_MS = 100;
 const BIG_REQUEST_LENGTH = 64 * 1024;
 
 /** `resentLate`: the server dropped the request after a silence. It was sent again, and its times include the wait. */
-export type Done = (reply: Reply, resentLate: boolean) => void;
+export type OnReply = (reply: Reply, resentLate: boolean) => void;
 
 /** One request and its reply. */
 export class Exchange implements RequestListener {
@@ -32,16 +32,16 @@ export class Exchange implements RequestListener {
   private reader: ReplyReader | null = null;
   private inflater: Inflater | null = null;
   private sentMs: number | null = null;
-  private over = false;
+  private finished = false;
   private lingering = false;
   private deadline: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly connections: Connections,
+    private readonly connections: ConnectionPool,
     private readonly memory: ReplyMemory,
     private readonly route: ApiRoute,
     private readonly json: string,
-    private readonly done: Done,
+    private readonly done: OnReply,
   ) {}
 
   get chunks(): number {
@@ -89,7 +89,7 @@ export class Exchange implements RequestListener {
   }
 
   waiting(): void {
-    if (this.reader === null || this.reader.settledMs === null || this.lingering || this.over) return;
+    if (this.reader === null || this.reader.settledMs === null || this.lingering || this.finished) return;
     this.lingering = true;
     this.inflater?.destroy();
     this.after(LINGER_MS, () => this.finish(null));
@@ -124,8 +124,8 @@ export class Exchange implements RequestListener {
   }
 
   private finish(broken: SampleError | null, atMs = nowMs()): void {
-    if (this.over) return;
-    this.over = true;
+    if (this.finished) return;
+    this.finished = true;
     clearTimeout(this.deadline);
     this.inflater?.destroy();
     const { sentMs, connection } = this;
@@ -133,7 +133,7 @@ export class Exchange implements RequestListener {
     const reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
     // The rest of such a request would stand before the next one.
     const unread = reply.error !== null && this.json.length > BIG_REQUEST_LENGTH;
-    if (connection?.reusable && !unread) this.connections.giveBack(connection);
+    if (connection?.reusable && !unread) this.connections.release(connection);
     else if (connection) this.connections.discard(connection);
     this.done(reply, this.resentLate);
   }

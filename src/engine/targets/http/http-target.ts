@@ -10,7 +10,6 @@ import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
-import { adviceFor } from './advice.js';
 import { httpFailure, networkFailure } from './failures.js';
 import { type GetResponse, get, listedModels } from './probe.js';
 import { forcedThreads, ReaderPool } from './reader-pool.js';
@@ -50,7 +49,7 @@ export class HttpTarget implements Target {
 
   readonly probe = async (endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> => {
     this.readers.prepare();
-    const readiness = await this.ask(endpoint, signal);
+    const readiness = await this.checkReadiness(endpoint, signal);
     if (readiness.state === 'waiting') return { ...readiness, detail: this.redact(readiness.detail) };
     return readiness.state === 'hopeless' ? { ...readiness, message: this.redact(readiness.message) } : readiness;
   };
@@ -75,7 +74,7 @@ export class HttpTarget implements Target {
 
   diagnose(error: SampleError, endpoint: Endpoint): string | null {
     const { path } = this.locationOf(endpoint);
-    const advice = adviceFor(error, { plan: this.plan, models: this.modelsOf(endpoint), path });
+    const advice = adviceFor(error, this.plan, this.modelsOf(endpoint), path);
     const answer = `${error.kind.replace('http_', 'HTTP ')}: ${error.message.replace(/\.$/, '')}`;
     return advice && `${endpoint.url} answered ${answer}.\n${advice}`;
   }
@@ -137,12 +136,15 @@ export class HttpTarget implements Target {
     this.warned.add(warning.code);
   }
 
-  private async ask(endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> {
+  private async checkReadiness(endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> {
     const url = endpoint.url ?? '';
     try {
       // Some servers list their model while they still warm up, and say so only here.
       const health = await get(url, '/health', this.headers, signal);
-      return this.judge(endpoint, health.status === 503 ? health : await get(url, '/v1/models', this.headers, signal));
+      return this.readinessFrom(
+        endpoint,
+        health.status === 503 ? health : await get(url, '/v1/models', this.headers, signal),
+      );
     } catch (error) {
       if (codeOf(error) === 'HTTP_NO_ANSWER') return { state: 'waiting', detail: `${url} does not answer` };
       const { kind, message } = networkFailure(error);
@@ -155,7 +157,7 @@ export class HttpTarget implements Target {
     }
   }
 
-  private judge(endpoint: Endpoint, answer: GetResponse): Readiness {
+  private readinessFrom(endpoint: Endpoint, answer: GetResponse): Readiness {
     const { url, worker } = endpoint;
     const failure = httpFailure(answer.status, answer.body);
     // A gateway may serve samples although its list of models is broken.
@@ -185,4 +187,18 @@ export class HttpTarget implements Target {
     const advice = another ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
     return { state: 'hopeless', message: refusal ?? `${url} ${found}.\n${advice}` };
   }
+}
+
+/** What the user should change, if a server's answer points to a wrong flag. */
+export function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels, path: string): string | null {
+  if (kind === 'http_401' || kind === 'http_403') {
+    return plan.api_key_env === null
+      ? 'If it needs an API key, put that in a variable and name the variable with --api-key-env.'
+      : `Check the API key in ${plan.api_key_env}.`;
+  }
+  if (/^http_30\d$/.test(kind)) return 'Redirects are not followed: give the final address in --url.';
+  if (kind !== 'http_404' && kind !== 'http_405') return null;
+  return models.lacksModel
+    ? `It serves ${models.describe()}. Name one with --model.`
+    : `Check --url, --model and --api: the request went to ${path}.`;
 }

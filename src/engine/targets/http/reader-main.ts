@@ -4,8 +4,7 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { adoptClock, nowMs } from '../../util/clock.js';
 import { ReplyMemory } from '../reply-memory.js';
 import { Descriptors } from './descriptors.js';
-import { LocalReader } from './reader.js';
-import type { EndedExchange, ReaderEvent, ReaderRequest, ThreadStart } from './reader-messages.js';
+import { type EndedExchange, LocalReader, type ReaderEvent, type ReaderRequest, type ThreadStart } from './reader.js';
 
 const TICK_MS = 100;
 
@@ -13,18 +12,18 @@ const port = parentPort as MessagePort;
 const { clockOffsetMs, cells, memorySteps, number } = workerData as ThreadStart;
 adoptClock(clockOffsetMs);
 const reader = new LocalReader(new Descriptors(cells, number), new ReplyMemory(memorySteps, number), () =>
-  tell({ type: 'short' }),
+  post({ type: 'out-of-descriptors' }),
 );
 const endings: EndedExchange[] = [];
 let tickMs = nowMs();
 const ticker = setInterval(tick, TICK_MS);
 
-function tell(news: ReaderEvent): void {
-  port.postMessage(news);
+function post(event: ReaderEvent): void {
+  port.postMessage(event);
 }
 
 function flush(): void {
-  if (endings.length > 0) tell({ type: 'ended', endings: endings.splice(0) });
+  if (endings.length > 0) post({ type: 'ended', endings: endings.splice(0) });
 }
 
 function tick(): void {
@@ -36,18 +35,18 @@ function tick(): void {
     chunks[at++] = sample;
     chunks[at++] = exchange.chunks;
   }
-  tell({ type: 'tick', chunks, lateMs });
+  post({ type: 'tick', chunks, lateMs });
 }
 
-port.on('message', (order: ReaderRequest) => {
-  if (order.type === 'send') {
-    const { sample, route, json } = order;
+port.on('message', (request: ReaderRequest) => {
+  if (request.type === 'send') {
+    const { sample, route, json } = request;
     reader.send(sample, route, json, (reply, resentLate) => {
       // The other sockets that are ready are read first.
       if (endings.push([sample, reply, resentLate]) === 1) setImmediate(flush);
     });
-  } else if (order.type === 'abort') reader.abort(order.sample);
-  else if (order.type === 'drop-idle') reader.dropIdle();
+  } else if (request.type === 'abort') reader.abort(request.sample);
+  else if (request.type === 'drop-idle') reader.dropIdle();
   else {
     clearInterval(ticker);
     void reader.close();
@@ -55,4 +54,4 @@ port.on('message', (order: ReaderRequest) => {
     process.exit();
   }
 });
-tell({ type: 'ready' });
+post({ type: 'ready' });

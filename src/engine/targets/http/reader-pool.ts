@@ -2,11 +2,10 @@ import { nowMs } from '../../util/clock.js';
 import { UsageError } from '../../util/errors.js';
 import { ReplyMemory } from '../reply-memory.js';
 import { Descriptors } from './descriptors.js';
-import type { Done } from './exchange.js';
-import { usableCores, watchIdleCores } from './idle-cores.js';
+import type { OnReply } from './exchange.js';
 import { type LoopGauge, LoopWindow } from './loop-gauge.js';
-import { LocalReader, type Reader } from './reader.js';
-import { isCrowded, mainReads, wantsThread } from './reader-scaling.js';
+import { LocalReader } from './reader.js';
+import { isOverloaded, mainReads, usableCores, wantsThread, watchIdleCores } from './reader-scaling.js';
 import type { ApiRoute } from './route.js';
 import { ThreadReader } from './thread-reader.js';
 
@@ -30,14 +29,14 @@ export function forcedThreads(env: NodeJS.ProcessEnv): number | null {
 }
 
 /** Spreads requests over the main thread and as many others as the load calls for. A stream stays where it began. */
-export class ReaderPool implements Reader {
+export class ReaderPool {
   /** All that were ever started, so that crashes cannot go on for ever. */
   readonly threads: ThreadReader[] = [];
   readonly descriptors = Descriptors.forThreads(1 + MAX_THREADS);
   private readonly memory = ReplyMemory.forThreads(1 + MAX_THREADS);
   private readonly local = new LocalReader(this.descriptors, this.memory, () => this.dropIdle());
   private readonly window = new LoopWindow();
-  private judgedMs = 0;
+  private rescaledMs = 0;
   private dropping = false;
   private mainReads = false;
   /** Only while it is crowded. */
@@ -52,13 +51,13 @@ export class ReaderPool implements Reader {
     while (this.threads.length < (this.forced ?? 0) && this.addThread());
   }
 
-  send(sample: number, route: ApiRoute, json: string, done: Done): void {
+  send(sample: number, route: ApiRoute, json: string, done: OnReply): void {
     this.choose().send(sample, route, json, done);
     if (this.forced !== null) return;
     const atMs = nowMs();
-    if (atMs - this.judgedMs < WINDOW_MS) return;
-    this.judgedMs = atMs;
-    this.judge();
+    if (atMs - this.rescaledMs < WINDOW_MS) return;
+    this.rescaledMs = atMs;
+    this.rescale();
   }
 
   abort(sample: number): void {
@@ -87,7 +86,7 @@ export class ReaderPool implements Reader {
   }
 
   /** The one with the fewest in flight. */
-  private choose(): Reader {
+  private choose(): LocalReader | ThreadReader {
     this.prepare();
     let best: ThreadReader | null = null;
     for (const thread of this.threads) {
@@ -97,14 +96,14 @@ export class ReaderPool implements Reader {
     return best === null || (this.mainReads && this.local.exchanges.size < best.size) ? this.local : best;
   }
 
-  private judge(): void {
+  private rescale(): void {
     const ready = this.threads.filter(({ state }) => state === 'ready');
     const loads = { main: this.window.read(MAIN).busy, threads: ready.map((each) => this.window.read(each).busy) };
     this.mainReads = ready.length > 0 && mainReads(loads);
     // It takes two crowded windows in a row, since the first only starts the watch on the cores.
     const idleCores = this.idleCores?.() ?? 0;
     this.idleCores = null;
-    if (!isCrowded(loads) || this.threads.some(({ state }) => state === 'starting')) return;
+    if (!isOverloaded(loads) || this.threads.some(({ state }) => state === 'starting')) return;
     this.maxThreads ??= Math.min(MAX_THREADS, usableCores() - OTHER_CORES);
     if (this.threads.length >= this.maxThreads) return;
     if (wantsThread(loads, idleCores)) this.addThread();

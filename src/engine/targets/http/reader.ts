@@ -1,35 +1,25 @@
+import type { Reply } from '../../protocol/attempt.js';
 import type { ReplyMemory } from '../reply-memory.js';
-import { Connections } from './connections.js';
+import { ConnectionPool } from './connection-pool.js';
 import type { Descriptors } from './descriptors.js';
-import { type Done, Exchange } from './exchange.js';
+import { Exchange, type OnReply } from './exchange.js';
 import type { ApiRoute } from './route.js';
 
-/** Sends requests and reads their replies, on some thread. */
-export interface Reader {
-  /** Calls `done` exactly once, and never before it returns. */
-  send(sample: number, route: ApiRoute, json: string, done: Done): void;
-  abort(sample: number): void;
-  /** The text chunks so far, or `undefined` for a sample that is not here. */
-  chunks(sample: number): number | undefined;
-  /** Closes the idle connections, whose descriptors another thread needs. */
-  dropIdle(): void;
-  close(): Promise<void>;
-}
-
-/** Does so on the thread that it is made on. */
-export class LocalReader implements Reader {
+/** Sends requests and reads their replies on the current thread. */
+export class LocalReader {
   readonly exchanges = new Map<number, Exchange>();
-  private readonly connections: Connections;
+  private readonly connections: ConnectionPool;
 
   constructor(
     descriptors: Descriptors,
     private readonly memory: ReplyMemory,
-    short: () => void,
+    onShortage: () => void,
   ) {
-    this.connections = new Connections(descriptors, short);
+    this.connections = new ConnectionPool(descriptors, onShortage);
   }
 
-  send(sample: number, route: ApiRoute, json: string, done: Done): void {
+  /** Calls `done` exactly once, and never before this method returns. */
+  send(sample: number, route: ApiRoute, json: string, done: OnReply): void {
     const exchange = new Exchange(this.connections, this.memory, route, json, (reply, resentLate) => {
       this.exchanges.delete(sample);
       done(reply, resentLate);
@@ -55,3 +45,25 @@ export class LocalReader implements Reader {
     this.connections.close();
   }
 }
+
+export interface ThreadStart {
+  clockOffsetMs: number;
+  cells: Int32Array;
+  memorySteps: Int32Array;
+  number: number;
+}
+
+export type ReaderRequest =
+  | { type: 'send'; sample: number; route: ApiRoute; json: string }
+  | { type: 'abort'; sample: number }
+  | { type: 'drop-idle' }
+  | { type: 'close' };
+
+export type EndedExchange = [sample: number, reply: Reply, resentLate: boolean];
+
+export type ReaderEvent =
+  | { type: 'ready' }
+  | { type: 'ended'; endings: EndedExchange[] }
+  /** `chunks` holds each sample in flight and then its count. `lateMs` is how late this tick's timer rang. */
+  | { type: 'tick'; chunks: Float64Array; lateMs: number }
+  | { type: 'out-of-descriptors' };

@@ -36,19 +36,19 @@ export function splitField(line: string): [string, string] {
 export class ResponseHead {
   readonly status: number;
   readonly headers: ResponseHeaders = Object.create(null);
-  private readonly old: boolean;
+  private readonly isHttp10: boolean;
 
   constructor(statusLine: string) {
     const [, minor, status] = STATUS_LINE.exec(statusLine) ?? [];
     if (status === undefined || status === '101') throw invalid('its first line', statusLine);
     this.status = Number(status);
-    this.old = minor === '0';
+    this.isHttp10 = minor === '0';
   }
 
   /** The server means to keep the connection open. */
   get persistent(): boolean {
     const { connection = '' } = this.headers;
-    return this.old ? /(^|,)\s*keep-alive\s*(,|$)/i.test(connection) : !/(^|,)\s*close\s*(,|$)/i.test(connection);
+    return this.isHttp10 ? /(^|,)\s*keep-alive\s*(,|$)/i.test(connection) : !/(^|,)\s*close\s*(,|$)/i.test(connection);
   }
 
   add(line: string): void {

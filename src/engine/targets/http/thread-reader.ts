@@ -7,29 +7,28 @@ import { entryPoint } from '../../util/package-files.js';
 import { oneLine } from '../../util/text.js';
 import type { ReplyMemory } from '../reply-memory.js';
 import type { Descriptors } from './descriptors.js';
-import type { Done } from './exchange.js';
+import type { OnReply } from './exchange.js';
 import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
-import type { Reader } from './reader.js';
-import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader-messages.js';
+import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader.js';
 import type { ApiRoute } from './route.js';
 
 /** Little that a reader allocates lives long. The old generation must hold a few replies of the largest size. */
 const HEAP = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 2048 };
 
 /** Has a thread of its own send and read. If that thread dies, its samples fail and no others. */
-export class ThreadReader implements Reader, LoopGauge {
+export class ThreadReader implements LoopGauge {
   state: 'starting' | 'ready' | 'gone' = 'starting';
   lateMs = 0;
   ticks = 0;
   readonly thread: Thread;
-  private readonly open = new Map<number, { done: Done; chunks: number }>();
+  private readonly open = new Map<number, { done: OnReply; chunks: number }>();
   private readonly gone: Promise<void>;
 
   constructor(
     descriptors: Descriptors,
     memory: ReplyMemory,
     number: number,
-    private readonly short: () => void,
+    private readonly onShortage: () => void,
   ) {
     const workerData: ThreadStart = {
       clockOffsetMs: clockOffsetMs(),
@@ -39,7 +38,7 @@ export class ThreadReader implements Reader, LoopGauge {
     };
     this.thread = new Thread(entryPoint('reader'), { workerData, execArgv: [], resourceLimits: HEAP });
     let cause = 'it was ended';
-    this.thread.on('message', (news: ReaderEvent) => this.hear(news));
+    this.thread.on('message', (event: ReaderEvent) => this.receive(event));
     this.thread.on('error', (error) => {
       cause = oneLine(messageOf(error));
     });
@@ -61,13 +60,13 @@ export class ThreadReader implements Reader, LoopGauge {
     return this.thread.performance.eventLoopUtilization();
   }
 
-  send(sample: number, route: ApiRoute, json: string, done: Done): void {
-    this.tell({ type: 'send', sample, route, json });
+  send(sample: number, route: ApiRoute, json: string, done: OnReply): void {
+    this.post({ type: 'send', sample, route, json });
     this.open.set(sample, { done, chunks: 0 });
   }
 
   abort(sample: number): void {
-    if (this.open.has(sample)) this.tell({ type: 'abort', sample });
+    if (this.open.has(sample)) this.post({ type: 'abort', sample });
   }
 
   chunks(sample: number): number | undefined {
@@ -75,33 +74,33 @@ export class ThreadReader implements Reader, LoopGauge {
   }
 
   dropIdle(): void {
-    this.tell({ type: 'drop-idle' });
+    this.post({ type: 'drop-idle' });
   }
 
   close(): Promise<void> {
-    this.tell({ type: 'close' });
+    this.post({ type: 'close' });
     return this.gone;
   }
 
-  private tell(order: ReaderRequest): void {
-    this.thread.postMessage(order);
+  private post(request: ReaderRequest): void {
+    this.thread.postMessage(request);
   }
 
-  private hear(news: ReaderEvent): void {
-    if (news.type === 'ended') {
-      for (const [sample, reply, resentLate] of news.endings) {
+  private receive(event: ReaderEvent): void {
+    if (event.type === 'ended') {
+      for (const [sample, reply, resentLate] of event.endings) {
         const each = this.open.get(sample);
         this.open.delete(sample);
         each?.done(reply, resentLate);
       }
-    } else if (news.type === 'tick') {
-      this.lateMs += news.lateMs;
+    } else if (event.type === 'tick') {
+      this.lateMs += event.lateMs;
       this.ticks++;
-      for (let at = 0; at < news.chunks.length; at += 2) {
-        const each = this.open.get(news.chunks[at] as number);
-        if (each) each.chunks = news.chunks[at + 1] as number;
+      for (let at = 0; at < event.chunks.length; at += 2) {
+        const each = this.open.get(event.chunks[at] as number);
+        if (each) each.chunks = event.chunks[at + 1] as number;
       }
-    } else if (news.type === 'short') this.short();
+    } else if (event.type === 'out-of-descriptors') this.onShortage();
     else {
       this.state = 'ready';
       READER_LOOPS.add(this);

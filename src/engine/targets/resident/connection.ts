@@ -20,8 +20,8 @@ export abstract class ResidentConnection {
     private readonly host: TargetHost,
   ) {
     socket.on('data', (bytes: Buffer) => this.read(bytes, nowMs()));
-    socket.on('error', (error) => this.breakOff(`its connection broke (${codeOf(error) ?? error.message})`));
-    socket.on('end', () => this.breakOff('it closed its connection'));
+    socket.on('error', (error) => this.markBroken(`its connection broke (${codeOf(error) ?? error.message})`));
+    socket.on('end', () => this.markBroken('it closed its connection'));
   }
 
   /** Does what the protocol needs before the first sample. */
@@ -71,7 +71,7 @@ export abstract class ResidentConnection {
     if (attempts.length === 0) this.outstanding.delete(id);
   }
 
-  protected lose(reason: string): void {
+  protected reportLost(reason: string): void {
     this.host.lost(this.endpoint, reason);
   }
 
@@ -79,15 +79,15 @@ export abstract class ResidentConnection {
     try {
       if (this.broken === null) this.decode(bytes, atMs);
     } catch (error) {
-      this.breakOff(messageOf(error));
+      this.markBroken(messageOf(error));
     }
   }
 
   /** The socket stays open: a worker would exit at its end, and that death would hide the reason. */
-  private breakOff(reason: string): void {
+  private markBroken(reason: string): void {
     if (this.broken !== null) return;
     this.broken = reason;
-    this.lose(reason);
+    this.reportLost(reason);
     for (const reply of [...this.outstanding.values()].flat()) reply.fail({ kind: 'worker_died', message: reason });
     this.outstanding.clear();
   }

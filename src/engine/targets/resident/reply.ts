@@ -13,7 +13,7 @@ const BYTES_PER_PIECE = 128;
 /** Resident workers are all read on the main thread. */
 const MEMORY = new ReplyMemory();
 
-export interface End {
+export interface ReplyEnd {
   error?: SampleError;
   /** It takes the place of the joined chunks. */
   output?: Buffer;
@@ -26,7 +26,7 @@ export interface ReplyPart {
   /** Its size on the wire. */
   bytes: number;
   chunk: Buffer | null;
-  end: End | null;
+  end: ReplyEnd | null;
 }
 
 /** Gathers a resident worker's answer to one attempt, and hands it over exactly once. */
@@ -66,7 +66,7 @@ export class ResidentReply {
     if (this.open) this.finish({ error }, nowMs());
   }
 
-  private finish({ error, output, inputTokens, outputTokens }: End, atMs: number): void {
+  private finish({ error, output, inputTokens, outputTokens }: ReplyEnd, atMs: number): void {
     const body = output ?? Buffer.concat(this.pieces);
     const byChunks = outputTokens === undefined && this.chunks > 0;
     this.open = false;

@@ -11,11 +11,11 @@ import type { ResidentConnection } from './connection.js';
 /** Serves samples over one connection to each start of a worker. */
 export abstract class ResidentTarget implements Target {
   abstract readonly capabilities: Capabilities;
-  private readonly links = new Map<Endpoint, ResidentConnection>();
+  private readonly connections = new Map<Endpoint, ResidentConnection>();
 
   constructor(protected readonly host: TargetHost) {}
 
-  protected abstract link(socket: Socket, endpoint: Endpoint): ResidentConnection;
+  protected abstract connection(socket: Socket, endpoint: Endpoint): ResidentConnection;
 
   readonly probe = async (endpoint: Endpoint, signal: AbortSignal): Promise<Readiness> => {
     const { socket: path, port } = endpoint;
@@ -28,30 +28,30 @@ export abstract class ResidentTarget implements Target {
       const absent = ['ENOENT', 'ECONNREFUSED'].includes(codeOf(error) ?? '');
       return { state: 'waiting', detail: absent ? `it does not listen at ${address}` : messageOf(error) };
     }
-    const link = this.link(socket, endpoint);
-    this.links.set(endpoint, link);
-    socket.on('close', () => this.links.delete(endpoint));
-    return link.prepare(signal);
+    const connection = this.connection(socket, endpoint);
+    this.connections.set(endpoint, connection);
+    socket.on('close', () => this.connections.delete(endpoint));
+    return connection.prepare(signal);
   };
 
   async issue(job: SampleAttempt): Promise<Reply> {
-    const link = this.links.get(job.endpoint);
-    return link?.issue(job) ?? emptyReply(nowMs(), { kind: 'worker_died', message: 'its connection is closed' });
+    const connection = this.connections.get(job.endpoint);
+    return connection?.issue(job) ?? emptyReply(nowMs(), { kind: 'worker_died', message: 'its connection is closed' });
   }
 
   abort(sample: number): void {
-    for (const link of this.links.values()) link.abort(sample);
+    for (const connection of this.connections.values()) connection.abort(sample);
   }
 
   progress(sample: number): number | null {
-    for (const link of this.links.values()) {
-      const chunks = link.progress(sample);
+    for (const connection of this.connections.values()) {
+      const chunks = connection.progress(sample);
       if (chunks !== null) return chunks;
     }
     return null;
   }
 
   async close(): Promise<void> {
-    for (const link of this.links.values()) link.close();
+    for (const connection of this.connections.values()) connection.close();
   }
 }

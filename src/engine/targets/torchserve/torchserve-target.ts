@@ -30,15 +30,15 @@ export class TorchServeTarget extends ResidentTarget {
     super(host);
   }
 
-  protected link(socket: Socket, endpoint: Endpoint): ResidentConnection {
+  protected connection(socket: Socket, endpoint: Endpoint): ResidentConnection {
     // Card 0 may be someone else's, so it is not taken unasked; but figures from the CPU must not pass for a GPU's.
     if (!this.pinned && GPU_DRIVERS.some((path) => existsSync(path))) this.host.warn(NO_GPU_GIVEN);
     // A pinned worker sees only its own GPUs, numbered from 0.
-    return new FrameLink(socket, endpoint, this.host, this.plan, this.pinned ? 0 : null);
+    return new FrameConnection(socket, endpoint, this.host, this.plan, this.pinned ? 0 : null);
   }
 }
 
-class FrameLink extends ResidentConnection {
+class FrameConnection extends ResidentConnection {
   private readonly reader = new FrameReader((frame, bytes, atMs) => this.take(frame, bytes, atMs));
   /** Takes the outcome of the load request. `null` once the model is loaded. */
   private loading: ((outcome: Frame | string) => void) | null = null;
@@ -74,8 +74,8 @@ class FrameLink extends ResidentConnection {
   }
 
   /** A handler that cannot be imported closes the connection with no reply, and would do so at every restart. */
-  protected override lose(reason: string): void {
-    if (this.loading === null) super.lose(reason);
+  protected override reportLost(reason: string): void {
+    if (this.loading === null) super.reportLost(reason);
     else this.loading(reason);
   }
 

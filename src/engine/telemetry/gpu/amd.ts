@@ -24,7 +24,7 @@ export function openAmd(): GpuSource | null {
     origin: { kind: 'amd' },
     count: devices.length,
     devicePrefix: '/dev/kfd',
-    read: (id, full) => (devices[id] ? readCard(id, devices[id], full) : unknownDevice(id)),
+    read: (id, full) => (devices[id] ? readDevice(id, devices[id], full) : unknownDevice(id)),
   };
 }
 
@@ -51,11 +51,11 @@ function displayDevices(): AmdDevice[] {
     .map((folder) => ({ folder, kfdId: null }));
 }
 
-function readCard(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuDevice {
+function readDevice(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuDevice {
   const [monitor] = listFolder(join(folder, 'hwmon')) ?? [];
   const sensor = (name: string, divisor: number): number | null =>
     monitor === undefined ? null : divided(readNumber(join(folder, 'hwmon', monitor, name)), divisor);
-  const card: GpuDevice = {
+  const device: GpuDevice = {
     ...unknownDevice(id),
     utilPercent: readNumber(join(folder, 'gpu_busy_percent')),
     memoryUsedMb: mebibytes(readNumber(join(folder, 'mem_info_vram_used'))),
@@ -63,10 +63,10 @@ function readCard(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuD
     powerW: sensor('power1_average', 1e6) ?? sensor('power1_input', 1e6),
     processes: kfdId === null ? null : readProcesses(kfdId),
   };
-  if (!full) return card;
+  if (!full) return device;
   const serial = readText(join(folder, 'unique_id'));
   return {
-    ...card,
+    ...device,
     name: oneLine(readText(join(folder, 'product_name')) ?? '') || 'AMD GPU',
     uuid: serial ? `GPU-${oneLine(serial)}` : null,
     powerLimitW: sensor('power1_cap', 1e6),

@@ -11,7 +11,7 @@ export function mergeSubsamples(
   identity: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated'>,
   subsamples: GpuDevice[],
 ): GpuSample {
-  const all = <Key extends keyof GpuDevice>(key: Key): GpuDevice[Key][] => subsamples.map((card) => card[key]);
+  const all = <Key extends keyof GpuDevice>(key: Key): GpuDevice[Key][] => subsamples.map((device) => device[key]);
   const last = subsamples.at(-1);
   const reasons = all('throttleReasons').filter((value) => value !== null);
   return {

@@ -44,23 +44,23 @@ export class NvidiaDevice {
 
   read(full: boolean): GpuDevice {
     this.handle ??= this.open();
-    const card = unknownDevice(this.id);
+    const device = unknownDevice(this.id);
     const util = this.uint32('nvmlDeviceGetUtilizationRates');
-    card.utilPercent = util !== null && util <= 100 ? util : null;
-    card.powerW = divided(this.uint32('nvmlDeviceGetPowerUsage'), 1000);
-    card.throttleReasons = this.throttleReasons();
-    card.processes = this.processes();
+    device.utilPercent = util !== null && util <= 100 ? util : null;
+    device.powerW = divided(this.uint32('nvmlDeviceGetPowerUsage'), 1000);
+    device.throttleReasons = this.throttleReasons();
+    device.processes = this.processes();
     if (full) {
       this.name ??= this.text('nvmlDeviceGetName');
       this.uuid ??= this.text('nvmlDeviceGetUUID');
       const energyMj = this.uint64('nvmlDeviceGetTotalEnergyConsumption');
-      card.energyCounterJ = energyMj === null ? null : Number(energyMj) / 1000;
-      card.powerLimitW = divided(this.uint32('nvmlDeviceGetEnforcedPowerLimit'), 1000);
-      card.temperatureC = this.uint32('nvmlDeviceGetTemperature', TEMPERATURE_GPU);
-      card.smClockMhz = this.uint32('nvmlDeviceGetClockInfo', CLOCK.sm);
-      card.memoryClockMhz = this.uint32('nvmlDeviceGetClockInfo', CLOCK.memory);
+      device.energyCounterJ = energyMj === null ? null : Number(energyMj) / 1000;
+      device.powerLimitW = divided(this.uint32('nvmlDeviceGetEnforcedPowerLimit'), 1000);
+      device.temperatureC = this.uint32('nvmlDeviceGetTemperature', TEMPERATURE_GPU);
+      device.smClockMhz = this.uint32('nvmlDeviceGetClockInfo', CLOCK.sm);
+      device.memoryClockMhz = this.uint32('nvmlDeviceGetClockInfo', CLOCK.memory);
     }
-    return Object.assign(card, this.memory(), { name: this.name, uuid: this.uuid });
+    return Object.assign(device, this.memory(), { name: this.name, uuid: this.uuid });
   }
 
   private open(): bigint | null {

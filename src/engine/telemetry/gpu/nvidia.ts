@@ -17,6 +17,7 @@ export function openNvidia(): GpuSource | NoNvidia {
     nvml = new Nvml();
   } catch (error) {
     const message = messageOf(error);
+    // The loader's error has no code, so only its text shows that the library is missing.
     const absent = message.includes('No such file');
     return { absent, reason: absent ? 'no NVIDIA driver is installed' : `NVML did not load: ${oneLine(message)}` };
   }

@@ -10,13 +10,13 @@ interface Known {
 }
 
 /** Finds whose the GPUs' processes are. One that has ended keeps its owner for as long as the driver lists it. */
-export class Owners {
+export class ProcessOwners {
   /** Set where the driver's PIDs may be the host's rather than ours. */
-  private readonly doubtedDevice: string | null;
+  private readonly deviceToVerify: string | null;
   private known = new Map<number, Known>();
 
   constructor(devicePrefix: string | null) {
-    this.doubtedDevice = inContainer() && devicePrefix !== null ? systemPath(devicePrefix) : null;
+    this.deviceToVerify = inContainer() && devicePrefix !== null ? systemPath(devicePrefix) : null;
   }
 
   /** Fills in each `owner`. With `recheck`, it also looks for PIDs that have been reused. */
@@ -29,7 +29,7 @@ export class Owners {
       if (known && !reused) listed.set(pid, known);
       else if (pid > 0) unknown.push(pid);
     }
-    for (const pid of this.believable(unknown)) {
+    for (const pid of this.trustedPids(unknown)) {
       const known = identify(pid);
       if (known) listed.set(pid, known);
     }
@@ -38,8 +38,8 @@ export class Owners {
   }
 
   /** In a container, one PID that names no user of a GPU here shows that the numbers are the host's. */
-  private believable(pids: number[]): number[] {
-    const device = this.doubtedDevice;
+  private trustedPids(pids: number[]): number[] {
+    const device = this.deviceToVerify;
     if (device === null) return pids;
     const holders: number[] = [];
     for (const pid of pids) {

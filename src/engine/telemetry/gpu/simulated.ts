@@ -1,7 +1,6 @@
 import { type ProcessLoad, readLoads } from '../../simulator/load-file.js';
-import type { GpuDevice, GpuSource } from './source.js';
+import { type GpuDevice, type GpuSource, unknownDevice } from './source.js';
 
-const NAME = 'Simulated GPU';
 const MEMORY_TOTAL_MB = 81_920;
 const POWER_W = { idle: 70, busy: 660, limit: 700 };
 const TEMPERATURE_C = { idle: 32, busy: 74 };
@@ -36,9 +35,8 @@ export class SimulatedGpus implements GpuSource {
     );
     const memoryMb = own.reduce((sum, load) => sum + load.memoryMb, 0);
     return {
-      id,
-      name: NAME,
-      uuid: null,
+      ...unknownDevice(id),
+      name: 'Simulated GPU',
       utilPercent,
       memoryUsedMb: Math.min(MEMORY_TOTAL_MB, memoryMb),
       memoryTotalMb: MEMORY_TOTAL_MB,
@@ -46,8 +44,6 @@ export class SimulatedGpus implements GpuSource {
       throttleReasons: [],
       processes: own.map((load) => ({ pid: load.pid, memoryMb: load.memoryMb })),
       powerLimitW: POWER_W.limit,
-      // The energy then comes from the power, as on a card without a counter.
-      energyCounterJ: null,
       temperatureC: Math.round(this.warm(id, between(TEMPERATURE_C, utilPercent))),
       smClockMhz: own.length > 0 ? SM_CLOCK_MHZ.busy : SM_CLOCK_MHZ.idle,
       memoryClockMhz: MEMORY_CLOCK_MHZ,

@@ -1,5 +1,5 @@
 import koffi from 'koffi';
-import { readProcFile } from '../../processes/proc.js';
+import { statFields } from '../../processes/proc.js';
 import type { ProcessUse } from '../../protocol/gpus.js';
 import { mebibytes, tenths } from '../../util/nullable-math.js';
 
@@ -49,9 +49,8 @@ function totalTicks(usages: Map<number, Usage>): number {
 }
 
 function readUsage(pid: number): Usage | null {
-  const stat = readProcFile(pid, 'stat');
-  if (!stat) return null;
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 22);
+  const fields = statFields(pid);
+  if (fields === null) return null;
   const at = (index: number): number => Number(fields[index]);
   return { ownTicks: at(11) + at(12), reapedTicks: at(13) + at(14), pages: at(21) };
 }

@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { Pull } from 'zeromq';
 import type { ServerLoad } from '../../protocol/metrics.js';
 import { MAX_FRAME_BYTES, readFrame } from './frame.js';
-import type { Inlet } from './messages.js';
 import { RecordLoad } from './record-load.js';
+import type { SocketSpec } from './writer-process.js';
 
 /**
  * ZeroMQ stops reading a connection whose queue is full, and if the sender exits just then, it drops what the
@@ -18,12 +18,12 @@ export class Receiver {
   // ZeroMQ cuts the connection at a frame over its own limit, so ours is lower: such a frame costs only itself.
   private readonly socket = new Pull({ receiveHighWaterMark: QUEUE_FRAMES, maxMessageSize: 16 * MAX_FRAME_BYTES });
   private recordLoad = new RecordLoad();
-  private news: RecordLoad | null = null;
+  private unreported: RecordLoad | null = null;
 
-  constructor(readonly inlet: Inlet) {}
+  constructor(readonly spec: SocketSpec) {}
 
   bind(): Promise<void> {
-    return this.socket.bind(`ipc://${this.inlet.path}`);
+    return this.socket.bind(`ipc://${this.spec.path}`);
   }
 
   /** Resolves once the socket is closed. */
@@ -38,14 +38,14 @@ export class Receiver {
 
   /** The load, if a record has told it since the last call. */
   takeLoad(): ServerLoad | null {
-    const load = this.news?.load('iterations') ?? null;
-    this.news = null;
+    const load = this.unreported?.load('iterations') ?? null;
+    this.unreported = null;
     return load;
   }
 
   close(): void {
     this.socket.close();
-    rmSync(this.inlet.path, { force: true });
+    rmSync(this.spec.path, { force: true });
   }
 
   private take(bytes: Buffer, onLine: (line: string) => void): void {
@@ -56,7 +56,7 @@ export class Receiver {
     else if (frame.kind === 'end') this.recordLoad = new RecordLoad();
     else {
       onLine(frame.line);
-      if (this.recordLoad.add(frame.fields)) this.news = this.recordLoad;
+      if (this.recordLoad.add(frame.fields)) this.unreported = this.recordLoad;
     }
   }
 }

@@ -5,8 +5,8 @@ import type { ServerLoad } from '../../protocol/metrics.js';
 import { fileCause, messageOf } from '../../util/errors.js';
 import { removeRuntimeDir } from '../../util/runtime-dir.js';
 import { LineFile } from './line-file.js';
-import type { WriterMessage, WriterSettings } from './messages.js';
 import { QUEUE_FRAMES, Receiver } from './receiver.js';
+import type { WriterMessage, WriterSettings } from './writer-process.js';
 
 const PROGRESS_INTERVAL_MS = 500;
 const DRAIN_TICK_MS = 50;
@@ -16,19 +16,19 @@ const DRAIN_LIMIT_MS = 5000;
 /** A process with a queue to read never waits. */
 const BUSY_SHARE = 0.9;
 
-const toldToEnd = new Promise<void>((resolve) => {
+const stopRequested = new Promise<void>((resolve) => {
   for (const event of ['message', 'disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, () => resolve());
   if (!process.connected) resolve();
 });
 await main(JSON.parse(process.argv[2] ?? '') as WriterSettings);
 
-async function main({ file, inlets, ownFolder }: WriterSettings): Promise<void> {
+async function main({ file, sockets, ownFolder }: WriterSettings): Promise<void> {
   const receivers: Receiver[] = [];
   let exitCode = 0;
   try {
     const lines = openFile(file);
-    context.maxSockets = Math.max(context.maxSockets, inlets.length);
-    for (const inlet of inlets) receivers.push(new Receiver(inlet));
+    context.maxSockets = Math.max(context.maxSockets, sockets.length);
+    for (const spec of sockets) receivers.push(new Receiver(spec));
     for (const receiver of receivers) await bind(receiver);
     await serve(receivers, lines);
   } catch (error) {
@@ -57,7 +57,7 @@ function openFile(path: string): LineFile {
 
 function bind(receiver: Receiver): Promise<void> {
   return receiver.bind().catch((error: unknown) => {
-    throw new Error(`cannot listen at ${receiver.inlet.path}: ${fileCause(error)}`);
+    throw new Error(`cannot listen at ${receiver.spec.path}: ${fileCause(error)}`);
   });
 }
 
@@ -69,7 +69,7 @@ async function serve(receivers: Receiver[], lines: LineFile): Promise<void> {
     if (total(receivers, 'frames') !== reportedFrames) void report(receivers, lines);
     reportedFrames = total(receivers, 'frames');
   }, PROGRESS_INTERVAL_MS);
-  await Promise.race([toldToEnd, receiving]);
+  await Promise.race([stopRequested, receiving]);
   await drain(receivers);
   clearInterval(reporting);
   for (const receiver of receivers) receiver.close();
@@ -98,7 +98,7 @@ async function drain(receivers: Receiver[]): Promise<void> {
 function report(receivers: Receiver[], { written }: LineFile): Promise<void> {
   const loads = receivers.flatMap((receiver): [string | null, ServerLoad][] => {
     const load = receiver.takeLoad();
-    return load ? [[receiver.inlet.sender, load]] : [];
+    return load ? [[receiver.spec.sender, load]] : [];
   });
   return send({ type: 'progress', counts: { written, malformed: total(receivers, 'malformed') }, loads });
 }

@@ -1,6 +1,5 @@
 import { HelperProcess } from '../../processes/helper-process.js';
 import type { ServerLoad } from '../../protocol/metrics.js';
-import type { IterationCounts, WriterMessage, WriterSettings } from './messages.js';
 
 const SILENCE_LIMIT_MS = 20_000;
 
@@ -58,3 +57,27 @@ export class WriterChild {
     this.child.send({ type: 'finish' });
   }
 }
+
+export interface IterationCounts {
+  written: number;
+  malformed: number;
+}
+
+export interface SocketSpec {
+  /** `null` for the socket that anyone may use. */
+  sender: string | null;
+  path: string;
+}
+
+export interface WriterSettings {
+  file: string;
+  sockets: SocketSpec[];
+  /** A runtime folder that the process removes at its end, since its parent may be dead by then. */
+  ownFolder: string | null;
+}
+
+export type WriterMessage =
+  | { type: 'ready' }
+  | { type: 'error'; cause: string }
+  /** Sent twice a second while there is news, and at the end. */
+  | { type: 'progress'; counts: IterationCounts; loads: [sender: string | null, load: ServerLoad][] };

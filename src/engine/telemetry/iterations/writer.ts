@@ -1,8 +1,13 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BenchtopError } from '../../util/errors.js';
-import type { Inlet, IterationCounts, WriterSettings } from './messages.js';
-import { WriterChild, type WriterListener } from './writer-process.js';
+import {
+  type IterationCounts,
+  type SocketSpec,
+  WriterChild,
+  type WriterListener,
+  type WriterSettings,
+} from './writer-process.js';
 
 const MAX_RESTARTS = 3;
 
@@ -20,18 +25,18 @@ export interface IterationWriter {
   /** For any sender. */
   readonly address: string;
   /** The address of one of `senders`. Any other name gets the common one. */
-  addressOf(sender: string): string;
+  addressOf(sender: string | null): string;
   /** Writes what has been sent, and removes the sockets. It never rejects. The counts are of this writer alone. */
   close(): Promise<IterationCounts>;
 }
 
 /** Starts the process that writes iteration records to a file. Only that process loads ZeroMQ. */
 export async function openIterationWriter(options: IterationWriterOptions): Promise<IterationWriter> {
-  const common: Inlet = { sender: null, path: resolve(options.socketPath) };
+  const common: SocketSpec = { sender: null, path: resolve(options.socketPath) };
   const own = (options.senders ?? []).map((sender, index) => ({ sender, path: `${common.path}.${index}` }));
   const settings: WriterSettings = {
     file: resolve(options.file),
-    inlets: [common, ...own],
+    sockets: [common, ...own],
     ownFolder: options.ownFolder ?? null,
   };
   let child = new WriterChild(settings, options);
@@ -51,7 +56,7 @@ export async function openIterationWriter(options: IterationWriterOptions): Prom
       if (closing || restarts === MAX_RESTARTS) break;
       child = new WriterChild(settings, options);
     }
-    for (const { path } of settings.inlets) rmSync(path, { force: true });
+    for (const { path } of settings.sockets) rmSync(path, { force: true });
     return counts;
   };
   const finished = supervise();

@@ -5,24 +5,24 @@ const GROWTH = 4;
 
 /** The parts that have hung or crashed the child. Each is left alone for a while, so that the others can be read. */
 export class GpuQuarantine {
-  private readonly aside = new Set<DriverPart>();
+  private readonly parts = new Set<DriverPart>();
   private readonly due = new Set<DriverPart>();
-  private readonly strikes = new Map<DriverPart, number>();
+  private readonly failureCounts = new Map<DriverPart, number>();
 
   constructor(private readonly timeouts: { firstRetryMs: number; maxRetryMs: number; maxBackoffMs: number }) {}
 
-  get setAside(): DriverPart[] {
-    return [...this.aside];
+  get quarantined(): DriverPart[] {
+    return [...this.parts];
   }
 
   /** The wait starts once `victim` has gone, so that a part never holds more than one process in the kernel. */
-  blame(part: DriverPart, victim?: Promise<void>): void {
+  add(part: DriverPart, stuckProcess?: Promise<void>): void {
     const { firstRetryMs, maxRetryMs, maxBackoffMs } = this.timeouts;
-    const strikes = this.strikes.get(part) ?? 0;
-    this.strikes.set(part, strikes + 1);
-    this.aside.add(part);
-    const waitMs = Math.min(firstRetryMs * GROWTH ** strikes, part === 'driver' ? maxBackoffMs : maxRetryMs);
-    void Promise.resolve(victim).then(() => setTimeout(() => this.due.add(part), waitMs).unref());
+    const failures = this.failureCounts.get(part) ?? 0;
+    this.failureCounts.set(part, failures + 1);
+    this.parts.add(part);
+    const waitMs = Math.min(firstRetryMs * GROWTH ** failures, part === 'driver' ? maxBackoffMs : maxRetryMs);
+    void Promise.resolve(stuckProcess).then(() => setTimeout(() => this.due.add(part), waitMs).unref());
   }
 
   /**
@@ -33,7 +33,7 @@ export class GpuQuarantine {
     const part = [...this.due].find((each) => driverIsOpen || each === 'driver');
     if (part === undefined) return null;
     this.due.delete(part);
-    this.aside.delete(part);
+    this.parts.delete(part);
     return part;
   }
 }

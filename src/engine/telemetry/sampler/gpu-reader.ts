@@ -1,21 +1,21 @@
 import { openAmd } from '../gpu/amd.js';
 import { openNvidia } from '../gpu/nvidia.js';
-import { Owners } from '../gpu/process-owners.js';
+import { ProcessOwners } from '../gpu/process-owners.js';
 import { SimulatedGpus } from '../gpu/simulated.js';
 import { type GpuDevice, type GpuSource, type NoGpus, unknownDevice } from '../gpu/source.js';
-import { leaveTrail } from './last-call.js';
+import { writeLastCall } from './last-call.js';
 import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 
 /** The child's rounds of the cards. It passes over the parts that are set aside, and leaves a trail through the rest. */
 export class GpuReader {
-  private readonly setAside: Set<DriverPart>;
-  private opened: { source: GpuSource; owners: Owners } | null = null;
+  private readonly quarantined: Set<DriverPart>;
+  private opened: { source: GpuSource; owners: ProcessOwners } | null = null;
 
   constructor(
     private readonly settings: ChildSettings,
     private readonly send: (message: ChildMessage) => void,
   ) {
-    this.setAside = new Set(settings.setAside);
+    this.quarantined = new Set(settings.quarantined);
   }
 
   get isOpen(): boolean {
@@ -23,12 +23,12 @@ export class GpuReader {
   }
 
   readmit(part: DriverPart): void {
-    this.setAside.delete(part);
+    this.quarantined.delete(part);
   }
 
   /** Starts the driver, and sends and returns the listing. */
   open(): GpuDevice[] | null {
-    if (this.setAside.has('driver')) return null;
+    if (this.quarantined.has('driver')) return null;
     this.send({ type: 'waking', part: 'driver' });
     this.note('driver');
     const source = openSource(this.settings);
@@ -37,19 +37,19 @@ export class GpuReader {
       this.send({ type: 'inventory', inventory: source });
       return null;
     }
-    this.opened = { source, owners: new Owners(source.devicePrefix) };
+    this.opened = { source, owners: new ProcessOwners(source.devicePrefix) };
     const cards = this.read(true, (part) => this.send({ type: 'waking', part })) ?? [];
     this.send({ type: 'inventory', inventory: { ...source.origin, cards } });
     return cards;
   }
 
-  read(full: boolean, beforeCard?: (id: number) => void): GpuDevice[] | null {
+  read(full: boolean, beforeDevice?: (id: number) => void): GpuDevice[] | null {
     if (this.opened === null) return null;
     const { source, owners } = this.opened;
     source.refresh?.();
     const cards = Array.from({ length: source.count }, (_, id) => {
-      if (this.setAside.has(id)) return unknownDevice(id);
-      beforeCard?.(id);
+      if (this.quarantined.has(id)) return unknownDevice(id);
+      beforeDevice?.(id);
       this.note(id);
       return source.read(id, full);
     });
@@ -62,7 +62,7 @@ export class GpuReader {
   }
 
   private note(part: DriverPart | null): void {
-    if (this.settings.withTrail) leaveTrail(part);
+    if (this.settings.recordsLastCall) writeLastCall(part);
   }
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { orNull } from '../../util/system-files.js';
 import type { DriverPart } from './messages.js';
 
 /*
@@ -11,35 +12,30 @@ import type { DriverPart } from './messages.js';
 const CHILD_FD = 3;
 const NOTHING = 0;
 const DRIVER = 1;
-const FIRST_CARD = 2;
+const FIRST_GPU = 2;
 
 /** The file to give the child as its descriptor 3, or `null` if none can be made. Nothing is blamed then. */
 export function openLastCallFile(): number | null {
-  try {
+  return orNull(() => {
     const path = join(tmpdir(), `benchtop-sampler-${randomUUID()}`);
     const fd = openSync(path, 'wx+', 0o600);
     unlinkSync(path);
     return fd;
-  } catch {
-    return null;
-  }
+  });
 }
 
 /** The part that the child was asking last, if it has not come back from it. */
-export function closeTrail(fd: number): DriverPart | null {
+export function takeLastCall(fd: number): DriverPart | null {
   const code = new Uint32Array(1);
   readSync(fd, code, 0, code.byteLength, 0);
   closeSync(fd);
   const [last = NOTHING] = code;
   if (last === NOTHING) return null;
-  return last === DRIVER ? 'driver' : last - FIRST_CARD;
+  return last === DRIVER ? 'driver' : last - FIRST_GPU;
 }
 
-export function leaveTrail(part: DriverPart | null): void {
-  const code = typeof part === 'number' ? FIRST_CARD + part : part === 'driver' ? DRIVER : NOTHING;
-  try {
-    writeSync(CHILD_FD, Uint32Array.of(code), 0, Uint32Array.BYTES_PER_ELEMENT, 0);
-  } catch {
-    // A full disk is no reason to stop sampling.
-  }
+export function writeLastCall(part: DriverPart | null): void {
+  const code = typeof part === 'number' ? FIRST_GPU + part : part === 'driver' ? DRIVER : NOTHING;
+  // A full disk is no reason to stop sampling.
+  orNull(() => writeSync(CHILD_FD, Uint32Array.of(code), 0, Uint32Array.BYTES_PER_ELEMENT, 0));
 }

@@ -15,9 +15,9 @@ export interface ChildSettings {
   /** The machine is known to have NVIDIA cards, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
   /** Whether descriptor 3 is the trail. If not, it may be any file that Node has opened. */
-  withTrail: boolean;
+  recordsLastCall: boolean;
   /** Left alone until the parent asks for a retry. */
-  setAside: DriverPart[];
+  quarantined: DriverPart[];
 }
 
 export interface Subsample {

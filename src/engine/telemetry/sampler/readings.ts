@@ -1,11 +1,17 @@
-import { type GpuSample, type GpuStatus, isUnreadable, type ResourceReading } from '../../protocol/gpus.js';
+import {
+  type GpuSample,
+  type GpuStatus,
+  isUnreadable,
+  type ResourceReading,
+  type WorkerUse,
+} from '../../protocol/gpus.js';
 import { fromMonotonic } from '../../util/clock.js';
+import { totalOf } from '../../util/nullable-math.js';
 import { EnergyMeter } from '../gpu/energy.js';
 import { carryPeaks, mergeSubsamples } from '../gpu/merge.js';
 import { type GpuDevice, unknownDevice } from '../gpu/source.js';
-import type { MachineUse } from '../host/host-meter.js';
+import type { MachineUse, TreeUse } from '../host/host-meter.js';
 import type { Subsample } from './messages.js';
-import { type TreePeak, treePeaks, workerUses } from './worker-use.js';
 
 export interface ReadingOptions {
   /** The worker whose process tree carries this mark, if it is one of ours. */
@@ -37,17 +43,17 @@ export class Readings {
   }
 
   /** A card that a restarted driver no longer lists stays, with its peaks. */
-  setCards(cards: GpuDevice[], simulated: boolean): void {
+  setDevices(cards: GpuDevice[], simulated: boolean): void {
     this.simulated = simulated;
     for (const { id } of cards) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
   }
 
   add({ gpus, monotonicMs }: Subsample): void {
     for (const [id, meter] of this.meters)
-      meter.add(gpus?.find((card) => card.id === id) ?? unknownDevice(id), monotonicMs);
-    for (const card of gpus ?? []) {
+      meter.add(gpus?.find((device) => device.id === id) ?? unknownDevice(id), monotonicMs);
+    for (const device of gpus ?? []) {
       // Asked now, because the tree may be forgotten by the end of the reading.
-      for (const { owner } of card.processes ?? []) if (owner) owner.worker = this.workerOf(owner.treeTag);
+      for (const { owner } of device.processes ?? []) if (owner) owner.worker = this.workerOf(owner.treeTag);
     }
     this.pending.push(gpus ?? []);
     this.lastStampMs = monotonicMs;
@@ -87,4 +93,47 @@ export class Readings {
   private workerOf(treeTag: number | null): string | null {
     return treeTag === null ? null : (this.options.workerOf?.(treeTag) ?? null);
   }
+}
+
+export interface TreePeak {
+  treeTag: number;
+  gpuMemoryMb: number;
+}
+
+/** Each marked tree's highest GPU memory in any one subsample, summed over its processes and cards. */
+export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
+  const peaks = new Map<number, number>();
+  for (const cards of subsamples) {
+    const sums = new Map<number, number>();
+    for (const { owner, memoryMb } of cards.flatMap(({ processes }) => processes ?? [])) {
+      if (owner && owner.treeTag !== null && memoryMb !== null)
+        sums.set(owner.treeTag, (sums.get(owner.treeTag) ?? 0) + memoryMb);
+    }
+    for (const [treeTag, memoryMb] of sums) peaks.set(treeTag, Math.max(peaks.get(treeTag) ?? 0, memoryMb));
+  }
+  return [...peaks].map(([treeTag, gpuMemoryMb]) => ({ treeTag, gpuMemoryMb }));
+}
+
+/** What each worker with a living process uses, over all of its trees. */
+export function workerUses(
+  trees: TreeUse[],
+  gpus: GpuSample[],
+  workerOf: (treeTag: number) => string | null,
+): WorkerUse[] {
+  const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.treeTag) }));
+  const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
+  // Holding nothing is known only if every card's processes are known, and whose they are.
+  const seesAll = gpus.length > 0 && gpus.every((gpu) => gpu.processes?.every(({ user }) => user !== null));
+  return [...new Set([...named, ...processes].flatMap(({ worker }) => worker ?? []))]
+    .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
+    .map((id) => {
+      const own = named.filter(({ worker }) => worker === id);
+      const held = processes.filter(({ worker }) => worker === id).map(({ memory_used_mb }) => memory_used_mb);
+      return {
+        id,
+        cpu_percent: totalOf(own.map(({ cpu_percent }) => cpu_percent)),
+        memory_rss_mb: totalOf(own.map(({ memory_rss_mb }) => memory_rss_mb)),
+        gpu_memory_mb: held.length === 0 && seesAll ? 0 : totalOf(held),
+      };
+    });
 }

@@ -14,7 +14,7 @@ function main(settings: ChildSettings): void {
   const machine = new HostMeter(settings.parentPid, settings.withTrees);
   // Reading the host is asynchronous, and nothing may overtake it.
   let queue = Promise.resolve();
-  const inTurn = (task: () => void | Promise<void>): void => {
+  const enqueue = (task: () => void | Promise<void>): void => {
     queue = queue.then(task);
   };
   const subsample = (full: boolean): Subsample => ({
@@ -38,15 +38,15 @@ function main(settings: ChildSettings): void {
     else send(subsample(false));
     waiting = false;
   };
-  inTurn(async () => {
+  enqueue(async () => {
     await open();
     setInterval(() => {
-      if (!waiting) inTurn(tick);
+      if (!waiting) enqueue(tick);
       waiting = true;
     }, settings.subsampleIntervalMs);
   });
   process.on('message', (message: ParentMessage) =>
-    inTurn(() => {
+    enqueue(() => {
       if (message.type === 'probe') return send({ ...subsample(true), probe: message.probe });
       // The promise never settles, so nothing follows the last subsample.
       if (message.type === 'finish') return new Promise(() => void endReading(exit));

@@ -1,12 +1,12 @@
 import { HelperProcess } from '../../processes/helper-process.js';
 import { within } from '../../util/deadline.js';
-import { closeTrail, openLastCallFile } from './last-call.js';
-import type { ChildMessage, ChildSettings, DriverPart, ParentMessage } from './messages.js';
+import { openLastCallFile, takeLastCall } from './last-call.js';
+import type { ChildMessage, ChildSettings, DriverPart, ParentMessage, Subsample } from './messages.js';
 
 const FINISH_WAIT_MS = 1000;
 
 export interface ChildOptions {
-  settings: Omit<ChildSettings, 'withTrail'>;
+  settings: Omit<ChildSettings, 'recordsLastCall'>;
   /** How long starting the process, starting the driver and waking a card may take, and how late a subsample may be. */
   limits: { startMs: number; driverMs(): number; wakeMs: number; hangMs: number };
   onMessage(message: ChildMessage): void;
@@ -27,7 +27,7 @@ export class SamplerChild {
     this.helper = new HelperProcess('sampler', {
       // The sampler works for a millisecond at a time, so a JIT and a large young heap would only cost memory.
       nodeFlags: ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'],
-      args: [JSON.stringify({ ...settings, withTrail: lastCallFd !== null })],
+      args: [JSON.stringify({ ...settings, recordsLastCall: lastCallFd !== null })],
       detached: false,
       fd3: lastCallFd,
       silenceLimitMs: () => limitMs,
@@ -43,7 +43,7 @@ export class SamplerChild {
     void this.helper.ended.then(({ kind, cause }) => {
       const hung = kind === 'killed';
       const reason = hung ? 'the GPU driver is not answering' : `the GPU sampler crashed (${cause})`;
-      onFailure({ hung, reason, culprit: lastCallFd === null ? null : closeTrail(lastCallFd) });
+      onFailure({ hung, reason, culprit: lastCallFd === null ? null : takeLastCall(lastCallFd) });
     });
   }
 
@@ -54,5 +54,40 @@ export class SamplerChild {
       await within(FINISH_WAIT_MS, this.helper.ended);
     }
     await this.helper.kill();
+  }
+}
+
+/** A second process, which never touches the driver. It reads the host for as long as the first one cannot. */
+export class HostFallbackSampler {
+  private child: SamplerChild | null = null;
+  private leaving: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly onSubsample: (subsample: Subsample) => void) {}
+
+  get isOn(): boolean {
+    return this.child !== null;
+  }
+
+  start({ settings, limits }: Pick<ChildOptions, 'settings' | 'limits'>): void {
+    if (this.child !== null) return;
+    const child: SamplerChild = new SamplerChild({
+      settings: { ...settings, quarantined: ['driver'] },
+      limits,
+      onMessage: (message) => {
+        if (this.child === child && message.type === 'subsample') this.onSubsample(message);
+      },
+      onFailure: () => {
+        if (this.child === child) this.child = null;
+      },
+    });
+    this.child = child;
+  }
+
+  /** Nothing is delivered after this call. It resolves once the process has gone. */
+  stop(): Promise<unknown> {
+    const { child } = this;
+    this.child = null;
+    if (child !== null) this.leaving = Promise.all([this.leaving, child.close()]);
+    return this.leaving;
   }
 }

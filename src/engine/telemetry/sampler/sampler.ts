@@ -9,14 +9,11 @@ import {
 import { formatDuration } from '../../util/format.js';
 import { RequestChannel } from '../../util/request-channel.js';
 import type { GpuInventory } from '../gpu/source.js';
-import { DriverStart } from './driver-start.js';
 import { GpuQuarantine } from './gpu-quarantine.js';
-import { HostFallbackSampler } from './host-fallback.js';
 import type { ChildMessage, Subsample } from './messages.js';
-import { type ReadingOptions, Readings } from './readings.js';
-import { type ChildOptions, SamplerChild, type SamplerFailure } from './sampler-process.js';
-import { TIMEOUTS } from './timeouts.js';
-import type { TreePeak } from './worker-use.js';
+import { type ReadingOptions, Readings, type TreePeak } from './readings.js';
+import { type ChildOptions, HostFallbackSampler, SamplerChild, type SamplerFailure } from './sampler-process.js';
+import { DriverStartTimeout, TIMEOUTS } from './timeouts.js';
 
 export type { GpuInventory, TreePeak };
 
@@ -42,9 +39,9 @@ export class ResourceSampler {
   onOutage: (reason: string) => void = () => {};
   private readonly timeouts: typeof TIMEOUTS;
   private readonly readings: Readings;
-  private readonly suspects: GpuQuarantine;
-  private readonly driverStart: DriverStart;
-  private readonly cover = new HostFallbackSampler((subsample) => this.record(subsample));
+  private readonly quarantine: GpuQuarantine;
+  private readonly driverStart: DriverStartTimeout;
+  private readonly hostFallback = new HostFallbackSampler((subsample) => this.record(subsample));
   private readonly settled: Promise<void>;
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly probes = new RequestChannel<GpuSample[]>();
@@ -60,8 +57,8 @@ export class ResourceSampler {
   constructor(private readonly options: SamplerOptions) {
     this.timeouts = { ...TIMEOUTS, ...options.timeouts };
     this.readings = new Readings(options);
-    this.suspects = new GpuQuarantine(this.timeouts);
-    this.driverStart = new DriverStart(this.timeouts);
+    this.quarantine = new GpuQuarantine(this.timeouts);
+    this.driverStart = new DriverStartTimeout(this.timeouts);
     this.settled = new Promise((resolve) => {
       this.settle = resolve;
     });
@@ -69,7 +66,7 @@ export class ResourceSampler {
     const stopWaiting = (afterMs: number): void => {
       if (this.state.state === 'loading') {
         this.fail(`the GPU driver did not answer within ${formatDuration(afterMs)}`);
-        this.cover.start(this.childOptions());
+        this.hostFallback.start(this.childOptions());
       }
       this.settle();
     };
@@ -117,7 +114,7 @@ export class ResourceSampler {
   close(): Promise<void> {
     for (const timer of this.timers) clearTimeout(timer);
     this.closing ??= Promise.resolve().then(async () => {
-      await Promise.all([this.child.close(), this.cover.stop()]);
+      await Promise.all([this.child.close(), this.hostFallback.stop()]);
       this.settle();
     });
     return this.closing;
@@ -134,7 +131,7 @@ export class ResourceSampler {
 
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
-    const known = { onlyNvidia: this.listing?.kind === 'nvidia', setAside: this.suspects.setAside };
+    const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: this.quarantine.quarantined };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, withTrees, ...known },
       limits: { ...this.timeouts, driverMs: () => this.driverStart.limitMs },
@@ -148,11 +145,11 @@ export class ResourceSampler {
     // On a machine without GPUs, that stays the thing to say about them.
     if (this.listing?.kind !== 'unavailable') this.fail(reason);
     // The next child may well hang too.
-    if (hung && culprit !== null) this.cover.start(this.childOptions());
+    if (hung && culprit !== null) this.hostFallback.start(this.childOptions());
     if (culprit === 'driver') this.driverStart.failed();
     const { firstBackoffMs, maxBackoffMs } = this.timeouts;
     if (culprit !== null) {
-      this.suspects.blame(culprit, this.child.helper.gone);
+      this.quarantine.add(culprit, this.child.helper.gone);
       this.restartIn(firstBackoffMs);
       return;
     }
@@ -183,10 +180,10 @@ export class ResourceSampler {
     this.childSubsamples++;
     if (isOpen) this.state = { state: 'ok' };
     // Without the driver, this child is only waiting to try it, and may hang when it does.
-    if (isOpen || this.listing?.kind === 'unavailable') void this.cover.stop();
-    if (!this.cover.isOn || subsample.probe !== undefined) this.record(subsample);
+    if (isOpen || this.listing?.kind === 'unavailable') void this.hostFallback.stop();
+    if (!this.hostFallback.isOn || subsample.probe !== undefined) this.record(subsample);
     if (isOpen) this.settle();
-    const part = this.suspects.release(isOpen);
+    const part = this.quarantine.release(isOpen);
     if (part !== null) this.child.helper.send({ type: 'retry', part });
   }
 
@@ -201,12 +198,12 @@ export class ResourceSampler {
     if (inventory.kind !== 'unavailable') {
       if (this.state.state === 'unavailable') this.onOutage(this.state.reason);
       this.listing = inventory;
-      this.readings.setCards(inventory.cards, inventory.kind === 'simulated');
+      this.readings.setDevices(inventory.cards, inventory.kind === 'simulated');
       return;
     }
     this.listing ??= inventory;
     // A machine that never had GPUs is not asked again; one that has lost them is.
-    if (this.listing.kind !== 'unavailable') this.suspects.blame('driver');
+    if (this.listing.kind !== 'unavailable') this.quarantine.add('driver');
     this.fail(inventory.reason);
     this.settle();
   }

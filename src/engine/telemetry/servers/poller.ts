@@ -81,12 +81,12 @@ export class ServerPoller {
   }
 
   private async get(path: string): Promise<Page> {
-    if (this.closed) throw new Error('The watcher is closed.');
+    if (this.closed) throw new Error('The poller is closed.');
     const request = new AbortController();
     this.request = request;
     // Some versions of trtllm-serve answer only once they are idle, and would keep a handler for each abandoned request.
-    const patient = this.options.own && path === COMMON_PATH;
-    const limit = patient ? undefined : setTimeout(() => request.abort(), REQUEST_LIMIT_MS).unref();
+    const waitsForever = this.options.own && path === COMMON_PATH;
+    const limit = waitsForever ? undefined : setTimeout(() => request.abort(), REQUEST_LIMIT_MS).unref();
     try {
       return await this.options.get(path, request.signal);
     } finally {

@@ -2,10 +2,10 @@ import type { ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ClientMeter } from '../../../../src/engine/session/client-meter.js';
-import * as cores from '../../../../src/engine/targets/http/idle-cores.js';
 import { READER_LOOPS } from '../../../../src/engine/targets/http/loop-gauge.js';
 import { forcedThreads } from '../../../../src/engine/targets/http/reader-pool.js';
-import { isCrowded, mainReads } from '../../../../src/engine/targets/http/reader-scaling.js';
+import * as cores from '../../../../src/engine/targets/http/reader-scaling.js';
+import { isOverloaded, mainReads } from '../../../../src/engine/targets/http/reader-scaling.js';
 import { ABORTED } from '../../../../src/engine/targets/target.js';
 import { nowMs } from '../../../../src/engine/util/clock.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../../../support/servers.js';
@@ -132,7 +132,7 @@ test.each([
   [0.3, [0.9, 0.7], true, true],
   [0.9, [0.9, 0.7], true, false],
 ])('with the main thread at %d and the others at %j, crowded is %s and main reads is %s', (main, threads, ...both) => {
-  expect([isCrowded({ main, threads }), mainReads({ main, threads })]).toEqual(both);
+  expect([isOverloaded({ main, threads }), mainReads({ main, threads })]).toEqual(both);
 });
 
 test('the meter reports the busiest thread', async () => {

@@ -8,7 +8,7 @@ async function withBacklog(count: number) {
   const box = new Box();
   const receiver = new Receiver({ sender: null, path: join(box.dir, 'it') });
   await receiver.bind();
-  return { receiver, sender: startSender(box, `ipc://${receiver.inlet.path}`, count) };
+  return { receiver, sender: startSender(box, `ipc://${receiver.spec.path}`, count) };
 }
 
 test('a sender that exits before anything is read loses nothing', async () => {

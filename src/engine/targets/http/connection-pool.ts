@@ -8,14 +8,14 @@ const IDLE_MS = 3000;
 const SWEEP_MS = 1000;
 
 /** A thread's idle connections by origin, the oldest first. A request never waits for one. */
-export class Connections {
+export class ConnectionPool {
   private readonly idle = new Map<string, Connection[]>();
   private sweeper: NodeJS.Timeout | undefined;
 
   /** `short` is called when there is no descriptor, which other threads may be holding for idle connections. */
   constructor(
     private readonly descriptors: Descriptors,
-    private readonly short: () => void,
+    private readonly onShortage: () => void,
   ) {}
 
   /** `null` if another connection would leave the engine no file descriptors. */
@@ -28,11 +28,11 @@ export class Connections {
     if (this.descriptors.take()) return new Connection(route);
     const other = [...this.idle.values()].find(({ length }) => length > 0)?.pop();
     if (other) return this.renew(other, route);
-    this.short();
+    this.onShortage();
     return null;
   }
 
-  giveBack(connection: Connection): void {
+  release(connection: Connection): void {
     const idle = this.idle.get(connection.origin);
     if (idle) idle.push(connection);
     else this.idle.set(connection.origin, [connection]);
