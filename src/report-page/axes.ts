@@ -44,7 +44,7 @@ export function axisOf({ unit, log, label }: Axis, side: 'x' | 'y'): uPlot.Axis 
     gap: 6,
     grid: { show: side === 'y', stroke: paint('grid'), width: 1 },
     ticks: { show: side === 'x', stroke: paint('grid'), width: 1, size: 4 },
-    // A tick that rounding gives its neighbour's name goes without one.
+    // A tick gets no label if rounding makes it the same as its neighbour's.
     values: (_, ticks) =>
       ticks.map((tick) => format(tick, unit)).map((name, index, names) => (name === names[index - 1] ? '' : name)),
     ...(label && { label, labelFont: FONT, labelSize: 18 }),

@@ -4,9 +4,9 @@ import { axisOf, scaleOf } from './axes.js';
 import { mount, type Slot } from './frame.js';
 import { onCanvas, paint } from './paint.js';
 
-const REACH = 24;
+const HOVER_RADIUS = 24;
 
-/** Past its knee the curve can turn back, which a series of uPlot's cannot, so it is drawn on uPlot's axes. */
+/** The curve can turn back past its knee. A uPlot series cannot, so the curve is drawn by hand on uPlot's axes. */
 export function drawCurve({ x, y, series }: CurveChart, slot: Slot): uPlot {
   const all = series.flatMap(({ points }) => points);
   const [lowest, highest] = [Math.min(...all.map((point) => point.y)), Math.max(...all.map((point) => point.y))];
@@ -39,7 +39,11 @@ export function drawCurve({ x, y, series }: CurveChart, slot: Slot): uPlot {
       Object.assign(ctx, { fillStyle: paint('text'), textAlign: 'right' });
       for (const point of series[0]?.points ?? []) {
         const [left, top] = at(plot, point);
-        if (named.some(([otherLeft, otherTop]) => Math.abs(left - otherLeft) < REACH && Math.abs(top - otherTop) < 12))
+        if (
+          named.some(
+            ([otherLeft, otherTop]) => Math.abs(left - otherLeft) < HOVER_RADIUS && Math.abs(top - otherTop) < 12,
+          )
+        )
           continue;
         named.push([left, top]);
         ctx.fillText(point.label, left - 4, top - 10);
@@ -58,11 +62,11 @@ export function drawCurve({ x, y, series }: CurveChart, slot: Slot): uPlot {
     height: 280,
     keys: series,
     draw,
-    about: (plot, left, top) => {
+    tooltip: (plot, left, top) => {
       const distance = (point: { x: number; y: number }): number =>
         Math.hypot(at(plot, point)[0] - left, at(plot, point)[1] - top);
       const [nearest] = all.toSorted((a, b) => distance(a) - distance(b));
-      return nearest && distance(nearest) < REACH ? nearest.about : null;
+      return nearest && distance(nearest) < HOVER_RADIUS ? nearest.tooltip : null;
     },
   });
 }

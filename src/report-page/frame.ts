@@ -3,10 +3,10 @@ import type { Key, Overlay } from '../engine/report/html/chart.js';
 import { drawOverlay, labelRoom } from './overlay.js';
 import { paint } from './paint.js';
 
-/** Where a chart goes. The charts of a stack share their events, their pointer and their zoom. */
+/** A slot is where a chart goes. The charts of a stack share their events, pointer and zoom. */
 export interface Slot {
   figure: HTMLElement;
-  stack: { overlay: Overlay; mates: uPlot[] } | null;
+  stack: { overlay: Overlay; plots: uPlot[] } | null;
 }
 
 export interface Drawing {
@@ -18,27 +18,26 @@ export interface Drawing {
   overlay?: Overlay | undefined;
   /** Draws what uPlot has no series for. */
   draw?: (plot: uPlot) => void;
-  /** The words for what is under the pointer. */
-  about: (plot: uPlot, left: number, top: number) => string | null;
+  tooltip: (plot: uPlot, left: number, top: number) => string | null;
 }
 
 /** Puts a chart into its figure, with its legend, its overlay and its tooltip. */
-export function mount({ figure, stack }: Slot, { options, data, height, keys, draw, about, ...own }: Drawing): uPlot {
+export function mount({ figure, stack }: Slot, { options, data, height, keys, draw, tooltip, ...own }: Drawing): uPlot {
   const overlay = stack?.overlay ?? own.overlay ?? { rules: [], bands: [] };
-  const named = stack === null || stack.mates.length === 0;
+  const named = stack === null || stack.plots.length === 0;
   const top = 8 + (named ? labelRoom(overlay) : 0);
   const { x } = options.scales ?? {};
   const whole = x?.range as [number, number];
   const tip = Object.assign(document.createElement('div'), { className: 'tip', hidden: true });
   const showTip = (plot: uPlot): void => {
     const { left = -1, top = -1 } = plot.cursor;
-    tip.textContent = left >= 0 && plot.over.matches(':hover') ? about(plot, left, top) : null;
+    tip.textContent = left >= 0 && plot.over.matches(':hover') ? tooltip(plot, left, top) : null;
     tip.hidden = tip.textContent === '';
     const aside = left > plot.over.clientWidth / 2 ? -tip.offsetWidth - 12 : 12;
     tip.style.transform = `translate(${left + aside}px, ${top - tip.offsetHeight / 2}px)`;
   };
   const zoom = ([min, max]: [number, number]): void => {
-    for (const mate of stack?.mates ?? []) mate.setScale('x', { min, max });
+    for (const plot of stack?.plots ?? []) plot.setScale('x', { min, max });
   };
   const zoomToSelection = (plot: uPlot): void => {
     const { left, width } = plot.select;

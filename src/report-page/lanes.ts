@@ -11,12 +11,12 @@ export function drawLanes({ x, keys, lanes }: LanesChart, slot: Slot): uPlot {
     Math.min(640 / lanes.length, 18 + 12 * Math.max(...lanes.map(({ rows }) => rows)), 96),
   );
   const bars = lanes.flatMap(({ rows, bars }, lane) =>
-    bars.map(([from, to, row, key, label, about]) => ({
+    bars.map(([from, to, row, key, label, tooltip]) => ({
       from,
       to,
       key,
       label,
-      about,
+      tooltip,
       top: lane + 0.1 + (0.8 * row) / rows,
       depth: 0.8 / rows,
     })),
@@ -62,10 +62,10 @@ export function drawLanes({ x, keys, lanes }: LanesChart, slot: Slot): uPlot {
     height: 24 + laneHeight * lanes.length,
     keys: keys.filter((_, index) => bars.some(({ key }) => key === index)),
     draw,
-    about: (plot, left, top) =>
+    tooltip: (plot, left, top) =>
       bars.findLast((bar) => {
         const [barLeft, barTop, length, depth] = boxOf(plot, bar);
         return left >= barLeft - 1 && left <= barLeft + length + 1 && top >= barTop && top <= barTop + depth;
-      })?.about ?? null,
+      })?.tooltip ?? null,
   });
 }

@@ -10,23 +10,23 @@ let plots: uPlot[] = [];
 let drawnWidth = 0;
 let unfolded: HTMLDetailsElement[] = [];
 
-/** A canvas follows neither the width nor the colours of the page, so a change of either draws everything anew. */
+/** A canvas does not follow the page's width or colours, so a change of either redraws every chart. */
 function drawAll(): void {
   for (const plot of plots) plot.destroy();
   drawnWidth = root.clientWidth;
-  const stackMates: uPlot[] = [];
+  const stackedPlots: uPlot[] = [];
   plots = [...document.querySelectorAll('figure')].map((figure) => {
     const chart: Chart = JSON.parse(figure.dataset.chart ?? '');
     const shared = figure.parentElement?.dataset.overlay;
     const overlay: Overlay | null = shared === undefined ? null : JSON.parse(shared);
-    const slot: Slot = { figure, stack: overlay && { overlay, mates: stackMates } };
+    const slot: Slot = { figure, stack: overlay && { overlay, plots: stackedPlots } };
     const plot =
       chart.kind === 'series'
         ? drawSeries(chart, slot)
         : chart.kind === 'curve'
           ? drawCurve(chart, slot)
           : drawLanes(chart, slot);
-    if (overlay !== null) stackMates.push(plot);
+    if (overlay !== null) stackedPlots.push(plot);
     return plot;
   });
 }

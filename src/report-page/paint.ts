@@ -2,7 +2,7 @@ import type { Colour } from '../engine/report/html/chart.js';
 
 export const FONT = '11px system-ui, sans-serif';
 
-/** A colour of the present theme. */
+/** Returns a colour of the current theme. */
 export function paint(colour: Colour | 'grid' | 'card' | 'text', opacity = 1): string {
   const read = (name: string): string =>
     getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

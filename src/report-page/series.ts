@@ -32,7 +32,7 @@ export function drawSeries({ x, y, xs, series, legend, overlay, limit }: SeriesC
         ctx.fillStyle = paint(limit.colour);
         ctx.fillText(limit.label, 4, top - 8);
       }),
-    about: (plot, left) => {
+    tooltip: (plot, left) => {
       const index = binned ? xs.findLastIndex((edge) => edge <= plot.posToVal(left, 'x')) : plot.posToIdx(left);
       const place = binned
         ? `${format(xs[index], x.unit)} to ${format(xs[index + 1], x.unit)}`
@@ -46,7 +46,7 @@ export function drawSeries({ x, y, xs, series, legend, overlay, limit }: SeriesC
 }
 
 function styleOf({ colour, shape, values }: Series): uPlot.Series {
-  // A value with no neighbour has no line to show it.
+  // A value without neighbours is drawn as a point, because no line reaches it.
   const alone = values.flatMap((value, index) =>
     value !== null && (values[index - 1] ?? values[index + 1] ?? null) === null ? index : [],
   );

@@ -1,7 +1,7 @@
 import type { SessionHandle } from '../engine/protocol/control.js';
 import type { Snapshot } from '../engine/protocol/snapshot.js';
 import { dispatch } from './keys/dispatch.js';
-import { composeFrame, extentOf } from './screens/frame.js';
+import { composeFrame, layoutOf } from './screens/frame.js';
 import { Store } from './state/store.js';
 import type { DashboardOptions } from './state/view.js';
 import { callsForBell } from './terminal/alarm.js';
@@ -47,16 +47,16 @@ export function openDashboard(session: SessionHandle, options: DashboardOptions)
     const draw = (): void => {
       drawTimer = undefined;
       listen();
-      if (terminal.ready) canvas.draw(composeFrame(store.view(terminal.size()), terminal.look));
+      if (terminal.ready) canvas.draw(composeFrame(store.view(terminal.size()), terminal.theme));
     };
     const listen = (): void => {
       const { snapshot } = store.view(terminal.size());
-      if (callsForBell(seen, snapshot)) terminal.ring();
+      if (callsForBell(seen, snapshot)) terminal.bell();
       seen = snapshot;
     };
     const press = (key: string): void => {
       const view = store.view(terminal.size());
-      store.apply(dispatch(view, key, extentOf(view)));
+      store.apply(dispatch(view, key, layoutOf(view)));
     };
     const paste = (keys: string[]): void => {
       const prompting = (): boolean => store.view(terminal.size()).ui.log.prompt !== null;
@@ -74,7 +74,7 @@ export function openDashboard(session: SessionHandle, options: DashboardOptions)
       onLost() {
         if (closed || lastWaitTimer !== undefined) return;
         lastWaitTimer = setTimeout(leave, options.quitCancels ? LAST_WAIT_MS : 0, 'detached');
-        if (options.quitCancels) store.apply({ order: { verb: 'cancel' } });
+        if (options.quitCancels) store.apply({ control: { verb: 'cancel' } });
       },
     });
     const canvas = new Canvas(terminal);

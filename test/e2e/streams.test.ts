@@ -29,7 +29,7 @@ test('a server that ignores max_tokens or ignore_eos gets a warning that lengths
   );
   expect(session.report().warnings).toContainEqual({
     code: 'output_length_differs',
-    message: expect.stringContaining('2 shorter and 1 longer, of 4. Sample 3 had 20 tokens, not 8.'),
+    message: expect.stringContaining('2 shorter and 1 longer replies out of 4. Request 3 got 20 tokens, not 8.'),
   });
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
 import { PANES } from '../../src/ui/panes/all.js';
-import { extentOf, sizeOf } from '../../src/ui/screens/layout.js';
+import { layoutOf, sizeOf } from '../../src/ui/screens/layout.js';
 import { initialUi, isLoaded, type View } from '../../src/ui/state/view.js';
 import { paint } from '../../src/ui/widgets/line.js';
 import { rule } from '../../src/ui/widgets/rule.js';
@@ -65,7 +65,7 @@ test('a cut list of GPUs is still marked as simulated, and a list of samples or 
   const gpus = sized(30, 7, { gpus: simulated(16) }, { options, ui: initialUi(options) });
   expect(screenOf(gpus)).toMatch(/GPUs ━+ 7 more {2}simulated/);
   expect(screenOf(sized(30, 24), '1')).toMatch(/Queue ━+ 1–\d+ of 47/);
-  expect(screenOf(sized(30, 24), '1 right enter')).toMatch(/Sample 2 ━+ (\d+ more|\+\d+) +failed/);
+  expect(screenOf(sized(30, 24), '1 right enter')).toMatch(/Request 2 ━+ (\d+ more|\+\d+) +failed/);
 });
 
 test('ASCII names the arrow keys', () => {
@@ -91,16 +91,16 @@ test("the charts of slow jobs have the queue's unit, a steady pace and the lates
     ...{ ...history.answer, span_s: 120, step_s: 1, output_tokens_per_s: [] },
     ...{ samples_per_s: ends.map(Number), latency_ms: ends.map((ended) => (ended ? 18_000 : null)) },
   };
-  expect(screenOf(sized(80, 24, JOBS))).toContain('10.0 samples/min');
+  expect(screenOf(sized(80, 24, JOBS))).toContain('10.0 jobs/min');
   expect(rowsOf({ ...view, answers: { history: { ...history, answer } } }).join()).toMatch(
-    /Throughput +10.0 samples\/min over 36 s.*Duration +18.0 s/,
+    /Throughput +10.0 jobs\/min over 36 s.*Duration +18.0 s/,
   );
 });
 
 test.each(['1', '1 right'])('with jobs at 80×24, %s leaves room for the workers and the log', (keys) => {
   const { view } = press(keys, sized(80, 24, JOBS));
   const [queue, gpus, workers, log] = (['queue', 'gpus', 'workers', 'log'] as const).map((name) =>
-    sizeOf(extentOf(view), name),
+    sizeOf(layoutOf(view), name),
   );
   expect([gpus?.rows, workers?.rows]).toEqual([1, 3]);
   expect(log?.rows).toBeGreaterThanOrEqual(3);
@@ -126,6 +126,6 @@ test.each([30, 80])('at %d columns the footer names a worker that is out of sigh
 test('an interrupted session has its pace, and says what each count and column is', () => {
   const options = { ...sampleView().options, browse: true };
   const view = sized(80, 24, { ...JOBS, state: 'interrupted' }, { options, ui: initialUi(options) });
-  expect(screenOf(view)).toMatch(/61\/200 ended +24 failed +4 cancelled.*10.0 samples\/min.*took +input\n/s);
+  expect(screenOf(view)).toMatch(/61\/200 ended +24 failed +4 cancelled.*10.0 jobs\/min.*took +input\n/s);
   expect(screenOf(view, '1 z j G')).toMatch(/took +(input or )?error\n/);
 });

@@ -1,7 +1,7 @@
 // The dashboard without a terminal or a clock: keys go in, and an engine that answers at once stands behind it.
 import type { Control } from '../../src/engine/protocol/control.js';
 import { dispatch } from '../../src/ui/keys/dispatch.js';
-import { composeFrame, extentOf } from '../../src/ui/screens/frame.js';
+import { composeFrame, layoutOf } from '../../src/ui/screens/frame.js';
 import { needsOf } from '../../src/ui/screens/layout.js';
 import { isLoaded, type View } from '../../src/ui/state/view.js';
 import { answerTo } from './sample-answers.js';
@@ -31,9 +31,9 @@ export function press(
   const effects: (Control | string)[] = [];
   let view = answered(start, text);
   for (const key of keys.split(' ').filter(Boolean)) {
-    const { ui, order, load, refusal, detach } = dispatch(view, key, extentOf(view));
+    const { ui, control, load, refusal, detach } = dispatch(view, key, layoutOf(view));
     view = answered({ ...view, ui: { ...view.ui, ...ui }, wantedLoad: load ?? view.wantedLoad }, text);
-    effects.push(...[order, refusal, detach && 'detach'].filter((effect) => effect !== undefined));
+    effects.push(...[control, refusal, detach && 'detach'].filter((effect) => effect !== undefined));
   }
   return { effects, view };
 }

@@ -17,7 +17,7 @@ test('80×24', () => {
     TTFT       41.2 ms   112 ms ▂▂▅▂▂▂▂▂▂▂▂▂▂▅▂▂▂▂  #5331   w0   2.41 s   241 chunks
     TPOT       8.91 ms  12.4 ms ▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅  #5332   w1   1.21 s   241 chunks
     latency     1.18 s   2.41 s ▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅  #5333   w0   803 ms   241 chunks
-    39.8 samples/s  5,094 tok/s ▄▄▄▅▅▅▅▄▄▄▅▅▅▅▄▄▄▅  #5334   w1   603 ms   241 chunks
+    39.8 req/s  5,094 tok/s     ▄▄▄▅▅▅▅▄▄▄▅▅▅▅▄▄▄▅  #5334   w1   603 ms   241 chunks
     ─ 2 GPUs ───────────────────────────────────────────────────────────────────────
       0 H100 80GB   ██████▌░╎  71% ▲ 99%  █████▌░╎░ 48.6 ▲68.5 /79.6 GiB  412 W 64°C
       1 H100 80GB   ██████▌░╎  71% ▲ 99%  █████▌░╎░ 48.6 ▲68.5 /79.6 GiB  412 W 64°C
@@ -136,7 +136,7 @@ test.each<[Partial<Snapshot>, RegExp]>([
   [{ warmup: { issued: 12, planned: 50 } }, /WARM-UP.*\n.*warm-up +12\/50 sent/],
   [
     { target: 'command', elapsed_s: 535_900 },
-    /36.0 samples\/h .*duration p50 1.18 s.*#5362 +w0 +2.41 s +Tell me.*> w0 .*sample 5331/s,
+    /36.0 jobs\/h .*duration p50 1.18 s.*#5362 +w0 +2.41 s +Tell me.*> w0 .*job 5331/s,
   ],
 ])('says what state things are in: %#', (changes, expected) => {
   expect(screenOf(sized(80, 24, changes))).toMatch(expected);

@@ -22,14 +22,14 @@ test('finds the same keys however the reads are cut, and none in a paste or an u
     const keys = [];
     for (let at = 0; at < input.length; at += step) keys.push(...decoder.push(input.slice(at, at + step)));
     expect(keys).toEqual(expected);
-    expect(decoder.patienceMs).toBeNull();
+    expect(decoder.flushDelayMs).toBeNull();
   }
 });
 
 test('a lone escape is the Esc key once nothing follows', () => {
   const decoder = new KeyDecoder();
   expect(decoder.push('\x1b')).toEqual([]);
-  expect(decoder.patienceMs).not.toBeNull();
+  expect(decoder.flushDelayMs).not.toBeNull();
   expect(decoder.flush()).toEqual(['escape']);
 });
 

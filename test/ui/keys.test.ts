@@ -28,9 +28,9 @@ test.each<[string, (Control | string)[]]>([
   ['1 j j c n c y', [{ verb: 'cancel-sample', sample: 5363 }]],
   ['1 left j c y', [{ verb: 'cancel-sample', sample: 5409 }]],
   ['1 right j enter right a', [{ verb: 'retry-sample', sample: 1 }]],
-  ['1 right j c', ['Sample 2 has ended already.']],
-  ['1 j a', [expect.stringContaining('Only a failed or cancelled sample')]],
-  ['1 c 1 j 3 c', times(2, () => expect.stringContaining('No sample is selected'))],
+  ['1 right j c', ['Request 2 has already ended.']],
+  ['1 j a', [expect.stringContaining('Only a failed or cancelled request')]],
+  ['1 c 1 j 3 c', times(2, () => expect.stringContaining('No request is selected'))],
   ['4 ] p', [{ verb: 'pause', worker: 'w1' }]],
   ['/ p X q y ctrl-c p', [{ verb: 'pause', worker: 'w0' }]],
 ])('%s', (keys, effects) => {
@@ -66,11 +66,11 @@ test('the orders mean the same in every pane, and in its details', () => {
 
 test('the selection stays on its sample while the list moves, and after the sample has left it', () => {
   const chosen = press('1 j j j j').view;
-  expect(screenOf(later(chosen, 2))).toMatch(/#5364 .*\n> #5365 /);
+  expect(screenOf(later(chosen, 2))).toMatch(/#5364 .*\n> +#5365 /);
   expect(press('c y', later(chosen, 2)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
   const gone = later(chosen, 500);
-  expect(screenOf(gone)).toMatch(/#5365 has moved on.*> #5365 +w1 +1.18 s +128 +done/s);
-  expect(press('c y', gone).effects).toEqual(['Sample 5365 has ended already.']);
+  expect(screenOf(gone)).toMatch(/#5365 has moved on.*> +#5365 +w1 +1.18 s +128 +done/s);
+  expect(press('c y', gone).effects).toEqual(['Request 5365 has already ended.']);
   // The answer is to the question that was asked.
   expect(press('y', later(press('c', chosen).view, 500)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
 });
@@ -89,7 +89,7 @@ test('going through the ended samples skips and repeats none, however fast more 
 test("Enter shows a sample's error, timeline, input and all of its output", () => {
   const view = press('1 right enter').view;
   expect(screenOf(view)).toMatch(
-    /Sample 2 .*failed.*http_500: Tell me.*first chunk 41.0 ms.*streaming +1.14 s.*Input +64 tokens\nuser: Tell/s,
+    /Request 2 .*failed.*http_500: Tell me.*first chunk 41.0 ms.*streaming +1.14 s.*Input +64 tokens\nuser: Tell/s,
   );
   expect(screenOf(view, 'G')).toContain('line 39');
   expect(screenOf(view, 'escape')).toMatch(/1 Queue.*> +#2 +failed/s);

@@ -34,10 +34,10 @@ test.each([
 
 test.each<[Partial<Snapshot>, string, string, string]>([
   [SEARCH, '+', '--find-max chooses', '+/- load'],
-  [{ level: null, step: null }, '-', 'times of their own', '+/- load'],
+  [{ level: null, step: null }, '-', 'no rate or concurrency', '+/- load'],
   [{ step: null }, '>', 'Only a --sweep', '> skip'],
   [{ warmup: { issued: 1, planned: 9 } }, '>', 'warm-up', '> skip'],
-  [{ state: 'draining' }, '+', 'no more samples', '+/- load'],
+  [{ state: 'draining' }, '+', 'no more requests', '+/- load'],
   [{ state: 'interrupted' }, '+', 'has ended', '+/- load'],
 ])('a key that cannot act says why and is not offered: %j %s', (changes, key, reason, hint) => {
   expect(press(key, sweep(changes)).effects).toEqual([expect.stringContaining(reason)]);
@@ -53,7 +53,7 @@ test('the ladder has a lowest rung', () => {
 test('a skip asks, and its answer does not hit the next step', () => {
   expect(press('> n > y', sweep()).effects).toEqual([{ verb: 'skip' }]);
   const next = { ...sweep({ step: { number: 6, of: 6, searching: false } }), ui: press('>', sweep()).view.ui };
-  expect(press('y', next).effects).toEqual([expect.stringContaining('That step has ended')]);
+  expect(press('y', next).effects).toEqual([expect.stringContaining('That step has already ended')]);
 });
 
 test.each([30, 40, 80, 132, 200])('at %d columns the header has the step and the SLO', (columns) => {

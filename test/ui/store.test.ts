@@ -5,7 +5,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import type { SessionHandle } from '../../src/engine/protocol/control.js';
 import type { Inspect, Query } from '../../src/engine/protocol/inspect.js';
 import { dispatch } from '../../src/ui/keys/dispatch.js';
-import { extentOf } from '../../src/ui/screens/frame.js';
+import { layoutOf } from '../../src/ui/screens/frame.js';
 import { Store } from '../../src/ui/state/store.js';
 import { rowsOf } from './driver.js';
 import { inspectOf } from './sample-answers.js';
@@ -31,7 +31,7 @@ function watch(changes: Partial<SessionHandle>, browse = false) {
   onTestFinished(() => store.close());
   const view = () => store.view({ columns: 80, rows: 24 });
   view();
-  const key = (name: string) => store.apply(dispatch(view(), name, extentOf(view())));
+  const key = (name: string) => store.apply(dispatch(view(), name, layoutOf(view())));
   return { store, view, key, asked, onLeave, screen: () => rowsOf(view()).join('\n') };
 }
 
@@ -42,7 +42,7 @@ test('a frozen engine is asked once, and its silence is shown until it answers',
   });
   const snapshot = vi.fn(() => frozen.then(() => sampleSnapshot({ workers: [] })));
   const { store, view } = watch({ snapshot });
-  store.apply({ order: { verb: 'pause' } });
+  store.apply({ control: { verb: 'pause' } });
   await vi.advanceTimersByTimeAsync(5000);
   expect(snapshot).toHaveBeenCalledTimes(1);
   expect(view().silence).toEqual({ seconds: 5, cause: null });
@@ -62,9 +62,9 @@ test('a slow order blocks no other, and shows again once the other has had its s
   const { store, view } = watch({
     control: ({ verb }) => (verb === 'stop' ? new Promise(() => {}) : Promise.reject(new Error('w1 is remote.'))),
   });
-  store.apply({ order: { verb: 'stop', worker: 'w0' } });
+  store.apply({ control: { verb: 'stop', worker: 'w0' } });
   expect(view().notice?.text).toBe('stopping w0…');
-  store.apply({ order: { verb: 'kill', worker: 'w1' } });
+  store.apply({ control: { verb: 'kill', worker: 'w1' } });
   await vi.advanceTimersByTimeAsync(0);
   expect(view().notice).toEqual({ tone: 'failed', text: 'w1 is remote.' });
   await vi.advanceTimersByTimeAsync(20_000);
@@ -103,7 +103,7 @@ test('a watcher leaves when the engine dies, and one who browses is told and sta
   await vi.advanceTimersByTimeAsync(5000);
   expect(watcher.onLeave).toHaveBeenCalledWith('ended');
   expect(browser.onLeave).not.toHaveBeenCalled();
-  expect(browser.screen()).toMatch(/INTERRUPTED.*40.0 samples\/s.*interrupted The engine died/s);
+  expect(browser.screen()).toMatch(/INTERRUPTED.*40.0 req\/s.*interrupted The engine died/s);
 });
 
 test("an ended session shows its report's figures, takes no order, and is left as ended", async () => {
@@ -116,9 +116,7 @@ test("an ended session shows its report's figures, takes no order, and is left a
   writeFileSync(join(folder, 'result_summary.json'), JSON.stringify(report));
   const snapshot = async () => sampleSnapshot({ state: 'completed', workers: [] });
   const { key, screen, asked, onLeave } = watch({ folder, snapshot }, true);
-  await vi.waitFor(() =>
-    expect(screen()).toMatch(/01:01.*TTFT +77.7 ms.*12.3 samples\/s +456 tok\/s.*mean load.* 55%/s),
-  );
+  await vi.waitFor(() => expect(screen()).toMatch(/01:01.*TTFT +77.7 ms.*12.3 req\/s +456 tok\/s.*mean load.* 55%/s));
   key('X');
   expect(screen()).toContain('This session has ended.');
   key('5');
@@ -157,7 +155,10 @@ test.each(['>y', '+'])('%s is dropped if its step has ended since the last snaps
   number = 2;
   for (const name of keys) key(name);
   await vi.advanceTimersByTimeAsync(1000);
-  expect([control.mock.calls, view().notice?.text]).toEqual([[], expect.stringContaining('That step has ended')]);
+  expect([control.mock.calls, view().notice?.text]).toEqual([
+    [],
+    expect.stringContaining('That step has already ended'),
+  ]);
   for (const name of keys) key(name);
   await vi.advanceTimersByTimeAsync(1000);
   expect(control).toHaveBeenCalledOnce();

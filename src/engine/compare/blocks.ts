@@ -1,12 +1,12 @@
 /** A run is summed into this many cells, which are then joined into blocks. */
 export const CELLS = 480;
-/** With so few, an interval is wide enough even for swings as long as the run. */
-const FEWEST_BLOCKS = 4;
-/** More would narrow an interval little, and would miss a slow, faint correlation. */
-const MOST_BLOCKS = 20;
+/** This few blocks give an interval that is wide enough even for swings as long as the run. */
+const MIN_BLOCKS = 4;
+/** More blocks would narrow an interval little, and would miss a slow, faint correlation. */
+const MAX_BLOCKS = 20;
 /** A block is at least this many correlation times long. */
 const BLOCK_TIMES = 2;
-const MOST_HIDDEN = 0.75;
+const MAX_HIDDEN_SHARE = 0.75;
 
 export interface StandardError {
   size: number;
@@ -14,29 +14,29 @@ export interface StandardError {
 }
 
 /**
- * The standard error of the mean of cells that follow each other in time, by batch means. `turns` is how often the samples
- * being served were replaced, and there are no more blocks than that.
+ * Estimates the standard error of a time series' mean by batch means. `turns`, the number of times that the samples in
+ * flight were replaced, caps the number of blocks.
  */
 export function standardError(cells: Float64Array, turns: number): StandardError {
   const mean = cells.reduce((sum, cell) => sum + cell, 0) / cells.length;
   const deviations = cells.map((cell) => cell - mean);
   const time = correlationTime(deviations);
-  const fitting = Math.max(FEWEST_BLOCKS, cells.length / (BLOCK_TIMES * time));
-  const blocks = Math.floor(Math.min(MOST_BLOCKS, turns, fitting));
+  const fitting = Math.max(MIN_BLOCKS, cells.length / (BLOCK_TIMES * time));
+  const blocks = Math.floor(Math.min(MAX_BLOCKS, turns, fitting));
   const means = blockMeans(deviations, blocks);
   const variance = productAt(means, 0) / (blocks - 1) / blocks;
   // Neighbouring blocks still share their edges. If correlation fades exponentially, that hides this share of the variance.
-  const hidden = Math.min(MOST_HIDDEN, (time - 1 / time) / (2 * (cells.length / blocks)));
+  const hidden = Math.min(MAX_HIDDEN_SHARE, (time - 1 / time) / (2 * (cells.length / blocks)));
   return { size: Math.sqrt(variance / (1 - hidden)), freedom: blocks - 1 };
 }
 
-/** Each quarter is above the one before, and the last is twice the first. */
+/** Says whether each quarter is above the one before, and the last is over twice the first. */
 export function onlyGrows(cells: Float64Array): boolean {
   const [first = 0, second = 0, third = 0, last = 0] = blockMeans(cells, 4);
   return first < second && second < third && third < last && last > 2 * first;
 }
 
-/** The mean of each of `count` stretches of values, or with `upTo`, the share of it that is no larger. */
+/** Returns the mean of each of `count` blocks or, with `upTo`, the share of each block that is at most `upTo`. */
 export function blockMeans(values: Float64Array, count: number, upTo?: number): Float64Array {
   const means = new Float64Array(count);
   for (let block = 0, from = 0; block < count; block++) {
@@ -50,7 +50,7 @@ export function blockMeans(values: Float64Array, count: number, upTo?: number): 
   return means;
 }
 
-/** How many cells are worth one independent cell: autocorrelations are summed in pairs while positive, after Geyer. */
+/** Estimates how many cells are worth one independent cell, by Geyer's initial positive sequence. */
 function correlationTime(deviations: Float64Array): number {
   const squares = productAt(deviations, 0);
   let time = -1;

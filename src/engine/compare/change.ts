@@ -3,21 +3,20 @@ import type { Estimate, Noise } from './estimates.js';
 import { rangeInterval, rangesOverlap } from './ranges.js';
 import { criticalT } from './student-t.js';
 
-/** An interval that includes 0 and a change by this factor says nothing, so the data is called too little. */
+/** An interval that includes both 0 and a change by this factor counts as too little data. */
 const WIDEST_FACTOR = 4;
-/** The same holds if the figure moved by this factor, or the error rate by this much, and that still is not clear. */
+/** A change this large that is still not significant also counts as too little data. */
 const LARGE_CHANGE = { factor: 2, errorRate: 0.05 };
-/** A forecast aims at an interval within `factor` at about this t. Few blocks make t large, so it asks for several times more. */
+/** The samples needed aim at an interval within `factor` at this t. Few blocks make t large, hence `leastGrowth`. */
 const FORECAST = { t: 3.5, factor: 2, leastGrowth: 3, mostGrowth: 100 };
 
-/** A value, and how far below and above it the truth may lie. */
-interface Reach {
+interface Margins {
   value: number;
   down: number;
   up: number;
 }
 
-/** How a figure moved from one run to the other. Its interval misses the truth with the chance `alpha`. */
+/** Computes how a metric changed from A to B. The interval misses the true change with probability `alpha`. */
 export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: number): FigureChange {
   const bare = { figure, a: a.value, b: b.value, change: null, interval: null, samples_needed: null };
   if (a.value === null || b.value === null) return { ...bare, verdict: 'not_comparable' };
@@ -29,10 +28,10 @@ export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: num
     return { ...bare, change, samples_needed: roundedUp(Math.max(...needs.map(Number))), verdict: 'too_few_samples' };
   }
   const t = criticalT(alpha, jointFreedom(a.noise, b.noise));
-  const [from, to] = [reachOf(a.value, a.noise, t), reachOf(b.value, b.noise, t)];
+  const [from, to] = [marginsOf(a.value, a.noise, t), marginsOf(b.value, b.noise, t)];
   const [least, most] = differenceLimits(from, to);
   const limits: [number, number] = absolute ? [least, most] : [leastRatio(to, from) - 1, 1 / leastRatio(from, to) - 1];
-  // Nothing is a share of 0.
+  // A change from 0 has no ratio.
   const interval = change !== null && limits.every(Number.isFinite) ? limits : null;
   const verdict = b.value > a.value === higherIsBetter(figure) ? 'better' : 'worse';
   if (least > 0 || most < 0) return { ...bare, change, interval, verdict };
@@ -62,18 +61,18 @@ function samplesToNarrow({ samples, limits }: Noise): number {
   return samples * Math.min(FORECAST.mostGrowth, Math.max(FORECAST.leastGrowth, growth));
 }
 
-/** To one digit, which is all that a forecast is good for. */
+/** Rounds up to one digit, which is all the precision that a forecast has. */
 export function roundedUp(count: number): number {
   const step = 10 ** Math.floor(Math.log10(count));
   return step * Math.ceil(count / step);
 }
 
-function reachOf(value: number, noise: Noise, t: number): Reach {
+function marginsOf(value: number, noise: Noise, t: number): Margins {
   const [low, high] = noise.limits(t);
   return { value, down: value - low, up: high - value };
 }
 
-/** Welch's degrees of freedom: the noisier run decides. */
+/** Returns Welch's degrees of freedom, which the noisier run dominates. */
 function jointFreedom(a: Noise, b: Noise): number {
   const [first = 0, second = 0] = [a, b].map((noise) => {
     const [low, high] = noise.limits(1);
@@ -82,14 +81,14 @@ function jointFreedom(a: Noise, b: Noise): number {
   return (first + second) ** 2 / (first ** 2 / a.freedom + second ** 2 / b.freedom) || Math.min(a.freedom, b.freedom);
 }
 
-/** Uneven limits are joined side by side, which is Zou and Donner's MOVER. */
-function differenceLimits(from: Reach, to: Reach): [number, number] {
+/** Combines asymmetric limits by Zou and Donner's MOVER method. */
+function differenceLimits(from: Margins, to: Margins): [number, number] {
   const difference = to.value - from.value;
   return [difference - Math.hypot(to.down, from.up), difference + Math.hypot(to.up, from.down)];
 }
 
-/** The ratio r at which the lower limit of `top` less r times `bottom` is 0. */
-function leastRatio(top: Reach, bottom: Reach): number {
+/** Returns the ratio r at which the lower limit of `top` - r × `bottom` is 0. */
+function leastRatio(top: Margins, bottom: Margins): number {
   const product = top.value * bottom.value;
   const rest = top.value ** 2 - top.down ** 2;
   if (rest <= 0) return 0;

@@ -1,13 +1,13 @@
-import type { Warning } from '../protocol/report.js';
+import type { Figures, Warning } from '../protocol/report.js';
+import { formatNumber } from '../util/format.js';
 import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
 import { gateOf } from './gate.js';
 import { closedLoopRise } from './rising.js';
 import type { ComparedRun } from './run.js';
 import { differences } from './settings.js';
-import { compareLevels, type Pair, pairUp } from './stages.js';
-import { workloadDifference } from './workload.js';
+import { compareLevels, loadName, type Pair, pairUp } from './stages.js';
 
-/** B against A. With `failOn`, it is also judged as a gate. */
+/** Compares B with A. With `failOn`, the comparison is also judged as a gate. */
 export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | null): Comparison {
   const [first, second] = [a, b].map(({ report }) => report.slo?.bounds.toSorted().join());
   const sameSlo = first === second;
@@ -26,8 +26,9 @@ export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | nul
   };
 }
 
-function sideOf({ folder, report: { session, outcome, simulated, max_load, warnings } }: ComparedRun): SessionSide {
-  return { session, folder, outcome, simulated, max_load, warnings };
+function sideOf({ folder, report }: ComparedRun): SessionSide {
+  const { session, outcome, simulated, target, max_load, warnings } = report;
+  return { session, folder, outcome, simulated, ...(target && { target }), max_load, warnings };
 }
 
 function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: boolean): Warning[] {
@@ -35,7 +36,7 @@ function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: bool
   const messages = {
     simulated_and_real:
       a.report.simulated !== b.report.simulated &&
-      `${a.report.simulated ? 'A is simulated and B' : 'B is simulated and A'} is real, so the changes say nothing of any server.`,
+      `${a.report.simulated ? 'A is simulated and B' : 'B is simulated and A'} is real, so the changes say nothing about any server.`,
     workloads_differ: workloadDifference(a, b, pairs),
     timings_rose: closedLoopRise(pairs),
     token_sources_differ:
@@ -50,4 +51,47 @@ function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: bool
     same_session: a.report.session === b.report.session && 'A and B are the same session.',
   };
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
+}
+
+/** These settings define the workload, as opposed to the system under test. */
+const WORKLOAD_SETTINGS = [
+  'dataset rows',
+  'dataset hash',
+  '--column',
+  '--input-tokens',
+  '--prefix-tokens',
+  '--output-tokens',
+  '--max-tokens',
+  '--ignore-eos',
+  '--extra-body',
+  '--no-stream',
+  '--api',
+  '--target',
+];
+/** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
+const LENGTH_FACTOR = 1.2;
+
+/** Describes how the two workloads differ, without quoting any of the user's text. */
+export function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
+  const settings = a.setup && b.setup ? differences(a.setup, b.setup).map(({ setting }) => setting) : [];
+  const shared = pairs.flatMap(([from, to]) => (from && to ? [{ from, to }] : []));
+  const found = [
+    ...settings.filter((setting) => WORKLOAD_SETTINGS.includes(setting)),
+    ...shared
+      .filter(({ from, to }) => loadName(from.load) !== loadName(to.load))
+      .map(({ from, to }) => `the load (${loadName(from.load)} against ${loadName(to.load)})`),
+    ...(['input', 'output'] as const).flatMap((side) =>
+      shared.flatMap(({ from, to }) => lengthDifference(side, from.figures, to.figures) ?? []).slice(0, 1),
+    ),
+  ];
+  if (found.length === 0) return null;
+  const list = new Intl.ListFormat('en-GB').format(found);
+  return `The workloads differ in ${list}, which can cause a change or hide one. Run both with the same workload.`;
+}
+
+function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): string | null {
+  const [first, second] = [a, b].map(({ tokens, samples }) => tokens[side] && tokens[side] / samples.completed);
+  if (!first || !second || a.tokens.source !== b.tokens.source) return null;
+  if (Math.max(first / second, second / first) <= LENGTH_FACTOR) return null;
+  return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
 }

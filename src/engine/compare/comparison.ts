@@ -1,7 +1,7 @@
 import type { Load } from '../protocol/load.js';
-import type { MaxLoad, Outcome, Warning } from '../protocol/report.js';
+import type { Report, Warning } from '../protocol/report.js';
 
-/** That all the intervals of one comparison hold together. */
+/** This is the probability that all intervals of one comparison hold together. */
 export const CONFIDENCE = 0.95;
 
 const TIMINGS = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
@@ -14,11 +14,11 @@ export interface FigureChange {
   figure: FigureKey;
   a: number | null;
   b: number | null;
-  /** B over A, less 1. For the error rate it is B less A, and so is the interval. */
+  /** The change is B / A - 1. For the error rate, the change and the interval are B - A. */
   change: number | null;
   interval: [number, number] | null;
   verdict: 'better' | 'worse' | 'no_clear_change' | 'not_comparable' | 'too_few_samples' | 'never_settled';
-  /** With too few samples, about how many each run needs. */
+  /** If there were too few samples, each run needs about this many. */
   samples_needed: number | null;
 }
 
@@ -35,13 +35,9 @@ export interface StageComparison {
   figures: FigureChange[];
 }
 
-export interface SessionSide {
-  session: string;
+export interface SessionSide
+  extends Pick<Report, 'session' | 'outcome' | 'simulated' | 'target' | 'max_load' | 'warnings'> {
   folder: string;
-  outcome: Outcome;
-  simulated: boolean;
-  max_load: MaxLoad | null;
-  warnings: Warning[];
 }
 
 export interface Difference {
@@ -74,7 +70,8 @@ export function higherIsBetter(figure: FigureKey): figure is keyof typeof RATES 
   return figure in RATES;
 }
 
-export function figureName(figure: FigureKey): string {
+export function figureName(figure: FigureKey, noun: string): string {
+  if (figure === 'samples_per_s') return `${noun}s/s`;
   if (higherIsBetter(figure)) return RATES[figure];
   const [timing, statistic] = figure.split('_ms.');
   return figure === 'error_rate' ? 'error rate' : `${TIMINGS[timing as Timing]} ${statistic}`;

@@ -2,50 +2,47 @@ import { percentileOf } from '../metrics/histogram.js';
 import type { Distribution } from '../protocol/report.js';
 import { blockMeans, CELLS, onlyGrows, type StandardError, standardError } from './blocks.js';
 
-/** With fewer, there is no telling whether neighbours are alike. */
-const FEWEST_SAMPLES = 20;
-/** Samples that are served together share their luck, so one or two batches show nothing of the noise. */
-const FEWEST_TURNS = 3;
-/** A p99 needs values this many standard errors beyond it, since nothing tells how long a tail is. */
+/** Fewer samples cannot show whether neighbours are correlated. */
+const MIN_SAMPLES = 20;
+/** Samples in one batch are correlated, so one or two batches do not show the noise. */
+const MIN_TURNS = 3;
+/** A p99 needs values this many standard errors beyond it, because the length of the tail is unknown. */
 const TAIL_ERRORS = 3;
 
 export interface Noise {
   freedom: number;
-  /** How many samples it was read from. */
   samples: number;
-  /** The figure's limits at `t` standard errors. */
+  /** Returns the limits at `t` standard errors. */
   limits(t: number): [number, number];
 }
 
-/** Why there is no interval: about how many samples one takes, or `null` if the figure only grows. */
+/** A shortage replaces an interval. `samplesNeeded` is `null` if the metric never settled. */
 export interface Shortage {
   samplesNeeded: number | null;
 }
 
-/** A figure of one run, and how far it may be off. */
 export interface Estimate {
   value: number | null;
   noise: Noise | Shortage;
-  /** Of a timing, the distribution of the single values. */
+  /** A timing also has the distribution of its single values. */
   spread?: Distribution;
-  /** Whether the timing rose from the start of the run to its end. */
+  /** The timing rose throughout the run. */
   rising?: boolean;
 }
 
-/** What a figure rests on. */
 export interface Basis {
   samples: number;
-  /** How often the samples being served were replaced by others. */
+  /** The samples in flight were replaced this many times. */
   turns: number;
-  /** The shares of the run, at its start and at its end, that the noise is not read from. */
+  /** These shares of the run, at its start and its end, are left out of the noise estimate. */
   ramps: [number, number];
 }
 
 type Limits = (value: number, error: number, t: number) => [number, number];
 
 /**
- * `values` are those behind the distribution, in their order. In a closed loop no queue can grow without bound, so a
- * rise there is taken as noise, and widens the interval.
+ * `values` are the timings in time order. No queue can grow without bound in a closed loop, so a rise there counts as
+ * noise and widens the interval.
  */
 export function timingEstimates(
   spread: Distribution,
@@ -72,7 +69,7 @@ export function timingEstimates(
   };
 }
 
-/** The share of values below a percentile is a mean, and its limits are read back as percentiles, after Woodruff. */
+/** Uses Woodruff's method: the share of values below a percentile is a mean, whose limits map back to percentiles. */
 function percentileNoise(
   value: number,
   share: number,
@@ -99,20 +96,20 @@ function percentileNoise(
   };
 }
 
-/** `amounts` is what was done in each of equal stretches of `durationS`. */
+/** `amounts` holds the work done in each equal part of `durationS`. */
 export function rateEstimate(value: number | null, amounts: Float64Array, durationS: number, basis: Basis): Estimate {
   const rates = amounts.map((amount) => (amount * amounts.length) / durationS);
-  // Having seen none does not rule out a few.
+  // A measured rate of 0 does not rule out a small one.
   return estimate(value, rates, basis, (known, error, t) =>
     known === 0 ? [0, t ** 2 / durationS] : scaledLimits(known, error, t),
   );
 }
 
-/** Wilson's limits for the share of ones, with as many independent samples as the blocks show them to be worth. */
-export function shareEstimate(value: number | null, marks: Float64Array, basis: Basis): Estimate {
-  return estimate(value, cellMeans(marks, basis), basis, (share, error, t) => {
-    const worth = Math.min(marks.length, error > 0 ? (share * (1 - share)) / error ** 2 : marks.length);
-    const pull = t ** 2 / worth;
+/** Uses Wilson's limits for the share of ones, with the effective sample size that the blocks show. */
+export function shareEstimate(value: number | null, outcomes: Float64Array, basis: Basis): Estimate {
+  return estimate(value, cellMeans(outcomes, basis), basis, (share, error, t) => {
+    const effectiveSize = Math.min(outcomes.length, error > 0 ? (share * (1 - share)) / error ** 2 : outcomes.length);
+    const pull = t ** 2 / effectiveSize;
     const reach = Math.sqrt(pull * share * (1 - share) + pull ** 2 / 4);
     return [(share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)];
   });
@@ -120,7 +117,7 @@ export function shareEstimate(value: number | null, marks: Float64Array, basis: 
 
 function estimate(value: number | null, cells: Float64Array, basis: Basis, limits: Limits): Estimate {
   const shortage = shortageOf(basis);
-  if (value === null || shortage !== null) return { value, noise: shortage ?? { samplesNeeded: FEWEST_SAMPLES } };
+  if (value === null || shortage !== null) return { value, noise: shortage ?? { samplesNeeded: MIN_SAMPLES } };
   const error = steadyError(cells, basis);
   return {
     value,
@@ -129,21 +126,21 @@ function estimate(value: number | null, cells: Float64Array, basis: Basis, limit
 }
 
 function shortageOf({ samples, turns }: Basis): Shortage | null {
-  if (samples >= FEWEST_SAMPLES && turns >= FEWEST_TURNS) return null;
-  // One turn more, since the first and the last are not full.
-  return { samplesNeeded: Math.max(FEWEST_SAMPLES, (samples * (FEWEST_TURNS + 1)) / turns) };
+  if (samples >= MIN_SAMPLES && turns >= MIN_TURNS) return null;
+  // One extra turn is needed, because the first and the last are not full.
+  return { samplesNeeded: Math.max(MIN_SAMPLES, (samples * (MIN_TURNS + 1)) / turns) };
 }
 
 function steadyError(cells: Float64Array, basis: Basis): StandardError {
   const steady = steadyPart(cells, basis);
-  return standardError(steady, Math.max(FEWEST_TURNS, (basis.turns * steady.length) / cells.length));
+  return standardError(steady, Math.max(MIN_TURNS, (basis.turns * steady.length) / cells.length));
 }
 
 function steadyPart(cells: Float64Array, { ramps: [start, end] }: Basis): Float64Array {
   return cells.subarray(Math.round(start * cells.length), Math.round((1 - end) * cells.length));
 }
 
-/** Times and rates are positive and skewed, so their limits are even on a logarithmic scale. */
+/** Times and rates are positive and skewed, so their limits are symmetric on a logarithmic scale. */
 function scaledLimits(value: number, error: number, t: number): [number, number] {
   const factor = value > 0 ? Math.exp((t * error) / value) : 1;
   return [value / factor, value * factor];

@@ -1,22 +1,22 @@
+import { nounOf } from '../protocol/report.js';
 import type { Comparison, Gate, StageComparison } from './comparison.js';
 import { type Regression, stageFindings } from './regressions.js';
 import type { ComparedRun } from './run.js';
 import { compareLevels, loadName, type Pair } from './stages.js';
 
-/** The most that a B which is worse by just the limit risks failing. Figures move together, so it is less in practice. */
+/** A B that is worse by exactly the limit fails with at most this probability. */
 const FALSE_ALARMS = 0.1;
-const GRAVEST_FIRST = ['failed', 'worse', 'inconclusive'] as const;
+const WORST_FIRST = ['failed', 'worse', 'inconclusive'] as const;
 
-/** The warnings that keep a pass from meaning that B is as good as A. */
+/** These warnings make a pass inconclusive. */
 const DOUBTS = ['workloads_differ', 'settings_unreadable'];
 
-/** The comparison that a gate judges, with the levels behind its stages. */
 export interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
   pairs: Pair[];
   sameSlo: boolean;
 }
 
-/** Whether B may follow A, if no figure is to be worse by more than the share `limit`. */
+/** Decides whether B passes. No metric may be worse than in A by more than the share `limit`. */
 export function gateOf(
   a: ComparedRun,
   b: ComparedRun,
@@ -24,37 +24,39 @@ export function gateOf(
   limit: number,
 ): Gate {
   // Only one end of each interval can fail the gate.
-  const sharper = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
+  const noun = nounOf(a.report);
+  const oneSided = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
   const doubts = warnings.filter(({ code }) => DOUBTS.includes(code)).map(({ message }) => message);
   const faults = [
     ...runFaults('A', a),
     ...runFaults('B', b),
-    ...(b.failedTooOften ? ['More samples of B failed than its --max-error-rate allows.'] : []),
-    ...(a.report.simulated === b.report.simulated ? [] : ['A simulated run is no measure of a real one.']),
+    ...(b.failedTooOften ? [`More ${noun}s failed in B than its --max-error-rate allows.`] : []),
+    ...(a.report.simulated === b.report.simulated ? [] : ['A simulated run cannot be compared with a real one.']),
     ...loadFaults(a, b, stages, limit),
     ...(stages.some((stage) => stage.a && stage.b) ? [] : ['The sessions have no load in common.']),
   ];
   const findings = [
     ...faults.map((text): Regression => ({ verdict: 'failed', text })),
     ...pairs.flatMap(([from, to], at) =>
-      from && to ? stageFindings(from, to, stages[at]?.figures ?? [], sharper[at]?.figures ?? [], limit) : [],
+      from && to ? stageFindings(from, to, stages[at]?.figures ?? [], oneSided[at]?.figures ?? [], limit, noun) : [],
     ),
   ];
-  const gravest = GRAVEST_FIRST.find((each) => findings.some((found) => found.verdict === each)) ?? 'no_loss_shown';
-  const passed = gravest !== 'failed';
+  const worst = WORST_FIRST.find((each) => findings.some((found) => found.verdict === each)) ?? 'no_loss_shown';
+  const passed = worst !== 'failed';
   const reasons = findings.filter((found) => passed || found.verdict === 'failed').map(({ text }) => text);
-  const verdict = passed && doubts.length > 0 ? 'inconclusive' : gravest;
+  const verdict = passed && doubts.length > 0 ? 'inconclusive' : worst;
   return { fail_on: limit, passed, verdict, reasons: [...doubts, ...reasons] };
 }
 
-function runFaults(side: string, { report: { outcome, samples } }: ComparedRun): string[] {
+function runFaults(side: string, { report }: ComparedRun): string[] {
+  const { outcome, samples } = report;
   return [
     ...(outcome === 'completed' || outcome === 'stopped' ? [] : [`${side} ended as ${outcome}.`]),
-    ...(samples.completed > 0 ? [] : [`${side} has no completed sample.`]),
+    ...(samples.completed > 0 ? [] : [`${side} completed no ${nounOf(report)}.`]),
   ];
 }
 
-/** Two searches part ways by design, so there the loads that they found are judged. */
+/** Two searches run different loads by design, so their results are compared instead. */
 function loadFaults(a: ComparedRun, b: ComparedRun, stages: StageComparison[], limit: number): string[] {
   const [before, after] = [a.report.max_load, b.report.max_load];
   if (before === null || after === null)

@@ -13,8 +13,8 @@ export interface Regression {
 }
 
 /**
- * What the gate makes of one load. It speaks of `figures`, which are the table's. `sharper` has the same figures with the
- * intervals of the one-sided test, which only decide whether a loss is beyond the limit.
+ * Judges one load for the gate. `figures` are the printed rows. `sharper` has the same rows with one-sided intervals,
+ * which only decide whether a loss is beyond the limit.
  */
 export function stageFindings(
   a: Level,
@@ -22,13 +22,15 @@ export function stageFindings(
   figures: FigureChange[],
   sharper: FigureChange[],
   limit: number,
+  noun: string,
 ): Regression[] {
+  const named = (changes: FigureChange[]): string => changes.map(({ figure }) => figureName(figure, noun)).join(', ');
   const oneSided = (change: FigureChange): FigureChange =>
     sharper.find(({ figure }) => figure === change.figure) ?? change;
   const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Regression[] =>
     texts.flatMap((text) => (text ? [{ verdict, text: `At ${loadName(b.load)}, ${text}.` }] : []));
   const empty = [b, a].findIndex((level) => level.figures.samples.completed === 0);
-  if (empty >= 0) return found('failed', `${'BA'[empty]} completed no sample`);
+  if (empty >= 0) return found('failed', `${'BA'[empty]} completed no ${noun}`);
   const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
   const errors = figures.find(({ figure }) => figure === 'error_rate');
   const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
@@ -37,22 +39,22 @@ export function stageFindings(
   const plain = sure.filter(({ verdict }) => verdict === 'worse');
   const beyond = `by more than ${formatExactShare(limit)}`;
   const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
-  const swamped = roseFarAbove(a, b, limit);
+  const overloaded = roseFarAbove(a, b, limit);
   const faults = found(
     'failed',
     plain.length > 0 && `a one-sided test shows B worse ${beyond}: ${named(plain)}`,
     plain.length === 0 &&
       sure.length > 0 &&
       `a one-sided test shows B worse ${beyond}: ${named(sure)}. The table's two-sided test needs longer runs to show it`,
-    swamped &&
+    overloaded &&
       (isClosedLoop(b.load)
         ? "timings rose throughout a run, and B's went far beyond A's"
         : "B is overloaded: waiting times kept growing, and B's went far beyond A's"),
-    !swamped &&
+    !overloaded &&
       latency?.interval === null &&
       farBeyond(a.figures.latency_ms, b.figures.latency_ms, limit) &&
-      `latency mean is worse ${beyond}, and by far more than single samples differ`,
-    errors !== undefined && failuresRose(oneSided(errors), a.figures, b.figures, limit) && 'more samples failed',
+      `latency mean is worse ${beyond}, and by far more than single ${noun}s differ`,
+    errors !== undefined && failuresRose(oneSided(errors), a.figures, b.figures, limit) && `more ${noun}s failed`,
   );
   if (faults.length > 0) return faults;
 
@@ -70,14 +72,14 @@ export function stageFindings(
       'inconclusive',
       open.length > 0 && `B measured worse ${beyond}, which may be noise: ${named(open)}`,
       Number.isFinite(longer) &&
-        `run both ${longer > 100 ? 'over 100' : `about ${roundedUp(Math.max(2, longer))}`} times as long to tell`,
+        `run both ${longer > 100 ? 'over 100' : `about ${roundedUp(Math.max(2, longer))}`} times as long for a clear result`,
       rising &&
         ([a, b].every(({ load }) => isClosedLoop(load))
           ? 'timings rose throughout a run, so they depend on its length'
           : 'timings kept rising, as they do behind a growing queue. Run both for longer, or at a lower load'),
       typeof latency?.samples_needed === 'number' &&
-        `the runs are too short to judge. Run both for about ${formatInteger(latency.samples_needed)} samples or more`,
-      (errors?.change ?? 0) > (errors?.a === 0 ? 0 : limit) && 'more samples failed, but few enough to be chance',
+        `the runs are too short to judge. Run both for about ${formatInteger(latency.samples_needed)} ${noun}s or more`,
+      (errors?.change ?? 0) > (errors?.a === 0 ? 0 : limit) && `more ${noun}s failed, but that may be chance`,
     ),
     ...found(
       'no_loss_shown',
@@ -89,14 +91,14 @@ export function stageFindings(
   ];
 }
 
-/** Failures come in bursts, and one burst never gives confidence. So a first or a large rise counts each failure singly. */
+/** One burst of failures is never significant, so a first or a large rise treats the failures as independent. */
 function failuresRose({ a: before, change, verdict }: FigureChange, a: Figures, b: Figures, limit: number): boolean {
   const share = (a.samples.failed + b.samples.failed) / (a.samples.issued + b.samples.issued);
   const error = Math.sqrt(share * (1 - share) * (1 / a.samples.issued + 1 / b.samples.issued));
   return verdict === 'worse' || (change ?? 0) > Math.max(2 * error, before === 0 ? 0 : limit);
 }
 
-/** How much longer both runs must be to show the measured loss beyond the limit. Noise falls with the root of the length. */
+/** Estimates how much longer both runs must be to show the loss. Noise falls with the square root of the length. */
 function timesLonger(change: FigureChange, limit: number): number {
   const [least] = lossesOf(change) ?? [];
   if (least === undefined) return Number.POSITIVE_INFINITY;
@@ -104,15 +106,11 @@ function timesLonger(change: FigureChange, limit: number): number {
   return ((loss - least) / (loss - limit)) ** 2;
 }
 
-/** The least and the most that was lost. */
+/** Returns the smallest and largest loss that the interval allows. */
 function lossesOf(change: FigureChange): number[] | null {
   return change.interval?.map((end) => lossOf(change, end)).sort((first, second) => first - second) ?? null;
 }
 
 function lossOf({ figure }: FigureChange, moved: number): number {
   return higherIsBetter(figure) ? -moved : moved;
-}
-
-function named(changes: FigureChange[]): string {
-  return changes.map(({ figure }) => figureName(figure)).join(', ');
 }

@@ -8,13 +8,13 @@ const FAR_ABOVE = { latency_ms: 2, ttft_ms: 5 };
 
 type RisingTiming = (typeof TIMINGS)[number];
 
-/** The timings that rose from the start of a level to its end. Its partner decides whether the ramp is left out. */
+/** Lists the timings that rose throughout a level. `partner` decides whether the ramp is left out. */
 export function risingTimings(level: Level, partner: Level): RisingTiming[] {
   const estimates = level.estimates(rampAlike(level, partner));
   return TIMINGS.filter((timing) => estimates.get(`${timing}.mean`)?.rising);
 }
 
-/** Whether a timing that kept rising took B far above A, which needs no interval to be seen. */
+/** Says whether a rising timing took B so far above A that no interval is needed. */
 export function roseFarAbove(a: Level, b: Level, limit: number): boolean {
   return [...risingTimings(a, b), ...risingTimings(b, a)].some(
     (timing) =>
@@ -23,7 +23,7 @@ export function roseFarAbove(a: Level, b: Level, limit: number): boolean {
   );
 }
 
-/** A sentence on the first closed loop whose timings kept rising, or `null`. Its verdicts do not show that. */
+/** Describes the first closed loop whose timings kept rising, which its verdicts do not show. */
 export function closedLoopRise(pairs: Pair[]): string | null {
   for (const [a, b] of pairs) {
     if (!a || !b) continue;

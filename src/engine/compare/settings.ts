@@ -7,7 +7,7 @@ import type { IntegerRange } from '../util/values.js';
 import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';
 
-/** `runtime_settings.json`. */
+/** The contents of `runtime_settings.json`. */
 export interface StoredSettings {
   plan: Plan;
   machine: {
@@ -21,7 +21,7 @@ export interface StoredSettings {
   };
 }
 
-/** What can bear on the figures, by the name that a user knows. Of a list, only the entries that differ are shown. */
+/** The settings that can affect the results, by the names that users know. Lists show only the entries that differ. */
 export type Setup = Record<string, string | number | boolean | null | string[]>;
 
 export function differences(a: Setup, b: Setup): Difference[] {
@@ -33,8 +33,8 @@ export function differences(a: Setup, b: Setup): Difference[] {
 export function setupOf({ plan, machine }: StoredSettings, report: Report): Setup {
   const { data, length, patience, telemetry } = plan;
   const given = plan.workers.gpus.flat();
-  const cards = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
-  const names = cards.map(({ name }) => name ?? 'unknown');
+  const gpus = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
+  const names = gpus.map(({ name }) => name ?? 'unknown');
   return {
     model: report.model,
     simulated: plan.simulated,
@@ -77,7 +77,7 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
   };
 }
 
-/** The loads that ran, since they can be changed live. A search picks its own, so its range is the setting. */
+/** Lists the loads that ran, since a load can be changed live. For a search, the range is the setting. */
 function loadOf({ load, steps }: Plan, { stages }: Report): string {
   if (steps !== null && 'high' in steps) return `search of ${steps.knob} ${steps.low}..${steps.high}`;
   return [...new Set(stages.map((stage) => loadName(stage.load)))].join('; ') || loadName(load);
@@ -98,8 +98,8 @@ function workersOf({ workers, simulated }: Plan): Setup {
 }
 
 function targetOf({ target }: Plan): Setup {
-  if (target.kind === 'torchserve') return { '--target': target.kind, '--handler': target.handler };
-  if (target.kind !== 'openai') return { '--target': target.kind };
+  if ('handler' in target) return { '--target': target.kind, '--handler': target.handler };
+  if (!('urls' in target)) return { '--target': target.kind };
   return {
     '--target': target.kind,
     '--url': target.urls.map((url) => url.replace(/:(\d+|\{port\})(?=[/?]|$)/, '')),

@@ -11,7 +11,7 @@ export function loadName(load: Load): string {
   return describeLoad(load) + ('burstiness' in load ? `, burstiness ${load.burstiness}` : '');
 }
 
-/** Sets levels side by side. Some interval misses with at most the `chance`. Goodput means nothing across different SLOs. */
+/** Compares each pair. `chance` bounds the probability that any interval misses. Goodput needs the same SLO. */
 export function compareLevels(pairs: Pair[], sameSlo: boolean, chance: number): StageComparison[] {
   const tests = pairs.flatMap(figuresOf).filter(([, ...both]) => both.every(({ noise }) => 'limits' in noise));
   // Bonferroni's split holds however the figures depend on each other.
@@ -35,7 +35,7 @@ export function pairUp(a: Level[], b: Level[]): Pair[] {
   return [...new Set([...first.keys(), ...second.keys()])].map((name) => [first.get(name), second.get(name)]);
 }
 
-/** Those that at least one of the two has. */
+/** Lists the metrics that at least one of the two levels has. */
 function figuresOf([a, b]: Pair): [FigureKey, Estimate, Estimate][] {
   if (!a || !b) return [];
   const steady = rampAlike(a, b);
@@ -45,7 +45,7 @@ function figuresOf([a, b]: Pair): [FigureKey, Estimate, Estimate][] {
   });
 }
 
-/** Ramps that move both runs alike are no noise. Otherwise they stay in, and widen the interval by what they may add. */
+/** Ramps that affect both runs alike are not noise. Other ramps stay in, and widen the interval. */
 export function rampAlike(a: Level, b: Level): boolean {
   if (a.load.mode !== 'concurrency' || loadName(a.load) !== loadName(b.load)) return false;
   const counts = [a, b].map(({ figures }) => figures.samples.issued);

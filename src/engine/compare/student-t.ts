@@ -1,4 +1,4 @@
-/** The t that Student's distribution exceeds, either way, with the chance `alpha`. Degrees of freedom are rounded down. */
+/** Returns the two-sided critical value of Student's t at `alpha`. Degrees of freedom are rounded down. */
 export function criticalT(alpha: number, freedom: number): number {
   const whole = Math.max(1, Math.floor(freedom + 1e-9));
   let [low, high] = [0, Math.PI / 2];

@@ -1,13 +1,13 @@
 import { seededRandom } from '../util/random.js';
 
-/** Values in their order. Beyond `most`, a seeded random share is kept, which can only widen an interval. */
+/** Keeps values in order. Beyond `maxLength` it keeps a seeded random share, which can only widen an interval. */
 export class TimeSeries {
   private kept = new Float64Array(256);
   private count = 0;
   private share = 1;
   private readonly random = seededRandom(0, 'trace');
 
-  constructor(private readonly most: number = 2 ** 20) {}
+  constructor(private readonly maxLength: number = 2 ** 20) {}
 
   get values(): Float64Array {
     return this.kept.subarray(0, this.count);
@@ -21,7 +21,7 @@ export class TimeSeries {
 
   private makeRoom(): void {
     const { kept } = this;
-    if (kept.length < this.most) {
+    if (kept.length < this.maxLength) {
       this.kept = new Float64Array(2 * kept.length);
       this.kept.set(kept);
       return;

@@ -1,46 +1,45 @@
 import { describeLoad, levelOf } from '../protocol/load.js';
 import type { Bottleneck, Report, StageFigures } from '../protocol/report.js';
 import { formatNumber, formatPercent } from '../util/format.js';
+import { capitalized } from '../util/text.js';
 import type { Evidence } from './evidence.js';
 import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
-import { isSound, type Limit, limitOf, queuedShare } from './limits.js';
+import { isRepresentative, type Limit, limitOf, queuedShare } from './limits.js';
 import { completedPerS, refused, type Saturation, saturationOf } from './saturation.js';
 
-const NAMES: Record<Bottleneck['kind'], string> = {
-  client: 'the client',
-  server_queue: "the server's queue",
-  kv_cache: 'the KV cache',
-  gpu: 'the GPU',
-  too_little_load: 'too little load',
-};
-
-/** A stage's throughput below this share of the saturation rate needs a word of explanation. */
+/** The message points out a stage whose throughput is below this share of the saturation rate. */
 const CLOSE_SHARE = 0.9;
 const NOTABLY_REFUSED = 0.01;
 
-/** Gives the session and each of its stages a verdict, where the evidence is clear. */
+/** Names the bottleneck of the session and of each stage, where the evidence is clear. */
 export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pick<Report, 'stages' | 'bottleneck'> {
   const measured = stages.flatMap((stage) => {
     const seen = evidence.stage(stage.stage);
     // A rate that is partly refused still shows the capacity.
-    return seen && isSound(stage, seen, stage.load.mode === 'rate' ? refused(stage) : 0) ? [{ stage, seen }] : [];
+    return seen && isRepresentative(stage, seen, stage.load.mode === 'rate' ? refused(stage) : 0)
+      ? [{ stage, seen }]
+      : [];
   });
-  const sound = measured.filter(({ stage, seen }) => isSound(stage, seen));
-  const curve = curveOf(measured.map(({ stage }) => stage));
+  const representative = measured.filter(({ stage, seen }) => isRepresentative(stage, seen));
+  const { noun } = evidence.capabilities;
+  const curve = curveOf(
+    measured.map(({ stage }) => stage),
+    noun,
+  );
   const overRates = curve[0]?.stage.load.mode === 'rate';
   const knee = overRates ? undefined : kneeOf(curve, stages);
   const saturation = overRates ? saturationOf(curve, stages, evidence) : undefined;
   const beyond = saturation?.beyond ?? curve.filter(({ level }) => knee !== undefined && level > knee.level);
   const limits = new Map<StageFigures, Limit | null>();
-  for (const { stage, seen } of sound) {
+  for (const { stage, seen } of representative) {
     const plateau = curve.length > 1 && beyond.some((point) => point.stage === stage);
-    const roomAbove = plateau || stage === knee?.stage || queuedShare(seen) > 0 ? null : outgrown(stage, curve);
+    const roomAbove = plateau || stage === knee?.stage || queuedShare(seen) > 0 ? null : belowCapacity(stage, curve);
     limits.set(stage, roomAbove ?? limitOf(stage, seen, evidence, plateau));
   }
   const several = new Set(stages.map(({ load }) => describeLoad(load))).size > 1;
   const overall = (): Report['bottleneck'] => {
-    if (!several) return sentence(agreed(stages, limits));
-    if (saturation) return atSaturation(saturation, limits);
+    if (!several) return sentence(commonLimit(stages, limits));
+    if (saturation) return atSaturation(saturation, limits, noun);
     return knee ? atKnee(knee, curve, beyond, limits) : withoutKnee(stages, curve, limits);
   };
   return {
@@ -51,20 +50,19 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
 
 type Limits = ReadonlyMap<StageFigures, Limit | null>;
 
-function sentence(limit: Limit | null | undefined, start = 'Throughput was limited by'): Bottleneck | null {
-  return limit ? { kind: limit.kind, message: `${start} ${NAMES[limit.kind]}: ${limit.because}.` } : null;
+function sentence(limit: Limit | null | undefined, prefix = ''): Bottleneck | null {
+  return limit ? { kind: limit.kind, message: capitalized(prefix + limit.reason) } : null;
 }
 
-/** The next load up gave clearly more. */
-function outgrown(stage: StageFigures, curve: Point[]): Limit | null {
+function belowCapacity(stage: StageFigures, curve: Point[]): Limit | null {
   const index = curve.findIndex((point) => point.stage === stage);
   const [own, next] = index < 0 ? [] : curve.slice(index);
   if (stage.load.mode !== 'concurrency' || !own || !next || !grows(own, next)) return null;
-  return { kind: 'too_little_load', because: `${gave(own)}, and ${gave(next)}` };
+  return { kind: 'too_little_load', reason: `the load was too low to find a limit: ${gave(own)}, and ${gave(next)}.` };
 }
 
-/** That of the longest stage, unless another stage at the same load says otherwise. */
-function agreed(stages: StageFigures[], limits: Limits): Limit | null {
+/** Returns the limit of the longest stage, unless another stage disagrees. */
+function commonLimit(stages: StageFigures[], limits: Limits): Limit | null {
   const [longest, ...others] = stages.toSorted((a, b) => b.duration_s - a.duration_s).map((each) => limits.get(each));
   return longest && others.every((other) => !other || other.kind === longest.kind) ? longest : null;
 }
@@ -86,35 +84,39 @@ function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): R
   );
 }
 
-function atSaturation({ perS, deliveredPerS, below, beyond }: Saturation, limits: Limits): Report['bottleneck'] {
+function atSaturation(
+  { perS, deliveredPerS, below, beyond }: Saturation,
+  limits: Limits,
+  noun: string,
+): Report['bottleneck'] {
   const rates = below ? `between the rates ${below.level} and` : 'below the rate';
-  const place = `Throughput saturates at about ${formatNumber(perS)} samples/s, ${rates} ${beyond[0].level}`;
-  const tell = ({ stage }: Point): string => {
+  const place = `Throughput saturates at about ${formatNumber(perS)} ${noun}s/s, ${rates} ${beyond[0].level}`;
+  const describe = ({ stage }: Point): string => {
     const fate =
       refused(stage) >= NOTABLY_REFUSED * stage.samples.issued
-        ? `had ${formatPercent((100 * refused(stage)) / stage.samples.issued)} of its samples refused`
+        ? `had ${formatPercent((100 * refused(stage)) / stage.samples.issued)} of its ${noun}s refused`
         : 'fell behind';
     const fell = completedPerS(stage) < CLOSE_SHARE * perS;
-    const delivered = fell ? ` and delivered only ${formatNumber(stage.throughput.samples_per_s ?? 0)} samples/s` : '';
+    const delivered = fell ? ` and delivered only ${formatNumber(stage.throughput.samples_per_s ?? 0)} ${noun}s/s` : '';
     return `${place}; ${describeLoad(stage.load)} ${fate}${delivered}`;
   };
-  const caveat = ` This is an estimate from short stages, of which none averaged more than ${formatNumber(deliveredPerS)} samples/s. Run longer stages.`;
-  return pastKnee(beyond, limits, tell, deliveredPerS < CLOSE_SHARE * perS ? caveat : '');
+  const caveat = ` This is an estimate from short stages, of which none averaged more than ${formatNumber(deliveredPerS)} ${noun}s/s. Run longer stages.`;
+  return pastKnee(beyond, limits, describe, deliveredPerS < CLOSE_SHARE * perS ? caveat : '');
 }
 
-/** Tells of the highest load that shows the first cause past the knee. The knee is worth knowing without one too. */
+/** Describes the highest load that shows the first cause past the knee, or the knee alone if no cause shows. */
 function pastKnee(
   beyond: Point[],
   limits: Limits,
-  tell: (past: Point) => string,
+  describe: (past: Point) => string,
   caveat: string,
 ): Report['bottleneck'] {
   const kindAt = ({ stage }: Point): Limit['kind'] | undefined => limits.get(stage)?.kind;
   const kind = beyond.map(kindAt).find((each) => each !== undefined && each !== 'too_little_load');
   const past = beyond.findLast((point) => kind === undefined || kindAt(point) === kind);
   if (past === undefined) return null;
-  const cause = kind ? sentence(limits.get(past.stage), `${tell(past)}, limited by`) : null;
-  return { kind: cause?.kind ?? null, message: (cause?.message ?? `${tell(past)}.`) + caveat };
+  const cause = kind ? sentence(limits.get(past.stage), `${describe(past)}. At that load, `) : null;
+  return { kind: cause?.kind ?? null, message: (cause?.message ?? `${describe(past)}.`) + caveat };
 }
 
 function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bottleneck | null {
@@ -124,16 +126,12 @@ function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bo
   if (stages.some(({ load, samples }) => samples.failed > 0 && (levelOf(load)?.value ?? 0) > top.level)) return null;
   const limit = limits.get(top.stage);
   const load = describeLoad(top.stage.load);
-  // Where throughput has stopped growing, the evidence was too weak to place a knee, but one must not be denied.
+  // If throughput has stopped growing, there may be a knee that the evidence was too weak to place.
   const stillGrows = !addsNothing(below, top) && betterThan(top, stages) === undefined;
-  if (limit)
-    return sentence(
-      limit,
-      stillGrows ? `No knee showed up to ${load}, which was limited by` : `At ${load}, throughput was limited by`,
-    );
-  // The top load may be just enough, so only growth that is nearly in step with the load says that it is not.
+  if (limit) return sentence(limit, `${stillGrows ? 'No knee was found. ' : ''}At ${load}, `);
+  // The top load may be just enough. It was too low only if throughput grew nearly in step with it.
   const inStep = stillGrows && grows(below, top) && top.latencyMs < 1.1 * below.latencyMs;
-  const message = `There was too little load to show a knee: ${gave(below)}, and ${gave(top)} with latency hardly higher.`;
+  const message = `The load was too low to find a knee: ${gave(below)}, and ${gave(top)} at about the same latency. Try higher loads.`;
   return inStep ? { kind: 'too_little_load', message } : null;
 }
 

@@ -1,62 +1,59 @@
 import type { Warning } from '../protocol/report.js';
-import { formatDuration, formatInteger, formatNumber, pluralize } from '../util/format.js';
+import { formatDuration, formatInteger, formatNumber, formatPercent, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { LATE_MS, type StageEvidence } from './stage-evidence.js';
-import { makeWarning, worstOf } from './warning-text.js';
+import { checkStages } from './warning-text.js';
 
-/** Fewer late samples, or overloaded seconds, than this are a hiccup of the machine. */
-const LEAST_COUNT = 3;
+/** Fewer late samples or overloaded seconds than this are noise. */
+const MIN_COUNT = 3;
 const LATE_SHARE = 0.1;
 const OVERLOADED_SHARE = 0.25;
 const SLOTS_FULL = 0.8;
 
-const HEADLINES = {
-  overloaded: 'The client was overloaded, so timings read high and throughput low.',
-  cap: 'The load was not kept, since --concurrency held samples back.',
-  slots: 'The load was not kept, since every worker was busy.',
-  leaving: 'The load was not kept, since connecting or starting a job was slow.',
-  other: 'The load was not kept, since benchtop could not send that fast, no worker was up, or this machine stalled.',
-};
+const CAUSES = {
+  overloaded: ['The client was overloaded, so timings read high and throughput low.', 'Give benchtop more CPU.'],
+  cap: ['The load fell behind because --concurrency held it back.', 'Raise --concurrency.'],
+  slots: ['The load fell behind because every worker was busy.', 'Add workers, or lower the load.'],
+  leaving: ['The load fell behind because connecting or starting a job was slow.', 'Lower the load.'],
+  other: [
+    'The load fell behind because benchtop could not send that fast, no worker was up, or this machine stalled.',
+    'Check the workers, or lower the load.',
+  ],
+} as const;
 
-type Cause = keyof typeof HEADLINES;
+type Cause = keyof typeof CAUSES;
 
-/** A client that read its replies late, or did not keep the times of its load. */
+/** Warns that benchtop read replies late, or sent samples behind schedule. */
 export function clientWarnings(evidence: Evidence): Warning[] {
-  const { stages } = evidence;
-  const causes = new Map(stages.map((stage) => [stage, causeOf(stage, evidence)]));
-  return Object.entries(HEADLINES).flatMap(([cause, headline]) => {
-    const text = worstOf(
-      stages,
-      (stage) => (causes.get(stage) === cause ? overloadedShare(stage) + lateShare(stage) : 0),
-      (stage) =>
-        `${[cause === 'overloaded' && describeOverload(stage), lateShare(stage) > 0 && describeLateness(stage)].filter(Boolean).join('; ')}.`,
-    );
-    return text === null ? [] : [makeWarning('client_lag', headline, text)];
-  });
-}
-
-/** 0 unless there were enough such seconds to tell. */
-export function overloadedShare({ client: { overloaded, seconds } }: StageEvidence): number {
-  return overloaded >= LEAST_COUNT ? overloaded / seconds : 0;
-}
-
-/** 0 unless the load has times to keep, and missed them. */
-export function lateShare({ load, sends: { late, count } }: StageEvidence): number {
-  const timed = load.mode === 'rate' || load.mode === 'replay';
-  return timed && late >= LEAST_COUNT && late >= LATE_SHARE * count ? late / count : 0;
-}
-
-export function describeOverload({ client: { overloaded, seconds, busy, delay } }: StageEvidence): string {
-  return (
-    `for ${formatInteger(overloaded)} of ${pluralize(seconds, 'second')} benchtop was ${Math.round(busy.mean ?? 0)}% busy ` +
-    `and ran ${formatDuration(delay.mean ?? 0)} behind`
+  return Object.entries(CAUSES).flatMap(([cause, [headline, advice]]) =>
+    checkStages(evidence.stages, {
+      code: 'client_lag',
+      headline,
+      severity: (stage) => (causeOf(stage, evidence) === cause ? overloadedShare(stage) + lateShare(stage) : 0),
+      evidence: (stage) =>
+        `${[cause === 'overloaded' && describeOverload(stage), lateShare(stage) > 0 && describeLateness(stage, evidence.capabilities.noun)].filter(Boolean).join('; ')}.`,
+      advice,
+    }),
   );
 }
 
-function describeLateness({ load, sends, sentPerS }: StageEvidence): string {
-  const late = `${formatInteger(sends.late)} of ${pluralize(sends.count, 'sample')} were sent ${LATE_MS} ms to ${formatDuration(sends.worstMs)} late`;
+export function overloadedShare({ client: { overloaded, seconds } }: StageEvidence): number {
+  return overloaded >= MIN_COUNT ? overloaded / seconds : 0;
+}
+
+export function lateShare({ load, sends: { late, count } }: StageEvidence): number {
+  const timed = load.mode === 'rate' || load.mode === 'replay';
+  return timed && late >= MIN_COUNT && late >= LATE_SHARE * count ? late / count : 0;
+}
+
+export function describeOverload({ client: { overloaded, seconds, busy, delay } }: StageEvidence): string {
+  return `for ${formatInteger(overloaded)} of ${pluralize(seconds, 'second')} benchtop was ${formatPercent(busy.mean)} busy and its timers fired ${formatDuration(delay.mean ?? 0)} late`;
+}
+
+function describeLateness({ load, sends, sentPerS }: StageEvidence, noun: string): string {
+  const late = `${formatInteger(sends.late)} of ${pluralize(sends.count, noun)} were sent ${LATE_MS} ms to ${formatDuration(sends.worstMs)} late`;
   if (load.mode !== 'rate' || sentPerS === null || sentPerS >= load.rate) return late;
-  return `${late}, at ${formatNumber(sentPerS)} a second where ${load.rate} were asked for`;
+  return `${late}, at ${formatNumber(sentPerS)}/s instead of ${load.rate}/s`;
 }
 
 function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): Cause | null {

@@ -5,14 +5,12 @@ import { formatExactShare, formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import type { StageEvidence } from './stage-evidence.js';
 import { groupsOf, partOf } from './stage-timeline.js';
-import { makeWarning, worstOf } from './warning-text.js';
+import { checkStages } from './warning-text.js';
 
-/** The highest percentile that the summary and the dashboard print. */
-const PRINTED = 99;
-/** For a mean, a median or a maximum. */
-const LEAST_JUDGED = 10;
+/** A mean, a median or a maximum needs this many samples. */
+const MIN_JUDGED = 10;
 
-/** Stages that are judged together, under the number of the last. */
+/** A group pools stages that are judged together, and has the number of the last one. */
 type Group = Pick<StageEvidence, 'stage' | 'load' | 'counts'>;
 
 interface Shortfall {
@@ -22,41 +20,42 @@ interface Shortfall {
   unit: string;
 }
 
-/** A percentile that is printed or judged, and has not one sample beyond it. The stage under way may yet get them. */
+/** Warns of a percentile that has no sample beyond it. The current stage is skipped, since it may yet get enough. */
 export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[] {
   const { stages, phases, slo, stepped, capabilities } = evidence;
-  const tell = (byStage: boolean, shortfallOf: (group: Group) => Shortfall | undefined): string | null => {
-    const groups = byStage ? byLoad(evidence) : pooled(stages);
+  const { noun } = capabilities;
+  const check = (
+    headline: string,
+    byStage: boolean,
+    shortfallOf: (group: Group) => Shortfall | undefined,
+  ): Warning[] => {
     const isFinal = ({ stage }: Group): boolean => over || (byStage && stage !== phases.current);
-    const shortfalls = new Map<Group, Shortfall | undefined>(
-      groups.filter(isFinal).map((each) => [each, shortfallOf(each)]),
-    );
-    return worstOf<Group>(
-      groups,
-      (group) => severity(shortfalls.get(group)),
-      (group) => describe(shortfalls.get(group)),
-    );
+    const groups = byStage ? byLoad(evidence) : pooled(stages);
+    return checkStages(groups, {
+      code: 'few_samples',
+      headline,
+      severity: (group) => (isFinal(group) ? severity(shortfallOf(group)) : 0),
+      evidence: (group) => describe(shortfallOf(group), groups.length > 1 ? 'stage' : 'run'),
+      advice: 'Raise --samples or --duration.',
+    });
   };
-  const advice = 'Raise --samples or --duration.';
-  const judged = slo && tell(stepped, (group) => sloShortfall(group, slo));
-  if (judged) return [makeWarning('few_samples', 'The SLO was judged on too few samples.', judged, advice)];
-  // The times of jobs are read one by one.
-  if (capabilities.processPerSample) return [];
+  const judged = slo
+    ? check(`The SLO was judged on too few ${noun}s.`, stepped, (group) => sloShortfall(group, slo, noun))
+    : [];
+  // Users read the times of jobs one by one, so their p99 needs no warning.
+  if (judged.length > 0 || capabilities.processPerSample) return judged;
   const levels = new Set(stages.map(({ load }) => describeLoad(load))).size;
-  const printed = tell(levels > 1, ({ counts }) =>
-    worstShortfall([{ what: `p${PRINTED}`, needed: neededFor(PRINTED), had: counts.timed, unit: 'sample' }]),
+  return check(`There are too few ${noun}s for p99.`, levels > 1, ({ counts }) =>
+    worstShortfall([{ what: 'a p99', needed: neededFor(99), had: counts.timed, unit: noun }]),
   );
-  return printed === null
-    ? []
-    : [makeWarning('few_samples', `There are too few samples for p${PRINTED}.`, printed, advice)];
 }
 
-function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo): Shortfall | undefined {
-  const samples = { had: timed + failed, unit: 'sample' };
+function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo, noun: string): Shortfall | undefined {
+  const samples = { had: timed + failed, unit: noun };
   const needs = slo.bounds.flatMap(({ text, statistic, figure }): Shortfall[] => {
     if (statistic === null) return [];
-    const needed = statistic === 'mean' ? LEAST_JUDGED : neededFor(statistic);
-    return [{ what: text, needed, ...(figure === 'itl' ? { had: gaps, unit: 'gap' } : samples) }];
+    const needed = statistic === 'mean' ? MIN_JUDGED : neededFor(statistic);
+    return [{ what: `the bound ${text}`, needed, ...(figure === 'itl' ? { had: gaps, unit: 'chunk gap' } : samples) }];
   });
 
   if (slo.attainment_is_gate || needs.length < slo.bounds.length)
@@ -69,10 +68,9 @@ function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo): Sho
 }
 
 function neededFor(percent: number): number {
-  return percent >= 100 ? LEAST_JUDGED : Math.max(LEAST_JUDGED, Math.ceil(100 / (100 - percent) - 1e-6));
+  return percent >= 100 ? MIN_JUDGED : Math.max(MIN_JUDGED, Math.ceil(100 / (100 - percent) - 1e-6));
 }
 
-/** With no samples at all, nothing is printed. */
 function worstShortfall(needs: Shortfall[]): Shortfall | undefined {
   return needs.filter(({ had, needed }) => had > 0 && had < needed).sort((a, b) => severity(b) - severity(a))[0];
 }
@@ -81,13 +79,13 @@ function severity(shortfall: Shortfall | undefined): number {
   return shortfall === undefined ? 0 : shortfall.needed / shortfall.had;
 }
 
-function describe(shortfall: Shortfall | undefined): string {
+function describe(shortfall: Shortfall | undefined, scope: string): string {
   if (shortfall === undefined) return '';
   const { what, needed, had, unit } = shortfall;
-  return `it takes ${pluralize(needed, unit)} to tell ${what}, and there ${had === 1 ? 'was' : 'were'} ${formatInteger(had)}.`;
+  return `${what} needs at least ${pluralize(needed, unit)}; this ${scope} had ${formatInteger(had)}.`;
 }
 
-/** A search goes by the last stage at a load. */
+/** A search is decided by its last stage at each load. */
 function byLoad({ stages, searching }: Evidence): Group[] {
   if (searching) return groupsOf(stages, ({ load }) => describeLoad(load)).flatMap((group) => group.slice(-1));
   return groupsOf(stages, partOf).flatMap(pooled);

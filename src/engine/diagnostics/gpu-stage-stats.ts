@@ -7,30 +7,28 @@ import {
   TRIVIAL_PROCESS_MB,
 } from '../protocol/gpus.js';
 
-/** A busy card at its power cap gives up some of its boost by design. */
+/** A busy GPU at its power cap gives up some boost by design, so only a clock below this share counts. */
 const CLOCK_FALLEN = 0.75;
 const WORKING_PERCENT = 20;
 const NEAR_POWER_LIMIT = 0.9;
-const STRANGERS_KEPT = 20;
+const FOREIGN_KEPT = 20;
 
 /** The readings of one GPU during the measured time of one stage. */
 export class GpuStageStats {
   readings = 0;
   nearPowerLimit = 0;
-  /** The gauges cover the throttled readings. */
   readonly throttled = { readings: 0, reasons: new Set<ThrottleReason>(), clock: new Gauge(), heat: new Gauge() };
-  /** Readings that listed someone else's process, and some of those processes by their PID. */
-  readonly shared = { readings: 0, strangers: new Map<number, GpuProcess>() };
+  /** Counts the readings that listed someone else's process, and keeps some of those processes by PID. */
+  readonly shared = { readings: 0, foreign: new Map<number, GpuProcess>() };
 
-  /** `topClockMhz` is the card's highest so far. */
+  /** `topClockMhz` is the GPU's highest clock so far. */
   add(gpu: GpuSample, topClockMhz: number): void {
     this.readings++;
     if (gpu.power_limit_w && (gpu.power_w ?? 0) >= NEAR_POWER_LIMIT * gpu.power_limit_w) this.nearPowerLimit++;
     this.addThrottling(gpu, topClockMhz);
-    const strangers = (gpu.processes ?? []).filter(isStranger);
-    if (strangers.length > 0) this.shared.readings++;
-    for (const each of strangers)
-      if (this.shared.strangers.size < STRANGERS_KEPT) this.shared.strangers.set(each.pid, each);
+    const foreign = (gpu.processes ?? []).filter(isForeign);
+    if (foreign.length > 0) this.shared.readings++;
+    for (const each of foreign) if (this.shared.foreign.size < FOREIGN_KEPT) this.shared.foreign.set(each.pid, each);
   }
 
   private addThrottling(gpu: GpuSample, topClockMhz: number): void {
@@ -45,8 +43,8 @@ export class GpuStageStats {
   }
 }
 
-/** Without a user, a process may be a worker's under another PID. Older records have no roles, only the commands. */
-function isStranger({ worker, user, command, role, memory_used_mb: usedMb }: GpuProcess): boolean {
+/** A process without a user may be a worker's under another PID. Older sessions store commands but no roles. */
+function isForeign({ worker, user, command, role, memory_used_mb: usedMb }: GpuProcess): boolean {
   if (worker !== null || user === null || (role ?? roleByName(command)) !== undefined) return false;
   return (usedMb ?? TRIVIAL_PROCESS_MB) >= TRIVIAL_PROCESS_MB;
 }

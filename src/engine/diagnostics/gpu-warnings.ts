@@ -5,20 +5,20 @@ import { oneLine } from '../util/text.js';
 import type { Evidence } from './evidence.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
 import type { StageEvidence } from './stage-evidence.js';
-import { makeWarning, worstOf } from './warning-text.js';
+import { checkStages, makeWarning } from './warning-text.js';
 
-const LEAST_THROTTLED = 3;
+const MIN_THROTTLED = 3;
 const THROTTLED_SHARE = 0.1;
-/** One reading can catch a process on its way out. */
-const LEAST_SHARED = 2;
-const STRANGERS_NAMED = 3;
+/** A single reading may catch a process that is exiting. */
+const MIN_SHARED = 2;
+const FOREIGN_NAMED = 3;
 const WORKERS_NAMED = 8;
 const REASONS = { power: 'its power cap', thermal: 'heat', hardware: 'a hardware slowdown' };
 const UNREAD = new GpuStageStats();
 
-/** Workers' GPUs that went unused, were throttled, or that someone else used. */
 export function gpuWarnings(evidence: Evidence): Warning[] {
-  return [...unusedWarnings(evidence.unusedGpus), ...cardWarnings(evidence)];
+  const gpuIds = [...evidence.workerGpus].sort((a, b) => a - b);
+  return [...unusedWarnings(evidence.unusedGpus), ...gpuIds.flatMap((id) => deviceWarnings(evidence, id))];
 }
 
 function unusedWarnings(unused: UnusedGpus[]): Warning[] {
@@ -32,54 +32,54 @@ function unusedWarnings(unused: UnusedGpus[]): Warning[] {
   return [makeWarning('gpu_unused', 'A worker did not use a GPU that it was given.', evidence, advice)];
 }
 
-function cardWarnings({ stages, workerGpus, topClocksMhz, delegated }: Evidence): Warning[] {
-  return [...workerGpus]
-    .sort((a, b) => a - b)
-    .flatMap((id) => {
-      const card = ({ cards }: StageEvidence): GpuStageStats => cards.get(id) ?? UNREAD;
-      const throttled = worstOf(
-        stages,
-        (stage) => throttledShare(card(stage)),
-        (stage) => describeThrottling(card(stage), topClocksMhz.get(id) ?? 0),
-      );
-      const shared = worstOf(
-        stages,
-        (stage) => (delegated ? 0 : sharedShare(card(stage))),
-        (stage) => describeSharing(card(stage)),
-      );
-      return [
-        ...(throttled === null ? [] : [makeWarning('gpu_throttled', `GPU ${id} was throttled.`, throttled)]),
-        ...(shared === null ? [] : [makeWarning('gpu_in_use', `GPU ${id} was shared with someone else.`, shared)]),
-      ];
-    });
+function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: number): Warning[] {
+  const statsOf = ({ cards }: StageEvidence): GpuStageStats => cards.get(id) ?? UNREAD;
+  return [
+    ...checkStages(stages, {
+      code: 'gpu_throttled',
+      headline: `GPU ${id} was throttled.`,
+      severity: (stage) => throttledShare(statsOf(stage)),
+      evidence: (stage) => describeThrottling(statsOf(stage), topClocksMhz.get(id) ?? 0),
+      advice: 'Check its cooling and power limit.',
+    }),
+    ...checkStages(delegated ? [] : stages, {
+      code: 'gpu_in_use',
+      headline: `GPU ${id} was shared with someone else.`,
+      severity: (stage) => sharedShare(statsOf(stage)),
+      evidence: (stage) => describeSharing(statsOf(stage)),
+      advice: 'Run again on a free GPU.',
+    }),
+  ];
+}
+
+export function wasShared({ stages }: Evidence, id: number): boolean {
+  return stages.some(({ cards }) => sharedShare(cards.get(id) ?? UNREAD) > 0);
 }
 
 export function sharedShare({ shared, readings }: GpuStageStats): number {
-  return shared.readings >= LEAST_SHARED ? shared.readings / readings : 0;
+  return shared.readings >= MIN_SHARED ? shared.readings / readings : 0;
 }
 
 function throttledShare({ throttled, readings }: GpuStageStats): number {
-  return throttled.readings >= Math.max(LEAST_THROTTLED, THROTTLED_SHARE * readings)
-    ? throttled.readings / readings
-    : 0;
+  return throttled.readings >= Math.max(MIN_THROTTLED, THROTTLED_SHARE * readings) ? throttled.readings / readings : 0;
 }
 
 function describeThrottling({ throttled, readings }: GpuStageStats, topClockMhz: number): string {
   const { reasons, clock, heat } = throttled;
   const causes = [...reasons].map((reason) => REASONS[reason]).join(' and ');
   const slowed =
-    clock.mean === null ? '' : `, to ${formatInteger(clock.mean)} MHz from a top of ${formatInteger(topClockMhz)}`;
+    clock.mean === null ? '' : `, to ${formatInteger(clock.mean)} MHz from a peak of ${formatInteger(topClockMhz)}`;
   const hot = heat.peak === null || !reasons.has('thermal') ? '' : `, at up to ${heat.peak} °C`;
   return `${causes} slowed it in ${formatInteger(throttled.readings)} of ${pluralize(readings, 'reading')}${slowed}${hot}.`;
 }
 
 function describeSharing({ shared, readings }: GpuStageStats): string {
-  const names = [...shared.strangers.values()]
+  const names = [...shared.foreign.values()]
     .sort((a, b) => (b.memory_used_mb ?? 0) - (a.memory_used_mb ?? 0))
     .map(({ user, command, pid, memory_used_mb: usedMb }) => {
       const held = usedMb === null ? '' : `, ${formatMemory(usedMb)}`;
       return `${oneLine(`${user}'s ${command ?? 'process'}`, 80)} (PID ${pid}${held})`;
     });
-  const named = names.slice(0, STRANGERS_NAMED).join(', ') + (names.length > STRANGERS_NAMED ? ' and others' : '');
+  const named = names.slice(0, FOREIGN_NAMED).join(', ') + (names.length > FOREIGN_NAMED ? ' and others' : '');
   return `${formatInteger(shared.readings)} of ${pluralize(readings, 'reading')} showed ${named}.`;
 }

@@ -5,7 +5,7 @@ import { listStages, makeWarning } from './warning-text.js';
 
 const SESSION = 'The session';
 
-/** The times for which a worker, or the whole session, was out. */
+/** An outage totals the times when one worker, or the whole session, was unavailable. */
 interface Outage {
   count: number;
   causes: Set<string>;
@@ -14,20 +14,19 @@ interface Outage {
   sinceMs: number | null;
 }
 
-/** Follows which workers were down, which were paused or held, and when the engine itself stalled. */
+/** Tracks which workers were down, paused or held, and when the engine itself stalled. */
 export class Interruptions {
   private readonly absences = new Map<string, Outage>();
   private readonly pauses = new Map<string, Outage>();
   private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
 
-  /** Whether a worker is out now, other than with the whole session. */
+  /** Says whether a single worker is unavailable now. A pause of the whole session does not count. */
   get shorthanded(): boolean {
     return [...this.absences, ...this.pauses].some(([who, { sinceMs }]) => who !== SESSION && sinceMs !== null);
   }
 
-  /** `stage` is the one under way. */
-  add({ atMs, event }: TimedEvent, stage: number | null): void {
+  add({ atMs, event }: TimedEvent, currentStage: number | null): void {
     const all = (): Outage[] => [...this.absences.values(), ...this.pauses.values()];
     // A run that crashed ended at its last event.
     if (event.type === 'opened' || event.type === 'ended')
@@ -40,41 +39,42 @@ export class Interruptions {
     else if (event.type === 'stalled') {
       this.stalls.count++;
       this.stalls.totalMs += event.duration_ms;
-      if (stage !== null) this.stalls.stages.add(stage);
+      if (currentStage !== null) this.stalls.stages.add(currentStage);
     } else if (event.type === 'set-aside') {
       const out = event.all ? [SESSION] : event.workers;
       for (const [who, outage] of this.pauses) if (!out.includes(who)) close(outage, atMs);
       for (const who of out) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
     }
-    if (stage !== null) for (const outage of all()) if (outage.sinceMs !== null) outage.stages.add(stage);
+    if (currentStage !== null) for (const outage of all()) if (outage.sinceMs !== null) outage.stages.add(currentStage);
   }
 
-  /** `frozen` counts the completed samples that are in no timing. Without `nowMs`, time ends at the last event. */
-  warnings({ frozen, staged }: { frozen: number; staged: boolean }, nowMs: number = this.lastMs): Warning[] {
-    const extent = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
+  /** `frozen` counts the completed samples that the timings leave out. `nowMs` defaults to the last event. */
+  warnings(frozen: number, staged: boolean, noun: string, nowMs: number = this.lastMs): Warning[] {
+    const duration = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
       formatDuration(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
     const absences = [...this.absences].map(([worker, outage]) =>
       makeWarning(
         'worker_absent',
-        `${worker} was missing for a part of the session.`,
-        `${worker} went down ${pluralize(outage.count, 'time')} (${[...outage.causes].join('; ')}) and was away for ${extent(outage)}.`,
+        `${worker} was down for part of the session.`,
+        `${worker} went down ${pluralize(outage.count, 'time')} (${[...outage.causes].join('; ')}) for a total of ${duration(outage)}.`,
+        `Read its log: benchtop logs --worker ${worker}`,
       ),
     );
     const pauses = [...this.pauses].map(
-      ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${extent(outage)}.`,
+      ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${duration(outage)}.`,
     );
     const { stalls } = this;
     const leftOut = (cause: string): string[] =>
-      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, 'completed sample')} that ${cause} froze.`];
+      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, `completed ${noun}`)} that ${cause} froze.`];
     if (stalls.count === 0) pauses.push(...leftOut('a pause'));
     const warnings =
       pauses.length === 0 ? absences : [...absences, makeWarning('paused', 'The load was interrupted.', ...pauses)];
     if (stalls.count === 0) return warnings;
     const stalled = makeWarning(
       'client_stalled',
-      'benchtop itself stalled, and sent and read nothing meanwhile.',
-      `It stalled ${pluralize(stalls.count, 'time')} for ${extent({ ...stalls, sinceMs: null })}.`,
+      'benchtop itself stalled, and could neither send nor read.',
+      `It stalled ${pluralize(stalls.count, 'time')} for ${duration({ ...stalls, sinceMs: null })}.`,
       ...leftOut(pauses.length === 0 ? 'a stall' : 'a stall or a pause'),
       ...(frozen === 0 ? [] : ['The server may have worked on them meanwhile, so throughput may read high.']),
       'Check whether this machine was swapping, suspended or short of CPU.',

@@ -1,68 +1,86 @@
 import type { Warning } from '../protocol/report.js';
 import { formatInteger, formatPercent, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import { type Lengths, missOf, type StageEvidence } from './stage-evidence.js';
-import { makeWarning, worstOf } from './warning-text.js';
+import { type Lengths, missOf } from './stage-evidence.js';
+import { checkStages } from './warning-text.js';
 
 const WARM_SHARE = 0.2;
-const FEWEST_BUFFERED = 3;
+const MIN_BUFFERED = 3;
 
-export function lengthWarnings({ stages }: Evidence): Warning[] {
-  const text = worstOf(
-    stages,
-    ({ lengths }) => missOf(lengths),
-    ({ lengths }) => describeLengths(lengths),
-  );
-  return text === null ? [] : [makeWarning('output_length_differs', 'Replies differ from the length asked for.', text)];
-}
-
-export function bufferWarnings({ stages }: Evidence): Warning[] {
-  const text = worstOf(
-    stages,
-    ({ streams: { count, buffered } }) => (buffered >= FEWEST_BUFFERED && buffered > count / 2 ? buffered / count : 0),
-    ({ streams }) =>
-      `${formatInteger(streams.buffered)} of ${formatInteger(streams.count)} streams came in one piece after a wait.`,
-  );
-  if (text === null) return [];
-  const advice = 'A proxy may be buffering them: turn that off, or use the address of the server itself.';
+/** Warns of replies whose lengths, token counts or chunks make the timings misleading. */
+export function replyWarnings({ stages }: Evidence): Warning[] {
   return [
-    makeWarning('chunks_buffered', 'Chunks came all at once, so TTFT reads high, and TPOT and ITL low.', text, advice),
+    ...checkStages(stages, {
+      code: 'output_length_differs',
+      headline: 'Replies differ from the requested length.',
+      severity: ({ lengths }) => missOf(lengths),
+      evidence: ({ lengths }) => describeLengths(lengths),
+      advice: 'Check that the server supports ignore_eos and max_tokens, and has enough context.',
+    }),
+    ...checkStages(stages, {
+      code: 'input_length_differs',
+      headline: 'The server seems to have truncated prompts, so TTFT reads low.',
+      severity: ({ tokenChecks }) => tokenChecks.truncated.prompts,
+      evidence: ({
+        tokenChecks: {
+          truncated: { prompts, worst },
+          samples,
+        },
+      }) =>
+        `${formatInteger(prompts)} of ${formatInteger(samples)} prompts were counted short. Request ${worst.sample} had at least ${formatInteger(worst.sent)} tokens, and the server counted ${formatInteger(worst.counted)}.`,
+      advice: "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or send shorter prompts.",
+    }),
+    ...checkStages(stages, {
+      code: 'tokens_hidden',
+      headline: 'The server hid tokens, so TPOT may read too low.',
+      severity: ({ tokenChecks }) => tokenChecks.hidden.tokens,
+      evidence: ({ tokenChecks: { hidden, samples } }) =>
+        `${formatInteger(hidden.replies)} of ${formatInteger(samples)} replies never streamed at least ${formatInteger(hidden.tokens)} of the ${formatInteger(hidden.outputTokens)} tokens that the server counted.`,
+      advice:
+        "These replies miss any SLO on TPOT. Turn off the server's reasoning or tool-call parser, or bound latency instead.",
+    }),
+    ...checkStages(stages, {
+      code: 'chunks_buffered',
+      headline: 'Chunks arrived all at once, so TTFT reads high, and TPOT and ITL read low.',
+      severity: ({ streams: { count, buffered } }) =>
+        buffered >= MIN_BUFFERED && buffered > count / 2 ? buffered / count : 0,
+      evidence: ({ streams }) =>
+        `${formatInteger(streams.buffered)} of ${formatInteger(streams.count)} streams came in one piece after a wait.`,
+      advice: 'If a proxy buffers them, turn that off, or connect to the server directly.',
+    }),
   ];
 }
 
-/** Prompts that the server did not have to read, though nobody asked for that. */
+/** Warns of prefix cache hits, unless the workload shares prefixes on purpose. */
 export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
   if (workload?.shares_prefixes) return [];
-  const tell = (key: 'cached' | 'repeated', what: string): string | null =>
-    worstOf(
-      stages,
-      ({ input }: StageEvidence) =>
+  const check = (key: 'cached' | 'repeated', headline: string, predicate: string): Warning[] =>
+    checkStages(stages, {
+      code: 'warm_cache',
+      headline,
+      severity: ({ input }) =>
         input[key] > 0 && input[key] >= WARM_SHARE * input.total ? input[key] / input.total : 0,
-      ({ input }) =>
-        `${formatPercent((100 * input[key]) / input.total)} of ${pluralize(input.total, 'input token')} ${what}.`,
-    );
-  const cached = tell('cached', 'came from it');
-  const advice = 'Use prompts that it has not seen, or turn the cache off.';
-  if (cached !== null)
-    return [makeWarning('warm_cache', "The server's prefix cache was warm, so TTFT reads low.", cached, advice)];
-  const repeated = tell(
-    'repeated',
-    `were repeats, since the dataset has ${pluralize(workload?.cycle_rows ?? 0, 'row')}`,
-  );
-  if (repeated === null) return [];
+      evidence: ({ input }) =>
+        `${formatPercent((100 * input[key]) / input.total)} of ${pluralize(input.total, 'input token')} ${predicate}.`,
+      advice: 'Use prompts that the server has not seen, or turn its cache off.',
+    });
+  const rows = pluralize(workload?.cycle_rows ?? 0, 'row');
   return [
-    makeWarning('warm_cache', "Prompts were repeated, so the server's prefix cache may be warm.", repeated, advice),
-  ];
+    ...check('cached', "The server's prefix cache was warm, so TTFT reads low.", 'came from the cache'),
+    ...check(
+      'repeated',
+      "Prompts were repeated, so the server's prefix cache may be warm.",
+      `were repeats, because the dataset has ${rows}`,
+    ),
+  ].slice(0, 1);
 }
 
 function describeLengths({ compared, shorter, longer, furthest }: Lengths): string {
-  const ways = [shorter > 0 && `${formatInteger(shorter)} shorter`, longer > 0 && `${formatInteger(longer)} longer`];
-  const causes = [shorter > 0 && 'not honour ignore_eos, or run out of context', longer > 0 && 'ignore max_tokens'];
+  const ways = Object.entries({ shorter, longer }).flatMap(([way, count]) =>
+    count > 0 ? `${formatInteger(count)} ${way}` : [],
+  );
   const example =
     furthest &&
-    `Sample ${furthest.sample} had ${pluralize(furthest.got, 'token')}, not ${formatInteger(furthest.asked)}. `;
-  return (
-    `there were ${ways.filter(Boolean).join(' and ')}, of ${formatInteger(compared)}. ` +
-    `${example ?? ''}The server may ${causes.filter(Boolean).join(', or ')}.`
-  );
+    ` Request ${furthest.sample} got ${pluralize(furthest.got, 'token')}, not ${formatInteger(furthest.asked)}.`;
+  return `the server sent ${ways.join(' and ')} replies out of ${formatInteger(compared)}.${example ?? ''}`;
 }

@@ -6,24 +6,23 @@ import { LATENCY_RISE, type Point } from './knee.js';
 import { STEADY_GROWTH } from './stage-evidence.js';
 
 const KEPT_SHARE = 0.95;
-/** Latency that grows by its own mean, over so many samples, needs no lighter load to compare with. */
+/** Latency that grows by its own mean over this many samples shows a queue without a lighter load to compare. */
 const STEEP = { growth: 1, samples: 30 };
 const REFUSALS = ['http_429', 'http_503'];
 
-/** Where a curve over rates stops keeping up. */
 export interface Saturation {
-  /** Rounded for reading, and never below what a stage delivered. */
+  /** The rate is rounded for reading, but never to below what a stage delivered. */
   perS: number;
   /** The highest `samples_per_s` of any stage. */
   deliveredPerS: number;
-  /** The highest rate within it, if one was tried. */
+  /** The highest rate below saturation, if one was tried. */
   below: Point | undefined;
   beyond: [Point, ...Point[]];
 }
 
 /**
- * Past the capacity, a rate says nothing of the throughput. So the knee is no stage's load, but what was completed.
- * `stages` includes those that are not on the curve, because the reader sees their throughput too.
+ * Finds where throughput stops keeping up with the rate, from what the stages completed. `stages` includes those that
+ * are not on the curve, because the user sees their throughput too.
  */
 export function saturationOf(curve: Point[], stages: StageFigures[], evidence: Evidence): Saturation | undefined {
   const growthOf = ({ stage }: Point): number => evidence.stage(stage.stage)?.latency.growth ?? 0;
@@ -44,7 +43,7 @@ export function saturationOf(curve: Point[], stages: StageFigures[], evidence: E
     behind.includes(point) ? completedPerS(point.stage) : Math.min(point.level, completedPerS(point.stage));
   const perS = Math.max(deliveredPerS, ...curve.map(sustained));
   const first = strained.find(({ level }) => level > perS);
-  // A strain that a higher rate did not feel was a passing one.
+  // An overload that a higher rate did not show was temporary.
   if (first === undefined || strained.at(-1) !== curve.at(-1)) return undefined;
   const at = curve.indexOf(first);
   const about = Math.max(deliveredPerS, Math.min(first.level, roundToDigits(perS, 2)));
@@ -52,12 +51,11 @@ export function saturationOf(curve: Point[], stages: StageFigures[], evidence: E
   return { perS: about, deliveredPerS, below, beyond: [first, ...curve.slice(at + 1)] };
 }
 
-/** How many samples a server turned away as too many. */
 export function refused({ errors }: StageFigures): number {
   return errors.reduce((sum, { kind, count }) => sum + (REFUSALS.includes(kind) ? count : 0), 0);
 }
 
-/** Without the time before the first sample could end. */
+/** Leaves out the time before the first sample could end. */
 export function completedPerS({ samples, duration_s, latency_ms }: StageFigures): number {
   return (samples.completed - 1) / (duration_s - (latency_ms.min ?? 0) / 1000);
 }

@@ -3,13 +3,15 @@ import type { Slo } from '../protocol/slo.js';
 import { formatDuration, formatInteger, pluralize } from '../util/format.js';
 import { makeWarning } from './warning-text.js';
 
-/** Misses come in bunches, when a queue forms. A stage with room for fewer may just not have seen one. */
+/** Misses come in bursts when a queue forms, so a stage that allows fewer than this may just have been lucky. */
 const MISSES = 10;
-/** A rate a tenth above the capacity takes this many times a bound to queue that long. */
+/** At 10% above the capacity, the wait takes this many times a bound to reach that bound. */
 const BOUNDS = 10;
 
-/** `answer` is the stage at the highest rate that met the SLO. A queue starts empty, so a short stage flatters it. */
-export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo | null): Warning[] {
+/**
+ * `answer` is the stage at the highest rate that met the SLO. A queue starts empty, so a short stage looks too good.
+ */
+export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo | null, noun: string): Warning[] {
   if (answer?.load.mode !== 'rate' || slo === null) return [];
   const { load, samples, stage } = answer;
   const shares = slo.bounds.map(({ statistic }) => (typeof statistic === 'number' ? statistic / 100 : 0));
@@ -22,8 +24,8 @@ export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo |
   return [
     makeWarning(
       'short_search',
-      'The highest load may read too high, since short steps miss the queues of a long run.',
-      `Stage ${stage} met the SLO with ${pluralize(samples.issued, 'sample')}, and it takes about ${formatInteger(needed)} to tell.`,
+      'The highest load may read too high, because short steps miss the queues of a long run.',
+      `Stage ${stage} met the SLO with ${pluralize(samples.issued, noun)}; a reliable result needs about ${formatInteger(needed)}.`,
       `To check it, run --rate ${load.rate} for ${formatDuration(1000 * Math.ceil(needed / load.rate))} or more.`,
     ),
   ];

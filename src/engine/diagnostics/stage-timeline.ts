@@ -2,7 +2,7 @@ import type { TimeSpan } from '../metrics/timeline.js';
 import type { TimedEvent } from '../protocol/events.js';
 import { describeLoad, type Load } from '../protocol/load.js';
 
-/** Follows a session's events, and knows which stage was being measured at any time so far. */
+/** Tracks which stage was being measured at any time of a session. */
 export class StageTimeline {
   private readonly changes: { atMs: number; stage: number | null }[] = [];
   private counting = false;
@@ -19,7 +19,7 @@ export class StageTimeline {
     this.changes.push({ atMs, stage: this.counting ? this.current : null });
   }
 
-  /** `null` outside the measured time. */
+  /** Returns `null` outside the measured time. */
   stageAt(atMs: number): number | null {
     return this.changes.findLast((change) => change.atMs <= atMs)?.stage ?? null;
   }
@@ -32,7 +32,7 @@ export class StageTimeline {
   }
 }
 
-/** A `continue` cuts a step in two stages, which are one measurement and have the same name here. */
+/** A `continue` splits a step into two stages. They are one measurement, so they get the same key. */
 export function partOf({ step, load }: { step: number; load: Load }): string {
   return `${step} ${describeLoad(load)}`;
 }

@@ -15,9 +15,9 @@ type Counted = Pick<
 /** Compares the server's token counts with what was sent and received, over the completed samples of one stage. */
 export class TokenChecks {
   samples = 0;
-  /** Replies whose streams do not account for their output tokens. */
+  /** Counts the replies that streamed fewer tokens than the server counted. */
   readonly hidden = { replies: 0, tokens: 0, outputTokens: 0 };
-  /** Prompts of which the server counted fewer tokens than were sent, and the one that lost the most. */
+  /** Counts the prompts that the server counted short, and keeps the one that lost the most. */
   readonly truncated = { prompts: 0, worst: { sample: 0, sent: 0, counted: 0 } };
 
   add(sample: Counted, workload: Workload | null): void {
@@ -27,7 +27,7 @@ export class TokenChecks {
       this.hidden.tokens += sample.hidden_tokens;
       this.hidden.outputTokens += sample.output_tokens ?? 0;
     }
-    // Other workers are sent whole rows, of which the prompt may be only a part.
+    // Other targets are sent whole rows, and the prompt may be only a part of a row.
     if (workload !== null && CAPABILITIES[workload.target].takesPrompts) this.checkPrompt(sample);
   }
 

@@ -13,13 +13,13 @@ const MIN_READINGS = 3;
 interface WorkerUse {
   given: number[];
   seenOn: Set<number>;
-  /** These three are of its completed samples. */
+  /** The three times cover the worker's completed samples. */
   firstEndedMs: number;
   lastEndedMs: number;
   longestMs: number;
 }
 
-interface CardReadings {
+interface GpuReadings {
   count: number;
   last: { atMs: number; stage: number } | null;
   longestGapMs: number;
@@ -32,7 +32,7 @@ interface CardReadings {
 /** Finds the workers of one run that provably never used a GPU that they were given. */
 export class GpuUseTracker {
   private readonly workers: Map<string, WorkerUse>;
-  private readonly cards = new Map<number, CardReadings>();
+  private readonly readings = new Map<number, GpuReadings>();
 
   /** `given` lists the GPUs of each worker. */
   constructor(
@@ -55,7 +55,7 @@ export class GpuUseTracker {
   addReading({ timestamp, gpus }: ResourceReading, stage: number | null): void {
     for (const gpu of gpus) {
       for (const { worker } of gpu.processes ?? []) this.workers.get(worker ?? '')?.seenOn.add(gpu.gpu_id);
-      if (stage !== null && !isUnreadable(gpu)) this.addCard(gpu, timestamp * 1000, stage);
+      if (stage !== null && !isUnreadable(gpu)) this.addGpu(gpu, timestamp * 1000, stage);
     }
   }
 
@@ -68,35 +68,35 @@ export class GpuUseTracker {
   }
 
   private wouldHaveShown(id: number, worker: string, use: WorkerUse, resident: boolean): boolean {
-    const card = this.cards.get(id);
-    if (card === undefined || card.uncertain) return false;
-    const readBetweenSamples = (card.afterWorkMs.get(worker) ?? Number.POSITIVE_INFINITY) <= use.lastEndedMs;
+    const seen = this.readings.get(id);
+    if (seen === undefined || seen.uncertain) return false;
+    const readBetweenSamples = (seen.afterWorkMs.get(worker) ?? Number.POSITIVE_INFINITY) <= use.lastEndedMs;
     const readDuringSample =
-      card.count >= MIN_READINGS && card.longestGapMs > 0 && use.longestMs >= MIN_READINGS * card.longestGapMs;
+      seen.count >= MIN_READINGS && seen.longestGapMs > 0 && use.longestMs >= MIN_READINGS * seen.longestGapMs;
     return readDuringSample || (resident && readBetweenSamples);
   }
 
-  private addCard(gpu: GpuSample, atMs: number, stage: number): void {
-    const card: CardReadings = this.cards.get(gpu.gpu_id) ?? {
+  private addGpu(gpu: GpuSample, atMs: number, stage: number): void {
+    const seen: GpuReadings = this.readings.get(gpu.gpu_id) ?? {
       count: 0,
       last: null,
       longestGapMs: 0,
       afterWorkMs: new Map(),
       uncertain: false,
     };
-    this.cards.set(gpu.gpu_id, card);
-    card.count++;
-    if (card.last?.stage === stage) card.longestGapMs = Math.max(card.longestGapMs, atMs - card.last.atMs);
-    card.last = { atMs, stage };
-    card.uncertain ||= !isAccountedFor(gpu);
+    this.readings.set(gpu.gpu_id, seen);
+    seen.count++;
+    if (seen.last?.stage === stage) seen.longestGapMs = Math.max(seen.longestGapMs, atMs - seen.last.atMs);
+    seen.last = { atMs, stage };
+    seen.uncertain ||= !isAccountedFor(gpu);
     for (const [worker, { given, firstEndedMs }] of this.workers) {
-      if (given.includes(gpu.gpu_id) && firstEndedMs <= atMs && !card.afterWorkMs.has(worker))
-        card.afterWorkMs.set(worker, atMs);
+      if (given.includes(gpu.gpu_id) && firstEndedMs <= atMs && !seen.afterWorkMs.has(worker))
+        seen.afterWorkMs.set(worker, atMs);
     }
   }
 }
 
-/** Whether the listed processes all have a known owner, and explain what the card did during the reading. */
+/** Says whether the listed processes all have known owners, and explain the GPU's use during the reading. */
 function isAccountedFor(gpu: GpuSample): boolean {
   const { processes } = gpu;
   if (processes === null || processes.some(({ user }) => user === null)) return false;

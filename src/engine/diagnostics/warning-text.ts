@@ -4,25 +4,31 @@ import { capitalized } from '../util/text.js';
 
 const STAGES_LISTED = 8;
 
-/** The first line holds no measured number, so a watcher that prints each first line once does not repeat itself. */
-export function makeWarning(code: string, headline: string, ...evidence: string[]): Warning {
-  return { code, message: `${headline}\n${evidence.join(' ')}` };
+interface StageCheck<Stage> {
+  code: string;
+  headline: string;
+  /** Returns 0 for a stage that does not have the problem. */
+  severity: (stage: Stage) => number;
+  /** Returns a sentence that starts in lower case or with a number. */
+  evidence: (stage: Stage) => string;
+  advice: string;
 }
 
-/**
- * Tells of the worst of some stages, and names the others. `severity` is 0 for a stage with nothing to tell, and
- * `evidence` starts in lower case or with a number.
- */
-export function worstOf<Stage extends { stage: number; load: Load }>(
+/** The headline holds no measured number, so a client that prints each headline once does not repeat itself. */
+export function makeWarning(code: string, headline: string, ...details: string[]): Warning {
+  return { code, message: `${headline}\n${details.join(' ')}` };
+}
+
+/** Returns at most one warning, which describes the worst stage and lists the others that have the problem. */
+export function checkStages<Stage extends { stage: number; load: Load }>(
   stages: Stage[],
-  severity: (stage: Stage) => number,
-  evidence: (stage: Stage) => string,
-): string | null {
+  { code, headline, severity, evidence, advice }: StageCheck<Stage>,
+): Warning[] {
   const [worst, ...others] = stages.filter((stage) => severity(stage) > 0).sort((a, b) => severity(b) - severity(a));
-  if (worst === undefined) return null;
-  if (stages.length === 1) return capitalized(evidence(worst));
-  const also = others.length === 0 ? '' : ` Also in ${listStages(others.map(({ stage }) => stage))}.`;
-  return `In stage ${worst.stage} (${describeLoad(worst.load)}), ${evidence(worst)}${also}`;
+  if (worst === undefined) return [];
+  const where = stages.length === 1 ? '' : `in stage ${worst.stage} (${describeLoad(worst.load)}), `;
+  const also = others.length === 0 ? '' : ` This also happened in ${listStages(others.map(({ stage }) => stage))}.`;
+  return [makeWarning(code, headline, capitalized(where + evidence(worst)) + also, advice)];
 }
 
 export function listStages(stages: number[]): string {

@@ -4,52 +4,45 @@ import { backlogWarnings } from './backlog.js';
 import { clientWarnings } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
 import { fewSamplesWarnings } from './few-samples.js';
-import { gpuWarnings } from './gpu-warnings.js';
-import { bufferWarnings, cacheWarnings, lengthWarnings } from './reply-warnings.js';
-import { hiddenTokenWarnings, truncationWarnings } from './token-warnings.js';
+import { gpuWarnings, wasShared } from './gpu-warnings.js';
+import { cacheWarnings, replyWarnings } from './reply-warnings.js';
 
-/**
- * The warnings that were given along the way, and those that the evidence gives now. `nowMs` is for a session that
- * still runs.
- */
+/** Combines the warnings `given` during a session with those that its evidence shows. Only a live one has `nowMs`. */
 export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?: number): Warning[] {
-  const { stages } = evidence;
+  const { stages, interruptions, capabilities } = evidence;
   const frozen = stages.reduce((sum, { counts }) => sum + counts.frozen, 0);
   const found = [
-    ...(stages.length === 0 ? [] : evidence.interruptions.warnings({ frozen, staged: stages.length > 1 }, nowMs)),
+    ...(stages.length === 0 ? [] : interruptions.warnings(frozen, stages.length > 1, capabilities.noun, nowMs)),
     ...clientWarnings(evidence),
     ...backlogWarnings(evidence),
     ...gpuWarnings(evidence),
-    ...lengthWarnings(evidence),
-    ...truncationWarnings(evidence),
-    ...hiddenTokenWarnings(evidence),
-    ...bufferWarnings(evidence),
+    ...replyWarnings(evidence),
     ...cacheWarnings(evidence),
     ...fewSamplesWarnings(evidence, nowMs === undefined),
   ];
-  // What was measured on a card takes the place of what was feared for it at the start.
-  const topics = new Set(found.map(topicOf));
+  // A measured warning replaces the one given at the start. One that names no GPU may be about any of the workers'.
+  const isReplaced = ({ code, gpu }: Warning): boolean =>
+    found.some((warning) => warning.code === code) &&
+    (code !== 'gpu_in_use' ||
+      (gpu === undefined ? [...evidence.workerGpus] : [gpu]).every((id) => wasShared(evidence, id)));
   const distinct = new Map(given.map((warning) => [warning.message, warning]));
-  return [...[...distinct.values()].filter((warning) => !topics.has(topicOf(warning))), ...found];
+  return [...[...distinct.values()].filter((warning) => !isReplaced(warning)), ...found];
 }
 
-/** What only the final counts of tokens can tell. */
+/** These warnings need the final token counts, so only the report has them. */
 export function tokenWarnings({ tokens }: Figures, emptyReplies: number, given: readonly Warning[]): Warning[] {
   const warnings: Warning[] = [];
   if (tokens.source === 'chunks' && !given.some(({ code }) => code === 'tokenizer_not_loaded')) {
     warnings.push({
       code: 'tokens_from_chunks',
-      message: 'No token counts came with the replies, so chunks were counted. A chunk may hold several.',
+      message:
+        'The replies had no token counts, so chunks were counted instead. Pass --tokenizer PATH for exact counts.',
     });
   }
   if (emptyReplies > 0)
     warnings.push({
       code: 'empty_replies',
-      message: `${pluralize(emptyReplies, 'sample')} completed with no generated text.`,
+      message: `${pluralize(emptyReplies, 'request')} completed with no generated text. See outputs.jsonl.`,
     });
   return warnings;
-}
-
-function topicOf({ code, message }: Warning): string {
-  return `${code} ${/^GPU \d+/.exec(message)?.[0] ?? ''}`;
 }

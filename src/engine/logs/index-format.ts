@@ -6,17 +6,16 @@ const BLOCK_RUNS = 2048;
 
 export type LogStream = (typeof STREAMS)[number];
 
-/** A record of a worker's index: bytes that came one after another from one stream. See docs/logs.md. */
+/** A run is one record of a worker's index: consecutive bytes from one stream. docs/logs.md has the format. */
 export interface Run {
   timeMs: number;
-  /** Where it starts in all that the worker has printed. */
+  /** The run's start in all of the worker's output. */
   position: number;
-  /** Where it starts in its log file. */
+  /** The run's start in its log file. */
   offset: number;
   length: number;
-  /** 0 for a resident worker. */
+  /** The sample is 0 for a resident worker, whose `attempt` counts its starts. */
   sample: number;
-  /** For a resident worker, which of its starts. */
   attempt: number;
   stream: LogStream;
 }
@@ -34,7 +33,7 @@ export function encodeRun({ timeMs, position, offset, length, sample, attempt, s
   bytes.writeUInt32LE(sample >>> 0, 24);
   bytes.writeUInt16LE(attempt & 0xffff, 28);
   bytes[30] = STREAMS.indexOf(stream) + 1;
-  bytes[31] = checkOf(bytes);
+  bytes[31] = checksumOf(bytes);
   return bytes;
 }
 
@@ -43,7 +42,7 @@ export async function readRuns(file: FileHandle, first: number, count: number): 
   return (await readSlots(file, first, count)).filter((run) => run !== null);
 }
 
-/** The last sound record, and the number of records up to it. A crash may leave half a record, or zeros. */
+/** Finds the last valid record, and counts the records up to it. A crash may leave half a record, or zeros. */
 export async function readLastRun(file: FileHandle, sizeBytes: number): Promise<{ count: number; last: Run | null }> {
   let end = Math.floor(sizeBytes / RUN_BYTES);
   for (let step = 1; end > 0; step = BLOCK_RUNS) {
@@ -66,7 +65,7 @@ async function readSlots(file: FileHandle, first: number, count: number): Promis
 
 function decodeRun(bytes: Buffer): Run | null {
   const stream = STREAMS[bytes.readUInt8(30) - 1];
-  if (stream === undefined || bytes[31] !== checkOf(bytes)) return null;
+  if (stream === undefined || bytes[31] !== checksumOf(bytes)) return null;
   return {
     timeMs: bytes.readDoubleLE(0),
     position: bytes.readUIntLE(8, 6),
@@ -78,7 +77,7 @@ function decodeRun(bytes: Buffer): Run | null {
   };
 }
 
-function checkOf(bytes: Buffer): number {
+function checksumOf(bytes: Buffer): number {
   let sum = 0;
   for (let at = 0; at < RUN_BYTES - 1; at++) sum += bytes[at] ?? 0;
   return sum & 0xff;

@@ -9,7 +9,7 @@ export async function withFile<T>(path: string, action: (file: FileHandle) => Pr
   return action(file).finally(() => file.close());
 }
 
-/** Looks things up in a worker's index without holding it in memory. One that cannot be read counts as empty. */
+/** Searches a worker's index without holding it in memory. An unreadable index counts as empty. */
 export class LogIndexReader {
   count = 0;
   last: Run | null = null;
@@ -28,7 +28,7 @@ export class LogIndexReader {
     }
   }
 
-  /** The runs from the first that is `reached` up to the first that is `enough`. Each test stays true once it is. */
+  /** Returns the runs from the first that is `reached` to the first that is `enough`. Both tests must be monotonic. */
   async slice(reached: (run: Run) => boolean, enough: (run: Run) => boolean): Promise<Run[]> {
     const found: Run[] = [];
     await this.scan(reached, (run) => {

@@ -1,6 +1,6 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { MAX_OPEN_INDEXES } from '../processes/descriptor-budget.js';
+
 import { parseSampleLogName } from '../protocol/session-folder.js';
 import { encodeRun, indexName, type LogStream, RUN_BYTES, type Run, readLastRun } from './index-format.js';
 
@@ -14,33 +14,33 @@ const writers = new Map<string, IndexWriter>();
 /** The writers that may not keep their file open take turns, so that together they need one descriptor. */
 const sharedTurn = { last: Promise.resolve() };
 
-/** Notes in a worker's index what one process adds to its log. */
-export class LogMarker {
-  /** The end of the bytes that have a record. What follows may have missed its turn while the disk stalled. */
-  private markedTo: number | null = null;
+/** Records in a worker's index what one process adds to its log. */
+export class LogIndexer {
+  /** The indexed bytes end here. Later ones may have been skipped while the disk stalled. */
+  private indexedTo: number | null = null;
 
   private constructor(
     private readonly writer: IndexWriter,
     private readonly process: Process,
   ) {}
 
-  /** For `w0.log` and `w0/17.log`. Other logs have no index. */
-  static of(logPath: string): LogMarker | null {
+  /** Only `w0.log` and `w0/17.log` have an index. At most `maxOpen` indexes stay open between writes. */
+  static of(logPath: string, maxOpen: number): LogIndexer | null {
     const job = parseSampleLogName(basename(logPath));
-    const home = job ? dirname(logPath) : logPath.replace(/\.log$/, '');
-    if (!WORKER.test(basename(home))) return null;
-    const path = join(dirname(home), indexName(basename(home)));
-    const writer = writers.get(path) ?? new IndexWriter(path, writers.size < MAX_OPEN_INDEXES);
+    const workerPath = job ? dirname(logPath) : logPath.replace(/\.log$/, '');
+    if (!WORKER.test(basename(workerPath))) return null;
+    const path = join(dirname(workerPath), indexName(basename(workerPath)));
+    const writer = writers.get(path) ?? new IndexWriter(path, writers.size < maxOpen);
     writers.set(path, writer);
-    return new LogMarker(writer, { isJob: job !== null, sample: job?.sample ?? 0, attempt: job?.attempt ?? null });
+    return new LogIndexer(writer, { isJob: job !== null, sample: job?.sample ?? 0, attempt: job?.attempt ?? null });
   }
 
   /** The bytes are in the log by now, so the index is never ahead of it. */
-  mark(stream: LogStream, timeMs: number, from: number, to: number): void {
-    this.markedTo ??= from;
-    const length = Math.min(to - this.markedTo, MAX_RUN_BYTES);
-    if (this.writer.add({ process: this.process, stream, timeMs, offset: this.markedTo, length }))
-      this.markedTo += length;
+  index(stream: LogStream, timeMs: number, from: number, to: number): void {
+    this.indexedTo ??= from;
+    const length = Math.min(to - this.indexedTo, MAX_RUN_BYTES);
+    if (this.writer.add({ process: this.process, stream, timeMs, offset: this.indexedTo, length }))
+      this.indexedTo += length;
   }
 
   flush(): Promise<void> {
@@ -51,13 +51,13 @@ export class LogMarker {
 interface Process {
   isJob: boolean;
   sample: number;
-  /** A resident worker's is counted on from the index. */
+  /** A resident worker has no attempt until its start is numbered from the index. */
   attempt: number | null;
 }
 
 type Waiting = Pick<Run, 'stream' | 'timeMs' | 'offset' | 'length'> & { process: Process };
 
-/** Appends to one index, for as long as the guardian lives. Nobody waits for it, and what fails is tried again. */
+/** Appends to one index for as long as the guardian lives. Nothing waits for it, and failed writes are retried. */
 class IndexWriter {
   private waiting: Waiting[] = [];
   private file: FileHandle | null = null;
@@ -74,7 +74,7 @@ class IndexWriter {
     this.turn = staysOpen ? { last: Promise.resolve() } : sharedTurn;
   }
 
-  /** Returns false if there is no room for it. */
+  /** Returns false if the queue is full. */
   add(run: Waiting): boolean {
     const last = this.waiting.at(-1);
     this.timer ??= setTimeout(() => void this.flush(), FLUSH_MS);
@@ -123,7 +123,7 @@ class IndexWriter {
     this.file = null;
   }
 
-  /** A session that is continued goes on after the last sound record. */
+  /** A continued session appends after the last valid record. */
   private async open(): Promise<FileHandle> {
     const file = await open(this.path, 'a+');
     try {

@@ -1,7 +1,7 @@
 import type { LogStream } from './index-format.js';
 import type { Piece } from './source.js';
 
-/** How far above its lowest row a stream may move. Older rows cannot be overwritten. */
+/** A stream may move this far above its lowest row. Older rows cannot be overwritten. */
 const REACH_ROWS = 32;
 const MAX_ROW_BYTES = 16 * 1024;
 const KEPT_PASSES = 4;
@@ -12,12 +12,12 @@ const MOVES = /\n|\x1b\[(\d{0,4})([ABEF])/g;
 export interface Place {
   timeMs: number;
   worker: number;
-  /** In the worker's bytes. A row lies at the last byte that was written to it. */
+  /** The position counts the worker's bytes. A row lies at the last byte written to it. */
   position: number;
 }
 
 export interface Row extends Place {
-  /** What was written to it, a byte to a character, with `\r` wherever the writing began again at its start. */
+  /** The row's bytes, one per character, with `\r` wherever writing restarted at the first column. */
   raw: string;
   stream: LogStream;
   sample: number;
@@ -31,8 +31,8 @@ interface Screen {
 }
 
 /**
- * What a stretch of bytes draws. Each stream of each process has a screen of its own, so that none can overwrite or
- * continue a line of another. Pages can be read in any order and joined, which is how a log is read backwards.
+ * A page holds the rows that a range of bytes draws. Each stream of each process has its own screen, so none can
+ * overwrite another's line. Pages can be read in any order and joined, which is how a log is read backwards.
  */
 export type Page = Map<string, Screen>;
 
@@ -74,13 +74,13 @@ export function pageOf(pieces: Piece[], worker: number): Page {
   return page;
 }
 
-/** What may be the start of a move of the cursor, at the end of some bytes. A page leaves it for the next. */
+/** Returns an incomplete cursor movement at the end of `bytes`, which belongs to the next page. */
 export function cutEndOf(bytes: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: the start of an escape sequence
   return /\x1b(?:\[\d{0,4})?$/.exec(bytes.slice(-6))?.[0] ?? '';
 }
 
-/** Draws `later` onto `earlier`, and uses both up. */
+/** Draws `later` onto `earlier`. Neither may be used afterwards. */
 export function joinPages(earlier: Page, later: Page): Page {
   for (const [key, next] of later) {
     const screen = earlier.get(key);
@@ -93,7 +93,7 @@ export function joinPages(earlier: Page, later: Page): Page {
   return earlier;
 }
 
-/** In the order in which they were last written to, so a bar stays at the end. Rows of one screen keep their order. */
+/** Sorts rows by their last write, so a progress bar stays at the end. Rows of one screen keep their order. */
 export function rowsOf(page: Page): Row[] {
   const all: Row[] = [];
   for (const { rows } of page.values()) {
@@ -124,7 +124,7 @@ function put({ rows }: Screen, index: number, row: Row): void {
   else rows.set(index, { ...(old && row.position < 0 ? old : row), raw: shortened((old?.raw ?? '') + row.raw) });
 }
 
-/** Keeps the last few times that a row was drawn, and of each only the start. */
+/** Keeps the last few redraws of a row, each cut to a maximum length. */
 function shortened(raw: string): string {
   const passes = raw.split(/\r+/).slice(-KEPT_PASSES);
   return passes.map((pass) => pass.slice(0, MAX_ROW_BYTES)).join('\r');

@@ -18,16 +18,16 @@ export interface Wanted {
 
 export interface Excerpt {
   rows: Row[];
-  /** No row comes before these, or after them. */
+  /** These say whether the rows reach the start and the end of the logs. */
   atStart: boolean;
   atEnd: boolean;
 }
 
-/** Gathers the rows around a place in one or more workers' logs, in the order of time and in small steps. */
+/** Reads the rows around a place in one or more workers' logs, in time order and in small steps. */
 export class LogReader {
   private windows: LogWindow[] = [];
   private wanted: Wanted = { around: LOG_END, before: 0, after: 0 };
-  /** For each window, the size at which it starts afresh. */
+  /** A window that grows beyond this many rows is started again. */
   private readonly maxRows = new WeakMap<LogWindow, number>();
 
   constructor(
@@ -35,13 +35,12 @@ export class LogReader {
     private readonly filter: TextTest | null,
   ) {}
 
-  /** From 0 to 1. */
   get shareRead(): number {
     const total = this.windows.reduce((sum, { end }) => sum + end, 0);
     return total === 0 ? 1 : this.windows.reduce((sum, { from, to }) => sum + to - from, 0) / total;
   }
 
-  /** Sets what the steps work towards, and takes in what the sources have gained. */
+  /** Sets the rows that `step` reads towards, and picks up new output. */
   async aim(wanted: Wanted): Promise<void> {
     const moved = wanted.around !== this.wanted.around;
     this.wanted = wanted;
@@ -49,7 +48,7 @@ export class LogReader {
     this.windows = await Promise.all(
       this.sources.map(async (source, worker) => {
         const window = this.windows[worker];
-        if (window && this.serves(window, moved)) return Object.assign(window, { end: source.size });
+        if (window && this.isReusable(window, moved)) return Object.assign(window, { end: source.size });
         let position = around === LOG_END ? source.size : around.position;
         if (around !== LOG_END && around !== LOG_START && around.worker !== worker)
           position = await source.positionAt(around.timeMs);
@@ -84,7 +83,7 @@ export class LogReader {
     return { rows: rows.slice(from, to), atStart: !top && from === 0, atEnd: !bottom && to >= rows.length };
   }
 
-  private serves(window: LogWindow, moved: boolean): boolean {
+  private isReusable(window: LogWindow, moved: boolean): boolean {
     const { source, rows, from, to } = window;
     const { around } = this.wanted;
     if (window.generation !== source.generation) return false;
@@ -95,7 +94,7 @@ export class LogReader {
     return !moved || (comparePlaces(topOf(window), around) <= 0 && comparePlaces(bottomOf(window), around) >= 0);
   }
 
-  /** The rows between which no unread one can come, and the windows that limit them. */
+  /** Returns the rows between which no unread row can fall, and the windows that bound them. */
   private settled(): { top: LogWindow | undefined; bottom: LogWindow | undefined; rows: Row[] } {
     const [top] = this.windows.filter(({ from }) => from > 0).sort((a, b) => comparePlaces(topOf(b), topOf(a)));
     const [bottom] = this.windows

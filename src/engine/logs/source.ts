@@ -5,27 +5,26 @@ import { codeOf } from '../util/errors.js';
 import { indexName, type Run } from './index-format.js';
 import { LogIndexReader, withFile } from './index-reader.js';
 
-/** The index trails the logs by some milliseconds. One that stands still for this long may never catch up. */
-const INDEX_PATIENCE_MS = 1000;
+/** The index lags the logs by milliseconds. If it has not grown for this long, it may never catch up. */
+const INDEX_TIMEOUT_MS = 1000;
 /** Jobs that printed this shortly before the index's end may have printed more. */
 const RECENT_MS = 5000;
 
-/** A run with its bytes, one to a character. Bytes that the index lacks count as stdout. */
+/** A piece is a run with its bytes, one per character. Unindexed bytes count as stdout. */
 export interface Piece extends Run {
   bytes: string;
 }
 
-/** All that one worker has printed, as one sequence of bytes: its log, or the logs of its jobs. */
+/** Presents one worker's output as one sequence of bytes: its log, or the logs of its jobs. */
 export class LogSource {
   size = 0;
-  /** Goes up when bytes that were read may no longer be what they were. */
+  /** The generation increases when bytes that were already read may have changed. */
   generation = 0;
   private readonly root: string;
   private readonly index: LogIndexReader;
-  /** What the logs hold after the index's end. */
   private unindexed: Run[] = [];
   private quietSinceMs = 0;
-  private lookedAtMs = Number.NEGATIVE_INFINITY;
+  private scannedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(
     folder: string,
@@ -46,17 +45,16 @@ export class LogSource {
       this.quietSinceMs = atMs;
     }
     const end = last ? last.position + last.length : 0;
-    if (!this.ofJobs) await this.findRest(end, ended || atMs - this.quietSinceMs > INDEX_PATIENCE_MS);
-    else if (ended ? this.lookedAtMs < Infinity : last === null && atMs - this.lookedAtMs > INDEX_PATIENCE_MS) {
-      await this.findStrayJobs(end);
-      this.lookedAtMs = ended ? Infinity : performance.now();
+    if (!this.ofJobs) await this.findUnindexedTail(end, ended || atMs - this.quietSinceMs > INDEX_TIMEOUT_MS);
+    else if (ended ? this.scannedAtMs < Infinity : last === null && atMs - this.scannedAtMs > INDEX_TIMEOUT_MS) {
+      await this.findUnindexedJobs(end);
+      this.scannedAtMs = ended ? Infinity : performance.now();
     }
     const size = this.unindexed.reduce((sum, run) => sum + run.length, end);
     if (size < this.size) this.generation++;
     this.size = size;
   }
 
-  /** Where the output of this time and later starts. */
   async positionAt(timeMs: number): Promise<number> {
     const reached = (run: Run): boolean => run.timeMs >= timeMs;
     const [run = this.unindexed.find(reached)] = await this.index.slice(reached, () => true);
@@ -86,10 +84,11 @@ export class LogSource {
       at = end;
     };
     for (const run of [...indexed, ...this.unindexed]) {
-      if (!this.ofJobs && run.position > at) add({ ...this.unmarked(at, at, run.position - at), timeMs: run.timeMs });
+      if (!this.ofJobs && run.position > at)
+        add({ ...this.unindexedRun(at, at, run.position - at), timeMs: run.timeMs });
       add(run);
     }
-    if (!this.ofJobs) add(this.unmarked(at, at, to - at));
+    if (!this.ofJobs) add(this.unindexedRun(at, at, to - at));
     for (const [path, ofFile] of byFile) await fill(path, ofFile, to - from);
     return pieces;
   }
@@ -98,17 +97,17 @@ export class LogSource {
     return join(this.root, this.ofJobs ? join(this.worker, sampleLogName(sample, attempt)) : `${this.worker}.log`);
   }
 
-  private unmarked(position: number, offset: number, length: number): Run {
+  private unindexedRun(position: number, offset: number, length: number): Run {
     return { timeMs: this.index.last?.timeMs ?? 0, position, offset, length, sample: 0, attempt: 0, stream: 'stdout' };
   }
 
-  private async findRest(end: number, overdue: boolean): Promise<void> {
+  private async findUnindexedTail(end: number, overdue: boolean): Promise<void> {
     const length = (await sizeOf(join(this.root, `${this.worker}.log`))) - end;
     if (length <= 0) this.quietSinceMs = performance.now();
-    this.unindexed = length > 0 && (overdue || end === 0) ? [this.unmarked(end, end, length)] : [];
+    this.unindexed = length > 0 && (overdue || end === 0) ? [this.unindexedRun(end, end, length)] : [];
   }
 
-  private async findStrayJobs(end: number): Promise<void> {
+  private async findUnindexedJobs(end: number): Promise<void> {
     const names = await readdir(join(this.root, this.worker)).catch(unlessMissing([]));
     const indexedBytes = new Map(names.map((name) => [name, 0]));
     const recentMs = (this.index.last?.timeMs ?? 0) - RECENT_MS;
@@ -127,7 +126,7 @@ export class LogSource {
       const offset = indexedBytes.get(sampleLogName(job.sample, job.attempt)) ?? 0;
       const length = (await sizeOf(this.pathOf(job))) - offset;
       if (length <= 0) continue;
-      strays.push({ ...this.unmarked(position, offset, length), ...job });
+      strays.push({ ...this.unindexedRun(position, offset, length), ...job });
       position += length;
     }
     if (this.unindexed.some((run, index) => run.position !== strays[index]?.position)) this.generation++;

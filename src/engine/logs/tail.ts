@@ -4,22 +4,18 @@ import { plainOf } from './text.js';
 
 const TAIL_BYTES = 32 * 1024;
 
-/** The last lines of one log file as plain text, oldest first. */
-export class LogTail {
-  constructor(readonly path: string) {}
-
-  async read(): Promise<{ state: 'ok'; lines: string[] } | { state: 'unreadable' }> {
-    try {
-      return await withFile(this.path, async (file) => {
-        const offset = Math.max(0, (await file.stat()).size - TAIL_BYTES);
-        const { buffer, bytesRead: length } = await file.read(Buffer.alloc(TAIL_BYTES), 0, TAIL_BYTES, offset);
-        const run = { timeMs: 0, position: offset, offset, length, sample: 0, attempt: 0, stream: 'stdout' } as const;
-        const rows = rowsOf(pageOf([{ ...run, bytes: buffer.toString('latin1', 0, length) }], 0));
-        // The read may have started in the middle of a line.
-        return { state: 'ok', lines: rows.slice(offset > 0 ? 1 : 0).map(({ raw }) => plainOf(raw).trimEnd()) };
-      });
-    } catch {
-      return { state: 'unreadable' };
-    }
+/** Reads the last lines of one log file as plain text. */
+export async function readTail(path: string): Promise<{ state: 'ok'; lines: string[] } | { state: 'unreadable' }> {
+  try {
+    return await withFile(path, async (file) => {
+      const offset = Math.max(0, (await file.stat()).size - TAIL_BYTES);
+      const { buffer, bytesRead: length } = await file.read(Buffer.alloc(TAIL_BYTES), 0, TAIL_BYTES, offset);
+      const run = { timeMs: 0, position: offset, offset, length, sample: 0, attempt: 0, stream: 'stdout' } as const;
+      const rows = rowsOf(pageOf([{ ...run, bytes: buffer.toString('latin1', 0, length) }], 0));
+      // The read may have started in the middle of a line.
+      return { state: 'ok', lines: rows.slice(offset > 0 ? 1 : 0).map(({ raw }) => plainOf(raw).trimEnd()) };
+    });
+  } catch {
+    return { state: 'unreadable' };
   }
 }

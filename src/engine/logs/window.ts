@@ -7,18 +7,18 @@ const MAX_BLOCK_BYTES = 128 * 1024;
 const BLOCK_ROWS = 2000;
 /** Rows this near an edge may yet be changed by the next block, so they stay although they are filtered out. */
 const EDGE_ROWS = 64;
-/** What may be the end of a move of the cursor. It belongs to the block before. */
+/** This matches the end of a cursor movement that began in the previous block. */
 const CUT_START = /^\[?\d{0,4}[ABEF]/;
 
 export type TextTest = (text: string) => boolean;
 
-/** The rows of a stretch of one worker's output. It starts empty and grows a block at a time, in either direction. */
+/** Holds the rows of a range of one worker's output. It starts empty and grows by blocks in either direction. */
 export class LogWindow {
   from: number;
   to: number;
-  /** How far it may grow. */
+  /** The window may grow up to this position. */
   end: number;
-  /** Those that pass the filter. */
+  /** Only rows that pass the filter are listed. */
   rows: Row[] = [];
   /** The outermost rows, filtered or not. They may be cut. */
   first: Row | undefined;
@@ -26,7 +26,7 @@ export class LogWindow {
   readonly generation: number;
   private page: Page = new Map();
   private blockBytes = FIRST_BLOCK_BYTES;
-  /** Bytes at the end that wait for the rest of their escape sequence. */
+  /** This many bytes at the end wait for the rest of their escape sequence. */
   private heldBytes = 0;
   private readonly passed = new WeakSet<Row>();
 
@@ -62,7 +62,7 @@ export class LogWindow {
 
   private add(pieces: Piece[], join: (page: Page) => Page): void {
     const page = pageOf(pieces, this.worker);
-    // A job's log costs a file's opening, which is worth many rows.
+    // Opening a job's log file costs as much as many rows.
     const work = [...page.values()].reduce((sum, { rows }) => sum + rows.size + 20, 0);
     const fitting = Math.floor(this.blockBytes * Math.min(4, BLOCK_ROWS / work));
     this.blockBytes = Math.max(FIRST_BLOCK_BYTES, Math.min(MAX_BLOCK_BYTES, fitting));

@@ -3,34 +3,38 @@ import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { nowMs } from '../util/clock.js';
+import { within } from '../util/deadline.js';
 import type { LogStream } from './index-format.js';
-import { LogMarker } from './index-writer.js';
+import { LogIndexer } from './index-writer.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
 const STALL_MS = 1000;
 
 /**
- * A raw log. A writer that outruns the disk waits for it, but never for long: while the disk stalls or is full,
+ * Writes a raw log. A process that outruns the disk waits for it, but never for long: while the disk stalls or is full,
  * output is dropped, and the log says how much.
  */
 export class LogFile {
   private readonly file: WriteStream;
   private stalled = false;
   private droppedBytes = 0;
-  /** The stream whose line the log ends in the middle of. */
+  /** The log ends in the middle of this stream's line. */
   private midLine: LogStream | null = null;
-  private readonly marker: LogMarker | null;
+  private readonly indexer: LogIndexer | null;
   private sizeBytes = 0;
   private measured: Promise<void> | null = null;
 
-  constructor(private readonly path: string) {
+  constructor(
+    private readonly path: string,
+    maxOpenIndexes = Number.POSITIVE_INFINITY,
+  ) {
     this.file = createWriteStream(path, { flags: 'a', highWaterMark: BUFFER_BYTES });
     this.file.setMaxListeners(0);
     this.file.on('error', () => {
       this.stalled = true;
     });
     this.file.on('drain', () => this.recover());
-    this.marker = LogMarker.of(path);
+    this.indexer = LogIndexer.of(path, maxOpenIndexes);
   }
 
   write(chunk: Buffer, stream: LogStream, source: Readable): void {
@@ -49,12 +53,7 @@ export class LogFile {
   }
 
   async close(): Promise<void> {
-    let deadline: NodeJS.Timeout | undefined;
-    await new Promise<void>((resolve) => {
-      deadline = setTimeout(resolve, 5 * STALL_MS);
-      void this.end().then(resolve);
-    });
-    clearTimeout(deadline);
+    await within(5 * STALL_MS, this.end());
   }
 
   private async end(): Promise<void> {
@@ -62,7 +61,7 @@ export class LogFile {
     if (this.file.writable) this.recover();
     this.file.end();
     await finished(this.file).catch(() => undefined);
-    await this.marker?.flush();
+    await this.indexer?.flush();
   }
 
   /** A worker that restarts adds to its log, and the index must know from where. */
@@ -78,7 +77,7 @@ export class LogFile {
     this.midLine = chunk.at(-1) === 0x0a ? null : stream;
     return this.file.write(chunk, (error) => {
       if (error) return;
-      this.marker?.mark(stream, timeMs, this.sizeBytes, this.sizeBytes + length);
+      this.indexer?.index(stream, timeMs, this.sizeBytes, this.sizeBytes + length);
       this.sizeBytes += length;
     });
   }

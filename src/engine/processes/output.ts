@@ -1,6 +1,7 @@
 import { Socket } from 'node:net';
 import { LogFile } from '../logs/writer.js';
 import { oneLine } from '../util/text.js';
+import { MAX_OPEN_INDEXES } from './descriptor-budget.js';
 import { type LineEvents, LineWatcher, type OutputSummary } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
 import type { SpawnSpec, TreeExit } from './messages.js';
@@ -24,7 +25,7 @@ export class Output {
   private readonly closed: Promise<unknown>[] = [];
 
   constructor({ log, heading, readyLine = null, keepBytes }: SpawnSpec, events: Omit<LineEvents, 'note'>) {
-    this.log = log === null ? null : new LogFile(log);
+    this.log = log === null ? null : new LogFile(log, MAX_OPEN_INDEXES);
     if (heading) this.log?.note(heading);
     this.watcher = new LineWatcher(readyLine, { ...events, note: (text) => this.log?.note(text) });
     this.captures = { stdout: new Capture(keepBytes?.stdout ?? 0), stderr: new Capture(keepBytes?.stderr ?? 0) };

@@ -1,9 +1,13 @@
+import { CAPABILITIES } from './capabilities.js';
 import { describeLoad, type Load } from './load.js';
 import type { MetricSeries, ServerLoad } from './metrics.js';
+import type { TargetKind } from './plan.js';
 
 export interface Warning {
   code: string;
   message: string;
+  /** The GPU that a `gpu_in_use` warning from the start of a session is about. Stored sessions may lack it. */
+  gpu?: number;
 }
 
 /** With a count of 0, every other value is `null`. */
@@ -121,6 +125,8 @@ export interface Report extends Figures, Usage {
   /** Why the session failed, with the next step. */
   failure: string | null;
   model: string | null;
+  /** Stored summaries may lack the target. */
+  target?: TargetKind;
   simulated: boolean;
   /** Samples that were planned and never issued. `null` if no number was planned. */
   not_started: number | null;
@@ -136,7 +142,17 @@ export interface Report extends Figures, Usage {
   warnings: Warning[];
 }
 
-/** What else there is to know of a search's answer, as clauses. */
+/** Returns what messages call one of the report's samples. */
+export function nounOf({ target }: Pick<Report, 'target'>): string {
+  return target === undefined ? 'sample' : CAPABILITIES[target].noun;
+}
+
+/** Leaves out a warning that the session's failure quotes in full, so that it is not shown twice. */
+export function warningsToShow({ warnings, failure }: Report): Warning[] {
+  return warnings.filter(({ message }) => !failure?.includes(message));
+}
+
+/** Returns the caveats of a search's result, as clauses. */
 export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, warnings: Warning[]): string[] {
   const lowest = knob === 'concurrency' && missed_value === 1;
   return [
@@ -148,9 +164,9 @@ export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, w
 }
 
 /** Why a gate has no value, as a clause. */
-export function unknownGateCause(bound: string, warnings: Warning[]): string {
-  const hidden = bound.startsWith('tpot') && warnings.some(({ code }) => code === 'tokens_hidden');
-  return hidden ? 'TPOT is unknown, because tokens were hidden' : 'too few samples completed';
+export function unknownGateCause(bound: string, report: Report): string {
+  const hidden = bound.startsWith('tpot') && report.warnings.some(({ code }) => code === 'tokens_hidden');
+  return hidden ? 'TPOT is unknown, because tokens were hidden' : `too few ${nounOf(report)}s completed`;
 }
 
 /** Whether the stages differ in their load, so that figures over all of them would describe none. */

@@ -71,6 +71,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     outcome: ended?.outcome ?? 'interrupted',
     failure: ended?.failure ?? null,
     model: opened?.model ?? eventsOf(events, 'model')[0]?.model ?? null,
+    ...(evidence.workload && { target: evidence.workload.target }),
     simulated: opened?.simulated ?? false,
     ...figures,
     not_started: opened?.planned ? Math.max(0, opened.planned - figures.samples.issued) : null,
@@ -84,6 +85,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
       ...shortSearchWarnings(
         stageFigures.find(({ stage }) => stage === answers.max_load?.stage),
         evidence.slo,
+        evidence.capabilities.noun,
       ),
       ...warningsOf(warned, evidence),
       ...tokenWarnings(figures, whole.emptyReplies, warned),

@@ -12,7 +12,7 @@ interface CsvRow {
   value: string | number | null;
 }
 
-/** The text of `events.csv`, in the order of time. `attempts` come in the order of their issue. */
+/** Yields the text of `events.csv` in time order. `attempts` must be in the order of their issue. */
 export function* eventsCsv(events: readonly TimedEvent[], attempts: Iterable<AttemptTimes>): Generator<string> {
   // Nanoseconds since 1970 have more digits than a spreadsheet keeps.
   const originMs = events[0]?.atMs ?? 0;

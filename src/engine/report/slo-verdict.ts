@@ -3,7 +3,10 @@ import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Search, StepResult } from '../protocol/load.js';
 import type { MaxLoad, Report, SloFigures, StageFigures } from '../protocol/report.js';
 
-/** Whether the session passed its gates, and what its search found. `whole` judges all its samples together, and `parts` those of each step at each of its loads. */
+/**
+ * Decides whether the session passed its SLO, and what its search found. `whole` covers all samples, and `parts` covers
+ * each step at each of its loads.
+ */
 export function sloVerdict(
   events: TimedEvent[],
   whole: SloFigures | null,
@@ -26,7 +29,7 @@ export function sloVerdict(
   return { slo: { ...whole, passed: judged.every(passes) }, max_load: null };
 }
 
-/** The answer follows the table of stages. A search in a session of format 1 may have steered by other token counts. */
+/** The result follows the report's stages, because an older session's search may have used other token counts. */
 function maxLoad(search: Search, results: StepResult[], stages: StageFigures[]): MaxLoad {
   const judged = results.map((result) => ({
     ...result,

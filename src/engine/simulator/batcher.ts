@@ -1,9 +1,9 @@
 import { MODEL, stepMs } from './model.js';
 
-export interface Job {
+export interface Sequence {
   promptTokens: number;
   outputTokens: number;
-  /** `index` counts from 0. The job is over after the last one. */
+  /** `index` counts from 0. The sequence is over after the last one. */
   onToken(index: number): void;
 }
 
@@ -16,39 +16,38 @@ export interface BatchState {
   generatedTokens: number;
 }
 
-/** What one step did. */
 export interface Step {
   latencyMs: number;
-  /** Jobs that joined the batch, and the tokens of their prompts. */
+  /** The sequences that joined the batch, and the tokens of their prompts. */
   joined: number;
   prefillTokens: number;
   batchSize: number;
 }
 
-/** Continuous batching: jobs wait in order of arrival, and join and leave the batch between any two steps. */
+/** Simulates continuous batching: sequences wait in order of arrival, and join or leave between steps. */
 export class Batcher {
-  /** Called after each step, when the jobs that it finished have left. */
+  /** Called after each step, when the sequences that it finished have left. */
   onStep: (step: Step) => void = () => undefined;
-  private readonly waiting = new Set<Job>();
-  /** Each with the number of tokens that it has generated. */
-  private readonly running = new Map<Job, number>();
+  private readonly waiting = new Set<Sequence>();
+  /** Maps each sequence to the number of tokens that it has generated. */
+  private readonly running = new Map<Sequence, number>();
   private stepping = false;
   private prefilledTokens = 0;
   private generatedTokens = 0;
 
-  submit(job: Job): void {
-    this.waiting.add(job);
+  submit(sequence: Sequence): void {
+    this.waiting.add(sequence);
     if (!this.stepping) this.beginStep();
   }
 
-  abort(job: Job): void {
-    this.waiting.delete(job);
-    this.running.delete(job);
+  abort(sequence: Sequence): void {
+    this.waiting.delete(sequence);
+    this.running.delete(sequence);
   }
 
   state(): BatchState {
     let cacheTokens = 0;
-    for (const [job, generated] of this.running) cacheTokens += job.promptTokens + generated;
+    for (const [sequence, generated] of this.running) cacheTokens += sequence.promptTokens + generated;
     const { prefilledTokens, generatedTokens } = this;
     return { running: this.running.size, waiting: this.waiting.size, cacheTokens, prefilledTokens, generatedTokens };
   }
@@ -66,27 +65,27 @@ export class Batcher {
   }
 
   private endStep(step: Step): void {
-    for (const [job, generated] of this.running) {
-      if (generated + 1 < job.outputTokens) this.running.set(job, generated + 1);
-      else this.running.delete(job);
+    for (const [sequence, generated] of this.running) {
+      if (generated + 1 < sequence.outputTokens) this.running.set(sequence, generated + 1);
+      else this.running.delete(sequence);
       this.generatedTokens++;
-      job.onToken(generated);
+      sequence.onToken(generated);
     }
     this.onStep(step);
     this.beginStep();
   }
 
-  /** A job joins only when the cache has room for all of it, so none is ever evicted. Returns the tokens to prefill. */
+  /** Admits only sequences that fit in the cache whole, so none is ever evicted. Returns the tokens to prefill. */
   private admit(): number {
     let reserved = 0;
-    for (const job of this.running.keys()) reserved += job.promptTokens + job.outputTokens;
+    for (const sequence of this.running.keys()) reserved += sequence.promptTokens + sequence.outputTokens;
     let prefillTokens = 0;
-    for (const job of this.waiting) {
-      reserved += job.promptTokens + job.outputTokens;
+    for (const sequence of this.waiting) {
+      reserved += sequence.promptTokens + sequence.outputTokens;
       if (this.running.size === MODEL.batchLimit || reserved > MODEL.cacheTokens) break;
-      this.waiting.delete(job);
-      this.running.set(job, 0);
-      prefillTokens += job.promptTokens;
+      this.waiting.delete(sequence);
+      this.running.set(sequence, 0);
+      prefillTokens += sequence.promptTokens;
     }
     return prefillTokens;
   }

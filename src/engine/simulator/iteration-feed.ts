@@ -28,7 +28,7 @@ export async function openIterationFeed(address: string, batcher: Batcher): Prom
   };
 }
 
-/** In the shape of TensorRT-LLM's. */
+/** The record has the shape of TensorRT-LLM's iteration statistics. */
 function iterationRecord(iter: number, step: Step, state: BatchState): object {
   const maxNumBlocks = MODEL.cacheTokens / TOKENS_PER_BLOCK;
   const usedNumBlocks = Math.ceil(state.cacheTokens / TOKENS_PER_BLOCK);

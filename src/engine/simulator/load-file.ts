@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readProcess } from '../processes/proc.js';
 
 /** Names the folder in which simulated servers publish their load. */
 export const FOLDER_VARIABLE = 'BENCHTOP_SIMULATED_GPUS';
@@ -16,14 +17,14 @@ export interface ProcessLoad extends GpuLoad {
 }
 
 interface LoadRecord extends ProcessLoad {
-  /** Tells the writer from a later process with the same PID. */
-  startTicks: string | undefined;
+  /** The start time distinguishes the writer from a later process with the same PID. */
+  startTicks: number | undefined;
 }
 
-/** This process's file in the folder. */
+/** Publishes this process's load as a file in the folder. */
 export class LoadFile {
   private readonly path: string;
-  private readonly startTicks = processStat(process.pid)?.startTicks;
+  private readonly startTicks = readProcess(process.pid)?.startTicks;
   private written = '';
 
   constructor(private readonly folder: string) {
@@ -48,24 +49,17 @@ export class LoadFile {
   }
 }
 
-/** The loads of the servers that are alive. As on a real GPU, a stopped one holds its memory and computes nothing. */
+/** Reads the loads of live servers. As on a real GPU, a stopped one holds its memory and computes nothing. */
 export function readLoads(folder: string): ProcessLoad[] {
   const names = orUndefined(() => readdirSync(folder)) ?? [];
   return names
     .filter((name) => /^\d+\.json$/.test(name))
     .flatMap((name) => {
       const record = orUndefined(() => JSON.parse(readFileSync(join(folder, name), 'utf8')) as LoadRecord);
-      const stat = record && processStat(record.pid);
-      if (!stat || stat.startTicks !== record.startTicks || 'ZX'.includes(stat.state)) return [];
+      const stat = record && readProcess(record.pid);
+      if (!stat || stat.startTicks !== record.startTicks) return [];
       return ['Tt'.includes(stat.state) ? { ...record, utilPercent: 0 } : record];
     });
-}
-
-function processStat(pid: number): { state: string; startTicks: string } | undefined {
-  const stat = orUndefined(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  // The command's name comes before these fields, in brackets, and may itself hold spaces and brackets.
-  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return fields?.[0] && fields[19] ? { state: fields[0], startTicks: fields[19] } : undefined;
 }
 
 /** Servers come and go between any two reads. */

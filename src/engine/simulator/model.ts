@@ -1,4 +1,4 @@
-/** The simulated model. Its figures are invented, to look like a small model on a large card. */
+/** The simulated model. Its figures are invented, to look like a small model on a large GPU. */
 export const MODEL = {
   id: 'simulated-8b',
   loadMs: 600,
@@ -6,11 +6,11 @@ export const MODEL = {
   batchLimit: 32,
   cacheTokens: 28_672,
   weightsMb: 16_000,
-  // Far more than a real model's, so that short prompts move the memory bar.
+  // This is far more than a real model needs, so that short prompts move the memory bar.
   cacheMbPerToken: 2,
 } as const;
 
-/** One step of the batch: a token for every sequence in it, after reading the prompts of those that just joined. */
+/** A step prefills the prompts that just joined, then generates one token for every sequence. */
 export function stepMs(batchSize: number, prefillTokens: number): number {
   return 6 + (8 * (batchSize - 1)) / (MODEL.batchLimit - 1) + prefillTokens * 0.04;
 }

@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { isRecord } from '../util/values.js';
 import { MODEL } from './model.js';
 
 export type Api = 'chat' | 'completions';
@@ -51,7 +52,7 @@ function parseObject(text: string): Record<string, unknown> {
   } catch {
     throw new HttpError(400, 'The body is not JSON.');
   }
-  if (!isObject(body)) throw new HttpError(400, 'The body must be a JSON object.');
+  if (!isRecord(body)) throw new HttpError(400, 'The body must be a JSON object.');
   return body;
 }
 
@@ -61,19 +62,15 @@ function promptWords(prompt: unknown): number {
 }
 
 function messageWords(messages: unknown): number {
-  if (!Array.isArray(messages) || messages.length === 0 || !messages.every(isObject)) {
+  if (!Array.isArray(messages) || messages.length === 0 || !messages.every(isRecord)) {
     throw new HttpError(400, 'messages must be a list of at least one message.');
   }
   const texts = messages.flatMap(({ content }): unknown[] =>
-    Array.isArray(content) ? content.filter(isObject).map((part) => part.text) : [content],
+    Array.isArray(content) ? content.filter(isRecord).map((part) => part.text) : [content],
   );
   return texts.reduce((sum: number, text) => sum + (typeof text === 'string' ? words(text) : 0), 0);
 }
 
 function words(text: string): number {
   return text.match(/\S+/g)?.length ?? 0;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

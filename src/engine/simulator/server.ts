@@ -1,7 +1,6 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { messageOf } from '../util/errors.js';
-import type { Batcher, Job } from './batcher.js';
-import { metricsPage } from './metrics.js';
+import type { Batcher, BatchState, Sequence } from './batcher.js';
 import { MODEL } from './model.js';
 import { beginReply, sendJson } from './reply.js';
 import { type Api, HttpError, parseRequest } from './request.js';
@@ -10,7 +9,7 @@ const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 /** An OpenAI-compatible server in front of the batcher. */
 export function createSimulatedServer(batcher: Batcher, isLoaded: () => boolean): Server {
-  // No timeouts: after a pause they would all fire at once, and cut connections whose requests wait to be read.
+  // Timeouts are off, because after a pause they would all fire at once and cut waiting connections.
   return createServer({ keepAliveTimeout: 0, requestTimeout: 0, headersTimeout: 0 }, (request, response) => {
     route(request, response, batcher, isLoaded()).catch((error: unknown) => {
       const code = error instanceof HttpError ? error.status : 500;
@@ -52,19 +51,31 @@ async function route(
 function complete(api: Api, body: string, response: ServerResponse, batcher: Batcher): void {
   const request = parseRequest(api, body);
   const { promptTokens, outputTokens } = request;
-  const job: Job = { promptTokens, outputTokens, onToken: beginReply(request, response) };
-  response.on('close', () => batcher.abort(job));
-  if (!response.destroyed) batcher.submit(job);
+  const sequence: Sequence = { promptTokens, outputTokens, onToken: beginReply(request, response) };
+  response.on('close', () => batcher.abort(sequence));
+  if (!response.destroyed) batcher.submit(sequence);
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  // An oversized body is read to its end all the same, so that the client gets the answer and not a reset.
+  // An oversized body is read to its end all the same, so that the client gets the error and not a reset.
   for await (const chunk of request as AsyncIterable<Buffer>) {
     bytes += chunk.length;
     if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
   }
   if (bytes > MAX_BODY_BYTES) throw new HttpError(413, 'The body is larger than 8 MiB.');
   return Buffer.concat(chunks).toString();
+}
+
+/** Formats the load under vLLM's metric names. */
+export function metricsPage({ running, waiting, cacheTokens }: BatchState): string {
+  const gauges = {
+    'vllm:num_requests_running': running,
+    'vllm:num_requests_waiting': waiting,
+    'vllm:kv_cache_usage_perc': cacheTokens / MODEL.cacheTokens,
+  };
+  return Object.entries(gauges)
+    .map(([name, value]) => `# TYPE ${name} gauge\n${name}{engine="0",model_name="${MODEL.id}"} ${value}\n`)
+    .join('');
 }

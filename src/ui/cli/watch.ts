@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readSnapshot } from '../../engine/client/find-session.js';
 import { FolderSession } from '../../engine/client/session-handle.js';
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { readSummary } from '../../engine/store/manifest.js';
@@ -22,13 +23,13 @@ export interface Watching {
   pane?: PaneName | null;
   /** Opens the dashboard even on a session that has ended. */
   mayBrowse?: boolean;
-  /** Without the dashboard, this cancels the session. */
+  /** When there is no dashboard, this signal cancels the session. */
   cancelOn?: AbortSignal;
 }
 
 let dashboard: Promise<typeof import('../dashboard.js')> | undefined;
 
-/** Call it ahead of a long wait. It is kept, since a second `import` needs the file, which an upgrade may have replaced. */
+/** Call this before a long wait. The module is cached, because an upgrade may replace its file in the meantime. */
 export function loadDashboard(): NonNullable<typeof dashboard> {
   dashboard ??= import('../dashboard.js');
   return dashboard;
@@ -54,14 +55,14 @@ export async function watch(folder: string, watching: Watching): Promise<number>
       // Quitting is how a demo is meant to end.
       return drawn && watching.quitCancels && code === EXIT.cancelled ? EXIT.ok : code;
     }
-    say(`Detached. ${first.session} goes on.\nCome back with: benchtop attach ${first.session}`);
+    say(`Detached. ${first.session} keeps running.\nReattach with: benchtop attach ${first.session}`);
     return EXIT.detached;
   } finally {
     session.close();
   }
 }
 
-/** Says what a detached session has taken, and prints its id. Returns the exit code. */
+/** Prints a detached session's workers, warnings and id. Returns the exit code. */
 export async function announce(folder: string): Promise<number> {
   const snapshot = await readSnapshot(folder);
   for (const line of [...describeStart(snapshot), ...snapshot.warnings.map(({ message }) => `Warning: ${message}`)])
@@ -89,7 +90,7 @@ export async function untilEnded(
 /** Prints how a session ended. Returns the exit code. */
 export function printEnd(last: Snapshot): number {
   const report = last.state === 'interrupted' ? null : readSummary(last.folder);
-  // With no sample issued there are no figures, and the failure is all that there is to say.
+  // If no sample was issued, there are no results, so only the failure is printed.
   if (report !== null && (report.samples.issued > 0 || last.failure === null))
     print(formatSummary(report, last.folder));
   if (last.failure !== null) say(last.failure);
@@ -98,7 +99,9 @@ export function printEnd(last: Snapshot): number {
       last.step && !last.step.searching
         ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
         : `To run the failed ones again: benchtop continue ${last.session} --retry-failed`;
-    say(`${pluralize(last.samples.failed, 'sample')} failed, more than --max-error-rate allows.\n${advice}`);
+    say(
+      `${pluralize(last.samples.failed, CAPABILITIES[last.target].noun)} failed, more than --max-error-rate allows.\n${advice}`,
+    );
   }
   return last.exit_code ?? EXIT.failed;
 }

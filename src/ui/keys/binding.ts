@@ -10,15 +10,23 @@ export interface Hint {
 }
 
 export interface Binding {
-  group: 'Selected worker' | 'Whole session' | 'Load' | 'Selected sample' | 'Log' | 'View' | 'Terminal' | 'Leave';
+  group:
+    | 'Selected worker'
+    | 'Whole session'
+    | 'Load'
+    | 'Selected request or job'
+    | 'Log'
+    | 'View'
+    | 'Terminal'
+    | 'Leave';
   /** As the key decoder names them. None for a key that the terminal's own code handles. */
   keys: string[];
   /** The keys as the help shows them, where that differs. */
   label?: string;
   help: string;
   /** Its place in the footer, while it has one. */
-  hint?(view: View, extent: Layout): Hint | false;
-  run?(view: View, key: string, extent: Layout): StateChange;
+  hint?(view: View, layout: Layout): Hint | false;
+  run?(view: View, key: string, layout: Layout): StateChange;
 }
 
 export function labelOf({ label, keys }: Binding): string {

@@ -4,7 +4,7 @@ import { sizeOf } from '../screens/layout.js';
 import { selectedSample } from '../state/sample-list.js';
 import { selectedWorker, type View } from '../state/view.js';
 import type { Binding, Hint } from './binding.js';
-import { cancelSample, orderSession, orderWorker, quit, retrySample, whyNoControl } from './controls.js';
+import { cancelSample, controlSession, controlWorker, quit, retrySample, whyNoControl } from './controls.js';
 import { skipStep, turnLoad } from './load-controls.js';
 import { inLog } from './moves.js';
 import { VIEW_BINDINGS } from './view-bindings.js';
@@ -13,13 +13,13 @@ import { VIEW_BINDINGS } from './view-bindings.js';
 export const BINDINGS: readonly Binding[] = [
   worker('p', 'pause', 'freeze its processes', 3),
   worker('r', 'resume', 'undo p, h or s; restart it if it is down', 3),
-  worker('x', 'kill', 'end it now and cancel its samples', 4),
-  worker('h', 'hold', 'send it no new samples', 9),
-  worker('s', 'stop', 'let its samples finish, then end it', 9),
+  worker('x', 'kill', 'end it now and cancel its work in flight', 4),
+  worker('h', 'hold', 'send it no new work', 9),
+  worker('s', 'stop', 'let its work finish, then end it', 9),
   {
     group: 'Selected worker',
     keys: ['[', ']'],
-    help: 'select the one before, or the next',
+    help: 'select the previous or next worker',
     hint: (view) =>
       inPane(view, 'log') && view.snapshot?.workers.length !== 1 && { keys: '[ ]', word: 'worker', rank: 3 },
     run: (view, key) => stepWorker(view, key === '[' ? -1 : 1),
@@ -27,8 +27,8 @@ export const BINDINGS: readonly Binding[] = [
   { ...session('P', 'pause', 'freeze every worker'), hint: (view) => steering(view, 'P/R/X', 'all', 6) },
   session('R', 'resume', 'undo P, H or S'),
   session('X', 'cancel', 'kill every worker and end the session'),
-  session('H', 'hold', 'send no new samples'),
-  session('S', 'stop', 'let the samples finish, then end the session'),
+  session('H', 'hold', 'send no new work'),
+  session('S', 'stop', 'let the work finish, then end the session'),
   {
     group: 'Load',
     keys: ['+', '=', '-'],
@@ -48,10 +48,12 @@ export const BINDINGS: readonly Binding[] = [
   sample('a', 'again', 'run it again, if it failed or was cancelled', retrySample),
   log(['/'], 'search', openSearch, { keys: '/', word: 'search', rank: 2 }),
   {
-    ...log(['n', 'N'], 'go to the next match, or the one before', (view, key) => nextMatch(view, key === 'n' ? 1 : -1)),
+    ...log(['n', 'N'], 'go to the next match, or the previous one', (view, key) =>
+      nextMatch(view, key === 'n' ? 1 : -1),
+    ),
     hint: (view) => inPane(view, 'log') && view.ui.log.search !== '' && { keys: 'n N', word: 'match', rank: 1 },
   },
-  log(['&'], 'show only the lines that hold a text', openFilter, { keys: '&', word: 'filter', rank: 4 }),
+  log(['&'], 'show only the lines that contain a text', openFilter, { keys: '&', word: 'filter', rank: 4 }),
   {
     ...log(['m', 'w'], "merge all workers' logs, or show the selected worker's", (view, key) =>
       view.state.merged === (key === 'm') ? { state: view.state } : toggleMerged(view),
@@ -61,8 +63,8 @@ export const BINDINGS: readonly Binding[] = [
       (view.ui.log.merged ? { keys: 'w', word: 'one', rank: 4 } : { keys: 'm', word: 'merge', rank: 4 }),
   },
   ...VIEW_BINDINGS,
-  { group: 'Terminal', keys: [], label: 'Ctrl-L', help: 'draw the screen anew' },
-  { group: 'Terminal', keys: [], label: 'Ctrl-Z', help: 'suspend the dashboard; the session goes on' },
+  { group: 'Terminal', keys: [], label: 'Ctrl-L', help: 'redraw the screen' },
+  { group: 'Terminal', keys: [], label: 'Ctrl-Z', help: 'suspend the dashboard; the session keeps running' },
   {
     group: 'Leave',
     keys: ['q'],
@@ -79,14 +81,14 @@ export const BINDINGS: readonly Binding[] = [
   },
 ];
 
-function worker(key: string, verb: Parameters<typeof orderWorker>[1], effect: string, rank: number): Binding {
+function worker(key: string, verb: Parameters<typeof controlWorker>[1], effect: string, rank: number): Binding {
   return {
     group: 'Selected worker',
     keys: [key],
     help: `${verb}: ${effect}`,
-    hint(view, extent) {
+    hint(view, layout) {
       const id = selectedWorker(view)?.id;
-      const inSight = view.ui.helpRow === null && (sizeOf(extent, 'workers')?.rows ?? 0) > 0;
+      const inSight = view.ui.helpRow === null && (sizeOf(layout, 'workers')?.rows ?? 0) > 0;
       if (inSight || id === undefined) return steering(view, key, verb, rank);
       // These keys act on a worker that is out of sight, so even the narrowest footer names it.
       const word = `${verb} ${id}`;
@@ -94,12 +96,12 @@ function worker(key: string, verb: Parameters<typeof orderWorker>[1], effect: st
         ? whyNoControl(view) === null && { keys: key, word, rank: 0.7 }
         : steering(view, key, word, rank);
     },
-    run: (view) => orderWorker(view, verb),
+    run: (view) => controlWorker(view, verb),
   };
 }
 
-function session(key: string, verb: Parameters<typeof orderSession>[1], effect: string): Binding {
-  return { group: 'Whole session', keys: [key], help: `${verb}: ${effect}`, run: (view) => orderSession(view, verb) };
+function session(key: string, verb: Parameters<typeof controlSession>[1], effect: string): Binding {
+  return { group: 'Whole session', keys: [key], help: `${verb}: ${effect}`, run: (view) => controlSession(view, verb) };
 }
 
 function sample(key: string, word: string, help: string, run: typeof cancelSample): Binding {
@@ -107,7 +109,7 @@ function sample(key: string, word: string, help: string, run: typeof cancelSampl
     inPane(view, 'queue') &&
     selectedSample(view) !== undefined &&
     run(view).refusal === undefined && { keys: key, word, rank: 1 };
-  return { group: 'Selected sample', keys: [key], help, hint, run };
+  return { group: 'Selected request or job', keys: [key], help, hint, run };
 }
 
 function log(keys: string[], help: string, act: (view: LogView, key: string) => LogChange, hint?: Hint): Binding {
@@ -120,7 +122,7 @@ function log(keys: string[], help: string, act: (view: LogView, key: string) => 
   };
 }
 
-/** In a pane with keys of its own, the orders give way to those. */
+/** In a pane with keys of its own, the controls give way to those. */
 function steering(view: View, keys: string, word: string, rank: number): Hint | false {
   const { helpRow, focus } = view.ui;
   const later = focus === 'workers' ? 0 : 5;

@@ -3,49 +3,49 @@ import { PANES } from '../panes/all.js';
 import { logChange, logView } from '../panes/log.js';
 import { scrollTo } from '../panes/pane.js';
 import { helpOf } from '../screens/help.js';
-import { detailOf, extentOf, focusedSize, type Layout, sizeOf } from '../screens/layout.js';
+import { detailOf, focusedSize, type Layout, layoutOf, sizeOf } from '../screens/layout.js';
 import type { StateChange } from '../state/store.js';
-import { INITIAL_UI, isLoaded, PANE_NAMES, type UiState, type View } from '../state/view.js';
+import { INITIAL_UI, isLoaded, PANE_NAMES, sampleNoun, type UiState, type View } from '../state/view.js';
 
 const WAITING: StateChange = { refusal: 'The engine has not answered yet.' };
 
 /** Scrolls the help or the details, or moves in the focused pane. The step may depend on the rows shown. */
-export function move(view: View, extent: Layout, stepOf: (rows: number) => number): StateChange {
+export function move(view: View, layout: Layout, stepOf: (rows: number) => number): StateChange {
   const { helpRow, detailRow, focus } = view.ui;
   if (helpRow !== null) {
-    const rows = extent.bodyRows - 1;
+    const rows = layout.bodyRows - 1;
     return { ui: { helpRow: scrollTo(helpRow, stepOf(rows), helpOf(view).lines.length, rows) } };
   }
   if (!isLoaded(view)) return WAITING;
-  const detail = sizeOf(extent, 'detail');
+  const detail = sizeOf(layout, 'detail');
   if (detailRow !== null && detail !== null) {
     const total = detailOf(view, detail.columns).lines.length;
     if (total <= detail.rows) return { refusal: 'There is nothing more to read. Press → for the next one.' };
     return { ui: { detailRow: scrollTo(detailRow, stepOf(detail.rows), total, detail.rows) } };
   }
-  const size = focusedSize(view, extent);
+  const size = focusedSize(view, layout);
   return PANES[focus].move(view, size, stepOf(size.rows));
 }
 
-export function sideways(view: View, extent: Layout, direction: number): StateChange {
+export function sideways(view: View, layout: Layout, direction: number): StateChange {
   const { helpRow, detailRow, focus } = view.ui;
   if (helpRow !== null) return { refusal: 'Press Esc to leave the help first.' };
   if (!isLoaded(view)) return WAITING;
-  const size = focusedSize(view, extent);
+  const size = focusedSize(view, layout);
   if (detailRow === null)
     return PANES[focus].sideways?.(view, size, direction) ?? { refusal: 'Nothing in this pane moves sideways.' };
   const change = PANES[focus].move(view, size, direction);
   return { ...change, ui: { ...withItsWorker(view, change.ui), detailRow: 0 } };
 }
 
-export function openDetail(view: View, extent: Layout): StateChange {
+export function openDetail(view: View, layout: Layout): StateChange {
   const { focus, helpRow, detailRow } = view.ui;
   if (helpRow !== null) return { ui: { helpRow: null } };
   if (!isLoaded(view)) return WAITING;
   if (!PANES[focus].detail)
-    return { refusal: 'Enter shows the details of a sample, a GPU or a worker. Press 1, 2 or 3.' };
+    return { refusal: `Enter shows the details of a ${sampleNoun(view)}, a GPU or a worker. Press 1, 2 or 3.` };
   // No step selects the first, where nothing is selected. A lone worker refuses a step, but has details.
-  const chosen = focus === 'workers' ? {} : PANES[focus].move(view, focusedSize(view, extent), 0);
+  const chosen = focus === 'workers' ? {} : PANES[focus].move(view, focusedSize(view, layout), 0);
   return chosen.refusal ? chosen : { ui: { ...withItsWorker(view, chosen.ui), detailRow: detailRow ?? 0 } };
 }
 
@@ -69,7 +69,7 @@ export function inLog(view: View, act: (log: LogView) => LogChange): StateChange
   const focused = focusPane(view, PANE_NAMES.indexOf('log'));
   if (focused.refusal) return focused;
   const there = { ...view, ui: { ...view.ui, ...focused.ui } };
-  const change = logChange(act(logView(there, focusedSize(there, extentOf(there)))));
+  const change = logChange(act(logView(there, focusedSize(there, layoutOf(there)))));
   return change.refusal ? change : { ui: { ...focused.ui, ...change.ui } };
 }
 
@@ -91,9 +91,9 @@ export function follow({ ui }: View): StateChange {
 }
 
 /** Undoes one thing, the latest first. */
-export function back(view: View, extent: Layout): StateChange {
+export function back(view: View, layout: Layout): StateChange {
   const { ui, options } = view;
-  const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view, extent))) : null;
+  const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view, layout))) : null;
   const steps: (Partial<UiState> | false | undefined)[] = [
     ui.helpRow !== null && { helpRow: null },
     ui.detailRow !== null && { detailRow: null },

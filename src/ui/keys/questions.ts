@@ -1,5 +1,5 @@
 import type { StateChange } from '../state/store.js';
-import type { Question, View } from '../state/view.js';
+import { type Question, sampleNoun, type View } from '../state/view.js';
 import { whyNoControl } from './controls.js';
 
 export interface Choice {
@@ -8,26 +8,28 @@ export interface Choice {
   change: StateChange;
 }
 
-/** A question's words and its answers. Esc always withdraws it. */
+/** Returns a question's text and its choices. Esc always dismisses it. */
 export function choicesOf(question: Question, view: View): { text: string; choices: Choice[] } {
   if (question.kind === 'confirm') {
     const { control, step } = question;
     // The question stays, or a late n would go to the log's search.
     const over = step !== undefined && step !== view.snapshot?.step?.number;
-    const text = over ? 'That step has ended meanwhile, so there is nothing to skip.' : question.text;
-    const yes = { key: 'y', word: 'yes', change: over ? { refusal: text } : { order: control, step } };
+    const text = over ? 'That step has already ended, so there is nothing to skip.' : question.text;
+    const yes = { key: 'y', word: 'yes', change: over ? { refusal: text } : { control, step } };
     return { text, choices: [yes, { key: 'n', word: 'no', change: {} }] };
   }
   const endings: Choice[] = [
-    { key: 's', word: 'stop', change: { order: { verb: 'stop' } } },
-    { key: 'c', word: 'cancel', change: { order: { verb: 'cancel' } } },
+    { key: 's', word: 'stop', change: { control: { verb: 'stop' } } },
+    { key: 'c', word: 'cancel', change: { control: { verb: 'cancel' } } },
   ];
-  const steers = whyNoControl(view) === null;
+  const canControl = whyNoControl(view) === null;
   return {
-    text: steers ? 'Leave it running, stop once the samples in flight finish, or cancel now?' : 'Leave it running?',
+    text: canControl
+      ? `Leave it running, stop once the ${sampleNoun(view)}s in flight finish, or cancel now?`
+      : 'Leave it running?',
     choices: [
       { key: 'd', word: 'detach', change: { detach: true } },
-      ...(steers ? endings : []),
+      ...(canControl ? endings : []),
       { key: 'n', word: 'stay', change: {} },
     ],
   };

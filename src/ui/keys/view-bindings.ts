@@ -19,22 +19,22 @@ export const VIEW_BINDINGS: readonly Binding[] = [
         return { keys: '↑↓', word: 'scroll', rank: 5 };
       return { keys: '↑↓', word: 'select', rank: ui.focus === 'workers' ? 8 : 3 };
     },
-    run: (view, key, extent) => move(view, extent, () => (key === 'up' || key === 'k' ? -1 : 1)),
+    run: (view, key, layout) => move(view, layout, () => (key === 'up' || key === 'k' ? -1 : 1)),
   },
   {
     group: 'View',
     keys: ['page-up', 'page-down'],
     label: 'PgUp PgDn',
-    help: 'the same, by a page',
-    run: (view, key, extent) => move(view, extent, (rows) => Math.max(1, rows - 1) * (key === 'page-up' ? -1 : 1)),
+    help: 'move by a page',
+    run: (view, key, layout) => move(view, layout, (rows) => Math.max(1, rows - 1) * (key === 'page-up' ? -1 : 1)),
   },
   {
     group: 'View',
     keys: ['home', 'end', 'g', 'G'],
     label: 'g G',
     help: 'go to the top or the end, as Home and End do',
-    run: (view, key, extent) =>
-      move(view, extent, () => Number.POSITIVE_INFINITY * (key === 'home' || key === 'g' ? -1 : 1)),
+    run: (view, key, layout) =>
+      move(view, layout, () => Number.POSITIVE_INFINITY * (key === 'home' || key === 'g' ? -1 : 1)),
   },
   {
     group: 'View',
@@ -45,18 +45,18 @@ export const VIEW_BINDINGS: readonly Binding[] = [
       const word = ui.detailRow === null ? SIDEWAYS[ui.focus] : 'next';
       return ui.helpRow === null && word !== undefined && { keys: '←→', word, rank: 2 };
     },
-    run: (view, key, extent) => sideways(view, extent, key === 'left' ? -1 : 1),
+    run: (view, key, layout) => sideways(view, layout, key === 'left' ? -1 : 1),
   },
   {
     group: 'View',
     keys: ['enter'],
     label: 'Enter',
-    help: 'show the details of a sample, GPU or worker',
+    help: 'show the details of the selection',
     hint: ({ ui }) =>
       ui.helpRow === null &&
       ui.detailRow === null &&
       PANES[ui.focus].detail !== undefined && { keys: 'enter', word: 'details', rank: ui.focus === 'workers' ? 5 : 4 },
-    run: (view, _, extent) => openDetail(view, extent),
+    run: (view, _, layout) => openDetail(view, layout),
   },
   {
     group: 'View',
@@ -72,7 +72,7 @@ export const VIEW_BINDINGS: readonly Binding[] = [
     group: 'View',
     keys: ['tab', 'shift-tab'],
     label: 'Tab',
-    help: 'focus the next pane; with Shift, the one before',
+    help: 'focus the next pane; with Shift, the previous one',
     hint: (view) => roaming(view, { keys: 'tab', word: 'next', rank: isSide(view.size) ? 1.5 : 7 }),
     run: (view, key) => focusPane(view, PANE_NAMES.indexOf(view.ui.focus) + (key === 'tab' ? 1 : -1)),
   },
@@ -81,8 +81,8 @@ export const VIEW_BINDINGS: readonly Binding[] = [
     keys: PANE_NAMES.map((_, index) => String(index + 1)),
     label: `1–${PANE_NAMES.length}`,
     help: `focus a pane: ${PANE_NAMES.join(', ')}`,
-    hint: (view, extent) =>
-      sizeOf(extent, 'charts') === null &&
+    hint: (view, layout) =>
+      sizeOf(layout, 'charts') === null &&
       view.ui.detailRow === null &&
       roaming(view, { keys: String(PANE_NAMES.indexOf('charts') + 1), word: 'charts', rank: 5 }),
     run: (view, key) => focusPane(view, Number(key) - 1),
@@ -102,11 +102,11 @@ export const VIEW_BINDINGS: readonly Binding[] = [
     keys: ['escape'],
     label: 'Esc',
     help: 'go back',
-    hint({ ui, options }, extent) {
-      const covered = options.pane === null && (ui.zoomed || sizeOf(extent, 'workers') === null);
+    hint({ ui, options }, layout) {
+      const covered = options.pane === null && (ui.zoomed || sizeOf(layout, 'workers') === null);
       return (covered || ui.helpRow !== null || ui.detailRow !== null) && { keys: 'esc', word: 'back', rank: 0.5 };
     },
-    run: (view, _, extent) => back(view, extent),
+    run: (view, _, layout) => back(view, layout),
   },
   {
     group: 'View',

@@ -3,9 +3,9 @@ import type { PaneName } from '../state/view.js';
 
 /** A border and one row. */
 const LEAST_ROWS = 2;
-/** Who gets a place first when rows are short. */
+/** When rows are short, panes get a place in this order. */
 const BY_NEED: readonly PaneName[] = ['queue', 'workers', 'gpus', 'stages', 'warnings', 'log'];
-/** From the top down. A notice takes its rows from the last, which had better not be a curve. */
+/** Panes stand in this order from the top. The status line takes its rows from the last, so that is not a curve. */
 const BY_PLACE: readonly PaneName[] = ['queue', 'gpus', 'workers', 'stages', 'log', 'charts', 'warnings'];
 /** These are read at length, so the focus makes them large. */
 const READ: readonly PaneName[] = ['queue', 'log', 'warnings', 'stages'];

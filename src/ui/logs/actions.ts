@@ -72,7 +72,7 @@ export function nextMatch(view: LogView, direction: 1 | -1): LogChange {
   const { state, data, size } = view;
   const refusal = state.search === '' ? 'There is no search yet. Press / to start one.' : whyNoRows(view);
   if (refusal) return { refusal };
-  if (searchResult(state, data)?.state === 'searching') return { refusal: 'The search is still going on.' };
+  if (searchResult(state, data)?.state === 'searching') return { refusal: 'The search is still running.' };
   const following = anchorOf(state, data) === LOG_END;
   const first = firstShown(state, data, size.rows);
   // The rows on the screen count too, so the search starts just outside it.

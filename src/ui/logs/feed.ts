@@ -76,15 +76,15 @@ export class LogFeed {
     while (this.due && this.job?.sources.length) {
       const { job } = this;
       this.due = false;
-      const news = await this.read(job).catch(
+      const update = await this.read(job).catch(
         (error: unknown): Partial<LogData> => ({
           rows: [],
           reading: null,
           problem: `The log of ${this.data.scope} cannot be read: ${oneLine(fileCause(error))}.`,
         }),
       );
-      if (job !== this.job || isSame(this.data, news)) continue;
-      this.data = { ...this.data, ...news };
+      if (job !== this.job || isSame(this.data, update)) continue;
+      this.data = { ...this.data, ...update };
       // What the listener asks for in reply waits for its next tick, or a flood would be read without a pause.
       const { due, state } = this;
       this.onChange();
@@ -110,11 +110,11 @@ export class LogFeed {
     const unfinished = await this.run(job, reader);
     this.due ||= searching || unfinished;
     const excerpt = reader.excerpt();
-    const news = { search, problem: null, loaded: true, reading: unfinished ? reader.shareRead : null };
+    const update = { search, problem: null, loaded: true, reading: unfinished ? reader.shareRead : null };
     // Rows that are being read again stay meanwhile.
     return unfinished && excerpt.rows.length < data.rows.length && search === data.search
-      ? news
-      : { ...news, ...excerpt };
+      ? update
+      : { ...update, ...excerpt };
   }
 
   /** Returns whether there is more to do. */

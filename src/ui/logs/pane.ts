@@ -7,6 +7,7 @@
 //   logTop, logEnd, panLog, toggleMerged, openSearch, nextMatch, openFilter, and undoLog for Esc.
 // - While `state.prompt` is set, give every key to `typeIntoLog`. The pane draws the prompt itself, as its last row.
 // - Selecting another worker needs no change of state: a position holds only for the log it was made in.
+
 import { comparePlaces } from '../../engine/logs/page.js';
 import { LOG_END } from '../../engine/logs/reader.js';
 import { formatPercent } from '../../engine/util/format.js';
@@ -65,7 +66,7 @@ function notesOf({ state, data }: LogView, first: number): Line[] {
 function whyEmpty({ state, data }: LogView): string {
   if (data.problem !== null) return data.problem;
   if (!data.loaded || data.reading !== null) return '';
-  if (state.filter !== '') return `No line holds ${quoted(state.filter)}.`;
+  if (state.filter !== '') return `No line contains ${quoted(state.filter)}.`;
   if (state.merged) return data.ended ? 'No worker printed anything.' : 'No worker has printed anything yet.';
   return data.ended ? `${data.scope} printed nothing.` : `${data.scope} has printed nothing yet.`;
 }

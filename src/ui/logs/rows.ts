@@ -1,22 +1,22 @@
 import type { Row } from '../../engine/logs/page.js';
-import { type Ink, inksOf } from '../../engine/logs/text.js';
+import { type StyledText, styledSpans } from '../../engine/logs/text.js';
 import { cellsOf, sliceCells } from '../widgets/cells.js';
 import { clip, dim, type Line, styled, type TextSpan } from '../widgets/line.js';
 import type { LogData } from './state.js';
 
 export const STDERR_MARK = '┃';
 
-export interface RowLook {
+export interface RowOptions {
   /** The first column of the text, and the width of the row with its gutter. */
   column: number;
   columns: number;
-  /** Global. */
+  /** The pattern must have the global flag. */
   highlight: RegExp | null;
-  /** It holds the match that the search is at. */
+  /** The row holds the search's current match. */
   current: boolean;
 }
 
-type Part = Ink & { matched: boolean };
+type Part = StyledText & { matched: boolean };
 
 /** The worker if there are several, the sample for jobs, and a cell for the mark of stderr. */
 export function gutterWidth(data: LogData): number {
@@ -24,14 +24,14 @@ export function gutterWidth(data: LogData): number {
   return worker + sample + 1;
 }
 
-export function drawRow(row: Row, data: LogData, { column, columns, highlight, current }: RowLook): Line {
+export function drawRow(row: Row, data: LogData, { column, columns, highlight, current }: RowOptions): Line {
   const widths = labelWidths(data);
   const label =
     (widths.worker > 0 ? (data.workers[row.worker] ?? '').padEnd(widths.worker) : '') +
     (widths.sample > 0 ? `#${row.sample} `.padStart(widths.sample) : '');
   const mark = row.stream === 'stderr' ? STDERR_MARK : ' ';
   const line: Line = [dim(label), current ? styled('accent', '>') : dim(mark)];
-  const parts = split(inksOf(row.raw), highlight);
+  const parts = split(styledSpans(row.raw), highlight);
   const width = columns - label.length - 1;
   let skip = current ? Math.max(column, shiftToMatch(parts, width)) : column;
   // Two cells more than fit let `clip` see that the row is too long.
@@ -67,15 +67,15 @@ function shiftToMatch(parts: Part[], width: number): number {
     : Math.max(0, start - Math.floor(width / 3));
 }
 
-/** Cuts the inks where matches start and end, and drops the spaces that pad a progress bar. */
-function split(inks: Ink[], highlight: RegExp | null): Part[] {
-  const last = inks.at(-1);
+/** Cuts the spans where matches start and end, and drops the spaces that pad a progress bar. */
+function split(spans: StyledText[], highlight: RegExp | null): Part[] {
+  const last = spans.at(-1);
   if (last?.sgr === '') last.text = last.text.trimEnd();
-  const matches = highlight ? [...inks.reduce((all, { text }) => all + text, '').matchAll(highlight)] : [];
+  const matches = highlight ? [...spans.reduce((all, { text }) => all + text, '').matchAll(highlight)] : [];
   const edges = matches.flatMap(({ 0: text, index }) => [index, index + text.length]);
   const parts: Part[] = [];
   let [start, edge] = [0, 0];
-  for (const { text, sgr } of inks) {
+  for (const { text, sgr } of spans) {
     for (let at = 0; at < text.length; ) {
       while ((edges[edge] ?? Infinity) <= start + at) edge++;
       const end = Math.min(text.length, (edges[edge] ?? Infinity) - start);

@@ -2,14 +2,14 @@ import { comparePlaces, type Place } from '../../engine/logs/page.js';
 import { type Excerpt, LOG_END } from '../../engine/logs/reader.js';
 import { clamp } from '../widgets/numbers.js';
 
-/** An order to find the nearest match. The feed answers it in `LogData.search`. */
+/** A request for the nearest match. The feed answers it in `LogData.search`. */
 export interface Seek {
   text: string;
   from: Place;
   direction: 1 | -1;
 }
 
-/** What the keys change. */
+/** The log pane's state, which key presses change. */
 export interface LogState {
   merged: boolean;
   /** Where the view was put, which holds only for the log named by `scope`. `null` while following. */
@@ -66,7 +66,7 @@ export function positionIn({ position }: LogState, { scope }: LogData): LogState
   return position?.scope === scope ? position : null;
 }
 
-/** How the search that was last ordered stands. */
+/** The state of the latest search. */
 export function searchResult(state: LogState, data: LogData): SearchResult | null {
   const seek = positionIn(state, data)?.seek;
   if (!seek) return null;

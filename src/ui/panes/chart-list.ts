@@ -22,9 +22,9 @@ export interface Chart {
   curves: (Curve & { name: string })[];
   /** A value with its unit. */
   format(value: number): string;
-  /** The same for the scale, in seven cells at most. */
+  /** Formats a tick of the scale, in at most seven cells. */
   tick(value: number): string;
-  /** Where the scale has no room for it. */
+  /** The unit is shown apart when the scale has no room for it. */
   unit?: string;
   /** The end of the scale, where it has a natural one. */
   top: number | null;
@@ -60,12 +60,12 @@ export function chartsOf(history: History, { snapshot, report }: LoadedView): Ch
     curves: [{ name: '', values, style }],
   });
   const pace = (title: string, perSecond: Track, style: Style): Chart => {
-    if (!jobs) return chart(title, rate('samples/s'), perSecond, style);
+    if (!jobs) return chart(title, rate(`${CAPABILITIES[target].noun}s/s`), perSecond, style);
     const { scale, unit } = paceOf(snapshot, report);
     const steps = windowSteps(history);
     const values = averaged(history, perSecond, steps).map((value) => value && value * scale);
     const name = `over ${formatDuration(steps * history.step_s * 1000)}`;
-    return { title, ...rate(`samples/${unit}`), top: null, curves: [{ name, values, style }] };
+    return { title, ...rate(`jobs/${unit}`), top: null, curves: [{ name, values, style }] };
   };
   const tokens =
     known(history.output_tokens_per_s) || (CAPABILITIES[target].takesPrompts && !known(history.latency_ms));
@@ -73,7 +73,7 @@ export function chartsOf(history: History, { snapshot, report }: LoadedView): Ch
   if (known(history.waiting))
     load.curves.push({ name: 'waiting in the servers', values: history.waiting, style: null });
 
-  // Other people's cards would blur the picture.
+  // Other people's GPUs would blur the picture.
   const ours = history.gpus.filter(({ gpu_id }) => workers.some((worker) => worker.gpus.includes(gpu_id)));
   return [
     tokens
@@ -89,13 +89,13 @@ export function chartsOf(history: History, { snapshot, report }: LoadedView): Ch
   ];
 }
 
-export function gpuCharts(cards: History['gpus'], gpus: GpuStatus[]): Chart[] {
-  if (cards.length === 0) return [];
+export function gpuCharts(histories: History['gpus'], gpus: GpuStatus[]): Chart[] {
+  if (histories.length === 0) return [];
   const totalsMb = gpus.flatMap(
-    (gpu) => (cards.some(({ gpu_id }) => gpu_id === gpu.gpu_id) && gpu.memory_total_mb) || [],
+    (gpu) => (histories.some(({ gpu_id }) => gpu_id === gpu.gpu_id) && gpu.memory_total_mb) || [],
   );
-  const utils = cards.map(({ util_percent }) => util_percent);
-  const memories = cards.map(({ memory_used_mb }) => memory_used_mb);
+  const utils = histories.map(({ util_percent }) => util_percent);
+  const memories = histories.map(({ memory_used_mb }) => memory_used_mb);
   return [
     { title: 'GPU load', ...PERCENT, top: 100, curves: across(utils, ['mean', mean], ['idlest card', Math.min]) },
     {
@@ -109,7 +109,7 @@ export function gpuCharts(cards: History['gpus'], gpus: GpuStatus[]): Chart[] {
 
 type Summary = [name: string, of: (...values: number[]) => number];
 
-/** Any number of GPUs as two curves, so that a card that falls behind shows. */
+/** Any number of GPUs as two curves, so that a GPU that falls behind shows. */
 function across(tracks: Track[], area: Summary, line: Summary): Chart['curves'] {
   const [first = []] = tracks;
   if (tracks.length < 2) return [{ name: area[0], values: first, style: 'good' }];

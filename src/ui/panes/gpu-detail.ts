@@ -38,7 +38,7 @@ export const gpuDetail: Detail = {
         columns,
       ),
       ...flow(readings(gpu), columns),
-      ...(hasEnded(state) ? [] : section('On the card', company(gpu, columns))),
+      ...(hasEnded(state) ? [] : section('Processes', processLines(gpu, columns))),
       [],
       ...charts,
     ];
@@ -63,8 +63,8 @@ function readings(gpu: GpuStatus): Line[] {
   ];
 }
 
-function company({ processes }: GpuStatus, columns: number): Line[] {
-  if (processes === null) return paragraph('dim', 'What runs on it is not known.', columns);
+function processLines({ processes }: GpuStatus, columns: number): Line[] {
+  if (processes === null) return paragraph('dim', 'The driver does not list its processes.', columns);
   if (processes.length === 0) return [[dim('No process.')]];
   const full = columns >= 60;
   const heading = `${'whose'.padEnd(13)}${'GiB'.padStart(5)}${full ? `${'PID'.padStart(9)}  ${'user'.padEnd(10)}` : ''}  command`;

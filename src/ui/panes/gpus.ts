@@ -14,7 +14,7 @@ import { firstAround, type Pane } from './pane.js';
 /** Below this a GPU is a tile: its load and its memory now, without the peaks. */
 const LINE_COLUMNS = 36;
 const TILE_COLUMNS = 12;
-/** Only its load. */
+/** At this width a GPU shows only its utilization. */
 const LEAST_COLUMNS = 7;
 const FAIR_ROWS = 4;
 
@@ -100,7 +100,7 @@ function tile(gpu: GpuStatus, width: number, style: Style): Line {
   ];
 }
 
-/** Who else is on the cards. It is trouble only on a card that a worker has too. */
+/** Names other users of the GPUs. Sharing is a problem only on a GPU that a worker also uses. */
 function companyNotes(gpus: GpuStatus[], workers: WorkerView[]): Line[] {
   const ours = ({ gpu_id, processes }: GpuStatus): boolean =>
     workers.some((worker) => worker.gpus.includes(gpu_id)) || (processes ?? []).some(({ worker }) => worker !== null);

@@ -12,19 +12,19 @@ export interface PaneContent {
   /** For the border, the most important first. */
   notes: Line[];
   lines: Line[];
-  /** Of a list, so that the border can say if it is cut. */
+  /** The visible part of a list, so that the border can say that it is cut. */
   shown?: Shown;
 }
 
 /** Rows without the border. */
 export interface Want {
-  /** Enough to do its job. With none, the pane is left out. */
+  /** The fewest rows that the pane needs. A pane that needs none is left out. */
   fair: number;
-  /** It has no use for more than `fair` until it gets this many. */
+  /** The pane cannot use more than `fair` rows until it gets this many. */
   next?: number;
-  /** Enough to show all that it has. */
+  /** The rows needed to show everything. */
   all: number;
-  /** How many of so many rows it would fill. */
+  /** Returns how many of the offered rows the pane would fill. */
   used?(rows: number): number;
 }
 
@@ -32,7 +32,7 @@ export interface Want {
 export interface Pane {
   want(view: LoadedView, columns: number): Want;
   draw(view: LoadedView, size: Size): PaneContent;
-  /** What it must ask the engine for. */
+  /** Returns the queries that the pane needs from the engine. */
   needs?(view: LoadedView, size: Size): QueryRequest[];
   /** Goes down by `step` rows. An infinite step goes to the end. */
   move(view: LoadedView, size: Size, step: number): StateChange;

@@ -61,14 +61,17 @@ export function summary(view: LoadedView, width: number): Line {
   return joinFitting([...(hasRateRow(view) ? rateWords(view, false) : []), ...timings], width);
 }
 
-/** The rates of the last ten seconds. Those of an ended session, and of jobs, which end seldom, are of all its time. */
+/** Rates cover the last ten seconds. For an ended session, and for jobs, they cover the whole session. */
 export function rateWords({ snapshot, report }: LoadedView, short: boolean): Line[] {
   const { value, unit } = paceOf(snapshot, report);
   const tokens = (hasEnded(snapshot.state) ? report?.throughput : snapshot.live)?.output_tokens_per_s ?? null;
   const pace = formatFixed(value).padStart(4);
   const tokenPace = formatCompact(tokens).padStart(5);
   const brief = short || (tokens !== null && pace.length + tokenPace.length > 9);
-  return [[pace, dim(`${brief ? '' : ' samples'}/${unit}`)], ...(tokens === null ? [] : [[tokenPace, dim(' tok/s')]])];
+  const { noun } = CAPABILITIES[snapshot.target];
+  // The column is too narrow for "requests/s" beside the token rate.
+  const name = noun === 'request' ? ' req' : ` ${noun}s`;
+  return [[pace, dim(`${brief ? '' : name}/${unit}`)], ...(tokens === null ? [] : [[tokenPace, dim(' tok/s')]])];
 }
 
 /** What the percentiles cover, where there are several stages. */

@@ -7,7 +7,7 @@ import { dim, fit, type Line, styled } from '../widgets/line.js';
 import type { Pane } from './pane.js';
 import { FIGURES_WIDTH, figureRows, figures, summary } from './queue-figures.js';
 import { sampleDetail } from './sample-detail.js';
-import { flights, sampleTable, shownOf, tabs } from './sample-rows.js';
+import { oldestInFlight, sampleTable, shownOf, tabs } from './sample-rows.js';
 
 const FLIGHT_WIDTH = 32;
 /** The tabs, the heading and a few samples. */
@@ -36,7 +36,8 @@ export const queuePane: Pane = {
     const { samples, oldest, state } = view.snapshot;
     const below = listRows(view, { columns, rows });
     if (below === 0) {
-      const beside = columns >= FIGURES_WIDTH + FLIGHT_WIDTH + 12 && !hasEnded(state) ? flights(oldest, rows) : [];
+      const beside =
+        columns >= FIGURES_WIDTH + FLIGHT_WIDTH + 12 && !hasEnded(state) ? oldestInFlight(oldest, rows) : [];
       const width = beside.length > 0 ? columns - FLIGHT_WIDTH - 2 : columns;
       const left = figures(view, width, rows);
       const lines = Array.from({ length: rows }, (_, row) =>

@@ -1,6 +1,7 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.js';
-import { formatGib, formatInteger, formatLatency, pluralize } from '../../engine/util/format.js';
-import { oneLine } from '../../engine/util/text.js';
+import { formatInteger, formatLatency, formatMemory, pluralize } from '../../engine/util/format.js';
+import { capitalized, oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
 import { dim, type Line, styled } from '../widgets/line.js';
 import { metricPairs } from '../widgets/metrics.js';
@@ -16,17 +17,18 @@ export const sampleDetail: Detail = {
 
   draw(view, columns) {
     const row = selectedSample(view);
-    if (row === undefined) return { title: 'Sample', notes: [], lines: [[dim('No sample is selected.')]] };
+    const { noun } = CAPABILITIES[view.snapshot.target];
+    if (row === undefined) return { title: capitalized(noun), notes: [], lines: [[dim(`No ${noun} is selected.`)]] };
     const answered = sampleAnswer(view);
     const detail = answered?.answer;
     const last = detail?.attempts.at(-1);
-    // The record runs a moment behind the list, and the list may be held still.
+    // The store lags the list by a moment, and the list may be frozen.
     const { word, style } = STATUSES[last && last.attempt >= row.attempt ? last.status : row.status];
-    const head = { title: `Sample ${row.id}`, notes: [[styled(style, word)]] };
-    if (detail === undefined) return { ...head, lines: awaiting('the sample', answered?.failure, columns) };
-    if (detail === null) return { ...head, lines: paragraph('dim', 'It is not in the record yet.', columns) };
-    const flying = row.status === 'in-flight' && last?.status === 'in-flight';
-    const soFar = flying
+    const head = { title: `${capitalized(noun)} ${row.id}`, notes: [[styled(style, word)]] };
+    if (detail === undefined) return { ...head, lines: awaiting(`the ${noun}`, answered?.failure, columns) };
+    if (detail === null) return { ...head, lines: paragraph('dim', 'Its details have not been saved yet.', columns) };
+    const inFlight = row.status === 'in-flight' && last?.status === 'in-flight';
+    const soFar = inFlight
       ? [`${formatLatency(row.duration_ms)} old`, ...(row.tokens ? [`${pluralize(row.tokens, 'chunk')} so far`] : [])]
       : [];
     const error = last?.error && paragraph('bad', `${last.error.kind}: ${last.error.message}`, columns);
@@ -52,7 +54,7 @@ function facts({ row, metrics }: SampleDetail, last: AttemptDetail | undefined):
     ...fact('dataset row', row),
     ...fact('attempt', last.attempt),
     ...fact('exit code', last.exit_code),
-    ...fact('peak GPU memory', last.peak_gpu_memory_mb === null ? null : `${formatGib(last.peak_gpu_memory_mb)} GiB`),
+    ...fact('peak GPU memory', last.peak_gpu_memory_mb === null ? null : formatMemory(last.peak_gpu_memory_mb)),
     ...(last.disturbed ? [[styled('warning', 'disturbed by a pause')]] : []),
     ...metricPairs(metrics),
     ...fact('log', last.log),

@@ -20,11 +20,11 @@ export const STATUSES: Record<SampleRow['status'], { word: string; style: Style 
   cancelled: { word: 'cancelled', style: 'warning' },
 };
 const EMPTY: Record<SampleList, string> = {
-  queued: 'Nothing is queued.',
-  'in-flight': 'Nothing is in flight.',
-  failed: 'No sample has failed or been cancelled.',
-  slowest: 'No sample has completed.',
-  ended: 'No sample has ended.',
+  queued: 'is queued',
+  'in-flight': 'is in flight',
+  failed: 'has failed or been cancelled',
+  slowest: 'has completed',
+  ended: 'has ended',
 };
 /** In these lists a state is named only where it differs. */
 const USUAL: Partial<Record<SampleList, SampleRow['status']>> = {
@@ -57,7 +57,8 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
   const shown = rows.slice(first, first + count);
   const full = columns >= FULL_COLUMNS;
   const usual = USUAL[ui.list] ?? (full ? undefined : ui.list === 'failed' ? 'failed' : 'completed');
-  const idWidth = Math.max(full ? 6 : 4, ...rows.map(({ id }) => String(id).length + 1));
+  const { noun } = CAPABILITIES[snapshot.target];
+  const idWidth = Math.max(full ? Math.max(6, noun.length) : 4, ...rows.map(({ id }) => String(id).length + 1));
   const counted = !CAPABILITIES[snapshot.target].processPerSample && columns >= 40;
   const cells = (id: string, state: string, worker: string, time: string, tokens: string): string[] => [
     `${id.padStart(idWidth)}${full ? '  ' : ' '}`,
@@ -67,7 +68,7 @@ export function sampleTable(view: LoadedView, listing: Listing, columns: number,
   ];
   const live = ui.list === 'in-flight';
   const time = live ? 'age' : CAPABILITIES[snapshot.target].processPerSample ? 'took' : 'latency';
-  const names = cells(full ? 'sample' : '#', 'state', full ? 'worker' : 'on', time, live ? 'chunks' : 'tokens');
+  const names = cells(full ? noun : '#', 'state', full ? 'worker' : 'on', time, live ? 'chunks' : 'tokens');
   const errors = shown.filter(({ error }) => error).length;
   const last = errors === 0 ? 'input' : errors === shown.length ? 'error' : 'input or error';
   // In a narrow list, an error takes the place of the figures.
@@ -115,7 +116,7 @@ function windowOf({ rows, at }: Listing, room: number): { first: number; count: 
 }
 
 /** The oldest samples in flight, for a glance. */
-export function flights(oldest: InFlightView[], rows: number): Line[] {
+export function oldestInFlight(oldest: InFlightView[], rows: number): Line[] {
   const lines = oldest.slice(0, Math.max(0, rows - 1)).map(({ id, worker, age_s, chunks }): Line => {
     const streamed = chunks === null ? [] : [formatCompact(chunks).padStart(6), dim(' chunks')];
     return [
@@ -128,8 +129,9 @@ export function flights(oldest: InFlightView[], rows: number): Line[] {
   return rows < 2 ? [] : [[dim(oldest.length > 0 ? 'oldest in flight' : 'nothing in flight')], ...lines];
 }
 
-function whyEmpty({ ui, snapshot: { state, samples, warmup, session } }: LoadedView): string {
+function whyEmpty({ ui, snapshot: { state, samples, warmup, session, target } }: LoadedView): string {
+  const { noun } = CAPABILITIES[target];
   if (ui.list === 'queued' && hasEnded(state) && samples.queued > 0)
     return `${formatCompact(samples.queued)} never started. To run them: benchtop continue ${session}`;
-  return ui.list === 'in-flight' && warmup ? 'The samples of the warm-up are not listed.' : EMPTY[ui.list];
+  return ui.list === 'in-flight' && warmup ? `Warm-up ${noun}s are not listed.` : `No ${noun} ${EMPTY[ui.list]}.`;
 }

@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { levelOf } from '../../engine/protocol/load.js';
 import { formatCompact, formatLatency, roundToDigits } from '../../engine/util/format.js';
 import { stagesOf } from '../state/stages.js';
@@ -16,7 +17,7 @@ export function stageCurve(view: LoadedView, { columns, rows }: Size): Line[] {
     const [x, y] = [throughput(stage), stage[timing][percentile]];
     return x === null || y === null ? [] : [{ x, y, load: stage.load, sign: signOf(view, stage) }];
   });
-  if (points.length === 0) return [[dim('No sample has completed.')]];
+  if (points.length === 0) return [[dim(`No ${CAPABILITIES[view.snapshot.target].noun} has completed.`)]];
   const right = roundTop(Math.max(...points.map(({ x }) => x)));
   const top = roundTop(Math.max(...points.map(({ y }) => y)));
   const placed = points.map(({ x, y, load, sign }) => ({

@@ -25,7 +25,7 @@ export const stagesPane: Pane = {
 
   draw(view, size) {
     const stages = stagesOf(view);
-    if (stages.length === 0) return { title: 'Stages', notes: [], lines: [[dim('No stage has figures.')]] };
+    if (stages.length === 0) return { title: 'Stages', notes: [], lines: [[dim('No stage has results.')]] };
     const { curve, table } = divide(view, size);
     const count = shownIn(table);
     const first = clamp(view.ui.stageRow ?? stages.length, 0, stages.length - count);

@@ -23,7 +23,7 @@ export const warningsPane: Pane = {
     const lines = wrapped(troubles, columns);
     if (lines.length <= rows || view.ui.focus === 'warnings')
       return scrolled({ title: 'Warnings', notes: [], lines }, view.ui.warningRow, rows);
-    // The start of each says more than the whole of the first.
+    // When room is short, the start of every warning is more useful than the whole of the first.
     const starts = troubles.map(({ style, label, text }) => [styled(style, `${label} `), oneLine(text)]);
     return { title: 'Warnings', notes: [], lines: starts, shown: { first: 0, count: rows, total: troubles.length } };
   },
@@ -35,7 +35,6 @@ export const warningsPane: Pane = {
   },
 };
 
-/** For the header. */
 export function warningCount(view: LoadedView): Line[] {
   const { length } = (view.report ?? view.snapshot).warnings;
   return length === 0 ? [] : [[styled('warning', pluralize(length, 'warning'))]];

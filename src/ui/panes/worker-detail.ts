@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { TreeProcess, WorkerDetail } from '../../engine/protocol/inspect.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize, UNKNOWN } from '../../engine/util/format.js';
@@ -46,10 +47,10 @@ export const workerDetail: Detail = {
 function facts({ snapshot }: LoadedView, worker: WorkerView): [label: string, parts: Line[]][] {
   const { pid, uptime_s, url, gpus, server } = worker;
   const count = (value: number | null, word: string): Line => [formatCompact(value), dim(` ${word}`)];
-  const cards = snapshot.gpus.filter(
+  const workerGpus = snapshot.gpus.filter(
     ({ gpu_id, processes }) => gpus.includes(gpu_id) || processes?.some((each) => each.worker === worker.id),
   );
-  const others = otherUsers(cards);
+  const others = otherUsers(workerGpus);
   const cache = [formatPercent(server?.kv_cache_percent ?? null), dim(' of the KV cache')];
   return [
     [
@@ -62,7 +63,7 @@ function facts({ snapshot }: LoadedView, worker: WorkerView): [label: string, pa
       [...(gpus.length > 0 ? [[idList(gpus)]] : []), ...(others ? [[styled('warning', `shared with ${others}`)]] : [])],
     ],
     [
-      'samples',
+      `${CAPABILITIES[snapshot.target].noun}s`,
       [count(worker.in_flight, 'in flight'), count(worker.completed, 'done'), count(worker.failed, 'failed')],
     ],
     [
@@ -76,7 +77,7 @@ function facts({ snapshot }: LoadedView, worker: WorkerView): [label: string, pa
 
 function past(worker: WorkerView, { command, downs, metrics, processes }: WorkerDetail, columns: number): Line[] {
   if (worker.remote)
-    return [[], ...paragraph('dim', 'benchtop did not start this server, so it knows no more.', columns)];
+    return [[], ...paragraph('dim', 'benchtop did not start this server, so it has no further details.', columns)];
   const causes = downs
     .toReversed()
     .flatMap(({ at_s, note }) =>

@@ -79,11 +79,11 @@ function activity(worker: WorkerView, now: Line[], width: number, wide: boolean)
 
 /** The sample that a worker runs, where the snapshot names it. */
 function job({ id, in_flight }: WorkerView, { oldest }: Snapshot): Line {
-  const flight = oldest.find(({ worker }) => worker === id);
-  return fit(flight ? [dim(' sample '), String(flight.id)] : [dim(in_flight > 0 ? ' 1 sample' : '')], 13);
+  const running = oldest.find(({ worker }) => worker === id);
+  return fit(running ? [dim(' job '), String(running.id)] : [dim(in_flight > 0 ? ' 1 job' : '')], 13);
 }
 
-/** What the client has in flight, and what the server says that it does with it. */
+/** Shows benchtop's count in flight beside the server's own counts. */
 function load({ in_flight, server }: WorkerView, served: boolean, columns: number): Line[] {
   const sent = [formatCompact(in_flight).padStart(3), dim(' in flight')];
   if (!served) return [sent];

@@ -13,11 +13,11 @@ const TYPING = [
 ];
 
 /** The last row: the answers to a question, or as many of the keys that apply as fit. */
-export function keyRow(view: View, extent: Layout): Line {
+export function keyRow(view: View, layout: Layout): Line {
   const { question, log } = view.ui;
   if (question !== null) return answerRows(view).at(-1) ?? [];
   if (log.prompt !== null) return keyList(TYPING);
-  const apt = BINDINGS.flatMap((binding) => binding.hint?.(view, extent) || [])
+  const apt = BINDINGS.flatMap((binding) => binding.hint?.(view, layout) || [])
     .filter(({ rank }) => rank === 0 || view.snapshot !== null)
     .map((hint) => ({ ...hint, keys: nameArrows(hint.keys, view.ascii) }));
   const cramped = widthOf(keyList(apt.filter(({ rank }) => rank < 1))) > view.size.columns;

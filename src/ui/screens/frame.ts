@@ -6,9 +6,9 @@ import { dim, fit, type Line, paint, type Theme } from '../widgets/line.js';
 import { rule } from '../widgets/rule.js';
 import { keyRow } from './footer.js';
 import { helpOf } from './help.js';
-import { detailOf, extentOf } from './layout.js';
+import { detailOf, layoutOf } from './layout.js';
 
-export { extentOf };
+export { layoutOf };
 
 /** A full-width part of the screen, as the rows to print. */
 export interface Block {
@@ -17,19 +17,19 @@ export interface Block {
 }
 
 /** The whole screen from the top down: one row less than the terminal has, and never wider. */
-export function composeFrame(view: View, look: Theme): Block[] {
-  const extent = extentOf(view);
-  const { top, notices, bodyRows, stacks } = extent;
+export function composeFrame(view: View, theme: Theme): Block[] {
+  const layout = layoutOf(view);
+  const { top, notices, bodyRows, stacks } = layout;
   const block = (name: string, lines: Line[], count = lines.length): Block => ({
     name,
-    rows: Array.from({ length: count }, (_, row) => paint(lines[row] ?? [], view.size.columns, look)),
+    rows: Array.from({ length: count }, (_, row) => paint(lines[row] ?? [], view.size.columns, theme)),
   });
   const body = (): Line[] => {
     const { helpRow } = view.ui;
     if (helpRow !== null) return bordered(scrolled(helpOf(view), helpRow, bodyRows - 1), view.size.columns, true);
     return isLoaded(view) ? joined(view, stacks) : [[dim('Waiting for the engine…')]];
   };
-  const footer = view.size.rows > 1 ? [...notices, keyRow(view, extent)] : [];
+  const footer = view.size.rows > 1 ? [...notices, keyRow(view, layout)] : [];
   return [block('header', top), block('body', body(), bodyRows), block('footer', footer)].filter(
     ({ rows }) => rows.length > 0,
   );

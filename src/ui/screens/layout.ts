@@ -18,7 +18,7 @@ export interface Layout {
   stacks: Stack[];
 }
 
-export function extentOf(view: View): Layout {
+export function layoutOf(view: View): Layout {
   const rows = Math.max(0, view.size.rows - 2);
   // The wide layout keeps a row for notices, since the charts would be drawn anew to make one.
   const keptRows = Number(isWide(view.size));
@@ -39,8 +39,8 @@ export function sizeOf({ stacks }: Layout, name: Box['name']): Size | null {
 }
 
 /** The room of the focused pane, even while its details cover it. */
-export function focusedSize(view: View, extent: Layout): Size {
-  const beneath = view.ui.detailRow === null ? extent : extentOf({ ...view, ui: { ...view.ui, detailRow: null } });
+export function focusedSize(view: View, layout: Layout): Size {
+  const beneath = view.ui.detailRow === null ? layout : layoutOf({ ...view, ui: { ...view.ui, detailRow: null } });
   return sizeOf(beneath, view.ui.focus) ?? { columns: view.size.columns, rows: 0 };
 }
 
@@ -52,14 +52,14 @@ export function detailOf(view: LoadedView, columns: number): PaneContent {
 export function needsOf(view: LoadedView): QueryRequest[] {
   // Without the notices, which would change the questions for a moment.
   const quiet = { ...view, notice: null, silence: null, wantedLoad: null, ui: { ...view.ui, question: null } };
-  const extent = extentOf(quiet);
+  const layout = layoutOf(quiet);
   const focused = PANES[view.ui.focus];
-  const shown = extent.stacks.flatMap(({ columns, boxes }) =>
+  const shown = layout.stacks.flatMap(({ columns, boxes }) =>
     boxes.flatMap(({ name, rows }) =>
       name === 'detail' ? focused.detail?.needs(view, columns) : PANES[name].needs?.(view, { columns, rows: rows - 1 }),
     ),
   );
-  const needs = [focused.needs?.(view, focusedSize(quiet, extent)) ?? [], shown]
+  const needs = [focused.needs?.(view, focusedSize(quiet, layout)) ?? [], shown]
     .flat()
     .filter((need) => need !== undefined);
   return hasEnded(view.snapshot.state)

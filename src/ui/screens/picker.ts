@@ -28,8 +28,8 @@ export function pickSession(sessions: Snapshot[]): Promise<Snapshot | null> {
     const draw = (): void => {
       const size = terminal.size();
       terminal.show(
-        pickerLines(sessions, selected, size, terminal.look.ascii).map((line) =>
-          paintSpans(line, size.columns, terminal.look),
+        pickerLines(sessions, selected, size, terminal.theme.ascii).map((line) =>
+          paintSpans(line, size.columns, terminal.theme),
         ),
       );
     };

@@ -1,6 +1,6 @@
 import type { LoadKnob } from '../../engine/protocol/load.js';
 
-/** Longer than a keyboard waits before it repeats a key that is held. */
+/** The delay is longer than a keyboard's delay before it repeats a held key. */
 const SETTLE_MS = 700;
 
 /** A load that the keys have chosen. */
@@ -11,7 +11,7 @@ export interface WantedLoad {
   step: number | undefined;
 }
 
-/** Gathers quick presses of `+` and `-` into one order, since each order starts a stage. */
+/** Merges quick presses of `+` and `-` into one control, because each change of load starts a stage. */
 export class LoadDebouncer {
   /** Set from the first press until the snapshot shows what came of it. */
   wanted: WantedLoad | null = null;

@@ -16,7 +16,7 @@ const UNDER_WAY: Record<Control['verb'], string> = {
 };
 const SHOWN_MS = { done: 5000, refused: 5000, failed: 15_000 } as const;
 
-/** The line above the footer: the latest outcome for a while, and otherwise the latest order still under way. */
+/** The status line above the footer shows the latest result for a while, or else the latest pending control. */
 export class Notices {
   private readonly pending = new Set<Notice>();
   private outcome: { notice: Notice; untilMs: number } | null = null;
@@ -26,22 +26,22 @@ export class Notices {
     return [...this.pending].at(-1) ?? null;
   }
 
-  /** Shows an order as under way, until the function returned is called. */
-  begin(control: Control): () => void {
+  /** Shows a control as pending until the returned function is called. */
+  begin(control: Control, noun: string): () => void {
     const subject =
-      'sample' in control ? `sample ${control.sample}` : ('worker' in control && control.worker) || 'the session';
+      'sample' in control ? `${noun} ${control.sample}` : ('worker' in control && control.worker) || 'the session';
     const notice: Notice = { tone: 'pending', text: `${UNDER_WAY[control.verb]} ${subject}…` };
     this.pending.add(notice);
     this.outcome = null;
     return () => this.pending.delete(notice);
   }
 
-  /** Why a key could not act no longer matters once another has. */
+  /** Clears the reason why a key could not act, once another key has acted. */
   dropRefusal(): void {
     if (this.outcome?.notice.tone === 'refused') this.outcome = null;
   }
 
-  tell(tone: keyof typeof SHOWN_MS, text: string): void {
+  show(tone: keyof typeof SHOWN_MS, text: string): void {
     this.outcome = { notice: { tone, text }, untilMs: performance.now() + SHOWN_MS[tone] };
   }
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../../engine/util/errors.js';
 
 const RETRY_MS = 2000;
 
-/** Something that the screen shows, and how soon it goes stale. */
+/** A query that the screen needs, and how often to repeat it. */
 export interface QueryRequest {
   query: Query;
   everyMs: number;
@@ -12,7 +12,7 @@ export interface QueryRequest {
 
 export interface Answered<About extends Topic> {
   query: Query<About>;
-  /** `undefined` if the question failed. */
+  /** The answer is `undefined` if the query failed. */
   answer: QueryResult<About> | undefined;
   failure: string | null;
   /** The session's counts when it was asked. */
@@ -21,7 +21,7 @@ export interface Answered<About extends Topic> {
 
 export type Answers = { [About in Topic]?: Answered<About> };
 
-/** Keeps the answers that the screen needs, and no others. One question on a topic is open at most. */
+/** Caches only the answers that the screen needs. At most one query per topic is in flight. */
 export class QueryCache {
   answers: Answers = {};
   private readonly open = new Set<Topic>();
@@ -33,7 +33,7 @@ export class QueryCache {
   ) {}
 
   update(needs: QueryRequest[], counts: SampleCounts): void {
-    const byTopic = new Map(needs.map((need) => [need.query.about, need]));
+    const byTopic = new Map(needs.map((request) => [request.query.about, request]));
     this.answers = Object.fromEntries(Object.entries(this.answers).filter(([about]) => byTopic.has(about as Topic)));
     for (const about of this.asked.keys()) if (!byTopic.has(about)) this.asked.delete(about);
     for (const [about, { query, everyMs }] of byTopic) {

@@ -35,12 +35,12 @@ export function selectedSample(view: View): SampleRow | undefined {
   return rows[at];
 }
 
-/** What the engine has said of the selected sample, and of no other. */
+/** Returns the engine's answer about the selected sample, never one about an earlier selection. */
 export function sampleAnswer({ answers, ui }: View): Answered<'sample'> | undefined {
   return answers.sample?.query.id === ui.sample?.row.id ? answers.sample : undefined;
 }
 
-/** `null` for the slowest, of which the record keeps only so many. */
+/** Returns `null` for the slowest samples, since the store keeps only some of them. */
 export function lengthOf(list: SampleList, counts: SampleCounts): number | null {
   const { queued, in_flight, completed, failed, cancelled } = counts;
   const ended = completed + failed + cancelled;
@@ -58,7 +58,7 @@ export function listNeeds(view: View, shownRows: number): QueryRequest[] {
   const count = sample === null ? clamp(shownRows, 1, MAX_PAGE_ROWS) : pageRows(view.ui.list, shownRows);
   return [
     { query: { ...query, count }, everyMs: isHeld(view) ? Number.POSITIVE_INFINITY : 500 },
-    // Where the list no longer tells how the selected sample stands, its details do.
+    // If the list no longer shows the selected sample's status, its details do.
     ...(listingOf(view).pinned || (isHeld(view) && sample?.row.status !== 'completed') ? sampleNeeds(view) : []),
   ];
 }
@@ -73,10 +73,10 @@ export function stepSample(view: LoadedView, shownRows: number, step: number): S
   const { rows, at, pinned, page } = listingOf(view);
   if (step === Number.NEGATIVE_INFINITY) return { ui: { sample: null } };
   if (step === Number.POSITIVE_INFINITY && page?.answer?.more)
-    return { refusal: 'This list is too long to jump to its end. PgDn goes on by a page.' };
+    return { refusal: 'This list is too long to jump to its end. Press PgDn for the next page.' };
   const to = sample === null && Number.isFinite(step) ? 0 : clamp(at + step, 0, rows.length - 1);
   const row = rows[to];
-  if (row === undefined || page === undefined) return { refusal: 'There is no sample in this list. Press ← or →.' };
+  if (row === undefined || page === undefined) return { refusal: 'This list is empty. Press ← or →.' };
   const place = page.query.offset + to - (pinned && to > at ? 1 : 0);
   const count = pageRows(list, shownRows);
   const margin = Math.floor(count / 4);

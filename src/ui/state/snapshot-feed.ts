@@ -3,7 +3,7 @@ import type { Snapshot } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
 import type { View } from './view.js';
 
-const PATIENCE_MS = 3000;
+const NO_ANSWER_MS = 3000;
 
 /** The latest snapshot, asked for one at a time so that a frozen engine collects no backlog. */
 export class SnapshotFeed {
@@ -22,7 +22,7 @@ export class SnapshotFeed {
 
   get silence(): View['silence'] {
     const waitedMs = this.waitingSinceMs === null ? 0 : performance.now() - this.waitingSinceMs;
-    return waitedMs < PATIENCE_MS ? null : { seconds: Math.floor(waitedMs / 1000), cause: this.cause };
+    return waitedMs < NO_ANSWER_MS ? null : { seconds: Math.floor(waitedMs / 1000), cause: this.cause };
   }
 
   poll(): void {

@@ -6,7 +6,7 @@ import { FILES } from '../../engine/protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
 import { LogFeed } from '../logs/feed.js';
-import { extentOf, needsOf, sizeOf } from '../screens/layout.js';
+import { layoutOf, needsOf, sizeOf } from '../screens/layout.js';
 import { themeOf } from '../terminal/theme.js';
 import { LoadDebouncer, type WantedLoad } from './load-debouncer.js';
 import { Notices } from './notices.js';
@@ -17,6 +17,7 @@ import {
   initialUi,
   isLoaded,
   type Size,
+  sampleNoun,
   selectedWorker,
   type UiState,
   type View,
@@ -24,13 +25,13 @@ import {
 
 const POLL_MS = 250;
 
-/** What a key asks for. */
+/** The effects of one key press. */
 export interface StateChange {
   ui?: Partial<UiState>;
-  order?: Control;
-  /** The order is dropped if this step of the sweep or search is over. */
+  control?: Control;
+  /** The control is dropped if this step of the sweep or search has ended. */
   step?: number;
-  /** Becomes an order once the keys rest. */
+  /** The load is sent once the key presses stop. */
   load?: WantedLoad;
   /** Why the key cannot act. */
   refusal?: string;
@@ -42,18 +43,18 @@ export interface StoreEvents {
   onLeave(how: 'ended' | 'detached'): void;
 }
 
-/** Keeps the view of one session current, and carries orders to it. Nothing here waits for the engine. */
+/** Keeps the view of one session current, and sends controls to it. Nothing here waits for the engine. */
 export class Store {
   private ui: UiState;
-  /** The terminal's, when it was last asked about. It decides what is fetched. */
+  /** The terminal's last known size, which decides what is fetched. */
   private size: Size | null = null;
   private report: Report | null = null;
   private closed = false;
   private readonly ascii = themeOf().ascii;
   private readonly notices = new Notices();
-  private readonly dial = new LoadDebouncer((load) => this.sendLoad(load));
+  private readonly loadDebouncer = new LoadDebouncer((load) => this.sendLoad(load));
   private readonly feed: SnapshotFeed;
-  private readonly inquirer: QueryCache;
+  private readonly queries: QueryCache;
   private readonly logs: LogFeed;
   private readonly timer = setInterval(() => this.tick(), POLL_MS);
 
@@ -64,7 +65,7 @@ export class Store {
   ) {
     this.ui = initialUi(options);
     this.logs = new LogFeed(session.folder, () => this.changed());
-    this.inquirer = new QueryCache(
+    this.queries = new QueryCache(
       async (query) => session.inspect(query),
       () => this.changed(),
     );
@@ -81,21 +82,21 @@ export class Store {
       ui: this.ui,
       snapshot: this.feed.latest,
       silence: this.feed.silence,
-      answers: this.inquirer.answers,
+      answers: this.queries.answers,
       report: this.report,
       log: this.logs.data,
       notice: this.notices.current,
-      wantedLoad: this.dial.wanted,
+      wantedLoad: this.loadDebouncer.wanted,
     };
   }
 
-  apply({ ui, order, step, load, refusal, detach }: StateChange): void {
+  apply({ ui, control, step, load, refusal, detach }: StateChange): void {
     if (this.closed) return;
     this.ui = { ...this.ui, ...ui };
-    if (refusal !== undefined) this.notices.tell('refused', refusal);
+    if (refusal !== undefined) this.notices.show('refused', refusal);
     else if (ui !== undefined || load !== undefined) this.notices.dropRefusal();
-    if (order !== undefined) void this.send(order, step);
-    if (load !== undefined) this.dial.turn(load);
+    if (control !== undefined) void this.send(control, step);
+    if (load !== undefined) this.loadDebouncer.turn(load);
     if (detach) this.leave();
     this.changed();
   }
@@ -103,14 +104,14 @@ export class Store {
   close(): void {
     this.closed = true;
     clearInterval(this.timer);
-    this.dial.stop();
+    this.loadDebouncer.stop();
     this.logs.close();
   }
 
   /** A load that was shown as chosen is sent first. If that hangs, a second press leaves at once. */
   private leave(): void {
     const leave = (): void => this.events.onLeave(this.options.browse ? 'ended' : 'detached');
-    if (this.dial.turning) void this.dial.flush().then(leave);
+    if (this.loadDebouncer.turning) void this.loadDebouncer.flush().then(leave);
     else leave();
   }
 
@@ -134,26 +135,26 @@ export class Store {
     this.changed();
   }
 
-  /** Resolves once the snapshot is newer than the order, so that the next press starts from the load that holds. */
+  /** Resolves once the snapshot is newer than the control, so that the next press starts from the load that holds. */
   private async sendLoad({ knob, value, step }: WantedLoad): Promise<void> {
     await this.send({ verb: 'load', [knob]: value }, step);
     if (!this.closed) await this.feed.next();
   }
 
   private async send(control: Control, step?: number): Promise<void> {
-    const end = this.notices.begin(control);
+    const end = this.notices.begin(control, sampleNoun({ snapshot: this.feed.latest }));
     try {
       // The snapshot on the screen may be from before the step's end.
       if (step !== undefined && (await this.session.snapshot()).step?.number !== step)
-        throw new Error('That step has ended meanwhile, so nothing was changed.');
+        throw new Error('That step has already ended, so nothing was changed.');
       const outcome = this.session.control(control);
       this.feed.refresh();
-      this.notices.tell('done', await outcome);
+      this.notices.show('done', await outcome);
     } catch (error) {
-      this.notices.tell('failed', messageOf(error));
+      this.notices.show('failed', messageOf(error));
     }
     end();
-    this.inquirer.expire();
+    this.queries.expire();
     if (!this.closed) this.feed.refresh();
     this.changed();
   }
@@ -163,8 +164,8 @@ export class Store {
     if (this.closed) return;
     const view = this.size && this.view(this.size);
     if (view && isLoaded(view)) {
-      this.inquirer.update(needsOf(view), view.snapshot.samples);
-      if (sizeOf(extentOf(view), 'log') !== null) this.logs.update(view.snapshot, selectedWorker(view), view.ui.log);
+      this.queries.update(needsOf(view), view.snapshot.samples);
+      if (sizeOf(layoutOf(view), 'log') !== null) this.logs.update(view.snapshot, selectedWorker(view), view.ui.log);
     }
     this.events.onChange();
   }

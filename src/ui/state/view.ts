@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { Control } from '../../engine/protocol/control.js';
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
 import type { Report } from '../../engine/protocol/report.js';
@@ -6,7 +7,7 @@ import { INITIAL_LOG, type LogData, type LogState } from '../logs/state.js';
 import type { WantedLoad } from './load-debouncer.js';
 import type { Answers } from './query-cache.js';
 
-/** A pane's number is its place here. */
+/** A pane's number is its position in this list. */
 export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages'] as const;
 export type PaneName = (typeof PANE_NAMES)[number];
 
@@ -33,22 +34,22 @@ export interface Notice {
   text: string;
 }
 
-/** The selected sample is kept itself, not its place, since the list moves under it. */
+/** The selection stores the sample itself, because its position changes as the list moves. */
 export interface SampleChoice {
   row: SampleRow;
-  /** Its place in the whole list when it was chosen. */
+  /** The sample's position in the whole list when it was selected. */
   place: number;
-  /** Where the page around it starts. */
+  /** The start of the page that holds the sample. */
   offset: number;
 }
 
-/** What the keys change. */
+/** The state that key presses change. */
 export interface UiState {
   focus: PaneName;
   zoomed: boolean;
   /** The selected worker's place in the snapshot. */
   selected: number;
-  /** The selected GPU's. */
+  /** The selected GPU's position in the snapshot. */
   gpu: number;
   list: SampleList;
   sample: SampleChoice | null;
@@ -61,7 +62,7 @@ export interface UiState {
   log: LogState;
   /** The first row that is shown of the details of the focused pane's selection; `null` while they are closed. */
   detailRow: number | null;
-  /** The same for the help. */
+  /** The first visible row of the help; `null` while it is closed. */
   helpRow: number | null;
   question: Question | null;
 }
@@ -103,7 +104,7 @@ export interface View {
   report: Report | null;
   log: LogData;
   notice: Notice | null;
-  /** What `+` and `-` have chosen, until the snapshot has it. */
+  /** The load that `+` and `-` have chosen, until the snapshot shows it. */
   wantedLoad: WantedLoad | null;
 }
 
@@ -111,6 +112,11 @@ export type LoadedView = View & { snapshot: Snapshot };
 
 export function isLoaded(view: View): view is LoadedView {
   return view.snapshot !== null;
+}
+
+/** Returns what the screen calls one of the session's samples. */
+export function sampleNoun({ snapshot }: Pick<View, 'snapshot'>): string {
+  return snapshot === null ? 'request' : CAPABILITIES[snapshot.target].noun;
 }
 
 export function selectedWorker({ snapshot, ui }: Pick<View, 'snapshot' | 'ui'>): WorkerView | undefined {

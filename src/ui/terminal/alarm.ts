@@ -1,6 +1,6 @@
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 
-/** Whether the session has ended or a worker has died between two looks at it. What came before the first is old news. */
+/** Says whether the session ended or a worker died between two snapshots. The first snapshot never counts. */
 export function callsForBell(before: Snapshot | null, now: Snapshot | null): boolean {
   if (before === null || now === null || hasEnded(before.state)) return false;
   return hasEnded(now.state) || deathsIn(now) > deathsIn(before);

@@ -47,7 +47,7 @@ export class KeyDecoder {
   private pasted = '';
 
   /** How long silence must last before `flush` is due; `null` when nothing waits. */
-  get patienceMs(): number | null {
+  get flushDelayMs(): number | null {
     if (this.pasting) return 5000;
     if (this.held === '') return null;
     return this.held === '\x1b' ? 50 : 1000;

@@ -29,8 +29,8 @@ export class Keyboard {
   push(bytes: Buffer): void {
     clearTimeout(this.flushTimer);
     this.take(this.decoder.push(this.utf8.write(bytes)));
-    const { patienceMs } = this.decoder;
-    if (patienceMs !== null) this.flushTimer = setTimeout(() => this.take(this.decoder.flush()), patienceMs);
+    const { flushDelayMs } = this.decoder;
+    if (flushDelayMs !== null) this.flushTimer = setTimeout(() => this.take(this.decoder.flush()), flushDelayMs);
   }
 
   /** Forgets what is half read. */

@@ -25,12 +25,12 @@ export interface TerminalEvents extends Partial<KeyboardEvents> {
 
 /** Holds the process's terminal until `restore`, or until the process exits. Ctrl-Z and Ctrl-L end here. */
 export class Terminal {
-  readonly look: Theme = themeOf();
+  readonly theme: Theme = themeOf();
   private state: 'held' | 'away' | 'gone' | 'restored' = 'away';
   private owesBell = false;
   private backgroundTimer: NodeJS.Timeout | undefined;
-  private readonly outlet = new TtyWriter({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
-  private readonly painter = new Painter({ size: () => this.size(), write: (text) => this.outlet.write(text) });
+  private readonly writer = new TtyWriter({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
+  private readonly painter = new Painter({ size: () => this.size(), write: (text) => this.writer.write(text) });
   private readonly keyboard = new Keyboard({
     onKey: (key) => this.press(key),
     onPaste: (keys) => this.state === 'held' && this.events.onPaste?.(keys),
@@ -57,7 +57,7 @@ export class Terminal {
 
   /** Whether a frame would be shown now. If not, `onRedraw` tells when, so that frames never queue. */
   get ready(): boolean {
-    return this.state === 'held' && !this.outlet.stalled;
+    return this.state === 'held' && !this.writer.stalled;
   }
 
   size(): Size {
@@ -69,10 +69,10 @@ export class Terminal {
     if (this.ready) this.painter.paint(rows);
   }
 
-  ring(): void {
+  bell(): void {
     if (!bellWanted() || this.state === 'gone' || this.state === 'restored') return;
-    this.owesBell = this.outlet.stalled;
-    if (!this.owesBell) this.outlet.write(BELL);
+    this.owesBell = this.writer.stalled;
+    if (!this.owesBell) this.writer.write(BELL);
   }
 
   /** Puts the terminal back as it was. */
@@ -84,7 +84,7 @@ export class Terminal {
     for (const [source, name, listener] of this.listeners) source.off(name, listener);
     this.release();
     this.state = 'restored';
-    this.outlet.close();
+    this.writer.close();
   }
 
   private press(key: string): void {
@@ -114,7 +114,7 @@ export class Terminal {
     this.state = 'held';
     // Node skips a mode that it believes is set, though the shell may have changed it.
     process.stdin.setRawMode(false).setRawMode(true).resume();
-    this.outlet.write(ENTER);
+    this.writer.write(ENTER);
     this.painter.invalidate();
     // Only the foreground hears of a resize. This makes Node read the size again, and then asks for a frame.
     queueMicrotask(() => process.emit('SIGWINCH', 'SIGWINCH'));
@@ -125,7 +125,7 @@ export class Terminal {
     process.stdin.pause();
     if (this.state !== 'held') return;
     this.state = 'away';
-    this.outlet.discard();
+    this.writer.discard();
     if (inForeground()) process.stdin.setRawMode(false);
     process.stdout.write(this.owesBell ? LEAVE + BELL : LEAVE);
     this.owesBell = false;
@@ -137,7 +137,7 @@ export class Terminal {
   }
 
   private caughtUp(): void {
-    if (this.owesBell) this.ring();
+    if (this.owesBell) this.bell();
     this.events.onRedraw();
   }
 

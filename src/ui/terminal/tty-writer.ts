@@ -5,7 +5,7 @@ const RETRY_MS = 50;
 const STDOUT = 1;
 
 export interface TtyWriterEvents {
-  /** The terminal has taken what it had left waiting. */
+  /** Called when the terminal has accepted all pending output. */
   onDrained(): void;
   onGone(): void;
 }
@@ -57,7 +57,7 @@ export class TtyWriter {
   }
 }
 
-/** Opened anew, since the shell shares standard output's flags. After `su` only the second name may be opened. */
+/** The terminal is reopened, because the shell shares stdout's flags. After `su` only the second path can be opened. */
 function openWithoutWaiting(): number {
   for (const path of ['/proc/self/fd/1', '/dev/tty']) {
     try {

@@ -10,13 +10,13 @@ import { type BoxView, type Owner, ownersOf } from './view.js';
 
 const FULL_COLUMNS = 76;
 const STRANGER = "someone else's";
-const HIDDEN = 'Some processes cannot be seen from here, as in a container, so whose they are is unknown.';
-const GONE = 'Some processes have ended or are hidden from you, so whose they are is unknown.';
+const HIDDEN = 'Some processes cannot be seen from here, as in a container, so their owners are unknown.';
+const GONE = 'Some processes have ended or are hidden from you, so their owners are unknown.';
 
 /** A row is made only when it is shown, since there can be hundreds. */
 export type LazyLine = () => Line;
 
-/** The border and the GPUs' processes: card by card, the largest first. */
+/** The border and the GPUs' processes: GPU by GPU, the largest first. */
 export function processLines(view: BoxView, columns: number): LazyLine[] {
   const { gpus, sampler, inContainer } = view;
   if (gpus.length === 0) return [];
@@ -84,7 +84,7 @@ function ownerName({ session, worker }: Owner, width: number): Line {
   return [styled('accent', `${oneLine(session, Math.max(2, width - worker.length - 1))} ${oneLine(worker)}`)];
 }
 
-/** Whose a process is that belongs to no session. */
+/** Names the owner of a process that belongs to no session. */
 function outsiderName(each: GpuProcess): string {
   if (each.role !== undefined) return ROLE_NAMES[each.role];
   return isHidden(each) ? 'unknown' : STRANGER;
@@ -94,7 +94,7 @@ function isHidden({ user, command }: GpuProcess): boolean {
   return user === null && command === null;
 }
 
-/** Who holds how much in all, the most first. A sum with an unknown part is unknown. */
+/** Totals each user's memory, largest first. A total with an unknown part is unknown. */
 function userTotals(processes: GpuProcess[]): Line[] {
   const totals = new Map<string, number | null>();
   for (const { user, memory_used_mb: usedMb } of processes) {

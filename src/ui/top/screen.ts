@@ -24,9 +24,9 @@ export function showTop(subscribe: (show: (view: BoxView) => void) => void): Pro
       if (closed || view === null) return;
       try {
         const size = terminal.size();
-        const frame = topFrame(view, size, first, terminal.look.ascii);
+        const frame = topFrame(view, size, first, terminal.theme.ascii);
         first = frame.first;
-        terminal.show(frame.lines.map((line) => paintSpans(line, size.columns, terminal.look)));
+        terminal.show(frame.lines.map((line) => paintSpans(line, size.columns, terminal.theme)));
       } catch (error) {
         // An error printed on the alternate screen would vanish with it.
         close();

@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { formatClock, formatCompact, formatFixed, formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import { bar } from '../widgets/bar.js';
@@ -41,7 +42,10 @@ function linesOf({ snapshot, answering }: LiveSession, nameWidth: number, column
     ...(samples.failed > 0 ? [[styled('bad', `${formatCompact(samples.failed)} failed`)]] : []),
     ...(pinned.length > 0 ? [[dim('GPU '), idList(pinned)]] : []),
     [ended.padStart(6), dim(samples.planned === null ? ' ended' : `/${formatCompact(samples.planned)} ended`)],
-    [formatFixed(answering ? pace.value : null).padStart(4), dim(` samples/${pace.unit}`)],
+    [
+      formatFixed(answering ? pace.value : null).padStart(4),
+      dim(` ${CAPABILITIES[snapshot.target].noun}s/${pace.unit}`),
+    ],
     [oneLine(snapshot.load)],
   ];
   return columns >= FULL_COLUMNS ? [joinFitting([lead, ...parts], columns)] : [lead, joinFitting(parts, columns)];

@@ -2,10 +2,10 @@ import type { GpuStatus, HostUse, SamplerHealth } from '../../engine/protocol/gp
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
 
 export interface LiveSession {
-  /** The last one known, if its engine is not answering. */
+  /** The snapshot is the last one received, if the engine is not answering. */
   snapshot: Snapshot;
   answering: boolean;
-  /** What the marks of its workers' processes share. */
+  /** The session tag that its workers' processes carry. */
   family?: number | null;
 }
 
@@ -15,10 +15,10 @@ export interface BoxView {
   hostUse: HostUse | null;
   sampler: SamplerHealth;
   gpus: GpuStatus[];
-  /** The family of each marked GPU process, by PID. */
+  /** The session tag of each tagged GPU process, by PID. */
   families: ReadonlyMap<number, number>;
   inContainer: boolean;
-  /** Each GPU's utilization by the second, oldest first. `null` for a single look. */
+  /** Each GPU's utilization by the second, oldest first. `null` for a single reading. */
   history: ReadonlyMap<number, (number | null)[]> | null;
   sessions: LiveSession[];
 }
@@ -29,7 +29,7 @@ export interface Owner {
   worker: string | null;
 }
 
-/** The sessions' GPU processes, by PID. A mark says whose one is, and only that session knows the worker. */
+/** The sessions' GPU processes, by PID. A tag names the session, and only that session knows the worker. */
 export function ownersOf({ sessions, families }: BoxView): Map<number, Owner> {
   const owners = new Map<number, Owner>();
   for (const [pid, family] of families) {

@@ -36,11 +36,11 @@ export function gpuNotes(gpus: GpuStatus[], sampler: SamplerHealth): Line[] {
 
 /** The known users of processes that are no worker's and have no role, such as "ana on 0,2; bo on 3". Empty if there are none. */
 export function otherUsers(gpus: GpuStatus[]): string {
-  const cards = new Map<string, Set<number>>();
+  const gpusByUser = new Map<string, Set<number>>();
   for (const { gpu_id, processes } of gpus) {
     for (const { user, worker, role } of processes ?? [])
       if (worker === null && user !== null && role === undefined)
-        cards.set(user, (cards.get(user) ?? new Set<number>()).add(gpu_id));
+        gpusByUser.set(user, (gpusByUser.get(user) ?? new Set<number>()).add(gpu_id));
   }
-  return [...cards].map(([user, ids]) => `${oneLine(user, 16)} on ${idList([...ids])}`).join('; ');
+  return [...gpusByUser].map(([user, ids]) => `${oneLine(user, 16)} on ${idList([...ids])}`).join('; ');
 }

@@ -71,15 +71,15 @@ export function joinFitting(parts: Line[], width: number): Line {
 }
 
 /** The bytes for the terminal. Every row passes through here, so none is too wide or holds a control character. */
-export function paint(line: Line, width: number, look: Theme): string {
-  return paintSpans(line, width, look).join('');
+export function paint(line: Line, width: number, theme: Theme): string {
+  return paintSpans(line, width, theme).join('');
 }
 
 /** The same, in pieces that can each be sent alone. */
-export function paintSpans(line: Line, width: number, look: Theme): string[] {
+export function paintSpans(line: Line, width: number, theme: Theme): string[] {
   return clip(line, width).map((span) => {
-    const text = look.ascii ? toAscii(textOf(span)) : textOf(span);
-    const codes = text === '' ? null : codesOf(span, look);
+    const text = theme.ascii ? toAscii(textOf(span)) : textOf(span);
+    const codes = text === '' ? null : codesOf(span, theme);
     return codes === null ? text : `\x1b[${codes[0]}m${text}\x1b[${codes[1]}m`;
   });
 }

@@ -156,7 +156,7 @@ test('the gate fails on a clear loss beyond its limit, and on a broken run', () 
   expect(reasons(run([SAME]), run([A], { outcome: 'failed' }))).toBe('A ended as failed.');
   expect(reasons(run([SAME], { simulated: false }))).toContain('simulated');
   expect(reasons(run([SAME], {}, { failedTooOften: true }))).toContain('--max-error-rate');
-  expect(reasons(run([failing(() => true)]))).toContain('B has no completed sample');
+  expect(reasons(run([failing(() => true)]))).toContain('B completed no sample');
 });
 
 test('a rise in failures fails the gate, also as one burst', () => {

@@ -31,8 +31,8 @@ const best = (stages: StageFigures[], key: 'samples_per_s' | 'output_tokens_per_
 
 test('a server that delivers less when overloaded saturates no lower than its best stage', () => {
   expect(play([atRate(2, 2), atRate(4, 3.9), atRate(8, 3.5)]).bottleneck?.message).toBe(
-    'Throughput saturates at about 3.9 samples/s, between the rates 2 and 8; ' +
-      'constant 8/s fell behind and delivered only 3.5 samples/s.',
+    'Throughput saturates at about 3.9 requests/s, between the rates 2 and 8; ' +
+      'constant 8/s fell behind and delivered only 3.5 requests/s.',
   );
 });
 
@@ -52,7 +52,7 @@ test("a stage that beat the knee although the server's slots were full is named"
 
 test('a knee is not denied where throughput has stopped growing', () => {
   const acts = [8, 10].map((level) => ({ ...atConcurrency(level, 20), server: { waiting: level - 4 } }));
-  expect(play(acts).bottleneck?.message).toMatch(/^At concurrency 10, throughput was limited by the server's queue/);
+  expect(play(acts).bottleneck?.message).toMatch(/^At concurrency 10, the server's queue was the bottleneck/);
 });
 
 test('over any rates, the saturation is near the best throughput in the table, and never below it', () => {

@@ -9,12 +9,12 @@ const URL: Setting = { command: null, gpus: [[]] };
 
 // biome-ignore format: a table
 const CLEAR: [string, Act, RegExp, Setting?][] = [
-  ['client', { pulse: BUSY }, /the client: for 10 of 10 seconds benchtop was 99% busy/],
+  ['client', { pulse: BUSY }, /client was the bottleneck: for 10 of 10 seconds benchtop was 99% busy/],
   ['server_queue', { server: QUEUE }, /12 requests waited on average, while at most 4 ran/],
   ['kv_cache', { server: { ...QUEUE, kv_cache_percent: 98 } }, /98% full while 12 requests waited/],
   ['gpu', BATCHED, /GPU 0 was 99% busy, and near its power limit/],
   ['gpu', { gpu: { util_percent: 95 } }, /GPU 0 was 95% busy\.$/, { target: 'command' }],
-  ['too_little_load', { load: rate(20), gpu: FLAT_OUT }, /20 samples a second were sent and 20 completed/],
+  ['too_little_load', { load: rate(20), gpu: FLAT_OUT }, /20 requests\/s were sent and 20 completed/],
 ];
 
 test.each(CLEAR)('the verdict is %s', (kind, act, message, setting = {}) => {
@@ -62,8 +62,9 @@ const fourSlots = (level: number): Act => ({
 test('a sweep names its knee and what limits it there, and judges each stage', () => {
   const { bottleneck, stages } = sweep([10, 20, 40, 41, 40], fourSlots);
   expect(bottleneck?.message).toBe(
-    'The knee is at concurrency 4, with 400 tokens/s; concurrency 16 gave 400 tokens/s at 4 times the latency, ' +
-      "limited by the server's queue: 12 requests waited on average, while at most 4 ran.",
+    'The knee is at concurrency 4, with 400 tokens/s; concurrency 16 gave 400 tokens/s at 4 times the latency. ' +
+      "At that load, the server's queue was the bottleneck: 12 requests waited on average, while at most 4 ran. " +
+      'Raise its batch limit (--max-num-seqs in vLLM, --parallel in llama.cpp).',
   );
   const kinds = stages.map((stage) => stage.bottleneck?.kind);
   expect(kinds).toEqual(['too_little_load', 'too_little_load', undefined, 'server_queue', 'server_queue']);

@@ -31,29 +31,29 @@ const stream = (waitMs: number, gapMs: number) => ({
 
 // biome-ignore format: a table
 const PROVOKED: [string, string, Act, RegExp, Setting?][] = [
-  ['client_lag', 'a busy client at a fixed concurrency', { pulse: BUSY }, /overloaded.*10 of 10 seconds.*99% busy and ran 40 ms/s],
-  ['client_lag', 'a client kept off the CPU', { pulse: { client_delay_ms: 250 } }, /overloaded.*250 ms behind/s],
-  ['client_lag', 'a busy client under a cap', { load: rate(20, 4), sample: LATE, pulse: BUSY }, /overloaded.*200 of 200 samples/s],
-  ['client_lag', 'a cap', { load: rate(40, 4), sample: LATE }, /--concurrency held.*300 ms late.*where 40 were asked/s],
+  ['client_lag', 'a busy client at a fixed concurrency', { pulse: BUSY }, /overloaded.*10 of 10 seconds.*99% busy and its timers fired 40 ms/s],
+  ['client_lag', 'a client kept off the CPU', { pulse: { client_delay_ms: 250 } }, /overloaded.*250 ms late/s],
+  ['client_lag', 'a busy client under a cap', { load: rate(20, 4), sample: LATE, pulse: BUSY }, /overloaded.*200 of 200 requests/s],
+  ['client_lag', 'a cap', { load: rate(40, 4), sample: LATE }, /--concurrency held.*300 ms late.*instead of 40/s],
   ['client_lag', 'busy job slots', { load: rate(20), sample: LATE }, /every worker was busy/, JOBS],
   ['client_lag', 'slow connecting', { load: rate(20), sample: { connectMs: 200 } }, /connecting/],
   ['client_lag', 'lateness that a far cap does not explain', { load: rate(20, 500), sample: LATE }, /stalled/],
-  ['few_samples', '20 samples', { samples: 20 }, /100 samples to tell p99, and there were 20/],
-  ['few_samples', 'a gate on p99.9', {}, /SLO.*1,000 samples to tell ttft.p99.9<1s/s, slo('ttft.p99.9<1s')],
+  ['few_samples', '20 samples', { samples: 20 }, /p99 needs at least 100 requests; this run had 20/],
+  ['few_samples', 'a gate on p99.9', {}, /SLO.*ttft.p99.9<1s needs at least 1,000 requests/s, slo('ttft.p99.9<1s')],
   ['few_samples', 'an attainment of few jobs', { samples: 20 }, /attainment of 99%/, { ...JOBS, ...slo('latency<1s') }],
-  ['output_length_differs', 'short replies', { sample: { asked_tokens: 64 } }, /200 shorter, of 200.*10 tokens, not 64/],
+  ['output_length_differs', 'short replies', { sample: { asked_tokens: 64 } }, /200 shorter replies out of 200.*10 tokens, not 64/],
   ['output_length_differs', "short replies by a tokenizer's count", { sample: { asked_tokens: 100, token_source: 'tokenizer' } }, /10 tokens, not 100/],
   ['chunks_buffered', 'a buffering proxy', { sample: stream(400, 0.01) }, /200 of 200 streams/],
   ['warm_cache', 'cached prompts', { sample: { cached_tokens: 400 } }, /80% of 100,000 input tokens/],
   ['warm_cache', 'short prompts cached whole', { sample: { input_tokens: 20, cached_tokens: 19 } }, /95%/],
   ['warm_cache', 'repeats to a silent server', {}, /may be warm.*75%.*50 rows/s, { cycle_rows: 50 }],
   ['gpu_throttled', 'heat', { gpu: { throttle_reasons: ['thermal'], temperature_c: 88 } }, /GPU 0.*Heat.*10 of 10.*88 °C/s],
-  ['gpu_throttled', 'a power cap with fallen clocks', capped(900), /900 MHz from a top of 1,980/],
+  ['gpu_throttled', 'a power cap with fallen clocks', capped(900), /900 MHz from a peak of 1,980/],
   ['gpu_in_use', 'someone who arrives in mid-run', visitor(), /4 of 10 readings showed ana's python t.py \(PID 7/],
-  ['worker_absent', 'a restart', { events: [[1, down('restarted')], [4, READY]] }, /1 time \(restarted\) and was away for 3 s/],
+  ['worker_absent', 'a restart', { events: [[1, down('restarted')], [4, READY]] }, /1 time \(restarted\) for a total of 3 s/],
   ['paused', 'a pause with nothing in flight', { events: [[1, aside(['w0'], true)], [3, aside([])]] }, /The session was paused or held 1 time for 2 s/],
   ['paused', 'a pause of one worker that lasts', { events: [[4, aside(['w1'])]] }, /w1 was paused or held 1 time for 7 s/],
-  ['paused', 'frozen samples', { sample: (index) => ({ disturbed: index < 4 }) }, /leave out 4 completed samples/],
+  ['paused', 'frozen samples', { sample: (index) => ({ disturbed: index < 4 }) }, /leave out 4 completed requests/],
 ];
 
 test.each(PROVOKED)('%s is given for %s', (code, _, act, message, setting = {}) => {
@@ -100,7 +100,7 @@ test('one warning tells of the worst stage and names the others, under a first l
   const acts = [{}, { pulse: (second: number) => (second < 5 ? BUSY : {}) }, { load: concurrency(64), pulse: BUSY }];
   const [early, late] = [play(acts.slice(0, 2)).live, play(acts).warnings];
   expect(late).toEqual([
-    { code: 'client_lag', message: expect.stringMatching(/In stage 2 \(concurrency 64\).*Also in stage 1\.$/) },
+    { code: 'client_lag', message: expect.stringMatching(/In stage 2 \(concurrency 64\).*also happened in stage 1\./) },
   ]);
   expect(early[0]?.message.split('\n')[0]).toBe(late[0]?.message.split('\n')[0]);
 });
@@ -111,11 +111,17 @@ test('samples are counted by stage where the loads differ, and together where th
 });
 
 test("what was seen on a card replaces the start's warning of it, and work behind a daemon is no stranger", () => {
-  const feared = [0, 1].map((id) => ({ code: 'gpu_in_use', message: `GPU ${id} is in use.` }));
+  const feared = [0, 1].map((id) => ({ code: 'gpu_in_use', gpu: id, message: `GPU ${id} is in use.` }));
   expect(play([visitor()], {}, feared).warnings.map(({ message }) => message.split('\n')[0])).toEqual([
     'GPU 1 is in use.',
     'GPU 0 was shared with someone else.',
   ]);
   const delegated = [{ code: 'delegated_command', message: 'It goes through docker.' }];
   expect(play([visitor()], {}, delegated).warnings).toEqual(delegated);
+});
+
+test('a stored warning that names no GPU is replaced only if every GPU of the workers was seen shared', () => {
+  const stored = { code: 'gpu_in_use', message: 'A GPU is in use.' };
+  expect(play([visitor()], {}, [stored]).warnings).not.toContain(stored);
+  expect(play([visitor()], { gpus: [[0], [1]] }, [stored]).warnings).toContain(stored);
 });

@@ -1,15 +1,15 @@
 import { appendFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LogTail } from '../../../src/engine/logs/tail.js';
+import { readTail } from '../../../src/engine/logs/tail.js';
 import { workFolder } from '../processes/bench.js';
 
 test('gives the last lines as plain text, of a file of any size', async () => {
-  const tail = new LogTail(join(workFolder(), 'w0.log'));
-  expect(await tail.read()).toEqual({ state: 'unreadable' });
-  appendFileSync(tail.path, '\x1b[1mone\x1b[0m\r\nload 1%\rload 2%  \r');
-  expect(await tail.read()).toEqual({ state: 'ok', lines: ['one', 'load 2%'] });
-  truncateSync(tail.path, 5 * 2 ** 30);
-  appendFileSync(tail.path, 'cut\nlast\n');
-  expect(await tail.read()).toEqual({ state: 'ok', lines: ['last'] });
+  const path = join(workFolder(), 'w0.log');
+  expect(await readTail(path)).toEqual({ state: 'unreadable' });
+  appendFileSync(path, '\x1b[1mone\x1b[0m\r\nload 1%\rload 2%  \r');
+  expect(await readTail(path)).toEqual({ state: 'ok', lines: ['one', 'load 2%'] });
+  truncateSync(path, 5 * 2 ** 30);
+  appendFileSync(path, 'cut\nlast\n');
+  expect(await readTail(path)).toEqual({ state: 'ok', lines: ['last'] });
 });

@@ -59,7 +59,7 @@ test.each([
   [[12, 2, 16, 8, 5], 'between the rates 8 and 12; constant 16/s fell behind.'],
   [[16, 32], 'below the rate 16; constant 32/s fell behind.'],
 ])('the rates %j show the capacity', async (levels, rest) => {
-  const message = `Throughput saturates at about 10 samples/s, ${rest}`;
+  const message = `Throughput saturates at about 10 requests/s, ${rest}`;
   expect((await report(rates(...levels))).bottleneck).toEqual({ kind: null, message });
 });
 
@@ -70,7 +70,7 @@ test('rates that were kept show none', async () => {
 test("refusals show the capacity, and fail a sweep but not a search's steps above its answer", async () => {
   const parts = rates(12.2, 8, 10.9, 10, 10.4);
   const found = await report(parts, { steps: SEARCH, waitsMs: 200 });
-  expect(found.bottleneck?.message).toMatch(/about 10 samples.*12.2\/s had 1\d% of its samples refused/);
+  expect(found.bottleneck?.message).toMatch(/about 10 requests.*12.2\/s had 1\d% of its requests refused/);
   expect([found.max_load?.value, codes(found).includes('short_search'), exitCode(found)]).toEqual([10, false, 0]);
   expect(exitCode(await report(parts, { waitsMs: 200 }))).toBe(1);
   expect(exitCode(await report(rates(12.2), { steps: SEARCH, waitsMs: 200 }))).toBe(1);
@@ -112,7 +112,7 @@ test('the stages of one step are judged together', async () => {
 test('a stage behind the backlog of an earlier one is warned of, and gets no verdict', async () => {
   const behind = await report([{ rate: 20, overlaps: true }, { rate: 4 }]);
   expect(behind.warnings.find(({ code }) => code === 'earlier_backlog')?.message).toMatch(
-    /stage 1 .* 10\d earlier samples/,
+    /stage 1 .* 10\d earlier requests/,
   );
   expect(behind.stages[1]?.bottleneck).toBeNull();
   expect(codes(await report([{ rate: 10, overlaps: true }, { rate: 4 }]))).not.toContain('earlier_backlog');

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { joinPages, pageOf, rowsOf } from '../../../src/engine/logs/page.js';
-import { inksOf, plainOf } from '../../../src/engine/logs/text.js';
+import { plainOf, styledSpans } from '../../../src/engine/logs/text.js';
 import { drawLog } from '../../../src/ui/logs/pane.js';
 import { INITIAL_LOG, NO_LOG } from '../../../src/ui/logs/state.js';
 import { paint, widthOf } from '../../../src/ui/widgets/line.js';
@@ -23,7 +23,7 @@ test.each([
   ['\x1b[5;7;8;58;5;1ma', ''],
   ['\x1b[38;5;999ma', ''],
   ['\x1b[>4;2ma', ''],
-])('colours of %j', (raw, sgr) => expect(inksOf(raw)).toEqual([{ text: 'a', sgr }]));
+])('colours of %j', (raw, sgr) => expect(styledSpans(raw)).toEqual([{ text: 'a', sgr }]));
 
 test.each([
   ['10%\r20%\r', ['20%']],

@@ -1,15 +1,15 @@
-/* What the report tells its page's script to draw. Both sides compile this file, so it imports nothing. */
+/* The report describes its charts to the page's script with these types. Both compile this file. */
 
 export type Unit = 'ms' | 'clock' | 'number' | 'whole' | 'percent' | 'mib';
 
-/** A name in the style sheet, or a place from 0 to 1 on the ramp from light load to heavy. */
+/** A colour is a name in the style sheet, or a position from 0 to 1 on the ramp from light load to heavy. */
 export type Colour = 'blue' | 'teal' | 'amber' | 'good' | 'bad' | 'dim' | number;
 
 export interface Axis {
   unit: Unit;
   label?: string;
   log?: boolean;
-  /** Left out, it is from 0 to the highest value. */
+  /** The default range is from 0 to the highest value. */
   range?: [number, number];
 }
 
@@ -29,11 +29,13 @@ export interface Rule extends Key {
 }
 
 export interface Band extends Key {
+  /** The label for a narrow band. */
+  short: string;
   from: number;
   to: number;
 }
 
-/** What is drawn across a chart: upright lines, and stretches of its x axis. */
+/** An overlay draws vertical lines and shaded bands across a chart. */
 export interface Overlay {
   rules: Rule[];
   bands: Band[];
@@ -48,7 +50,7 @@ export interface SeriesChart {
   /** `shared` is one legend for all the charts side by side. */
   legend: 'own' | 'shared' | 'none';
   overlay?: Overlay;
-  /** A level line. */
+  /** The limit is drawn as a horizontal line. */
   limit?: Rule;
 }
 
@@ -56,8 +58,8 @@ export interface CurveChart {
   kind: 'curve';
   x: Axis;
   y: Axis;
-  /** A point's `label` stands beside it, and `about` shows under the pointer. */
-  series: (Key & { points: { x: number; y: number; label: string; about: string; missed: boolean }[] })[];
+  /** A point's `label` stands beside it, and `tooltip` shows under the pointer. */
+  series: (Key & { points: { x: number; y: number; label: string; tooltip: string; missed: boolean }[] })[];
 }
 
 export interface LanesChart {
@@ -68,7 +70,7 @@ export interface LanesChart {
   lanes: {
     name: string;
     rows: number;
-    bars: [from: number, to: number, row: number, key: number, label: string, about: string][];
+    bars: [from: number, to: number, row: number, key: number, label: string, tooltip: string][];
   }[];
 }
 

@@ -1,7 +1,6 @@
 import { describeLoad, levelOf } from '../../protocol/load.js';
-import { loadVaries, type Report } from '../../protocol/report.js';
+import { loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { format } from './format.js';
-import { byLevel, largest } from './levels.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
 const POINTS_SHOWN = 50;
@@ -13,7 +12,7 @@ export function curve(report: Report): HtmlContent {
   if (!loadVaries(report) || measured.length < 2) return null;
   const stages = byLevel(largest(measured, POINTS_SHOWN));
   const inTokens = stages.every(({ throughput }) => throughput.output_tokens_per_s);
-  const rateName = inTokens ? 'output tokens/s' : 'samples/s';
+  const rateName = inTokens ? 'output tokens/s' : `${nounOf(report)}s/s`;
   const chartOf = (title: string, key: 'latency_ms' | 'ttft_ms'): HtmlContent => {
     const series = (['p99', 'p50'] as const).map((at) => ({
       label: at,
@@ -21,8 +20,8 @@ export function curve(report: Report): HtmlContent {
       points: stages.flatMap(({ stage, load, slo, throughput, [key]: { [at]: y } }) => {
         const x = inTokens ? throughput.output_tokens_per_s : throughput.samples_per_s;
         if (x === null || y === null) return [];
-        const about = `Stage ${stage}, ${describeLoad(load)}\n${format(x)} ${rateName}\n${at} ${format(y, 'ms')}`;
-        return { x, y, about, label: String(levelOf(load)?.value ?? stage), missed: slo?.met === false };
+        const tooltip = `Stage ${stage}, ${describeLoad(load)}\n${format(x)} ${rateName}\n${at} ${format(y, 'ms')}`;
+        return { x, y, tooltip, label: String(levelOf(load)?.value ?? stage), missed: slo?.met === false };
       }),
     }));
     const drawn = series.some(({ points }) => points.length > 1);
@@ -30,13 +29,23 @@ export function curve(report: Report): HtmlContent {
   };
   const notes = [
     'Each point is a stage, marked with its load.',
-    report.slo !== null && ' A hollow one missed the SLO.',
-    measured.length > stages.length &&
-      ` Of ${measured.length} stages, the ${stages.length} with the most samples are drawn.`,
+    report.slo !== null && ' A hollow point missed the SLO.',
+    measured.length > stages.length && ` Only the ${stages.length} largest of ${measured.length} stages are drawn.`,
   ];
   return section(
     'Throughput against latency',
     sideBySide([chartOf('Latency', 'latency_ms'), chartOf('TTFT', 'ttft_ms')]),
     notes,
   );
+}
+
+/** Sorts stages from the lightest load to the heaviest. A search runs them in another order. */
+export function byLevel(stages: StageFigures[]): StageFigures[] {
+  return stages.toSorted((a, b) => (levelOf(a.load)?.value ?? 0) - (levelOf(b.load)?.value ?? 0));
+}
+
+/** Keeps the `count` stages that completed the most samples. */
+export function largest(stages: StageFigures[], count: number): StageFigures[] {
+  const kept = new Set(stages.toSorted((a, b) => b.samples.completed - a.samples.completed).slice(0, count));
+  return stages.filter((stage) => kept.has(stage));
 }

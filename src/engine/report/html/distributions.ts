@@ -1,11 +1,11 @@
 import { type Timings, timingsOf } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
-import { type Figures, loadVaries, type Report, type StageFigures } from '../../protocol/report.js';
+import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { type Blob, bytesOf } from '../../store/blobs.js';
 import type { Db } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
-import { byLevel, largest } from './levels.js';
+import { byLevel, largest } from './curve.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 import { timingTable } from './tables.js';
 
@@ -19,10 +19,11 @@ const TIMINGS = [
   ['Latency', 'latency_ms', 'latencyMs'],
 ] as const;
 
-/** A histogram of each timing; or with several loads, a cumulative curve for each stage. */
+/** Draws a histogram of each timing or, with several loads, a cumulative curve for each stage. */
 export function distributions(db: Db, report: Report): HtmlContent {
   const timed = report.stages.filter(({ latency_ms }) => latency_ms.count > 0);
   const staged = loadVaries(report);
+  const noun = nounOf(report);
   const stages = staged ? byLevel(largest(timed, STAGES_DRAWN)) : timed;
   // Stages that are drawn together must be thinned alike.
   const shareOf = (stage: Figures): number =>
@@ -44,7 +45,7 @@ export function distributions(db: Db, report: Report): HtmlContent {
           label: `${stage.stage}: ${describeLoad(stage.load)}`,
           colour: index / Math.max(1, stages.length - 1),
           shape: 'line',
-          values: cumulative(shares(valuesOf(stage), xs)),
+          values: cumulative(percentPerBin(valuesOf(stage), xs)),
         }),
       );
       return figure(title, { kind: 'series', x, y, xs, series, legend: 'shared' });
@@ -53,30 +54,34 @@ export function distributions(db: Db, report: Report): HtmlContent {
       at === null ? [] : { label, at, colour: 'dim' as const },
     );
     const series: Series[] = [
-      { label: 'of samples', colour: 'blue', shape: 'steps', values: [...shares(stages.flatMap(valuesOf), xs), 0] },
+      {
+        label: `of ${noun}s`,
+        colour: 'blue',
+        shape: 'steps',
+        values: [...percentPerBin(stages.flatMap(valuesOf), xs), 0],
+      },
     ];
     return figure(title, { kind: 'series', x, y, xs, series, legend: 'none', overlay: { rules, bands: [] } });
   });
-  const total = (counts: number[]): string => formatInteger(counts.reduce((sum, count) => sum + count, 0));
+  const drawn = [...read.values()].reduce((sum, { length }) => sum + length, 0);
   const notes = [
-    staged ? "The share of each stage's completed samples that took at most so long." : 'Of the completed samples.',
-    timed.length > stages.length && ` Of ${timed.length} stages, the ${stages.length} with the most samples are drawn.`,
+    `The charts show the ${staged ? 'cumulative ' : ''}share of completed ${noun}s.`,
+    timed.length > stages.length && ` Only the ${stages.length} largest of ${timed.length} stages are drawn.`,
     stages.some((stage) => shareOf(stage) < 1) &&
-      ` The charts are drawn from ${total([...read.values()].map(({ length }) => length))} of ${formatInteger(report.latency_ms.count)} samples, spread over the session. The percentiles are of all.`,
+      ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(report.latency_ms.count)} ${noun}s, spread over the session. The percentiles cover all of them.`,
   ];
   return section('Latency', [sideBySide(figures), !staged && timingTable(report)], notes);
 }
 
-/** The timings of the given share of each stage's samples. */
 function readTimings(db: Db, shareByStage: Map<number, number>): Map<number, Timings[]> {
   const read = new Map([...shareByStage.keys()].map((stage): [number, Timings[]] => [stage, []]));
   if (read.size === 0) return read;
-  const bars = [...shareByStage].map(([stage, share]) => `WHEN ${stage} THEN ${Math.ceil(share * 2 ** 32)}`);
-  // Steps of the golden ratio spread evenly. Taking every n-th sample would beat with a dataset that repeats.
+  const thresholds = [...shareByStage].map(([stage, share]) => `WHEN ${stage} THEN ${Math.ceil(share * 2 ** 32)}`);
+  // Multiples of the golden ratio spread evenly. Taking every n-th sample would alias with a repeating dataset.
   const query = `SELECT stage, sent_ms, ended_ms, output_tokens, first_chunk_tokens,
       length(chunk_ms) / 8, substr(chunk_ms, 1, 8), substr(chunk_ms, -8)
     FROM attempts a NOT INDEXED WHERE sample >= 0 AND status = 'completed' AND NOT disturbed
-      AND sample * 2654435761 % 4294967296 < CASE stage ${bars.join(' ')} END
+      AND sample * 2654435761 % 4294967296 < CASE stage ${thresholds.join(' ')} END
       AND NOT EXISTS (SELECT 1 FROM attempts WHERE sample = a.sample AND attempt > a.attempt)`;
   type Row = [number, number | null, number, number | null, number | null, number | null, Blob, Blob];
   for (const row of db.prepare(query).raw().iterate() as Iterable<Row>) {
@@ -87,7 +92,7 @@ function readTimings(db: Db, shareByStage: Map<number, number>): Map<number, Tim
   return read;
 }
 
-/** An axis and the edges of its bins, which widen if the values span more than a factor of ten. */
+/** Returns an axis and its bin edges. The axis is logarithmic if the values span more than a factor of ten. */
 function binned(min: number, max: number, count: number): [Axis, number[]] {
   const log = min > 0 && max > 10 * min;
   const margin = Math.max((max - min) / 50, max / 500, 0.001);
@@ -99,8 +104,7 @@ function binned(min: number, max: number, count: number): [Axis, number[]] {
   ];
 }
 
-/** The percentage of the values in each bin. */
-function shares(values: number[], edges: number[]): number[] {
+function percentPerBin(values: number[], edges: number[]): number[] {
   const sorted = Float64Array.from(values).sort();
   let taken = 0;
   return values.length === 0

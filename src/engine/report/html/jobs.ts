@@ -14,7 +14,7 @@ const OUTCOMES: Key[] = [
   { label: 'failed', colour: 'bad' },
   { label: 'cancelled', colour: 'dim' },
 ];
-/** An index of `OUTCOMES`. An attempt that was in flight at a crash has no status. */
+/** This SQL gives an index into `OUTCOMES`. An attempt that was in flight at a crash has no status. */
 const OUTCOME = "CASE status WHEN 'completed' THEN 0 WHEN 'failed' THEN 1 ELSE 2 END";
 
 type Bar = [
@@ -27,7 +27,7 @@ type Bar = [
   errorJson: string | null,
 ];
 
-/** A lane for each worker with its jobs as bars, or `null` if the samples are not jobs. */
+/** Draws a lane for each worker with its jobs as bars. Returns `null` if the samples are not jobs. */
 export function jobLanes(db: Db, place: Place, x: Axis): { figure: HtmlContent; note: string } | null {
   // Only a job has a log of its own.
   const [log = null] = rows<[string | null]>(db, 'SELECT log FROM attempts WHERE sample >= 0 LIMIT 1')[0] ?? [];
@@ -36,16 +36,17 @@ export function jobLanes(db: Db, place: Place, x: Axis): { figure: HtmlContent; 
     rows<number[]>(db, 'SELECT count(*), count(DISTINCT worker), max(rowid) FROM attempts WHERE sample >= 0')[0] ?? [];
   const merged = attempts > BARS_DRAWN;
   // Rows are in the order of issue. A stage never spans the wait for a `continue`, so neither does a bar.
-  const together = merged ? Math.ceil((attempts * workers) / BARS_DRAWN) : 1;
+  const perBar = merged ? Math.ceil((attempts * workers) / BARS_DRAWN) : 1;
   const bars = inSlices<Bar>(
     db,
     `SELECT worker, ${OUTCOME} AS outcome, min(coalesce(sent_ms, issued_ms)), max(ended_ms), count(*), sample, min(error)
     FROM attempts NOT INDEXED WHERE rowid BETWEEN ? AND ? AND sample >= 0
-    GROUP BY rowid / ${together}, stage, worker, outcome`,
+    GROUP BY rowid / ${perBar}, stage, worker, outcome`,
     [0, lastRow],
-    together,
+    perBar,
   ).sort(([, , aMs], [, , bMs]) => aMs - bMs);
-  const ends = runEnds(db);
+  // On the axis, a run ends where the next `continue` starts.
+  const ends = rows<number[]>(db, "SELECT at_ms FROM events WHERE type = 'opened' ORDER BY rowid").flat();
   const names = [...new Set(bars.map(([worker]) => worker))].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
   const lanes = names.map((name): LanesChart['lanes'][number] => {
     const rowEnds: number[] = [];
@@ -76,19 +77,19 @@ export function jobMemory(db: Db, report: Report): HtmlContent {
   const [first = null, last = 0] =
     rows<(number | null)[]>(db, 'SELECT min(sample), max(sample) FROM job_memory WHERE sample >= 0')[0] ?? [];
   if (first === null || last === null) return null;
-  const together = Math.ceil((last - first + 1) / PEAKS_DRAWN);
+  const perBar = Math.ceil((last - first + 1) / PEAKS_DRAWN);
   // SQLite takes the outcome from the row that has the maximum.
   const peaks = inSlices<[number, number, number]>(
     db,
-    `SELECT (sample - ${first}) / ${together} AS bar, max(peak_gpu_memory_mb), ${OUTCOME}
+    `SELECT (sample - ${first}) / ${perBar} AS bar, max(peak_gpu_memory_mb), ${OUTCOME}
     FROM job_memory JOIN attempts a USING (sample, attempt)
     WHERE sample BETWEEN ? AND ? AND attempt = (SELECT max(attempt) FROM attempts WHERE sample = a.sample)
     GROUP BY bar`,
     [first, last],
-    together,
+    perBar,
   );
   if (peaks.length === 0) return null;
-  const xs = Array.from({ length: Math.floor((last - first) / together) + 1 }, (_, bar) => first + bar * together);
+  const xs = Array.from({ length: Math.floor((last - first) / perBar) + 1 }, (_, bar) => first + bar * perBar);
   const series = OUTCOMES.flatMap((key, index): Series[] => {
     const own = new Map(peaks.filter(([, , outcome]) => outcome === index).map(([bar, peakMb]) => [bar, peakMb]));
     return own.size === 0 ? [] : [{ ...key, shape: 'bars', values: xs.map((_, bar) => own.get(bar) ?? null) }];
@@ -96,9 +97,9 @@ export function jobMemory(db: Db, report: Report): HtmlContent {
   const [totalMb = null, ...otherSizes] = new Set(
     report.gpus.filter(({ workers }) => workers.length > 0).map((gpu) => gpu.memory_total_mb),
   );
-  const chart = figure('Peak by sample', {
+  const chart = figure('Peak by job', {
     kind: 'series',
-    x: { unit: 'whole', label: 'sample', range: [first - 0.6 * together, (xs.at(-1) ?? first) + 0.6 * together] },
+    x: { unit: 'whole', label: 'job', range: [first - 0.6 * perBar, (xs.at(-1) ?? first) + 0.6 * perBar] },
     y: { unit: 'mib' },
     xs,
     series,
@@ -109,20 +110,15 @@ export function jobMemory(db: Db, report: Report): HtmlContent {
       }),
   });
   return section('GPU memory of each job', sideBySide([chart]), [
-    "The most that a job's processes held together. A job that was never seen on a GPU has no bar.",
-    together > 1 && ` Each bar is the highest of ${formatInteger(together)} samples.`,
+    "Each bar is the peak of all of a job's processes. A job that was never seen on a GPU has no bar.",
+    perBar > 1 && ` A bar shows the highest of ${formatInteger(perBar)} jobs.`,
   ]);
 }
 
-/** When each `continue` started, which on the axis is where the run before it ended. */
-function runEnds(db: Db): number[] {
-  return rows<number[]>(db, "SELECT at_ms FROM events WHERE type = 'opened' ORDER BY rowid").flat();
-}
-
-/** SQLite groups by sorting in memory, so a long range is asked for in slices, each of whole groups. */
-function inSlices<Row>(db: Db, query: string, [first, last]: [number, number], together: number): Row[] {
+/** SQLite groups by sorting in memory, so a long range is queried in slices that hold whole groups. */
+function inSlices<Row>(db: Db, query: string, [first, last]: [number, number], perBar: number): Row[] {
   const statement = db.prepare(query).raw();
-  const length = together * Math.ceil(SLICE_ROWS / together);
+  const length = perBar * Math.ceil(SLICE_ROWS / perBar);
   const starts = Array.from({ length: Math.floor((last - first) / length) + 1 }, (_, index) => first + index * length);
   return starts.flatMap((start) => statement.all([start, start + length - 1]) as Row[]);
 }

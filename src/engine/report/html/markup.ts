@@ -3,20 +3,20 @@ import type { Chart, Overlay } from './chart.js';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
 
-/** HTML that is safe as it stands. Everything else that enters a template is text. */
+/** Markup is trusted HTML. Everything else that enters a template is escaped. */
 export class Markup {
   constructor(readonly source: string) {}
 }
 
 export type HtmlContent = Markup | string | number | null | false | HtmlContent[];
 
-export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, look?: 'text' | 'prose'];
+export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, style?: 'text' | 'prose'];
 
 export function html(strings: TemplateStringsArray, ...parts: HtmlContent[]): Markup {
   return new Markup(strings.reduce((source, next, index) => source + sourceOf(parts[index - 1] ?? null) + next));
 }
 
-/** With nothing in it, there is no section. */
+/** An empty section is left out. */
 export function section(title: string, body: HtmlContent, note: HtmlContent = null): HtmlContent {
   const source = sourceOf(body);
   return (
@@ -25,12 +25,13 @@ export function section(title: string, body: HtmlContent, note: HtmlContent = nu
   );
 }
 
-/** Columns that are unknown in every row are left out. Those without a `look` hold numbers. */
+/** Columns that are unknown in every row are left out. A column without a `style` holds numbers. */
 export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): HtmlContent {
   const known = columns.filter(([, cell]) => rows.some((row) => cell(row) !== UNKNOWN));
-  const head = known.map(([title, , look = 'number']) => html`<th class="${look}">${title}</th>`);
+  const head = known.map(([title, , style = 'number']) => html`<th class="${style}">${title}</th>`);
   const body = rows.map(
-    (row) => html`<tr>${known.map(([, cell, look = 'number']) => html`<td class="${look}">${cell(row)}</td>`)}</tr>\n`,
+    (row) =>
+      html`<tr>${known.map(([, cell, style = 'number']) => html`<td class="${style}">${cell(row)}</td>`)}</tr>\n`,
   );
   return (
     rows.length > 0 &&
@@ -38,22 +39,21 @@ export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): HtmlCo
   );
 }
 
-/** Names and their values. */
-export function facts(pairs: [string, HtmlContent][]): HtmlContent {
+export function definitions(pairs: [string, HtmlContent][]): HtmlContent {
   const known = pairs.filter(([, value]) => value !== null && value !== false);
   return known.length > 0 && html`<dl>${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
 }
 
-export function badge(words: string, look: 'good' | 'bad' | 'warn'): Markup {
-  return html`<span class="badge ${look}">${words}</span>`;
+export function badge(words: string, style: 'good' | 'bad' | 'warn'): Markup {
+  return html`<span class="badge ${style}">${words}</span>`;
 }
 
-/** A chart's data goes into an attribute, so no user's text ever stands inside a script. */
+/** A chart's data goes into an attribute, so that no user's text ever appears inside a script. */
 export function figure(title: string, chart: Chart): Markup {
   return html`<figure data-chart="${jsonOf(chart)}"><figcaption><b>${title}</b></figcaption></figure>\n`;
 }
 
-/** Figures on one axis of time, with the same events drawn across each. */
+/** Stacks figures on one time axis, with the same events drawn across each. */
 export function stacked(figures: HtmlContent[], overlay: Overlay): HtmlContent {
   return figures.some(Boolean) && html`<div class="stack" data-overlay="${jsonOf(overlay)}">${figures}</div>`;
 }
@@ -62,8 +62,7 @@ export function sideBySide(figures: HtmlContent[]): HtmlContent {
   return figures.some(Boolean) && html`<div class="side">${figures}<p class="keys"></p></div>`;
 }
 
-/** Says how many of a list were left out, and where they are. */
-export function rest(total: number, shown: number, file: string): HtmlContent {
+export function moreInFile(total: number, shown: number, file: string): HtmlContent {
   return total > shown && html`<p class="note">${total - shown} more are in ${file}.</p>`;
 }
 

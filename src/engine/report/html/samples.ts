@@ -1,11 +1,12 @@
 import type { SampleDetail } from '../../protocol/inspect.js';
 import type { Report } from '../../protocol/report.js';
+import { nounOf } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { SampleLookup } from '../../store/sample-lookup.js';
 import type { Db } from '../../store/schema.js';
 import { oneLine } from '../../util/text.js';
 import { format } from './format.js';
-import { badge, facts, type HtmlContent, html, section } from './markup.js';
+import { badge, definitions, type HtmlContent, html, section } from './markup.js';
 
 const SLOWEST_SHOWN = 5;
 const KINDS_SHOWN = 5;
@@ -14,15 +15,16 @@ const TEXT_LENGTH = 2000;
 export function samples(db: Db, report: Report): HtmlContent {
   const lookup = new SampleLookup(db, false);
   const slowest = lookup.page({ about: 'samples', list: 'slowest', offset: 0, count: SLOWEST_SHOWN }).rows;
-  const cards = (ids: number[]): HtmlContent => ids.map((id) => card(lookup.detail(id)));
-  const note = `${FILES.outputs} has every sample in full.`;
+  const details = (ids: number[]): HtmlContent => ids.map((id) => sampleDetails(lookup.detail(id)));
+  const noun = nounOf(report);
+  const note = `${FILES.outputs} has every ${noun} in full.`;
   return [
     section(
-      'Failed samples',
-      report.samples.failed > 0 && cards(someFailed(db)),
-      `The first and last of the commonest kinds. ${note}`,
+      `Failed ${noun}s`,
+      report.samples.failed > 0 && details(someFailed(db)),
+      `These are the first and last failures of the most common kinds. ${note}`,
     ),
-    section('Slowest samples', cards(slowest.map(({ id }) => id)), note),
+    section(`Slowest ${noun}s`, details(slowest.map(({ id }) => id)), note),
   ];
 }
 
@@ -34,14 +36,14 @@ function someFailed(db: Db): number[] {
   return [...new Set((db.prepare(query).raw().all() as number[][]).flat())];
 }
 
-function card(sample: SampleDetail | null): HtmlContent {
+function sampleDetails(sample: SampleDetail | null): HtmlContent {
   const last = sample?.attempts.at(-1);
   if (!sample || !last) return null;
   const sinceSent = (atMs: number | null): number | null =>
     atMs === null || last.sent_ms === null ? null : atMs - last.sent_ms;
   return html`<details><summary><b>#${sample.id}</b><span>${last.worker}</span><span>${format(sinceSent(last.ended_ms), 'ms')}</span>${
     last.error && badge(last.error.kind, 'bad')
-  }<bdi class="preview">${oneLine(last.error?.message ?? sample.input, 200)}</bdi></summary>${facts([
+  }<bdi class="preview">${oneLine(last.error?.message ?? sample.input, 200)}</bdi></summary>${definitions([
     ['Error', last.error && excerpt(last.error.message)],
     ['Attempt', last.attempt > 1 && last.attempt],
     ['TTFT', last.first_chunk_ms !== null && format(sinceSent(last.first_chunk_ms), 'ms')],

@@ -4,19 +4,19 @@ import { OPTIONS, type Settings } from '../../plan/options.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { shellWords } from '../../util/text.js';
 import { isRecord } from '../../util/values.js';
-import { facts, type HtmlContent, html, section } from './markup.js';
+import { definitions, type HtmlContent, html, section } from './markup.js';
 
 const VALUE_LENGTH = 2000;
 const VALUES_SHOWN = 200;
 
-/** What `runtime_settings.json` says, whose secrets are already redacted. A folder without it has no such section. */
+/** Shows `runtime_settings.json`, if the folder has it. Its secrets are already redacted. */
 export async function settings(folder: string): Promise<HtmlContent> {
   const stored: unknown = await readFile(join(folder, FILES.settings), 'utf8')
     .then(JSON.parse)
     .catch(() => null);
   if (!isRecord(stored)) return null;
   const group = (title: string, value: unknown, open: boolean): HtmlContent => {
-    const list = facts(flatten('', value).slice(0, VALUES_SHOWN));
+    const list = definitions(flatten('', value).slice(0, VALUES_SHOWN));
     return (
       list && html`<details class="settings"${open && html` open`}><summary><b>${title}</b></summary>${list}</details>`
     );
@@ -28,7 +28,6 @@ export async function settings(folder: string): Promise<HtmlContent> {
   ]);
 }
 
-/** The settings in the form in which they are typed. */
 function asFlags(given: unknown): unknown {
   if (!isRecord(given)) return null;
   const { slo, sweep, 'find-max': search } = given as Settings;

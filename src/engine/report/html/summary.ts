@@ -4,31 +4,36 @@ import {
   loadVaries,
   type MaxLoad,
   maxLoadNotes,
+  nounOf,
   type Report,
   unknownGateCause,
+  warningsToShow,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './format.js';
-import { badge, facts, type HtmlContent, html, rest, section } from './markup.js';
+import { badge, definitions, type HtmlContent, html, moreInFile, section } from './markup.js';
 
 const WARNINGS_SHOWN = 50;
-const TOKEN_SOURCES = { usage: 'as the server counted', tokenizer: 'by the tokenizer', chunks: 'counting chunks' };
+const TOKEN_SOURCES = {
+  usage: 'counted by the server',
+  tokenizer: 'counted by the tokenizer',
+  chunks: 'counted as chunks',
+};
 
 export function heading(report: Report, startedMs: number | null): HtmlContent {
   const { session, outcome, model, stages, failure, samples } = report;
   const load = loadVaries(report) ? pluralize(stages.length, 'stage') : stages[0] && describeLoad(stages[0].load);
   const started = startedMs !== null && `${new Date(startedMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
-  const look = outcome === 'completed' ? 'good' : outcome === 'failed' ? 'bad' : 'warn';
+  const style = outcome === 'completed' ? 'good' : outcome === 'failed' ? 'bad' : 'warn';
   const simulated = report.simulated || report.gpus.some((gpu) => gpu.simulated);
-  return html`${simulated && html`<p class="simulated"><b>SIMULATED</b> These figures describe no real server or GPU.</p>`}
-<header><p class="brand">benchtop report</p><h1><bdi>${session}</bdi> ${badge(outcome, look)} ${samples.failed > 0 && badge(`${formatInteger(samples.failed)} failed`, 'bad')}</h1>
+  return html`${simulated && html`<p class="simulated"><b>SIMULATED</b> These numbers describe no real server or GPU.</p>`}
+<header><p class="brand">benchtop report</p><h1><bdi>${session}</bdi> ${badge(outcome, style)} ${samples.failed > 0 && badge(`${formatInteger(samples.failed)} failed`, 'bad')}</h1>
 <p class="about">${[model, load, started].map((each) => (each ? html`<bdi>${each}</bdi>` : null))}</p></header>
 ${failure !== null && callout('bad', 'The session failed', html`<pre>${failure}</pre>`)}`;
 }
 
-/** What the session was run to find out. */
 export function answers(report: Report): HtmlContent {
   const { max_load, bottleneck } = report;
   const found = [
@@ -45,13 +50,15 @@ export function answers(report: Report): HtmlContent {
 
 export function totals(report: Report): HtmlContent {
   const { samples, duration_s, paused_s, tokens, energy, not_started, iterations } = report;
-  if (samples.issued === 0) return callout('plain', 'No sample was issued', html`<p>There are no figures to show.</p>`);
+  const noun = nounOf(report);
+  if (samples.issued === 0)
+    return callout('plain', `No ${noun} was issued`, html`<p>There are no results to show.</p>`);
   const others = { failed: samples.failed, cancelled: samples.cancelled, 'not started': not_started };
   const notes = Object.entries(others).flatMap(([name, count]) => (count ? `${formatInteger(count)} ${name}` : []));
   const perJoule = energy.output_tokens_per_j === null ? '' : `, ${format(energy.output_tokens_per_j)} output tokens/J`;
   return html`<div class="tiles">${[
     tile('Completed', formatInteger(samples.completed), [`of ${formatInteger(samples.issued)}`, ...notes].join(', ')),
-    rateTile(report, 'Samples/s', 'samples_per_s'),
+    rateTile(report, `${capitalized(noun)}s/s`, 'samples_per_s'),
     rateTile(report, 'Output tokens/s', 'output_tokens_per_s'),
     rateTile(report, 'Goodput/s', 'goodput_per_s'),
     !loadVaries(report) && [
@@ -59,13 +66,13 @@ export function totals(report: Report): HtmlContent {
       timingTile(report, 'TPOT', 'tpot_ms'),
       timingTile(report, 'Latency', 'latency_ms'),
     ],
-  ]}</div>${facts([
+  ]}</div>${definitions([
     ['Duration', `${format(duration_s)} s${paused_s > 0 ? `, not counting ${format(paused_s)} s paused` : ''}`],
     [
       'Tokens',
       tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
     ],
-    ['Run again', samples.retries > 0 && pluralize(samples.retries, 'time')],
+    ['Retries', samples.retries > 0 && formatInteger(samples.retries)],
     ['GPU energy', energy.joules !== null && `${format(energy.joules)} J${perJoule}`],
     [
       'Iterations',
@@ -75,19 +82,18 @@ export function totals(report: Report): HtmlContent {
 }
 
 export function warnings(report: Report): HtmlContent {
-  // The death that failed the session is told once, as the failure.
-  const all = report.warnings.filter(({ message }) => !report.failure?.includes(message));
+  const all = warningsToShow(report);
   const items = all
     .slice(0, WARNINGS_SHOWN)
     .map(({ code, message }) => html`<div class="warning"><code>${code}</code><p>${message}</p></div>`);
-  return section('Warnings', [items, rest(all.length, WARNINGS_SHOWN, FILES.summary)]);
+  return section('Warnings', [items, moreInFile(all.length, WARNINGS_SHOWN, FILES.summary)]);
 }
 
 function sloAnswer(report: Report): HtmlContent {
   const { slo, stages } = report;
   if (slo === null) return null;
   if (slo.attainment === null)
-    return callout('plain', 'SLO not judged', [bounds(report), html`<p>No sample could be judged.</p>`]);
+    return callout('plain', 'SLO not judged', [bounds(report), html`<p>No ${nounOf(report)} could be judged.</p>`]);
   if (loadVaries(report)) {
     const judged = stages.filter((stage) => stage.slo !== null && stage.slo.attainment !== null);
     const missed = judged.filter((stage) => !stage.slo?.met).map(({ stage }) => stage);
@@ -97,35 +103,37 @@ function sloAnswer(report: Report): HtmlContent {
   }
   const gates = slo.gates.map(
     ({ bound, value_ms, met }) =>
-      html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? unknownGateCause(bound, report.warnings) : format(value_ms, 'ms')}</p>`,
+      html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? unknownGateCause(bound, report) : format(value_ms, 'ms')}</p>`,
   );
-  const within = html`<p>${formatShare(slo.attainment)} of samples were within it.</p>`;
+  const within = html`<p>${formatShare(slo.attainment)} of ${nounOf(report)}s were within it.</p>`;
   return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), within, gates]);
 }
 
 function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
   const { knob, value, stage, missed_value, missed_stage, complete } = found;
-  const at = (level: number): string => (knob === 'rate' ? `${level} samples/s` : `concurrency ${level}`);
+  const at = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
   const sentences = [
     value !== null && `Stage ${stage} met it.`,
     missed_value !== null && `Stage ${missed_stage} missed it at ${at(missed_value)}.`,
     ...maxLoadNotes(found, report.warnings).map((note) => `${capitalized(note)}.`),
   ];
   const title = value === null ? 'No load was found that meets the SLO' : `Highest load within the SLO: ${at(value)}`;
-  const look = !complete ? 'warn' : value === null ? 'bad' : 'good';
-  return callout(look, title, [bounds(report), html`<p>${sentences.filter(Boolean).join(' ')}</p>`]);
+  const style = !complete ? 'warn' : value === null ? 'bad' : 'good';
+  return callout(style, title, [bounds(report), html`<p>${sentences.filter(Boolean).join(' ')}</p>`]);
 }
 
 export function verdict(met: boolean): HtmlContent {
   return met ? badge('met', 'good') : badge('missed', 'bad');
 }
 
-function bounds({ slo }: Report): HtmlContent {
-  const share = slo && slo.required_attainment !== null && ` for ${formatShare(slo.required_attainment)} of samples`;
+function bounds(report: Report): HtmlContent {
+  const { slo } = report;
+  const share =
+    slo && slo.required_attainment !== null && ` for ${formatShare(slo.required_attainment)} of ${nounOf(report)}s`;
   return slo && html`<p><code>${slo.bounds.join(', ')}</code>${share}</p>`;
 }
 
-/** Over several loads a mean rate describes none, so the best stage's is given. */
+/** A mean rate over several loads describes none of them, so the tile shows the best stage. */
 function rateTile(report: Report, name: string, key: keyof Figures['throughput']): HtmlContent {
   if (!loadVaries(report)) return tile(name, format(report.throughput[key]), null);
   const [best] = report.stages.toSorted((a, b) => (b.throughput[key] ?? -1) - (a.throughput[key] ?? -1));
@@ -142,6 +150,6 @@ function tile(name: string, value: string, note: string | null): HtmlContent {
   return value !== UNKNOWN && html`<div class="tile"><span>${name}</span><b>${value}</b><span>${note}</span></div>`;
 }
 
-function callout(look: 'good' | 'bad' | 'warn' | 'plain', title: string, body: HtmlContent): HtmlContent {
-  return html`<div class="callout ${look}"><h3>${title}</h3>${body}</div>`;
+function callout(style: 'good' | 'bad' | 'warn' | 'plain', title: string, body: HtmlContent): HtmlContent {
+  return html`<div class="callout ${style}"><h3>${title}</h3>${body}</div>`;
 }

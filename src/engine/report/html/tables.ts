@@ -1,9 +1,10 @@
 import { describeLoad } from '../../protocol/load.js';
 import type { Distribution, Report, StageFigures } from '../../protocol/report.js';
+import { nounOf } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
 import { format } from './format.js';
-import { type Column, type HtmlContent, html, rest, section, table } from './markup.js';
+import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
 import { verdict } from './summary.js';
 
 const ROWS_SHOWN = 100;
@@ -44,7 +45,7 @@ export function stages(report: Report): HtmlContent {
       ],
       ['done', ({ samples }) => format(samples.completed)],
       ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
-      ['samples/s', ({ throughput }) => format(throughput.samples_per_s)],
+      [`${nounOf(report)}s/s`, ({ throughput }) => format(throughput.samples_per_s)],
       ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
       timing('TTFT', 'ttft_ms', 'p50'),
       timing('TTFT', 'ttft_ms', 'p99'),
@@ -66,7 +67,7 @@ export function stages(report: Report): HtmlContent {
         'text',
       ],
     ]),
-    rest(report.stages.length, ROWS_SHOWN, FILES.summary),
+    moreInFile(report.stages.length, ROWS_SHOWN, FILES.summary),
   ]);
 }
 
@@ -77,7 +78,7 @@ export function failures({ errors }: Report): HtmlContent {
       ['count', ({ count }) => format(count)],
       ['example', ({ example }) => example, 'prose'],
     ]),
-    rest(errors.length, ROWS_SHOWN, FILES.summary),
+    moreInFile(errors.length, ROWS_SHOWN, FILES.summary),
   ]);
 }
 
@@ -99,7 +100,7 @@ export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
       ]),
     ),
     section(
-      'What the servers said',
+      'Server load',
       table(servers, [
         ['Server', ({ worker }) => worker, 'text'],
         ['mean waiting', (server) => format(server.mean_waiting)],
@@ -117,7 +118,7 @@ export function metrics(report: Report): HtmlContent {
     Object.entries(dimensions)
       .map((pair) => pair.join('='))
       .join(' ');
-  // A user's own value may differ from its neighbour only in a late digit.
+  // Values of a user's metric may differ only in a late digit.
   const exact = (value: number | null): string =>
     value === null ? UNKNOWN : String(Number.isInteger(value) ? value : roundToDigits(value, 6));
   return section('Metrics', [
@@ -130,6 +131,6 @@ export function metrics(report: Report): HtmlContent {
       ['last', ({ last }) => exact(last)],
       ['count', ({ count, non_finite }) => format(count) + (non_finite > 0 ? ` + ${format(non_finite)} nan` : '')],
     ]),
-    rest(report.metrics.length, ROWS_SHOWN, FILES.summary),
+    moreInFile(report.metrics.length, ROWS_SHOWN, FILES.summary),
   ]);
 }

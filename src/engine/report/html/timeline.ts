@@ -1,29 +1,31 @@
 import type { TimedEvent } from '../../protocol/events.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
-import { describeLoad } from '../../protocol/load.js';
+import { describeLoad, type Load, levelOf } from '../../protocol/load.js';
 import type { Report } from '../../protocol/report.js';
+import { nounOf } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { ChartHistory, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
+import { capitalized } from '../../util/text.js';
 import type { Axis, Band, Colour, Overlay, Series } from './chart.js';
 import { format } from './format.js';
 import { jobLanes } from './jobs.js';
-import { facts, figure, type HtmlContent, html, section, stacked } from './markup.js';
+import { definitions, figure, type HtmlContent, html, section, stacked } from './markup.js';
 
 const POINTS = 400;
 const ROWS_AT_A_TIME = 500;
 const BANDS_SHOWN = 200;
 const EVENTS_LISTED = 50;
-/** The lanes of so few say all that their rates and medians would. */
+/** With this few jobs, the lanes show everything that charts of rates and medians would. */
 const FEW_JOBS = 100;
 const PERCENT: Axis = { unit: 'percent', range: [0, 100] };
 const GPU_COLOURS: Colour[] = ['blue', 'teal', 'amber'];
 
 export function timeline(db: Db, report: Report, events: TimedEvent[]): HtmlContent {
-  const chronicle = new ChartHistory(db);
-  while (chronicle.catchUp(ROWS_AT_A_TIME));
-  const history = chronicle.history(POINTS);
-  const place: Place = (atMs) => chronicle.place(atMs);
+  const chartHistory = new ChartHistory(db);
+  while (chartHistory.catchUp(ROWS_AT_A_TIME));
+  const history = chartHistory.history(POINTS);
+  const place: Place = (atMs) => chartHistory.place(atMs);
   const x: Axis = { unit: 'clock', range: [0, history.span_s] };
   const marks = history.marks.filter(({ kind }) => kind !== 'stage');
   const lanes = jobLanes(db, place, x);
@@ -31,14 +33,14 @@ export function timeline(db: Db, report: Report, events: TimedEvent[]): HtmlCont
     rules: marks.map((mark) => ({ at: mark.at_s, label: nameOf(mark), colour: colourOf(mark) })),
     bands: bands(events, place, history.span_s),
   };
-  const figures = [lanes?.figure ?? null, ...tracks(history, report, x, lanes !== null)];
-  const listed = facts(
+  const figures = [lanes?.figure ?? null, ...timeCharts(history, report, x, lanes !== null)];
+  const listed = definitions(
     marks
       .slice(-EVENTS_LISTED)
       .map((mark) => [`At ${format(mark.at_s, 'clock')}`, [nameOf(mark), mark.note && `: ${mark.note}`]]),
   );
   const notes = [
-    `From the start of the session, with a value for each ${format(history.step_s, 'clock')}.`,
+    `The charts begin at the start of the session, and have one value every ${format(history.step_s, 'clock')}.`,
     lanes?.note ?? null,
     marks.length > EVENTS_LISTED && ` Only the latest events are marked and listed: ${FILES.events} has them all.`,
     figures.some(Boolean) && html`<span class="hint"> Drag across a chart to zoom, and double-click to go back.</span>`,
@@ -46,7 +48,7 @@ export function timeline(db: Db, report: Report, events: TimedEvent[]): HtmlCont
   return section('Timeline', [stacked(figures, overlay), listed], notes);
 }
 
-function tracks(history: History, report: Report, x: Axis, jobs: boolean): HtmlContent[] {
+function timeCharts(history: History, report: Report, x: Axis, jobs: boolean): HtmlContent[] {
   const { step_s, span_s, gpus } = history;
   const xs = history.in_flight.map((_, index) => (index * step_s + Math.min(span_s, (index + 1) * step_s)) / 2);
   const chart = (title: string, y: Axis, ...all: [label: string, colour: Colour, values: Track][]): HtmlContent => {
@@ -89,7 +91,7 @@ function tracks(history: History, report: Report, x: Axis, jobs: boolean): HtmlC
       ["in the servers' queues", 'amber', history.waiting],
     ),
     chart(
-      'Samples/s',
+      `${capitalized(nounOf(report))}s/s`,
       number,
       ['completed', 'teal', history.samples_per_s],
       ['failed', 'bad', ifAny(history.failed_per_s)],
@@ -111,22 +113,29 @@ function tracks(history: History, report: Report, x: Axis, jobs: boolean): HtmlC
   ];
 }
 
-/** The stages, if there are several, and the times when every worker was paused. */
+/** Shades the stages, if there are several, and the times when every worker was paused. */
 function bands(events: TimedEvent[], place: Place, endS: number): Band[] {
-  const stretches = (type: 'stage' | 'clock'): (TimedEvent & { from: number; to: number })[] =>
+  const intervals = (type: 'stage' | 'clock'): (TimedEvent & { from: number; to: number })[] =>
     events
       .filter(({ event }) => event.type === type || event.type === 'opened')
       .map((each, index, all) => {
         const next = all[index + 1];
         return { ...each, from: place(each.atMs), to: next ? place(next.atMs) : endS };
       });
-  const stages = stretches('stage').flatMap(({ event, from, to }): Band[] =>
-    event.type === 'stage' ? [{ from, to, label: describeLoad(event.load), colour: 'dim' }] : [],
+  const stages = intervals('stage').flatMap(({ event, from, to }): Band[] =>
+    event.type === 'stage'
+      ? [{ from, to, label: describeLoad(event.load), short: shortLabel(event.load), colour: 'dim' }]
+      : [],
   );
-  const pauses = stretches('clock').flatMap(({ event, from, to }): Band[] =>
-    event.type === 'clock' && event.state === 'paused' ? [{ from, to, label: '', colour: 'amber' }] : [],
+  const pauses = intervals('clock').flatMap(({ event, from, to }): Band[] =>
+    event.type === 'clock' && event.state === 'paused' ? [{ from, to, label: '', short: '', colour: 'amber' }] : [],
   );
   return [...(stages.length > 1 ? stages.slice(-BANDS_SHOWN) : []), ...pauses.slice(-BANDS_SHOWN)];
+}
+
+function shortLabel(load: Load): string {
+  const level = levelOf(load);
+  return level ? `${level.value}${level.knob === 'rate' ? '/s' : ''}` : '';
 }
 
 function nameOf({ kind, worker }: Mark): string {

@@ -18,13 +18,13 @@ import { answers, heading, totals, warnings } from './summary.js';
 import { failures, hardware, metrics, stages } from './tables.js';
 import { timeline } from './timeline.js';
 
-/** Writes `report.html`. No session fails for want of it: a failure becomes a warning, in `report` and its file. */
+/** Writes `report.html`. A failure does not fail the session, but adds a warning to `report` and its file. */
 export async function writeHtml(folder: string, db: Db, report: Report): Promise<void> {
   const path = join(folder, FILES.html);
   try {
     await replaceFile(path, (await page(folder, db, report)).source);
   } catch (error) {
-    const message = `Cannot write ${FILES.html}: ${fileCause(error)}. Once that is mended, run: benchtop report ${folder}`;
+    const message = `Cannot write ${FILES.html}: ${fileCause(error)}. Fix that, then run: benchtop report ${folder}`;
     report.warnings.push({ code: 'html_report_failed', message });
     // An earlier page would be out of date. If the disk is full, the summary stays as it was.
     await rm(path, { force: true }).catch(() => undefined);

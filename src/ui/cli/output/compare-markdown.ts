@@ -1,4 +1,5 @@
 import type { Comparison, FigureChange, StageComparison } from '../../../engine/compare/comparison.js';
+import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import {
@@ -13,7 +14,7 @@ import {
   stageTitle,
 } from './compare-words.js';
 
-/** A comparison for a pull request. Users' text is kept out of tables, where renderers disagree about a `|`. */
+/** Formats a comparison for a pull request. Users' text stays out of tables, where renderers disagree about `|`. */
 export function comparisonMarkdown(comparison: Comparison): string {
   const { a, b, settings, stages, warnings } = comparison;
   const [verdict, ...reasons] = gateLines(comparison);
@@ -28,7 +29,7 @@ export function comparisonMarkdown(comparison: Comparison): string {
           'Settings that differ',
           list(settings.map((each) => `${each.setting}: ${code(each.a)} → ${code(each.b)}`)),
         ),
-    ...stages.map((stage) => titled(stageTitle(stage), figureTable(stage))),
+    ...stages.map((stage) => titled(stageTitle(stage), figureTable(stage, nounOf(a)))),
     warnings.length + a.warnings.length + b.warnings.length === 0
       ? ''
       : titled(
@@ -43,11 +44,11 @@ export function comparisonMarkdown(comparison: Comparison): string {
     .join('\n\n');
 }
 
-function figureTable({ figures }: StageComparison): string {
+function figureTable({ figures }: StageComparison, noun: string): string {
   if (figures.length === 0) return '';
   const cells = (change: FigureChange): string[] =>
-    changeCells(change).map((cell) => (cell === 'better' || cell === 'worse' ? `**${cell}**` : cell));
-  const rows = [['figure', ...COLUMNS], ['---', '--:', '--:', '--:', '--:', '---'], ...figures.map(cells)];
+    changeCells(change, noun).map((cell) => (cell === 'better' || cell === 'worse' ? `**${cell}**` : cell));
+  const rows = [['metric', ...COLUMNS], ['---', '--:', '--:', '--:', '--:', '---'], ...figures.map(cells)];
   return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');
 }
 
@@ -59,7 +60,7 @@ function list(items: string[]): string {
   return items.map((item) => `- ${item}`).join('\n');
 }
 
-/** Only in a code span does text make no markup, link or mention. */
+/** A code span keeps text from becoming markup, a link or a mention. */
 function code(text: string | null): string {
   const line = oneLine(text ?? '', LONGEST_SETTING);
   if (line === '') return UNKNOWN;

@@ -1,4 +1,5 @@
 import type { Comparison, Difference } from '../../../engine/compare/comparison.js';
+import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { cellsOf, sliceCells, wrapWords } from '../../widgets/cells.js';
@@ -17,14 +18,14 @@ import { table } from './print.js';
 
 const WIDTH = 100;
 
-/** A comparison for a terminal. */
 export function comparisonTable(comparison: Comparison): string {
   const { a, b, settings, stages, warnings } = comparison;
   const header = ['', ...COLUMNS];
   // One table for all stages keeps their columns in line.
-  const [titles = '', ...rows] = table([header, ...stages.flatMap(({ figures }) => figures.map(changeCells))], 1).split(
-    '\n',
-  );
+  const [titles = '', ...rows] = table(
+    [header, ...stages.flatMap(({ figures }) => figures.map((change) => changeCells(change, nounOf(a))))],
+    1,
+  ).split('\n');
   const sections = [
     Object.entries({ A: a, B: b }).map(([name, side]) => `${name}  ${oneLine(side.session)}  ${sessionState(side)}`),
     settings.length > 0 ? settingLines(settings) : [noSettings(comparison)],
@@ -45,7 +46,7 @@ export function comparisonTable(comparison: Comparison): string {
     .join('\n\n');
 }
 
-/** Long values go on in their own column. */
+/** Long values wrap within their own column. */
 function settingLines(settings: Difference[]): string[] {
   const title = 'Settings that differ';
   const nameWidth = Math.max(title.length, ...settings.map(({ setting }) => setting.length));

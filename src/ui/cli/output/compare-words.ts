@@ -9,6 +9,7 @@ import {
   type StageSide,
 } from '../../../engine/compare/comparison.js';
 import { loadName } from '../../../engine/compare/stages.js';
+import { nounOf } from '../../../engine/protocol/report.js';
 import {
   formatExactShare,
   formatFixed,
@@ -20,10 +21,10 @@ import {
 } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 
-/* What the table and the Markdown both say. */
+/* The terminal table and the Markdown share this text. */
 
 export const COLUMNS = ['A', 'B', 'change', 'interval', 'verdict'];
-/** Two commands may differ only at their ends. */
+/** The limit is high, because two commands may differ only at their ends. */
 export const LONGEST_SETTING = 4000;
 const WARNINGS_SHOWN = 5;
 /** From this ratio of B to A, a change is printed as a multiple, such as ×12.0, instead of in percent. */
@@ -44,13 +45,14 @@ export function stageTitle({ a, b }: StageComparison): string {
   const loads = new Set([a, b].flatMap((side) => (side ? loadName(side.load) : [])));
   const part = (name: string, side: StageSide | null): string =>
     side === null
-      ? `no partner in ${name}`
+      ? `${name} did not run this load`
       : `${name} completed ${formatInteger(side.completed)} in stage ${side.stages.join('+')}`;
   return `${[...loads].join(' against ')}: ${part('A', a)}, ${part('B', b)}`;
 }
 
-/** The figure's name, then a cell for each of `COLUMNS`. */
-export function changeCells({ figure: key, a, b, change, interval, verdict, samples_needed }: FigureChange): string[] {
+/** Returns the metric's name, then a cell for each of `COLUMNS`. */
+export function changeCells(row: FigureChange, noun: string): string[] {
+  const { figure: key, a, b, change, interval, verdict, samples_needed } = row;
   const isShare = key === 'error_rate';
   const value = (each: number | null): string => {
     if (each === null) return UNKNOWN;
@@ -66,22 +68,22 @@ export function changeCells({ figure: key, a, b, change, interval, verdict, samp
       ? `${moved(low)} or more`
       : `${moved(low)} to ${moved(high)}`;
   return [
-    figureName(key),
+    figureName(key, noun),
     value(a),
     value(b),
     change === null ? UNKNOWN : moved(change),
     interval === null ? UNKNOWN : range(interval),
-    samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${formatInteger(samples_needed)} samples`,
+    samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${formatInteger(samples_needed)} ${noun}s`,
   ];
 }
 
-export function conclusion({ stages, confidence }: Comparison): string[] {
+export function conclusion({ a, stages, confidence }: Comparison): string[] {
   const verdicts = stages.flatMap(({ figures }) => figures.map(({ verdict }) => verdict));
   if (verdicts.length === 0) return ['Nothing could be compared.'];
   const count = (...wanted: FigureChange['verdict'][]): number =>
     verdicts.filter((each) => wanted.includes(each)).length;
   const short = count('too_few_samples', 'never_settled');
-  // A p99 takes a thousand samples, which its own row says.
+  // A p99 needs about a thousand samples, and its own row says so.
   const needs = stages
     .flatMap(({ figures }) => figures)
     .flatMap(({ figure: key, samples_needed }) => (key.endsWith('p99') ? [] : (samples_needed ?? [])));
@@ -90,7 +92,7 @@ export function conclusion({ stages, confidence }: Comparison): string[] {
       (short > 0 ? `, ${short} with no interval.` : '.'),
     ...(needs.length > 0
       ? [
-          `There is too little data to judge ${pluralize(needs.length, 'figure')} besides the p99s. Run both for about ${formatInteger(Math.max(...needs))} samples.`,
+          `There is too little data to judge ${pluralize(needs.length, 'metric')} besides the p99s. Run both for about ${formatInteger(Math.max(...needs))} ${nounOf(a)}s.`,
         ]
       : []),
     `The intervals (${100 * confidence}% over all) cover the noise within these runs, not the drift between runs.`,
@@ -98,7 +100,7 @@ export function conclusion({ stages, confidence }: Comparison): string[] {
   ];
 }
 
-/** The first few of each report's, shortened, after the side that they are from. */
+/** Returns the first few warnings of each report, shortened, with the side that each is from. */
 export function passedOnWarnings({ a, b }: Comparison): [string, string][] {
   return Object.entries({ A: a, B: b }).flatMap(([side, { warnings }]) => {
     const more = warnings.length - WARNINGS_SHOWN;
@@ -109,7 +111,7 @@ export function passedOnWarnings({ a, b }: Comparison): [string, string][] {
   });
 }
 
-/** The verdict, then its reasons. */
+/** Returns the gate's verdict, then its reasons. */
 export function gateLines({ gate }: Comparison): string[] {
   if (gate === null) return [];
   const limit = formatExactShare(gate.fail_on);

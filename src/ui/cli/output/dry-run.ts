@@ -1,5 +1,6 @@
 import { planDryRun } from '../../../engine/plan/dry-run.js';
 import type { Launch } from '../../../engine/plan/launch.js';
+import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import type { Plan } from '../../../engine/protocol/plan.js';
 import { EXIT } from '../../../engine/util/errors.js';
@@ -46,13 +47,15 @@ function planRows({
   telemetry,
 }: Plan): string[][] {
   const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
-  const request = target.kind === 'openai' ? listed({ api: target.api, stream: target.stream }) : '';
-  const supervision = target.kind === 'command' ? '' : listed({ ready_line, ready_timeout_ms, restarts });
+  const request = 'api' in target ? listed({ api: target.api, stream: target.stream }) : '';
+  const supervision = CAPABILITIES[target.kind].processPerSample
+    ? ''
+    : listed({ ready_line, ready_timeout_ms, restarts });
   return [
     ['Name', name],
     ['Model', model ?? ''],
     ['Target', [target.kind, request].filter(Boolean).join(', ')],
-    workers.command === null && target.kind === 'openai'
+    workers.command === null && 'urls' in target
       ? ['Servers', target.urls.join(' ')]
       : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
     ['Load', describeLoad(load) + (warmup > 0 ? `, after ${formatInteger(warmup)} to warm up` : '')],
@@ -64,13 +67,13 @@ function planRows({
     ],
     ['SLO', slo?.bounds.map(({ text }) => text).join(', ') ?? ''],
     ['Length', listed(length)],
-    ['Patience', listed(patience)],
+    ['Limits', listed(patience)],
     ['Telemetry', listed(telemetry)],
     ['Seed', String(seed)],
   ].filter(([, value]) => value !== '');
 }
 
-/** The values that are set, named like their flags. */
+/** Lists the values that are set, under the names of their flags. */
 function listed(values: object): string {
   return Object.entries(values)
     .filter(([, value]) => value !== null && value !== false)

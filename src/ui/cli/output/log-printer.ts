@@ -3,13 +3,13 @@ import { createReadStream, statSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { BenchtopError, codeOf, fileCause } from '../../../engine/util/errors.js';
 
-// Every escape sequence and control character. Colours are captured, so that they can be put back.
+// This matches every escape sequence and control character. Colours are captured, so that they can be put back.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const CONTROLS = /(\x1b\[[\d;:]*m)|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*|\x1b\\|(?![\n\r\t])\p{Cc}/gu;
 
 /** Copies what is new in log files to stdout: raw into a pipe, and without cursor codes to a terminal. */
 export class LogPrinter {
-  /** The reader has gone. */
+  /** Set when the reader of the pipe has gone. */
   broken = false;
   private readonly files = new Map<string, { offset: number; decoder: StringDecoder }>();
   private current: string | null = null;

@@ -8,12 +8,12 @@ export function print(text: string): void {
   printExactly(legible(text));
 }
 
-/** The same for a value that a script may use, whose symbols stay in any locale. */
+/** Prints a value that a script may use, so its symbols are kept in any locale. */
 export function printExactly(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
-/** Prints progress or trouble. */
+/** Prints progress or an error to stderr. */
 export function say(text: string): void {
   process.stderr.write(`${printable(legible(text))}\n`);
 }

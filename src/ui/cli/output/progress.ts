@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { LogTail } from '../../../engine/logs/tail.js';
+import { readTail } from '../../../engine/logs/tail.js';
+import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -8,7 +9,7 @@ import { say } from './print.js';
 const LINE_EVERY_MS = 5000;
 const LOG_EVERY_MS = 1000;
 
-/** What a session has taken, said once at its start. */
+/** Describes a session's workers and GPUs, for printing once at its start. */
 export function describeStart({ session, simulated, workers, load }: Snapshot): string[] {
   const kind = simulated ? 'simulated server' : workers.every(({ remote }) => remote) ? 'server' : 'worker';
   const pinned = workers.filter(({ gpus }) => gpus.length > 0).map(({ id, gpus }) => `${gpus.join(',')} (${id})`);
@@ -16,7 +17,8 @@ export function describeStart({ session, simulated, workers, load }: Snapshot): 
   return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
 }
 
-export function progressLine({ state, samples, elapsed_s, eta_s, live, warmup, step, load, stages }: Snapshot): string {
+export function progressLine(snapshot: Snapshot): string {
+  const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
   if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
   return [
@@ -27,7 +29,9 @@ export function progressLine({ state, samples, elapsed_s, eta_s, live, warmup, s
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
-    !hasEnded(state) && live.samples_per_s !== null && `${formatFixed(live.samples_per_s)} samples/s`,
+    !hasEnded(state) &&
+      live.samples_per_s !== null &&
+      `${formatFixed(live.samples_per_s)} ${CAPABILITIES[target].noun}s/s`,
     !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFixed(live.output_tokens_per_s)} tok/s`,
     live.ttft_ms.p50 !== null && `TTFT p50 ${formatLatency(live.ttft_ms.p50)}`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,
@@ -36,19 +40,23 @@ export function progressLine({ state, samples, elapsed_s, eta_s, live, warmup, s
     .join('  ');
 }
 
-/** Tells on stderr how a session is doing, for when there is no dashboard. */
+/** Returns a message's first line. A last sentence that ends in a colon only introduces the next lines, so it is cut. */
+function headlineOf(message: string): string {
+  return message.replace(/(?:(?<=\.) [^.\n]*:)?\n.*/s, '');
+}
+
+/** Prints a session's progress to stderr when there is no dashboard. */
 export class Progress {
-  private readonly said = new Set<string>();
-  private readonly tails = new Map<string, LogTail>();
+  private readonly printed = new Set<string>();
+
   private state = 'starting';
   private lineAtMs = 0;
   private logAtMs = 0;
 
   async show(snapshot: Snapshot): Promise<void> {
     const atMs = performance.now();
-    // The rest of a long warning comes with the summary.
-    for (const { message } of snapshot.warnings)
-      this.sayOnce(`Warning: ${message.split('\n')[0]?.replace(/ Its last output:$/, '')}`);
+    // The summary prints each warning in full.
+    for (const { message } of snapshot.warnings) this.sayOnce(`Warning: ${headlineOf(message)}`);
     if (atMs - this.logAtMs >= LOG_EVERY_MS) {
       this.logAtMs = atMs;
       for (const worker of snapshot.workers)
@@ -65,15 +73,13 @@ export class Progress {
       if (url !== null && (uptime_s ?? 0) > 1) this.sayOnce(`${id}: waiting for ${url} to be ready`);
       return;
     }
-    const tail = this.tails.get(log) ?? new LogTail(join(folder, log));
-    this.tails.set(log, tail);
-    const view = await tail.read();
+    const view = await readTail(join(folder, log));
     const line = view.state === 'ok' ? view.lines.findLast((text) => text !== '') : undefined;
     if (line !== undefined) this.sayOnce(`${id} starting: ${oneLine(line, 200)}`);
   }
 
   private sayOnce(line: string): void {
-    if (!this.said.has(line)) say(line);
-    this.said.add(line);
+    if (!this.printed.has(line)) say(line);
+    this.printed.add(line);
   }
 }

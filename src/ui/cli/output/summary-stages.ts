@@ -4,6 +4,7 @@ import {
   loadVaries,
   type MaxLoad,
   maxLoadNotes,
+  nounOf,
   type Report,
   type SloFigures,
   unknownGateCause,
@@ -18,7 +19,7 @@ export function stageTable(report: Report): string {
     ['Stage', ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`],
     ['done', ({ samples }) => formatInteger(samples.completed)],
     ['failed', ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)],
-    ['samples/s', ({ throughput }) => formatFixed(throughput.samples_per_s)],
+    [`${nounOf(report)}s/s`, ({ throughput }) => formatFixed(throughput.samples_per_s)],
     ['tok/s', ({ throughput }) => formatFixed(throughput.output_tokens_per_s)],
     ['TTFT p50', ({ ttft_ms }) => formatLatency(ttft_ms.p50)],
     ['p99', ({ ttft_ms }) => formatLatency(ttft_ms.p99)],
@@ -38,36 +39,37 @@ export function stageTable(report: Report): string {
 export function sloSummary(report: Report): string {
   const { slo, max_load, throughput, stages } = report;
   if (slo === null) return '';
+  const noun = nounOf(report);
   const bounds = [
     'SLO',
     slo.bounds.join(', ') +
-      (slo.required_attainment === null ? '' : ` for ${formatShare(slo.required_attainment)} of samples`),
+      (slo.required_attainment === null ? '' : ` for ${formatShare(slo.required_attainment)} of ${noun}s`),
   ];
   if (max_load !== null) return table([bounds, ['Max load', describeMax(report, max_load)]]);
   if (loadVaries(report) && slo.passed) return table([bounds]);
   const goodput =
-    throughput.goodput_per_s === null ? '' : `; goodput ${formatFixed(throughput.goodput_per_s)} samples/s`;
+    throughput.goodput_per_s === null ? '' : `; goodput ${formatFixed(throughput.goodput_per_s)} ${noun}s/s`;
   const clock = stages.some(({ load }) => plansTimes(load)) ? ', counting their schedule lag' : '';
   const missedIn = stages.filter((stage) => stage.slo?.met === false).map(({ stage }) => stage);
   if (loadVaries(report)) return table([bounds, ['MISSED', `in stage ${missedIn.join(', ')}`]]);
   return table([
     bounds,
-    [slo.met ? 'Met' : 'MISSED', `${formatShare(slo.attainment)} of samples were within it${clock}${goodput}`],
+    [slo.met ? 'Met' : 'MISSED', `${formatShare(slo.attainment)} of ${noun}s were within it${clock}${goodput}`],
     ...slo.gates.map((gate) => gateRow(gate, report)),
   ]);
 }
 
-function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], { warnings }: Report): string[] {
+function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], report: Report): string[] {
   return [
     'Gate',
-    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, warnings) : formatLatency(value_ms)}`,
+    `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, report) : formatLatency(value_ms)}`,
   ];
 }
 
-function describeMax({ warnings }: Report, found: MaxLoad): string {
+function describeMax(report: Report, found: MaxLoad): string {
   const { knob, value, stage, missed_value, missed_stage } = found;
-  const named = (level: number): string => (knob === 'rate' ? `${level} samples/s` : `concurrency ${level}`);
+  const named = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
   const missed = missed_value === null ? null : `${named(missed_value)} missed the SLO (stage ${missed_stage})`;
   const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;
-  return [met, missed, ...maxLoadNotes(found, warnings)].filter(Boolean).join('; ');
+  return [met, missed, ...maxLoadNotes(found, report.warnings)].filter(Boolean).join('; ');
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeLoad } from '../../../engine/protocol/load.js';
-import { type Distribution, loadVaries, type Report } from '../../../engine/protocol/report.js';
+import { type Distribution, loadVaries, nounOf, type Report, warningsToShow } from '../../../engine/protocol/report.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import {
   formatFixed,
@@ -12,7 +12,7 @@ import {
   formatPercent,
   UNKNOWN,
 } from '../../../engine/util/format.js';
-import { oneLine } from '../../../engine/util/text.js';
+import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { metricValue } from '../../widgets/metrics.js';
 import { table } from './print.js';
 import { sloSummary, stageTable } from './summary-stages.js';
@@ -24,7 +24,7 @@ const TOKEN_SOURCES = {
   chunks: 'chunks, not tokens',
 };
 
-/** A report for reading. Sections with nothing to say are left out. */
+/** Formats a report for the terminal. Empty sections are left out. */
 export function formatSummary(report: Report, folder: string): string {
   const sections = [
     heading(report),
@@ -51,20 +51,13 @@ function heading({ session, outcome, model, stages, simulated }: Report): string
   const loads = [...new Set(stages.map(({ load }) => describeLoad(load)))];
   const parts = [session, outcome.toUpperCase(), oneLine(model ?? ''), loads.length === 1 ? loads[0] : ''];
   return (
-    parts.filter(Boolean).join('  ') + (simulated ? '\nSIMULATED: these figures describe no real server or GPU.' : '')
+    parts.filter(Boolean).join('  ') + (simulated ? '\nSIMULATED: these numbers describe no real server or GPU.' : '')
   );
 }
 
-function totals({
-  samples,
-  duration_s,
-  paused_s,
-  throughput,
-  tokens,
-  energy,
-  iterations,
-  not_started,
-}: Report): string {
+function totals(report: Report): string {
+  const { samples, duration_s, paused_s, throughput, tokens, energy, iterations, not_started } = report;
+  const noun = nounOf(report);
   const { issued, completed, failed, cancelled, retries } = samples;
   const notes = Object.entries({ failed, cancelled, 'not started': not_started ?? 0, 'run again': retries }).filter(
     ([name, count]) => count > 0 || name === 'failed',
@@ -76,7 +69,7 @@ function totals({
 
   return table([
     [
-      'Samples',
+      `${capitalized(noun)}s`,
       [
         `${formatInteger(completed)} of ${formatInteger(issued)} completed`,
         ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
@@ -88,7 +81,7 @@ function totals({
     ],
     [
       'Throughput',
-      throughput.samples_per_s === null ? UNKNOWN : `${formatFixed(throughput.samples_per_s)} samples/s${tokenRate}`,
+      throughput.samples_per_s === null ? UNKNOWN : `${formatFixed(throughput.samples_per_s)} ${noun}s/s${tokenRate}`,
     ],
     ...(tokens.source === null
       ? []
@@ -191,7 +184,7 @@ function errors(report: Report): string {
 }
 
 function warnings(report: Report): string {
-  // The death that failed the session is told once, as the failure.
-  const others = report.warnings.filter(({ message }) => !report.failure?.includes(message));
-  return others.map(({ message }) => `Warning: ${message.replaceAll('\n', '\n  ')}`).join('\n');
+  return warningsToShow(report)
+    .map(({ message }) => `Warning: ${message.replaceAll('\n', '\n  ')}`)
+    .join('\n');
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { formatClock, formatCompact, formatGib, formatPercent } from '../../../engine/util/format.js';
+import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../top/view.js';
 import { idList } from '../../widgets/numbers.js';
@@ -18,7 +18,7 @@ export async function printTmuxLine(reference?: string): Promise<number> {
   return EXIT.ok;
 }
 
-/** tmux cuts a long line at its end, so the trouble comes early. */
+/** tmux cuts a long line at its end, so problems come first. */
 export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: number): string {
   const { name, state, simulated, progress, eta_s, samples } = snapshot;
   const down = snapshot.workers.filter((worker) => worker.state === 'down').length;
@@ -44,7 +44,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
     .join(' ');
 }
 
-/** The mean load and the highest peak of the workers' GPUs, or of all if none is pinned. */
+/** Describes the mean utilization and peak memory of the workers' GPUs, or of all GPUs if none is pinned. */
 function gpuWords({ gpus, workers, sampler }: Snapshot): string {
   const pinned = workers.flatMap((worker) => worker.gpus);
   const own = gpus.filter(({ gpu_id }) => pinned.length === 0 || pinned.includes(gpu_id));
@@ -52,7 +52,7 @@ function gpuWords({ gpus, workers, sampler }: Snapshot): string {
   const loads = own.flatMap(({ util_percent }) => util_percent ?? []);
   const peaks = own.flatMap(({ peak_memory_used_mb }) => peak_memory_used_mb ?? []);
   const mean = loads.length === 0 ? null : loads.reduce((sum, load) => sum + load) / loads.length;
-  const peak = peaks.length === 0 ? '' : ` peak ${formatGib(Math.max(...peaks))} GiB`;
+  const peak = peaks.length === 0 ? '' : ` peak ${formatMemory(Math.max(...peaks))}`;
   const lost = unreadableGpus(sampler).filter((id) => own.some(({ gpu_id }) => gpu_id === id));
   const load = sampler.state === 'stale' ? 'stale' : formatPercent(mean);
   if (lost.length === 0) return `GPU ${load}${peak}`;

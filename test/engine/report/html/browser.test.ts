@@ -108,7 +108,7 @@ test('jobs get lanes that answer the pointer and zoom, in the dark on a phone', 
     observations: [{ type: 'job-memory', sample: 1, attempt: 1, gpuMemoryMb: 70_000 }],
   });
   const { page, trouble } = await open(folder, { colorScheme: 'dark', viewport: { width: 360, height: 3000 } });
-  await expect.poll(() => drawn(page)).toEqual(['Jobs', 'Peak by sample']);
+  await expect.poll(() => drawn(page)).toEqual(['Jobs', 'Peak by job']);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   expect(await page.locator('main > :first-child').textContent()).toContain('SIMULATED');
 

@@ -76,9 +76,9 @@ test('many jobs are merged, and neither the one failure nor its peak of memory i
   expect(bars.filter(([, , , key]: number[]) => key === 1)).toEqual([
     [23.21, 23.219, 1, 1, '#2321', expect.any(String)],
   ]);
-  expect(charts['Peak by sample'].series[1].values.filter(Boolean)).toEqual([70_000]);
+  expect(charts['Peak by job'].series[1].values.filter(Boolean)).toEqual([70_000]);
   expect(source).toContain('The 3,000 jobs are merged');
-  expect(source).toContain('the highest of 10 samples');
+  expect(source).toContain('the highest of 10 jobs');
 });
 
 test('a page that cannot be written is a warning, and the other files stand', async () => {
