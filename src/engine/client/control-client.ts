@@ -6,7 +6,6 @@ import { RequestChannel } from '../util/request-channel.js';
 
 type ClientRequest = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
-/** A connection to an engine's control socket. */
 export class ControlClient {
   private readonly socket: Socket;
   private readonly requests = new RequestChannel<Response>();
@@ -24,7 +23,7 @@ export class ControlClient {
     return this.socket.destroyed;
   }
 
-  /** `null` if the engine is not there, or goes before it answers. */
+  /** Resolves with `null` if the engine is absent, or exits before it replies. */
   ask(request: ClientRequest): Promise<Response | null> {
     if (this.closed) return Promise.resolve(null);
     return this.requests.request((id) => this.socket.write(`${JSON.stringify({ id, ...request })}\n`));

@@ -7,8 +7,8 @@ import { settleIfGone } from './crash-recovery.js';
 import { sessionFolders } from './find-session.js';
 
 /**
- * Ends what crashed sessions of this host have left running. It asks no engine, and reads nothing of a session that
- * has ended: only an unfinished one still has its reserve. It never rejects.
+ * Ends the processes that crashed local sessions left running, and never rejects. Only unfinished sessions still have a
+ * reserve file, so ended ones are not read.
  */
 export async function cleanUpCrashed(): Promise<void> {
   const settle = async (folder: string): Promise<unknown> =>
@@ -16,6 +16,6 @@ export async function cleanUpCrashed(): Promise<void> {
   try {
     await Promise.all(sessionFolders((folder) => existsSync(join(folder, FILES.reserve))).map(settle));
   } catch {
-    // The start that follows says what is wrong with the folder of the sessions.
+    // Starting the session reports any problem with the sessions folder.
   }
 }

@@ -10,10 +10,10 @@ import { orNull } from '../util/system-files.js';
 import { oneLine } from '../util/text.js';
 import { FolderSession } from './session-handle.js';
 
-/** A frozen engine must not hold up a list of all. */
+/** One frozen engine must not hold up the list of sessions. */
 const SNAPSHOT_TIMEOUT_MS = 2000;
 
-/** The user's sessions, the newest first. Looking at each also cleans up after any that crashed. */
+/** Lists the user's sessions, newest first, and cleans up after any that crashed. */
 export async function listSessions(): Promise<Snapshot[]> {
   const results = await Promise.allSettled(sessionFolders(hasManifest).map(readSnapshot));
   return results
@@ -22,8 +22,8 @@ export async function listSessions(): Promise<Snapshot[]> {
 }
 
 /**
- * The session that an id, a folder or a name means. Left out, it is the only live one, else the latest.
- * Only a command that just looks may choose between several live ones.
+ * Finds a session by id, folder or name. The default is the only live session, or else the latest. Only a read-only
+ * command may pick one of several live sessions.
  */
 export async function findSession(reference: string | undefined, purpose: 'read' | 'change'): Promise<Snapshot> {
   const sessions = await listSessions();
@@ -40,12 +40,10 @@ export async function findSession(reference: string | undefined, purpose: 'read'
   return found;
 }
 
-/** Whether it is going on, on this host. */
 export function isLive({ state }: Snapshot): boolean {
   return !hasEnded(state) && state !== 'elsewhere';
 }
 
-/** One snapshot of the session in a folder. */
 export async function readSnapshot(folder: string): Promise<Snapshot> {
   const session = new FolderSession(folder);
   const timer = setTimeout(() => session.close(), SNAPSHOT_TIMEOUT_MS);
@@ -64,7 +62,7 @@ async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snaps
     return readSnapshot(realpathSync(resolve(reference)));
   const byName = sessions.find(({ name }) => name === reference);
   if (byName) return byName;
-  // If it is there but unreadable, or a link to a folder that has gone, this says why.
+  // An unreadable entry or a dangling link gets its own error.
   const entry = join(sessionsHome(), reference);
   if (/^[^/.][^/]*$/.test(reference) && orNull(() => lstatSync(entry))) {
     if (!existsSync(entry)) throw folderGone(readlinkSync(entry), EXIT.usage);
@@ -83,7 +81,6 @@ function hasManifest(folder: string): boolean {
   return existsSync(join(folder, FILES.manifest));
 }
 
-/** The folders of those of the user's sessions that are `wanted`. */
 export function sessionFolders(wanted: (folder: string) => boolean): string[] {
   const home = sessionsHome();
   try {

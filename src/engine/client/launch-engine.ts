@@ -3,7 +3,7 @@ import { type Continuation, ENGINE_TITLE, type Launch, type LaunchResult, type R
 import { BenchtopError, EXIT } from '../util/errors.js';
 import { entryPoint } from '../util/package-files.js';
 
-/** V8 would let each thread's young objects take 48 MiB, and 192 on Node 24. Small collections are also shorter. */
+/** By default, V8 gives each thread 48 MiB of young heap (192 on Node 24). Small collections are also shorter. */
 const YOUNG_HEAP = '--max-semi-space-size=4';
 
 /** Starts an engine that outlives this process, and returns its session's folder. Aborting cancels the session. */
@@ -16,7 +16,7 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
   let killTimer: NodeJS.Timeout | undefined;
   const cancel = (): void => {
     engine.kill('SIGTERM');
-    // One that is stuck on a file system cannot act on that.
+    // An engine that is stuck on a file system cannot act on SIGTERM.
     killTimer = setTimeout(() => engine.kill('SIGKILL'), 3000);
   };
   signal.addEventListener('abort', cancel);

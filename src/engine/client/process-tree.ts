@@ -5,7 +5,6 @@ import { oneLine } from '../util/text.js';
 
 const MAX_LISTED = 500;
 
-/** The processes that bear the same mark as `pid`, and their descendants. It only looks. */
 export async function listTree(pid: number): Promise<TreeProcess[]> {
   const treeTag = treeTagOf(pid);
   const living = (await listProcesses()).filter(({ state }) => state !== 'Z');

@@ -14,10 +14,9 @@ import { ControlClient } from './control-client.js';
 import { cancelBySignal, endIfStuck, failIfStuck, foreignEngineError, isOutOfReach } from './stuck-engine.js';
 
 const POLL_MS = 100;
-/** An engine makes its socket again within this time. */
+/** An engine recreates a removed socket within this time. */
 const SOCKET_RETURN_MS = 2000;
 
-/** The session in a folder, reached through its engine while it has one. */
 export class FolderSession implements SessionHandle {
   private client: ControlClient | null = null;
   private finalSnapshot: Snapshot | null = null;
@@ -61,7 +60,7 @@ export class FolderSession implements SessionHandle {
 
   private async sendControl(control: Control, abortSignal: AbortSignal): Promise<string> {
     const before = this.client?.closed === false ? this.finalSnapshot : await this.reconnect();
-    // An order that was given up on must not take effect when the engine wakes.
+    // An abandoned control must not take effect when the engine wakes.
     abortSignal.throwIfAborted();
     const response =
       before !== null && hasEnded(before.state) ? null : await this.client?.ask({ ask: 'control', control });
@@ -84,7 +83,7 @@ export class FolderSession implements SessionHandle {
     throw new BenchtopError(`${ended} See the live ones: benchtop ls`);
   }
 
-  /** A snapshot, once the engine has had the time to make a socket again that was removed. */
+  /** Takes a snapshot, after giving the engine time to recreate a removed socket. */
   private async reconnect(): Promise<Snapshot> {
     for (const deadlineMs = nowMs() + SOCKET_RETURN_MS; ; ) {
       const snapshot = await this.snapshot();
@@ -94,7 +93,7 @@ export class FolderSession implements SessionHandle {
     }
   }
 
-  /** The wait ends, since a silent engine is killed meanwhile and every step of an engine's end has a deadline. */
+  /** This wait is bounded: a silent engine is killed meanwhile, and every shutdown step has a deadline. */
   private async cancelWithoutSocket(): Promise<string> {
     const manifest = readManifest(this.folder);
     if (!cancelBySignal(manifest) && isOutOfReach(manifest))
@@ -128,7 +127,7 @@ export class FolderSession implements SessionHandle {
       if (hasEnded(manifest.snapshot.state) || this.closed) return manifest.snapshot;
       if (manifest.snapshot.host !== hostname()) return { ...manifest.snapshot, state: 'elsewhere' };
       if (tries > 0) {
-        // Loaded only now, since it needs a native library and is seldom called for.
+        // Crash recovery is loaded late, because it needs a native library and is rarely used.
         const { settleIfGone } = await import('./crash-recovery.js');
         const settled = await settleIfGone(this.folder);
         if (settled !== null || tries > 10) return settled ?? manifest.snapshot;

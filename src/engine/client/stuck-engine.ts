@@ -20,15 +20,13 @@ import { isRuntimeDir } from '../util/runtime-dir.js';
 import { ControlClient } from './control-client.js';
 
 const PROBE_INTERVAL_MS = 500;
-/** After this much silence, a control other than `cancel` gives up. */
 const GIVE_UP_MS = 4000;
-/** After this much, `cancel` sends SIGTERM and SIGCONT. Neither can do more than a cancel does. */
+/** `cancel` sends SIGTERM and SIGCONT after this much silence, and SIGKILL after `KILL_MS` more. */
 const WAKE_MS = 1000;
-/** After this much more, it sends SIGKILL. */
 const KILL_MS = 8000;
 const DEATH_WAIT_MS = 30_000;
 
-/** Rejects once the engine has gone silent. An engine that answers may take as long over a control as it needs. */
+/** Rejects once the engine is silent. A responsive engine may take as long as it needs. */
 export async function failIfStuck(folder: string, abortSignal: AbortSignal): Promise<never> {
   const { snapshot, engine } = await untilSilent(folder, GIVE_UP_MS, abortSignal);
   throw new BenchtopError(
@@ -37,7 +35,7 @@ export async function failIfStuck(folder: string, abortSignal: AbortSignal): Pro
   );
 }
 
-/** Accompanies a `cancel`: wakes an engine that is silent, and kills one that stays so. It rejects if it cannot. */
+/** Runs beside a `cancel`. It wakes a silent engine, kills one that stays silent, and rejects if that fails. */
 export async function endIfStuck(folder: string, abortSignal: AbortSignal): Promise<never> {
   for (;;) {
     const manifest = await untilSilent(folder, WAKE_MS, abortSignal);
@@ -54,7 +52,7 @@ export async function endIfStuck(folder: string, abortSignal: AbortSignal): Prom
   }
 }
 
-/** Cancels a session without its socket. Returns false if its engine is not a process that may be signalled. */
+/** Returns false if benchtop may not signal the engine's process. */
 export function cancelBySignal(manifest: SessionManifest): boolean {
   const engine = identityOf(manifest.engine);
   // A session that was started through the library runs inside the user's own program.
@@ -63,7 +61,6 @@ export function cancelBySignal(manifest: SessionManifest): boolean {
   return signal(engine, 'SIGTERM') && signal(engine, 'SIGCONT');
 }
 
-/** Whether the engine may be alive, although `cancelBySignal` could not reach it. */
 export function isOutOfReach(manifest: SessionManifest): boolean {
   return manifest.pid_space !== pidSpace() || isAlive(identityOf(manifest.engine));
 }
@@ -91,7 +88,7 @@ async function untilSilent(folder: string, limitMs: number, abortSignal: AbortSi
   }
 }
 
-/** Whether a living engine neither answers on a new connection nor refreshes its card within `limitMs`. */
+/** Returns true if a live engine neither replies nor refreshes its manifest within `limitMs`. */
 async function isSilent(folder: string, limitMs: number, abortSignal: AbortSignal): Promise<boolean> {
   const manifest = tryReadManifest(folder);
   if (manifest === null || hasEnded(manifest.snapshot.state) || !isRuntimeDir(manifest.runtime_dir)) return false;
@@ -113,7 +110,7 @@ async function isSilent(folder: string, limitMs: number, abortSignal: AbortSigna
   return !responded && !(local && isWritingReport(manifest));
 }
 
-/** The report of a long run keeps the engine from answering, and must not be taken for a hang. */
+/** Writing a long report blocks the engine, and must not be mistaken for a hang. */
 function isWritingReport({ engine, reporting_since_ms: sinceMs }: SessionManifest): boolean {
   const stopped = readProcess(engine.pid)?.state.toUpperCase() === 'T';
   return sinceMs !== undefined && monotonicMs() - sinceMs < REPORT_LIMIT_MS && !stopped;

@@ -14,7 +14,7 @@ const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 const CLOSE_WAIT_MS = 1500;
 const SOCKET_CHECK_MS = 500;
 
-/** Answers watchers and their orders. It sends nothing unasked, so a watcher that has stalled costs nothing. */
+/** Serves the control socket. It only replies to requests, so a stalled client costs nothing. */
 export class ControlServer {
   private server: Server | null = null;
   private readonly sockets = new Set<Socket>();
@@ -22,14 +22,13 @@ export class ControlServer {
 
   constructor(private readonly engine: Engine) {}
 
-  /** Listens until `close`. If a cleaner of temporary files removes the socket or its folder, both are made again. */
+  /** Listens until `close`, and recreates the socket and its folder if a temp-file cleaner removes them. */
   async listen(path: string): Promise<void> {
     await this.bind(path);
-    // What fails, as on a full disk, is tried again at the next check.
+    // A failure, such as a full disk, is retried at the next check.
     this.checker = setInterval(() => this.restore(path).catch(() => undefined), SOCKET_CHECK_MS).unref();
   }
 
-  /** Gives the watchers a moment to fetch the outcome and leave. */
   async close(): Promise<void> {
     clearInterval(this.checker ?? undefined);
     this.checker = null;

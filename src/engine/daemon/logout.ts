@@ -4,7 +4,6 @@ import { listFolder, readText } from '../util/system-files.js';
 
 const DROP_IN_FOLDERS = ['usr/lib', 'run', 'etc'].map((prefix) => `${prefix}/systemd/logind.conf.d`);
 
-/** A warning if systemd-logind is set to end this process when the user logs out. */
 export function logoutWarning(user: string, root = '/'): Warning | null {
   if (!/\/session-\w+\.scope/.test(readText(join(root, 'proc/self/cgroup')) ?? '')) return null;
   const dropIns = DROP_IN_FOLDERS.map((folder) => join(root, folder)).flatMap((folder) =>

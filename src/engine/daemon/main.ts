@@ -1,4 +1,4 @@
-// The engine process. It is told its settings by the command that started it, and then goes on alone.
+// This is the engine process. It gets its settings from the command that started it, and then runs alone.
 import { join } from 'node:path';
 import type { Continuation, Launch, LaunchResult, Recovery } from '../plan/launch.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
@@ -42,14 +42,14 @@ function reportToLauncher(result: LaunchResult): Promise<unknown> {
   return new Promise((resolve) => process.send?.(result, resolve));
 }
 
-/** Even a fault of our own ends in a report, with no worker left. */
+/** Even an internal error ends in a report, with no worker left. */
 function crash(error: unknown): void {
   const trace = error instanceof Error ? error.stack : String(error);
   if (engine === null) {
     console.error(trace);
     process.exit(EXIT.failed);
   }
-  // If the fault also keeps the session from ending, it shows as interrupted, and the guardian ends the workers.
+  // If the session cannot end, it shows as interrupted, and the guardian ends the workers.
   setTimeout(() => process.exit(EXIT.failed), 60_000);
   try {
     const log = logCrash(engine.parts.folder, String(trace));
@@ -67,7 +67,7 @@ process.on('SIGHUP', () => undefined);
 for (const signal of ['SIGTERM', 'SIGINT']) {
   process.on(signal, () => (engine === null ? process.exit(EXIT.cancelled) : void engine.control({ verb: 'cancel' })));
 }
-// Until there is a session, there is nothing to keep alive for a user who has gone.
+// Before the session exists, the engine has no reason to outlive its launcher.
 process.on('disconnect', () => engine === null && !recovering && process.exit(EXIT.cancelled));
 process.once('message', (launch: Launch | Continuation | Recovery) => {
   void ('cancelled' in launch ? recover(launch) : run(launch))

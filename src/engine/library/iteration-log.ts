@@ -5,7 +5,7 @@ import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { warnOfUnknownOptions } from './unknown-options.js';
 
 export interface IterationLog {
-  /** Where ZeroMQ PUSH sockets connect, to send one JSON object a frame. */
+  /** ZeroMQ PUSH sockets connect here, and send one JSON object per frame. */
   readonly address: string;
   /** Writes what has been sent, and removes the socket. Rejects if records were lost, as on a full disk. */
   close(): Promise<{ written: number; malformed: number }>;

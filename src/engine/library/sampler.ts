@@ -7,21 +7,20 @@ import { RequestChannel } from '../util/request-channel.js';
 import { didYouMean } from '../util/suggest.js';
 import { type Kind, text, wholeNumber } from '../util/values.js';
 
-/** How late a reading may be: enough for a hang to be noticed and the sampler to start again. */
+/** A reading may be this late, which allows for one hang and a restart of the sampler. */
 const LATE_MS = 15_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface OpenSamplerOptions {
   /** Each reading is appended to this file as a line of JSON. */
   file?: string;
-  /** How many subsamples make one reading. The default is 5. */
+  /** Each reading merges this many subsamples. The default is 5. */
   subsamples?: number;
-  /** The time between subsamples. The default is 200. */
+  /** Subsamples are this far apart. The default is 200. */
   subsampleIntervalMs?: number;
 }
 
 export interface Sampler {
-  /** The next reading. */
   sample(): Promise<ResourceReading>;
   /** Writes the unfinished reading, and ends the sampler's process. */
   close(): Promise<void>;

@@ -3,11 +3,11 @@ import { oneLine } from '../util/text.js';
 import { ErrorLineReader, GPU_OUT_OF_MEMORY, type ReadLine } from './error-lines.js';
 import type { Cause } from './messages.js';
 
-/** An error this long before the next one, or before the death, was survived. torchrun gives its other ranks 30 s. */
+/** A process that runs this long after an error has survived it. torchrun gives its other ranks 30 s. */
 const MAX_GAP_MS = 60_000;
-/** So was one that more ordinary lines follow than this. A launcher prints many on its way out. */
+/** A process has also survived if this many ordinary lines follow. A launcher prints many as it exits. */
 const MAX_LINES_AROUND_REFERRAL = 200;
-/** Without a launcher, only the rest of the error's own message may follow: a few lines, at once. */
+/** Without a launcher, only the rest of the error's own message may follow it. */
 const MAX_MESSAGE_LINES = 8;
 const MAX_MESSAGE_MS = 1000;
 const MAX_KEPT_ERRORS = 64;
@@ -17,27 +17,24 @@ interface SeenError extends ReadLine {
   atMs: number;
 }
 
-/** Errors that came close together, and so belong to one failure. */
 interface Failure {
-  /** Those before the first referral. What comes after it is a result of the shutdown. */
+  /** Errors after the first referral result from the shutdown, and are left out. */
   errors: SeenError[];
   referral: SeenError | null;
   lastAtMs: number;
-  /** How many ordinary lines have followed its last error, and when the latest came. */
   linesSince: number;
   lastLineAtMs: number;
-  /** What torchrun's banner says of the rank that failed first. */
+  /** torchrun's banner names the rank that failed first. */
   rootRank: { rank: string | null; signal: string | null } | null;
 }
 
 export interface FoundCause {
   cause: Cause | null;
   gpuOutOfMemory: Cause | null;
-  /** Whether the output ends in an error that only points to the cause. */
   referred: boolean;
 }
 
-/** Follows a tree's output, in bounded memory, to find the error of which it died. */
+/** Finds the fatal error in a tree's output, in bounded memory. */
 export class CauseFinder {
   private readonly reader = new ErrorLineReader();
   private failure: Failure | null = null;
@@ -95,16 +92,15 @@ function isRecent({ lastAtMs, linesSince }: Failure, atMs: number): boolean {
   return atMs - lastAtMs <= MAX_GAP_MS && linesSince <= MAX_LINES_AROUND_REFERRAL;
 }
 
-/** Whether the process went on printing after the failure's last error. */
 function keptPrinting({ linesSince, lastAtMs, lastLineAtMs }: Failure): boolean {
   return linesSince > MAX_MESSAGE_LINES || lastLineAtMs - lastAtMs > MAX_MESSAGE_MS;
 }
 
-/** The last error, as in a chain of Python exceptions; under torchrun, the last of the rank that failed first. */
+/** Picks the last error, as in a Python exception chain. Under torchrun, it picks from the rank that failed first. */
 function causeOf({ errors, referral, rootRank, lastAtMs }: Failure): Cause | undefined {
   const real = errors.filter(({ kind }) => kind === 'error');
   const { rank = null, signal = null } = rootRank ?? {};
-  // A rank aborts itself after an error, such as a timeout in NCCL. Other signals come without one.
+  // A rank aborts itself after an error, such as an NCCL timeout. Other signals come without an error.
   if (signal !== null && (signal !== 'SIGABRT' || real.length === 0))
     return {
       text: `rank ${rank} got ${signal}${signal === 'SIGKILL' ? ' (out of host memory?)' : ''}`,

@@ -1,13 +1,12 @@
 import type { Cause, TreeExit } from './messages.js';
 
-/** A program raises these on itself. Any other signal came from someone else. */
+/** A program raises these signals on itself. Any other signal came from outside. */
 const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
 
 export function wasKilledExternally({ exit, signalled }: TreeExit): boolean {
   return !signalled && exit.kind === 'signal' && !CRASHES.includes(exit.signal);
 }
 
-/** The ending of a process that is known to have survived the errors that it printed before `survivedMs`. */
 export function withoutCauseBefore(ending: TreeExit, survivedMs: number): TreeExit {
   const kept = (error: Cause | null): Cause | null => (error !== null && error.atMs >= survivedMs ? error : null);
   const cause = kept(ending.cause);
@@ -15,7 +14,7 @@ export function withoutCauseBefore(ending: TreeExit, survivedMs: number): TreeEx
   return { ...ending, cause, causeIsBuried, gpuOutOfMemory: kept(ending.gpuOutOfMemory) };
 }
 
-/** Words every way in which a process can end, as a phrase: "exit code 3", "SIGKILL, not sent by benchtop". */
+/** Returns a phrase such as "exit code 3" or "SIGKILL, not sent by benchtop". */
 export function describeExit(ending: TreeExit): string {
   return `${ending.gpuOutOfMemory === null || ending.signalled ? '' : 'out of GPU memory, '}${describeStatus(ending)}`;
 }
@@ -35,7 +34,7 @@ function describeStatus({ exit, signalled }: TreeExit): string {
   }
 }
 
-/** A process's last lines, as a block to follow a sentence; or the error of which it died, if they would hide that. */
+/** Quotes a process's last lines, or its fatal error if those lines would hide it. */
 export function quoteLastLines({ lastLines, exit, cause, causeIsBuried }: TreeExit): string {
   if (exit.kind === 'lost' || exit.kind === 'unstarted') return '';
   if (cause !== null && causeIsBuried) return ` Its error: ${cause.text}`;

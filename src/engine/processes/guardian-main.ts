@@ -1,4 +1,4 @@
-// The guardian process. It outlives its owner just long enough to end everything that it started.
+// This is the guardian process. It outlives its owner just long enough to end everything that it started.
 import { becomeSubreaper } from './libc.js';
 import type { GuardianEvent, GuardianRequest } from './messages.js';
 import { KILL_GRACE_MS } from './signals.js';
@@ -14,7 +14,7 @@ const supervisor = new TreeSupervisor(
   becomeSubreaper(),
   {
     notify(event) {
-      // Trees that end because the guardian was told to go are lost to the owner, which did not ask for it.
+      // Trees that end because the guardian is closing are not reported, so the owner sees them as lost.
       if (closing || !process.connected) return;
       unsent++;
       // The callback also swallows the error of an owner that has just died.

@@ -8,17 +8,14 @@ import { type Identity, ownIdentity, readStartTicks } from './proc.js';
 import { KILL_GRACE_MS } from './signals.js';
 import { newSessionTag } from './tags.js';
 
-/** Killing the guardian ends every worker, so it gets long enough to sit out a slow network file system. */
+/** Killing the guardian ends every worker, so the limit allows for a slow network file system. */
 const SILENCE_LIMIT_MS = 60_000;
-/** The limit once every worker is to be ended anyway. */
 const HURRIED_SILENCE_LIMIT_MS = 5000;
 const DEATH_WAIT_MS = 2000;
 
 export type TreeEvent = Exclude<GuardianEvent, { event: 'done' | 'ended' | 'pong' }>;
 
-/** A process tree in the guardian's care. */
 export interface TreeHandle {
-  /** Resolves once the whole tree is gone. */
   readonly ended: Promise<TreeExit>;
   /** Resolves once every process is stopped, with the PIDs of those that refused. */
   pause(): Promise<number[]>;
@@ -27,24 +24,22 @@ export interface TreeHandle {
   kill(graceMs?: number): void;
 }
 
-/** Starts the guardian process and speaks to it. If it dies, its trees are ended from here. */
+/** Starts and controls the guardian process. If the guardian dies, this class ends its trees. */
 export class Guardian {
-  /** What the marks of all its trees share. With it they can be found after a crash. */
+  /** Every tree's tag contains this number, which finds the trees after a crash. */
   readonly sessionTag = newSessionTag();
   /** Resolves once the guardian and all its trees are gone, whether by `close` or not. */
   readonly gone: Promise<GuardianExit>;
-  /** The identity is `null` if the guardian could not be started. */
   readonly identity: Identity | null;
   private readonly child: HelperProcess<GuardianRequest, GuardianEvent>;
   private readonly trees = new Map<number, { event(event: TreeEvent): void; end(exit: TreeExit): void }>();
   private readonly requests = new RequestChannel<number[]>();
-  /** The trees that were told to end and have not yet. */
   private readonly ending = new Set<number>();
   private nextId = 0;
   private orphansKilled = false;
   private hurried = false;
 
-  /** `graceMs` is the wait between SIGTERM and SIGKILL, however a tree is ended. With `null`, each order has its own. */
+  /** `graceMs` is the wait between SIGTERM and SIGKILL. With `null`, each `kill` sets its own. */
   constructor(private readonly graceMs: number | null = null) {
     this.child = new HelperProcess('guardian', {
       // With these flags, a flood of output costs the guardian half as much memory.
@@ -63,7 +58,7 @@ export class Guardian {
   spawn(spec: SpawnSpec, event: (event: TreeEvent) => void = () => undefined): TreeHandle {
     const tree = this.nextId++;
     const ended = new Promise<TreeExit>((end) => this.trees.set(tree, { event, end }));
-    // The guardian's own working folder changes.
+    // Paths must be absolute, because the guardian changes its working directory.
     this.child.send({
       op: 'spawn',
       tree,
@@ -81,12 +76,12 @@ export class Guardian {
     };
   }
 
-  /** Whether the guardian keeps this process running, as it does at first. When this process exits, it ends too. */
+  /** Sets whether the guardian keeps this process running, as it does at first. */
   keepAlive(wanted: boolean): void {
     this.child.keepAlive(wanted);
   }
 
-  /** Says that every tree is being ended, so that nothing is lost by giving up early on a guardian that is stuck. */
+  /** Shortens the wait for a stuck guardian. Call this once every tree is being ended anyway. */
   hurry(): void {
     this.hurried = true;
   }
@@ -98,7 +93,7 @@ export class Guardian {
     await this.gone;
   }
 
-  /** A guardian that answers is never stuck, however long a grace it is waiting out. */
+  /** A guardian that replies to pings is never stuck, however long its grace period is. */
   private silenceLimitMs(): number {
     if (this.hurried) return HURRIED_SILENCE_LIMIT_MS;
     return this.ending.size + this.requests.pendingCount > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
@@ -121,7 +116,7 @@ export class Guardian {
   private async cleanUpAfter({ kind, cause, stderr, silenceMs }: HelperExit): Promise<GuardianExit> {
     await this.child.kill(DEATH_WAIT_MS);
     const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
-    // The owner hears `gone` first, or it would take these endings for the ordinary end of its work.
+    // `gone` resolves first, so that the owner does not take these exits for a normal end.
     setImmediate(() => {
       this.orphansKilled = true;
       this.reportTreesLost(survivors);
@@ -140,8 +135,6 @@ export class Guardian {
 }
 
 export interface GuardianExit {
-  /** As a phrase, such as "SIGKILL" or "no answer for 60 s". */
   cause: string;
-  /** What it printed, which is nothing unless it crashed. */
   trace: string;
 }

@@ -17,11 +17,9 @@ export interface HelperOptions<Request, Event> {
   env?: NodeJS.ProcessEnv;
   /** A detached helper does not get the signals that go to its owner's process group, such as Ctrl-C. */
   detached: boolean;
-  /** The helper inherits this file as descriptor 3. */
   fd3?: number | null;
   /** A quiet helper is sent this request. If it stays quiet, it gets SIGCONT in case it was stopped. */
   ping?: Request;
-  /** Returns how long the helper may be silent at present before the watchdog kills it. */
   silenceLimitMs(): number;
   onEvent(event: Event): void;
 }
@@ -29,7 +27,6 @@ export interface HelperOptions<Request, Event> {
 export interface HelperExit {
   /** `killed` means that the watchdog or the owner killed the helper. */
   kind: 'finished' | 'crashed' | 'unstarted' | 'killed';
-  /** The cause is a phrase, such as "SIGSEGV", "exit code 1" or an uncaught error. */
   cause: string;
   stderr: string;
   silenceMs: number;
@@ -106,13 +103,11 @@ export class HelperProcess<Request extends object, Event> {
     this.silenceMs = 0;
   }
 
-  /** Sets whether the helper keeps this process running, as it does at first. */
   keepAlive(wanted: boolean): void {
     const method = wanted && this.resolveEnded !== null ? 'ref' : 'unref';
     for (const handle of [this.child, this.child?.channel, this.child?.stderr as Socket | null]) handle?.[method]?.();
   }
 
-  /** Sends SIGKILL, and waits up to `waitMs` for the process to go. */
   async kill(waitMs = 1000): Promise<void> {
     this.end('killed', 'SIGKILL');
     await within(waitMs, this.gone);

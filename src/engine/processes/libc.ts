@@ -32,13 +32,12 @@ const WALL = 0x40000000;
 const O_CLOEXEC = 0x80000;
 const LOCK = { shared: 1, exclusive: 2, nonBlocking: 4 };
 const SPAWN = { defaultSignals: 0x04, signalMask: 0x08, newSession: 0x80 };
-/** The C library's opaque structures. Each buffer is larger than glibc or musl needs. */
+/** These buffers hold libc's opaque structures, and are larger than glibc or musl needs. */
 const attributes = Buffer.alloc(1024);
 const actions = Buffer.alloc(1024);
-/** Filled by hand: `sigfillset` leaves out glibc's own two, which the child would then ignore. */
+/** `sigfillset` would leave out glibc's two internal signals, which the child would then ignore. */
 const ALL_SIGNALS = Buffer.alloc(128, 0xff);
 
-/** Orphans below this process become its children instead of init's. */
 export function becomeSubreaper(): boolean {
   return native.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) === 0;
 }
@@ -47,7 +46,7 @@ export function dieWithParent(): void {
   native.prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
-/** The soft limit on file locks of a process (0 is this one), or `null` if it is gone or someone else's. */
+/** PID 0 means this process. The result is `null` for a dead process or another user's. */
 export function readLockLimit(pid: number): bigint | null {
   const limits = new BigUint64Array(2);
   return native.prlimit(pid, RLIMIT_LOCKS, null, limits) === 0 ? (limits[0] ?? null) : null;
@@ -60,7 +59,7 @@ export function setOwnLockLimit(soft: bigint): boolean {
   return native.prlimit(0, RLIMIT_LOCKS, limits, null) === 0;
 }
 
-/** Reaps any one child that has ended. It would take those of Node's own `spawn` too. */
+/** Reaps any one dead child, including one that Node's own `spawn` started. */
 export function reapChild(): { pid: number; status: number } | null {
   const status = new Int32Array(1);
   const pid: number = native.waitpid(-1, status, WNOHANG | WALL);
@@ -92,7 +91,7 @@ export function isMissing(path: string): boolean {
   return native.access(path, 0) !== 0 && koffi.errno() === koffi.os.errno.ENOENT;
 }
 
-/** A real pipe. Node's own are sockets, on which a child's `open("/dev/stdout")` fails. */
+/** Node's own pipes are sockets, on which a child's `open("/dev/stdout")` fails. */
 export function openPipe(): { readFd: number; writeFd: number } {
   const ends = new Int32Array(2);
   if (native.pipe2(ends, O_CLOEXEC) !== 0) {

@@ -21,13 +21,11 @@ export interface LineEvents {
   ready(): void;
   pid(pid: number): void;
   metrics(batch: MetricBatch): void;
-  /** While this holds, metrics are added up instead of sent. */
+  /** While this is true, metrics are accumulated instead of sent. */
   isBackedUp(): boolean;
-  /** Something to say in the log. */
   note(text: string): void;
 }
 
-/** Looks through a tree's lines of output for those that mean something. */
 export class LineWatcher {
   private recent: string[] = [];
   private readonly causes = new CauseFinder();
@@ -59,7 +57,6 @@ export class LineWatcher {
     }
   }
 
-  /** `diedMs` is when the tree's first process ended, on the monotonic clock. */
   finish(diedMs: number = monotonicMs()): OutputSummary {
     this.flush();
     const { referred, ...found } = this.causes.finish(diedMs);

@@ -2,17 +2,14 @@ import { StringDecoder } from 'node:string_decoder';
 
 const MAX_LINE_LENGTH = 16_384;
 
-/** What a chunk of output completes. Empty lines are left out. */
 export interface Lines {
-  /** Every line, also those that a progress bar overwrote after a carriage return. */
+  /** `written` includes the lines that a progress bar overwrote, and `shown` does not. Neither has empty lines. */
   written: string[];
-  /** The lines that would remain on a terminal. */
   shown: string[];
-  /** The start of the next line, which a prompt or a ready message may never end. */
+  /** A prompt or a ready message may never end its line. */
   unfinished: string;
 }
 
-/** Cuts a stream into lines in bounded memory. */
 export class LineSplitter {
   private readonly decoder = new StringDecoder('utf8');
   private partial = '';
@@ -22,7 +19,7 @@ export class LineSplitter {
     const rows = text.split('\n');
     const pending = framesOf(rows.pop() ?? '');
     const unfinished = (pending.pop() ?? '').slice(0, MAX_LINE_LENGTH);
-    // Only what follows tells whether a carriage return overwrites the line or is half of its end.
+    // Only the next byte shows whether a carriage return overwrites the line or is part of CRLF.
     this.partial = text.endsWith('\r') ? `${unfinished}\r` : unfinished;
     if (!text.includes('\r')) {
       const lines = rows.filter((row) => row !== '');

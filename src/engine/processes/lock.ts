@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { orNull } from '../util/system-files.js';
 import { tryLock } from './libc.js';
 
-/** Takes a lock that lasts until it is released or this process dies. `null` if someone else holds it. */
+/** Takes a lock until it is released or this process dies. Returns `null` if another process holds it. */
 export async function holdLock(path: string): Promise<(() => void) | null> {
   const fd = openSync(path, 'a');
-  // Someone who only looks holds it for an instant.
+  // `isLocked` holds the lock for an instant, so a busy lock is retried.
   for (let tries = 0; tries < 25; tries++) {
     if (tryLock(fd, 'exclusive') !== 'busy') return () => closeSync(fd);
     await sleep(20);

@@ -3,17 +3,14 @@ import type { MetricBatch } from '../protocol/metrics.js';
 export interface SpawnSpec {
   argv: string[];
   cwd: string;
-  /** Added to the guardian's environment. */
   env: Record<string, string>;
-  /** If false, `env` is the whole environment. */
+  /** By default, `env` is added to the guardian's environment. If this is false, it replaces that. */
   extendEnv?: boolean;
-  /** The file to which stdout and stderr are appended, raw. */
+  /** Raw stdout and stderr are appended to this file. */
   log: string | null;
-  /** A line of benchtop's own with which the log starts. */
   heading?: string | null;
-  /** Text that a line of output holds once the process is ready. */
   readyLine?: string | null;
-  /** How much of the end of each stream its `Ending` holds. None by default. */
+  /** `TreeExit` keeps this much of the end of each stream. The default is none. */
   keepBytes?: { stdout?: number; stderr?: number };
 }
 
@@ -22,39 +19,33 @@ export type Exit =
   | { kind: 'signal'; signal: string }
   /** `code` names the system error, such as `ENOENT` or `EAGAIN`, if there was one. */
   | { kind: 'unstarted'; cause: string; code?: string }
-  /** The guardian itself died, so nobody saw how this process ended. */
+  /** The guardian died, so the exit status is unknown. */
   | { kind: 'lost' };
 
-/** A line of output, without its log prefix. */
 export interface Cause {
   text: string;
-  /** When it was printed, on the monotonic clock. */
   atMs: number;
 }
 
-/** How a tree ended. It is sent once the whole tree is gone and its output is read. */
+/** The guardian sends this once the whole tree is gone and its output is read. Times are monotonic. */
 export interface TreeExit {
   exit: Exit;
-  /** We had signalled the tree before its first process ended. A SIGKILL without this came from outside. */
+  /** benchtop signalled the tree before its first process ended. */
   signalled: boolean;
-  /** The life of the first process, on the monotonic clock. */
+  /** The first process ran for this span. */
   span: { fromMs: number; toMs: number } | null;
   stdout: string;
   stderr: string;
   lastLines: string[];
-  /** The last line of stderr that has a letter or a digit. */
   lastError: string | null;
-  /** The error in its output of which it seems to have died. */
+  /** The cause is the line of output that seems to explain the exit. */
   cause: Cause | null;
   /** `lastLines` do not show the cause, or end in an error that only points to it. */
   causeIsBuried: boolean;
-  /** A line near the end of its output which says that GPU memory ran out. */
   gpuOutOfMemory: Cause | null;
-  /** Processes that no signal could end. */
   survivors: number[];
 }
 
-/** The ending of a tree of which nothing was seen. */
 export function blankExit(exit: Exit, survivors: number[] = []): TreeExit {
   return {
     exit,
@@ -80,7 +71,7 @@ export type TreeRequest =
 
 export type GuardianEvent =
   | { event: 'pong' }
-  /** The first process, or one of the tree that a `[PID]` line has named. */
+  /** This event names the first process, or a member that a `[PID]` line announced. */
   | { event: 'pid'; tree: number; pid: number; treeTag: number }
   | { event: 'metrics'; tree: number; batch: MetricBatch }
   | { event: 'ready-line'; tree: number }

@@ -6,16 +6,15 @@ import { type LineEvents, LineWatcher, type OutputSummary } from './line-watcher
 import { LineSplitter } from './lines.js';
 import type { SpawnSpec, TreeExit } from './messages.js';
 
-/** A survivor may hold a pipe open for ever, so the end of the stream is awaited only so long. */
+/** A surviving process may hold a pipe open for ever, so draining has a limit. */
 const DRAIN_MS = 3000;
-/** Left alone, V8 lets 64 MiB of spent buffers pile up. The guardian's heap is small, so collecting it is quick. */
+/** V8 would let 64 MiB of used buffers pile up. Collecting the guardian's small heap is quick. */
 const COLLECT_BYTES = 16 * 1024 * 1024;
 
 let uncollectedBytes = 0;
 
 export type StreamName = 'stdout' | 'stderr';
 
-/** Drains a tree's stdout and stderr into its log, and watches the lines as they pass. */
 export class Output {
   private readonly log: LogFile | null;
   private readonly watcher: LineWatcher;
@@ -52,7 +51,6 @@ export class Output {
     this.pipes.push(pipe);
   }
 
-  /** Reads to the end of both streams and closes the log. */
   async finish(diedMs: number): Promise<OutputSummary & Pick<TreeExit, 'lastError' | StreamName>> {
     const deadline = setTimeout(() => {
       for (const pipe of this.pipes) pipe.destroy();
@@ -76,7 +74,6 @@ function collectGarbageAfter(chunk: Buffer): void {
   globalThis.gc?.();
 }
 
-/** Keeps the end of a stream, up to a number of bytes. */
 export class Capture {
   private chunks: Buffer[] = [];
   private keptBytes = 0;
@@ -94,7 +91,6 @@ export class Capture {
     this.keptBytes = this.limitBytes;
   }
 
-  /** If the start was dropped, a first line says so. */
   text(): string {
     const droppedBytes = this.totalBytes - this.limitBytes;
     const text = this.tail().toString();

@@ -12,14 +12,14 @@ export interface ProcessInfo extends Identity {
   parent: number;
   group: number;
   session: number;
-  /** The kernel's letter: R, S, D, T, t… It is Z only once every thread has died. */
+  /** The state is the kernel's letter, such as R, S, D or T. It is Z only once every thread has died. */
   state: string;
 }
 
 const scratch = Buffer.allocUnsafeSlow(4096);
 let nextListing: Promise<ProcessInfo[]> | null = null;
 
-/** Every process, also the dead that are not yet reaped. Those who ask in one turn share the reading of /proc. */
+/** Lists every process, including zombies. Calls in one event-loop turn share one scan of /proc. */
 export function listProcesses(): Promise<ProcessInfo[]> {
   nextListing ??= nextTurn().then(() => {
     nextListing = null;
@@ -28,28 +28,27 @@ export function listProcesses(): Promise<ProcessInfo[]> {
   return nextListing;
 }
 
-/** Whether the kernel lists the children of a process. It can be built without. */
+/** A kernel can be built without the `children` files. */
 export function listsChildren(): boolean {
   return existsSync(`/proc/self/task/${process.pid}/children`);
 }
 
-/** The children of this process's first thread, which is the one that adopts orphans. Also the dead. */
+/** Lists the children of the first thread, which is the one that adopts orphans. Zombies are included. */
 export function ownChildren(): number[] {
   return parsePids(readText(`/proc/self/task/${process.pid}/children`));
 }
 
-/** Each thread has its own. While the process runs, some may be missed. */
+/** Each thread has its own children. Some may be missed while the process runs. */
 export function childrenOf(pid: number): number[] {
   return threadsOf(pid).flatMap((thread) => parsePids(readProcFile(pid, `task/${thread}/children`) ?? ''));
 }
 
-/** The process, or `null` once it has died. */
 export function readProcess(pid: number): ProcessInfo | null {
   const entry = readEntry(pid);
   return entry?.state === 'Z' ? null : entry;
 }
 
-/** Also answers for a process that has died and is not yet reaped. */
+/** Unlike `readProcess`, this also works for a zombie. */
 export function readStartTicks(pid: number): number | null {
   return readEntry(pid)?.startTicks ?? null;
 }
@@ -58,7 +57,6 @@ export function readProcFile(pid: number, name: string): string | null {
   return orNull(() => readText(`/proc/${pid}/${name}`));
 }
 
-/** Where a link such as `exe` or `fd/0` points, or `null` if the process is gone or someone else's. */
 export function readProcLink(pid: number, name: string): string | null {
   return readLink(`/proc/${pid}/${name}`);
 }
@@ -67,7 +65,7 @@ export function isAlive({ pid, startTicks }: Identity): boolean {
   return readProcess(pid)?.startTicks === startTicks;
 }
 
-/** Signals a process only if its PID still means the same one. Returns whether the signal was sent. */
+/** Signals a process unless its PID has been reused. Returns whether the signal was sent. */
 export function signal(identity: Identity, name: NodeJS.Signals): boolean {
   return orNull(() => isAlive(identity) && process.kill(identity.pid, name)) ?? false;
 }
@@ -87,12 +85,12 @@ export function pidSpace(): string {
   return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readLink('/proc/self/ns/pid') ?? ''}`;
 }
 
-/** The process, also if it has died and is not yet reaped. */
+/** Unlike `readProcess`, this also returns a zombie. */
 export function readEntry(pid: number): ProcessInfo | null {
   const fields = statFields(pid);
   if (fields === null || fields[0] === 'X') return null;
   const [letter = 'Z', parent, group, session] = fields;
-  // A dead first thread shows as a zombie while the others may still run, or be handing back GPU memory.
+  // A dead first thread shows as a zombie while the others still run or release GPU memory.
   const state = letter === 'Z' && Number(fields[17]) > 1 ? stateOfOtherThreads(pid) : letter;
   const startTicks = Number(fields[19]);
   return { pid, state, parent: Number(parent), group: Number(group), session: Number(session), startTicks };
@@ -129,7 +127,7 @@ function listNumbers(folder: string): number[] {
   return readdirSync(folder).map(Number).filter(Number.isInteger);
 }
 
-/** The fields of `stat` from the state on. The name before it may itself hold spaces and brackets. */
+/** Returns the fields of `stat` from the state on. The name before them may hold spaces and brackets. */
 export function statFields(pid: number): string[] | null {
   const stat = readProcFile(pid, 'stat');
   return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : null;

@@ -4,7 +4,7 @@ import { type Identity, type ProcessInfo, signal, signalGroup } from './proc.js'
 import { SigtermSequence } from './sigterm-order.js';
 import type { Scan, TreeMembers } from './tree-members.js';
 
-/** How long a killed tree gets to clean up after SIGTERM, unless `--grace` is given. Short, since `kill` means now. */
+/** The default wait between SIGTERM and SIGKILL is short, because `kill` means now. */
 export const KILL_GRACE_MS = 2000;
 
 const FREEZE_WAIT_MS = 2000;
@@ -14,7 +14,7 @@ const DEATH_WAIT_MS = 30_000;
 /** Stops every member, also those forked meanwhile. Returns the PIDs that could not be stopped. */
 export async function freeze(members: TreeMembers): Promise<number[]> {
   const deadlineMs = nowMs() + FREEZE_WAIT_MS;
-  // A child forked during one scan is missed by it, so only a second clean scan settles it.
+  // A scan misses a child that is forked during it, so two clean scans are needed.
   for (let round = 0, clean = 0; clean < 2; round++) {
     const refused: number[] = [];
     const { alive, groups, hasNewDeaths } = await members.scan((member) => {
@@ -22,7 +22,7 @@ export async function freeze(members: TreeMembers): Promise<number[]> {
     });
     for (const group of groups) signalGroup(group, 'SIGSTOP');
     clean = alive.every(isStopped) && !hasNewDeaths ? clean + 1 : 0;
-    // One that sleeps in the kernel (state D) has the signal pending and runs no more of its own code.
+    // A process in state D has the signal pending, and runs no more of its own code.
     if (nowMs() > deadlineMs) return refused;
     if (clean === 0) await sleep(backoffMs(round));
   }
@@ -34,8 +34,8 @@ export async function thaw(members: TreeMembers): Promise<void> {
 }
 
 /**
- * Ends every member: SIGTERM from the top down, starting with `root` if there is one, then SIGKILL to all from
- * `killAtMs()` on, which may move closer meanwhile. Returns the PIDs that are still there in the end.
+ * Sends SIGTERM from the top down, starting with `root`, and SIGKILL to all from `killAtMs()` on. That deadline may
+ * move closer meanwhile. Returns the survivors' PIDs.
  */
 export async function terminate(
   members: TreeMembers,
@@ -54,7 +54,7 @@ export async function terminate(
     } else {
       const reached = alive.filter((member) => signal(member, 'SIGKILL'));
       for (const group of groups) signalGroup(group, 'SIGKILL');
-      // What is left after the grace and refuses signals belongs to another user, as after `sudo`.
+      // A process that refuses SIGKILL belongs to another user, as after `sudo`.
       const refused = overdueMs > 1000 && alive.length > 0 && reached.length === 0;
       if (refused || overdueMs > DEATH_WAIT_MS) return alive.map(({ pid }) => pid);
     }
@@ -65,7 +65,7 @@ export async function terminate(
 }
 
 function wake({ alive, groups }: Scan): void {
-  // Children first: a parent that woke to find them stopped might take it for job control.
+  // Children wake first, since a parent might take a stopped child for job control.
   for (const member of alive.toReversed()) signal(member, 'SIGCONT');
   for (const group of groups) signalGroup(group, 'SIGCONT');
 }

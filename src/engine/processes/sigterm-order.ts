@@ -9,18 +9,17 @@ const SHELL_REACTION_MS = 300;
 const SIGQUIT_BIT = 0b100;
 
 /**
- * Decides when each process of a tree gets its one SIGTERM: only after the processes that may still need it have gone.
- * A trainer cannot save its checkpoint if its data loaders, or the `tee` that it prints to, die first.
+ * Gives each process one SIGTERM, after the processes that may still need it have exited. A trainer cannot save its
+ * checkpoint if its data loaders, or the `tee` that it prints to, die first.
  */
 export class SigtermSequence {
-  /** For each process that has had SIGTERM: when, and the children that it had then. */
   private readonly signalled = new Map<number, { atMs: number; children: number[] }>();
-  /** The first process and all that were seen below it. The others are daemons, which go last. */
+  /** Processes that were never seen below the first one are daemons, and are signalled last. */
   private readonly descendants = new Set<number>();
 
   constructor(private readonly root: Identity | null) {}
 
-  /** Of the living processes, oldest first, those whose turn has come. Each is returned once. */
+  /** Returns the processes to signal now, each only once. `alive` is ordered oldest first. */
   due(alive: ProcessInfo[]): ProcessInfo[] {
     const { root, descendants } = this;
     for (const { pid, parent, startTicks } of alive)

@@ -6,7 +6,6 @@ import type { Exit } from './messages.js';
 
 const DEFAULT_PATH = '/bin:/usr/bin';
 const { EACCES, ENODEV, ENOENT, ENOEXEC, ENOTDIR, ESTALE, ETIMEDOUT } = constants.errno;
-/** After these, `execvp` tries the next folder. */
 const TRY_NEXT_FOLDER = [EACCES, ENODEV, ENOENT, ENOTDIR, ESTALE, ETIMEDOUT];
 
 export interface SpawnRequest {
@@ -26,7 +25,7 @@ export function spawnProcess({ argv, cwd, env, stdoutFd, stderrFd }: SpawnReques
   if (!argv[0]) throw new Error('its name is empty');
   if ([...argv, ...variables, cwd].some((text) => text.includes('\0')))
     throw new Error('an argument, a variable or its folder holds a NUL byte');
-  // The C library can do this for the child only from glibc 2.29 on.
+  // `posix_spawn` can change the child's directory only from glibc 2.29 on.
   enter(cwd);
   try {
     return search(argv, env.PATH ?? DEFAULT_PATH, (path, words) =>
@@ -37,7 +36,6 @@ export function spawnProcess({ argv, cwd, env, stdoutFd, stderrFd }: SpawnReques
   }
 }
 
-/** Reads the status that `waitpid` gave for a process that has ended. */
 export function exitOf(status: number): Exit {
   const number = status & 0x7f;
   if (number === 0) return { kind: 'code', code: (status >> 8) & 0xff };

@@ -3,10 +3,9 @@ import { readLockLimit, setOwnLockLimit } from './libc.js';
 import { readProcFile } from './proc.js';
 
 /*
- * Every process tree carries a number, its mark, that all descendants inherit. It is kept in the soft limit on file
- * locks, which Linux has not enforced since 2.4 and which survives setsid, a double fork, `env -i` and setproctitle.
- * Where that limit cannot be set, as in some sandboxes, an environment variable stands in.
- * The marks of one guardian share their upper bits, the family.
+ * Every process tree has a numeric tag that all descendants inherit. It is kept in the soft limit on file locks, which
+ * Linux has not enforced since 2.4 and which survives setsid, a double fork, `env -i` and setproctitle. Where that
+ * limit cannot be set, an environment variable is used. A tag's upper bits are the session tag.
  */
 const TAG_VARIABLE = 'BENCHTOP_TREE';
 const SERIALS = 2 ** 20;
@@ -23,7 +22,7 @@ export function sessionTagOf(treeTag: number): number {
   return Math.floor(treeTag / SERIALS);
 }
 
-/** Runs `spawn`, which must start its child before it returns, so that the child inherits the mark. */
+/** `spawn` must start its child before it returns, so that the child inherits the tag. */
 export function withTreeTag<T>(treeTag: number, spawn: (env: Record<string, string>) => T): T {
   const own = readLockLimit(0);
   const set = setOwnLockLimit(BigInt(treeTag));

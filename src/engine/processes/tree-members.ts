@@ -1,33 +1,29 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { childrenOf, listProcesses, ownChildren, type ProcessInfo, readEntry, readStartTicks } from './proc.js';
 
-/** What makes a process one of a set. The descendants of a member are members too. */
 export interface Membership {
-  /** No member started before this. */
   sinceTicks: number;
   includes(process: ProcessInfo): boolean;
-  /** For the guardian, whose children are all in sessions that hold nothing but its descendants. */
+  /** Only the guardian may signal groups, since its children's sessions hold nothing but its descendants. */
   withGroups?: boolean;
-  /** Every member is or descends from a member that is our child, so the rest of /proc need not be read. */
+  /** Every member descends from this process, so the rest of /proc need not be read. */
   ownChildrenOnly?: boolean;
 }
 
 export interface Scan {
-  /** Oldest first. */
   alive: ProcessInfo[];
-  /** The process groups of the members that are our children. Until those are reaped, no number can be reused. */
+  /** These groups belong to our own children. Their numbers cannot be reused until those are reaped. */
   groups: Set<number>;
-  /** A member has died since the scan before. It may have forked first, too late for the child to be listed. */
+  /** A member that died since the last scan may have forked too late for its child to be listed. */
   hasNewDeaths: boolean;
 }
 
-/** Finds a set of processes, again and again. One found before stays a member whatever it does next. */
+/** Scans for a set of processes and their descendants. Once found, a process stays a member. */
 export class TreeMembers {
   private known = new Map<number, ProcessInfo>();
 
   constructor(private readonly membership: Membership) {}
 
-  /** `meet` is told of each member as soon as it is found. */
   async scan(onMember: (member: ProcessInfo) => void = () => undefined): Promise<Scan> {
     const { withGroups, ownChildrenOnly } = this.membership;
     const { candidates, below } = await (ownChildrenOnly
@@ -67,13 +63,13 @@ interface View {
 }
 
 async function viewOfOwnChildren(): Promise<View> {
-  // Orders that came together send their first signals before any of them searches.
+  // Requests that arrived together send their first signals before any of them scans.
   await nextTurn();
   return {
     candidates: () => ownChildren().flatMap((pid) => readEntry(pid) ?? []),
     below: (parent) => {
       const children = childrenOf(parent.pid).flatMap((pid) => readEntry(pid) ?? []);
-      // Either number may have passed to a stranger meanwhile. A child that has moved is found by the next scan.
+      // Either PID may have been reused meanwhile. The next scan finds a child that was reparented.
       if (children.length === 0 || readStartTicks(parent.pid) !== parent.startTicks) return [];
       return children.filter((child) => child.parent === parent.pid);
     },

@@ -9,10 +9,8 @@ import { makeTreeTag, sessionTagOf, treeTagOf } from './tags.js';
 import { Tree, type TreeHost } from './tree.js';
 import { TreeMembers } from './tree-members.js';
 
-/** Runs inside the guardian, and starts, pauses, resumes and ends process trees. */
 export class TreeSupervisor {
   private readonly trees = new Map<number, Tree>();
-  /** The trees whose first process is not yet reaped, by its PID. */
   private readonly roots = new Map<number, Tree>();
   private readonly host: TreeHost;
   private readonly descriptors = new DescriptorBudget();
@@ -21,9 +19,8 @@ export class TreeSupervisor {
 
   constructor(
     private readonly sessionTag: number,
-    /** The wait before SIGKILL wherever no order gives one. */
     private readonly graceMs: number,
-    /** Whether this process is a subreaper. Some emulators have none. */
+    /** `adopts` says that this process is a subreaper, which some emulators do not support. */
     private readonly adopts: boolean,
     private readonly channel: Pick<TreeHost, 'notify' | 'isBackedUp'>,
   ) {
@@ -45,7 +42,6 @@ export class TreeSupervisor {
     this.channel.notify({ event: 'done', id: request.id, refused: refused ?? [] });
   }
 
-  /** Reaps the first processes of the trees, and the orphans that this process adopted. */
   reap(): void {
     for (let child = reapChild(); child !== null; child = reapChild()) {
       this.roots.get(child.pid)?.reaped(exitOf(child.status));
@@ -85,14 +81,14 @@ export class TreeSupervisor {
   }
 
   private belongs({ pid, parent, session, startTicks }: ProcessInfo, tree: Tree): boolean {
-    // Every orphan of ours comes to this process, so a mark elsewhere is only a copy, as of a worker's environment.
+    // All our orphans come to this process, so a tag elsewhere is only a copy, as in a copied environment.
     if (parent !== process.pid) return !this.adopts && treeTagOf(pid) === tree.treeTag;
     const trees = [...this.trees.values()];
     const leader = trees.findLast(({ root }) => root?.pid === session);
     if (leader) return leader === tree;
     const treeTag = treeTagOf(pid);
     if (trees.some((each) => each.treeTag === treeTag)) return tree.treeTag === treeTag;
-    // An orphan that has shed every sign goes with the last of the trees that could have started it.
+    // An untagged orphan ends with the last of the trees that could have started it.
     return trees.every(
       (other) => other === tree || other.isEnding || (other.root?.startTicks ?? Infinity) > startTicks,
     );

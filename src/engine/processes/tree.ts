@@ -11,31 +11,25 @@ import { spawnProcess } from './spawn.js';
 import { withTreeTag } from './tags.js';
 import { TreeMembers } from './tree-members.js';
 
-/** Each costs a search for the tree's processes. */
+/** Each `[PID]` line costs a scan of the tree. */
 const MAX_ANNOUNCEMENTS = 32;
-/** Read once, because `process.env` is slow. */
+/** `process.env` is slow to read, so it is copied once. */
 const OWN_ENV = { ...process.env };
 
 export interface TreeHost {
-  /** The wait before SIGKILL for what the first process leaves behind. */
   graceMs: number;
   notify(event: GuardianEvent): void;
-  /** Whether notices are piling up unread. */
   isBackedUp(): boolean;
-  /** Whether a process is the tree's, although its parent is not. */
   belongs(process: ProcessInfo, tree: Tree): boolean;
-  /** Whether every process of a tree can be found by going down from this one. */
   canWalkChildren: boolean;
-  /** If not, a tree whose first process is reaped has nothing left. */
+  /** Without orphans, a tree is empty once its first process is reaped. */
   mayHaveOrphans(): boolean;
 }
 
-/** A process and all that descends from it, inside the guardian. When the first process ends, so does the rest. */
+/** Supervises a process and its descendants inside the guardian. When the first process ends, so do the rest. */
 export class Tree {
   readonly ended: Promise<TreeExit>;
-  /** The first process, which leads a session of its own. */
   root: Identity | null = null;
-  /** To be called when the first process has been reaped. */
   reaped: (exit: Exit) => void = () => undefined;
   private exited = false;
   private members: TreeMembers | null = null;
@@ -65,7 +59,6 @@ export class Tree {
     return this.terminating !== null;
   }
 
-  /** Returns the PIDs that could not be stopped. */
   pause(): Promise<number[]> {
     return this.enqueue(async () => {
       if (this.members === null || this.isEnding) return [];
@@ -79,7 +72,6 @@ export class Tree {
     return this.enqueue(async () => (this.members ? thaw(this.members) : undefined));
   }
 
-  /** Resolves once every process is gone or beyond reach. */
   async kill(graceMs: number): Promise<void> {
     if (this.root !== null && isAlive(this.root)) this.signalled = true;
     await this.terminate(graceMs);
@@ -134,7 +126,7 @@ export class Tree {
     this.host.notify({ event: 'pid', tree: this.id, pid, treeTag: this.treeTag });
   }
 
-  /** A line of output proves nothing, so the PID is believed only if it is one of the tree's. */
+  /** Output can claim any PID, so only a member of the tree is accepted. */
   private async announce(pid: number): Promise<void> {
     if (this.members === null || this.announcements++ >= MAX_ANNOUNCEMENTS) return;
     const { alive } = await this.members.scan();
@@ -151,7 +143,7 @@ export class Tree {
     return this.terminating;
   }
 
-  /** Signals are sent one order at a time, so that a resume cannot overtake the pause before it. */
+  /** Requests run one at a time, so that a resume cannot overtake the pause before it. */
   private enqueue<T>(action: () => Promise<T>): Promise<T> {
     const result = this.lastTask.then(action);
     this.lastTask = result.catch(() => undefined);

@@ -8,7 +8,6 @@ export interface MetricLine {
   samples: number[];
 }
 
-/** The PID that a line announces. */
 export function parsePidLine(line: string): number | null {
   const digits = /\[PID\]\s*(\d+)/.exec(line)?.[1];
   return digits === undefined ? null : Number(digits);

@@ -3,10 +3,9 @@ import { withoutNonFinite } from '../util/json-lines.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 
-/** What `parseJson` gives for a value that would overflow the stack of whatever walks it. */
 export const TOO_DEEP = Symbol('too deep');
 
-/** Parses what a server or a worker sent. It gives `undefined` for what is not JSON, and never throws. */
+/** Never throws. Returns `undefined` for invalid JSON, and `TOO_DEEP` for a value that would overflow the stack. */
 export function parseJson(json: string): unknown {
   if (isTooDeep(json)) return TOO_DEEP;
   const value = parseStrictly(json);
@@ -25,7 +24,6 @@ function parseStrictly(json: string): unknown {
   }
 }
 
-/** The message in an error body, whichever server's shape it has. */
 export function serverMessage(body: unknown): string {
   let value = typeof body === 'string' ? parseJson(body) : body;
   // Plain text is the message itself, and a proxy's page has it as its title.

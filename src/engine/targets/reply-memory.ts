@@ -6,7 +6,6 @@ const TOTAL_MIB = 512;
 const LARGE = { fromBytes: MIB, totalMib: 256 };
 /** Memory is reserved in steps, since most reads add only a few bytes. */
 const STEP_BYTES = 4096;
-/** What is stored of a reply that was too large. */
 const KEPT = { characters: 64 * 1024, chunks: 8192 };
 
 /** A chunk's time is kept as a double, in an array that grows by half at a time. */
@@ -17,7 +16,7 @@ export const OUT_OF_REPLY_MEMORY: SampleError = {
   message: `the replies in flight passed benchtop's memory limit (${TOTAL_MIB} MiB in all, ${LARGE.totalMib} MiB once one is over 1 MiB): set --max-tokens, or lower the load`,
 };
 
-/** The memory that all replies in flight hold, counted together by the threads that share `steps`. */
+/** Counts the memory of all replies in flight, across the threads that share `steps`. */
 export class ReplyMemory {
   /** `steps` has a count for each thread, of which the main thread is number 0. */
   constructor(
@@ -29,25 +28,21 @@ export class ReplyMemory {
     return new ReplyMemory(new Int32Array(new SharedArrayBuffer(4 * count)));
   }
 
-  /** Adds steps to this thread's count, or takes them off, and returns the bytes that all threads hold. */
   add(steps: number): number {
     Atomics.add(this.steps, this.thread, steps);
     return this.steps.reduce((sum, each) => sum + each) * STEP_BYTES;
   }
 
-  /** For a thread that has ended. */
   releaseAll(): void {
     Atomics.store(this.steps, this.thread, 0);
   }
 }
 
-/** One reply's share of the memory. */
 export class Reservation {
   private steps = 0;
 
   constructor(private readonly memory: ReplyMemory) {}
 
-  /** Returns false if the reply must be ended, because there is no room for it at this size. */
   growTo(bytes: number): boolean {
     const steps = Math.ceil(bytes / STEP_BYTES);
     if (steps <= this.steps) return true;
@@ -62,7 +57,7 @@ export class Reservation {
   }
 }
 
-/** The start of a reply that was too large. Recording all of it would copy it several times. */
+/** Keeps only the start of an oversized reply, since storing all of it would copy it several times. */
 export function startOf({ output, chunkMs }: Pick<Reply, 'output' | 'chunkMs'>): Pick<Reply, 'output' | 'chunkMs'> {
   // A plain slice would keep the whole string alive.
   return { output: Buffer.from(output.slice(0, KEPT.characters)).toString(), chunkMs: chunkMs.slice(0, KEPT.chunks) };

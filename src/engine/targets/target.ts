@@ -12,12 +12,10 @@ export interface SampleAttempt {
   endpoint: Endpoint;
 }
 
-/** The kind of error with which an aborted job ends. The session puts its own reason in its place. */
+/** The session replaces this error with its own reason for the abort. */
 export const ABORTED: SampleError = { kind: 'aborted', message: 'aborted' };
 
-/** What a target may ask of its session. */
 export interface TargetHost {
-  /** A server has said which model it has. */
   discovered(model: string): void;
   warn(warning: Warning): void;
   /** The connection to a resident process has broken, so its worker goes down. `reason` is a clause. */
@@ -26,21 +24,19 @@ export interface TargetHost {
   runCommand(job: SampleAttempt, how: { values: Map<string, string>; log: string; keepBytes: number }): TreeHandle;
 }
 
-/** How samples are served. All that passes here is plain data, so a target may do its I/O on another thread. */
+/** A target serves samples. Only plain data passes through it, so it may do its I/O on another thread. */
 export interface Target {
   readonly capabilities: Capabilities;
   probe: Probe;
-  /** The log that a job has to itself, relative to the session's folder. */
   logOf?(job: SampleAttempt): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */
   issue(job: SampleAttempt): Promise<Reply>;
-  /** Makes a job end soon, with `ABORTED` unless it has ended already. */
   abort(sample: number): void;
-  /** The text chunks that a job has had so far, or `null` where nothing is streamed. */
+  /** Returns the text chunks received so far, or `null` if nothing is streamed. */
   progress(sample: number): number | null;
-  /** If every sample would fail like this one, what the user should do about it. */
+  /** Returns advice for the user if every sample would fail like this one. */
   diagnose?(error: SampleError, endpoint: Endpoint): string | null;
-  /** Asks a server for a page of its own, such as `/metrics`. Rejects when there is no answer. */
+  /** Fetches a page such as `/metrics` from a server, and rejects if there is no response. */
   get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<{ status: number; body: string }>;
   close(): Promise<void>;
 }

@@ -7,7 +7,6 @@ const CHARACTERS_PER_TOKEN = 3;
 
 type TokenTiming = Pick<Reply, 'firstChunkTokens' | 'decodeMs' | 'hiddenTokens'>;
 
-/** What is known of a stream that has ended. `firstChunkTokens` is `null` unless the server stated it. */
 export type EndedStream = Pick<Reply, 'chunkMs' | 'output' | 'firstChunkTokens'> & { outputTokens: number };
 
 /**
@@ -27,12 +26,11 @@ export class EmptyChunks {
     this.endMs = atMs;
   }
 
-  /** Notes an event that shows generation to have lasted until then, such as the finish reason. */
   generatedUntil(atMs: number): void {
     this.endMs = atMs;
   }
 
-  /** Adds the timing to a reply whose generation lasted until its end. One that was not streamed stays as it is. */
+  /** Adds the timing to a streamed reply whose generation lasted until its end. */
   completed(reply: Reply): Reply {
     const { outputTokens, chunkMs, endedMs } = reply;
     if (outputTokens === null || chunkMs.length + this.count === 0) return reply;
@@ -72,7 +70,7 @@ function unexplained(tokens: number, explained: number): number {
   return missing > Math.max(TOLERANCE.tokens, TOLERANCE.share * tokens) ? missing : 0;
 }
 
-/** An upper estimate that needs no tokenizer: a token for three characters of a word, and for each other byte. */
+/** Estimates an upper bound without a tokenizer: one token per three characters of a word, and one per other byte. */
 function mostTokensIn(text: string): number {
   let tokens = Buffer.byteLength(text);
   for (const [word] of text.matchAll(WORD)) tokens -= word.length - Math.ceil(word.length / CHARACTERS_PER_TOKEN);

@@ -16,20 +16,18 @@ import type { TreePeak } from './sampler/readings.js';
 /** A driver gives memory back a moment after its process has gone. */
 const RELEASE_TIMEOUT_MS = 3000;
 const RELEASE_POLL_MS = 150;
-/** What a card may differ by with nobody at work on it. */
+/** An idle GPU's memory use may vary by this much. */
 const SLACK_MB = 256;
 const HOLDERS_NAMED = 3;
 const LEFT_OUT = 'means and peaks leave that time out.';
 
 export interface GpuMonitorParts {
-  /** The GPUs of each worker. */
   given: number[][];
   events: EventSink;
   warn(warning: Warning): void;
   probe(): Promise<GpuSample[] | null>;
 }
 
-/** Ties what the GPUs show to the workers and their jobs. */
 export class GpuMonitor {
   private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
   private readonly everRead = new Set<number>();
@@ -71,10 +69,7 @@ export class GpuMonitor {
     this.warnOnce('gpu_unreadable', `The GPUs could not be read for a time (${reason}). Their ${LEFT_OUT}`);
   }
 
-  /**
-   * Says whether a killed worker's memory came back, or who holds its GPUs. `before` is how they looked before the
-   * kill. `null` if there is nothing to say.
-   */
+  /** Reports whether a killed worker's memory was freed, or who holds its GPUs. `before` predates the kill. */
   async release(worker: string, before: GpuSample[]): Promise<string | null> {
     const given = this.givenTo(worker);
     const held = before.filter(
@@ -113,7 +108,7 @@ export class GpuMonitor {
 
   private checkRead(gpu: number, isRead: boolean): void {
     (isRead ? this.everRead : this.everUnread).add(gpu);
-    // With --gpus, a card that has never been read was either named at the start or not asked for.
+    // With --gpus, a GPU that was never readable was either reported at the start or not requested.
     if (this.everUnread.has(gpu) && (this.everRead.has(gpu) || this.parts.given.flat().length === 0))
       this.warnOnce('gpu_unreadable', `GPU ${gpu} could not be read for a time. Its ${LEFT_OUT}`);
   }
@@ -124,7 +119,6 @@ export class GpuMonitor {
   }
 }
 
-/** `succeeded` says that the worker has a living tree again, such as its next job. */
 function describeRelease(
   worker: string,
   before: GpuSample,
@@ -141,14 +135,14 @@ function describeRelease(
     (each) => own.some(({ pid }) => pid === each.pid) || (each.worker === worker && !hasNewTree),
   );
   if (stuck.length > 0) return { settled: false, text: `${name} has not got its memory back: ${nameHolders(stuck)}.` };
-  // Everything on the host moves unified memory, so only the list of processes says anything.
+  // Unified memory changes with everything on the host, so only the process list is evidence.
   if (before.unified_memory) {
     const text = own.length > 0 ? `${worker} has left ${name}.` : `No process of ${worker} was seen on ${name}.`;
     return { settled: true, text };
   }
   const newcomers = listed.filter(({ pid }) => !before.processes?.some((each) => each.pid === pid));
   const freedMb = before.memory_used_mb - usedMb + memoryOf(newcomers);
-  // What the worker's next job has taken already is nothing left over.
+  // Memory that the worker's next job has already taken is not a leftover.
   const others = listed.filter((each) => each.worker !== worker);
   const leftMb = usedMb - (memoryOf(listed) - memoryOf(others));
   const holders =
@@ -157,7 +151,7 @@ function describeRelease(
   if (freedMb >= Math.max(1, memoryOf(own) - SLACK_MB))
     return { settled: true, text: `${name} got ${formatMemory(freedMb)} back.${rest}` };
   if (usedMb <= SLACK_MB) return { settled: true, text: `${name} is free.` };
-  // With every process known and none of them the worker's, it had nothing to give back.
+  // If every process is known and none was the worker's, the worker had nothing to free.
   const hadNothing = own.length === 0 && before.processes?.every(({ user }) => user !== null) === true;
   const verdict = hadNothing ? `${name} held nothing of ${worker}'s.` : `${name} has not got all its memory back.`;
   return { settled: hadNothing, text: verdict + rest };

@@ -8,7 +8,7 @@ import { type Page, ServerPoller } from './servers/poller.js';
 
 const FRESH_MS = 5000;
 
-/** Collects what the servers say of their own load, from their metrics and their iteration records. */
+/** Collects the load that servers report in their metrics and iteration records. */
 export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
   private workers: readonly { id: string }[] = [];
@@ -17,7 +17,6 @@ export class ServerMonitor {
 
   constructor(private readonly events: EventSink) {}
 
-  /** Where a worker, or with `null` anyone, sends iteration records. */
   iterationAddress(worker: string | null): string | null {
     return this.writer?.addressOf(worker) ?? null;
   }
@@ -59,7 +58,6 @@ export class ServerMonitor {
     );
   }
 
-  /** By worker. */
   fresh(): Record<string, ServerLoad> {
     const sinceMs = nowMs() - FRESH_MS;
     return Object.fromEntries(
@@ -67,7 +65,7 @@ export class ServerMonitor {
     );
   }
 
-  /** Called once the workers are gone, so that all they sent is written. */
+  /** Call this once the workers are gone, so that all their records are written. */
   async close(): Promise<void> {
     for (const poller of this.pollers) poller.close();
     if (this.writer !== null) this.events.event({ type: 'iterations', ...(await this.writer.close()) });

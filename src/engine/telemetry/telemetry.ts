@@ -8,7 +8,7 @@ import { GpuMonitor } from './gpu-monitor.js';
 import type { ResourceSampler, TreePeak } from './sampler/sampler.js';
 import { ServerMonitor } from './server-monitor.js';
 
-/** All that a session sees of its work from outside: the GPUs, the host and the servers' own load. */
+/** Gathers a session's GPU, host and server readings. */
 export class Telemetry {
   readonly gpus: GpuMonitor;
   readonly servers: ServerMonitor;
@@ -48,7 +48,7 @@ export class Telemetry {
     return { ...NO_READINGS, ...use, server: this.servers.fresh()[worker.id] ?? null };
   }
 
-  /** Carries out an order. To the answer of one that frees GPUs, it adds whether their memory came back. */
+  /** Applies a control. If it frees GPUs, the reply also says whether their memory came back. */
   async withGpuRelease(
     control: Control,
     workers: readonly { id: string; hasProcess: boolean }[],
@@ -65,7 +65,7 @@ export class Telemetry {
     await Promise.all([this.sampler.close(), this.servers.close()]);
   }
 
-  /** The sampler is older than the record. In the record each run's energy starts at 0, which is how a report tells them apart. */
+  /** The sampler starts before the run. Each run's stored energy starts at 0, which is how a report separates runs. */
   private fromZero(gpu: GpuSample): GpuSample {
     if (gpu.energy_j === null) return gpu;
     const firstJ = this.firstEnergyJ.get(gpu.gpu_id) ?? gpu.energy_j;

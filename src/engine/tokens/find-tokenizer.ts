@@ -13,11 +13,10 @@ const HUB_NAME = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
 
 export interface Found {
   json: string;
-  /** Saves a download for the next time. It is called once the file has proved sound. */
   keep?(): Promise<void>;
 }
 
-/** Looks on the disk, in Hugging Face's cache, among earlier downloads, and only then on the hub. Throws a clause. */
+/** Searches the disk, Hugging Face's cache, earlier downloads and then the hub. An error's message is a clause. */
 export async function findTokenizer({ name, named, cwd }: TokenizerName, env: NodeJS.ProcessEnv): Promise<Found> {
   const path = resolve(cwd, expandHome(name));
   if (existsSync(path)) {
@@ -30,7 +29,7 @@ export async function findTokenizer({ name, named, cwd }: TokenizerName, env: No
   const kept = join(dirname(sessionsHome()), 'tokenizers', `${encodeURIComponent(name)}.json`);
   const local = [inHubCache(name, env), kept].find((each) => each !== null && existsSync(each));
   if (local) return read(local);
-  // A bare name is whatever a server calls its model, and the hub's model of that name would be another.
+  // A bare name is a server's alias, and the hub's model of that name would be a different one.
   if (!named && !name.includes('/')) throw new Error('it is not a Hugging Face name of the form owner/model');
   const offline = offlineVariable(env);
   if (offline !== undefined) throw new Error(`it is not in the Hugging Face cache, and ${offline} is set`);

@@ -1,4 +1,4 @@
-// The environment variables and files of the huggingface_hub library, which a user expects benchtop to follow too.
+// benchtop follows the environment variables and files of the huggingface_hub library.
 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -6,12 +6,10 @@ import { readText } from '../util/system-files.js';
 
 const OFFLINE_VARIABLES = ['HF_HUB_OFFLINE', 'TRANSFORMERS_OFFLINE'];
 
-/** Whether a variable can change where models are found. */
 export function isHubVariable(name: string): boolean {
   return /^(HF_|HUGGING_?FACE_|TRANSFORMERS_OFFLINE$|XDG_CACHE_HOME$)/.test(name);
 }
 
-/** The name of the variable that forbids downloads, if one does. */
 export function offlineVariable(env: NodeJS.ProcessEnv): string | undefined {
   return OFFLINE_VARIABLES.find((name) => isTrue(env[name]));
 }
@@ -20,7 +18,6 @@ export function hubCache(env: NodeJS.ProcessEnv): string {
   return expandHome(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(hubHome(env), 'hub'));
 }
 
-/** The token in the environment, or else the one that `hf auth login` saved. */
 export function hubToken(env: NodeJS.ProcessEnv): string | undefined {
   const exported = (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN)?.trim();
   if (exported) return exported;

@@ -14,7 +14,6 @@ export interface Hub {
   token?: string;
 }
 
-/** Fetches a model's `tokenizer.json`. Throws a clause. */
 export async function download(name: string, { endpoint, token }: Hub, limits = LIMITS): Promise<string> {
   const start = URL.parse(`${(endpoint || DEFAULT_ENDPOINT).replace(/\/+$/, '')}/${name}/resolve/main/${FILE_NAME}`);
   if (start === null || !/^https?:$/.test(start.protocol)) throw new Error('HF_ENDPOINT is not an http(s) address');

@@ -5,32 +5,28 @@ import { oneLine } from '../util/text.js';
 import { isHubVariable } from './hub-settings.js';
 import { TokenizerChild } from './tokenizer-process.js';
 
-/** A session's way to its tokenizer, which is loaded only while something needs it. */
 export class LazyTokenizer {
   closed = false;
   private child: TokenizerChild | null = null;
   /** A hub that does not answer is waited for only once. */
   private failure: Error | null = null;
 
-  /** `choice` is as `DataPlan.tokenizer`. */
   constructor(
     private readonly choice: string | null,
     private readonly workers: Pick<WorkersPlan, 'cwd' | 'env'>,
   ) {}
 
-  /** The user has said which one it is. */
   get named(): boolean {
     return this.choice !== null && this.choice !== 'none';
   }
 
-  /** Rejects with a clause that gives the cause. */
   async open(model: string | null): Promise<TokenizerChild> {
     const { choice, named, workers } = this;
     const name = choice ?? model;
     if (choice === 'none') throw new Error('the tokenizer is turned off');
     if (name === null) throw new Error('no model is named whose tokenizer could be tried');
     if (this.failure !== null) throw this.failure;
-    // A server of our own has put the model wherever its variables say.
+    // A server that benchtop started has cached the model where its own variables point.
     const hubVariables = Object.entries(workers.env).filter(([variable]) => isHubVariable(variable));
     const child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
     this.child = child;
@@ -47,7 +43,6 @@ export class LazyTokenizer {
     return { code: 'tokenizer_failed', message: `Replies without token counts stay uncounted: ${messageOf(error)}.` };
   }
 
-  /** Unloads it. What was still asked of it is rejected. */
   async release(): Promise<void> {
     await this.child?.close();
   }

@@ -15,7 +15,7 @@ const CUT_SHORT: Warning = {
   message: 'The session was cancelled before the tokenizer had counted every reply.',
 };
 
-/** The same words at the start and at the first reply, so that they are shown once. */
+/** The start and the first reply share this warning, so that it is shown once. */
 export function notLoaded(error: unknown): Warning {
   return {
     code: 'tokenizer_not_loaded',
@@ -23,7 +23,7 @@ export function notLoaded(error: unknown): Warning {
   };
 }
 
-/** Has the tokenizer count the replies that came without counts. `events.db` is its queue, so a backlog takes no memory. */
+/** Counts the tokens of replies that came without usage. `events.db` is the queue, so a backlog takes no memory. */
 export class ReplyCounter {
   private child: TokenizerChild | null = null;
   private working: Promise<void> | null = null;
@@ -39,7 +39,7 @@ export class ReplyCounter {
     private readonly warn: (warning: Warning) => void,
   ) {
     const { plan, tokenizer } = parts;
-    // What other workers answer need not be a model's text.
+    // Other targets' replies need not be a model's text.
     if (tokenizer.named || (CAPABILITIES[plan.target.kind].takesPrompts && plan.data.tokenizer === null))
       store.onUncounted = () => this.wake();
   }
@@ -52,7 +52,6 @@ export class ReplyCounter {
     await this.store.written();
   }
 
-  /** Resolves once every reply is counted, or cannot be, and the tokenizer is gone. */
   async finish(outcome: Outcome): Promise<void> {
     if (outcome === 'cancelled') this.hurry();
     await this.caughtUp();
@@ -60,7 +59,6 @@ export class ReplyCounter {
     await this.parts.tokenizer.release();
   }
 
-  /** Leaves only a moment more for the backlog. */
   hurry(): void {
     this.grace ??= setTimeout(() => this.parts.tokenizer.close(), CANCEL_GRACE_MS).unref();
   }

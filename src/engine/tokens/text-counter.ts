@@ -28,7 +28,7 @@ export class TextCounter {
     return this.tokenizer.tokenize(text).length;
   }
 
-  /** Of a prompt or of chat messages. Anything else, such as a picture or a tool call, makes it unknown. */
+  /** Counts a prompt or chat messages. Any other content, such as an image or a tool call, gives `null`. */
   countInput(input: unknown): number | null {
     const texts = textsOf(input);
     return texts.every((text) => text !== null) ? texts.reduce((sum, text) => sum + this.count(text), 0) : null;

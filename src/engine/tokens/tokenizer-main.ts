@@ -1,4 +1,4 @@
-// The tokenizer's process. Loading one takes a second, and counting a long prompt as much again.
+// This is the tokenizer process. Loading a tokenizer takes a second, and so does counting a long prompt.
 
 import { constants, getPriority, setPriority } from 'node:os';
 import { dieWithParent } from '../processes/libc.js';
@@ -30,7 +30,7 @@ const api: TokenizerApi = {
   },
   singleWords: (words) => counter().singleWords(words),
   countReplies({ path, after }) {
-    // The load is running now, and must have the processor first.
+    // The benchmark is running now, and must get the CPU first.
     if (db === null) setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     db ??= openExisting(path);
     const { replies, position } = readUncounted(db, after);

@@ -24,7 +24,6 @@ export class TokenizerChild {
     });
   }
 
-  /** Rejects with an error whose message is a clause that gives the cause. */
   async ask<Name extends keyof TokenizerApi>(
     name: Name,
     argument: Parameters<TokenizerApi[Name]>[0],
@@ -43,17 +42,15 @@ export class TokenizerChild {
 }
 
 export interface TokenizerName {
-  /** A file, a folder or a name on the hub. */
   name: string;
-  /** The user gave it as the tokenizer. Otherwise it is only the model's name. */
+  /** `named` is true for `--tokenizer`, and false if the name is only the model's. */
   named: boolean;
   cwd: string;
 }
 
-/** What the tokenizer's process does, one request at a time. */
 export interface TokenizerApi {
   load(wanted: TokenizerName): Promise<null>;
-  /** Those of the words that are one token each in any order, or `null` if they are too few to write with. */
+  /** Returns the words that are one token each in any order, or `null` if there are too few. */
   singleWords(words: readonly string[]): string[] | null;
   /** Counts the next few uncounted replies in an `events.db`. The position stays once there are none. */
   countReplies(from: { path: string; after: number }): { counts: TokenCount[]; position: number };

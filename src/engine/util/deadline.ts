@@ -10,7 +10,6 @@ const POLL_MS = 25;
 
 export const TIMED_OUT = Symbol('timed out');
 
-/** The result of `awaited`, or `TIMED_OUT` if it takes longer than `limitMs`. */
 export function within<T>(limitMs: number, awaited: Promise<T>): Promise<T | typeof TIMED_OUT> {
   let timer: NodeJS.Timeout | undefined;
   let waitedMs = 0;
@@ -23,14 +22,12 @@ export function within<T>(limitMs: number, awaited: Promise<T>): Promise<T | typ
   return Promise.race([awaited, deadline]).finally(() => clearInterval(timer));
 }
 
-/** The result of `awaited`. It rejects with `ETIMEDOUT` if that takes longer than `limitMs`. */
 export async function orFail<T>(limitMs: number, awaited: Promise<T>): Promise<T> {
   const result = await within(limitMs, awaited);
   if (result !== TIMED_OUT) return result;
   throw Object.assign(new Error(`it took longer than ${formatDuration(limitMs)}`), { code: 'ETIMEDOUT' });
 }
 
-/** Polls until `condition` holds, for `limitMs` at most. Returns whether it came to hold. */
 export async function holdsWithin(limitMs: number, condition: () => boolean): Promise<boolean> {
   for (let waitedMs = 0; !condition(); waitedMs += POLL_MS) {
     if (waitedMs >= limitMs) return false;

@@ -1,6 +1,6 @@
 export const EXIT = { ok: 0, failed: 1, usage: 2, gate: 3, detached: 4, cancelled: 130 } as const;
 
-/** A failure that the user can act on. It is shown as its message alone, which ends with the next step. */
+/** The user can act on this error. Only its message is shown, and that ends with the next step. */
 export class BenchtopError extends Error {
   override name = 'BenchtopError';
 
@@ -12,7 +12,6 @@ export class BenchtopError extends Error {
   }
 }
 
-/** Bad usage or bad input. */
 export class UsageError extends BenchtopError {
   constructor(message: string) {
     super(message, EXIT.usage);
@@ -23,7 +22,6 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The `code` of a system or library error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
@@ -66,17 +64,17 @@ const REMEDIES: [codes: string[], remedy: string][] = [
   [['SQLITE_CORRUPT', 'SQLITE_NOTADB'], 'Restore events.db from a backup'],
 ];
 
-/** What mends a failure to write, as the start of a sentence. */
+/** Returns the remedy for a failed write, as the start of a sentence. */
 export function fileRemedy(error: unknown): string {
   return REMEDIES.find(([codes]) => codes.includes(codeOf(error) ?? ''))?.[1] ?? 'Check the file system';
 }
 
-/** A plain `Error` with the same message and code. Those of some libraries lose both on the way to another thread. */
+/** Some libraries' errors lose their message and code on the way to another thread. A plain `Error` does not. */
 export function plainError(error: unknown): Error {
   return Object.assign(new Error(messageOf(error)), { code: codeOf(error) });
 }
 
-/** Why a file could not be used, as a clause that follows its name. */
+/** Returns why a file could not be used, as a clause that follows its name. */
 export function fileCause(error: unknown): string {
   return SYSTEM_CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
 }

@@ -1,6 +1,5 @@
 import type { Readable } from 'node:stream';
 
-/** Calls `onLine` for each line of a stream. A line past `maxLength` destroys the stream with an error. */
 export function onLines(stream: Readable, maxLength: number, onLine: (line: string) => void): void {
   let open = '';
   stream.setEncoding('utf8').on('data', (piece: string) => {

@@ -7,7 +7,6 @@ export class RequestChannel<Reply> {
     return this.pending.size;
   }
 
-  /** `send` must transmit the request with the id that it is given. */
   request(send: (id: number) => void, timeoutMs?: number): Promise<Reply | null> {
     const id = this.nextId++;
     const timer = timeoutMs === undefined ? undefined : setTimeout(() => this.reply(id, null), timeoutMs);

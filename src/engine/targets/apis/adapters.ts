@@ -6,7 +6,7 @@ import { completions } from './completions.js';
 
 export type ApiName = OpenAiPlan['api'];
 
-/** The adapter for each value of `--api`. Reader threads are sent the name and find the adapter here. */
+/** Reader threads are sent an API's name, and find its adapter here. */
 export const API_ADAPTERS: Record<ApiName, ApiAdapter> = { chat, completions };
 
 export function requestBody(plan: OpenAiPlan, model: string | null, row: Row, useFallback = false): Json {

@@ -5,9 +5,8 @@ import type { Warning } from '../../protocol/report.js';
 
 export type Json = Record<string, unknown>;
 
-/** Everything that the HTTP transport needs to know about one API. `adapters.ts` lists the implementations. */
+/** An adapter tells the HTTP transport how to use one API. Its `path` follows `/v1`. */
 export interface ApiAdapter {
-  /** The endpoint's path below `/v1`. */
   readonly path: string;
   /** `useFallback` is true once `fallbackFor` has returned a warning. */
   requestBody(plan: OpenAiPlan, model: string | null, row: Row, useFallback: boolean): Json;
@@ -22,17 +21,14 @@ export interface ApiAdapter {
 export interface ReplyDecoder {
   readonly chunkMs: number[];
   readonly heldBytes: number;
-  /** Whether the reply would be complete if the stream ended now. */
+  /** `finished` is true if the reply would be complete without any further event. */
   readonly finished: boolean;
   /** Reads one server-sent event. `mayBeCut` is true if the stream ended before the event's blank line. */
   readEvent(name: string | undefined, data: string, atMs: number, mayBeCut: boolean): SampleError | 'done' | null;
   /** The fast path reads the event at `start` without parsing it, and returns its end, or -1 to decline. */
   readRawEvent(bytes: Buffer, start: number, end: number, atMs: number): number;
-  /** Reads a line of a stream that is not a server-sent event field. */
   readStrayLine(line: string): SampleError | null;
-  /** Reads a reply that was not streamed. */
   readBody(json: string): SampleError | null;
-  /** Returns the error for text that does not belong to this API. */
   unexpected(text: string): SampleError;
   /** Returns the error for a stream that ended cleanly before it was `finished`. */
   truncated(): SampleError;

@@ -6,7 +6,7 @@ import { soleText } from './openai-reply.js';
 
 const TEXT_FIELD = /"(?:content|text|reasoning_content|reasoning|arguments)": ?"(?!")/;
 const PROBE = '\0';
-/** Longer events are rare, and gain little. */
+/** Longer events are rare, and gain little from the fast path. */
 const MAX_LENGTH = 4096;
 const TEXT_BYTES = 512;
 const LF = 10;
@@ -22,18 +22,17 @@ let viewed: Buffer = Buffer.alloc(0);
 let view = viewOf(viewed);
 
 /**
- * The bytes around the text of an event. A stream's events mostly differ in nothing else, and one that has the same
- * bytes around any JSON string means the same with that text. So its text is only copied, to be parsed with others.
+ * Holds the bytes around an event's text. Most events of a stream differ only in that text, so a matching event is not
+ * parsed. Its text is only copied, and is decoded later with the others.
  */
 export class EventShape {
-  /** What comes before the text, what comes after it, and the texts that have been gathered. */
+  /** The buffer holds the bytes before the text, the bytes after it, and then the collected texts. */
   private readonly own: Buffer;
   private readonly ownView: DataView;
   private readonly afterAt: number;
   private readonly textAt: number;
   private textEnd: number;
 
-  /** `index` is the choice to which the text belongs. */
   private constructor(
     readonly index: number,
     before: string,
@@ -46,7 +45,7 @@ export class EventShape {
     this.textEnd = this.textAt;
   }
 
-  /** The shape of an event's data, which has been parsed to `body`, if it brings one string of text and no count. */
+  /** Returns the shape of an event that has one string of text and no usage. `body` is the parsed `json`. */
   static of(json: string, body: Json): EventShape | null {
     const sole = json.length > MAX_LENGTH || json.includes('\n') ? null : soleText(body);
     const field = sole && TEXT_FIELD.exec(json);
@@ -54,17 +53,16 @@ export class EventShape {
     // In valid JSON, a letter, a quote and a colon end a key. So the next quote opens a value.
     const start = field.index + field[0].length;
     const [before, after] = [json.slice(0, start), json.slice(closingQuote(json, start - 1))];
-    // That value is the text, and all of it, if another one in its place comes out as the text.
+    // The value is the whole text if a substitute for it comes out as the text.
     const probed = parseJson(`${before}\\u0000${after}`);
     return isRecord(probed) && soleText(probed)?.text === PROBE ? new EventShape(sole.index, before, after) : null;
   }
 
-  /** `release` should be called, or the next event may find no room. */
   get isNearlyFull(): boolean {
     return this.textEnd - this.textAt > TEXT_BYTES * 0.75;
   }
 
-  /** Gathers the text of the event at `start` and returns its end, if it is whole and has this shape. Otherwise -1. */
+  /** Collects the text of the event at `start` and returns its end, or -1 if it is incomplete or differs. */
   take(bytes: Buffer, start: number, end: number): number {
     const { own, afterAt, textAt } = this;
     if (start + 5 + textAt > end) return -1;
@@ -73,7 +71,7 @@ export class EventShape {
     let at = start + (bytes[start + 5] === SPACE ? 6 : 5);
     if (!this.holds(at, 0, afterAt)) return -1;
     at += afterAt;
-    // The rest of a character would join the end of the text before it.
+    // A UTF-8 continuation byte would combine with the previous event's text.
     if (bytes[at] === QUOTE || ((bytes[at] as number) & 0xc0) === 0x80) return -1;
     let to = this.textEnd;
     for (let escaped = false; at < end && to < own.length && (escaped || bytes[at] !== QUOTE); at++) {
@@ -89,14 +87,13 @@ export class EventShape {
     return stop;
   }
 
-  /** The texts that have been gathered since the last call. */
   release(): string {
     const { textAt, textEnd } = this;
     this.textEnd = textAt;
     return textEnd === textAt ? '' : JSON.parse(`"${this.own.toString('utf8', textAt, textEnd)}"`);
   }
 
-  /** Compares eight bytes at a time. Equal floats have equal bits, but for zeros, and JSON has no NUL. */
+  /** Compares eight bytes at a time. Equal floats have equal bits except for zeros, and JSON has no NUL. */
   private holds(at: number, from: number, to: number): boolean {
     const { own, ownView } = this;
     const shift = at - from;
@@ -113,7 +110,7 @@ function viewOf(bytes: Buffer): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** Where a line's end at `at` and the blank line after it end, or -1 if they are not there. */
+/** Returns the end of the line break at `at` and the blank line after it, or -1 if they are missing. */
 export function blankLineEnd(bytes: Buffer, at: number, end: number): number {
   const first = bytes[at] === CR ? at + 1 : at;
   if (bytes[first] !== LF) return -1;

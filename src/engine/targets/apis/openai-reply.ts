@@ -14,10 +14,9 @@ const FAILED_FINISH_REASONS = [
   'insufficient_system_resource',
 ];
 const MAX_CHOICES = 1024;
-/** What V8 adds for each piece of a string that is built by appending. */
+/** V8 adds this overhead for each piece that is appended to a string. */
 const BYTES_PER_PIECE = 48;
 
-/** Adds up the text and the counts of one completion, from its events or its whole body. */
 export class Completion {
   readonly chunkMs: number[] = [];
   private readonly choices: { text: string; finished: boolean }[] = [];
@@ -26,19 +25,17 @@ export class Completion {
   private outputTokens: number | null = null;
   private firstChunkTokens: number | null = null;
   private firstChunkLength: number | null = null;
-  /** Those among the output tokens, by the server's word. */
+  /** The server reports these as part of the output tokens. */
   private reasoningTokens = 0;
   private reasoningShown = false;
   private cachedTokens: number | null = null;
   private textSinceCount = false;
   private textBytes = 0;
 
-  /** Every choice has had its finish reason. */
   get finished(): boolean {
     return this.choices.length > 0 && this.choices.every(({ finished }) => finished);
   }
 
-  /** An estimate of the memory that it holds. */
   get heldBytes(): number {
     return this.textBytes + BYTES_PER_CHUNK * this.chunkMs.length;
   }
@@ -83,7 +80,7 @@ export class Completion {
     return error;
   }
 
-  /** With `addText`, the same as `take` for an event that differs from an earlier one only in its `soleText`. */
+  /** Together with `addText`, this equals `take` for an event that repeats an earlier one except for its text. */
   addChunk(atMs: number): void {
     this.textSinceCount = true;
     this.chunkMs.push(atMs);
@@ -113,7 +110,7 @@ export class Completion {
     return { inputTokens, cachedTokens, outputTokens, firstChunkTokens: null, firstChunkLength, tokenSource };
   }
 
-  /** The tokens up to the end of the first chunk, if reasoning that was never streamed came before it. */
+  /** Counts the tokens up to the end of the first chunk, if hidden reasoning came before it. */
   private withHiddenReasoning(outputTokens: number): number | null {
     const { reasoningTokens, chunkMs } = this;
     if (reasoningTokens === 0 || chunkMs.length === 0 || this.reasoningShown) return null;
@@ -122,7 +119,7 @@ export class Completion {
     return inContent ? null : reasoningTokens + 1;
   }
 
-  /** Returns the output tokens that this part gives. Ollama fills all but its last usage with zeros. */
+  /** Returns the output tokens in this usage. Ollama fills every usage but the last with zeros. */
   private takeUsage({ usage, timings }: Json): number | null {
     if (isRecord(timings)) this.cachedTokens ??= tokenCount(timings.cache_n);
     if (!isRecord(usage)) return null;
@@ -139,13 +136,12 @@ export class Completion {
   }
 }
 
-/** The message of a body that is an error, whichever server's shape it has. */
 export function errorIn(body: Json): string | null {
   const bare = body.choices === undefined && (body.type === 'error' || body.detail);
   return body.error || body.object === 'error' || bare ? serverMessage(body) : null;
 }
 
-/** The text of an event that has some, for one choice, and no count. All else in it has no effect a second time. */
+/** Returns the text of an event with one choice and no usage. Repeating the rest of such an event has no effect. */
 export function soleText({ choices, usage }: Json): { index: number; text: string } | null {
   const choice: unknown = Array.isArray(choices) && choices.length === 1 ? choices[0] : null;
   if (!isRecord(choice) || isRecord(usage)) return null;
@@ -181,14 +177,13 @@ function showsReasoning(part: Json): boolean {
   return reasoningIn(part) !== '' || parts.some((each) => isRecord(each) && textOf(each.thinking) !== '');
 }
 
-/** A total that adds the reasoning on top shows that it is not among the completion's tokens. */
+/** If the total adds reasoning on top, the completion tokens do not include it. */
 function reasoningAmong(completionTokens: number, usage: Json): number {
   const details = isRecord(usage.completion_tokens_details) ? usage.completion_tokens_details : usage;
   const reasoning = tokenCount(details.reasoning_tokens) ?? 0;
   return usage.total_tokens === (tokenCount(usage.prompt_tokens) ?? 0) + completionTokens + reasoning ? 0 : reasoning;
 }
 
-/** A string, or a list of parts. */
 function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join('');
   return isRecord(value) ? textOf(value.text ?? value.thinking ?? value.summary ?? value.refusal) : asText(value);

@@ -43,7 +43,6 @@ export function openAiAdapter(api: {
   return { path: api.path, requestBody, fallbackFor, checkReply, newDecoder: () => new OpenAiDecoder() };
 }
 
-/** The most output tokens that these fields allow a choice. */
 export function limitIn(fields: Json): number | null {
   return tokenCount(fields.max_completion_tokens) ?? tokenCount(fields.max_tokens);
 }

@@ -13,7 +13,7 @@ const KEPT_STDOUT_BYTES = 1024 * 1024;
 
 const SHORTAGES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 
-/** Serves each sample with a process of its own. The sample has ended once nothing of that process is left. */
+/** Runs one process per job. A job has ended once its whole process tree is gone. */
 export class CommandTarget implements Target {
   readonly capabilities = CAPABILITIES.command;
   private readonly trees = new Map<number, TreeHandle>();
@@ -55,7 +55,7 @@ export class CommandTarget implements Target {
   }
 
   async close(): Promise<void> {
-    // Its processes belong to the workers.
+    // The workers own the processes, and end them.
   }
 }
 

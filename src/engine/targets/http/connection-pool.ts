@@ -7,18 +7,17 @@ import type { Route } from './route.js';
 const IDLE_MS = 3000;
 const SWEEP_MS = 1000;
 
-/** A thread's idle connections by origin, the oldest first. A request never waits for one. */
+/** Keeps one thread's idle connections by origin, oldest first. A request never waits for a connection. */
 export class ConnectionPool {
   private readonly idle = new Map<string, Connection[]>();
   private sweeper: NodeJS.Timeout | undefined;
 
-  /** `short` is called when there is no descriptor, which other threads may be holding for idle connections. */
+  /** `onShortage` reports a lack of descriptors, which other threads' idle connections may be holding. */
   constructor(
     private readonly descriptors: Descriptors,
     private readonly onShortage: () => void,
   ) {}
 
-  /** `null` if another connection would leave the engine no file descriptors. */
   take(route: Route): Connection | null {
     const idle = this.idle.get(route.origin);
     for (let kept = idle?.pop(); kept; kept = idle?.pop()) {
@@ -39,7 +38,6 @@ export class ConnectionPool {
     this.sweeper ??= setInterval(() => this.dropIdle(nowMs() - IDLE_MS), SWEEP_MS).unref();
   }
 
-  /** A new connection in the place of one that was taken. */
   renew(connection: Connection, route: Route): Connection {
     connection.discard();
     return new Connection(route);

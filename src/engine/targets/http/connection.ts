@@ -6,25 +6,21 @@ import type { Route } from './route.js';
 import { openSocket } from './socket.js';
 
 export interface RequestListener extends ResponseListener {
-  /** The request is about to be written to a connected socket. */
   sending(): void;
-  /** All of a read has been passed on, and the response goes on. */
+  /** A whole read has been delivered, and the response continues. */
   waiting(): void;
-  /** The last call. `error` is what cut the response short, if anything did. */
+  /** This is the last call. `error` is set if the response was cut short. */
   ended(error: Error | null): void;
 }
 
-/** One socket, which carries one request at a time. */
 export class Connection {
-  /** When the last bytes were read. */
   readMs = 0;
-  /** It can carry another request. */
   reusable = false;
   readonly origin: string;
   private socket: Socket | null = null;
   private listener: RequestListener | null = null;
   private parser: ResponseParser | null = null;
-  /** The request is on a socket that was kept alive, and no byte has come back. */
+  /** The request is on a kept-alive socket, and no byte has come back yet. */
   mayBeStale = false;
 
   constructor(private readonly route: Route) {
@@ -40,7 +36,6 @@ export class Connection {
     else this.write(request);
   }
 
-  /** The listener is told of no end. */
   discard(): void {
     this.listener = null;
     this.parser = null;
@@ -71,7 +66,7 @@ export class Connection {
     try {
       if (parser === null) this.discard();
       else if (!parser.feed(bytes, length)) this.listener?.waiting();
-      // The rest of a request that was answered early would stand before the next one.
+      // The unsent rest of a request that was answered early would corrupt the next one.
       else this.end(null, parser.reusable && this.socket?.writableLength === 0);
     } catch (error) {
       this.end(error as Error);

@@ -1,10 +1,10 @@
 import { listFolder, openFileLimit } from '../../util/system-files.js';
 
-/** The engine needs these for its files, its watchers and name look-ups, however high the load. */
+/** The engine needs these for its files, clients and DNS, however high the load is. */
 const SPARE_DESCRIPTORS = 48;
 const NO_LIMIT = 2 ** 31 - 1;
 
-/** The file descriptors that connections may use, counted together by all the threads that share `cells`. */
+/** Counts the file descriptors of connections, across all threads that share `cells`. */
 export class Descriptors {
   private readonly own: number;
 
@@ -20,7 +20,6 @@ export class Descriptors {
     return new Descriptors(new Int32Array(new SharedArrayBuffer(4 * (1 + count))), 0);
   }
 
-  /** Returns false, having taken none, if that would leave the engine too few. */
   take(count = 1): boolean {
     const { cells } = this;
     if (Atomics.load(cells, 0) === 0) Atomics.compareExchange(cells, 0, 0, limitNow());
@@ -37,7 +36,6 @@ export class Descriptors {
     Atomics.sub(this.cells, this.own, 1);
   }
 
-  /** For a thread that has ended. */
   releaseAll(): void {
     Atomics.store(this.cells, this.own, 0);
   }

@@ -2,14 +2,11 @@ import { createParser, type EventSourceParser } from 'eventsource-parser';
 
 export interface EventListener {
   event(name: string | undefined, data: string): void;
-  /** A line that is no field of the standard. */
   stray(line: string): void;
 }
 
-/** Server-sent events, from text that is split anywhere. */
 export class EventStream {
   private readonly parser: EventSourceParser;
-  /** The size so far of the event that has not ended. */
   openBytes = 0;
   private afterCr = false;
   private afterLine = false;
@@ -21,7 +18,6 @@ export class EventStream {
     });
   }
 
-  /** Returns false, having read nothing, if the piece takes an event past `maxBytes`. */
   feed(piece: string, maxBytes: number): boolean {
     const text = this.withLineFeeds(piece);
     if (text === '') return true;

@@ -11,21 +11,20 @@ import { ReplyReader } from './reply-reader.js';
 import type { ResponseHeaders } from './response-head.js';
 import { type ApiRoute, requestBytes } from './route.js';
 
-/** How long after the API's last event the end of the body may take before the connection is given up. */
+/** The body may continue this long after the API's last event before the connection is dropped. */
 const LINGER_MS = 100;
 /** After an error status, the body only adds a message. */
 const ERROR_BODY_MS = 1000;
 /** A stale connection fails within a round trip. After a longer silence the server had the request. */
 const STALE_WITHIN_MS = 250;
-/** Without this wait, the slots that can get no connection would fail the whole queue in a moment. */
+/** Without this wait, requests that can get no connection would fail the whole queue at once. */
 const CLIENT_LIMIT_MS = 100;
 /** A server may refuse a request that is longer than this before it has read all of it. */
 const BIG_REQUEST_LENGTH = 64 * 1024;
 
-/** `resentLate`: the server dropped the request after a silence. It was sent again, and its times include the wait. */
+/** `resentLate` means that the server dropped the request after a silence, so the reply's times include that wait. */
 export type OnReply = (reply: Reply, resentLate: boolean) => void;
 
-/** One request and its reply. */
 export class Exchange implements RequestListener {
   private resentLate = false;
   private connection: Connection | null = null;
@@ -49,7 +48,7 @@ export class Exchange implements RequestListener {
   }
 
   start(): void {
-    // By then, other threads have closed their idle connections.
+    // By the second try, other threads have closed their idle connections.
     if (!this.send()) this.after(CLIENT_LIMIT_MS, () => this.send() || this.finish(NO_DESCRIPTORS));
   }
 
@@ -111,7 +110,7 @@ export class Exchange implements RequestListener {
     return this.connection !== null;
   }
 
-  /** The server had closed this kept-alive connection, which is no failure of the request. A new one is not stale. */
+  /** A kept-alive connection that the server had closed is no failure of the request. A new one is never stale. */
   private resend(stale: Connection): void {
     this.resentLate = this.sentMs !== null && nowMs() - this.sentMs > STALE_WITHIN_MS;
     this.connection = this.connections.renew(stale, this.route);
@@ -131,7 +130,7 @@ export class Exchange implements RequestListener {
     const { sentMs, connection } = this;
     this.connection = null;
     const reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
-    // The rest of such a request would stand before the next one.
+    // The unread rest of a big request would corrupt the next one.
     const unread = reply.error !== null && this.json.length > BIG_REQUEST_LENGTH;
     if (connection?.reusable && !unread) this.connections.release(connection);
     else if (connection) this.connections.discard(connection);

@@ -35,7 +35,7 @@ const NETWORK: Record<string, SampleError> = {
 };
 
 export function networkFailure(thrown: unknown): SampleError {
-  // A name may have several addresses, and one of IPv6 often fails only because the machine has none.
+  // A name may have several addresses, and its IPv6 one often fails only because this machine has no IPv6.
   const error: unknown = thrown instanceof AggregateError ? (thrown.errors.find(isIpv4) ?? thrown.errors[0]) : thrown;
   const code = codeOf(error) ?? '';
   const message = oneLine(messageOf(error));
@@ -60,7 +60,6 @@ export function httpFailure(status: number, body: string, headers: ResponseHeade
   return { kind, message: `${message} (Retry-After: ${oneLine(wait, 40)})`, retryAfterMs: parseRetryAfter(wait) };
 }
 
-/** The header holds seconds or a date. */
 function parseRetryAfter(value: string): number | undefined {
   const seconds = asNumber(value);
   const waitMs = seconds === undefined ? Date.parse(value) - Date.now() : seconds * 1000;

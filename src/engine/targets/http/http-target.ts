@@ -32,7 +32,6 @@ export class HttpTarget implements Target {
   private readonly headers: Record<string, string>;
   private readonly redact: (text: string) => string;
   private readonly warned = new Set<string>();
-  /** What each worker's server lists. */
   private readonly models = new Map<string, ServedModels>();
   private useFallback = false;
   /** These requests in flight are resent if the server asks for the API's fallback form. */
@@ -167,7 +166,7 @@ export class HttpTarget implements Target {
     const deployment = deploymentIn(url ?? '');
     const models = new ServedModels(this.wanted, deployment === null ? listedModels(answer) : [deployment]);
     this.models.set(worker, models);
-    // With the model named, the list is not needed: a key that is wrong for samples too shows in the first one.
+    // A named model needs no list. A wrong API key shows in the first request.
     if (this.wanted.name !== null) {
       if (endpoint.remote && deployment === null && models.lacksModel) {
         this.host.warn({
@@ -189,7 +188,6 @@ export class HttpTarget implements Target {
   }
 }
 
-/** What the user should change, if a server's answer points to a wrong flag. */
 export function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels, path: string): string | null {
   if (kind === 'http_401' || kind === 'http_403') {
     return plan.api_key_env === null

@@ -4,11 +4,10 @@ import type { SampleError } from '../../protocol/attempt.js';
 import { oneLine } from '../../util/text.js';
 import type { ResponseHeaders } from './response-head.js';
 
-/** The decompressor for a body, `null` if it needs none, or why it cannot be read. */
 export function decompressorFor(headers: ResponseHeaders): Transform | SampleError | null {
   const encoding = headers['content-encoding']?.toLowerCase();
   if (encoding === undefined) return null;
-  // A body that is cut short is judged by what it held, like any other.
+  // A truncated body is judged by its content, like an uncompressed one.
   if (/^(x-gzip|gzip|deflate)$/.test(encoding)) return createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
   if (encoding === 'br') return createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
   // Servers also put names of character sets here.
@@ -19,7 +18,7 @@ export function decompressorFor(headers: ResponseHeaders): Transform | SampleErr
   };
 }
 
-/** Decompresses a body, and gives what comes out the time at which its compressed bytes were read. */
+/** Decompresses a body, and stamps the output with the time at which its compressed bytes were read. */
 export class Inflater {
   private readonly stampsMs: number[] = [];
   private lastMs = 0;
@@ -44,7 +43,6 @@ export class Inflater {
     this.stream.write(bytes, () => this.stampsMs.shift());
   }
 
-  /** Calls back once all that was pushed has come out. */
   end(ended: () => void): void {
     this.ended = ended;
     if (this.stream.closed) ended();

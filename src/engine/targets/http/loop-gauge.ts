@@ -1,28 +1,23 @@
 import type { EventLoopUtilization } from 'node:perf_hooks';
 
-/** How hard a thread's event loop has worked, in totals since its start. */
+/** A gauge gives the totals of a thread's event loop since its start. */
 export interface LoopGauge {
   utilization(): EventLoopUtilization;
-  /** How late the ticks of its timer rang. */
   readonly lateMs: number;
   readonly ticks: number;
 }
 
-/** The reader threads that run in this process. */
 export const READER_LOOPS = new Set<LoopGauge>();
 
 export interface LoopLoad {
-  /** The share of the time in which it was not waiting, from 0 to 1. */
   busy: number;
-  /** How late its timer rang, on average. */
   delayMs: number;
 }
 
-/** Turns the totals of some loops into their loads between two readings. */
 export class LoopWindow {
   private readonly before = new WeakMap<LoopGauge, { idle: number; active: number; lateMs: number; ticks: number }>();
 
-  /** The first reading of a loop only starts its window. */
+  /** Returns a loop's busy share and mean timer delay since the last call. The first call only starts the window. */
   read(gauge: LoopGauge): LoopLoad {
     const { idle, active } = gauge.utilization();
     const now = { idle, active, lateMs: gauge.lateMs, ticks: gauge.ticks };

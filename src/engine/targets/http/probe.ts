@@ -16,7 +16,7 @@ export interface GetResponse {
   body: string;
 }
 
-/** A GET on a connection of its own. It rejects when there is no answer, and cuts a page that has no end. */
+/** Sends a GET on its own connection. It rejects if there is no response, and truncates an endless body. */
 export async function get(
   address: string,
   apiPath: string,
@@ -69,7 +69,6 @@ export async function get(
   }
 }
 
-/** The ids in an answer from `/v1/models`. */
 export function listedModels({ status, body }: GetResponse): string[] {
   const parsed = status === 200 ? parseJson(body) : null;
   const entries = isRecord(parsed) && Array.isArray(parsed.data) ? parsed.data.filter(isRecord) : [];

@@ -1,4 +1,4 @@
-// A reader thread. It sends the requests that it is given, and stamps their replies on the session's clock.
+// This is a reader thread. It sends requests, and stamps their replies on the session's clock.
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { adoptClock, nowMs } from '../../util/clock.js';
@@ -42,7 +42,7 @@ port.on('message', (request: ReaderRequest) => {
   if (request.type === 'send') {
     const { sample, route, json } = request;
     reader.send(sample, route, json, (reply, resentLate) => {
-      // The other sockets that are ready are read first.
+      // Other ready sockets are read before the replies are posted.
       if (endings.push([sample, reply, resentLate]) === 1) setImmediate(flush);
     });
   } else if (request.type === 'abort') reader.abort(request.sample);

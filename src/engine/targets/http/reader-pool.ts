@@ -10,17 +10,14 @@ import type { ApiRoute } from './route.js';
 import { ThreadReader } from './thread-reader.js';
 
 const MAX_THREADS = 8;
-/** One for the main thread, and one for the recorder, the dashboard and whatever else runs. */
 const OTHER_CORES = 2;
-/** What a thread's own event loop opens. */
 const THREAD_DESCRIPTORS = 6;
-/** Code that is not compiled yet makes the first moments of any run look busy. */
+/** Shorter windows would make every start look busy, before the JIT has compiled the code. */
 const WINDOW_MS = 500;
 /** Many requests may be short of a descriptor at once, and one round serves them all. */
 const DROP_IDLE_AFTER_MS = 10;
 const MAIN: LoopGauge = { utilization: () => performance.eventLoopUtilization(), lateMs: 0, ticks: 0 };
 
-/** The number of reader threads that the environment asks for, or `null` to leave it to the load. */
 export function forcedThreads(env: NodeJS.ProcessEnv): number | null {
   const text = env.BENCHTOP_READER_THREADS ?? '';
   if (text === '') return null;
@@ -28,9 +25,9 @@ export function forcedThreads(env: NodeJS.ProcessEnv): number | null {
   throw new UsageError(`BENCHTOP_READER_THREADS takes a number from 0 to ${MAX_THREADS}. Mend it, or unset it.`);
 }
 
-/** Spreads requests over the main thread and as many others as the load calls for. A stream stays where it began. */
+/** Spreads requests over the main thread and as many reader threads as the load needs. */
 export class ReaderPool {
-  /** All that were ever started, so that crashes cannot go on for ever. */
+  /** Dead threads stay listed, which limits how often crashed ones are replaced. */
   readonly threads: ThreadReader[] = [];
   readonly descriptors = Descriptors.forThreads(1 + MAX_THREADS);
   private readonly memory = ReplyMemory.forThreads(1 + MAX_THREADS);
@@ -39,14 +36,12 @@ export class ReaderPool {
   private rescaledMs = 0;
   private dropping = false;
   private mainReads = false;
-  /** Only while it is crowded. */
   private idleCores: (() => number) | null = null;
   private maxThreads: number | null = null;
   private closed = false;
 
   constructor(private readonly forced: number | null) {}
 
-  /** Starts any forced threads, so that they are up before the first request. */
   prepare(): void {
     while (this.threads.length < (this.forced ?? 0) && this.addThread());
   }
@@ -85,7 +80,6 @@ export class ReaderPool {
     await Promise.all([this.local, ...this.threads].map((reader) => reader.close()));
   }
 
-  /** The one with the fewest in flight. */
   private choose(): LocalReader | ThreadReader {
     this.prepare();
     let best: ThreadReader | null = null;
@@ -100,7 +94,7 @@ export class ReaderPool {
     const ready = this.threads.filter(({ state }) => state === 'ready');
     const loads = { main: this.window.read(MAIN).busy, threads: ready.map((each) => this.window.read(each).busy) };
     this.mainReads = ready.length > 0 && mainReads(loads);
-    // It takes two crowded windows in a row, since the first only starts the watch on the cores.
+    // A thread is added after two overloaded windows, since the first only starts measuring idle cores.
     const idleCores = this.idleCores?.() ?? 0;
     this.idleCores = null;
     if (!isOverloaded(loads) || this.threads.some(({ state }) => state === 'starting')) return;
@@ -119,7 +113,7 @@ export class ReaderPool {
       this.threads.push(new ThreadReader(descriptors, memory, number, () => this.dropIdle()));
       return true;
     } catch {
-      // The system allows no more threads, so those that run must do.
+      // The system allows no more threads.
       descriptors.releaseAll();
       this.maxThreads = 0;
       return false;

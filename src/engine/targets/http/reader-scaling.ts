@@ -2,17 +2,16 @@ import { availableParallelism } from 'node:os';
 import { nowMs } from '../../util/clock.js';
 import { readText } from '../../util/system-files.js';
 
-/** Above this, a reply often has to wait for the reading of others. Below it, the hop to a thread costs more. */
+/** Above this busy share, replies often wait to be read. Below it, the hop to a thread costs more. */
 const BUSY = 0.7;
 const FREE_CORE = 0.75;
 
-/** The shares of the last moments in which the main thread and each reader thread were not waiting. */
 export interface Loads {
   main: number;
   threads: number[];
 }
 
-/** Those who get the new requests are busy. The main thread's other work is no reason for a second reader thread. */
+/** Once there are reader threads, only their load counts: the main thread's other work needs no more readers. */
 export function isOverloaded({ main, threads }: Loads): boolean {
   return (threads.length === 0 ? main : mean(threads)) > BUSY;
 }
@@ -30,16 +29,14 @@ function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-/** The kernel counts in hundredths of a second. */
 const TICK_MS = 10;
 
-/** The cores that this process may use at once. Node 20 does not look at a container's quota. */
+/** Node 20 ignores a container's CPU quota, so it is read here. */
 export function usableCores(): number {
   const [quota, period] = (readText('/sys/fs/cgroup/cpu.max') ?? '').split(' ').map(Number);
   return Math.min(availableParallelism(), quota && period ? Math.floor(quota / period) : Number.POSITIVE_INFINITY);
 }
 
-/** Returns a function that says how many of the machine's cores have been idle since this call, on average. */
 export function watchIdleCores(): () => number {
   const [fromMs, fromIdleMs] = [nowMs(), idleMs()];
   return () => (idleMs() - fromIdleMs) / (nowMs() - fromMs);

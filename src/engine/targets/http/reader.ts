@@ -5,7 +5,6 @@ import type { Descriptors } from './descriptors.js';
 import { Exchange, type OnReply } from './exchange.js';
 import type { ApiRoute } from './route.js';
 
-/** Sends requests and reads their replies on the current thread. */
 export class LocalReader {
   readonly exchanges = new Map<number, Exchange>();
   private readonly connections: ConnectionPool;
@@ -64,6 +63,6 @@ export type EndedExchange = [sample: number, reply: Reply, resentLate: boolean];
 export type ReaderEvent =
   | { type: 'ready' }
   | { type: 'ended'; endings: EndedExchange[] }
-  /** `chunks` holds each sample in flight and then its count. `lateMs` is how late this tick's timer rang. */
+  /** `chunks` holds pairs of a sample and its chunk count. `lateMs` is how late this tick's timer fired. */
   | { type: 'tick'; chunks: Float64Array; lateMs: number }
   | { type: 'out-of-descriptors' };

@@ -10,15 +10,15 @@ import type { ResponseHeaders } from './response-head.js';
 
 const MIB = 1024 * 1024;
 const MAX_STREAM_BYTES = 256 * MIB;
-/** The most that is parsed in one go: an event, or a body that is not streamed. */
+/** This limits one event, or one body that is not streamed. */
 export const MAX_DOCUMENT_BYTES = 32 * MIB;
 const MAX_ERROR_BYTES = MIB;
 const MAX_STRAY_LINES = 1000;
 const LF = 10;
 
-/** Reads the body of one reply, streamed or whole. It does no I/O: it is given the bytes and when they came. */
+/** Splits the body of one reply into events for the API's decoder. It does no I/O, and reads no clock. */
 export class ReplyReader {
-  /** When the outcome became certain, by the API's last event or an error. Later bytes change nothing. */
+  /** The API's last event or an error settles the reply. Later bytes change nothing. */
   settledMs: number | null = null;
   private error: SampleError | null = null;
   private readonly utf8 = new StringDecoder('utf8');
@@ -28,10 +28,9 @@ export class ReplyReader {
   private atMs = 0;
   private anyEvent = false;
   private flushing = false;
-  /** Lines since the last event that are no part of a stream, and the first of them. */
   private strays = 0;
   private firstStray = '';
-  /** The decoder and the parser hold nothing back, so an event may pass them by. */
+  /** Between events, nothing is buffered, so the next event may take the fast path. */
   private betweenEvents = false;
 
   constructor(
@@ -67,7 +66,6 @@ export class ReplyReader {
     if (!this.reservation.growTo(heldBytes)) this.settle(OUT_OF_REPLY_MEMORY);
   }
 
-  /** `broken` is what cut the body short, if anything did. */
   end(sentMs: number | null, atMs: number, broken: SampleError | null): Reply {
     if (this.settledMs === null) {
       this.flushing = true;
@@ -81,7 +79,7 @@ export class ReplyReader {
     return this.error?.kind === 'reply_too_large' ? { ...reply, ...startOf(decoded) } : reply;
   }
 
-  /** The general way. In a stream it stops after a blank line, and returns where that is. */
+  /** This is the general path. In a stream, it stops after a blank line and returns that position. */
   private decode(bytes: Buffer, start: number, end: number): number {
     let stop = -1;
     for (let at = this.whole === '' ? start : end; at < end && stop < 0; at++) {
@@ -96,7 +94,7 @@ export class ReplyReader {
     return stop;
   }
 
-  /** The first character tells a stream from a whole reply. Content types are wrong too often. */
+  /** The first character shows whether the reply is a stream, because content types are often wrong. */
   private sniff(text: string): void {
     if (text === '' || this.status >= 300 || '{[<'.includes(text.charAt(0))) {
       this.whole = text;

@@ -1,7 +1,6 @@
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import { isSecret } from '../../secrets/redactor.js';
 
-/** The headers of every request. A key is sent only when the plan names its variable. */
 export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record<string, string> {
   const entries = [
     ['content-type', 'application/json'],
@@ -13,7 +12,7 @@ export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record
   return Object.fromEntries(entries.map(([name, value]) => [name?.toLowerCase(), value]));
 }
 
-/** The secrets that requests carry, and which a server may therefore send back. */
+/** Lists the secrets that requests carry, since a server may echo them. */
 export function sentSecrets(plan: OpenAiPlan, env: NodeJS.ProcessEnv): string[] {
   const named = Object.entries(plan.headers);
   for (const url of plan.urls) named.push(...new URLSearchParams(/\?(.*)/.exec(url)?.[1]?.replaceAll('+', '%2B')));

@@ -1,6 +1,6 @@
 import { oneLine } from '../../util/text.js';
 
-/** By lower-case name. The values of a repeated header are joined with commas. */
+/** Names are in lower case, and the values of a repeated header are joined with commas. */
 export type ResponseHeaders = Record<string, string | undefined>;
 
 const STATUS_LINE = /^HTTP\/1\.([01]) ([1-9]\d\d)(?: [^\r]*)?$/;
@@ -10,7 +10,6 @@ const FIELD_LINE = /^([\w!#$%&'*+.^`|~-]+):([^\x00-\x08\x0a-\x1f\x7f]*)$/;
 
 type HttpCode = `HTTP_${'INVALID' | 'HEAD_SIZE' | 'CUT' | 'CONNECT_TIMEOUT' | 'NO_ANSWER'}`;
 
-/** An error of our own, with a code like those of the system's. */
 export function httpError(code: HttpCode, message: string = code): Error {
   return Object.assign(new Error(message), { code });
 }
@@ -25,14 +24,12 @@ export function checkStatusStart(start: string): void {
   if (!STATUS_LINE.test(known + SOME_STATUS_LINE.slice(known.length))) throw invalid('its first line', start);
 }
 
-/** The name, in lower case, and the value of a header or a trailer. Throws if the line is neither. */
 export function splitField(line: string): [string, string] {
   const match = FIELD_LINE.exec(line);
   if (match === null) throw invalid('a header', line);
   return [(match[1] as string).toLowerCase(), (match[2] as string).trim()];
 }
 
-/** The status line and the headers of a response, taken a line at a time. */
 export class ResponseHead {
   readonly status: number;
   readonly headers: ResponseHeaders = Object.create(null);
@@ -45,7 +42,6 @@ export class ResponseHead {
     this.isHttp10 = minor === '0';
   }
 
-  /** The server means to keep the connection open. */
   get persistent(): boolean {
     const { connection = '' } = this.headers;
     return this.isHttp10 ? /(^|,)\s*keep-alive\s*(,|$)/i.test(connection) : !/(^|,)\s*close\s*(,|$)/i.test(connection);
@@ -57,7 +53,7 @@ export class ResponseHead {
     this.headers[key] = before === undefined ? value : `${before},${value}`;
   }
 
-  /** The bytes of the body, which are infinite if the connection's end is its end. */
+  /** The length is infinite if the body ends with the connection. */
   bodyLength(): number | 'chunked' {
     const { 'content-length': length, 'transfer-encoding': coding } = this.headers;
     if (length !== undefined && coding) throw httpError('HTTP_INVALID', 'it has both a length and a transfer coding');

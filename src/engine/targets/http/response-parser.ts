@@ -7,7 +7,7 @@ import {
   splitField,
 } from './response-head.js';
 
-/** For the heads of a response together, for its trailers, and for the line before a chunk. */
+/** This limit applies separately to all heads of a response, to its trailers and to each chunk-size line. */
 const MAX_HEAD_BYTES = 16 * 1024;
 const CR = 13;
 const LF = 10;
@@ -24,19 +24,16 @@ type State = 'head' | 'body' | 'size' | 'chunk' | 'chunk-end' | 'trailers' | 'do
 
 /** Reads one HTTP/1.1 response, and any interim ones before it, from bytes that are split anywhere. */
 export class ResponseParser {
-  /** The response has ended, and the connection may carry another. */
   reusable = false;
   private state: State = 'head';
   private head: ResponseHead | null = null;
   private persistent = false;
-  /** Of the body or the chunk. */
   private leftBytes = 0;
   private line = '';
   private lineBytes = 0;
 
   constructor(private readonly listener: ResponseListener) {}
 
-  /** The end of the connection is the proper end of this response. */
   get endsWithClose(): boolean {
     return this.leftBytes === Number.POSITIVE_INFINITY;
   }
@@ -55,7 +52,7 @@ export class ResponseParser {
     return true;
   }
 
-  /** Nearly every read of a stream is whole chunks with plain sizes. Anything else is left for the other methods. */
+  /** Nearly every read of a stream holds whole chunks with plain sizes. The other methods handle the rest. */
   private readWholeChunks(bytes: Buffer, from: number, end: number): number {
     for (let at = from; ; ) {
       let size = 0;

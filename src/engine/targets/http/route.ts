@@ -5,14 +5,12 @@ const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
 const PATH = /^\/[!-~]*$/;
 
-/** Where requests go and how they begin, worked out once for them all. */
 export interface Route {
   origin: string;
   host: string;
   port: number;
-  /** The name that TLS asks for, which is empty for a bare address. `null` without TLS. */
+  /** The TLS server name is empty for an IP address, and `null` without TLS. */
   servername: string | null;
-  /** The request line and the headers, but for the length. */
   head: string;
 }
 
@@ -44,7 +42,6 @@ export function routeTo(
   };
 }
 
-/** The whole request, for one write. */
 export function requestBytes({ head }: Route, body: string | null): Buffer {
   if (body === null) return Buffer.from(`${head}\r\n`, 'latin1');
   const length = Buffer.byteLength(body);

@@ -1,14 +1,11 @@
 import { oneLine } from '../../util/text.js';
 
-/** The model that the user asked for. */
 export interface WantedModel {
-  /** `null` leaves the choice to the server's list. */
   name: string | null;
-  /** The workers' command loads it, so it is what their servers serve, whatever they call it. */
+  /** The workers' command loads this model, so their servers serve it under whatever name they list. */
   inCommand: boolean;
 }
 
-/** What one server lists at `/v1/models`, and the name by which requests ask it for the wanted model. */
 export class ServedModels {
   constructor(
     private readonly wanted: WantedModel,
@@ -21,7 +18,6 @@ export class ServedModels {
     return name === null || (inCommand && !this.lists(name)) ? (this.listed[0] ?? name) : name;
   }
 
-  /** The server lists models, and the one that requests name is not among them. */
   get lacksModel(): boolean {
     return this.listed.length > 0 && !this.lists(this.requestName ?? '');
   }

@@ -3,15 +3,14 @@ import type { SecureContext } from 'node:tls';
 import { codeOf } from '../../util/errors.js';
 import type { Route } from './route.js';
 
-/** Every socket of a thread reads into this, so a read allocates nothing. */
+/** All sockets of a thread read into this buffer, so a read allocates nothing and its bytes are soon overwritten. */
 const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
 const PROBE_PEER_AFTER_MS = 60_000;
 
 let secureContext: SecureContext | undefined;
-/** The last TLS session of each origin, which spares new connections most of the handshake. */
+/** Resuming each origin's last TLS session saves new connections most of the handshake. */
 const sessions = new Map<string, Buffer>();
 
-/** A TCP or TLS socket. `read` must be done with the bytes when it returns. */
 export function openSocket(route: Route, ready: () => void, read: (length: number, bytes: Buffer) => boolean): Socket {
   const { origin, host, port, servername } = route;
   const options = { host, port, onread: { buffer: READ_BUFFER, callback: read as (length: number) => boolean } };

@@ -12,10 +12,10 @@ import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
 import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader.js';
 import type { ApiRoute } from './route.js';
 
-/** Little that a reader allocates lives long. The old generation must hold a few replies of the largest size. */
+/** A reader's allocations are mostly short-lived. The old generation must hold a few of the largest replies. */
 const HEAP = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 2048 };
 
-/** Has a thread of its own send and read. If that thread dies, its samples fail and no others. */
+/** Sends requests through a reader thread. If that thread dies, only its own requests fail. */
 export class ThreadReader implements LoopGauge {
   state: 'starting' | 'ready' | 'gone' = 'starting';
   lateMs = 0;

@@ -14,19 +14,15 @@ const API_ROOT = /\/v\d[^/]*(\/openai)?$|\/openai\/deployments\/[^/]+$/;
 
 export interface Location {
   origin: string;
-  /** With the query. */
   path: string;
 }
 
-/** What one `--url` says. */
 export interface ServerUrl {
-  /** The server's address, without `/v1` or an endpoint. It may hold `{port}`. */
   address: string;
-  /** The endpoint that it names, if any, with its path and query as they were written. */
+  /** An endpoint that the URL names keeps its path and query as they were written. */
   endpoint: { api: ApiName; path: string } | null;
 }
 
-/** Reads a server's URL in any of the ways in which people write it. */
 export function parseServerUrl(written: string): ServerUrl {
   const full = (/^\w+:\/\//.test(written) ? written : `http://${written}`).trim();
   const url = URL.parse(full.replaceAll('{port}', '1'));
@@ -47,13 +43,11 @@ export function parseServerUrl(written: string): ServerUrl {
   return { address: full.replace(AFTER_ADDRESS, ''), endpoint: api ? { api, path: url.pathname + url.search } : null };
 }
 
-/** Where the requests of the worker with this index go. `address` is its server's. */
 export function requestLocation(plan: OpenAiPlan, address: string, worker: number): Location {
   const location = locate(address, `/v1${API_ADAPTERS[plan.api].path}`);
   return { ...location, path: plan.paths?.[plan.urls.length === 1 ? 0 : worker] ?? location.path };
 }
 
-/** Joins a server's address, which may have a path and a query of its own, with an API path. */
 export function locate(address: string, apiPath: string): Location {
   const url = new URL(address);
   const base = url.pathname.replace(/\/+$/, '');

@@ -7,9 +7,9 @@ import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { ABORTED, type SampleAttempt, type TargetHost } from '../target.js';
 import { type ReplyPart, ResidentReply } from './reply.js';
 
-/** The connection to one start of a resident worker, and the samples outstanding on it. Subclasses add a protocol. */
+/** Tracks the requests on the connection to one worker instance. Subclasses add a protocol. */
 export abstract class ResidentConnection {
-  /** By id, oldest first. An aborted attempt stays until the worker ends it, so a retry never gets its answer. */
+  /** An aborted attempt stays listed until the worker ends it, so a retry never gets its reply. */
   private readonly outstanding = new Map<string, ResidentReply[]>();
   private broken: string | null = null;
   private streams = false;
@@ -24,7 +24,6 @@ export abstract class ResidentConnection {
     socket.on('end', () => this.markBroken('it closed its connection'));
   }
 
-  /** Does what the protocol needs before the first sample. */
   abstract prepare(signal: AbortSignal): Promise<Readiness>;
 
   protected abstract encode(job: SampleAttempt): string | Buffer;
@@ -47,7 +46,7 @@ export abstract class ResidentConnection {
     this.outstanding.get(String(sample))?.at(-1)?.fail(ABORTED);
   }
 
-  /** `null` for a sample that is elsewhere, and until this worker has been seen to stream. */
+  /** Returns `null` for an unknown sample, and until this worker has streamed a reply. */
   progress(sample: number): number | null {
     const reply = this.outstanding.get(String(sample))?.at(-1);
     return this.streams && reply?.open ? reply.chunks : null;
@@ -83,7 +82,7 @@ export abstract class ResidentConnection {
     }
   }
 
-  /** The socket stays open: a worker would exit at its end, and that death would hide the reason. */
+  /** The socket stays open, because closing it would make the worker exit, which would hide the reason. */
   private markBroken(reason: string): void {
     if (this.broken !== null) return;
     this.broken = reason;

@@ -4,32 +4,28 @@ import { nowMs } from '../../util/clock.js';
 import { OUT_OF_REPLY_MEMORY, ReplyMemory, Reservation } from '../reply-memory.js';
 import { EmptyChunks } from '../token-timing.js';
 
-/** The most that a worker may send for one sample, and so also in one line or frame. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 export const MAX_REPLY_SIZE = `${MAX_REPLY_BYTES / 1024 / 1024} MiB`;
 
-/** What a buffer and its time cost beyond their bytes. */
+/** A buffer and its timestamp cost this much beyond their bytes. */
 const BYTES_PER_PIECE = 128;
 /** Resident workers are all read on the main thread. */
 const MEMORY = new ReplyMemory();
 
 export interface ReplyEnd {
   error?: SampleError;
-  /** It takes the place of the joined chunks. */
   output?: Buffer;
   inputTokens?: number;
   outputTokens?: number;
 }
 
-/** What one line or frame says about a sample. */
 export interface ReplyPart {
-  /** Its size on the wire. */
   bytes: number;
   chunk: Buffer | null;
   end: ReplyEnd | null;
 }
 
-/** Gathers a resident worker's answer to one attempt, and hands it over exactly once. */
+/** Collects a resident worker's reply to one attempt, and delivers it exactly once. */
 export class ResidentReply {
   open = true;
   private readonly chunkMs: number[] = [];

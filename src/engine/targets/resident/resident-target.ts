@@ -8,7 +8,6 @@ import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import type { ResidentConnection } from './connection.js';
 
-/** Serves samples over one connection to each start of a worker. */
 export abstract class ResidentTarget implements Target {
   abstract readonly capabilities: Capabilities;
   private readonly connections = new Map<Endpoint, ResidentConnection>();

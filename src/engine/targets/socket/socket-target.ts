@@ -15,7 +15,6 @@ import type { SampleAttempt } from '../target.js';
 
 const NEWLINE = 0x0a;
 
-/** Serves samples through resident processes that take and answer JSON lines. */
 export class SocketTarget extends ResidentTarget {
   readonly capabilities = CAPABILITIES.socket;
   protected connection(socket: Socket, endpoint: Endpoint): ResidentConnection {
@@ -55,7 +54,6 @@ class LineConnection extends ResidentConnection {
   }
 }
 
-/** Reads one line from a worker. A blank one is `null`, and a bad one throws with a clause. */
 export function parseLine(bytes: Buffer): { id: number; part: ReplyPart } | null {
   const line = bytes.toString();
   if (line.trim() === '') return null;

@@ -6,7 +6,6 @@ export interface Prediction {
   id: string;
   status: number;
   reason: string;
-  /** Whether more of a streamed reply follows, or `null` if it is not streamed. */
   more: boolean | null;
   body: Buffer;
 }
@@ -17,10 +16,10 @@ export interface Frame {
   predictions: Prediction[];
 }
 
-/** Yields how many bytes it needs next, and is resumed with them. */
+/** A parser yields the number of bytes that it needs next, and is resumed with them. */
 type Parser<T> = Generator<number, T, Buffer>;
 
-/** Decodes a worker's replies from bytes split anywhere. Frames have no overall length, so it goes field by field. */
+/** Decodes TorchServe frames field by field, because they have no overall length. */
 export class FrameReader {
   private pieces: Buffer[] = [];
   private buffered = 0;
@@ -30,7 +29,7 @@ export class FrameReader {
 
   constructor(private readonly onFrame: (frame: Frame, bytes: number, atMs: number) => void) {}
 
-  /** Throws with a clause at bytes that cannot be a frame, and is of no use after that. */
+  /** Throws at bytes that cannot be a frame. The reader is unusable after that. */
   push(bytes: Buffer, atMs: number): void {
     this.pieces.push(bytes);
     this.buffered += bytes.length;

@@ -6,10 +6,9 @@ import type { ReplyPart } from '../resident/reply.js';
 import type { Frame, Prediction } from './frame-reader.js';
 
 const HANDLER_FAILED = 503;
-/** The worker gives this for a MemoryError, and for any exception that mentions CUDA. */
+/** The worker returns this code for a MemoryError, and for any exception that mentions CUDA. */
 const OUT_OF_RESOURCES = 507;
 
-/** What one prediction of a frame means for its sample. */
 export function partOf(frame: Frame, prediction: Prediction, worker: string): Omit<ReplyPart, 'bytes'> {
   const { status, reason, more, body } = prediction;
   if (frame.code >= 400) return { chunk: null, end: { error: raised(frame, worker) } };
@@ -20,7 +19,6 @@ export function partOf(frame: Frame, prediction: Prediction, worker: string): Om
   return more === null ? { chunk: null, end: { output: body } } : { chunk: body, end: more ? null : {} };
 }
 
-/** `outcome` is the answer to the load request, or a clause that says why none came. */
 export function loadOutcome(outcome: Frame | string, { folder, handler }: TorchServePlan, worker: string): Readiness {
   const code = typeof outcome === 'string' ? null : outcome.code;
   if (code === 200) return { state: 'ready' };

@@ -13,7 +13,6 @@ export function encodeLoad({ folder, handler }: TorchServePlan, gpu: number | nu
   return Buffer.concat([frame('L', fields), LIMIT_IMAGE_PIXELS]);
 }
 
-/** A batch of one request, with no headers and the input as its `body` parameter. */
 export function encodePredict(id: string, input: unknown): Buffer {
   const body = typeof input === 'string' ? ['text/plain', input] : ['application/json', stringifyExact(input ?? null)];
   return frame('I', [id, END_OF_LIST, 'body', ...body, END_OF_LIST, END_OF_LIST]);

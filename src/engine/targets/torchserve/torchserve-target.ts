@@ -31,7 +31,7 @@ export class TorchServeTarget extends ResidentTarget {
   }
 
   protected connection(socket: Socket, endpoint: Endpoint): ResidentConnection {
-    // Card 0 may be someone else's, so it is not taken unasked; but figures from the CPU must not pass for a GPU's.
+    // GPU 0 may be someone else's, so it is not taken unasked. The warning keeps CPU results from passing for a GPU's.
     if (!this.pinned && GPU_DRIVERS.some((path) => existsSync(path))) this.host.warn(NO_GPU_GIVEN);
     // A pinned worker sees only its own GPUs, numbered from 0.
     return new FrameConnection(socket, endpoint, this.host, this.plan, this.pinned ? 0 : null);
@@ -40,7 +40,6 @@ export class TorchServeTarget extends ResidentTarget {
 
 class FrameConnection extends ResidentConnection {
   private readonly reader = new FrameReader((frame, bytes, atMs) => this.take(frame, bytes, atMs));
-  /** Takes the outcome of the load request. `null` once the model is loaded. */
   private loading: ((outcome: Frame | string) => void) | null = null;
 
   constructor(

@@ -11,11 +11,9 @@ const KFD = '/sys/class/kfd/kfd';
 
 interface AmdDevice {
   folder: string;
-  /** Its name in the compute driver's list of processes. */
   kfdId: number | null;
 }
 
-/** The machine's AMD GPUs, read from sysfs, or `null` if it has none. */
 export function openAmd(): GpuSource | null {
   const computing = computeDevices();
   const devices = computing.length > 0 ? computing : displayDevices();
@@ -28,20 +26,19 @@ export function openAmd(): GpuSource | null {
   };
 }
 
-/** In the order of the compute driver's nodes, by which ROCR_VISIBLE_DEVICES counts. It need not be that of the bus. */
+/** ROCR_VISIBLE_DEVICES counts in the order of the compute driver's nodes, which may differ from bus order. */
 function computeDevices(): AmdDevice[] {
   const nodes = systemPath(`${KFD}/topology/nodes`);
   return (listFolder(nodes) ?? [])
     .sort((a, b) => Number(a) - Number(b))
     .flatMap((node) => {
-      // A processor's node has no render device, and that of a card denied to us cannot be read.
+      // A CPU's node has no render device, and the node of a GPU that is denied to us is unreadable.
       const minor = /^drm_render_minor ([1-9]\d*)$/m.exec(readText(join(nodes, node, 'properties')) ?? '')?.[1];
       if (minor === undefined) return [];
       return { folder: systemPath(`${DRM}/renderD${minor}/device`), kfdId: readNumber(join(nodes, node, 'gpu_id')) };
     });
 }
 
-/** In the order of the bus. */
 function displayDevices(): AmdDevice[] {
   return (listFolder(systemPath(DRM)) ?? [])
     .filter((name) => /^card\d+$/.test(name))
@@ -77,7 +74,7 @@ function readDevice(id: number, { folder, kfdId }: AmdDevice, full: boolean): Gp
   };
 }
 
-/** A process has a file for every card, also for those on which it holds nothing. */
+/** A process has a file for every GPU, even for those on which it holds nothing. */
 function readProcesses(kfdId: number): DeviceProcess[] | null {
   const folder = systemPath(`${KFD}/proc`);
   return (

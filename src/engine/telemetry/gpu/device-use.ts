@@ -1,14 +1,13 @@
 import { IDLE_GPU_MB, type ProcessRole, roleByName, TRIVIAL_PROCESS_MB } from '../../protocol/gpus.js';
 import type { DeviceProcess, GpuDevice, GpuInventory } from './source.js';
 
-/** A desktop's program holds less than this. One that also computes could be a small job, so its limit is lower. */
+/** Desktop programs hold less memory than this. One that also computes could be a small job, so its limit is lower. */
 const DESKTOP_MB = { drawsOnly: 1024, alsoComputes: 512 };
-/** A desktop or an idle MPS server does not load a card this much. */
+/** A desktop or an idle MPS server does not load a GPU this much. */
 const WORKING_PERCENT = 50;
 /** The graphics built into an AMD processor get 512 MiB to 2 GiB of the host's memory. */
 const INTEGRATED_MB = 2048;
 
-/** What a process is for, if it is part of the machine's background rather than someone's work. */
 export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: DeviceProcess): ProcessRole | undefined {
   const isDesktop = graphics
     ? (memoryMb ?? 0) < DESKTOP_MB.drawsOnly
@@ -16,7 +15,6 @@ export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: DeviceProces
   return roleByName(owner?.command ?? null) ?? (isDesktop ? 'desktop' : undefined);
 }
 
-/** Whether someone's work is on the card. */
 export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }: GpuDevice): boolean {
   const listed = processes ?? [];
   if (listed.some(isWork)) return true;
@@ -28,7 +26,7 @@ export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }:
   return (memoryUsedMb ?? 0) - desktopMb > IDLE_GPU_MB;
 }
 
-/** Whether the card is the graphics of an AMD processor, which has too little memory for a worker. */
+/** The integrated graphics of an AMD processor have too little memory for a worker. */
 export function isIntegrated(kind: GpuInventory['kind'], { memoryTotalMb }: GpuDevice): boolean {
   return kind === 'amd' && memoryTotalMb !== null && memoryTotalMb <= INTEGRATED_MB;
 }

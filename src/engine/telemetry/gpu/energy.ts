@@ -1,11 +1,10 @@
 import { tenths } from '../../util/nullable-math.js';
 import type { GpuDevice } from './source.js';
 
-/** One card's energy since the sampler opened: by the driver's counter where there is one, else from its power. */
+/** Totals one GPU's energy since the sampler opened, from the driver's counter or else from its power. */
 export class EnergyMeter {
   private totalJ: number | null = null;
   private reportedJ = 0;
-  /** Whether some time since the last reading is missing from the total. */
   private gap = false;
   private counted: { counterJ: number; totalJ: number; gap: boolean } | null = null;
   private justCounted = false;
@@ -33,8 +32,8 @@ export class EnergyMeter {
   }
 
   /**
-   * Ends a reading. After a gap it gives `null`, up to and including the first reading in which the card is
-   * `readable`, unless the counter has bridged the gap by then. That tells a reader not to subtract across it.
+   * After a gap that the counter has not bridged, this returns `null` up to and including the first `readable` reading.
+   * Consumers then know not to subtract across the gap.
    */
   endReading(readable: boolean): number | null {
     if (this.totalJ === null) return null;

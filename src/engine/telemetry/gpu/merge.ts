@@ -3,10 +3,7 @@ import { highestOf, meanOf } from '../../util/nullable-math.js';
 import { roleOf } from './device-use.js';
 import type { DeviceProcess, GpuDevice } from './source.js';
 
-/**
- * Merges one GPU's subsamples, oldest first. Unknown values count towards neither the means nor the peaks.
- * The energy is for the card's meter to fill in.
- */
+/** Merges one GPU's subsamples, oldest first. Means and peaks skip unknown values. `EnergyMeter` adds the energy. */
 export function mergeSubsamples(
   identity: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated'>,
   subsamples: GpuDevice[],
@@ -33,7 +30,6 @@ export function mergeSubsamples(
   };
 }
 
-/** The latest sample, with the peaks of all that came before it. */
 export function carryPeaks(latest: GpuSample, earlier: GpuSample | undefined): GpuSample {
   if (!earlier) return latest;
   return {

@@ -15,20 +15,20 @@ const WIDEST_RECORD_BYTES = 32;
 /** These GPUs share the host's memory, and the driver does not report it. */
 const UNIFIED_MEMORY_NAMES = /\bGB10\b/;
 
-/** The other bits, such as idle and a clock that the user has set, are no throttling. */
+/** The other bits, such as idle or a clock that the user set, do not mean throttling. */
 const THROTTLE_BITS: [ThrottleReason, bigint][] = [
   ['power', 0x4n],
   ['thermal', 0x20n | 0x40n],
   ['hardware', 0x8n | 0x80n],
 ];
 
-/** One card. Each field is asked for on its own and is `null` when the driver refuses it. */
+/** Queries each field of one GPU separately. A field is `null` if the driver refuses it. */
 export class NvidiaDevice {
   private handle: bigint | null = null;
   private name: string | null = null;
   private uuid: string | null = null;
   private readonly recordBytes: number;
-  /** Every answer is written here: allocating would cost more than the call. */
+  /** Every result is written to this buffer, since allocating would cost more than the call. */
   private readonly answer = Buffer.alloc(40);
   private records = Buffer.alloc(16 * WIDEST_RECORD_BYTES);
 
@@ -129,12 +129,12 @@ export class NvidiaDevice {
     );
   }
 
-  /** Each PID's memory. Under MIG a process is listed once for each slice. */
+  /** Returns each PID's memory. Under MIG, a process is listed once per slice. */
   private list(name: NvmlFunction): Map<number, number | null> | null {
     const count = this.answer;
     // A call with too little room returns the count needed, which can grow again before the next.
     for (let attempt = 0; attempt < 3; attempt++) {
-      // Room for the widest record, in case a driver's layout was misjudged.
+      // The room assumes the widest record, in case the driver's layout was misjudged.
       const room = this.records.length / WIDEST_RECORD_BYTES;
       count.writeUInt32LE(room);
       const status = this.ask(name, count, this.records);

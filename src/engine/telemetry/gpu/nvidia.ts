@@ -6,11 +6,9 @@ import { type GpuSource, unknownDevice } from './source.js';
 
 interface NoNvidia {
   reason: string;
-  /** There is no sign of an NVIDIA card, as opposed to a broken driver. */
   absent: boolean;
 }
 
-/** The machine's NVIDIA GPUs, in nvidia-smi's order. */
 export function openNvidia(): GpuSource | NoNvidia {
   let nvml: Nvml;
   try {

@@ -8,7 +8,6 @@ export const STATUS = {
   functionNotFound: 13,
 } as const;
 
-/** A device is the handle that NVML gave out; results are written into buffers. */
 export type Argument = number | bigint | Buffer;
 
 const DEVICE_QUERY = ['void *', 'void *'];
@@ -45,9 +44,9 @@ export type NvmlFunction = keyof typeof PARAMETERS;
 
 type Bound = (...args: Argument[]) => number;
 
-/** NVIDIA's management library. Any function may be missing from a driver, which reads as one more status. */
+/** Binds NVIDIA's management library. A function that the driver lacks returns `functionNotFound`. */
 export class Nvml {
-  // By its bare name, so that the loader's search path applies. This throws where there is no such library.
+  // The bare name lets the loader's search path apply. Loading throws if the library is missing.
   private readonly library = koffi.load('libnvidia-ml.so.1');
   private readonly bound = new Map<NvmlFunction, Bound>();
 
@@ -82,7 +81,6 @@ const CAUSES: Record<number, string> = {
   18: 'the NVIDIA driver and its library differ in version, which a reboot usually mends',
 };
 
-/** Why NVML could not start, as a clause. */
 export function statusCause(status: number): string {
   return CAUSES[status] ?? `the NVIDIA driver answered with NVML error ${status}`;
 }

@@ -9,9 +9,8 @@ interface Known {
   owner: ProcessOwner;
 }
 
-/** Finds whose the GPUs' processes are. One that has ended keeps its owner for as long as the driver lists it. */
+/** Finds the owners of GPU processes. A dead process keeps its owner while the driver lists it. */
 export class ProcessOwners {
-  /** Set where the driver's PIDs may be the host's rather than ours. */
   private readonly deviceToVerify: string | null;
   private known = new Map<number, Known>();
 
@@ -19,7 +18,6 @@ export class ProcessOwners {
     this.deviceToVerify = inContainer() && devicePrefix !== null ? systemPath(devicePrefix) : null;
   }
 
-  /** Fills in each `owner`. With `recheck`, it also looks for PIDs that have been reused. */
   attribute(processes: DeviceProcess[], recheck: boolean): void {
     const listed = new Map<number, Known>();
     const unknown: number[] = [];
@@ -37,7 +35,7 @@ export class ProcessOwners {
     for (const each of processes) each.owner = listed.get(each.pid)?.owner;
   }
 
-  /** In a container, one PID that names no user of a GPU here shows that the numbers are the host's. */
+  /** In a container, one PID that has no GPU open here shows that the driver reports the host's PIDs. */
   private trustedPids(pids: number[]): number[] {
     const device = this.deviceToVerify;
     if (device === null) return pids;
@@ -57,7 +55,7 @@ function identify(pid: number): Known | null {
   const treeTag = treeTagOf(pid);
   const command = commandOf(pid);
   const user = userOf(pid);
-  // Read last: if the process is still there, the answers above are about it.
+  // The start time is read last: if the process still exists, the values above belong to it.
   const startTicks = readStartTicks(pid);
   if (user === null || command === null || startTicks === null) return null;
   return { startTicks, owner: { user, command, treeTag } };

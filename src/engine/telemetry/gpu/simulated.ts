@@ -6,10 +6,8 @@ const POWER_W = { idle: 70, busy: 660, limit: 700 };
 const TEMPERATURE_C = { idle: 32, busy: 74 };
 const SM_CLOCK_MHZ = { idle: 345, busy: 1980 };
 const MEMORY_CLOCK_MHZ = 2619;
-/** The time in which the temperature covers about two thirds of its way. */
 const WARMING_MS = 8000;
 
-/** GPUs whose readings follow the sum of what the simulated servers on them publish. */
 export class SimulatedGpus implements GpuSource {
   readonly origin: GpuSource['origin'];
   readonly devicePrefix = null;

@@ -1,29 +1,27 @@
 import type { ThrottleReason } from '../../protocol/gpus.js';
 
 export interface DeviceProcess {
-  /** In a container this may be the host's number, so it is only ever shown. */
+  /** In a container, this may be the host's PID, so it is never signalled. */
   pid: number;
   memoryMb: number | null;
-  /** It only draws, like a display server. */
+  /** The process only draws, like a display server. */
   graphics?: true;
-  /** It both computes and draws, like a remote desktop. */
+  /** The process computes and draws, like a remote desktop. */
   alsoGraphics?: true;
-  /** Absent if the PID is not known to be one of this machine's, as seen from here. */
+  /** The owner is absent if the PID cannot be verified from here. */
   owner?: ProcessOwner;
 }
 
 export interface ProcessOwner {
   user: string;
   command: string;
-  /** Of its process tree. */
   treeTag: number | null;
-  /** Filled in by the sampler's parent, which alone knows the marks. */
+  /** The sampler's parent fills this in, because only it knows the tags. */
   worker?: string | null;
 }
 
-/** One GPU at one moment. `null` is unknown, and `Mb` is MiB. */
+/** This is one GPU at one moment, numbered as in nvidia-smi or ROCm. `null` is unknown, and `Mb` is MiB. */
 export interface GpuDevice {
-  /** nvidia-smi's number, or ROCm's. */
   id: number;
   name: string | null;
   uuid: string | null;
@@ -45,18 +43,16 @@ export interface GpuDevice {
 
 type GpuOrigin = { kind: 'nvidia'; driver: string | null } | { kind: 'amd' } | { kind: 'simulated'; folder: string };
 
-/** `reason` is a clause, such as "no NVIDIA driver is installed". */
 export type NoGpus = { kind: 'unavailable'; reason: string };
 
 export type GpuInventory = (GpuOrigin & { cards: GpuDevice[] }) | NoGpus;
 
-/** Where readings come from. Its calls may hang or crash, so only the sampler's child process makes them. */
+/** A source's calls may hang or crash, so only the sampler process makes them. */
 export interface GpuSource {
   readonly origin: GpuOrigin;
   readonly count: number;
-  /** How the device files begin that a user of these GPUs holds open. `null` if its PIDs are always our own. */
+  /** Users of these GPUs hold device files with this prefix open. It is `null` if PIDs need no verifying. */
   readonly devicePrefix: string | null;
-  /** Called before each round of the cards. */
   refresh?(): void;
   read(id: number, full: boolean): GpuDevice;
 }

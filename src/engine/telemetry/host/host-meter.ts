@@ -9,7 +9,7 @@ import { TreeFinder } from './tree-finder.js';
 /** The kernel counts CPU time in steps of 10 ms, and systeminformation repeats itself within 200 ms. */
 const SHORTEST_SPAN_MS = 250;
 
-/** CPU and memory of the host, the engine and the marked trees. CPU is a mean since the read before. */
+/** Measures the CPU and memory of the host, the engine and the tagged trees. CPU is a mean since the last read. */
 export class HostMeter {
   private readonly finder: TreeFinder | null;
   private readonly engine = new ProcessMeter(false);

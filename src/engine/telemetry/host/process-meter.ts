@@ -9,19 +9,19 @@ const PAGE_BYTES: number = koffi.load(null).func('int getpagesize()')();
 
 interface Usage {
   ownTicks: number;
-  /** Of the children that it has reaped. */
   reapedTicks: number;
   pages: number;
 }
 
-/** The CPU and memory of a changing set of processes. One not seen before has started since the last read. */
+/**
+ * Measures the CPU and memory of a changing set of processes. A new PID is taken to have started since the last read.
+ * `withReaped` also counts children that lived only between two reads.
+ */
 export class ProcessMeter {
   private before = new Map<number, Usage>();
 
-  /** `withReaped` also counts children that lived only between two reads. */
   constructor(private readonly withReaped: boolean) {}
 
-  /** `spanMs` is the time since the last read, or `null` if there was none. */
   read(pids: number[], spanMs: number | null): ProcessUse {
     const now = new Map<number, Usage>();
     let ownTicks = 0;

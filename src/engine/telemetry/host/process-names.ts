@@ -5,13 +5,12 @@ import { orNull, readText } from '../../util/system-files.js';
 import { oneLine } from '../../util/text.js';
 
 const INTERPRETER = /^(python|pypy|node|julia|ruby|perl|bash|sh|Rscript)[\d.]*$/;
-/** Python's usual flags that take no value. After any other flag, the next word may be anything. */
+/** These Python flags take no value. After any other flag, the next word may be anything. */
 const PLAIN_FLAG = /^-[uBO]+$/;
 const LOOKUP_LIMIT_MS = 500;
 
 const userNames = new Map<string, string>();
 
-/** The name of the process's user, or the number if it has none. */
 export function userOf(pid: number): string | null {
   const uid = /^Uid:\s+(\d+)/m.exec(readProcFile(pid, 'status') ?? '')?.[1];
   if (uid === undefined) return null;
@@ -26,7 +25,7 @@ export function commandOf(pid: number): string | null {
   return text === null ? null : programAndScript(text.split('\0').filter(Boolean));
 }
 
-/** "python train.py", without the other arguments, which may hold secrets. */
+/** Returns a name such as "python train.py". The other arguments are dropped, since they may hold secrets. */
 export function programAndScript(argv: string[]): string {
   // A process that has set its own title has all its words in the first.
   const [path = '', ...args] = argv.length === 1 ? (argv[0] ?? '').split(' ') : argv;

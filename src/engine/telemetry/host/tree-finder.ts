@@ -3,7 +3,7 @@ import { treeTagOf } from '../../processes/tags.js';
 import { entryPoint } from '../../util/package-files.js';
 import { listFolder, readText } from '../../util/system-files.js';
 
-/** Finds the processes of the marked trees. Any other process is looked at once, so thousands of them cost little. */
+/** Lists the PIDs of each tagged tree. Other processes are inspected only once, so thousands of them cost little. */
 export class TreeFinder {
   private readonly sinceTicks: number;
   private readonly guardianScript = entryPoint('guardian');
@@ -14,7 +14,6 @@ export class TreeFinder {
     this.sinceTicks = readStartTicks(enginePid) ?? 0;
   }
 
-  /** The PIDs of each mark. */
   find(): Map<number, number[]> {
     const names = listFolder('/proc') ?? [];
     const members = new Map<string, number>();
@@ -39,13 +38,13 @@ export class TreeFinder {
 
   private classify(pid: number): number | 'later' | null {
     if (!Number.isInteger(pid) || (readStartTicks(pid) ?? -1) < this.sinceTicks) return null;
-    // A guardian wears a tree's mark while it starts one, and its child is a copy of it until the command runs.
+    // The guardian has a tree's tag while it starts that tree, and its child is a copy of it until the exec.
     if (readText(`/proc/${pid}/cmdline`)?.includes(this.guardianScript)) return 'later';
     const treeTag = treeTagOf(pid);
     return Number.isSafeInteger(treeTag) ? treeTag : null;
   }
 
-  /** Their numbers will be given to new processes. */
+  /** The PIDs of dead processes will be reused. */
   private forgetEnded(alive: Set<string>): void {
     for (const name of this.others) if (!alive.has(name)) this.others.delete(name);
   }

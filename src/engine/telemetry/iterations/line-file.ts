@@ -3,7 +3,7 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } fr
 const BATCH_CHARACTERS = 256 * 1024;
 const NEWLINE = 0x0a;
 
-/** Appends lines in batches. What cannot be written is dropped, and leaves no half line behind. */
+/** Appends lines in batches. A failed write drops its lines, and leaves no partial line. */
 export class LineFile {
   written = 0;
   private readonly fd: number;

@@ -11,7 +11,6 @@ import type { SocketSpec } from './writer-process.js';
  */
 export const QUEUE_FRAMES = 250_000;
 
-/** One PULL socket. */
 export class Receiver {
   frames = 0;
   malformed = 0;
@@ -26,17 +25,15 @@ export class Receiver {
     return this.socket.bind(`ipc://${this.spec.path}`);
   }
 
-  /** Resolves once the socket is closed. */
   async receive(onLine: (line: string) => void): Promise<void> {
     try {
       for await (const parts of this.socket) for (const part of parts) this.take(part, onLine);
     } catch (error) {
-      // A receive that was under way at the closing fails.
+      // A pending receive fails when the socket closes.
       if (!this.socket.closed) throw error;
     }
   }
 
-  /** The load, if a record has told it since the last call. */
   takeLoad(): ServerLoad | null {
     const load = this.unreported?.load('iterations') ?? null;
     this.unreported = null;
@@ -52,7 +49,7 @@ export class Receiver {
     this.frames++;
     const frame = readFrame(bytes);
     if (frame.kind === 'malformed') this.malformed++;
-    // The socket stays open for other senders, and for this one's next life.
+    // The socket stays open for other senders, and for this one after a restart.
     else if (frame.kind === 'end') this.recordLoad = new RecordLoad();
     else {
       onLine(frame.line);

@@ -1,6 +1,5 @@
 import type { ServerLoad } from '../../protocol/metrics.js';
 
-/** The fields of TensorRT-LLM's iteration record that tell the load. Any may be absent or of another type. */
 interface LoadFields {
   numQueuedRequests?: unknown;
   numActiveRequests?: unknown;
@@ -11,11 +10,10 @@ interface LoadFields {
 
 const MAX_RANKS = 1024;
 
-/** The load that a server's latest iteration records show. Data-parallel ranks each send their own. */
+/** Derives a server's load from the latest TensorRT-LLM iteration record of each data-parallel rank. */
 export class RecordLoad {
   private readonly latest = new Map<number, LoadFields>();
 
-  /** Returns whether the record says anything of the load. */
   add(record: LoadFields): boolean {
     if ((amount(record.numQueuedRequests) ?? amount(record.numActiveRequests) ?? cachePercent(record)) === null)
       return false;

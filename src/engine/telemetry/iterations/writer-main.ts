@@ -1,4 +1,4 @@
-// The iteration writer's process. However it is told to end, it first writes what has been sent.
+// This is the iteration writer process. However it is stopped, it first writes what has been sent.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { context } from 'zeromq';
 import type { ServerLoad } from '../../protocol/metrics.js';
@@ -10,10 +10,10 @@ import type { WriterMessage, WriterSettings } from './writer-process.js';
 
 const PROGRESS_INTERVAL_MS = 500;
 const DRAIN_TICK_MS = 50;
-/** Longer than a sender waits before it tries to connect again. */
+/** The quiet period is longer than a sender's reconnect interval. */
 const QUIET_TICKS = 5;
 const DRAIN_LIMIT_MS = 5000;
-/** A process with a queue to read never waits. */
+/** A busier event loop means that frames are still queued. */
 const BUSY_SHARE = 0.9;
 
 const stopRequested = new Promise<void>((resolve) => {
@@ -107,7 +107,7 @@ function total(receivers: Receiver[], count: 'frames' | 'malformed'): number {
   return receivers.reduce((sum, receiver) => sum + receiver[count], 0);
 }
 
-/** Never fails: the parent may be dead. */
+/** A failed send is ignored, because the parent may be dead. */
 function send(message: WriterMessage): Promise<void> {
   return new Promise((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
 }

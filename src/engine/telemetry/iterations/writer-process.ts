@@ -5,7 +5,6 @@ const SILENCE_LIMIT_MS = 20_000;
 
 export interface WriterListener {
   onLoad?(sender: string | null, load: ServerLoad): void;
-  /** `cause` is a clause, such as "cannot write x.jsonl: the disk is full". */
   onError?(cause: string): void;
 }
 
@@ -64,7 +63,7 @@ export interface IterationCounts {
 }
 
 export interface SocketSpec {
-  /** `null` for the socket that anyone may use. */
+  /** The sender is `null` for the shared socket. */
   sender: string | null;
   path: string;
 }
@@ -72,12 +71,11 @@ export interface SocketSpec {
 export interface WriterSettings {
   file: string;
   sockets: SocketSpec[];
-  /** A runtime folder that the process removes at its end, since its parent may be dead by then. */
+  /** The writer removes this runtime folder at exit if its parent has died. */
   ownFolder: string | null;
 }
 
 export type WriterMessage =
   | { type: 'ready' }
   | { type: 'error'; cause: string }
-  /** Sent twice a second while there is news, and at the end. */
   | { type: 'progress'; counts: IterationCounts; loads: [sender: string | null, load: ServerLoad][] };

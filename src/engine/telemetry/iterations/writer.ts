@@ -12,19 +12,16 @@ import {
 const MAX_RESTARTS = 3;
 
 export interface IterationWriterOptions extends WriterListener {
-  /** Records are added to what it holds. */
   file: string;
-  /** Each of `senders` gets this path with a dot and a number added. */
   socketPath: string;
   senders?: string[];
-  /** A runtime folder to remove if this process dies without closing the writer. */
+  /** This runtime folder is removed if this process dies without closing the writer. */
   ownFolder?: string;
 }
 
 export interface IterationWriter {
-  /** For any sender. */
   readonly address: string;
-  /** The address of one of `senders`. Any other name gets the common one. */
+  /** Each of `senders` has its own address. Any other name gets the shared `address`. */
   addressOf(sender: string | null): string;
   /** Writes what has been sent, and removes the sockets. It never rejects. The counts are of this writer alone. */
   close(): Promise<IterationCounts>;

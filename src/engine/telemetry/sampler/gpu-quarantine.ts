@@ -1,9 +1,9 @@
 import type { DriverPart } from './messages.js';
 
-/** Each retry of a card that still hangs costs all cards some seconds, so retries thin out quickly. */
+/** Retrying a GPU that still hangs costs all GPUs some seconds, so the backoff grows quickly. */
 const GROWTH = 4;
 
-/** The parts that have hung or crashed the child. Each is left alone for a while, so that the others can be read. */
+/** Skips the GPUs, or the driver, that hung or crashed the sampler for a while, so that the rest can be read. */
 export class GpuQuarantine {
   private readonly parts = new Set<DriverPart>();
   private readonly due = new Set<DriverPart>();
@@ -15,7 +15,7 @@ export class GpuQuarantine {
     return [...this.parts];
   }
 
-  /** The wait starts once `victim` has gone, so that a part never holds more than one process in the kernel. */
+  /** The wait starts once `stuckProcess` has gone, so that a GPU never holds two processes in the kernel. */
   add(part: DriverPart, stuckProcess?: Promise<void>): void {
     const { firstRetryMs, maxRetryMs, maxBackoffMs } = this.timeouts;
     const failures = this.failureCounts.get(part) ?? 0;
@@ -25,10 +25,7 @@ export class GpuQuarantine {
     void Promise.resolve(stuckProcess).then(() => setTimeout(() => this.due.add(part), waitMs).unref());
   }
 
-  /**
-   * A part whose wait is over, to be asked after each subsample. So the healthy cards are read between two retries,
-   * however many others hang.
-   */
+  /** Releases one part per subsample, so healthy GPUs are read between retries however many others hang. */
   release(driverIsOpen: boolean): DriverPart | null {
     const part = [...this.due].find((each) => driverIsOpen || each === 'driver');
     if (part === undefined) return null;

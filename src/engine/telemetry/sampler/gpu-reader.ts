@@ -6,7 +6,7 @@ import { type GpuDevice, type GpuSource, type NoGpus, unknownDevice } from '../g
 import { writeLastCall } from './last-call.js';
 import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 
-/** The child's rounds of the cards. It passes over the parts that are set aside, and leaves a trail through the rest. */
+/** Reads every GPU that is not quarantined, and records each driver call before it is made. */
 export class GpuReader {
   private readonly quarantined: Set<DriverPart>;
   private opened: { source: GpuSource; owners: ProcessOwners } | null = null;
@@ -26,7 +26,6 @@ export class GpuReader {
     this.quarantined.delete(part);
   }
 
-  /** Starts the driver, and sends and returns the listing. */
   open(): GpuDevice[] | null {
     if (this.quarantined.has('driver')) return null;
     this.send({ type: 'waking', part: 'driver' });

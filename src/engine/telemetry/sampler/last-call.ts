@@ -6,15 +6,15 @@ import { orNull } from '../../util/system-files.js';
 import type { DriverPart } from './messages.js';
 
 /*
- * The child notes in a nameless file which part it is asking, so that a hang or crash can be blamed on one card.
- * A pipe would wake the parent for every card of every subsample.
+ * The sampler writes its current driver call to an unlinked file, so that a hang or crash can be traced to one GPU. A
+ * pipe would wake the parent for every GPU of every subsample.
  */
 const CHILD_FD = 3;
 const NOTHING = 0;
 const DRIVER = 1;
 const FIRST_GPU = 2;
 
-/** The file to give the child as its descriptor 3, or `null` if none can be made. Nothing is blamed then. */
+/** Opens the sampler's descriptor 3. Without it, a failure has no culprit. */
 export function openLastCallFile(): number | null {
   return orNull(() => {
     const path = join(tmpdir(), `benchtop-sampler-${randomUUID()}`);
@@ -24,7 +24,7 @@ export function openLastCallFile(): number | null {
   });
 }
 
-/** The part that the child was asking last, if it has not come back from it. */
+/** Closes the file, and returns the driver call that never returned, if any. */
 export function takeLastCall(fd: number): DriverPart | null {
   const code = new Uint32Array(1);
   readSync(fd, code, 0, code.byteLength, 0);

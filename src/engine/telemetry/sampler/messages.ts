@@ -1,33 +1,27 @@
 import type { GpuDevice, GpuInventory } from '../gpu/source.js';
 import type { MachineUse } from '../host/host-meter.js';
 
-/** What can hang or crash the child: a card by its number, or the driver as it starts. */
+/** A GPU, given by its number, or the driver's startup can hang or crash the sampler. */
 export type DriverPart = number | 'driver';
 
-/** The child's only argument, as JSON. */
 export interface ChildSettings {
   parentPid: number;
   subsamples: number;
   subsampleIntervalMs: number;
   simulated?: { folder: string; gpus: number };
-  /** Whether anyone wants the CPU and memory of marked trees. */
   withTrees: boolean;
-  /** The machine is known to have NVIDIA cards, so AMD's must not take their numbers if the driver goes away. */
+  /** The machine has NVIDIA GPUs, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
-  /** Whether descriptor 3 is the trail. If not, it may be any file that Node has opened. */
+  /** If this is false, descriptor 3 may be any file that Node has opened. */
   recordsLastCall: boolean;
-  /** Left alone until the parent asks for a retry. */
   quarantined: DriverPart[];
 }
 
 export interface Subsample {
   type: 'subsample';
   monotonicMs: number;
-  /** `null` while there is no driver to ask. */
   gpus: GpuDevice[] | null;
-  /** Comes with the subsample that ends a reading. */
   machine?: MachineUse;
-  /** The number of the probe that this answers. */
   probe?: number;
 }
 

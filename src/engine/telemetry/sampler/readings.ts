@@ -14,9 +14,8 @@ import type { MachineUse, TreeUse } from '../host/host-meter.js';
 import type { Subsample } from './messages.js';
 
 export interface ReadingOptions {
-  /** The worker whose process tree carries this mark, if it is one of ours. */
   workerOf?(treeTag: number): string | null;
-  /** `treePeaks` has each marked tree that held a known amount of GPU memory in a subsample of the reading. */
+  /** `treePeaks` lists each tagged tree that held a known amount of GPU memory during the reading. */
   onReading?(reading: ResourceReading, treePeaks: TreePeak[]): void;
 }
 
@@ -28,7 +27,6 @@ const UNKNOWN_MACHINE: MachineUse = {
 
 /** Groups subsamples into readings, and keeps each GPU's latest values, its peaks and its energy. */
 export class Readings {
-  /** The last reading, until the flow is interrupted. */
   fresh: ResourceReading | null = null;
   private simulated = false;
   private pending: GpuDevice[][] = [];
@@ -42,7 +40,7 @@ export class Readings {
     return [...this.byId.values()];
   }
 
-  /** A card that a restarted driver no longer lists stays, with its peaks. */
+  /** A GPU that a restarted driver no longer lists stays, with its peaks. */
   setDevices(cards: GpuDevice[], simulated: boolean): void {
     this.simulated = simulated;
     for (const { id } of cards) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
@@ -52,7 +50,7 @@ export class Readings {
     for (const [id, meter] of this.meters)
       meter.add(gpus?.find((device) => device.id === id) ?? unknownDevice(id), monotonicMs);
     for (const device of gpus ?? []) {
-      // Asked now, because the tree may be forgotten by the end of the reading.
+      // The worker is resolved now, because the tree may be forgotten by the end of the reading.
       for (const { owner } of device.processes ?? []) if (owner) owner.worker = this.workerOf(owner.treeTag);
     }
     this.pending.push(gpus ?? []);
@@ -68,7 +66,6 @@ export class Readings {
     });
   }
 
-  /** Delivers the subsamples so far as one reading. */
   flush({ host, engine, trees }: MachineUse): void {
     const subsamples = this.pending;
     this.pending = [];
@@ -82,7 +79,7 @@ export class Readings {
     this.options.onReading?.(this.fresh, treePeaks(subsamples));
   }
 
-  /** The child has fallen silent. What it had sent is delivered. */
+  /** Delivers what the sampler had sent before it hung or crashed. */
   interrupt(): void {
     if (this.pending.some((cards) => cards.length > 0)) this.flush(UNKNOWN_MACHINE);
     this.pending = [];
@@ -100,7 +97,7 @@ export interface TreePeak {
   gpuMemoryMb: number;
 }
 
-/** Each marked tree's highest GPU memory in any one subsample, summed over its processes and cards. */
+/** Returns each tagged tree's highest GPU memory in any one subsample, summed over its processes and GPUs. */
 export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   const peaks = new Map<number, number>();
   for (const cards of subsamples) {
@@ -114,7 +111,6 @@ export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   return [...peaks].map(([treeTag, gpuMemoryMb]) => ({ treeTag, gpuMemoryMb }));
 }
 
-/** What each worker with a living process uses, over all of its trees. */
 export function workerUses(
   trees: TreeUse[],
   gpus: GpuSample[],
@@ -122,7 +118,7 @@ export function workerUses(
 ): WorkerUse[] {
   const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.treeTag) }));
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
-  // Holding nothing is known only if every card's processes are known, and whose they are.
+  // Zero use is certain only if every GPU's processes and their owners are known.
   const seesAll = gpus.length > 0 && gpus.every((gpu) => gpu.processes?.every(({ user }) => user !== null));
   return [...new Set([...named, ...processes].flatMap(({ worker }) => worker ?? []))]
     .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))

@@ -26,7 +26,7 @@ function main(settings: ChildSettings): void {
     send({ machine: await machine.read(), ...subsample(true) }, then);
   };
   const open = async (): Promise<void> => {
-    // The listing has read the cards already, and a driver can be slow.
+    // The listing has already read the GPUs, and a driver can be slow.
     const listed = { gpus: gpus.open(), monotonicMs: monotonicMs() };
     send({ type: 'subsample', ...listed, machine: await machine.read() });
   };
@@ -55,7 +55,7 @@ function main(settings: ChildSettings): void {
     }),
   );
   process.on('disconnect', exit);
-  // Ctrl-C reaches the whole process group, and what it means is for the parent to say.
+  // Ctrl-C reaches the whole process group, and the parent decides what it means.
   process.on('SIGINT', () => {});
 }
 

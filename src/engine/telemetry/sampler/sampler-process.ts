@@ -7,10 +7,9 @@ const FINISH_WAIT_MS = 1000;
 
 export interface ChildOptions {
   settings: Omit<ChildSettings, 'recordsLastCall'>;
-  /** How long starting the process, starting the driver and waking a card may take, and how late a subsample may be. */
+  /** The limits cover starting the process, starting the driver, waking a GPU and a late subsample. */
   limits: { startMs: number; driverMs(): number; wakeMs: number; hangMs: number };
   onMessage(message: ChildMessage): void;
-  /** This is called once, when the process hangs or ends. `culprit` is the driver call that it was in. */
   onFailure(failure: SamplerFailure): void;
 }
 
@@ -47,7 +46,6 @@ export class SamplerChild {
     });
   }
 
-  /** Takes a last subsample if the driver answers, and ends the process either way. */
   async close(): Promise<void> {
     if (this.isSampling) {
       this.helper.send({ type: 'finish' });
@@ -57,7 +55,7 @@ export class SamplerChild {
   }
 }
 
-/** A second process, which never touches the driver. It reads the host for as long as the first one cannot. */
+/** Reads the host from a second process, which never calls the driver, while the first process cannot. */
 export class HostFallbackSampler {
   private child: SamplerChild | null = null;
   private leaving: Promise<unknown> = Promise.resolve();

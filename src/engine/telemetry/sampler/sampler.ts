@@ -21,21 +21,19 @@ export type { GpuInventory, TreePeak };
 const STEADY_SUBSAMPLES = 50;
 
 export interface SamplerOptions extends ReadingOptions {
-  /** How many subsamples make one reading. */
   subsamples: number;
   subsampleIntervalMs: number;
-  /** Reads this many simulated GPUs, whose servers publish their load in the folder, instead of the machine's. */
+  /** Simulated GPUs replace the machine's. Their servers publish their load in the folder. */
   simulated?: { folder: string; gpus: number };
-  /** Whether readings have the workers' CPU and memory. The default is whether there is a `workerOf`. */
+  /** `withTrees` adds the workers' CPU and memory to readings. It defaults to true if there is a `workerOf`. */
   withTrees?: boolean;
-  /** Lets the program end while the sampler is open. */
   background?: boolean;
   timeouts?: Partial<typeof TIMEOUTS>;
 }
 
-/** Samples the box from its construction until `close`, in a child process, because a driver can hang or crash. */
+/** Samples the GPUs and the host until `close`. It uses a child process, because a driver can hang or crash. */
 export class ResourceSampler {
-  /** Hears why the GPUs, which are known to be there, go or went unread. */
+  /** This callback gets the reason when known GPUs go unread. */
   onOutage: (reason: string) => void = () => {};
   private readonly timeouts: typeof TIMEOUTS;
   private readonly readings: Readings;
@@ -74,43 +72,41 @@ export class ResourceSampler {
       setTimeout(() => this.driverStarted || stopWaiting(inventoryMs), inventoryMs).unref(),
       setTimeout(stopWaiting, listingMs, listingMs).unref(),
     );
-    // Children come and go, and none of them holds the program.
+    // The child processes do not keep the program alive, so a timer does.
     if (!options.background) this.timers.push(setInterval(() => {}, 2 ** 30));
     this.child = this.start();
   }
 
-  /** Of the GPUs. The host's figures can keep coming whatever this says. */
+  /** Health covers only the GPUs. Host readings can continue in any state. */
   health(): SamplerHealth {
     const unreadable = this.readings.statuses.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
     return this.state.state === 'ok' && unreadable.length > 0 ? { state: 'ok', unreadable } : this.state;
   }
 
-  /** The latest values, with peaks since the sampler opened. */
+  /** Returns the latest values, with peaks since the sampler opened. */
   gpus(): GpuStatus[] {
     const { statuses } = this.readings;
     return this.state.state === 'ok' ? statuses : statuses.map(withoutCurrentValues);
   }
 
-  /** The last reading, or `null` if there is none yet or readings have stopped coming. */
   latest(): ResourceReading | null {
     return this.readings.fresh;
   }
 
-  /** The GPUs as read after this call, or `null` if there are none or the driver does not answer soon. */
+  /** Reads the GPUs now. Resolves with `null` if there are none, or if the driver is slow. */
   probe(): Promise<GpuSample[] | null> {
     const { helper } = this.child;
     if (this.closing !== null || !helper.isConnected) return Promise.resolve(null);
     return this.probes.request((probe) => helper.send({ type: 'probe', probe }), this.timeouts.probeMs);
   }
 
-  /** The GPUs and their users as last listed. It waits for the first listing, but not for ever. */
+  /** Returns the last listing of the GPUs, after a limited wait for the first one. */
   async inventory(): Promise<GpuInventory> {
     await this.settled;
     const reason = 'reason' in this.state ? this.state.reason : 'the GPU sampler was closed';
     return this.listing ?? { kind: 'unavailable', reason };
   }
 
-  /** Delivers the unfinished reading and ends the child. */
   close(): Promise<void> {
     for (const timer of this.timers) clearTimeout(timer);
     this.closing ??= Promise.resolve().then(async () => {
@@ -142,7 +138,7 @@ export class ResourceSampler {
     this.readings.interrupt();
     this.probes.replyToAll(null);
     if (this.closing !== null) return;
-    // On a machine without GPUs, that stays the thing to say about them.
+    // A machine without GPUs keeps that as its reason.
     if (this.listing?.kind !== 'unavailable') this.fail(reason);
     // The next child may well hang too.
     if (hung && culprit !== null) this.hostFallback.start(this.childOptions());
@@ -155,7 +151,7 @@ export class ResourceSampler {
     }
     if (this.childSubsamples >= STEADY_SUBSAMPLES) this.failures = 0;
     const delayMs = Math.min(firstBackoffMs * 2 ** this.failures++, maxBackoffMs);
-    // The next child would do just the same, so it waits for this one to go: those stuck in the kernel never pile up.
+    // The next child would hang in the same way, so it waits for this one to exit. Stuck processes then never pile up.
     void this.child.helper.gone.then(() => this.restartIn(delayMs));
   }
 

@@ -1,13 +1,12 @@
 import { monotonicMs } from '../../util/clock.js';
 
-/** How long the sampler waits for each thing. */
 export const TIMEOUTS = {
-  /** For the first listing: until the driver has started, and in all, since some cards may hang. */
+  /** The first listing has a limit for the driver's start and a total limit, since some GPUs may hang. */
   inventoryMs: 6000,
   listingMs: 30_000,
-  // Without persistence mode, a healthy driver takes seconds for each card that it wakes.
+  // Without persistence mode, a healthy driver takes seconds to wake each GPU.
   startMs: 60_000,
-  /** The least for a driver that has started before. */
+  /** A driver that has started before gets at least this long. */
   restartMs: 5000,
   wakeMs: 10_000,
   hangMs: 3000,
@@ -18,10 +17,9 @@ export const TIMEOUTS = {
   maxRetryMs: 600_000,
 };
 
-/** How many times slower than before a start may be. */
 const MARGIN = 4;
 
-/** How long the driver may take to start. One that has started quickly before is given less, so a hang shows soon. */
+/** Limits the driver's start. A driver that started quickly before gets less time, so a hang shows sooner. */
 export class DriverStartTimeout {
   limitMs: number;
   private sinceMs: number | null = null;
@@ -39,7 +37,7 @@ export class DriverStartTimeout {
     this.sinceMs = null;
   }
 
-  /** It may only have been slow, as when the cards have gone to sleep meanwhile. */
+  /** The driver may only have been slow, as when the GPUs have gone to sleep. */
   failed(): void {
     this.allow(2 * this.limitMs);
   }

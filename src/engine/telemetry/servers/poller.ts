@@ -11,11 +11,10 @@ const TRTLLM_PATH = '/prometheus/metrics';
 export type Page = { status: number; body: string };
 
 export interface ServerPollerOptions {
-  /** `path` starts at the server's root. */
   get(path: string, signal: AbortSignal): Promise<Page>;
-  /** Whether benchtop started the server. Only then may it take iteration records, which reading removes. */
+  /** `own` means that benchtop started the server. Only then may it read iteration records, which reading removes. */
   own: boolean;
-  /** Not called while the server says nothing, so a load that is not renewed is out of date. */
+  /** This is not called while the server reports nothing, so an old load is stale. */
   onLoad(load: ServerLoad): void;
   active(): boolean;
 }
@@ -27,7 +26,7 @@ export class ServerPoller {
   private closed = false;
   private polling = false;
   private found: { path: string; source: ServerLoad['source'] } | null = null;
-  /** Whether reading the common path would take someone else's records. `null` until that is known. */
+  /** This is true if reading /metrics would remove someone else's records, and `null` until that is known. */
   private destructive: boolean | null;
   private misses = 0;
   private pollsToSkip = 0;

@@ -5,11 +5,10 @@ interface Dialect {
   source: ServerLoad['source'];
   waiting: string;
   running: string;
-  /** Stands in for `running` on a server with several ranks. */
   runningByRank?: string;
-  /** A share from 0 to 1, under the first of these names that the page has. */
+  /** The first of these metrics on the page gives the KV cache use, from 0 to 1. */
   cache: string[];
-  /** The label that tells ranks with their own requests apart. Without one, every series is such a rank. */
+  /** This label separates ranks that have their own requests. Without it, every series is such a rank. */
   rankLabel?: RegExp;
 }
 
@@ -32,7 +31,7 @@ const DIALECTS: Dialect[] = [
     source: 'trtllm',
     waiting: 'trtllm_num_requests_waiting',
     running: 'trtllm_num_requests_running',
-    // The other counts the first rank only.
+    // `running` counts only the first rank, so this replaces it when there are several.
     runningByRank: 'trtllm_num_scheduled_requests',
     cache: ['trtllm_kv_cache_utilization'],
   },
@@ -44,7 +43,7 @@ const DIALECTS: Dialect[] = [
   },
 ];
 
-/** What follows the name: labels, which may hold any text, and the value. A timestamp may come after it. */
+/** After the name come the labels, which may hold any text, then the value and an optional timestamp. */
 const SERIES = /^(\{.*\})?[ \t]+(\S+)/;
 
 /** Reads a page in Prometheus's text format. It is searched for a few names, never split, since it can be large. */

@@ -1,15 +1,16 @@
 import type { ServerLoad } from '../../protocol/metrics.js';
 import { RecordLoad } from '../iterations/record-load.js';
 
-/** Enough for the last iteration of every rank. */
+/** This covers the last iteration of every rank. */
 const MAX_RECORDS = 64;
 
-/** Whether a page is trtllm-serve's array of the iteration records that nobody has read yet. */
 export function isRecordPage(page: string): boolean {
   return /^\s*\[\s*[{\]]/.test(page);
 }
 
-/** Parses only the last iteration, since a page can hold a thousand. */
+/**
+ * Reads trtllm-serve's array of unread iteration records. Only the last iteration is parsed, out of up to a thousand.
+ */
 export function readRecordPage(page: string): ServerLoad | null {
   const records: { iter?: unknown }[] = [];
   for (const record of lastRecords(page)) {
@@ -20,7 +21,7 @@ export function readRecordPage(page: string): ServerLoad | null {
   return records.filter((record) => load.add(record as object)).length > 0 ? load.load('trtllm') : null;
 }
 
-/** From the last to the first. Records hold no free text, so braces are enough to find them. */
+/** Yields records from last to first. They hold no free text, so braces are enough to find them. */
 function* lastRecords(page: string): Generator<{ iter?: unknown }> {
   let depth = 0;
   let end = 0;
