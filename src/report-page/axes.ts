@@ -1,6 +1,5 @@
 import type uPlot from 'uplot';
-import type { Axis } from '../engine/report/html/chart.js';
-import { format } from '../engine/report/html/format.js';
+import { type Axis, format } from '../engine/report/html/chart.js';
 import { FONT, paint } from './paint.js';
 
 const DECIMAL = [-3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) =>

@@ -12,14 +12,14 @@ export function labelRoom({ rules, bands }: Overlay): number {
 export function drawOverlay(plot: uPlot, overlay: Overlay, named: boolean): void {
   onCanvas(plot, (ctx, width, height) => {
     const room = named ? labelRoom(overlay) : 0;
-    for (const [index, { from, to, label, short, colour }] of overlay.bands.entries()) {
+    for (const [index, { from, to, label, shortLabel, colour }] of overlay.bands.entries()) {
       const [left, right] = [Math.max(0, plot.valToPos(from, 'x')), Math.min(width, plot.valToPos(to, 'x'))];
       if (right <= left) continue;
       // Neighbouring stages are told apart by their shade.
       ctx.fillStyle = paint(colour, label === '' ? 0.14 : index % 2 === 0 ? 0.03 : 0.11);
       const above = label === '' || !named ? 0 : room + 4;
       ctx.fillRect(left, -above, right - left, height + above);
-      const fitting = [label, short].find((text) => ctx.measureText(text).width < right - left - 6);
+      const fitting = [label, shortLabel].find((text) => ctx.measureText(text).width < right - left - 6);
       ctx.fillStyle = paint('text');
       if (named && fitting) ctx.fillText(fitting, left + 4, ROW / 2 - room - 2);
     }

@@ -1,6 +1,5 @@
 import uPlot from 'uplot';
-import type { Series, SeriesChart } from '../engine/report/html/chart.js';
-import { format } from '../engine/report/html/format.js';
+import { format, type Series, type SeriesChart } from '../engine/report/html/chart.js';
 import { axisOf, scaleOf } from './axes.js';
 import { mount, type Slot } from './frame.js';
 import { dashedLine, onCanvas, paint } from './paint.js';

@@ -1,6 +1,6 @@
+import type { Distribution } from '../protocol/report.js';
 import { type FigureChange, type FigureKey, higherIsBetter } from './comparison.js';
 import type { Estimate, Noise } from './estimates.js';
-import { rangeInterval, rangesOverlap } from './ranges.js';
 import { criticalT } from './student-t.js';
 
 /** An interval that includes both 0 and a change by this factor counts as too little data. */
@@ -9,6 +9,9 @@ const WIDEST_FACTOR = 4;
 const LARGE_CHANGE = { factor: 2, errorRate: 0.05 };
 /** The samples needed aim at an interval within `factor` at this t. Few blocks make t large, hence `leastGrowth`. */
 const FORECAST = { t: 3.5, factor: 2, leastGrowth: 3, mostGrowth: 100 };
+/** A gap must be this many standard deviations, since a short run may be worth only one sample. */
+const CLEAR_DEVIATIONS = 2;
+const MIN_SAMPLES_FOR_STD = 3;
 
 interface Margins {
   value: number;
@@ -93,4 +96,22 @@ function leastRatio(top: Margins, bottom: Margins): number {
   const rest = top.value ** 2 - top.down ** 2;
   if (rest <= 0) return 0;
   return rest / (product + Math.sqrt(Math.max(0, product ** 2 - rest * (bottom.value ** 2 - bottom.up ** 2))));
+}
+
+function rangesOverlap(a: Distribution | undefined, b: Distribution | undefined): boolean {
+  if (!a?.min || !a.max || !b?.min || !b.max) return true;
+  return a.min <= b.max && b.min <= a.max;
+}
+
+/** Returns an interval from the ranges of single values, for runs far apart but too short for batch means. */
+function rangeInterval(a: Distribution | undefined, b: Distribution | undefined): [number, number] | null {
+  if (!a?.min || !a.max || !b?.min || !b.max || rangesOverlap(a, b)) return null;
+  return farBeyond(a, b, 0) || farBeyond(b, a, 0) ? [b.min / a.max - 1, b.max / a.min - 1] : null;
+}
+
+/** Says whether B's mean exceeds A's by `limit` plus the spread of single samples, on a logarithmic scale. */
+export function farBeyond(a: Distribution, b: Distribution, limit: number): boolean {
+  if (!a.mean || !b.mean || Math.min(a.count, b.count) < MIN_SAMPLES_FOR_STD) return false;
+  const deviation = Math.hypot((a.std ?? 0) / a.mean, (b.std ?? 0) / b.mean);
+  return Math.log(b.mean / a.mean / (1 + limit)) > CLEAR_DEVIATIONS * deviation;
 }

@@ -2,12 +2,28 @@ import type { Figures, Warning } from '../protocol/report.js';
 import { formatNumber } from '../util/format.js';
 import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
 import { gateOf } from './gate.js';
-import { closedLoopRise } from './rising.js';
 import type { ComparedRun } from './run.js';
 import { differences } from './settings.js';
-import { compareLevels, loadName, type Pair, pairUp } from './stages.js';
+import { closedLoopRise, compareLevels, loadName, type Pair, pairUp } from './stages.js';
 
-/** Compares B with A. With `failOn`, the comparison is also judged as a gate. */
+/** These settings define the workload, as opposed to the system under test. */
+const WORKLOAD_SETTINGS = [
+  'dataset rows',
+  'dataset hash',
+  '--column',
+  '--input-tokens',
+  '--prefix-tokens',
+  '--output-tokens',
+  '--max-tokens',
+  '--ignore-eos',
+  '--extra-body',
+  '--no-stream',
+  '--api',
+  '--target',
+];
+/** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
+const LENGTH_FACTOR = 1.2;
+
 export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | null): Comparison {
   const [first, second] = [a, b].map(({ report }) => report.slo?.bounds.toSorted().join());
   const sameSlo = first === second;
@@ -53,26 +69,8 @@ function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: bool
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
 
-/** These settings define the workload, as opposed to the system under test. */
-const WORKLOAD_SETTINGS = [
-  'dataset rows',
-  'dataset hash',
-  '--column',
-  '--input-tokens',
-  '--prefix-tokens',
-  '--output-tokens',
-  '--max-tokens',
-  '--ignore-eos',
-  '--extra-body',
-  '--no-stream',
-  '--api',
-  '--target',
-];
-/** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
-const LENGTH_FACTOR = 1.2;
-
 /** Describes how the two workloads differ, without quoting any of the user's text. */
-export function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
+function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
   const settings = a.setup && b.setup ? differences(a.setup, b.setup).map(({ setting }) => setting) : [];
   const shared = pairs.flatMap(([from, to]) => (from && to ? [{ from, to }] : []));
   const found = [

@@ -54,7 +54,7 @@ export interface Gate {
   reasons: string[];
 }
 
-/** What `compare --json` prints. */
+/** `compare --json` prints this. */
 export interface Comparison {
   format: 1;
   a: SessionSide;

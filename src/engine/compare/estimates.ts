@@ -17,7 +17,7 @@ export interface Noise {
 }
 
 /** A shortage replaces an interval. `samplesNeeded` is `null` if the metric never settled. */
-export interface Shortage {
+interface Shortage {
   samplesNeeded: number | null;
 }
 
@@ -26,11 +26,10 @@ export interface Estimate {
   noise: Noise | Shortage;
   /** A timing also has the distribution of its single values. */
   spread?: Distribution;
-  /** The timing rose throughout the run. */
   rising?: boolean;
 }
 
-export interface Basis {
+interface Basis {
   samples: number;
   /** The samples in flight were replaced this many times. */
   turns: number;

@@ -8,10 +8,9 @@ import { compareLevels, loadName, type Pair } from './stages.js';
 const FALSE_ALARMS = 0.1;
 const WORST_FIRST = ['failed', 'worse', 'inconclusive'] as const;
 
-/** These warnings make a pass inconclusive. */
-const DOUBTS = ['workloads_differ', 'settings_unreadable'];
+const INCONCLUSIVE_CODES = ['workloads_differ', 'settings_unreadable'];
 
-export interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
+interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
   pairs: Pair[];
   sameSlo: boolean;
 }
@@ -26,7 +25,7 @@ export function gateOf(
   // Only one end of each interval can fail the gate.
   const noun = nounOf(a.report);
   const oneSided = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
-  const doubts = warnings.filter(({ code }) => DOUBTS.includes(code)).map(({ message }) => message);
+  const doubts = warnings.filter(({ code }) => INCONCLUSIVE_CODES.includes(code)).map(({ message }) => message);
   const faults = [
     ...runFaults('A', a),
     ...runFaults('B', b),

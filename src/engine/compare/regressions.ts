@@ -1,11 +1,9 @@
 import type { Figures } from '../protocol/report.js';
 import { formatExactShare, formatInteger } from '../util/format.js';
-import { roundedUp } from './change.js';
+import { farBeyond, roundedUp } from './change.js';
 import { type FigureChange, figureName, type Gate, higherIsBetter } from './comparison.js';
 import { isClosedLoop, type Level } from './load-level.js';
-import { farBeyond } from './ranges.js';
-import { risingTimings, roseFarAbove } from './rising.js';
-import { loadName } from './stages.js';
+import { loadName, risingTimings, roseFarAbove } from './stages.js';
 
 export interface Regression {
   verdict: Gate['verdict'];
@@ -34,7 +32,7 @@ export function stageFindings(
   const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
   const errors = figures.find(({ figure }) => figure === 'error_rate');
   const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
-  const isSure = (change: FigureChange): boolean => (lossesOf(change)?.[0] ?? 0) > limit;
+  const isSure = (change: FigureChange): boolean => (lossInterval(change)?.[0] ?? 0) > limit;
   const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
   const plain = sure.filter(({ verdict }) => verdict === 'worse');
   const beyond = `by more than ${formatExactShare(limit)}`;
@@ -64,7 +62,7 @@ export function stageFindings(
   const suspects = judged.filter((change) => lossOf(change, change.change ?? 0) > limit);
   const open = suspects.filter((change) => !worse.includes(change));
   const longer = Math.min(...suspects.map((change) => timesLonger(oneSided(change), limit)));
-  const room = (latency && lossesOf(latency)?.[1]) ?? 0;
+  const room = (latency && lossInterval(latency)?.[1]) ?? 0;
   const unjudged = changes.filter((change) => !judged.includes(change));
   return [
     ...found('worse', worse.length > 0 && `B is worse: ${named(worse)}`),
@@ -100,14 +98,13 @@ function failuresRose({ a: before, change, verdict }: FigureChange, a: Figures, 
 
 /** Estimates how much longer both runs must be to show the loss. Noise falls with the square root of the length. */
 function timesLonger(change: FigureChange, limit: number): number {
-  const [least] = lossesOf(change) ?? [];
+  const [least] = lossInterval(change) ?? [];
   if (least === undefined) return Number.POSITIVE_INFINITY;
   const loss = lossOf(change, change.change ?? 0);
   return ((loss - least) / (loss - limit)) ** 2;
 }
 
-/** Returns the smallest and largest loss that the interval allows. */
-function lossesOf(change: FigureChange): number[] | null {
+function lossInterval(change: FigureChange): number[] | null {
   return change.interval?.map((end) => lossOf(change, end)).sort((first, second) => first - second) ?? null;
 }
 

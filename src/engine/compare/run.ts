@@ -8,21 +8,22 @@ import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
+import { readSummary } from '../store/manifest.js';
 import { readEvents, readSamples, readStageSpans } from '../store/reader.js';
 import { type Db, openExisting } from '../store/schema.js';
 import { BenchtopError, fileCause } from '../util/errors.js';
+import { orNull } from '../util/system-files.js';
 import { type Level, LevelStats } from './load-level.js';
-import { type Setup, type StoredSettings, setupOf } from './settings.js';
+import { type Setup, setupOf } from './settings.js';
 import { loadName } from './stages.js';
 
-const LEAVING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const EXIT_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** What a comparison needs of one session. */
 export interface ComparedRun {
   folder: string;
   report: Report;
   levels: Level[];
-  /** `null` if its settings cannot be read. */
+  /** The setup is `null` if the session's settings cannot be read. */
   setup: Setup | null;
   /** More samples failed than its own `--max-error-rate` allows. */
   failedTooOften: boolean;
@@ -33,16 +34,16 @@ export async function readRun({ folder, state, exit_code }: Snapshot): Promise<C
   let scratch: string | null = null;
   const clean = (signal?: NodeJS.Signals): void => {
     if (scratch !== null) rmSync(scratch, { recursive: true, force: true, maxRetries: 2 });
-    for (const each of LEAVING_SIGNALS) process.off(each, clean);
+    for (const each of EXIT_SIGNALS) process.off(each, clean);
     if (signal) process.kill(process.pid, signal);
   };
   try {
     let report = storedReport(folder, state);
     if (report === null) {
-      for (const signal of LEAVING_SIGNALS) process.on(signal, clean);
-      // SQLite has to write in order to recover a record, and the folder may be read-only.
+      for (const signal of EXIT_SIGNALS) process.on(signal, clean);
+      // SQLite has to write in order to recover a database, and the folder may be read-only.
       scratch = mkdtempSync(join(tmpdir(), 'benchtop-compare-'));
-      copyRecord(folder, scratch);
+      copyDatabase(folder, scratch);
       report = await writeReport(scratch);
     }
     const db = openExisting(join(scratch ?? folder, FILES.events));
@@ -52,7 +53,7 @@ export async function readRun({ folder, state, exit_code }: Snapshot): Promise<C
         folder,
         report,
         levels,
-        setup: readSetup(folder, report),
+        setup: orNull(() => setupOf(JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')), report)),
         failedTooOften: report.failure === null && exit_code === 1,
       };
     } finally {
@@ -60,30 +61,26 @@ export async function readRun({ folder, state, exit_code }: Snapshot): Promise<C
     }
   } catch (error) {
     if (error instanceof BenchtopError) throw error;
-    const room = scratch === null ? '' : ` Its record is recovered in ${tmpdir()}, which needs room for it.`;
+    const room = scratch === null ? '' : ` Its database is recovered in ${tmpdir()}, which needs room for it.`;
     throw new BenchtopError(
       `Cannot read ${join(folder, FILES.events)}: ${fileCause(error)}.\nIf the folder was copied, copy all of it.${room}`,
     );
   } finally {
-    // A signal that came during the reading is heard only after a whole turn of the event loop.
+    // A signal that came during the reading is handled only after a whole turn of the event loop.
     await setImmediate().then(() => setImmediate());
     clean();
   }
 }
 
-/** `null` unless the session ended in good order. Otherwise the report is missing, or may be from before a `continue`. */
+/** Returns `null` unless the session ended cleanly, since the report may otherwise predate a `continue`. */
 function storedReport(folder: string, state: Snapshot['state']): Report | null {
   if (state === 'interrupted' || state === 'failed') return null;
   if ([FILES.eventsWal, FILES.eventsJournal].some((name) => existsSync(join(folder, name)))) return null;
-  try {
-    const report: Report = JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
-    return report.format === 1 && report.outcome === state ? report : null;
-  } catch {
-    return null;
-  }
+  const report = readSummary(folder);
+  return report?.format === 1 && report.outcome === state ? report : null;
 }
 
-function copyRecord(folder: string, scratch: string): void {
+function copyDatabase(folder: string, scratch: string): void {
   for (const name of [FILES.events, FILES.eventsWal, FILES.eventsJournal]) {
     if (name !== FILES.events && !existsSync(join(folder, name))) continue;
     copyFileSync(join(folder, name), join(scratch, name), constants.COPYFILE_FICLONE);
@@ -106,13 +103,4 @@ function readLevels(db: Db): Level[] {
   }
   for (const sample of readSamples(db)) tallies.get(sample.stage)?.add(sample);
   return [...new Set(tallies.values())].map((tally) => tally.level());
-}
-
-function readSetup(folder: string, report: Report): Setup | null {
-  try {
-    const stored: StoredSettings = JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8'));
-    return setupOf(stored, report);
-  } catch {
-    return null;
-  }
 }

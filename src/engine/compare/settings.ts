@@ -7,7 +7,7 @@ import type { IntegerRange } from '../util/values.js';
 import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';
 
-/** The contents of `runtime_settings.json`. */
+/** This is the part of `runtime_settings.json` that a comparison reads. */
 export interface StoredSettings {
   plan: Plan;
   machine: {
@@ -21,7 +21,7 @@ export interface StoredSettings {
   };
 }
 
-/** The settings that can affect the results, by the names that users know. Lists show only the entries that differ. */
+/** A setup names the settings that can affect results as users know them. A list shows only its differing entries. */
 export type Setup = Record<string, string | number | boolean | null | string[]>;
 
 export function differences(a: Setup, b: Setup): Difference[] {

@@ -2,7 +2,12 @@ import { describeLoad, type Load } from '../protocol/load.js';
 import { changeOf } from './change.js';
 import type { FigureChange, FigureKey, StageComparison, StageSide } from './comparison.js';
 import type { Estimate } from './estimates.js';
-import type { Level } from './load-level.js';
+import { isClosedLoop, type Level } from './load-level.js';
+
+/** Behind long replies, a growing queue shows in TTFT well before it does in latency. */
+const TIMINGS = ['latency_ms', 'ttft_ms'] as const;
+/** A queue that is merely busy also grows for a while, but seldom to this many times the other run's p99. */
+const FAR_ABOVE = { latency_ms: 2, ttft_ms: 5 };
 
 export type Pair = [Level | undefined, Level | undefined];
 
@@ -35,7 +40,6 @@ export function pairUp(a: Level[], b: Level[]): Pair[] {
   return [...new Set([...first.keys(), ...second.keys()])].map((name) => [first.get(name), second.get(name)]);
 }
 
-/** Lists the metrics that at least one of the two levels has. */
 function figuresOf([a, b]: Pair): [FigureKey, Estimate, Estimate][] {
   if (!a || !b) return [];
   const steady = rampAlike(a, b);
@@ -46,7 +50,7 @@ function figuresOf([a, b]: Pair): [FigureKey, Estimate, Estimate][] {
 }
 
 /** Ramps that affect both runs alike are not noise. Other ramps stay in, and widen the interval. */
-export function rampAlike(a: Level, b: Level): boolean {
+function rampAlike(a: Level, b: Level): boolean {
   if (a.load.mode !== 'concurrency' || loadName(a.load) !== loadName(b.load)) return false;
   const counts = [a, b].map(({ figures }) => figures.samples.issued);
   const [fewer, more] = [Math.min(...counts), Math.max(...counts)];
@@ -55,4 +59,37 @@ export function rampAlike(a: Level, b: Level): boolean {
 
 function sideOf(level: Level | undefined): StageSide | null {
   return level ? { load: level.load, stages: level.stages, completed: level.figures.samples.completed } : null;
+}
+
+/** Lists the timings that rose throughout a level. `partner` decides whether the ramp is left out. */
+export function risingTimings(level: Level, partner: Level): (typeof TIMINGS)[number][] {
+  const estimates = level.estimates(rampAlike(level, partner));
+  return TIMINGS.filter((timing) => estimates.get(`${timing}.mean`)?.rising);
+}
+
+/** Says whether a rising timing took B so far above A that no interval is needed. */
+export function roseFarAbove(a: Level, b: Level, limit: number): boolean {
+  return [...risingTimings(a, b), ...risingTimings(b, a)].some(
+    (timing) =>
+      (b.figures[timing].p90 ?? 0) >
+      FAR_ABOVE[timing] * (1 + limit) * (a.figures[timing].p99 ?? Number.POSITIVE_INFINITY),
+  );
+}
+
+/** Describes the first closed loop whose timings kept rising, which its verdicts do not show. */
+export function closedLoopRise(pairs: Pair[]): string | null {
+  for (const [a, b] of pairs) {
+    if (!a || !b) continue;
+    const sides = [
+      { name: 'A', level: a, partner: b },
+      { name: 'B', level: b, partner: a },
+    ].filter(({ level, partner }) => isClosedLoop(level.load) && risingTimings(level, partner).length > 0);
+    if (sides[0] === undefined) continue;
+    return (
+      `At ${loadName(sides[0].level.load)}, timings more than doubled from the start to the end of ` +
+      `${sides.map(({ name }) => name).join(' and ')}, which widens the intervals. ` +
+      'The run may be too short, the server may have slowed, or later samples may be longer. Run for longer, with --shuffle for a dataset.'
+    );
+  }
+  return null;
 }

@@ -3,15 +3,24 @@ import type { Bottleneck, Report, StageFigures } from '../protocol/report.js';
 import { formatNumber, formatPercent } from '../util/format.js';
 import { capitalized } from '../util/text.js';
 import type { Evidence } from './evidence.js';
-import { addsNothing, betterThan, curveOf, grows, kneeOf, type Point } from './knee.js';
+import {
+  addsNothing,
+  betterThan,
+  type CurvePoint,
+  completedPerS,
+  curveOf,
+  grows,
+  kneeOf,
+  refused,
+  type Saturation,
+  saturationOf,
+} from './knee.js';
 import { isRepresentative, type Limit, limitOf, queuedShare } from './limits.js';
-import { completedPerS, refused, type Saturation, saturationOf } from './saturation.js';
 
 /** The message points out a stage whose throughput is below this share of the saturation rate. */
 const CLOSE_SHARE = 0.9;
 const NOTABLY_REFUSED = 0.01;
 
-/** Names the bottleneck of the session and of each stage, where the evidence is clear. */
 export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pick<Report, 'stages' | 'bottleneck'> {
   const measured = stages.flatMap((stage) => {
     const seen = evidence.stage(stage.stage);
@@ -54,7 +63,7 @@ function sentence(limit: Limit | null | undefined, prefix = ''): Bottleneck | nu
   return limit ? { kind: limit.kind, message: capitalized(prefix + limit.reason) } : null;
 }
 
-function belowCapacity(stage: StageFigures, curve: Point[]): Limit | null {
+function belowCapacity(stage: StageFigures, curve: CurvePoint[]): Limit | null {
   const index = curve.findIndex((point) => point.stage === stage);
   const [own, next] = index < 0 ? [] : curve.slice(index);
   if (stage.load.mode !== 'concurrency' || !own || !next || !grows(own, next)) return null;
@@ -67,7 +76,7 @@ function commonLimit(stages: StageFigures[], limits: Limits): Limit | null {
   return longest && others.every((other) => !other || other.kind === longest.kind) ? longest : null;
 }
 
-function atKnee(knee: Point, curve: Point[], beyond: Point[], limits: Limits): Report['bottleneck'] {
+function atKnee(knee: CurvePoint, curve: CurvePoint[], beyond: CurvePoint[], limits: Limits): Report['bottleneck'] {
   const at = knee === curve[0] && knee.level > 1 ? 'at or below' : 'at';
   const place = `The knee is ${at} ${describeLoad(knee.stage.load)}, with ${formatNumber(knee.throughput)} ${knee.unit}`;
   const better = betterThan(
@@ -91,7 +100,7 @@ function atSaturation(
 ): Report['bottleneck'] {
   const rates = below ? `between the rates ${below.level} and` : 'below the rate';
   const place = `Throughput saturates at about ${formatNumber(perS)} ${noun}s/s, ${rates} ${beyond[0].level}`;
-  const describe = ({ stage }: Point): string => {
+  const describe = ({ stage }: CurvePoint): string => {
     const fate =
       refused(stage) >= NOTABLY_REFUSED * stage.samples.issued
         ? `had ${formatPercent((100 * refused(stage)) / stage.samples.issued)} of its ${noun}s refused`
@@ -106,12 +115,12 @@ function atSaturation(
 
 /** Describes the highest load that shows the first cause past the knee, or the knee alone if no cause shows. */
 function pastKnee(
-  beyond: Point[],
+  beyond: CurvePoint[],
   limits: Limits,
-  describe: (past: Point) => string,
+  describe: (past: CurvePoint) => string,
   caveat: string,
 ): Report['bottleneck'] {
-  const kindAt = ({ stage }: Point): Limit['kind'] | undefined => limits.get(stage)?.kind;
+  const kindAt = ({ stage }: CurvePoint): Limit['kind'] | undefined => limits.get(stage)?.kind;
   const kind = beyond.map(kindAt).find((each) => each !== undefined && each !== 'too_little_load');
   const past = beyond.findLast((point) => kind === undefined || kindAt(point) === kind);
   if (past === undefined) return null;
@@ -119,7 +128,7 @@ function pastKnee(
   return { kind: cause?.kind ?? null, message: (cause?.message ?? `${describe(past)}.`) + caveat };
 }
 
-function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bottleneck | null {
+function withoutKnee(stages: StageFigures[], curve: CurvePoint[], limits: Limits): Bottleneck | null {
   const [below, top] = curve.slice(-2);
   if (below === undefined || top === undefined) return null;
   // Failures at a higher load may be the knee.
@@ -135,6 +144,6 @@ function withoutKnee(stages: StageFigures[], curve: Point[], limits: Limits): Bo
   return inStep ? { kind: 'too_little_load', message } : null;
 }
 
-function gave({ stage, throughput, unit }: Pick<Point, 'stage' | 'throughput' | 'unit'>): string {
+function gave({ stage, throughput, unit }: Pick<CurvePoint, 'stage' | 'throughput' | 'unit'>): string {
   return `${describeLoad(stage.load)} gave ${formatNumber(throughput)} ${unit}`;
 }

@@ -13,7 +13,6 @@ const WORKING_PERCENT = 20;
 const NEAR_POWER_LIMIT = 0.9;
 const FOREIGN_KEPT = 20;
 
-/** The readings of one GPU during the measured time of one stage. */
 export class GpuStageStats {
   readings = 0;
   nearPowerLimit = 0;
@@ -21,7 +20,6 @@ export class GpuStageStats {
   /** Counts the readings that listed someone else's process, and keeps some of those processes by PID. */
   readonly shared = { readings: 0, foreign: new Map<number, GpuProcess>() };
 
-  /** `topClockMhz` is the GPU's highest clock so far. */
   add(gpu: GpuSample, topClockMhz: number): void {
     this.readings++;
     if (gpu.power_limit_w && (gpu.power_w ?? 0) >= NEAR_POWER_LIMIT * gpu.power_limit_w) this.nearPowerLimit++;

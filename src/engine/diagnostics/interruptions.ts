@@ -14,7 +14,6 @@ interface Outage {
   sinceMs: number | null;
 }
 
-/** Tracks which workers were down, paused or held, and when the engine itself stalled. */
 export class Interruptions {
   private readonly absences = new Map<string, Outage>();
   private readonly pauses = new Map<string, Outage>();

@@ -1,9 +1,8 @@
 import type { Bottleneck, StageFigures } from '../protocol/report.js';
 import { formatNumber, formatPercent } from '../util/format.js';
-import { backlogOf } from './backlog.js';
-import { describeOverload, lateShare, overloadedShare } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
 import { sharedShare } from './gpu-warnings.js';
+import { backlogOf, describeOverload, lateShare, overloadedShare } from './load-warnings.js';
 import { type Polls, STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
 
 /** Minimum number of polls or GPU readings before a verdict. */

@@ -7,7 +7,6 @@ import { checkStages } from './warning-text.js';
 const WARM_SHARE = 0.2;
 const MIN_BUFFERED = 3;
 
-/** Warns of replies whose lengths, token counts or chunks make the timings misleading. */
 export function replyWarnings({ stages }: Evidence): Warning[] {
   return [
     ...checkStages(stages, {

@@ -15,9 +15,7 @@ type Counted = Pick<
 /** Compares the server's token counts with what was sent and received, over the completed samples of one stage. */
 export class TokenChecks {
   samples = 0;
-  /** Counts the replies that streamed fewer tokens than the server counted. */
   readonly hidden = { replies: 0, tokens: 0, outputTokens: 0 };
-  /** Counts the prompts that the server counted short, and keeps the one that lost the most. */
   readonly truncated = { prompts: 0, worst: { sample: 0, sent: 0, counted: 0 } };
 
   add(sample: Counted, workload: Workload | null): void {

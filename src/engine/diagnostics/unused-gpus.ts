@@ -23,9 +23,9 @@ interface GpuReadings {
   count: number;
   last: { atMs: number; stage: number } | null;
   longestGapMs: number;
-  /** For each worker, the first reading after it had completed a sample. */
+  /** Maps each worker to the first reading after it had completed a sample. */
   afterWorkMs: Map<string, number>;
-  /** Some reading showed use that no listed process explains, or did not say whose the processes are. */
+  /** Some reading showed use that no listed process explains, or did not say who owns the processes. */
   uncertain: boolean;
 }
 
@@ -34,13 +34,14 @@ export class GpuUseTracker {
   private readonly workers: Map<string, WorkerUse>;
   private readonly readings = new Map<number, GpuReadings>();
 
-  /** `given` lists the GPUs of each worker. */
   constructor(
     readonly beganMs: number,
-    given: number[][],
+    gpusByWorker: number[][],
   ) {
     const none = { firstEndedMs: Number.POSITIVE_INFINITY, lastEndedMs: 0, longestMs: 0 };
-    this.workers = new Map(given.map((gpus, index) => [`w${index}`, { given: gpus, seenOn: new Set(), ...none }]));
+    this.workers = new Map(
+      gpusByWorker.map((gpus, index) => [`w${index}`, { given: gpus, seenOn: new Set(), ...none }]),
+    );
   }
 
   addCompleted(worker: string, issuedMs: number, endedMs: number): void {

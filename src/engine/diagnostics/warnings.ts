@@ -1,10 +1,9 @@
 import type { Figures, Warning } from '../protocol/report.js';
 import { pluralize } from '../util/format.js';
-import { backlogWarnings } from './backlog.js';
-import { clientWarnings } from './client-warnings.js';
 import type { Evidence } from './evidence.js';
 import { fewSamplesWarnings } from './few-samples.js';
 import { gpuWarnings, wasShared } from './gpu-warnings.js';
+import { backlogWarnings, clientWarnings } from './load-warnings.js';
 import { cacheWarnings, replyWarnings } from './reply-warnings.js';
 
 /** Combines the warnings `given` during a session with those that its evidence shows. Only a live one has `nowMs`. */

@@ -9,9 +9,8 @@ export type LogStream = (typeof STREAMS)[number];
 /** A run is one record of a worker's index: consecutive bytes from one stream. docs/logs.md has the format. */
 export interface Run {
   timeMs: number;
-  /** The run's start in all of the worker's output. */
+  /** `position` counts all of the worker's output, and `offset` only the run's log file. */
   position: number;
-  /** The run's start in its log file. */
   offset: number;
   length: number;
   /** The sample is 0 for a resident worker, whose `attempt` counts its starts. */

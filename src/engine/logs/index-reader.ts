@@ -38,7 +38,6 @@ export class LogIndexReader {
     return found;
   }
 
-  /** Visits the runs from the first that is `reached`, while `visit` returns true. */
   async scan(reached: (run: Run) => boolean, visit: (run: Run) => boolean): Promise<void> {
     if (this.last === null || !reached(this.last)) return;
     await withFile(this.path, async (file) => {

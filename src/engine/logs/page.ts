@@ -8,7 +8,7 @@ const KEPT_PASSES = 4;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a new line, or the cursor going up or down
 const MOVES = /\n|\x1b\[(\d{0,4})([ABEF])/g;
 
-/** A point in the logs of all workers. */
+/** A place is a point in the merged logs of all workers. */
 export interface Place {
   timeMs: number;
   worker: number;
@@ -17,7 +17,7 @@ export interface Place {
 }
 
 export interface Row extends Place {
-  /** The row's bytes, one per character, with `\r` wherever writing restarted at the first column. */
+  /** `raw` holds a byte per character, with `\r` wherever writing restarted at the first column. */
   raw: string;
   stream: LogStream;
   sample: number;

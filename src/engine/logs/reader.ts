@@ -9,8 +9,7 @@ export const LOG_END: Place = { timeMs: FAR, worker: FAR, position: 0 };
 const SPARE_ROWS = 2000;
 const MAX_CATCH_UP_BYTES = 64 * 1024 * 1024;
 
-/** How many rows are wanted on each side of a place. */
-export interface Wanted {
+interface Wanted {
   around: Place;
   before: number;
   after: number;
@@ -18,7 +17,6 @@ export interface Wanted {
 
 export interface Excerpt {
   rows: Row[];
-  /** These say whether the rows reach the start and the end of the logs. */
   atStart: boolean;
   atEnd: boolean;
 }

@@ -4,7 +4,6 @@ import { plainOf } from './text.js';
 
 const TAIL_BYTES = 32 * 1024;
 
-/** Reads the last lines of one log file as plain text. */
 export async function readTail(path: string): Promise<{ state: 'ok'; lines: string[] } | { state: 'unreadable' }> {
   try {
     return await withFile(path, async (file) => {

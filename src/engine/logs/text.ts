@@ -1,4 +1,4 @@
-/** Printable text with its SGR parameters, which are '' if it has no style. */
+/** `sgr` holds the text's SGR parameters, or '' if it has no style. */
 export interface StyledText {
   text: string;
   sgr: string;

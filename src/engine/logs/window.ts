@@ -18,9 +18,8 @@ export class LogWindow {
   to: number;
   /** The window may grow up to this position. */
   end: number;
-  /** Only rows that pass the filter are listed. */
   rows: Row[] = [];
-  /** The outermost rows, filtered or not. They may be cut. */
+  /** `first` and `last` ignore the filter, and may be incomplete. */
   first: Row | undefined;
   last: Row | undefined;
   readonly generation: number;

@@ -45,7 +45,6 @@ export class LogFile {
     if (!this.append(chunk, stream)) this.holdBack(source);
   }
 
-  /** Adds a line of benchtop's own. */
   note(text: string): void {
     if (this.stalled) return;
     if (this.midLine) this.append(Buffer.from('\n'), this.midLine);

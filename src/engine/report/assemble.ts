@@ -1,6 +1,6 @@
 import { withBottlenecks } from '../diagnostics/bottleneck.js';
 import type { Evidence } from '../diagnostics/evidence.js';
-import { shortSearchWarnings } from '../diagnostics/short-search.js';
+import { shortSearchWarnings } from '../diagnostics/few-samples.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
 import { ResourceStats } from '../metrics/resource-stats.js';
 import type { SampleStats } from '../metrics/sample-stats.js';

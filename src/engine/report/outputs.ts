@@ -2,7 +2,7 @@ import type { SampleTimings } from '../metrics/timings.js';
 import type { SampleRecord } from '../store/reader.js';
 import { stringifyExact } from '../util/json-exact.js';
 
-/** A line of `outputs.jsonl`. */
+/** Formats one line of `outputs.jsonl`. */
 export function outputLine(sample: SampleRecord, timings: SampleTimings): string {
   const line = {
     id: sample.sample,

@@ -11,14 +11,14 @@ export interface BatchState {
   running: number;
   waiting: number;
   cacheTokens: number;
-  /** Totals since the start. */
+  /** Both token counts are totals since the start. */
   prefilledTokens: number;
   generatedTokens: number;
 }
 
 export interface Step {
   latencyMs: number;
-  /** The sequences that joined the batch, and the tokens of their prompts. */
+  /** `joined` counts the new sequences, and `prefillTokens` their prompts' tokens. */
   joined: number;
   prefillTokens: number;
   batchSize: number;
@@ -26,7 +26,7 @@ export interface Step {
 
 /** Simulates continuous batching: sequences wait in order of arrival, and join or leave between steps. */
 export class Batcher {
-  /** Called after each step, when the sequences that it finished have left. */
+  /** This is called after each step, once the finished sequences have left. */
   onStep: (step: Step) => void = () => undefined;
   private readonly waiting = new Set<Sequence>();
   /** Maps each sequence to the number of tokens that it has generated. */

@@ -1,11 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readProcess } from '../processes/proc.js';
+import { orNull } from '../util/system-files.js';
 
 /** Names the folder in which simulated servers publish their load. */
 export const FOLDER_VARIABLE = 'BENCHTOP_SIMULATED_GPUS';
 
-/** What a simulated server does to each of its GPUs. */
 export interface GpuLoad {
   gpus: number[];
   utilPercent: number;
@@ -51,22 +51,14 @@ export class LoadFile {
 
 /** Reads the loads of live servers. As on a real GPU, a stopped one holds its memory and computes nothing. */
 export function readLoads(folder: string): ProcessLoad[] {
-  const names = orUndefined(() => readdirSync(folder)) ?? [];
+  // Servers come and go between any two reads.
+  const names = orNull(() => readdirSync(folder)) ?? [];
   return names
     .filter((name) => /^\d+\.json$/.test(name))
     .flatMap((name) => {
-      const record = orUndefined(() => JSON.parse(readFileSync(join(folder, name), 'utf8')) as LoadRecord);
+      const record = orNull(() => JSON.parse(readFileSync(join(folder, name), 'utf8')) as LoadRecord);
       const stat = record && readProcess(record.pid);
       if (!stat || stat.startTicks !== record.startTicks) return [];
       return ['Tt'.includes(stat.state) ? { ...record, utilPercent: 0 } : record];
     });
-}
-
-/** Servers come and go between any two reads. */
-function orUndefined<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

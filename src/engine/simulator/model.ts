@@ -1,4 +1,4 @@
-/** The simulated model. Its figures are invented, to look like a small model on a large GPU. */
+/** These numbers are invented, to look like a small model on a large GPU. */
 export const MODEL = {
   id: 'simulated-8b',
   loadMs: 600,

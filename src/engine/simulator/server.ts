@@ -7,7 +7,7 @@ import { type Api, HttpError, parseRequest } from './request.js';
 
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
-/** An OpenAI-compatible server in front of the batcher. */
+/** Serves the batcher over an OpenAI-compatible API. */
 export function createSimulatedServer(batcher: Batcher, isLoaded: () => boolean): Server {
   // Timeouts are off, because after a pause they would all fire at once and cut waiting connections.
   return createServer({ keepAliveTimeout: 0, requestTimeout: 0, headersTimeout: 0 }, (request, response) => {
@@ -69,7 +69,7 @@ async function readBody(request: IncomingMessage): Promise<string> {
 }
 
 /** Formats the load under vLLM's metric names. */
-export function metricsPage({ running, waiting, cacheTokens }: BatchState): string {
+function metricsPage({ running, waiting, cacheTokens }: BatchState): string {
   const gauges = {
     'vllm:num_requests_running': running,
     'vllm:num_requests_waiting': waiting,

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Text from a worker, a server or a file, made safe for one line of a terminal. */
+/** Makes text from a worker, a server or a file safe for one line of a terminal. */
 export function oneLine(text: string, maxLength = 300): string {
   const plain = stripVTControlCharacters(text.slice(0, maxLength * 8))
     .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ')
@@ -8,7 +8,7 @@ export function oneLine(text: string, maxLength = 300): string {
   return plain.length > maxLength ? `${plain.slice(0, maxLength - 1)}…` : plain;
 }
 
-/** An argument list as it could be typed into a shell. */
+/** Quotes an argument list as it could be typed into a shell. */
 export function shellWords(argv: readonly string[]): string {
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 }

@@ -11,7 +11,7 @@ import type { Report } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/reader.js';
 import { comparisonMarkdown } from '../../../src/ui/cli/output/compare-markdown.js';
 import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
-import { gateLines } from '../../../src/ui/cli/output/compare-words.js';
+import { gateLines } from '../../../src/ui/cli/output/compare-text.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 
 function level(seed: number, options = {}, load: Load = CLOSED) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { format } from '../../../src/engine/report/html/format.js';
+import { format } from '../../../src/engine/report/html/chart.js';
 import {
   formatCompact,
   formatExactShare,

@@ -1,4 +1,6 @@
-/* The report describes its charts to the page's script with these types. Both compile this file. */
+import { formatClock, formatInteger, formatMemory, formatNumber, UNKNOWN } from '../../util/format.js';
+
+/* The report describes its charts to the page's script with these types. The script bundles this file too. */
 
 export type Unit = 'ms' | 'clock' | 'number' | 'whole' | 'percent' | 'mib';
 
@@ -24,13 +26,12 @@ export interface Series extends Key {
   shape: 'line' | 'area' | 'steps' | 'bars';
 }
 
-export interface Rule extends Key {
+interface Rule extends Key {
   at: number;
 }
 
 export interface Band extends Key {
-  /** The label for a narrow band. */
-  short: string;
+  shortLabel: string;
   from: number;
   to: number;
 }
@@ -67,11 +68,27 @@ export interface LanesChart {
   x: Axis;
   keys: Key[];
   /** A lane has several rows if its bars overlap. `key` is an index of `keys`. */
-  lanes: {
-    name: string;
-    rows: number;
-    bars: [from: number, to: number, row: number, key: number, label: string, tooltip: string][];
-  }[];
+  lanes: { name: string; rows: number; bars: LaneBar[] }[];
 }
 
+export type LaneBar = [from: number, to: number, row: number, key: number, label: string, tooltip: string];
+
 export type Chart = SeriesChart | CurveChart | LanesChart;
+
+export function format(value: number | null | undefined, unit: Unit = 'number'): string {
+  if (value === null || value === undefined) return UNKNOWN;
+  switch (unit) {
+    case 'number':
+      return formatNumber(value);
+    case 'whole':
+      return formatInteger(value);
+    case 'percent':
+      return `${formatNumber(value)}%`;
+    case 'mib':
+      return formatMemory(value);
+    case 'ms':
+      return value < 999.5 ? `${formatNumber(value)} ms` : `${formatNumber(value / 1000)} s`;
+    case 'clock':
+      return value < 60 ? `${Math.round(value * 100) / 100} s` : formatClock(Math.round(value));
+  }
+}

@@ -1,6 +1,6 @@
 import { describeLoad, levelOf } from '../../protocol/load.js';
 import { loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
-import { format } from './format.js';
+import { format } from './chart.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
 const POINTS_SHOWN = 50;
@@ -44,7 +44,6 @@ export function byLevel(stages: StageFigures[]): StageFigures[] {
   return stages.toSorted((a, b) => (levelOf(a.load)?.value ?? 0) - (levelOf(b.load)?.value ?? 0));
 }
 
-/** Keeps the `count` stages that completed the most samples. */
 export function largest(stages: StageFigures[], count: number): StageFigures[] {
   const kept = new Set(stages.toSorted((a, b) => b.samples.completed - a.samples.completed).slice(0, count));
   return stages.filter((stage) => kept.has(stage));

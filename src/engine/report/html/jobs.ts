@@ -2,8 +2,7 @@ import type { Report } from '../../protocol/report.js';
 import type { Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
 import { formatInteger, pluralize } from '../../util/format.js';
-import type { Axis, Key, LanesChart, Series } from './chart.js';
-import { format } from './format.js';
+import { type Axis, format, type Key, type LaneBar, type Series } from './chart.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
 const BARS_DRAWN = 2000;
@@ -48,23 +47,21 @@ export function jobLanes(db: Db, place: Place, x: Axis): { figure: HtmlContent; 
   // On the axis, a run ends where the next `continue` starts.
   const ends = rows<number[]>(db, "SELECT at_ms FROM events WHERE type = 'opened' ORDER BY rowid").flat();
   const names = [...new Set(bars.map(([worker]) => worker))].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
-  const lanes = names.map((name): LanesChart['lanes'][number] => {
+  const lanes = names.map((name) => {
     const rowEnds: number[] = [];
     const own = bars.filter(([worker]) => worker === name);
     const outcomes = [...new Set(own.map(([, outcome]) => outcome))].sort();
-    const placed = own.map(
-      ([, outcome, fromMs, toMs, count, sample, errorJson]): LanesChart['lanes'][number]['bars'][number] => {
-        const nextRunMs = ends.find((atMs) => atMs > fromMs);
-        const cutOffS = nextRunMs === undefined ? (x.range?.[1] ?? 0) : place(nextRunMs);
-        const [from, to] = [place(fromMs), toMs === null ? Math.max(place(fromMs), cutOffS) : place(toMs)];
-        const free = rowEnds.findIndex((end) => end <= from);
-        const row = merged ? outcomes.indexOf(outcome) : free < 0 ? rowEnds.length : free;
-        rowEnds[row] = to;
-        const ending = `${OUTCOMES[outcome]?.label}${count === 1 && errorJson !== null ? ` (${JSON.parse(errorJson).kind})` : ''}`;
-        if (count > 1) return [from, to, row, outcome, '', `${pluralize(count, 'job')} ${ending}`];
-        return [from, to, row, outcome, `#${sample}`, `#${sample} ${ending}\n${format(toMs && toMs - fromMs, 'ms')}`];
-      },
-    );
+    const placed = own.map(([, outcome, fromMs, toMs, count, sample, errorJson]): LaneBar => {
+      const nextRunMs = ends.find((atMs) => atMs > fromMs);
+      const cutOffS = nextRunMs === undefined ? (x.range?.[1] ?? 0) : place(nextRunMs);
+      const [from, to] = [place(fromMs), toMs === null ? Math.max(place(fromMs), cutOffS) : place(toMs)];
+      const free = rowEnds.findIndex((end) => end <= from);
+      const row = merged ? outcomes.indexOf(outcome) : free < 0 ? rowEnds.length : free;
+      rowEnds[row] = to;
+      const ending = `${OUTCOMES[outcome]?.label}${count === 1 && errorJson !== null ? ` (${JSON.parse(errorJson).kind})` : ''}`;
+      if (count > 1) return [from, to, row, outcome, '', `${pluralize(count, 'job')} ${ending}`];
+      return [from, to, row, outcome, `#${sample}`, `#${sample} ${ending}\n${format(toMs && toMs - fromMs, 'ms')}`];
+    });
     return { name, rows: rowEnds.length, bars: placed };
   });
   const note = merged

@@ -16,7 +16,6 @@ export function html(strings: TemplateStringsArray, ...parts: HtmlContent[]): Ma
   return new Markup(strings.reduce((source, next, index) => source + sourceOf(parts[index - 1] ?? null) + next));
 }
 
-/** An empty section is left out. */
 export function section(title: string, body: HtmlContent, note: HtmlContent = null): HtmlContent {
   const source = sourceOf(body);
   return (

@@ -1,11 +1,10 @@
 import type { SampleDetail } from '../../protocol/inspect.js';
-import type { Report } from '../../protocol/report.js';
-import { nounOf } from '../../protocol/report.js';
+import { nounOf, type Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { SampleLookup } from '../../store/sample-lookup.js';
 import type { Db } from '../../store/schema.js';
 import { oneLine } from '../../util/text.js';
-import { format } from './format.js';
+import { format } from './chart.js';
 import { badge, definitions, type HtmlContent, html, section } from './markup.js';
 
 const SLOWEST_SHOWN = 5;

@@ -12,7 +12,7 @@ import {
 import { FILES } from '../../protocol/session-folder.js';
 import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
-import { format } from './format.js';
+import { format } from './chart.js';
 import { badge, definitions, type HtmlContent, html, moreInFile, section } from './markup.js';
 
 const WARNINGS_SHOWN = 50;

@@ -1,9 +1,8 @@
 import { describeLoad } from '../../protocol/load.js';
-import type { Distribution, Report, StageFigures } from '../../protocol/report.js';
-import { nounOf } from '../../protocol/report.js';
+import { type Distribution, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
-import { format } from './format.js';
+import { format } from './chart.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
 import { verdict } from './summary.js';
 

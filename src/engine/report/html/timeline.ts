@@ -1,14 +1,12 @@
 import type { TimedEvent } from '../../protocol/events.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
 import { describeLoad, type Load, levelOf } from '../../protocol/load.js';
-import type { Report } from '../../protocol/report.js';
-import { nounOf } from '../../protocol/report.js';
+import { nounOf, type Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { ChartHistory, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
 import { capitalized } from '../../util/text.js';
-import type { Axis, Band, Colour, Overlay, Series } from './chart.js';
-import { format } from './format.js';
+import { type Axis, type Band, type Colour, format, type Overlay, type Series } from './chart.js';
 import { jobLanes } from './jobs.js';
 import { definitions, figure, type HtmlContent, html, section, stacked } from './markup.js';
 
@@ -124,11 +122,13 @@ function bands(events: TimedEvent[], place: Place, endS: number): Band[] {
       });
   const stages = intervals('stage').flatMap(({ event, from, to }): Band[] =>
     event.type === 'stage'
-      ? [{ from, to, label: describeLoad(event.load), short: shortLabel(event.load), colour: 'dim' }]
+      ? [{ from, to, label: describeLoad(event.load), shortLabel: shortLabel(event.load), colour: 'dim' }]
       : [],
   );
   const pauses = intervals('clock').flatMap(({ event, from, to }): Band[] =>
-    event.type === 'clock' && event.state === 'paused' ? [{ from, to, label: '', short: '', colour: 'amber' }] : [],
+    event.type === 'clock' && event.state === 'paused'
+      ? [{ from, to, label: '', shortLabel: '', colour: 'amber' }]
+      : [],
   );
   return [...(stages.length > 1 ? stages.slice(-BANDS_SHOWN) : []), ...pauses.slice(-BANDS_SHOWN)];
 }

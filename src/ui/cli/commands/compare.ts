@@ -7,7 +7,7 @@ import { type Args, textOf } from '../command.js';
 import { findEnded } from '../ended.js';
 import { comparisonMarkdown } from '../output/compare-markdown.js';
 import { comparisonTable } from '../output/compare-table.js';
-import { gateLines } from '../output/compare-words.js';
+import { gateLines } from '../output/compare-text.js';
 import { print, printJson, say } from '../output/print.js';
 
 export async function compare(args: Args): Promise<number> {

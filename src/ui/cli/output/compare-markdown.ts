@@ -12,7 +12,7 @@ import {
   passedOnWarnings,
   sessionState,
   stageTitle,
-} from './compare-words.js';
+} from './compare-text.js';
 
 /** Formats a comparison for a pull request. Users' text stays out of tables, where renderers disagree about `|`. */
 export function comparisonMarkdown(comparison: Comparison): string {

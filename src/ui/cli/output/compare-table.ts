@@ -13,7 +13,7 @@ import {
   passedOnWarnings,
   sessionState,
   stageTitle,
-} from './compare-words.js';
+} from './compare-text.js';
 import { table } from './print.js';
 
 const WIDTH = 100;

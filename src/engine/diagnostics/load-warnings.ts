@@ -1,7 +1,7 @@
 import type { Warning } from '../protocol/report.js';
 import { formatDuration, formatInteger, formatNumber, formatPercent, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import { LATE_MS, type StageEvidence } from './stage-evidence.js';
+import { LATE_MS, STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
 import { checkStages } from './warning-text.js';
 
 /** Fewer late samples or overloaded seconds than this are noise. */
@@ -20,10 +20,8 @@ const CAUSES = {
     'Check the workers, or lower the load.',
   ],
 } as const;
+const BACKLOG = { minCount: 10, minShare: 0.1, heavierFactor: 1.5 };
 
-type Cause = keyof typeof CAUSES;
-
-/** Warns that benchtop read replies late, or sent samples behind schedule. */
 export function clientWarnings(evidence: Evidence): Warning[] {
   return Object.entries(CAUSES).flatMap(([cause, [headline, advice]]) =>
     checkStages(evidence.stages, {
@@ -56,7 +54,7 @@ function describeLateness({ load, sends, sentPerS }: StageEvidence, noun: string
   return `${late}, at ${formatNumber(sentPerS)}/s instead of ${load.rate}/s`;
 }
 
-function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): Cause | null {
+function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): keyof typeof CAUSES | null {
   const overloaded = overloadedShare(stage);
   if (overloaded >= OVERLOADED_SHARE) return 'overloaded';
   if (lateShare(stage) === 0) return null;
@@ -65,4 +63,31 @@ function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): Cau
   if (stage.client.peakInFlight >= slots || stage.meanInFlight >= SLOTS_FULL * slots)
     return stage.load.concurrency === null ? 'slots' : 'cap';
   return overloaded > 0 ? 'overloaded' : 'other';
+}
+
+export function backlogWarnings({ stages, capabilities }: Evidence): Warning[] {
+  return checkStages(stages, {
+    code: 'earlier_backlog',
+    headline: "A stage began behind an earlier load's backlog, so its timings read high.",
+    severity: (stage) => backlogOf(stage)?.count ?? 0,
+    evidence: (stage) => {
+      const { count = 0, lastedMs = 0 } = backlogOf(stage) ?? {};
+      return `${count} earlier ${capabilities.noun}s were in flight at the start, and took ${formatDuration(lastedMs)} to end.`;
+    },
+    advice: 'Use --sweep, which lets each load drain first.',
+  });
+}
+
+/** Returns the backlog that a rate inherited from heavier loads. A fixed concurrency waits for a backlog to drain. */
+export function backlogOf(stage: StageEvidence): { count: number; lastedMs: number } | null {
+  const { load } = stage;
+  if (load.mode !== 'rate') return null;
+  const heavy = [...stage.inherited].filter(
+    ([from]) => (from.latency.growth ?? 0) > STEADY_GROWTH || (from.sentPerS ?? 0) > BACKLOG.heavierFactor * load.rate,
+  );
+  const count = heavy.reduce((sum, [, each]) => sum + each.count, 0);
+  const untilMs = Math.max(...heavy.map(([, each]) => each.untilMs));
+  return count >= BACKLOG.minCount && stage.sentBefore(untilMs) >= BACKLOG.minShare
+    ? { count, lastedMs: untilMs - stage.beganMs }
+    : null;
 }
