@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { prepare } from '../../src/engine/plan/plan.js';
+import { withDefaults } from '../../src/engine/plan/saved-defaults.js';
 import { parseSettings } from '../../src/engine/plan/settings.js';
-import { parseDefault, withDefaults } from '../../src/ui/cli/config-defaults.js';
+import { parseDefault } from '../../src/ui/cli/config-defaults.js';
 
 const JOB = { command: ['echo', 'hi'] };
 const JOBS = { command: ['echo', '{x}'] };

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { OPTIONS, type OptionName } from '../../src/engine/plan/options.js';
 import { findPreset } from '../../src/engine/plan/presets.js';
+import { read } from '../../src/engine/util/schemas.js';
 import { COMMANDS, EXAMPLES } from '../../src/ui/cli/catalog/all.js';
 import { optionOffer } from '../../src/ui/cli/catalog/flags.js';
 import { textsOf } from '../../src/ui/cli/command.js';
-import { helpFor, overview } from '../../src/ui/cli/output/help.js';
 import { parse } from '../../src/ui/cli/parse.js';
 import { settingsFromFlags } from '../../src/ui/cli/run-flags.js';
 
@@ -33,8 +33,9 @@ test.each([
   for (const pane of textsOf(args, 'pane')) expect(command.flags?.pane?.offer).toContain(pane);
 });
 
-test('every help fits 80 columns, and names every command and flag', () => {
-  const pages = [overview(80), ...COMMANDS.map((command) => helpFor(command, 80))];
+test('every help fits 80 columns, and names every command and flag', async () => {
+  const lines = [['--help'], ...COMMANDS.map(({ name }) => [name, '--help'])];
+  const pages = (await Promise.all(lines.map(parse))).map(String);
   expect(pages.flatMap((page) => page.split('\n')).filter((line) => line.length > 80)).toEqual([]);
   for (const [index, { name, flags = {} }] of COMMANDS.entries()) {
     expect(pages[0]).toContain(`\n  ${name}   `);
@@ -58,5 +59,36 @@ test('a flag takes every choice that is offered for it', () => {
     return typeof offer === 'string' ? [] : offer.map((choice) => [name, choice] as const);
   });
   expect(choices).toContainEqual(['target', 'torchserve']);
-  expect(choices.filter(([name, choice]) => OPTIONS[name].kind.read(choice) === undefined)).toEqual([]);
+  expect(choices.filter(([name, choice]) => read<unknown>(OPTIONS[name].schema, choice) === undefined)).toEqual([]);
+});
+
+test.each([
+  ['run --request-rate 5', '--rate'],
+  ['run --num-prompts=5', '--samples'],
+  ['run --max_concurrency 5', '--concurrency'],
+  ['demo --isl 5', '--input-tokens'],
+  ['run --osl 5', '--output-tokens'],
+  ['run --max-seconds 5', '--duration'],
+  ['load --request-rate 5', '--rate'],
+])("another tool's flag in %s points to %s", async (line, ours) => {
+  await expect(parse(line.split(' '))).rejects.toThrow(`In benchtop, use ${ours}.`);
+});
+
+test.each([
+  ['ls --request-rate 5', 'benchtop ls has no flag --request-rate.\n'],
+  ['ls --version', 'benchtop ls has no flag --version.'],
+  ['pause a w1', 'did not expect "w1". For a worker, write --worker w1.'],
+  ['ls -- a', 'did not expect "a".'],
+  ['help rnu', 'There is no command "rnu".'],
+  ['--json', 'There is no command "--json".'],
+])('%s is refused', async (line, message) => {
+  await expect(parse(line.split(' '))).rejects.toThrow(message);
+});
+
+test.each([
+  ['status help', ['help']],
+  ['config set name help', ['set', 'name', 'help']],
+  ['rm run 007', ['run', '007']],
+])('the words of %s reach the command', async (line, words) => {
+  expect(await parse(line.split(' '))).toMatchObject({ args: { words } });
 });

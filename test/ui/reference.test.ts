@@ -81,10 +81,13 @@ test('presets', async () => {
     `[${code(file.name)}](#${file.name})`,
     prose((await readPreset(file)).description ?? ''),
   ]);
+  const sections = files.map(
+    async (file) => `## ${file.name}\n\n${fenced('yaml', (await presetText(file)).trimEnd())}`,
+  );
   await expectPage('Presets', 'presets/', [
     'These come with benchtop. [Presets](../presets.md) says how to use them, and how to write your own.',
     table(['preset', 'is'], await Promise.all(rows)),
-    ...files.flatMap((file) => [`## ${file.name}`, fenced('yaml', presetText(file).trimEnd())]),
+    ...(await Promise.all(sections)),
   ]);
 });
 

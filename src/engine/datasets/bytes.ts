@@ -8,6 +8,30 @@ const CHUNK_BYTES = 64 * 1024;
 const MAX_GZIP_RATIO = 200;
 const SMALL_BYTES = 16 * 1024 * 1024;
 
+const CONVERT = 'Save it as UTF-8 ("CSV UTF-8" in Excel), or convert it with iconv.';
+const EXPORT = 'Export it as CSV, JSONL or Parquet.';
+
+/** The first bytes of the formats that benchtop cannot read, with the next step for each. */
+const SIGNATURES: [start: string, what: string, step: string][] = [
+  ['\x1f\x8b', 'compressed with gzip', 'Unpack it with gunzip.'],
+  ['\xfd7zXZ\0', 'compressed with xz', 'Unpack it with unxz.'],
+  ['BZh91AY', 'compressed with bzip2', 'Unpack it with bunzip2.'],
+  ['\x28\xb5\x2f\xfd', 'compressed with zstd', 'Unpack it with unzstd.'],
+  ['PK\x03\x04', 'a workbook or a zip archive', 'Save the sheet as "CSV UTF-8", or unzip the archive.'],
+  ['\xd0\xcf\x11\xe0', 'an Excel workbook', 'Save the sheet as "CSV UTF-8".'],
+  ['ARROW1\0', 'an Arrow file', EXPORT],
+  ['\xff\xff\xff\xff', 'an Arrow stream', EXPORT],
+  ['version https://git-lfs', 'a Git LFS pointer, not the data', 'Fetch the data with: git lfs pull'],
+  ['\xff\xfe\0\0', 'UTF-32 text', CONVERT],
+  ['\0\0\xfe\xff', 'UTF-32 text', CONVERT],
+];
+
+/** Explains why a file that starts with these bytes is not a dataset, if its format is a known one. */
+export function unreadableFormat(start: string): string | undefined {
+  const signature = SIGNATURES.find(([bytes]) => start.startsWith(bytes));
+  return signature && `the file is ${signature[1]}.\n${signature[2]}`;
+}
+
 /** A file's bytes, unpacked if they are gzipped. */
 export async function* readBytes(path: string, name: string, onGzip: () => void): AsyncGenerator<Buffer> {
   const file = readFile(path, name);
@@ -53,8 +77,8 @@ async function* unpack(packed: AsyncIterable<Buffer>, name: string): AsyncGenera
 export async function peek<T extends { length: number }>(
   stream: AsyncGenerator<T>,
   length: number,
+  head: T[] = [],
 ): Promise<{ head: T[]; all: AsyncGenerator<T> }> {
-  const head: T[] = [];
   const faults: unknown[] = [];
   try {
     for (let total = 0; total < length; ) {

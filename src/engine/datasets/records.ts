@@ -1,16 +1,15 @@
 import { UsageError } from '../util/errors.js';
-import { oneLine } from '../util/text.js';
-import { peek, readBytes } from './bytes.js';
+import { capitalized, oneLine } from '../util/text.js';
+import { peek, readBytes, unreadableFormat } from './bytes.js';
 import { type Layout, NO_SEPARATOR } from './cells.js';
 import { columnKey } from './columns.js';
-import { decode } from './encoding.js';
 import type { Expectation, FileRecord, Findings } from './file-record.js';
 import { endingOf, findHeader } from './header.js';
 import { readJsonDocument } from './json-document.js';
 import { readJsonLines } from './json-lines.js';
 import { jsonShape } from './json-shape.js';
 import { readTable } from './table.js';
-import { isBlank, type Line, readLines, withNewlines } from './text.js';
+import { isBlank, type Line, lineError, readLines, readText } from './text.js';
 
 const HEAD_LINES = 60;
 const HEAD_LENGTH = 4 * 1024 * 1024;
@@ -30,21 +29,22 @@ export async function* readRecords(
   const bytes = readBytes(path, name, () => Object.assign(found, { gzipped: true }));
   try {
     const { head, all } = await peek(bytes, 5);
-    if (/^PAR1[^ -~\t\r\n]/.test(head[0]?.toString('latin1', 0, 5) ?? '')) {
+    const start = head[0]?.toString('latin1', 0, 64) ?? '';
+    const problem = unreadableFormat(start);
+    if (problem !== undefined) throw lineError(name, 1, problem);
+    if (/^PAR1[^ -~\t\r\n]/.test(start)) {
       found.format = 'Parquet';
       const { readParquet } = await import('./parquet.js');
       yield* readParquet(found.gzipped ? all : path, name, expected, found);
-    } else {
-      const text = withNewlines(decode(all, (encoding) => Object.assign(found, { encoding })));
-      yield* await chooseReader(text, name, expected, found);
-    }
+    } else yield* await chooseReader(readText(all, found), name, expected, found);
   } finally {
     await bytes.return(undefined);
   }
 }
 
-export function describeFile({ gzipped, format = 'text', encoding, layout = [] }: Findings): string[] {
-  return [gzipped ? `gzipped ${format}` : format, ...(encoding === undefined ? [] : [encoding]), ...layout];
+export function describeFile({ gzipped, format = 'text', encoding = 'utf-8', layout = [] }: Findings): string[] {
+  const unusual = encoding === 'utf-8' ? [] : [capitalized(encoding.replace(/^utf-16.e$/, 'UTF-16'))];
+  return [gzipped ? `gzipped ${format}` : format, ...unusual, ...layout];
 }
 
 async function chooseReader(
@@ -57,9 +57,9 @@ async function chooseReader(
   const head = pieces.join('').trimStart();
   const ending = endingOf(name);
   if (!isJson(head, ending, expected)) return chooseLineReader(readLines(all, name), name, expected, found);
-  const shape = await jsonShape(head, JSONL_ENDINGS.includes(ending), expected);
+  const shape = jsonShape(head, JSONL_ENDINGS.includes(ending), expected);
   found.format = { lines: 'JSONL', values: 'JSON objects', array: 'JSON array', wrapped: 'JSON' }[shape.kind];
-  if (shape.kind === 'wrapped') found.layout = [`rows under ${oneLine(shape.key, 60)}`];
+  if (shape.kind === 'wrapped') found.layout = [`rows under ${oneLine(JSON.stringify(shape.key), 60)}`];
   return shape.kind === 'lines' ? readJsonLines(readLines(all, name), name) : readJsonDocument(all, name, shape);
 }
 

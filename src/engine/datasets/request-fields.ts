@@ -1,4 +1,5 @@
-import { asNumber, isRecord, oneOf, toggle } from '../util/values.js';
+import { oneOf, read, toggle } from '../util/schemas.js';
+import { asNumber, isRecord } from '../util/values.js';
 import { BadRow } from './columns.js';
 import { withoutNulls } from './conversation.js';
 import { parseJson } from './json-row.js';
@@ -55,7 +56,7 @@ function wholeNumberIn(cell: unknown): number | undefined {
 
 function switchIn(cell: unknown): boolean | undefined {
   const word = String(cell).trim();
-  return word === '1' || word === '0' ? word === '1' : toggle.read(word);
+  return word === '1' || word === '0' ? word === '1' : read(toggle, word);
 }
 
 function wordIn(cell: unknown): string | undefined {
@@ -68,7 +69,7 @@ function objectIn(cell: unknown): Record<string, unknown> | undefined {
 }
 
 function toolChoiceIn(cell: unknown): unknown {
-  return oneOf('auto', 'none', 'required', 'any').read(wordIn(cell)) ?? objectIn(cell);
+  return read(oneOf('auto', 'none', 'required', 'any'), wordIn(cell)) ?? objectIn(cell);
 }
 
 /** A bare JSON schema has a type too, but is not a response format. */

@@ -1,8 +1,25 @@
+import { isAscii } from 'node:buffer';
+import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
-import { BadText } from './encoding.js';
+import { peek } from './bytes.js';
 
 export const MAX_ROW_BYTES = 64 * 1024 * 1024;
 export const ROW_LIMIT = 'a row may hold 64 MiB at most.';
+
+/** The encoding that editors and Excel on Windows use by default. Only a guess can tell it from other code pages. */
+export const LEGACY_ENCODING = 'windows-1252';
+const DETECTED_ENCODINGS = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', LEGACY_ENCODING];
+const DETECTION_BYTES = 128 * 1024;
+
+/** Bytes that are not text. The reader adds the file and the line. */
+export class BadText extends Error {
+  constructor(
+    readonly problem: string,
+    step: string,
+  ) {
+    super(`${problem}.\n${step}`);
+  }
+}
 
 export interface Line {
   /** From 1, as editors count. */
@@ -10,15 +27,56 @@ export interface Line {
   text: string;
 }
 
-/** Text with every kind of line end made `\n`. */
-export async function* withNewlines(pieces: AsyncIterable<string>): AsyncGenerator<string> {
+/** Decodes bytes, and makes every line end `\n`. Unless `file.encoding` names the encoding, jschardet fills it in. */
+export async function* readText(bytes: AsyncGenerator<Buffer>, file: { encoding?: string }): AsyncGenerator<string> {
   let afterReturn = false;
-  for await (const piece of pieces) {
+  for await (const piece of decode(bytes, file)) {
     if (piece === '') continue;
     const text = afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece;
     afterReturn = piece.endsWith('\r');
-    yield text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+    const zero = text.indexOf('\0');
+    yield (zero === -1 ? text : text.slice(0, zero)).replace(/\r\n?/g, '\n');
+    if (zero !== -1)
+      throw new BadText(
+        'it holds a zero byte, so the file is binary or damaged',
+        'Export it as CSV, JSONL or Parquet.',
+      );
   }
+}
+
+async function* decode(bytes: AsyncGenerator<Buffer>, file: { encoding?: string }): AsyncGenerator<string> {
+  // ASCII says nothing about the encoding, so the detector is given the file from where ASCII ends.
+  let next = await bytes.next();
+  for (; !next.done && !file.encoding && isAscii(next.value) && !next.value.includes(0); next = await bytes.next())
+    yield next.value.toString();
+  if (next.done) return;
+  const { head, all } = await peek(bytes, DETECTION_BYTES, [next.value]);
+  const sample = Buffer.concat(head);
+  file.encoding ??=
+    (await import('jschardet')).detect(sample, { detectEncodings: DETECTED_ENCODINGS }).encoding ?? 'utf-8';
+  // TextDecoder spells Python's names differently, and takes plain "utf-16" for little-endian.
+  const label = file.encoding
+    .replace(/-sig$|-(?=[bl]e$)/i, '')
+    .replace(/^utf-16$/i, sample[0] === 0xfe ? '$&be' : '$&le');
+  const decoder = new TextDecoder(label, { fatal: true });
+  file.encoding = decoder.encoding;
+  let chunk: Buffer | undefined;
+  try {
+    for await (chunk of all) yield decoder.decode(chunk, { stream: true });
+    chunk = undefined;
+    yield decoder.decode();
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    // The text before the invalid bytes lets the reader count the lines up to them.
+    yield /^\uFFFD{0,3}[^\uFFFD]*/.exec(new TextDecoder(label).decode(chunk))?.[0] ?? '';
+    throw new BadText(`it is not ${label.toUpperCase()}`, "Fix the line, or name the file's encoding with --encoding.");
+  }
+}
+
+/** The warning for a file that was read in the legacy encoding although nobody named it. */
+export function assumedEncoding(name: string, step: string): Warning {
+  const message = `${name} is not UTF-8, so it was read as Windows-1252. If its characters look wrong, ${step}.`;
+  return { code: 'encoding_assumed', message };
 }
 
 /** A text's lines, in batches because a promise per line is slow. */
@@ -41,8 +99,12 @@ export async function* readLines(pieces: AsyncIterable<string>, name: string): A
   } catch (error) {
     throw error instanceof BadText ? lineError(name, number, error.message) : error;
   }
-  // Windows' `copy` ends a file with Ctrl-Z.
-  if (open !== '') yield [close(open.endsWith('\x1a') ? open.slice(0, -1) : open)];
+  if (open !== '') yield [close(withoutCtrlZ(open))];
+}
+
+/** Windows' `copy` ends a file with Ctrl-Z. */
+export function withoutCtrlZ(text: string): string {
+  return text.endsWith('\x1a') ? text.slice(0, -1) : text;
 }
 
 export function isTooLong(row: string): boolean {

@@ -4,8 +4,8 @@ import { ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { RequestChannel } from '../util/request-channel.js';
+import { read, type Schema, text, wholeNumber } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
-import { type Kind, text, wholeNumber } from '../util/values.js';
 
 /** A reading may be this late, which allows for one hang and a restart of the sampler. */
 const LATE_MS = 15_000;
@@ -26,7 +26,7 @@ export interface Sampler {
   close(): Promise<void>;
 }
 
-const OPTIONS = new Map<string, Kind<unknown>>([
+const OPTIONS = new Map<string, Schema>([
   ['file', text],
   ['subsamples', wholeNumber(1, 1000)],
   ['subsampleIntervalMs', wholeNumber(1, 3_600_000)],
@@ -38,10 +38,10 @@ export function openSampler(options: OpenSamplerOptions = {}): Sampler {
   if (typeof options === 'string')
     throw new UsageError("openSampler takes an object, such as { file: 'readings.jsonl' }.");
   for (const [name, value] of Object.entries(options)) {
-    const kind = OPTIONS.get(name);
-    if (kind !== undefined && (value === undefined || kind.read(value) === value)) continue;
-    const problem = kind === undefined ? `there is no option "${name}"` : `${name}: give ${kind.expected}`;
-    const hint = kind === undefined ? didYouMean(name, names) : '';
+    const schema = OPTIONS.get(name);
+    if (schema !== undefined && (value === undefined || read(schema, value) === value)) continue;
+    const problem = schema === undefined ? `there is no option "${name}"` : `${name}: give ${schema.expected}`;
+    const hint = schema === undefined ? didYouMean(name, names) : '';
     throw new UsageError(`openSampler: ${problem}.${hint}\nIts options are ${names.join(', ')}.`);
   }
   const { file, subsamples = 5, subsampleIntervalMs = 200 } = options;

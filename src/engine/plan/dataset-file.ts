@@ -6,6 +6,7 @@ import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile, readRecords } from '../datasets/records.js';
 import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
+import { assumedEncoding, LEGACY_ENCODING } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { TargetPlan } from '../protocol/plan.js';
@@ -62,7 +63,7 @@ async function readFile(
   own?: Iterable<FileRecord>,
 ): Promise<OpenedFile> {
   const { dataset: name = '-', shuffle = false, 'dataset-samples': limit = null } = settings;
-  const found: Findings = own ? { format: "the program's rows" } : {};
+  const found: Findings = own ? { format: "the program's rows" } : { encoding: settings.encoding };
   const rows =
     target.kind === 'openai'
       ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
@@ -80,6 +81,8 @@ async function readFile(
   const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
   const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker });
   const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
+  if (found.encoding === LEGACY_ENCODING && settings.encoding === undefined)
+    warnings.push(assumedEncoding(label, 'name its encoding with --encoding'));
   const replies = describeReplies(settings, target);
   const overridden = rows instanceof PromptRows ? overriddenColumns(rows, settings, replies !== null) : [];
   const phrases = [

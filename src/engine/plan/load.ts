@@ -1,7 +1,6 @@
 import type { Load } from '../protocol/load.js';
 import type { LengthPlan, TargetKind } from '../protocol/plan.js';
-import { UsageError } from '../util/errors.js';
-import type { OptionName, Settings } from './options.js';
+import { OptionError, type OptionName, type Settings } from './options.js';
 
 const CONCURRENCY_PER_SERVER = 8;
 
@@ -24,6 +23,7 @@ const NEEDS: [OptionName, OptionName][] = [
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
   ['column', 'dataset'],
+  ['encoding', 'dataset'],
   ['shuffle', 'dataset'],
   ['gpus-per-worker', 'gpus'],
 ];
@@ -33,21 +33,28 @@ export function checkCombination(settings: Settings): void {
   for (const [name, rivals] of CONFLICTS) {
     const rival = rivals.find((each) => settings[each]);
     if (settings[name] && rival)
-      throw new UsageError(`--${name} and --${rival} do not go together. Leave out one of them.`);
+      throw new OptionError([name, rival], `--${name} and --${rival} do not go together. Leave out one of them.`);
   }
   for (const [name, needed] of NEEDS) {
     if (settings[name] && !settings[needed])
-      throw new UsageError(`--${name} has no effect without --${needed}. Add that, or leave it out.`);
+      throw new OptionError([name, needed], `--${name} has no effect without --${needed}. Add that, or leave it out.`);
   }
   if (settings.burstiness && settings.arrival !== 'gamma')
-    throw new UsageError('--burstiness has no effect without --arrival gamma. Add that, or leave it out.');
+    throw new OptionError(
+      ['burstiness', 'arrival'],
+      '--burstiness has no effect without --arrival gamma. Add that, or leave it out.',
+    );
   if (settings.burst && !settings.concurrency && !settings.samples && (settings.duration || settings['min-duration'])) {
-    throw new UsageError(
+    throw new OptionError(
+      ['burst', 'samples'],
       '--burst issues everything at once, so it needs a number of samples. Give --samples instead of a duration.',
     );
   }
   if ((settings['min-duration'] ?? 0) > (settings['max-duration'] ?? Number.POSITIVE_INFINITY)) {
-    throw new UsageError('--min-duration is longer than --max-duration. Shorten the one or lengthen the other.');
+    throw new OptionError(
+      ['min-duration', 'max-duration'],
+      '--min-duration is longer than --max-duration. Shorten the one or lengthen the other.',
+    );
   }
 }
 
@@ -57,7 +64,8 @@ export function planLoad(settings: Settings, kind: TargetKind, workers: number, 
   const most =
     steps?.knob === 'concurrency' ? Math.max(...('high' in steps ? [steps.high] : steps.levels)) : concurrency;
   if (kind === 'torchserve' && (most ?? 0) > workers) {
-    throw new UsageError(
+    throw new OptionError(
+      ['concurrency', 'workers'],
       `TorchServe's worker takes one sample at a time, so --concurrency ${most} needs as many --workers.`,
     );
   }

@@ -1,17 +1,17 @@
-import * as values from '../util/values.js';
-import { sloBounds } from './slo-bounds.js';
-import { searchRange, sweepLevels } from './step-options.js';
+import { UsageError } from '../util/errors.js';
+import * as schemas from '../util/schemas.js';
+import { searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
 
 export interface Option<T = unknown> {
   group: string;
   /** What the help shows after the flag. A switch has none. Completion reads it too: FILE, DIR, and choices between bars. */
   value: string | null;
-  kind: values.Kind<T>;
+  schema: schemas.Schema<T>;
   help: string;
 }
 
-function group(name: string): <T>(value: string | null, kind: values.Kind<T>, help: string) => Option<T> {
-  return (value, kind, help) => ({ group: name, value, kind, help });
+function group(name: string): <T>(value: string | null, schema: schemas.Schema<T>, help: string) => Option<T> {
+  return (value, schema, help) => ({ group: name, value, schema, help });
 }
 
 const session = group('Session');
@@ -20,15 +20,12 @@ const target = group('Target');
 const data = group('Data');
 const load = group('Load');
 const length = group('Length');
-const patience = group('Patience');
+const timeouts = group('Timeouts');
 const telemetry = group('Telemetry');
-const answers = group('Answers');
+const sweeps = group('Sweeps and SLOs');
 
-const { duration, limit, oneOf, pairs, text, toggle, wholeNumber } = values;
+const { duration, durationOrNone, durationOrZero, oneOf, pairs, text, toggle, wholeNumber } = schemas;
 const count = wholeNumber(1);
-const durationOrZero = values.kind(`${duration.expected}, or 0`, (value) =>
-  /^0+(\.0+)?(ms|[smhd])?$/i.test(text.read(value) ?? '') ? 0 : duration.read(value),
-);
 const MAX_TOKENS = 10_000_000;
 const HEADER_NAME = "[\\w!#$%&'*+.^`|~-]+";
 
@@ -47,7 +44,7 @@ export const OPTIONS = {
   'dry-run': session(null, toggle, 'print the plan, the commands and the first request, and start nothing'),
   verbose: session(null, toggle, 'start each log with the command that was run'),
 
-  gpus: workers('0,1|free|all', values.gpuList, 'the GPUs to pin workers to (default: not pinned)'),
+  gpus: workers('0,1|free|all', schemas.gpuList, 'the GPUs to pin workers to (default: not pinned)'),
   'share-gpus': workers(null, toggle, 'allow GPUs that are in use, and several workers on one'),
   'gpus-per-worker': workers('N', count, 'GPUs for each worker (default: 1)'),
   workers: workers('N', wholeNumber(1, 1024), 'how many workers to start (default: as the GPUs allow, else 1)'),
@@ -59,11 +56,11 @@ export const OPTIONS = {
   ),
   launcher: workers(
     'COMMAND',
-    values.words,
+    schemas.words,
     "words to put before the command if they work here, such as 'numactl -N 0'",
   ),
   'ready-line': workers('TEXT', text, 'a worker is ready only once it has printed this'),
-  'ready-timeout': workers('TIME', limit, 'how long a worker may take to get ready (default: 120s)'),
+  'ready-timeout': workers('TIME', durationOrNone, 'how long a worker may take to get ready (default: 120s)'),
   restarts: workers('N', wholeNumber(0), 'how often each worker is started again after dying (default: 0)'),
 
   target: target(
@@ -71,7 +68,7 @@ export const OPTIONS = {
     oneOf('openai', 'command', 'socket', 'torchserve'),
     'how a sample is served (default: as the placeholders suggest)',
   ),
-  url: target('URL', values.textList, 'a running server, with or without /v1; repeatable'),
+  url: target('URL', schemas.textList, 'a running server, with or without /v1; repeatable'),
   model: target('MODEL', text, 'the model to serve and to ask for (default: the one the server lists)'),
   api: target('chat|completions', oneOf('chat', 'completions'), 'the endpoint to call (default: chat)'),
   'api-key-env': target('VAR', text, 'the environment variable that holds the API key'),
@@ -85,7 +82,7 @@ export const OPTIONS = {
     pairs('=', 'Name=VARIABLE', new RegExp(`^${HEADER_NAME}=\\w+$`)),
     'a secret header, read from the environment; repeatable',
   ),
-  'extra-body': target('JSON', values.jsonObject, 'fields to add to each request; null removes one'),
+  'extra-body': target('JSON', schemas.jsonObject, 'fields to add to each request; null removes one'),
   'max-tokens': target('N', count, 'the longest reply to ask for (default: none; 128 for synthetic prompts)'),
   'ignore-eos': target(null, toggle, 'ask the server to go on to --max-tokens'),
   'no-stream': target(null, toggle, 'ask for whole replies, which have no TTFT or TPOT'),
@@ -93,16 +90,21 @@ export const OPTIONS = {
 
   dataset: data('FILE', text, 'JSONL, JSON, CSV, Parquet or text; - is standard input (default: synthetic prompts)'),
   column: data('NAME', text, 'the column that holds the prompt (default: detected)'),
+  encoding: data('NAME', schemas.encoding, "the dataset's encoding, such as windows-1250 (default: detected)"),
   'dataset-samples': data('N', count, 'use only N rows: the first, or a random N with --shuffle'),
   shuffle: data(null, toggle, 'take the rows in a seeded random order'),
   repeat: data('N', count, 'go through the dataset N times'),
-  'input-tokens': data('N|A..B', values.span(MAX_TOKENS), 'the length of each synthetic prompt (default: 128)'),
-  'output-tokens': data('N|A..B', values.span(MAX_TOKENS), 'ask for replies of exactly this length'),
+  'input-tokens': data(
+    'N|A..B',
+    schemas.integerRange(MAX_TOKENS),
+    'the length of each synthetic prompt (default: 128)',
+  ),
+  'output-tokens': data('N|A..B', schemas.integerRange(MAX_TOKENS), 'ask for replies of exactly this length'),
   'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'put N more tokens, the same for all, before each prompt'),
   tokenizer: data('NAME', text, "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's)"),
 
   concurrency: load('N', count, 'samples in flight, over all workers (default: 8 a server, 1 for other workers)'),
-  rate: load('R', values.positiveNumber, 'samples a second, whether or not earlier ones have ended'),
+  rate: load('R', schemas.positiveNumber, 'samples a second, whether or not earlier ones have ended'),
   arrival: load(
     'poisson|constant|gamma',
     oneOf('poisson', 'constant', 'gamma'),
@@ -110,35 +112,35 @@ export const OPTIONS = {
   ),
   burstiness: load(
     'K',
-    values.positiveNumber,
+    schemas.positiveNumber,
     'the shape of gamma gaps: below 1 is burstier than Poisson (default: 0.5)',
   ),
   burst: load(null, toggle, 'issue every sample at once'),
   replay: load(null, toggle, 'issue each row of the dataset at its own timestamp'),
-  'replay-speed': load('X', values.positiveNumber, 'replay X times as fast (default: 1)'),
+  'replay-speed': load('X', schemas.positiveNumber, 'replay X times as fast (default: 1)'),
   warmup: load('N', wholeNumber(0), 'run N more samples first, which are in no figure (default: 0)'),
 
   samples: length('N', count, 'issue this many (default: the dataset once, or 100 synthetic prompts)'),
   duration: length('TIME', duration, 'issue for this long: sets --min-duration and --max-duration'),
   'min-duration': length('TIME', duration, 'issue for at least this long, cycling the dataset'),
-  'max-duration': length('TIME', limit, 'never issue past this'),
+  'max-duration': length('TIME', durationOrNone, 'never issue past this'),
   'min-samples': length('N', count, 'issue at least this many, cycling the dataset'),
 
-  timeout: patience('TIME', limit, 'how long a sample may take (default: 10m; none for jobs)'),
-  'drain-timeout': patience(
+  timeout: timeouts('TIME', durationOrNone, 'how long a sample may take (default: 10m; none for jobs)'),
+  'drain-timeout': timeouts(
     'TIME',
-    limit,
+    durationOrNone,
     'once issuing has ended, how long to wait with no sample finishing (default: 5m; none for jobs)',
   ),
-  grace: patience(
+  grace: timeouts(
     'TIME',
     durationOrZero,
     'the wait between SIGTERM and SIGKILL when a worker or job is ended (default: 2s; 10s for stop and a normal end)',
   ),
-  retries: patience('N', wholeNumber(0), 'how often a failed sample is tried again (default: 0)'),
-  'max-error-rate': patience(
+  retries: timeouts('N', wholeNumber(0), 'how often a failed sample is tried again (default: 0)'),
+  'max-error-rate': timeouts(
     'SHARE',
-    values.fraction,
+    schemas.fraction,
     'the share of failed samples that still exits with 0 (default: 0)',
   ),
 
@@ -146,14 +148,14 @@ export const OPTIONS = {
   'gpu-subsamples': telemetry('N', wholeNumber(1, 1000), 'looks at the GPUs that make one reading (default: 5)'),
   'gpu-subsample-interval': telemetry('TIME', duration, 'the time between those readings (default: 200ms)'),
 
-  slo: answers(
+  slo: sweeps(
     'BOUNDS',
     sloBounds,
     "bounds for each sample, such as 'ttft<200ms,tpot<30ms'; one on a percentile, as in 'ttft.p99<500ms', is a gate; repeatable",
   ),
-  'slo-attainment': answers('SHARE', values.fraction, 'the share of samples that must meet --slo (default: 99%)'),
-  sweep: answers('KNOB=A,B,...', sweepLevels, 'a step at each concurrency or rate; the length flags apply to each'),
-  'find-max': answers('KNOB=LOW..HIGH', searchRange, 'search for the highest concurrency or rate that meets --slo'),
+  'slo-attainment': sweeps('SHARE', schemas.fraction, 'the share of samples that must meet --slo (default: 99%)'),
+  sweep: sweeps('KNOB=A,B,...', sweepLevels, 'a step at each concurrency or rate; the length flags apply to each'),
+  'find-max': sweeps('KNOB=LOW..HIGH', searchRange, 'search for the highest concurrency or rate that meets --slo'),
 } satisfies Record<string, Option>;
 
 export type OptionName = keyof typeof OPTIONS;
@@ -166,3 +168,13 @@ export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends O
 
 /** Options that may be given more than once. */
 export const REPEATABLE: readonly string[] = ['env', 'url', 'header', 'header-env', 'slo'] satisfies OptionName[];
+
+/** Options that cannot be used together as they are. Leaving out one of `options` may resolve it. */
+export class OptionError extends UsageError {
+  constructor(
+    readonly options: OptionName[],
+    message: string,
+  ) {
+    super(message);
+  }
+}

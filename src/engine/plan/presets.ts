@@ -1,7 +1,8 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { columnKey } from '../datasets/columns.js';
-import { BadText, decodeWhole } from '../datasets/encoding.js';
+import { assumedEncoding, BadText, LEGACY_ENCODING, readText, withoutCtrlZ } from '../datasets/text.js';
 import { fileCause, messageOf, UsageError } from '../util/errors.js';
 import { configHome } from '../util/home.js';
 import { packageFile } from '../util/package-files.js';
@@ -42,24 +43,26 @@ export function findPreset(reference: string): PresetFile {
   );
 }
 
-export function presetText({ path }: PresetFile): string {
-  const bytes = readStart(path);
-  if (bytes.length > MAX_BYTES)
-    throw new UsageError(
-      `The preset ${path} is over the limit of 256 KiB.\nIf it holds rows, name it after --dataset.`,
-    );
+/** The text of a preset. `warn` is told if its encoding had to be guessed. */
+export async function presetText({ path }: PresetFile, warn?: (message: string) => void): Promise<string> {
+  const file: { encoding?: string } = {};
+  let text = '';
   try {
-    // Windows' `copy` ends a file with Ctrl-Z.
-    const text = decodeWhole(bytes).replace(/^\uFEFF+/, '');
-    return (text.endsWith('\x1a') ? text.slice(0, -1) : text).replace(/\r\n?/g, '\n');
+    for await (const piece of readText(readLimited(path), file)) text += piece;
   } catch (error) {
-    if (!(error instanceof BadText)) throw error;
-    throw new UsageError(`Cannot read the preset ${path}: ${error.message.split('\n')[0]}\nSave it as UTF-8 text.`);
+    if (error instanceof UsageError) throw error;
+    throw new UsageError(
+      error instanceof BadText
+        ? `Cannot read the preset ${path}: ${error.problem}.\nSave it as UTF-8 text.`
+        : `Cannot read the preset ${path}: ${fileCause(error)}.\nCheck the path, or list the presets: benchtop presets`,
+    );
   }
+  if (file.encoding === LEGACY_ENCODING) warn?.(assumedEncoding(path, 'save it as UTF-8').message);
+  return withoutCtrlZ(text.replace(/^\uFEFF+/, ''));
 }
 
-export async function readPreset(file: PresetFile): Promise<Settings> {
-  const text = presetText(file);
+export async function readPreset(file: PresetFile, warn?: (message: string) => void): Promise<Settings> {
+  const text = await presetText(file, warn);
   // With the failsafe schema every value stays the text that was written, so `1.10` and `007` reach a command unchanged.
   const written = await parseYaml(text, 'failsafe', file.path);
   const raw = withFlagNames(written, file.path);
@@ -79,23 +82,14 @@ export async function readPreset(file: PresetFile): Promise<Settings> {
   return parseSettings(raw, file.path);
 }
 
-/** Reads no further than shows that the file is too long. It may be a pipe. */
-function readStart(path: string): Buffer {
-  const bytes = Buffer.alloc(MAX_BYTES + 1);
-  let length = 0;
-  try {
-    const fd = openSync(path, 'r');
-    try {
-      for (let count = 1; count > 0; length += count) count = readSync(fd, bytes, length, bytes.length - length, null);
-    } finally {
-      closeSync(fd);
-    }
-  } catch (error) {
+/** A preset may be a pipe, so its size is checked while it is read. */
+async function* readLimited(path: string): AsyncGenerator<Buffer> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES }));
+  if (bytes.length > MAX_BYTES)
     throw new UsageError(
-      `Cannot read the preset ${path}: ${fileCause(error)}.\nCheck the path, or list the presets: benchtop presets`,
+      `The preset ${path} is over the limit of 256 KiB.\nIf it holds rows, name it after --dataset.`,
     );
-  }
-  return bytes.subarray(0, length);
+  yield bytes;
 }
 
 async function parseYaml(text: string, schema: 'failsafe' | 'core', path: string): Promise<unknown> {

@@ -1,41 +1,38 @@
 import { UsageError } from '../util/errors.js';
+import { read, type Schema, text, textList } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
-import { text, textList } from '../util/values.js';
-import { OPTIONS, type Option, type OptionName, type Settings } from './options.js';
+import { OPTIONS, type OptionName, type Settings } from './options.js';
 
 /** A malformed value of one of these is not echoed. */
 const MAY_HOLD_SECRETS = ['command', 'launcher', 'env', 'url', 'header', 'header-env', 'extra-body'];
 
+const KEYS = new Map<string, { schema: Schema }>(
+  Object.entries({ ...OPTIONS, command: { schema: textList }, description: { schema: text } }),
+);
+
 /** Checks what the flags (`file` is null) or a preset say, against the table of options. */
 export function parseSettings(raw: Record<string, unknown>, file: string | null): Settings {
-  const known: Record<string, Pick<Option, 'kind'>> = {
-    ...OPTIONS,
-    command: { kind: textList },
-    description: { kind: text },
-  };
   const settings: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(raw)) {
-    const option = Object.hasOwn(known, key) ? known[key] : undefined;
-    if (option === undefined) {
-      const hint = didYouMean(key.replace(/^-+/, ''), Object.keys(known));
+    const schema = KEYS.get(key)?.schema;
+    if (schema === undefined) {
+      const hint = didYouMean(key.replace(/^-+/, ''), [...KEYS.keys()]);
       throw new UsageError(
         `${file} has an unknown key, "${oneLine(key)}".${hint}\nIts keys are the long flags in: benchtop run --help`,
       );
     }
-    const parsed = option.kind.read(value);
+    const parsed = read(schema, value);
     if (parsed === undefined) {
       const given = MAY_HOLD_SECRETS.includes(key) ? '' : `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 80)}`;
-      throw new UsageError(
-        `${file === null ? `--${key}` : `In ${file}, "${key}"`} takes ${option.kind.expected}${given}.`,
-      );
+      throw new UsageError(`${file === null ? `--${key}` : `In ${file}, "${key}"`} takes ${schema.expected}${given}.`);
     }
     settings[key] = parsed;
   }
   return settings;
 }
 
-const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'shuffle', 'replay', 'replay-speed'];
+const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'shuffle', 'replay', 'replay-speed'];
 
 /** Setting an option drops these from the layers below, since they answer the same question another way. */
 const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {

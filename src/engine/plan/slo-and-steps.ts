@@ -2,8 +2,7 @@ import { nextLevel } from '../load/steps.js';
 import type { Steps } from '../protocol/load.js';
 import type { TargetKind } from '../protocol/plan.js';
 import type { Slo } from '../protocol/slo.js';
-import { UsageError } from '../util/errors.js';
-import type { Settings } from './options.js';
+import { OptionError, type Settings } from './options.js';
 
 const ATTAINMENT = 0.99;
 /** A number of samples would be over in a moment at a high rate, before a queue could build up. */
@@ -18,9 +17,13 @@ export function planSteps(settings: Settings): Steps | null {
     (name) => name !== flag && settings[name],
   );
   if (rival)
-    throw new UsageError(`--${flag} sets the load, so it does not go together with --${rival}. Leave out one of them.`);
+    throw new OptionError(
+      [flag, rival],
+      `--${flag} sets the load, so it does not go together with --${rival}. Leave out one of them.`,
+    );
   if (flag === 'find-max' && !settings.slo)
-    throw new UsageError(
+    throw new OptionError(
+      ['find-max', 'slo'],
       "--find-max needs to know what counts as holding the load. Add, for example: --slo 'ttft<500ms'",
     );
   return isTimedSearch(settings) && steps.knob === 'rate' ? { ...steps, confirm: true } : steps;
@@ -43,7 +46,8 @@ export function planSlo(settings: Settings, kind: TargetKind): Slo | null {
   if (bounds === undefined) return null;
   const streamed = bounds.find(({ figure }) => figure !== 'latency');
   if (streamed && (kind === 'command' || settings['no-stream'])) {
-    throw new UsageError(
+    throw new OptionError(
+      kind === 'command' ? ['slo'] : ['no-stream', 'slo'],
       `${kind === 'command' ? 'Jobs' : 'Replies under --no-stream'} have no ${streamed.figure.toUpperCase()}, so --slo ${streamed.text} cannot be judged. Bound latency instead.`,
     );
   }

@@ -1,7 +1,7 @@
 import type { TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
-import type { OptionName, Settings } from './options.js';
+import { OptionError, type OptionName, type Settings } from './options.js';
 
 const SHARED = ['worker', 'gpus', 'gpu_count', 'model', 'iteration_address'];
 
@@ -51,12 +51,16 @@ export function commandTexts({ command = [], env = [] }: Settings): string[] {
   return [...command, ...env];
 }
 
+export function usesColumns(texts: string[]): boolean {
+  const own = Object.values(OWN_PLACEHOLDERS).flat();
+  return placeholdersIn(texts).some((name) => !own.includes(name));
+}
+
 /** The target that `--target` names, or else the one that the command's placeholders call for. */
 export function targetKind(settings: Settings): TargetKind {
   if (settings.target !== undefined) return settings.target;
   const used = placeholdersIn(commandTexts(settings));
-  const known = Object.values(OWN_PLACEHOLDERS).flat();
-  if (settings.dataset !== undefined && used.some((name) => !known.includes(name))) return 'command';
+  if (settings.dataset !== undefined && usesColumns(commandTexts(settings))) return 'command';
   if (settings.url?.length || used.includes('port')) return 'openai';
   return used.includes('socket') ? 'socket' : 'command';
 }
@@ -75,7 +79,8 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
   }
   const unused = ownWorkers || kind === 'custom' ? undefined : given(['workers', ...FOR_OWN_WORKERS]);
   if (unused)
-    throw new UsageError(
+    throw new OptionError(
+      [unused, 'url'],
       `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
     );
   const idle = given(IDLE_OPTIONS[kind]);
@@ -85,5 +90,5 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
       ? ', which runs a process for each sample. A server needs {port} in its command, and no column'
       : '';
   const instead = idle === 'restarts' ? 'Use --retries for jobs.' : 'Leave it out.';
-  throw new UsageError(`--${idle} does nothing with the ${kind} target${why}.\n${instead}`);
+  throw new OptionError([idle], `--${idle} does nothing with the ${kind} target${why}.\n${instead}`);
 }

@@ -4,7 +4,7 @@ import type { WorkersPlan } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { limitOr } from './load.js';
-import type { Settings } from './options.js';
+import { OptionError, type Settings } from './options.js';
 
 const READY_TIMEOUT_MS = 120_000;
 
@@ -46,11 +46,15 @@ function deal(settings: Settings, gpus: number[]): number[][] {
   const groups = Math.floor(gpus.length / each);
   const have = `${pluralize(gpus.length, 'GPU')} (${gpus.join(',')})`;
   if (groups === 0 || (Array.isArray(settings.gpus) && gpus.length % each !== 0)) {
-    throw new UsageError(`--gpus-per-worker ${each} does not divide ${have}. Change it, or --gpus.`);
+    throw new OptionError(
+      ['gpus-per-worker', 'gpus'],
+      `--gpus-per-worker ${each} does not divide ${have}. Change it, or --gpus.`,
+    );
   }
   const count = settings.workers ?? groups;
   if (count > groups && !settings['share-gpus']) {
-    throw new UsageError(
+    throw new OptionError(
+      ['gpus', 'workers', 'share-gpus'],
       `${count} workers need ${count * each} GPUs, and --gpus gives ${have}.\nLower --workers, or add --share-gpus.`,
     );
   }

@@ -6,6 +6,15 @@ import { BenchtopError, codeOf, fileCause, fileRemedy } from './errors.js';
 /** A socket's path holds 107 bytes, of which ours need this many below the temporary directory. */
 const OWN_BYTES = 55;
 
+export class RuntimeDirError extends BenchtopError {
+  constructor(
+    readonly problem: string,
+    readonly advice: string,
+  ) {
+    super(`${problem}.\n${advice}`);
+  }
+}
+
 /** Makes a folder for one session's sockets that only this user can enter. XDG_RUNTIME_DIR would go at logout. */
 export function makeRuntimeDir(): string {
   const temporary = resolve(tmpdir());
@@ -14,9 +23,10 @@ export function makeRuntimeDir(): string {
     makeParent(parent);
     return mkdtempSync(join(parent, 's'));
   } catch (error) {
-    if (error instanceof BenchtopError) throw error;
-    throw new BenchtopError(
-      `Cannot create a folder in ${parent}: ${fileCause(error)}.\n${fileRemedy(error)}, or set TMPDIR to another folder.`,
+    if (error instanceof RuntimeDirError) throw error;
+    throw new RuntimeDirError(
+      `Cannot create a folder in ${parent}: ${fileCause(error)}`,
+      `${fileRemedy(error)}, or set TMPDIR to another folder.`,
     );
   }
 }
@@ -44,8 +54,9 @@ function makeParent(parent: string): void {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
   if (!isPrivate(parent))
-    throw new BenchtopError(
-      `${parent} is not a folder that is yours alone.\nRemove it, or set TMPDIR to another folder.`,
+    throw new RuntimeDirError(
+      `${parent} is not a folder that is yours alone`,
+      'Remove it, or set TMPDIR to another folder.',
     );
 }
 

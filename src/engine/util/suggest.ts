@@ -1,8 +1,10 @@
+import leven from 'leven';
+
 /** " Did you mean X?" for the known name closest to a mistyped one, or nothing if none is close. */
 export function didYouMean(typed: string, known: readonly string[], prefix = ''): string {
   const plain = typed.toLowerCase().replaceAll('_', '-');
   const [best] = known
-    .map((name) => ({ name, edits: isNear(plain, name) ? 1 : editDistance(plain, name) }))
+    .map((name) => ({ name, edits: isNear(plain, name) ? 1 : leven(plain, name) }))
     .sort((a, b) => a.edits - b.edits);
   return best && best.edits <= Math.max(1, Math.min(3, plain.length / 3)) ? ` Did you mean ${prefix}${best.name}?` : '';
 }
@@ -11,16 +13,4 @@ export function didYouMean(typed: string, known: readonly string[], prefix = '')
 function isNear(typed: string, name: string): boolean {
   const sorted = (text: string): string => [...text].sort().join('');
   return typed !== name && (sorted(typed) === sorted(name) || (typed.length > 3 && name.startsWith(typed)));
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (const [i, letter] of [...a].entries()) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((row[j] ?? 0) + (letter === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
 }

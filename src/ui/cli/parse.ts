@@ -6,68 +6,102 @@ import { didYouMean } from '../../engine/util/suggest.js';
 import { oneLine } from '../../engine/util/text.js';
 import { COMMANDS } from './catalog/all.js';
 import { type Args, type Command, flagsOf } from './command.js';
+import { otherToolHint } from './other-tools.js';
+import { describeCommand, describeProgram } from './output/help.js';
+
+type Parsed = { _: (string | number)[]; [flag: string]: unknown };
 
 /** Finds the command and its arguments, or returns the text that was asked for instead: the help or the version. */
 export async function parse(argv: string[]): Promise<{ command: Command; args: Args } | string> {
-  const [name, ...others] = argv[0] === 'help' ? [...argv.slice(1, 2), '--help'] : argv;
-  if (name === '--version' || name === '-v')
-    return JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version;
-  if (name === undefined || name === '--help' || name === '-h') return (await import('./output/help.js')).overview();
-  const command = COMMANDS.find((each) => each.name === name);
-  if (command === undefined) {
-    const hint = didYouMean(
-      name,
-      COMMANDS.map((each) => each.name),
+  let command: Command | undefined;
+  let output = '';
+  const keep = (text: string): void => {
+    output ||= text;
+  };
+  const parser = describeProgram(yargs())
+    .scriptName('benchtop')
+    .detectLocale(false)
+    .updateStrings({ 'Not enough arguments following: %s': '--%s needs a value' })
+    // Every value stays the text that was typed, and the table of options decides what it means.
+    .parserConfiguration({
+      'boolean-negation': false,
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+      'populate--': true,
+      'strip-aliased': true,
+    })
+    // yargs's built-in switch would also take a last word `help`, which may be the name of a session.
+    .help(false)
+    .version(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version)
+    .alias('version', 'v')
+    .hide('version')
+    .option('help', { type: 'boolean', alias: 'h', hidden: true, skipValidation: true })
+    .strictOptions()
+    .demandCommand()
+    .strictCommands()
+    .fail((message, error) => {
+      if (command === undefined) throw unknownCommand(argv[0] ?? '');
+      const flags = parser.parsed && !error ? argsOf(parser.parsed.argv).flags : {};
+      throw new UsageError(`${unknownFlag(command, flags) ?? `${message}.`}\nSee: benchtop ${command.name} --help`);
+    });
+  for (const each of COMMANDS) {
+    parser.command(
+      each.name,
+      false,
+      (builder) => {
+        command = each;
+        return declare(builder, each);
+      },
+      ({ help }) => void (help && parser.showHelp(keep)),
     );
-    throw new UsageError(`There is no command "${oneLine(name)}".${hint}\nList them: benchtop --help`);
   }
-  const { _: words, $0: _script, '--': rest = [], help, h: _h, ...flags } = await parserFor(command, others).parse();
-  if (help) return (await import('./output/help.js')).helpFor(command);
-  const args = { words: words.map(String), flags, rest: [rest].flat().map(String) };
-  check(command, args);
-  return { command, args };
+  const typed = argv.length === 0 || argv[0] === 'help' ? [...argv.slice(1, 2), '--help'] : argv;
+  const parsed = await parser.parseAsync(typed, {}, (_error, _parsed, text) => keep(text));
+  if (command === undefined && parsed._.length > 0) throw unknownCommand(String(parsed._[0]));
+  if (command === undefined) return output || parser.getHelp();
+  return output || { command, args: argsOf(parsed) };
 }
 
-function parserFor(command: Command, argv: string[]): Argv {
+function declare(builder: Argv, command: Command): Argv {
   const options = Object.entries(flagsOf(command)).map(([name, { value, alias = [] }]): [string, Options] => [
     name,
-    value === null ? { type: 'boolean', alias } : { type: 'string', requiresArg: true, alias },
+    { alias, hidden: true, ...(value === null ? { type: 'boolean' } : { type: 'string', requiresArg: true }) },
   ]);
-  return (
-    yargs(argv)
-      .detectLocale(false)
-      .help(false)
-      .version(false)
-      // Every value stays the text that was typed: the table of options decides what it means.
-      .parserConfiguration({
-        'boolean-negation': false,
-        'camel-case-expansion': false,
-        'dot-notation': false,
-        'parse-numbers': false,
-        'parse-positional-numbers': false,
-        'populate--': true,
-        'strip-aliased': true,
-      })
-      .options(Object.fromEntries(options))
-      .fail((message) => {
-        const flag = /following: (.*)/.exec(message)?.[1];
-        throw new UsageError(`${flag ? `--${flag} needs a value` : message}.\nSee: benchtop ${command.name} --help`);
-      })
+  return describeCommand(builder, command)
+    .version(false)
+    .options(Object.fromEntries(options))
+    .strictCommands(false)
+    .check((parsed) => parsed.help || (extraWord(command, argsOf(parsed)) ?? true));
+}
+
+function argsOf({ _: words, $0: _script, '--': rest = [], help: _help, h: _h, ...flags }: Parsed): Args {
+  return { words: words.slice(1).map(String), flags, rest: [rest].flat().map(String) };
+}
+
+function unknownCommand(name: string): UsageError {
+  const names = COMMANDS.map((each) => each.name);
+  return new UsageError(
+    `There is no command "${oneLine(name)}".${didYouMean(name, names)}\nList them: benchtop --help`,
   );
 }
 
-function check({ name, flags: known = {}, maxWords, takesRest }: Command, { words, flags, rest }: Args): void {
-  const unknown = Object.keys(flags).find((flag) => !Object.hasOwn(known, flag));
-  if (unknown !== undefined) {
-    const hint =
-      didYouMean(unknown, Object.keys(known), '--') || (takesRest ? ' Flags for the workers go after --.' : '');
-    throw new UsageError(
-      `benchtop ${name} has no flag ${unknown.length === 1 ? '-' : '--'}${oneLine(unknown)}.${hint}\nSee: benchtop ${name} --help`,
-    );
-  }
+/** Explains a flag that yargs has refused, with the flag that was probably meant. */
+function unknownFlag({ name, flags: known = {}, takesRest }: Command, flags: Args['flags']): string | undefined {
+  const flag = Object.keys(flags).find((each) => !Object.hasOwn(known, each));
+  if (flag === undefined) return undefined;
+  const names = Object.keys(known);
+  const hint =
+    otherToolHint(flag, names) ||
+    didYouMean(flag, names, '--') ||
+    (takesRest ? ' Flags for the workers go after --.' : '');
+  return `benchtop ${name} has no flag ${flag.length === 1 ? '-' : '--'}${oneLine(flag)}.${hint}`;
+}
+
+function extraWord({ name, flags = {}, maxWords, takesRest }: Command, { words, rest }: Args): string | undefined {
   const extra = words[maxWords] ?? (takesRest ? undefined : rest[0]);
-  if (extra !== undefined) {
-    const hint = /^w\d+$/.test(extra) && 'worker' in known ? ` For a worker, write --worker ${extra}.` : '';
-    throw new UsageError(`benchtop ${name} did not expect "${oneLine(extra)}".${hint}\nSee: benchtop ${name} --help`);
-  }
+  if (extra === undefined) return undefined;
+  const hint = /^w\d+$/.test(extra) && 'worker' in flags ? `. For a worker, write --worker ${extra}` : '';
+  return `benchtop ${name} did not expect "${oneLine(extra)}"${hint}`;
 }

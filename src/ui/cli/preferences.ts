@@ -1,7 +1,7 @@
 import { OPTIONS } from '../../engine/plan/options.js';
 import { UsageError } from '../../engine/util/errors.js';
+import { read, toggle } from '../../engine/util/schemas.js';
 import { oneLine } from '../../engine/util/text.js';
-import { toggle } from '../../engine/util/values.js';
 import { type Preferences, prefer } from '../terminal/theme.js';
 import { configPath, readSaved, type Saved } from './config-file.js';
 
@@ -22,7 +22,7 @@ export function isPreference(key: string): key is keyof Preferences {
 /** The choice that a value means. `file` is where it was read, or `null` if it was just typed. */
 export function parsePreference(key: keyof Preferences, value: unknown, file: string | null): string {
   const { choices } = PREFERENCES[key];
-  const on = toggle.read(value);
+  const on = read(toggle, value);
   const word = on === undefined ? String(value).trim().toLowerCase() : on ? 'on' : 'off';
   if (choices.some((choice) => choice === word)) return word;
   const subject = file === null ? key : `In ${file}, "${key}"`;
@@ -38,9 +38,9 @@ export function savedPreferences(saved: Saved): Preferences {
 }
 
 /** Puts the saved preferences in force. Returns what is wrong with them: that must keep nobody from stopping a session. */
-export function applyPreferences(): string | null {
+export async function applyPreferences(): Promise<string | null> {
   try {
-    prefer(savedPreferences(readSaved()));
+    prefer(savedPreferences(await readSaved()));
     return null;
   } catch (error) {
     if (error instanceof UsageError) return error.message;

@@ -1,6 +1,6 @@
 import { OPTIONS, type Option, type OptionName, REPEATABLE } from '../../engine/plan/options.js';
+import { jsonObject, read, text, words } from '../../engine/util/schemas.js';
 import { oneLine } from '../../engine/util/text.js';
-import { jsonObject, text, words } from '../../engine/util/values.js';
 import { type Args, type Command, flagsOf, textsOf } from './command.js';
 
 /** For the flags that take named entries: how to find an entry's name, in the form in which two are the same. */
@@ -26,16 +26,16 @@ export function overrideWarnings(command: Command, args: Args, argv: readonly st
   });
 }
 
-function overriddenValue(name: string, { kind }: Option, values: string[]): string[] {
-  const meaning = (value: string): string => JSON.stringify(kind.read(value)) ?? value;
+function overriddenValue(name: string, { schema }: Option, values: string[]): string[] {
+  const meaning = (value: string): string => JSON.stringify(read(schema, value)) ?? value;
   const last = values.at(-1) ?? '';
   const lost = values.filter((value) => meaning(value) !== meaning(last));
   if (lost.length === 0) return [];
-  const isQuotable = !FREE_TEXT.includes(kind) && values.every((value) => kind.read(value) !== undefined);
+  const isQuotable = !FREE_TEXT.includes(schema) && values.every((value) => read(schema, value) !== undefined);
   const effect = isQuotable
     ? `${oneLine(last, 60)} overrides ${oneLine(lost.join(' and '), 120)}`
     : 'the last value overrides the earlier';
-  const step = kind === jsonObject ? ' To send all the fields, put them in one object.' : '';
+  const step = schema === jsonObject ? ' To send all the fields, put them in one object.' : '';
   return [`--${name} is given more than once, so ${effect}.${step}`];
 }
 

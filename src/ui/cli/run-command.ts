@@ -12,7 +12,7 @@ export async function runCommand(argv: string[]): Promise<number> {
       print(parsed);
       return EXIT.ok;
     }
-    const trouble = applyPreferences();
+    const trouble = await applyPreferences();
     // These two read the file for themselves, and fail.
     if (trouble !== null && !['run', 'config'].includes(parsed.command.name)) say(`Warning: ${trouble}`);
     for (const warning of overrideWarnings(parsed.command, parsed.args, argv)) say(`Warning: ${warning}`);

@@ -8,6 +8,7 @@ import type { Expectation, FileRecord } from '../../../src/engine/datasets/file-
 import { readJsonDocument } from '../../../src/engine/datasets/json-document.js';
 import { readRecords } from '../../../src/engine/datasets/records.js';
 import { UsageError } from '../../../src/engine/util/errors.js';
+import { stringifyExact } from '../../../src/engine/util/json-exact.js';
 
 type Content = string | Buffer;
 type Words = Record<string, string>;
@@ -138,16 +139,15 @@ test.each<[string, string, Content]>([
   ['a.parquet', 'line 1: the file is a Git LFS pointer', 'version https://git-lfs.github.com/spec/v1\n'],
   ['a.jsonl.gz', 'line 2: not valid JSON', gzipSync('{}\n{')],
   ['a.txt', 'line 2: it holds a zero byte', 'a\nbc\0'],
-  ['a.txt', 'line 2: it is not UTF-8', bytes('caf\xc3\xa9\ncaf\xe9\n')],
-  ['a.txt', 'line 2: the file is neither', bytes('a\n\xcf\xf0\xe8\xe2\xe5\xf2\n')],
+  ['a.txt', 'line 2: it is not UTF-8', bytes(`${'caf\xc3\xa9 '.repeat(50_000)}\ncaf\xe9 au lait\n`)],
   ['a.jsonl', 'line 3: not valid JSON', '{}\n\n{"a":'],
   ['a.jsonl', 'line 2: JSON may be nested 200', `{}\n{"a":${'['.repeat(1e6)}`],
   ['a.jsonl', 'line 1: not valid JSON', '{"a":1\n{"a":2}\n'],
   ['a.json', 'line 3 (row 2): not valid JSON', '[\r\n{"a":1},\r\n{"a":NaN}]'],
   ['a.json', 'line 1 (row 2): not valid JSON', '[{"a":1},{"a":"b'],
   ['a.json', 'line 1: not valid JSON: the file ends', '[{"a":1}'],
-  ['a.json', 'line 2: not valid JSON: there is "{" in place of "," or "]"', '[{"a":1}\n{"a":2}]'],
-  ['a.json', 'line 2: not valid JSON: a comma follows', '[{"a":1},\n]'],
+  ['a.json', 'line 2: not valid JSON (Parser cannot parse input: expected', '[{"a":1}\n{"a":2}]'],
+  ['a.json', 'line 2: not valid JSON (Parser cannot parse input: unexpected token', '[{"a":1},\n]'],
   ['a.json', 'line 3: more follows the end', '[\n{"a":1}]\n[{"a":2}]'],
   ['a.json', 'line 1: both "train" and "test" hold rows', '{"train":[{"a":1}],"test":[{"a":2}]}'],
   ['a.json', 'line 1 (row 1): JSON may be nested 200', '['.repeat(1e6)],
@@ -201,6 +201,12 @@ test.each<[string, Content]>([
 ])('JSON as %s, under any name', async (_, content) => {
   for (const name of ['a.json', 'a.jsonl', 'a.txt', 'a.csv', 'standard input'])
     expect((await read(name, content)).map(({ value }) => value)).toEqual(ROWS);
+});
+
+test('a row of an array keeps its 64-bit ids, the spelling of its numbers and every character', async () => {
+  const [record] = await read('a.json', '[{"id": 12345678901234567891, "g": [1.0, 1e-4], "prompt": "\\ufeffa"}]');
+  expect(stringifyExact(record?.value)).toBe('{"id":12345678901234567891,"g":[1,0.0001],"prompt":"\uFEFFa"}');
+  expect(record?.words()).toEqual({ id: '12345678901234567891', g: '[1.0,1e-4]', prompt: '\uFEFFa' });
 });
 
 test('a wrapped array may go on past the part that tells its shape', async () => {

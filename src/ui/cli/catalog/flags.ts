@@ -1,5 +1,5 @@
 import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
-import { limit } from '../../../engine/util/values.js';
+import { durationOrNone } from '../../../engine/util/schemas.js';
 import { type Flag, type Offer, switchFlag } from '../command.js';
 
 export const JSON_FLAG = switchFlag('print JSON');
@@ -20,9 +20,9 @@ export function optionFlags(offered: (name: OptionName) => boolean = () => true)
 }
 
 export function optionOffer(name: OptionName): Offer {
-  const { value, kind } = OPTIONS[name];
+  const { value, schema } = OPTIONS[name];
   if (value === null) return ['true', 'false'];
   if (value === 'FILE' || MAY_BE_PATHS.includes(name)) return 'files';
   if (value === 'DIR') return 'folders';
-  return kind === limit ? ['none'] : value.split('|').filter((word) => /^[a-z]+$/.test(word));
+  return schema === durationOrNone ? ['none'] : value.split('|').filter((word) => /^[a-z]+$/.test(word));
 }

@@ -5,7 +5,7 @@ import { FORCE, optionFlags } from './flags.js';
 /** These would point the demo at something real, whose figures must not be labelled simulated. */
 const NOT_IN_DEMO: OptionName[] = ['url', 'target', 'handler'];
 
-const GROUPS_GIVEN_ANEW = ['Workers', 'Patience'];
+const GROUPS_GIVEN_ANEW = ['Workers', 'Timeouts'];
 /** How a session is watched, and what may hold a secret that was not stored. */
 const GIVEN_ANEW: OptionName[] = [
   'detach',

@@ -3,10 +3,10 @@ import { existsSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from 'node
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { CONTROL_SOCKET, FILES } from '../../../engine/protocol/session-folder.js';
-import { BenchtopError, fileCause } from '../../../engine/util/errors.js';
+import { fileCause } from '../../../engine/util/errors.js';
 import { formatGib } from '../../../engine/util/format.js';
 import { sessionsHome } from '../../../engine/util/home.js';
-import { makeRuntimeDir, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
+import { makeRuntimeDir, RuntimeDirError, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
 import type { Finding } from './finding.js';
 
 const ROOMY_MB = 1024;
@@ -49,11 +49,10 @@ export async function checkSockets(): Promise<Finding> {
     await once(server.close(), 'close');
     return { subject, verdict: 'ok', seen: `${dirname(folder)} is private and takes a socket` };
   } catch (error) {
-    const [seen = '', advice] =
-      error instanceof BenchtopError
-        ? error.message.split('\n')
-        : [`cannot open a socket: ${fileCause(error)}`, 'Set TMPDIR to a folder on a local disk.'];
-    return { subject, verdict: 'fail', seen, advice };
+    if (error instanceof RuntimeDirError)
+      return { subject, verdict: 'fail', seen: error.problem, advice: error.advice };
+    const seen = `cannot open a socket: ${fileCause(error)}`;
+    return { subject, verdict: 'fail', seen, advice: 'Set TMPDIR to a folder on a local disk.' };
   } finally {
     if (folder !== undefined) removeRuntimeDir(folder);
   }

@@ -36,8 +36,8 @@ export async function config({ words, rest }: Args): Promise<number> {
   return verb.run(others[0] ?? '', others.slice(1));
 }
 
-function list(): number {
-  const saved = readChecked();
+async function list(): Promise<number> {
+  const saved = await readChecked();
   const preferences = Object.entries(PREFERENCES).map(([key, { choices, help }]) => [
     key,
     textsOf(saved[key] ?? choices[0]).join(),
@@ -55,9 +55,9 @@ function list(): number {
   return EXIT.ok;
 }
 
-function get(written: string): number {
+async function get(written: string): Promise<number> {
   const key = keyOf(written);
-  const value = readChecked()[key] ?? (isPreference(key) ? PREFERENCES[key].choices[0] : undefined);
+  const value = (await readChecked())[key] ?? (isPreference(key) ? PREFERENCES[key].choices[0] : undefined);
   if (value === undefined) return EXIT.failed;
   printExactly(textsOf(value).join('\n'));
   return EXIT.ok;
@@ -76,7 +76,7 @@ async function set(written: string, values: string[]): Promise<number> {
 
 /** It also removes a key that should never have been in the file. */
 async function unset(written: string): Promise<number> {
-  const saved = readSaved();
+  const saved = await readSaved();
   const key = Object.hasOwn(saved, written) ? written : keyOf(written);
   if (Object.hasOwn(saved, key)) await changeSaved(({ [key]: _removed, ...others }) => others);
   return EXIT.ok;
@@ -87,8 +87,8 @@ function path(): number {
   return EXIT.ok;
 }
 
-function readChecked(): Saved {
-  const saved = readSaved();
+async function readChecked(): Promise<Saved> {
+  const saved = await readSaved();
   savedDefaults(saved);
   return saved;
 }

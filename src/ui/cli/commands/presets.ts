@@ -5,7 +5,7 @@ import { print, table } from '../output/print.js';
 
 export async function presets({ words: [name] }: Args): Promise<number> {
   if (name !== undefined) {
-    print(presetText(findPreset(name)).trimEnd());
+    print((await presetText(findPreset(name))).trimEnd());
     return EXIT.ok;
   }
   const rows = listPresets().map(async (file) => [

@@ -11,17 +11,18 @@ import { startNew } from '../start.js';
 export async function run(args: Args): Promise<number> {
   const flags = settingsFromFlags(args);
   const files = args.words.map(findPreset);
-  const layers = await Promise.all(files.map(readPreset));
+  const layers = await Promise.all(files.map((file) => readPreset(file, (message) => say(`Warning: ${message}`))));
   const asked = withCommand(mergeSettings([...layers, flags]), args.rest);
   return startNew(await withSaved(asked), files[0]?.name ?? null, false);
 }
 
 /** Fitting defaults to a run takes the engine's own checks, so they are loaded only if a default is saved. */
 async function withSaved(asked: Settings): Promise<Settings> {
-  const saved = readSaved();
+  const saved = await readSaved();
   savedPreferences(saved);
   if (Object.keys(saved).every(isPreference)) return asked;
-  const { savedDefaults, withDefaults } = await import('../config-defaults.js');
+  const { savedDefaults } = await import('../config-defaults.js');
+  const { withDefaults } = await import('../../../engine/plan/saved-defaults.js');
   const { settings, used } = withDefaults(savedDefaults(saved), asked);
   if (used.length > 0) say(`From benchtop config: ${used.map((name) => `--${name}`).join(', ')}`);
   return settings;
