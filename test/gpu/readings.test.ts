@@ -37,7 +37,7 @@ async function probe(): Promise<GpuSample[]> {
 test('the cards have the same numbers, names and UUIDs', async () => {
   const rows = await query('gpu', ['index', 'name', 'uuid']);
   const cards = rows.map(({ index, name, uuid }) => ({ id: Number(index), name, uuid }));
-  expect(await sampler.inventory()).toMatchObject({ kind: 'nvidia', cards });
+  expect(await sampler.inventory()).toMatchObject({ kind: 'nvidia', devices: cards });
 });
 
 test.each(FIELDS)('%s agrees with %s', RETRY, async (ours, theirs, tolerance) => {

@@ -52,7 +52,7 @@ export function runtimeSettings(
       cpu: cpus()[0]?.model ?? null,
       cpu_count: cpus().length,
       memory_total_mb: Math.round(totalmem() / 2 ** 20),
-      gpus: (readable?.cards ?? []).map(({ id, name, uuid }) => ({ gpu_id: id, name, uuid })),
+      gpus: (readable?.devices ?? []).map(({ id, name, uuid }) => ({ gpu_id: id, name, uuid })),
       driver: readable?.kind === 'nvidia' ? readable.driver : null,
       versions: {
         benchtop: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,

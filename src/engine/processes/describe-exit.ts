@@ -7,16 +7,16 @@ export function wasKilledExternally({ exit, signalled }: TreeExit): boolean {
   return !signalled && exit.kind === 'signal' && !CRASHES.includes(exit.signal);
 }
 
-export function withoutCauseBefore(ending: TreeExit, survivedMs: number): TreeExit {
+export function withoutCauseBefore(treeExit: TreeExit, survivedMs: number): TreeExit {
   const kept = (error: Cause | null): Cause | null => (error !== null && error.atMs >= survivedMs ? error : null);
-  const cause = kept(ending.cause);
-  const causeIsBuried = cause !== null && ending.causeIsBuried;
-  return { ...ending, cause, causeIsBuried, gpuOutOfMemory: kept(ending.gpuOutOfMemory) };
+  const cause = kept(treeExit.cause);
+  const causeIsBuried = cause !== null && treeExit.causeIsBuried;
+  return { ...treeExit, cause, causeIsBuried, gpuOutOfMemory: kept(treeExit.gpuOutOfMemory) };
 }
 
 /** Returns a phrase such as "exit code 3" or "SIGKILL, not sent by benchtop". */
-export function describeExit(ending: TreeExit): string {
-  return `${ending.gpuOutOfMemory === null || ending.signalled ? '' : 'out of GPU memory, '}${describeStatus(ending)}`;
+export function describeExit(treeExit: TreeExit): string {
+  return `${treeExit.gpuOutOfMemory === null || treeExit.signalled ? '' : 'out of GPU memory, '}${describeStatus(treeExit)}`;
 }
 
 function describeStatus({ exit, signalled }: TreeExit): string {

@@ -27,6 +27,7 @@ export class DescriptorBudget {
   }
 }
 
+/** A tree needs two pipes, and its log. */
 function neededBy({ log }: SpawnSpec): number {
   return log === null ? 2 : 3;
 }

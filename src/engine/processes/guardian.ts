@@ -34,7 +34,7 @@ export class Guardian {
   private readonly child: HelperProcess<GuardianRequest, GuardianEvent>;
   private readonly trees = new Map<number, { event(event: TreeEvent): void; end(exit: TreeExit): void }>();
   private readonly requests = new RequestChannel<number[]>();
-  private readonly ending = new Set<number>();
+  private readonly beingKilled = new Set<number>();
   private nextId = 0;
   private orphansKilled = false;
   private hurried = false;
@@ -70,7 +70,7 @@ export class Guardian {
       pause: () => this.ask('pause', tree),
       resume: () => this.ask('resume', tree),
       kill: (graceMs = KILL_GRACE_MS) => {
-        if (this.trees.has(tree)) this.ending.add(tree);
+        if (this.trees.has(tree)) this.beingKilled.add(tree);
         this.child.send({ op: 'kill', tree, graceMs: this.graceMs ?? graceMs });
       },
     };
@@ -96,7 +96,7 @@ export class Guardian {
   /** A guardian that replies to pings is never stuck, however long its grace period is. */
   private silenceLimitMs(): number {
     if (this.hurried) return HURRIED_SILENCE_LIMIT_MS;
-    return this.ending.size + this.requests.pendingCount > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
+    return this.beingKilled.size + this.requests.pendingCount > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
   }
 
   private async ask(op: 'pause' | 'resume', tree: number): Promise<number[]> {
@@ -109,7 +109,7 @@ export class Guardian {
     else if (event.event === 'ended') {
       this.trees.get(event.tree)?.end(event.ending);
       this.trees.delete(event.tree);
-      this.ending.delete(event.tree);
+      this.beingKilled.delete(event.tree);
     } else if (event.event !== 'pong') this.trees.get(event.tree)?.event(event);
   }
 

@@ -88,8 +88,8 @@ export class Tree {
     this.host.notify({ event: 'exited', tree: this.id });
     // A tree that was asked to end keeps the grace it was given.
     const survivors = await (this.terminating ?? this.terminate(this.host.graceMs));
-    const ending = { exit, signalled: this.signalled, span, survivors, ...(await this.output.finish(toMs)) };
-    return wasKilledExternally(ending) ? withoutCauseBefore(ending, Number.POSITIVE_INFINITY) : ending;
+    const treeExit = { exit, signalled: this.signalled, span, survivors, ...(await this.output.finish(toMs)) };
+    return wasKilledExternally(treeExit) ? withoutCauseBefore(treeExit, Number.POSITIVE_INFINITY) : treeExit;
   }
 
   private async spawn({ argv, cwd, env, extendEnv = true }: SpawnSpec): Promise<Exit> {

@@ -3,11 +3,6 @@ import type { MetricSeries } from '../protocol/metrics.js';
 const NUMBER = /^[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$/i;
 const MAX_LENGTH = 4096;
 
-export interface MetricLine {
-  series: MetricSeries;
-  samples: number[];
-}
-
 export function parsePidLine(line: string): number | null {
   const digits = /\[PID\]\s*(\d+)/.exec(line)?.[1];
   return digits === undefined ? null : Number(digits);
@@ -17,7 +12,7 @@ export function parsePidLine(line: string): number | null {
  * Reads what follows `[METRICS]`, or returns `null` if it is malformed. It is either `name:value`, or TorchServe's
  * `name.unit:value|#dimension:value,…|#type:TYPE|#hostname:host,seconds,sample ids`.
  */
-export function parseMetricLine(text: string): MetricLine | null {
+export function parseMetricLine(text: string): { series: MetricSeries; samples: number[] } | null {
   const [head = '', ...sections] = text.trim().split('|#');
   const colon = head.lastIndexOf(':');
   const written = head.slice(colon + 1).trim();

@@ -32,11 +32,10 @@ export class Telemetry {
   }
 
   view(): Pick<Snapshot, 'gpus' | 'sampler' | 'host_use' | 'iteration_address'> {
-    const { sampler } = this;
-    const latest = sampler.latest();
+    const latest = this.sampler.latest();
     return {
-      gpus: sampler.gpus(),
-      sampler: sampler.health(),
+      gpus: this.sampler.gpus(),
+      sampler: this.sampler.health(),
       host_use: latest && hostUseOf(latest),
       iteration_address: this.servers.iterationAddress(null),
     };

@@ -19,7 +19,7 @@ export function chooseGpus(
   options: { share: boolean; env: NodeJS.ProcessEnv },
 ): GpuChoice {
   if (inventory.kind === 'unavailable') return chooseUnseen(wanted, inventory.reason);
-  const { cards } = inventory;
+  const { devices: cards } = inventory;
   // The variables speak of the machine's own GPUs.
   const bound = inventory.kind === 'simulated' ? null : inheritedBound(inventory.kind, cards, options.env);
   const integrated = cards.filter((card) => isIntegrated(inventory.kind, card));

@@ -51,7 +51,7 @@ test("cards are read in ROCm's order, with their processes, and a missing or bro
     [`proc/${process.pid}/vram_7000`]: 0,
   });
   const { sampler } = sample(nvml, NO_NVIDIA);
-  expect(await sampler.inventory()).toMatchObject({ kind: 'amd', cards: [{ uuid: 'GPU-f980f88e' }, { uuid: null }] });
+  expect(await sampler.inventory()).toMatchObject({ kind: 'amd', devices: [{ uuid: 'GPU-f980f88e' }, { uuid: null }] });
   expect(sampler.gpus()).toMatchObject([
     {
       name: 'Instinct MI210',

@@ -61,7 +61,7 @@ test.each(['hang', 'crash'] as const)('one card that makes the driver %s does no
 test('cards that hang from the start leave the others listed, and are read once they have recovered', async () => {
   const gpus = [{ fault: 'hang' as const }, {}, { fault: 'hang' as const }];
   const { sampler } = sample(nvml, { gpus }, { timeouts: { wakeMs: 400, hangMs: 400 } });
-  expect(await sampler.inventory()).toMatchObject({ cards: [{ name: null }, { memoryUsedMb: 0 }, { name: null }] });
+  expect(await sampler.inventory()).toMatchObject({ devices: [{ name: null }, { memoryUsedMb: 0 }, { name: null }] });
   nvml.script({ gpus: [{ util: 55 }, {}, {}] });
   await expect.poll(() => sampler.gpus()).toMatchObject([{ name: 'Stand-in GPU', util_percent: 55 }, {}, {}]);
 });

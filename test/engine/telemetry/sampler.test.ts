@@ -103,7 +103,7 @@ test.each([
   });
   expect(await sampler.inventory()).toMatchObject({
     kind: 'nvidia',
-    cards: [
+    devices: [
       {
         id: 0,
         uuid: 'GPU-0a5e',

@@ -13,7 +13,7 @@ function cards(...fields: Partial<GpuDevice>[]): GpuDevice[] {
 }
 
 function box(...fields: Partial<GpuDevice>[]): GpuInventory {
-  return { kind: 'nvidia', cards: cards(...fields) };
+  return { kind: 'nvidia', devices: cards(...fields) };
 }
 
 function choose(wanted: number[] | 'free' | 'all', inventory: GpuInventory, visible?: string): GpuChoice {
@@ -75,7 +75,7 @@ describe('an inherited CUDA_VISIBLE_DEVICES', () => {
   });
 
   test('it does not bound simulated GPUs', () => {
-    expect(choose('all', { kind: 'simulated', cards: cards({}, {}), folder: '/loads' }, '').gpus).toEqual([0, 1]);
+    expect(choose('all', { kind: 'simulated', devices: cards({}, {}), folder: '/loads' }, '').gpus).toEqual([0, 1]);
   });
 });
 
@@ -107,7 +107,7 @@ test("workers are pinned in nvidia-smi's order, and only when they have GPUs", (
 });
 
 describe('AMD', () => {
-  const amd: GpuInventory = { kind: 'amd', cards: cards({}, {}, {}, BUSY) };
+  const amd: GpuInventory = { kind: 'amd', devices: cards({}, {}, {}, BUSY) };
 
   test.each([
     [{}, [0, 1, 2]],

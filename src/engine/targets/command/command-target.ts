@@ -35,11 +35,11 @@ export class CommandTarget implements Target {
     ]);
     const tree = this.host.runCommand(job, { values, log: this.logOf(job), keepBytes: KEPT_STDOUT_BYTES });
     this.trees.set(sample, tree);
-    const ending = await tree.ended;
+    const treeExit = await tree.ended;
     this.trees.delete(sample);
-    const { span, exit, stdout } = ending;
+    const { span, exit, stdout } = treeExit;
     return {
-      ...emptyReply(span ? fromMonotonic(span.toMs) : nowMs(), errorOf(ending)),
+      ...emptyReply(span ? fromMonotonic(span.toMs) : nowMs(), errorOf(treeExit)),
       sentMs: span ? fromMonotonic(span.fromMs) : null,
       output: stdout,
       exitCode: exit.kind === 'code' ? exit.code : null,
@@ -59,16 +59,16 @@ export class CommandTarget implements Target {
   }
 }
 
-function errorOf(ending: TreeExit): SampleError | null {
-  const { exit, signalled, cause, gpuOutOfMemory, lastError, lastLines } = ending;
+function errorOf(treeExit: TreeExit): SampleError | null {
+  const { exit, signalled, cause, gpuOutOfMemory, lastError, lastLines } = treeExit;
   // A job that traps SIGTERM and exits with 0 has still not done its work.
   if (signalled || exit.kind === 'lost') return ABORTED;
   if (exit.kind === 'code' && exit.code === 0) return null;
   const evidence = (cause ?? gpuOutOfMemory)?.text ?? (lastError || lastLines.at(-1));
-  const message = describeExit(ending) + (evidence === undefined ? '' : `: ${evidence}`);
+  const message = describeExit(treeExit) + (evidence === undefined ? '' : `: ${evidence}`);
   if (exit.kind === 'unstarted')
     return { kind: 'not_started', message, transient: SHORTAGES.includes(exit.code ?? '') };
-  if (wasKilledExternally(ending)) return { kind: 'killed_externally', message };
+  if (wasKilledExternally(treeExit)) return { kind: 'killed_externally', message };
   if (gpuOutOfMemory !== null) return { kind: 'cuda_oom', message };
   return { kind: exit.kind === 'code' ? `exit_${exit.code}` : 'crashed', message };
 }

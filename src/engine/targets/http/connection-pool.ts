@@ -32,9 +32,9 @@ export class ConnectionPool {
   }
 
   release(connection: Connection): void {
-    const idle = this.idle.get(connection.origin);
+    const idle = this.idle.get(connection.route.origin);
     if (idle) idle.push(connection);
-    else this.idle.set(connection.origin, [connection]);
+    else this.idle.set(connection.route.origin, [connection]);
     this.sweeper ??= setInterval(() => this.dropIdle(nowMs() - IDLE_MS), SWEEP_MS).unref();
   }
 

@@ -1,9 +1,10 @@
-import type { Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
+import type { SecureContext } from 'node:tls';
 import { nowMs } from '../../util/clock.js';
+import { codeOf } from '../../util/errors.js';
 import { httpError } from './response-head.js';
 import { type ResponseListener, ResponseParser } from './response-parser.js';
 import type { Route } from './route.js';
-import { openSocket } from './socket.js';
 
 export interface RequestListener extends ResponseListener {
   sending(): void;
@@ -16,16 +17,13 @@ export interface RequestListener extends ResponseListener {
 export class Connection {
   readMs = 0;
   reusable = false;
-  readonly origin: string;
   private socket: Socket | null = null;
   private listener: RequestListener | null = null;
   private parser: ResponseParser | null = null;
   /** The request is on a kept-alive socket, and no byte has come back yet. */
   mayBeStale = false;
 
-  constructor(private readonly route: Route) {
-    this.origin = route.origin;
-  }
+  constructor(readonly route: Route) {}
 
   send(request: Buffer, listener: RequestListener): void {
     this.listener = listener;
@@ -84,4 +82,40 @@ export class Connection {
     if (!this.reusable) this.socket?.destroy();
     listener?.ended(error);
   };
+}
+
+/** All sockets of a thread read into this buffer, so a read allocates nothing and its bytes are soon overwritten. */
+const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
+const PROBE_PEER_AFTER_MS = 60_000;
+
+let secureContext: SecureContext | undefined;
+/** Resuming each origin's last TLS session saves new connections most of the handshake. */
+const sessions = new Map<string, Buffer>();
+
+export function openSocket(route: Route, ready: () => void, read: (length: number, bytes: Buffer) => boolean): Socket {
+  const { origin, host, port, servername } = route;
+  const options = { host, port, onread: { buffer: READ_BUFFER, callback: read as (length: number) => boolean } };
+  let socket: Socket;
+  if (servername === null) socket = connect(options, ready);
+  else {
+    const tls = process.getBuiltinModule('node:tls');
+    secureContext ??= tls.createSecureContext();
+    const secure = { servername, secureContext, session: sessions.get(origin), ALPNProtocols: ['http/1.1'] };
+    socket = tls.connect({ ...options, ...secure }, ready);
+    socket.on('session', (session: Buffer) => sessions.set(origin, session));
+  }
+  readOnAfterFailedWrite(socket);
+  return socket.setNoDelay(true).setKeepAlive(true, PROBE_PEER_AFTER_MS);
+}
+
+/**
+ * A server may refuse a big request and close before it has read it all. The write then fails, and Node would drop the
+ * socket with the answer unread. The read side learns of the close too, after that answer.
+ */
+function readOnAfterFailedWrite(socket: Socket): void {
+  const write = socket._write.bind(socket);
+  socket._write = (bytes, encoding, written): void =>
+    write(bytes, encoding, (error) =>
+      written(error && /^(EPIPE|ECONNRESET)$/.test(codeOf(error) ?? '') ? null : error),
+    );
 }

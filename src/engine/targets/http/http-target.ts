@@ -11,11 +11,11 @@ import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import { httpFailure, networkFailure } from './failures.js';
-import { type GetResponse, get, listedModels } from './probe.js';
+import { type GetResponse, get } from './probe.js';
 import { forcedThreads, ReaderPool } from './reader-pool.js';
 import { requestHeaders, sentSecrets } from './request-headers.js';
 import { type ApiRoute, routeTo } from './route.js';
-import { ServedModels, type WantedModel } from './served-models.js';
+import { listedModels, ServedModels, type WantedModel } from './served-models.js';
 import { deploymentIn, type Location, requestLocation } from './url.js';
 
 const RESENT: Warning = {

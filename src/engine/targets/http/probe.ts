@@ -1,5 +1,3 @@
-import { isRecord } from '../../util/values.js';
-import { parseJson } from '../json.js';
 import { Connection } from './connection.js';
 import { decompressorFor, Inflater } from './inflater.js';
 import { MAX_DOCUMENT_BYTES } from './reply-reader.js';
@@ -67,10 +65,4 @@ export async function get(
     inflater?.destroy();
     connection.discard();
   }
-}
-
-export function listedModels({ status, body }: GetResponse): string[] {
-  const parsed = status === 200 ? parseJson(body) : null;
-  const entries = isRecord(parsed) && Array.isArray(parsed.data) ? parsed.data.filter(isRecord) : [];
-  return entries.map(({ id }) => id).filter((id) => typeof id === 'string');
 }

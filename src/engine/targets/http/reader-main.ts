@@ -4,7 +4,7 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { adoptClock, nowMs } from '../../util/clock.js';
 import { ReplyMemory } from '../reply-memory.js';
 import { Descriptors } from './descriptors.js';
-import { type EndedExchange, LocalReader, type ReaderEvent, type ReaderRequest, type ThreadStart } from './reader.js';
+import { LocalReader, type ReaderEvent, type ReaderRequest, type SampleReply, type ThreadStart } from './reader.js';
 
 const TICK_MS = 100;
 
@@ -14,7 +14,7 @@ adoptClock(clockOffsetMs);
 const reader = new LocalReader(new Descriptors(cells, number), new ReplyMemory(memorySteps, number), () =>
   post({ type: 'out-of-descriptors' }),
 );
-const endings: EndedExchange[] = [];
+const replies: SampleReply[] = [];
 let tickMs = nowMs();
 const ticker = setInterval(tick, TICK_MS);
 
@@ -23,7 +23,7 @@ function post(event: ReaderEvent): void {
 }
 
 function flush(): void {
-  if (endings.length > 0) post({ type: 'ended', endings: endings.splice(0) });
+  if (replies.length > 0) post({ type: 'ended', replies: replies.splice(0) });
 }
 
 function tick(): void {
@@ -43,7 +43,7 @@ port.on('message', (request: ReaderRequest) => {
     const { sample, route, json } = request;
     reader.send(sample, route, json, (reply, resentLate) => {
       // Other ready sockets are read before the replies are posted.
-      if (endings.push([sample, reply, resentLate]) === 1) setImmediate(flush);
+      if (replies.push([sample, reply, resentLate]) === 1) setImmediate(flush);
     });
   } else if (request.type === 'abort') reader.abort(request.sample);
   else if (request.type === 'drop-idle') reader.dropIdle();

@@ -29,7 +29,7 @@ function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-const TICK_MS = 10;
+const KERNEL_TICK_MS = 10;
 
 /** Node 20 ignores a container's CPU quota, so it is read here. */
 export function usableCores(): number {
@@ -44,5 +44,5 @@ export function watchIdleCores(): () => number {
 
 function idleMs(): number {
   const [, idle = 0, waiting = 0] = /^cpu +\d+ \d+ \d+ (\d+) (\d+)/.exec(readText('/proc/stat') ?? '') ?? [];
-  return (Number(idle) + Number(waiting)) * TICK_MS;
+  return (Number(idle) + Number(waiting)) * KERNEL_TICK_MS;
 }

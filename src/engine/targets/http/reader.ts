@@ -58,11 +58,11 @@ export type ReaderRequest =
   | { type: 'drop-idle' }
   | { type: 'close' };
 
-export type EndedExchange = [sample: number, reply: Reply, resentLate: boolean];
+export type SampleReply = [sample: number, reply: Reply, resentLate: boolean];
 
 export type ReaderEvent =
   | { type: 'ready' }
-  | { type: 'ended'; endings: EndedExchange[] }
+  | { type: 'ended'; replies: SampleReply[] }
   /** `chunks` holds pairs of a sample and its chunk count. `lateMs` is how late this tick's timer fired. */
   | { type: 'tick'; chunks: Float64Array; lateMs: number }
   | { type: 'out-of-descriptors' };

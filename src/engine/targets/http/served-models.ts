@@ -1,4 +1,7 @@
 import { oneLine } from '../../util/text.js';
+import { isRecord } from '../../util/values.js';
+import { parseJson } from '../json.js';
+import type { GetResponse } from './probe.js';
 
 export interface WantedModel {
   name: string | null;
@@ -30,4 +33,10 @@ export class ServedModels {
   private lists(name: string): boolean {
     return this.listed.includes(name) || this.listed.includes(`${name}:latest`);
   }
+}
+
+export function listedModels({ status, body }: GetResponse): string[] {
+  const parsed = status === 200 ? parseJson(body) : null;
+  const entries = isRecord(parsed) && Array.isArray(parsed.data) ? parsed.data.filter(isRecord) : [];
+  return entries.map(({ id }) => id).filter((id) => typeof id === 'string');
 }

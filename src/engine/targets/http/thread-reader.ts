@@ -88,7 +88,7 @@ export class ThreadReader implements LoopGauge {
 
   private receive(event: ReaderEvent): void {
     if (event.type === 'ended') {
-      for (const [sample, reply, resentLate] of event.endings) {
+      for (const [sample, reply, resentLate] of event.replies) {
         const each = this.open.get(sample);
         this.open.delete(sample);
         each?.done(reply, resentLate);

@@ -16,7 +16,7 @@ interface AmdDevice {
 
 export function openAmd(): GpuSource | null {
   const computing = computeDevices();
-  const devices = computing.length > 0 ? computing : displayDevices();
+  const devices = computing.length > 0 ? computing : displayDevicesInBusOrder();
   if (devices.length === 0) return null;
   return {
     origin: { kind: 'amd' },
@@ -39,7 +39,7 @@ function computeDevices(): AmdDevice[] {
     });
 }
 
-function displayDevices(): AmdDevice[] {
+function displayDevicesInBusOrder(): AmdDevice[] {
   return (listFolder(systemPath(DRM)) ?? [])
     .filter((name) => /^card\d+$/.test(name))
     .flatMap((name) => orNull(() => realpathSync(systemPath(`${DRM}/${name}/device`))) ?? [])

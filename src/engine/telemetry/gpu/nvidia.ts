@@ -1,15 +1,11 @@
 import { messageOf } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
 import { NvidiaDevice } from './nvidia-device.js';
-import { Nvml, STATUS, statusCause } from './nvml.js';
+import { Nvml, STATUS, STATUS_CAUSES } from './nvml.js';
 import { type GpuSource, unknownDevice } from './source.js';
 
-interface NoNvidia {
-  reason: string;
-  absent: boolean;
-}
-
-export function openNvidia(): GpuSource | NoNvidia {
+/** In a failure, `absent` means that there is no NVIDIA GPU, as opposed to a broken driver. */
+export function openNvidia(): GpuSource | { reason: string; absent: boolean } {
   let nvml: Nvml;
   try {
     nvml = new Nvml();
@@ -22,7 +18,8 @@ export function openNvidia(): GpuSource | NoNvidia {
   const found = Buffer.alloc(4);
   let status = nvml.call('nvmlInit_v2');
   if (status === STATUS.ok) status = nvml.call('nvmlDeviceGetCount_v2', found);
-  if (status !== STATUS.ok) return { absent: status === STATUS.driverNotLoaded, reason: statusCause(status) };
+  const reason = STATUS_CAUSES[status] ?? `the NVIDIA driver answered with NVML error ${status}`;
+  if (status !== STATUS.ok) return { absent: status === STATUS.driverNotLoaded, reason };
   const count = found.readUInt32LE();
   if (count === 0) return { absent: true, reason: 'the NVIDIA driver lists no GPU' };
 

@@ -73,14 +73,10 @@ export class Nvml {
   }
 }
 
-const CAUSES: Record<number, string> = {
+export const STATUS_CAUSES: Record<number, string> = {
   4: 'this user may not read the GPUs',
   9: 'the NVIDIA driver is not loaded',
   13: 'the NVIDIA driver is too old',
   15: 'the NVIDIA driver has lost a GPU',
   18: 'the NVIDIA driver and its library differ in version, which a reboot usually mends',
 };
-
-export function statusCause(status: number): string {
-  return CAUSES[status] ?? `the NVIDIA driver answered with NVML error ${status}`;
-}

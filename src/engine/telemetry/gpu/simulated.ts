@@ -6,7 +6,7 @@ const POWER_W = { idle: 70, busy: 660, limit: 700 };
 const TEMPERATURE_C = { idle: 32, busy: 74 };
 const SM_CLOCK_MHZ = { idle: 345, busy: 1980 };
 const MEMORY_CLOCK_MHZ = 2619;
-const WARMING_MS = 8000;
+const THERMAL_TIME_CONSTANT_MS = 8000;
 
 export class SimulatedGpus implements GpuSource {
   readonly origin: GpuSource['origin'];
@@ -27,10 +27,8 @@ export class SimulatedGpus implements GpuSource {
 
   read(id: number): GpuDevice {
     const own = this.loads.filter(({ gpus }) => gpus.includes(id));
-    const utilPercent = Math.min(
-      100,
-      own.reduce((sum, load) => sum + load.utilPercent, 0),
-    );
+    const summedPercent = own.reduce((sum, load) => sum + load.utilPercent, 0);
+    const utilPercent = Math.min(100, summedPercent);
     const memoryMb = own.reduce((sum, load) => sum + load.memoryMb, 0);
     return {
       ...unknownDevice(id),
@@ -51,7 +49,8 @@ export class SimulatedGpus implements GpuSource {
   private warm(id: number, targetC: number): number {
     const atMs = performance.now();
     const before = this.heat.get(id) ?? { temperatureC: targetC, atMs };
-    const temperatureC = targetC + (before.temperatureC - targetC) * Math.exp((before.atMs - atMs) / WARMING_MS);
+    const temperatureC =
+      targetC + (before.temperatureC - targetC) * Math.exp((before.atMs - atMs) / THERMAL_TIME_CONSTANT_MS);
     this.heat.set(id, { temperatureC, atMs });
     return temperatureC;
   }

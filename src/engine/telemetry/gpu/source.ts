@@ -45,7 +45,7 @@ type GpuOrigin = { kind: 'nvidia'; driver: string | null } | { kind: 'amd' } | {
 
 export type NoGpus = { kind: 'unavailable'; reason: string };
 
-export type GpuInventory = (GpuOrigin & { cards: GpuDevice[] }) | NoGpus;
+export type GpuInventory = (GpuOrigin & { devices: GpuDevice[] }) | NoGpus;
 
 /** A source's calls may hang or crash, so only the sampler process makes them. */
 export interface GpuSource {

@@ -13,10 +13,7 @@ interface Usage {
   pages: number;
 }
 
-/**
- * Measures the CPU and memory of a changing set of processes. A new PID is taken to have started since the last read.
- * `withReaped` also counts children that lived only between two reads.
- */
+/** Measures a changing set of processes. `withReaped` also counts children that lived only between two reads. */
 export class ProcessMeter {
   private before = new Map<number, Usage>();
 

@@ -5,15 +5,11 @@ const GROWTH = 4;
 
 /** Skips the GPUs, or the driver, that hung or crashed the sampler for a while, so that the rest can be read. */
 export class GpuQuarantine {
-  private readonly parts = new Set<DriverPart>();
+  readonly parts = new Set<DriverPart>();
   private readonly due = new Set<DriverPart>();
   private readonly failureCounts = new Map<DriverPart, number>();
 
   constructor(private readonly timeouts: { firstRetryMs: number; maxRetryMs: number; maxBackoffMs: number }) {}
-
-  get quarantined(): DriverPart[] {
-    return [...this.parts];
-  }
 
   /** The wait starts once `stuckProcess` has gone, so that a GPU never holds two processes in the kernel. */
   add(part: DriverPart, stuckProcess?: Promise<void>): void {

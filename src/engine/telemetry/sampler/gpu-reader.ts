@@ -8,7 +8,7 @@ import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 
 /** Reads every GPU that is not quarantined, and records each driver call before it is made. */
 export class GpuReader {
-  private readonly quarantined: Set<DriverPart>;
+  readonly quarantined: Set<DriverPart>;
   private opened: { source: GpuSource; owners: ProcessOwners } | null = null;
 
   constructor(
@@ -22,45 +22,41 @@ export class GpuReader {
     return this.opened !== null;
   }
 
-  readmit(part: DriverPart): void {
-    this.quarantined.delete(part);
-  }
-
   open(): GpuDevice[] | null {
     if (this.quarantined.has('driver')) return null;
     this.send({ type: 'waking', part: 'driver' });
-    this.note('driver');
+    this.recordCall('driver');
     const source = openSource(this.settings);
-    this.note(null);
+    this.recordCall(null);
     if ('reason' in source) {
       this.send({ type: 'inventory', inventory: source });
       return null;
     }
     this.opened = { source, owners: new ProcessOwners(source.devicePrefix) };
-    const cards = this.read(true, (part) => this.send({ type: 'waking', part })) ?? [];
-    this.send({ type: 'inventory', inventory: { ...source.origin, cards } });
-    return cards;
+    const devices = this.read(true, (part) => this.send({ type: 'waking', part })) ?? [];
+    this.send({ type: 'inventory', inventory: { ...source.origin, devices } });
+    return devices;
   }
 
   read(full: boolean, beforeDevice?: (id: number) => void): GpuDevice[] | null {
     if (this.opened === null) return null;
     const { source, owners } = this.opened;
     source.refresh?.();
-    const cards = Array.from({ length: source.count }, (_, id) => {
+    const devices = Array.from({ length: source.count }, (_, id) => {
       if (this.quarantined.has(id)) return unknownDevice(id);
       beforeDevice?.(id);
-      this.note(id);
+      this.recordCall(id);
       return source.read(id, full);
     });
-    this.note(null);
+    this.recordCall(null);
     owners.attribute(
-      cards.flatMap(({ processes }) => processes ?? []),
+      devices.flatMap(({ processes }) => processes ?? []),
       full,
     );
-    return cards;
+    return devices;
   }
 
-  private note(part: DriverPart | null): void {
+  private recordCall(part: DriverPart | null): void {
     if (this.settings.recordsLastCall) writeLastCall(part);
   }
 }

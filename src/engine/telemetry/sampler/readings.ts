@@ -41,9 +41,9 @@ export class Readings {
   }
 
   /** A GPU that a restarted driver no longer lists stays, with its peaks. */
-  setDevices(cards: GpuDevice[], simulated: boolean): void {
+  setDevices(devices: GpuDevice[], simulated: boolean): void {
     this.simulated = simulated;
-    for (const { id } of cards) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
+    for (const { id } of devices) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
   }
 
   add({ gpus, monotonicMs }: Subsample): void {
@@ -58,9 +58,9 @@ export class Readings {
   }
 
   samplesOf(subsamples: GpuDevice[][]): GpuSample[] {
-    const cards = subsamples.flat();
+    const devices = subsamples.flat();
     return [...this.meters.keys()].map((gpu_id) => {
-      const own = cards.filter(({ id }) => id === gpu_id);
+      const own = devices.filter(({ id }) => id === gpu_id);
       const name = own.at(-1)?.name ?? this.byId.get(gpu_id)?.name ?? null;
       return mergeSubsamples({ gpu_id, name, simulated: this.simulated }, own);
     });
@@ -81,7 +81,7 @@ export class Readings {
 
   /** Delivers what the sampler had sent before it hung or crashed. */
   interrupt(): void {
-    if (this.pending.some((cards) => cards.length > 0)) this.flush(UNKNOWN_MACHINE);
+    if (this.pending.some((devices) => devices.length > 0)) this.flush(UNKNOWN_MACHINE);
     this.pending = [];
     this.fresh = null;
     for (const meter of this.meters.values()) meter.interrupt();
@@ -100,9 +100,9 @@ export interface TreePeak {
 /** Returns each tagged tree's highest GPU memory in any one subsample, summed over its processes and GPUs. */
 export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   const peaks = new Map<number, number>();
-  for (const cards of subsamples) {
+  for (const devices of subsamples) {
     const sums = new Map<number, number>();
-    for (const { owner, memoryMb } of cards.flatMap(({ processes }) => processes ?? [])) {
+    for (const { owner, memoryMb } of devices.flatMap(({ processes }) => processes ?? [])) {
       if (owner && owner.treeTag !== null && memoryMb !== null)
         sums.set(owner.treeTag, (sums.get(owner.treeTag) ?? 0) + memoryMb);
     }

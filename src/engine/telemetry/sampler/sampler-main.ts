@@ -50,7 +50,7 @@ function main(settings: ChildSettings): void {
       if (message.type === 'probe') return send({ ...subsample(true), probe: message.probe });
       // The promise never settles, so nothing follows the last subsample.
       if (message.type === 'finish') return new Promise(() => void endReading(exit));
-      gpus.readmit(message.part);
+      gpus.quarantined.delete(message.part);
       return message.part === 'driver' && !gpus.isOpen ? open() : undefined;
     }),
   );

@@ -127,7 +127,7 @@ export class ResourceSampler {
 
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
-    const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: this.quarantine.quarantined };
+    const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: [...this.quarantine.parts] };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, withTrees, ...known },
       limits: { ...this.timeouts, driverMs: () => this.driverStart.limitMs },
@@ -194,7 +194,7 @@ export class ResourceSampler {
     if (inventory.kind !== 'unavailable') {
       if (this.state.state === 'unavailable') this.onOutage(this.state.reason);
       this.listing = inventory;
-      this.readings.setDevices(inventory.cards, inventory.kind === 'simulated');
+      this.readings.setDevices(inventory.devices, inventory.kind === 'simulated');
       return;
     }
     this.listing ??= inventory;

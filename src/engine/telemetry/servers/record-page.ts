@@ -8,9 +8,7 @@ export function isRecordPage(page: string): boolean {
   return /^\s*\[\s*[{\]]/.test(page);
 }
 
-/**
- * Reads trtllm-serve's array of unread iteration records. Only the last iteration is parsed, out of up to a thousand.
- */
+/** Reads trtllm-serve's array of unread iteration records, of which only the last iteration is parsed. */
 export function readRecordPage(page: string): ServerLoad | null {
   const records: { iter?: unknown }[] = [];
   for (const record of lastRecords(page)) {

@@ -31,7 +31,7 @@ export async function checkGpus(): Promise<Finding[]> {
   }
   const readable = gpus.filter((gpu) => !isUnreadable(gpu));
   const lost = gpus.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
-  const integrated = inventory.cards.filter((card) => isIntegrated(inventory.kind, card)).map(({ id }) => id);
+  const integrated = inventory.devices.filter((card) => isIntegrated(inventory.kind, card)).map(({ id }) => id);
   const names = [...new Set(gpus.flatMap(({ name }) => name ?? []))].join(', ') || 'unnamed';
   const driver = 'driver' in inventory && inventory.driver ? `; driver ${inventory.driver}` : '';
   const seen = `${pluralize(gpus.length, 'GPU')}: ${names}${driver}`;
@@ -101,7 +101,7 @@ function checkVisible(inventory: GpuInventory, lost: number[], integrated: numbe
     const seen = `CUDA_VISIBLE_DEVICES is ${value === undefined ? 'not set' : `"${oneLine(value, 80)}"`}`;
     return { subject, verdict: value === undefined ? 'ok' : 'note', seen };
   }
-  const bound = inheritedBound(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.cards, process.env);
+  const bound = inheritedBound(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.devices, process.env);
   if (bound === null) return { subject, verdict: 'ok', seen: 'no variable hides any' };
   const { variable, value, cards } = bound;
   const seen = `${variable} is "${oneLine(value, 80)}"`;
