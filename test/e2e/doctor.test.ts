@@ -41,5 +41,5 @@ test('it fails for what stops every session, and only warns of a missing driver'
   expect(stdout).toMatch(/fail +home +cannot write.*not a folder\n +Set BENCHTOP_HOME/);
   expect(stdout).toMatch(/fail +sockets .*yours alone.*\n.*TMPDIR/);
   expect(stdout).toMatch(/warn +UTF-8/);
-  expect(stdout).toContain('Sessions cannot run here. Mend: home, sockets.');
+  expect(stdout).toContain('Sessions cannot run here. Fix: home, sockets.');
 });

@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { codeOf, fileCause, messageOf, UsageError } from '../util/errors.js';
 
 const CHUNK_BYTES = 64 * 1024;
-/** Text shrinks to a third or a tenth. Any ratio passes while the result is small. */
+/** Real text packs to a third or a tenth of its size. Any ratio is allowed while the result is small. */
 const MAX_GZIP_RATIO = 200;
 const SMALL_BYTES = 16 * 1024 * 1024;
 
@@ -32,7 +32,7 @@ export function unreadableFormat(start: string): string | undefined {
   return signature && `the file is ${signature[1]}.\n${signature[2]}`;
 }
 
-/** A file's bytes, unpacked if they are gzipped. */
+/** Reads a file's bytes, and unpacks them if they are gzipped. */
 export async function* readBytes(path: string, name: string, onGzip: () => void): AsyncGenerator<Buffer> {
   const file = readFile(path, name);
   try {
@@ -54,7 +54,7 @@ async function* readFile(path: string, name: string): AsyncGenerator<Buffer> {
 }
 
 async function* unpack(packed: AsyncIterable<Buffer>, name: string): AsyncGenerator<Buffer> {
-  // A fault of either stream comes out of the loop below.
+  // An error in either stream is thrown by the loop below.
   const gunzip = pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
   let total = 0;
   try {
@@ -73,13 +73,13 @@ async function* unpack(packed: AsyncIterable<Buffer>, name: string): AsyncGenera
   }
 }
 
-/** The first pieces of a stream, up to a total length, and the whole stream again. A fault waits for its turn. */
+/** Reads `length` ahead, and returns that head and the whole stream. An error is thrown only when it is reached. */
 export async function peek<T extends { length: number }>(
   stream: AsyncGenerator<T>,
   length: number,
   head: T[] = [],
 ): Promise<{ head: T[]; all: AsyncGenerator<T> }> {
-  const faults: unknown[] = [];
+  const errors: unknown[] = [];
   try {
     for (let total = 0; total < length; ) {
       const next = await stream.next();
@@ -88,11 +88,11 @@ export async function peek<T extends { length: number }>(
       total += next.value.length;
     }
   } catch (error) {
-    faults.push(error);
+    errors.push(error);
   }
   async function* all(): AsyncGenerator<T> {
     yield* head;
-    if (faults.length > 0) throw faults[0];
+    if (errors.length > 0) throw errors[0];
     yield* stream;
   }
   return { head, all: all() };

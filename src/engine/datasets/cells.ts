@@ -4,14 +4,13 @@ import { codeOf, messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { type Line, lineError, MAX_ROW_BYTES, ROW_LIMIT } from './text.js';
 
-/** The separator of a table with one column. No text holds it, so commas and semicolons stay in the value. */
+/** This separates a table with one column. No text contains it, so commas and semicolons stay in the value. */
 export const NO_SEPARATOR = '\0';
 
 const LENIENT = { record_delimiter: '\n', relax_column_count: true, relax_quotes: true };
 const QUOTING = 'Put the whole value in quotes, and double each quote inside it: "say ""hi""".';
 
-/** Where a table starts and how it is written. */
-export interface Layout {
+export interface TableLayout {
   line: number;
   separator: string;
   /** Whether spaces after and before the separators belong to them, as in `a, b` and `a | b`. */
@@ -24,11 +23,11 @@ export interface CellRow {
   cells: string[];
 }
 
-/** The rows of a table from its header on, each with the line that it starts on. */
+/** Reads the rows of a table from its header on, each with the line on which it starts. */
 export async function* readCells(
   batches: AsyncIterable<Line[]>,
   name: string,
-  layout: Layout,
+  layout: TableLayout,
 ): AsyncGenerator<CellRow[]> {
   let line = layout.line;
   const rows: CellRow[] = [];
@@ -61,7 +60,7 @@ export async function* readCells(
   yield* after((done) => parser.end(done));
 }
 
-/** The cells of the row that starts the text. If its quotes do not close, they are taken for plain text. */
+/** Splits the first row of the text. Quotes that never close are treated as plain text. */
 export function firstCells(text: string, separator: string): string[] {
   try {
     return parse(text, { ...LENIENT, delimiter: separator, to: 1 })[0] ?? [];

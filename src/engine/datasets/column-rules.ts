@@ -1,5 +1,5 @@
+import { withTextParts } from './conversation.js';
 import { type LengthColumn, REQUEST_LENGTH_COLUMNS } from './lengths.js';
-import { withTextParts } from './message-parts.js';
 import { REQUEST_FIELDS, type RequestField } from './request-fields.js';
 
 /** Which columns beside the prompt go into a request, and how their values are read. */
@@ -9,7 +9,7 @@ export interface ColumnRules {
   lengths: readonly LengthColumn[];
   /** The request's fields, by name, that a row with a conversation or with a plain prompt may fill. */
   fields(isConversation: boolean): Record<string, RequestField>;
-  /** Makes the parts of a message's content into those of the chat API. */
+  /** Converts the parts of a message's content to the chat API's form. */
   parts: typeof withTextParts;
 }
 

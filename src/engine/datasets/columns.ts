@@ -1,25 +1,26 @@
 import { stringifyExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
+import { isRecord } from '../util/values.js';
 
-/** Something of a row that is not sent, or not as the server expects it. */
+/** A part of a row that is not sent, or not in the form that the server expects. */
 export interface Omission {
   code: string;
-  /** What becomes of such rows, as a sentence. Those with the same rule are counted together. */
+  /** A sentence that says what happens to such rows. Rows with the same rule are counted together. */
   rule: string;
-  /** What this row holds. It is called only for the first such row. */
+  /** Describes the row's value. Only the first such row is asked. */
   example?(): string;
 }
 
-export type Note = (omission: Omission) => void;
+export type OnOmission = (omission: Omission) => void;
 
-/** What is wrong with one row, with the next step. The reader adds the file and the line. */
+/** An error in one row. The reader adds the file and the line. */
 export class BadRow extends Error {}
 
 const MAX_KEPT_KEYS = 1000;
-/** Every row asks for the same few. */
+/** The keys are cached because every row looks up the same few columns. */
 const keys = new Map<string, string>();
 
-/** What is left of a column's name when case and the marks between its words do not count. */
+/** Normalizes a column's name, so that case, spaces, `_` and `-` do not count. */
 export function columnKey(column: string): string {
   const kept = keys.get(column);
   if (kept !== undefined) return kept;
@@ -28,7 +29,7 @@ export function columnKey(column: string): string {
   return key;
 }
 
-/** How the record spells the first of these columns that it has. */
+/** Finds the first of these columns that the row has, as the row spells it. */
 export function findColumn(record: object, ...names: string[]): string | undefined {
   let columns: string[] | undefined;
   for (const name of names) {
@@ -68,4 +69,25 @@ export function unusableValue(column: string, cell: unknown, expected: string): 
     rule: `A value of "${oneLine(column, 60)}" that is not ${expected} is left out of its request.`,
     example: () => shown(cell),
   };
+}
+
+/** Each row may add new columns, so the list needs a limit. */
+const MAX_COLUMNS = 100;
+
+/** Keeps track of which of a dataset's columns reach the server or the worker. */
+export class ColumnUse {
+  private readonly used = new Set<string>();
+  private readonly unused = new Set<string>();
+
+  /** The columns that have a value in some row, and are used in none. */
+  get ignored(): string[] {
+    return [...this.unused].filter((column) => !this.used.has(column));
+  }
+
+  add(row: unknown, used: readonly (string | undefined)[]): void {
+    for (const [column, cell] of isRecord(row) ? Object.entries(row) : []) {
+      if (used.includes(column)) this.used.add(column);
+      else if (this.unused.size < MAX_COLUMNS && !isEmpty(cell)) this.unused.add(column);
+    }
+  }
 }

@@ -1,9 +1,9 @@
 import { isRecord } from '../util/values.js';
-import { BadRow, cellOf, isEmpty, type Note, type Omission, shown } from './columns.js';
+import { BadRow, cellOf, isEmpty, type Omission, type OnOmission, shown } from './columns.js';
 
 export type Message = Record<string, unknown> & { role: string };
 
-/** The speakers of ShareGPT and its relatives. A tool's result has no id of a call there, so it is the user's turn. */
+/** Maps ShareGPT's speakers to roles. A tool's result has no call id there, so it becomes a user message. */
 const ROLES = new Map([
   ...['human', 'user', 'observation', 'tool'].map((speaker) => [speaker, 'user'] as const),
   ...['gpt', 'chatgpt', 'bing', 'bard', 'model', 'assistant', 'function_call'].map(
@@ -23,16 +23,16 @@ const OPENING: Omission = {
 };
 const ANSWER: Omission = {
   code: 'last_turns_cut',
-  rule: "What follows the user's last message is not sent, since the server is to write it.",
+  rule: "What follows the user's last message is not sent, because the server generates the reply.",
 };
 
-/** A turn of either shape, as an OpenAI message. */
+/** Converts a ShareGPT or OpenAI turn to an OpenAI message. */
 export function toMessage(turn: unknown, index: number): Message {
   const record = isRecord(turn) ? turn : {};
   const speaker = cellOf(record, 'role', 'from');
   if (typeof speaker !== 'string')
     throw new BadRow(
-      `message ${index + 1} has no "role" or "from".\nMend or remove the row, or choose another --column.`,
+      `message ${index + 1} has no "role" or "from".\nFix or remove the row, or choose another --column.`,
     );
   const name = speaker.trim().toLowerCase();
   const content = cellOf(record, 'content', 'value', 'text') ?? null;
@@ -42,7 +42,7 @@ export function toMessage(turn: unknown, index: number): Message {
   if (role === undefined)
     throw new BadRow(`message ${index + 1} is from ${shown(speaker)}.\nCall the speaker user, assistant or system.`);
   const isSaid = typeof content === 'string' || Array.isArray(content) || (content === null && role === 'assistant');
-  if (!isSaid) throw new BadRow(`the text of message ${index + 1} is ${shown(content)}.\nMend or remove the row.`);
+  if (!isSaid) throw new BadRow(`the text of message ${index + 1} is ${shown(content)}.\nFix or remove the row.`);
   if (!isOpenAi) return { role, content: content ?? '' };
   const others = Object.entries(record).filter(([key]) => !/^\s*(role|content|value|text)\s*$/i.test(key));
   return {
@@ -52,8 +52,8 @@ export function toMessage(turn: unknown, index: number): Message {
   };
 }
 
-/** The part of a recorded conversation that asks for a reply, or `null` if there is none. */
-export function questionOf(messages: Message[], note: Note): Message[] | null {
+/** Returns the part of a conversation that asks for a reply, or `null` if there is none. */
+export function promptMessages(messages: Message[], note: OnOmission): Message[] | null {
   const last = messages.findLastIndex(({ role, content }) => !NOT_ASKING.includes(role) && !isEmpty(content));
   if (last === -1) {
     note(NO_QUESTION);
@@ -70,4 +70,34 @@ export function questionOf(messages: Message[], note: Note): Message[] | null {
 /** Parquet gives each object the fields of all the others, as nulls, which servers refuse. */
 export function withoutNulls<T>(value: T): T {
   return isRecord(value) ? (Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) as T) : value;
+}
+
+const TEXT_TYPES = ['text', 'input_text', 'output_text'];
+/** The chat API calls these `image_url` and so on. */
+const LOCAL_MEDIA_TYPES = ['image', 'video', 'audio'];
+
+/** Datasets write a part with text in several ways, and servers take only `{type: 'text', text}`. */
+export function withTextParts(parts: unknown[], note: OnOmission): unknown[] {
+  const converted = parts.map(asTextPart);
+  if (!converted.every(isChatPart)) {
+    note({
+      code: 'parts_unrecognised',
+      rule: 'A part of a message that is not in the form of the chat API is sent as written, and the server may refuse it.',
+    });
+  }
+  return converted;
+}
+
+function asTextPart(part: unknown): unknown {
+  if (typeof part === 'string') return { type: 'text', text: part };
+  if (!isRecord(part) || (part.type === 'text' && typeof part.text === 'string')) return part;
+  const type = String(cellOf(part, 'type') ?? 'text');
+  const text = cellOf(part, 'text', 'value', 'content');
+  return TEXT_TYPES.includes(type.trim().toLowerCase()) && typeof text === 'string' ? { type: 'text', text } : part;
+}
+
+/** In the chat API, a part holds its data under the name of its type. */
+function isChatPart(part: unknown): boolean {
+  if (!isRecord(part) || typeof part.type !== 'string') return false;
+  return Object.hasOwn(part, part.type) && !LOCAL_MEDIA_TYPES.includes(part.type);
 }

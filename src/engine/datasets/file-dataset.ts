@@ -9,15 +9,14 @@ import { countUpTo, RowStore } from './row-store.js';
 import type { RowMaker } from './rows.js';
 import type { Timestamps } from './timestamps.js';
 
-export interface FileChoice {
+export interface LoadOptions {
   records: AsyncIterable<FileRecord> | Iterable<FileRecord>;
-  /** How messages call the dataset, and what a record's number counts. */
+  /** Messages call the dataset `name`, and a position in it a `unit`, such as "line". */
   name: string;
   unit: string;
   limit: number | null;
-  /** The seed to shuffle with, if any. */
   shuffleSeed: number | null;
-  /** For a replay: takes the rows' times, which then give the order. */
+  /** A replay collects the rows' timestamps here, and they decide the order. */
   times: Timestamps | null;
   rows: Pick<RowMaker, 'make' | 'forWarmup'>;
 }
@@ -30,15 +29,15 @@ interface Gaps {
 
 /** Reads and checks every row that will be used, so that a bad one is reported before any worker starts. */
 export async function loadDataset(
-  choice: FileChoice,
+  options: LoadOptions,
 ): Promise<{ dataset: Dataset; digest: string; warnings: Warning[] }> {
-  const { rows, times, shuffleSeed } = choice;
+  const { rows, times, shuffleSeed } = options;
   const store = new RowStore();
-  const { skips, warnings } = await fillStore(store, choice).catch((error: unknown) => {
+  const { skips, warnings } = await fillStore(store, options).catch((error: unknown) => {
     store.close();
     throw error;
   });
-  const size = Math.min(store.size, choice.limit ?? store.size);
+  const size = Math.min(store.size, options.limit ?? store.size);
   const { order, dueMs } = times?.sorted() ?? {
     order: shuffleSeed === null ? null : shuffled(store.size, shuffleSeed),
   };
@@ -53,22 +52,22 @@ export async function loadDataset(
     ...(dueMs && { dueMs: (sample) => dueMs[Math.min(sample, size - 1)] ?? 0 }),
     close: () => store.close(),
   };
-  return { dataset, digest: store.digest(dueMs), warnings: [...warnings, ...(times?.warnings(choice.name) ?? [])] };
+  return { dataset, digest: store.digest(dueMs), warnings: [...warnings, ...(times?.warnings(options.name) ?? [])] };
 }
 
-async function fillStore(store: RowStore, choice: FileChoice): Promise<Gaps> {
-  const { records, name, unit, limit, shuffleSeed, times, rows } = choice;
+async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
+  const { records, name, unit, limit, shuffleSeed, times, rows } = options;
   const placeOf = (record: FileRecord): string => record.place?.() ?? `${unit} ${record.line}`;
   const skips: number[] = [];
   const omissions = new Map<string, { code: string; count: number; first: string; last: FileRecord }>();
   for await (const record of records) {
     try {
       const row = rows.make(record, ({ code, rule, example }) => {
-        const tally = omissions.get(rule);
-        if (tally === undefined) {
+        const seen = omissions.get(rule);
+        if (seen === undefined) {
           const first = placeOf(record) + (example ? `, where it is ${example()}` : '');
           omissions.set(rule, { code, count: 1, first, last: record });
-        } else if (tally.last !== record) Object.assign(tally, { count: tally.count + 1, last: record });
+        } else if (seen.last !== record) Object.assign(seen, { count: seen.count + 1, last: record });
       });
       if (row === null) skips.push(store.size);
       else {
@@ -86,7 +85,7 @@ async function fillStore(store: RowStore, choice: FileChoice): Promise<Gaps> {
   }));
   if (store.size > 0) return { skips, warnings };
   const why = warnings.map(({ message }) => ` ${message}`).join('');
-  throw new UsageError(`${name} has no rows${why && ' to send'}.${why}\nAdd some, or name another dataset.`);
+  throw new UsageError(`${name} has no rows${why && ' to send'}.${why}\nAdd rows, or name another dataset.`);
 }
 
 function shuffled(count: number, seed: number): Uint32Array {

@@ -8,7 +8,7 @@ import { parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { BadRow } from './columns.js';
 import type { FileRecord } from './file-record.js';
-import { TOO_DEEP, wordsOf } from './json-row.js';
+import { TOO_DEEP, wordsOf } from './json-rows.js';
 import type { JsonShape } from './json-shape.js';
 import { JsonTokens } from './json-tokens.js';
 import { BadText, lineError, MAX_ROW_BYTES, ROW_LIMIT, withoutCtrlZ } from './text.js';

@@ -1,17 +1,17 @@
 import type { Token } from 'stream-json/core/parser.js';
 import { BadRow, columnKey } from './columns.js';
-import type { Expectation } from './file-record.js';
+import type { WantedColumns } from './file-record.js';
 import { JsonTokens } from './json-tokens.js';
 import { withoutCtrlZ } from './text.js';
 
-/** Where the rows of a JSON file are: on its lines, one after another, in an array, or in an object's array. */
+/** The rows of a JSON file are one to a line, one after another, in an array, or in an object's array. */
 export type JsonShape = { kind: 'lines' | 'values' | 'array' } | { kind: 'wrapped'; key: string };
 
 /** A member of the outermost object, with the tokens of its value's outer levels. */
 type Member = { key: string; tokens: Token['name'][] };
 
 /** Detects the shape from the start of the text. `isJsonl` is what the file's name says. */
-export function jsonShape(head: string, isJsonl: boolean, expected: Expectation): JsonShape {
+export function jsonShape(head: string, isJsonl: boolean, expected: WantedColumns): JsonShape {
   const text = withoutCtrlZ(head).trim();
   if (!/^[[{]/.test(text)) return { kind: 'lines' };
   const { members, isOneLine, isAlone } = firstValue(text);
@@ -46,7 +46,7 @@ function firstValue(text: string): { members: Member[]; isOneLine: boolean; isAl
 }
 
 /** Finds the key of an object's array of rows. An object that has a wanted column is itself a row. */
-function wrappedKey(members: Member[], { columns, lines }: Expectation): string | undefined {
+function wrappedKey(members: Member[], { columns, lines }: WantedColumns): string | undefined {
   const wanted = columns.map(columnKey);
   if (members.some(({ key }) => wanted.includes(columnKey(key)))) return undefined;
   const listsOf = (item: Token['name']): Member[] =>

@@ -35,7 +35,7 @@ export const LEGACY_RULES: ColumnRules = {
   parts: (parts) => parts,
 };
 
-/** Makes the same rows, but with every long integer rounded. */
+/** Makes the same rows, but rounds every long integer. */
 export function roundingRows(rows: RowMaker): Pick<RowMaker, 'make' | 'forWarmup'> {
   return {
     forWarmup: rows.forWarmup?.bind(rows),

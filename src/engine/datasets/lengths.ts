@@ -2,8 +2,8 @@ import type { BlockId, Row } from '../protocol/dataset.js';
 import { formatInteger } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { BadRow, cellOf, findColumn, isEmpty, type Note, shown, unusableValue } from './columns.js';
-import { unpacked } from './json-row.js';
+import { BadRow, cellOf, findColumn, isEmpty, type OnOmission, shown, unusableValue } from './columns.js';
+import { unpacked } from './json-rows.js';
 
 /** A column that gives the length of a reply, or else its limit. */
 export interface LengthColumn {
@@ -11,7 +11,7 @@ export interface LengthColumn {
   exact: boolean;
 }
 
-/** The names that requests and traces use. They mean nothing else, so a bad value in one is an error. */
+/** Requests and traces use these names and nothing else does, so a bad value in one is an error. */
 export const REQUEST_LENGTH_COLUMNS: readonly LengthColumn[] = [
   ...['output_tokens', 'output_length', 'output_len'].map((name) => ({ name, exact: true })),
   ...['max_completion_tokens', 'max_tokens'].map((name) => ({ name, exact: false })),
@@ -21,16 +21,15 @@ export const BLOCKS_COLUMN = 'hash_ids';
 
 const MAX_TOKENS = 10_000_000;
 const TOKEN_COUNT = `a number of tokens from 1 to ${formatInteger(MAX_TOKENS)}`;
-const BLOCK_TOKENS = 512;
+export const BLOCK_TOKENS = 512;
 const MAX_BLOCKS = Math.ceil(MAX_TOKENS / BLOCK_TOKENS);
 
 type Trace = NonNullable<Row['trace']>;
 
-/** The length of reply that a row asks for, if it does. */
 export function outputOf(
   record: Record<string, unknown>,
   lengths: readonly LengthColumn[],
-  note: Note,
+  note: OnOmission,
 ): { column: string; output: Row['output'] } | null {
   for (const length of lengths) {
     const { name, exact } = length;
@@ -44,7 +43,7 @@ export function outputOf(
   return null;
 }
 
-/** The prompt of a Mooncake trace's row. Blocks that it gives no id are its own. */
+/** Reads the prompt of a row in a Mooncake trace. A block without an id is shared with no other row. */
 export function traceOf(record: Record<string, unknown>, column: string, row: number): Trace {
   const inputTokens = tokensIn(record, column);
   const cell = cellOf(record, BLOCKS_COLUMN);
@@ -65,7 +64,7 @@ export function traceOf(record: Record<string, unknown>, column: string, row: nu
   };
 }
 
-/** The same lengths, in blocks that no row and no other warm-up sample has. */
+/** Keeps the lengths, but uses blocks that no row and no other warm-up request has. */
 export function warmupTrace({ inputTokens, blockIds }: Trace, sample: number): Trace {
   return { inputTokens, blockIds: blockIds.map((_, block) => ownId(-2 * sample - 1, block)) };
 }

@@ -70,7 +70,7 @@ export class ParquetLeaf {
     this.valuesLeft = Number(num_values);
   }
 
-  /** The next row's value, if this leaf is a whole column. */
+  /** Reads the next row's value, for a leaf that is a whole column. */
   nextValue(): unknown {
     if (!this.hasEntry()) throw new Error('a column has too few rows');
     const value = this.page.data?.[this.entry++];
@@ -78,7 +78,7 @@ export class ParquetLeaf {
     return this.decoded(value);
   }
 
-  /** The next row's part, if this leaf is inside a list or a struct. It may go on over several pages. */
+  /** Reads the next row's values, for a leaf inside a list or a struct. A row may span several pages. */
   nextRow(): LeafRow {
     const [values, definitions, repetitions]: [unknown[], number[], number[]] = [[], [], []];
     for (let bytes = 0; this.hasEntry(); this.entry++) {
@@ -103,11 +103,11 @@ export class ParquetLeaf {
   }
 
   private hasEntry(): boolean {
-    while (this.entry === this.entries && this.valuesLeft > 0) this.turnPage();
+    while (this.entry === this.entries && this.valuesLeft > 0) this.readNextPage();
     return this.entry < this.entries;
   }
 
-  private turnPage(): void {
+  private readNextPage(): void {
     const header = this.readHeader();
     const { compressed_page_size: packedBytes, uncompressed_page_size: pageBytes } = header;
     const count = (header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header)?.num_values;
@@ -133,14 +133,13 @@ export class ParquetLeaf {
         this.position += reader.offset;
         return header;
       } catch {
-        // It may be longer.
+        // The header may be longer than what was read.
       }
     }
     throw new Error('a page has no header');
   }
 }
 
-/** The bytes from `start` to `end`, or to the end of the file. */
 export function readRange({ fd, size }: Pick<ParquetFile, 'fd' | 'size'>, start: number, end = size): ArrayBuffer {
   const bytes = new Uint8Array(Math.max(0, Math.min(end, size) - start));
   readSync(fd, bytes, 0, bytes.length, start);

@@ -12,12 +12,12 @@ import { stringifyExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey } from './columns.js';
-import type { Expectation, FileRecord, Findings } from './file-record.js';
-import { parseJson, wordsOf } from './json-row.js';
+import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
+import { parseJson, wordsOf } from './json-rows.js';
 import { type ParquetFile, ParquetLeaf, readRange } from './parquet-leaf.js';
-import { ScratchFile } from './scratch-file.js';
+import { ScratchFile } from './row-store.js';
 
-/** None may unpack to more than its page says. */
+/** No codec may unpack more bytes than the page declares. */
 const COMPRESSORS: Compressors = {
   ...compressors,
   GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length || 1, chunkSize: length + 64 }),
@@ -27,15 +27,15 @@ const COMPRESSORS: Compressors = {
 
 const PARSERS: ParquetFile['parsers'] = {
   ...DEFAULT_PARSERS,
-  jsonFromBytes: (bytes) => parseJson(Buffer.from(bytes).toString(), 'Mend the JSON column.'),
+  jsonFromBytes: (bytes) => parseJson(Buffer.from(bytes).toString(), 'Fix the JSON column.'),
 };
 
-/** The rows of a Parquet file. Its index is at its end, so unpacked bytes are first saved. */
+/** Reads a Parquet file. Its index is at the end, so a gzipped one is first unpacked to a temporary file. */
 export async function* readParquet(
   source: string | AsyncIterable<Buffer>,
   name: string,
-  expected: Expectation,
-  found: Findings = {},
+  expected: WantedColumns,
+  found: FileInfo = {},
 ): AsyncGenerator<FileRecord> {
   const copy = new ScratchFile();
   let fd: number | null = null;
@@ -81,8 +81,8 @@ function depthOf({ children }: SchemaTree): number {
   return children.reduce((most, child) => Math.max(most, depthOf(child) + 1), 0);
 }
 
-/** With no wanted column, all are read, so that the error can list them. */
-function usedColumns({ children }: SchemaTree, { columns, others }: Expectation): SchemaTree[] {
+/** If no wanted column exists, all are read so that the error can list them. */
+function usedColumns({ children }: SchemaTree, { columns, others }: WantedColumns): SchemaTree[] {
   const among = (names: string[]): SchemaTree[] =>
     children.filter(({ element }) => names.map(columnKey).includes(columnKey(element.name)));
   return others === undefined || among(columns).length === 0 ? children : among([...columns, ...others]);
@@ -104,7 +104,7 @@ function columnReader(file: ParquetFile, group: RowGroup, column: SchemaTree): (
   return () => first[1].nextValue();
 }
 
-/** The value as JSON would have it. What JSON cannot hold exactly becomes text. */
+/** Converts a value to JSON's types. A value that JSON cannot hold exactly becomes text. */
 function plain(value: unknown): unknown {
   if (value instanceof Uint8Array)
     return Buffer.from(value.buffer, value.byteOffset, value.length).toString(isUtf8(value) ? 'utf8' : 'base64');

@@ -3,19 +3,28 @@ import { seededRandom } from '../util/random.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import type { ColumnRules } from './column-rules.js';
-import { ColumnUse } from './column-use.js';
-import { BadRow, cellOf, columnKey, columnList, findColumn, isEmpty, type Note, shown } from './columns.js';
-import { type Message, questionOf, toMessage, withoutNulls } from './conversation.js';
-import type { Expectation, FileRecord, Findings } from './file-record.js';
-import { unpacked } from './json-row.js';
+import {
+  BadRow,
+  ColumnUse,
+  cellOf,
+  columnKey,
+  columnList,
+  findColumn,
+  isEmpty,
+  type OnOmission,
+  shown,
+} from './columns.js';
+import { type Message, promptMessages, toMessage, withoutNulls } from './conversation.js';
+import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
+import { unpacked } from './json-rows.js';
 import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
 import { RequestColumns } from './request-columns.js';
 import type { RowMaker } from './rows.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
 const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction'];
-/** What benchtop sets in a request itself. */
-const NOT_KEPT = ['model', 'stream', 'stream_options', ...REQUEST_LENGTH_COLUMNS.map(({ name }) => name)].map(
+/** benchtop sets these fields of a request itself. */
+const OWN_FIELDS = ['model', 'stream', 'stream_options', ...REQUEST_LENGTH_COLUMNS.map(({ name }) => name)].map(
   columnKey,
 );
 /** The columns that make a row of an OpenAI batch file. */
@@ -23,20 +32,18 @@ const BATCH_COLUMNS = ['custom_id', 'method', 'url', 'body'];
 
 type Fields = Record<string, unknown>;
 
-/** A row, and the columns that went into it. */
-interface Made {
+interface BuiltRow {
   row: Row;
   used: (string | undefined)[];
 }
 
-/** Makes rows for a model server. Unless it is named, the column is the one that the first row suggests. */
+/** Makes rows for a model server. Unless `--column` is given, the first row decides the prompt's column. */
 export class PromptRows implements RowMaker {
-  readonly expected: Expectation;
+  readonly expected: WantedColumns;
   traced = false;
-  /** The columns that give the length of a reply. */
   readonly lengthColumns = new Set<string>();
   readonly columnUse = new ColumnUse();
-  readonly companions: RequestColumns;
+  readonly requestColumns: RequestColumns;
   private readonly isNamed: boolean;
   private readonly phrases = new Set<string>();
   private count = 0;
@@ -45,14 +52,14 @@ export class PromptRows implements RowMaker {
     public column: string | null,
     private readonly api: 'chat' | 'completions',
     private readonly seed: number,
-    private readonly found: Findings,
+    private readonly found: FileInfo,
     private readonly rules: ColumnRules,
   ) {
     this.isNamed = column !== null;
     const columns = column === null ? [...PROMPT_COLUMNS, TRACE_COLUMN] : [column];
-    this.companions = new RequestColumns(rules);
+    this.requestColumns = new RequestColumns(rules);
     const lengths = rules.lengths.map(({ name }) => name);
-    const others = [...lengths, ...this.companions.names.values(), BLOCKS_COLUMN, ...BATCH_COLUMNS];
+    const others = [...lengths, ...this.requestColumns.names.values(), BLOCKS_COLUMN, ...BATCH_COLUMNS];
     this.expected = { columns, others, lines: false };
   }
 
@@ -60,20 +67,21 @@ export class PromptRows implements RowMaker {
     return [...this.phrases];
   }
 
-  make({ value }: FileRecord, note: Note): Row | null {
+  make({ value }: FileRecord, note: OnOmission): Row | null {
     this.count++;
     if (typeof value === 'string' || Array.isArray(value)) {
-      const input = this.askedIn(value, 'prompt', note);
+      const input = this.promptIn(value, 'prompt', note);
       return input === null ? null : { input };
     }
-    if (!isRecord(value)) throw new BadRow('it is not an object.\nEach row must be one, such as {"prompt": "Hello"}.');
+    if (!isRecord(value))
+      throw new BadRow('the row is not an object.\nWrite each row as an object, such as {"prompt": "Hello"}.');
     const request = this.requestIn(value);
     const fields = request ?? value;
     const column = this.columnIn(fields);
-    const made = request === null ? this.plainRow(fields, column, note) : this.batchRow(value, request, column, note);
+    const built = request === null ? this.plainRow(fields, column, note) : this.batchRow(value, request, column, note);
     const length = outputOf(fields, request === null ? this.rules.lengths : REQUEST_LENGTH_COLUMNS, note);
-    if (made === null) return null;
-    const { row, used } = made;
+    if (built === null) return null;
+    const { row, used } = built;
     this.columnUse.add(value, [...used, length?.column]);
     if (length === null) return row;
     this.lengthColumns.add(length.column);
@@ -91,7 +99,7 @@ export class PromptRows implements RowMaker {
     return { ...row, input: [{ ...first, content }, ...rest] };
   }
 
-  /** The request in a row of an OpenAI batch file. */
+  /** Returns the request, if this is a row of an OpenAI batch file. */
   private requestIn(record: Fields): Fields | null {
     if (this.isNamed && findColumn(record, ...this.expected.columns) !== undefined) return null;
     const body = cellOf(record, 'body');
@@ -111,7 +119,7 @@ export class PromptRows implements RowMaker {
         this.column === null ? 'no column looks like a prompt' : `there is no column "${oneLine(this.column)}"`;
       const step = ['CSV', 'TSV'].includes(this.found.format ?? '')
         ? `If the file has no header, add one with "${oneLine(this.column ?? 'prompt')}" in it, or rename the file to .txt if each line is a prompt. If it has one, name the prompt's column with --column.`
-        : "Name the prompt's with --column, or mend the row.";
+        : "Name the prompt's column with --column, or fix the row.";
       throw new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}`);
     }
     if (this.column !== null) return column;
@@ -124,41 +132,45 @@ export class PromptRows implements RowMaker {
     return column;
   }
 
-  private plainRow(fields: Fields, column: string, note: Note): Made | null {
+  private plainRow(fields: Fields, column: string, note: OnOmission): BuiltRow | null {
     if (this.traced) {
       this.phrases.add(`a trace with prompt lengths in "${column}"`);
       const row = { input: null, trace: traceOf(fields, column, this.count) };
       return { row, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
     }
     const cell = CHAT_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
-    const input = this.askedIn(cell, column, note);
+    const input = this.promptIn(cell, column, note);
     if (input === null) return null;
     this.phrases.add(`${Array.isArray(cell) ? 'conversations' : 'prompts'} in "${column}"`);
-    const { row, used } = this.companions.add({ input, column, isNamed: this.isNamed, api: this.api }, fields, note);
+    const { row, used } = this.requestColumns.add(
+      { input, column, isNamed: this.isNamed, api: this.api },
+      fields,
+      note,
+    );
     for (const phrase of used.values()) this.phrases.add(phrase);
     return { row, used: [column, ...used.keys()] };
   }
 
-  /** A request is sent as it was written, even if the assistant has the last word. */
-  private batchRow(record: Fields, request: Fields, column: string, note: Note): Made {
+  /** A batch request is sent as written, even if its last message is the assistant's. */
+  private batchRow(record: Fields, request: Fields, column: string, note: OnOmission): BuiltRow {
     this.phrases.add(`batch requests with prompts in "${column}"`);
     const input = this.inputOf(request[column], column, note);
-    if (input.length === 0) throw new BadRow(`"${column}" is empty.\nMend or remove the row.`);
-    const kept = Object.entries(request).filter(([key]) => key !== column && !NOT_KEPT.includes(columnKey(key)));
+    if (input.length === 0) throw new BadRow(`"${column}" is empty.\nFix or remove the row.`);
+    const kept = Object.entries(request).filter(([key]) => key !== column && !OWN_FIELDS.includes(columnKey(key)));
     const row = kept.length === 0 ? { input } : { input, body: Object.fromEntries(kept) };
     return { row, used: BATCH_COLUMNS.map((name) => findColumn(record, name)) };
   }
 
-  private askedIn(cell: unknown, column: string, note: Note): string | Message[] | null {
+  private promptIn(cell: unknown, column: string, note: OnOmission): string | Message[] | null {
     const whole = this.inputOf(cell, column, note);
-    return typeof whole === 'string' ? whole : questionOf(whole, note);
+    return typeof whole === 'string' ? whole : promptMessages(whole, note);
   }
 
-  private inputOf(cell: unknown, column: string, note: Note): string | Message[] {
+  private inputOf(cell: unknown, column: string, note: OnOmission): string | Message[] {
     if (typeof cell === 'string' && !isEmpty(cell)) return cell;
     if (!Array.isArray(cell) || (cell.length > 0 && !isRecord(cell[0]))) {
       const found = isEmpty(cell) ? 'is empty' : 'is neither text nor a list of chat messages';
-      throw new BadRow(`"${oneLine(column)}" ${found}.\nMend or remove the row, or choose another --column.`);
+      throw new BadRow(`"${oneLine(column)}" ${found}.\nFix or remove the row, or choose another --column.`);
     }
     if (this.api === 'completions') throw new BadRow('it holds chat messages.\nLeave out --api completions.');
     return cell

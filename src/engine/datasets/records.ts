@@ -1,12 +1,12 @@
 import { UsageError } from '../util/errors.js';
 import { capitalized, oneLine } from '../util/text.js';
 import { peek, readBytes, unreadableFormat } from './bytes.js';
-import { type Layout, NO_SEPARATOR } from './cells.js';
+import { NO_SEPARATOR, type TableLayout } from './cells.js';
 import { columnKey } from './columns.js';
-import type { Expectation, FileRecord, Findings } from './file-record.js';
-import { endingOf, findHeader } from './header.js';
+import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
+import { extensionOf, findHeader } from './header.js';
 import { readJsonDocument } from './json-document.js';
-import { readJsonLines } from './json-lines.js';
+import { readJsonLines } from './json-rows.js';
 import { jsonShape } from './json-shape.js';
 import { readTable } from './table.js';
 import { isBlank, type Line, lineError, readLines, readText } from './text.js';
@@ -14,17 +14,17 @@ import { isBlank, type Line, lineError, readLines, readText } from './text.js';
 const HEAD_LINES = 60;
 const HEAD_LENGTH = 4 * 1024 * 1024;
 const JSON_HEAD_LENGTH = 1024 * 1024;
-const JSONL_ENDINGS = ['.jsonl', '.ndjson'];
-const TABLE_ENDINGS = ['.csv', '.tsv'];
+const JSONL_EXTENSIONS = ['.jsonl', '.ndjson'];
+const TABLE_EXTENSIONS = ['.csv', '.tsv'];
 /** Broken JSON matches too, so that it is refused rather than taken for lines of text. */
 const JSON_START = /^\s*(\{\s*("|\}\s*$)|\[\s*(\{\s*"|"|\]\s*$)|[{[]\s*$)/m;
 
-/** The rows of a file in any of the formats. */
+/** Reads the rows of a file in any supported format. */
 export async function* readRecords(
   path: string,
   name: string,
-  expected: Expectation,
-  found: Findings = {},
+  expected: WantedColumns,
+  found: FileInfo = {},
 ): AsyncGenerator<FileRecord> {
   const bytes = readBytes(path, name, () => Object.assign(found, { gzipped: true }));
   try {
@@ -42,7 +42,7 @@ export async function* readRecords(
   }
 }
 
-export function describeFile({ gzipped, format = 'text', encoding = 'utf-8', layout = [] }: Findings): string[] {
+export function describeFile({ gzipped, format = 'text', encoding = 'utf-8', layout = [] }: FileInfo): string[] {
   const unusual = encoding === 'utf-8' ? [] : [capitalized(encoding.replace(/^utf-16.e$/, 'UTF-16'))];
   return [gzipped ? `gzipped ${format}` : format, ...unusual, ...layout];
 }
@@ -50,23 +50,24 @@ export function describeFile({ gzipped, format = 'text', encoding = 'utf-8', lay
 async function chooseReader(
   text: AsyncGenerator<string>,
   name: string,
-  expected: Expectation,
-  found: Findings,
+  expected: WantedColumns,
+  found: FileInfo,
 ): Promise<AsyncIterable<FileRecord>> {
   const { head: pieces, all } = await peek(text, JSON_HEAD_LENGTH);
   const head = pieces.join('').trimStart();
-  const ending = endingOf(name);
-  if (!isJson(head, ending, expected)) return chooseLineReader(readLines(all, name), name, expected, found);
-  const shape = jsonShape(head, JSONL_ENDINGS.includes(ending), expected);
+  const extension = extensionOf(name);
+  if (!isJson(head, extension, expected)) return chooseLineReader(readLines(all, name), name, expected, found);
+  const shape = jsonShape(head, JSONL_EXTENSIONS.includes(extension), expected);
   found.format = { lines: 'JSONL', values: 'JSON objects', array: 'JSON array', wrapped: 'JSON' }[shape.kind];
   if (shape.kind === 'wrapped') found.layout = [`rows under ${oneLine(JSON.stringify(shape.key), 60)}`];
   return shape.kind === 'lines' ? readJsonLines(readLines(all, name), name) : readJsonDocument(all, name, shape);
 }
 
-function isJson(head: string, ending: string, { columns, lines }: Expectation): boolean {
-  if (ending === '.json' || JSONL_ENDINGS.includes(ending)) return true;
-  if (JSON_START.exec(head.slice(0, 1000))?.index !== 0 || (lines && !TABLE_ENDINGS.includes(ending))) return false;
-  if (ending !== '.txt') return true;
+function isJson(head: string, extension: string, { columns, lines }: WantedColumns): boolean {
+  if (extension === '.json' || JSONL_EXTENSIONS.includes(extension)) return true;
+  if (JSON_START.exec(head.slice(0, 1000))?.index !== 0 || (lines && !TABLE_EXTENSIONS.includes(extension)))
+    return false;
+  if (extension !== '.txt') return true;
   // A line of text may well be JSON, so it must also have a wanted column.
   const keys = [...head.slice(0, 65_536).matchAll(/"([^"\n]{1,100})"\s*:/g)].map(([, key = '']) => columnKey(key));
   return columns.some((column) => keys.includes(columnKey(column)));
@@ -75,23 +76,25 @@ function isJson(head: string, ending: string, { columns, lines }: Expectation): 
 async function chooseLineReader(
   rest: AsyncGenerator<Line[]>,
   name: string,
-  expected: Expectation,
-  found: Findings,
+  expected: WantedColumns,
+  found: FileInfo,
 ): Promise<AsyncIterable<FileRecord>> {
   const start = await readStart(rest);
   const batches = joined(start, rest);
-  const ending = endingOf(name);
-  if (ending === '.parquet' && start.length > 0)
-    throw new UsageError(`${name} holds text, not Parquet.\nDownload it again, or give it the ending of its format.`);
-  const claim = TABLE_ENDINGS.includes(ending) ? 'table' : ending === '.txt' ? 'text' : 'unknown';
-  if (start.length === 0 || (claim !== 'table' && expected.lines)) return readPlainLines(batches);
-  const layout = findHeader(start.slice(0, HEAD_LINES), name, expected.columns, claim);
+  const extension = extensionOf(name);
+  if (extension === '.parquet' && start.length > 0)
+    throw new UsageError(
+      `${name} holds text, not Parquet.\nDownload it again, or give it the extension of its format.`,
+    );
+  const suggested = TABLE_EXTENSIONS.includes(extension) ? 'table' : extension === '.txt' ? 'text' : 'unknown';
+  if (start.length === 0 || (suggested !== 'table' && expected.lines)) return readPlainLines(batches);
+  const layout = findHeader(start.slice(0, HEAD_LINES), name, expected.columns, suggested);
   if (layout === null) return readPlainLines(batches);
   Object.assign(found, describeTable(layout));
   return readTable(batches, name, layout, [...expected.columns, ...(expected.others ?? [])]);
 }
 
-function describeTable({ separator, line }: Layout): Findings {
+function describeTable({ separator, line }: TableLayout): FileInfo {
   const isUsual = [',', '\t', NO_SEPARATOR].includes(separator);
   return {
     format: separator === '\t' ? 'TSV' : 'CSV',
@@ -110,7 +113,7 @@ async function* readPlainLines(batches: AsyncIterable<Line[]>): AsyncGenerator<F
   }
 }
 
-/** Enough lines to tell the format by, from the first that is not blank. */
+/** Reads enough lines to detect the format, starting at the first that is not blank. */
 async function readStart(batches: AsyncIterator<Line[]>): Promise<Line[]> {
   const start: Line[] = [];
   let length = 0;

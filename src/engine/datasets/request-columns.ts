@@ -1,39 +1,39 @@
 import type { Row } from '../protocol/dataset.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { ColumnRules } from './column-rules.js';
-import { columnKey, isEmpty, type Note, unusableValue } from './columns.js';
+import { columnKey, isEmpty, type OnOmission, unusableValue } from './columns.js';
 import type { Message } from './conversation.js';
 
-/** What an instruction or a question is about, as in Alpaca and Dolly. */
-const MATERIAL = ['input', 'context'];
+/** In Alpaca and Dolly, these columns hold the context of an instruction or a question. */
+const CONTEXT_COLUMNS = ['input', 'context'];
 
 export interface Prompt {
   input: string | Message[];
   column: string;
-  /** The user chose the column, so no other adds text to it. */
+  /** The user chose the column, so no other column adds text to the prompt. */
   isNamed: boolean;
   api: 'chat' | 'completions';
 }
 
 /** The columns beside the prompt that belong in its request. */
 export class RequestColumns {
-  /** Each such column's name, by its `columnKey`. */
+  /** Maps the `columnKey` of each such column to its name. */
   readonly names: Map<string, string>;
   /** The field of the request that each column has filled. */
   readonly fieldColumns = new Map<string, string>();
 
   constructor(private readonly rules: ColumnRules) {
-    const names = [...MATERIAL, ...rules.system, ...Object.keys(rules.fields(true))];
+    const names = [...CONTEXT_COLUMNS, ...rules.system, ...Object.keys(rules.fields(true))];
     this.names = new Map(names.map((name) => [columnKey(name), name]));
   }
 
-  /** Adds them to a prompt. `used` has a phrase for each column that was added. */
-  add(prompt: Prompt, record: Record<string, unknown>, note: Note): { row: Row; used: Map<string, string> } {
+  /** Adds the columns to a prompt. `used` describes each column that was added. */
+  add(prompt: Prompt, record: Record<string, unknown>, note: OnOmission): { row: Row; used: Map<string, string> } {
     const { input, column, isNamed, api } = prompt;
     const used = new Map<string, string>();
     const body: Record<string, unknown> = {};
     const fields = this.rules.fields(Array.isArray(input));
-    const takesMaterial = !isNamed && ['instruction', 'question'].includes(columnKey(column));
+    const takesContext = !isNamed && ['instruction', 'question'].includes(columnKey(column));
     const opening = typeof input !== 'string' && input[0]?.role === 'system' ? input[0] : null;
     let asked = input;
     let system: string | null = null;
@@ -42,7 +42,7 @@ export class RequestColumns {
       if (name === undefined || other === column) continue;
       const field = fields[name];
       if (isEmpty(cell) && !(field?.takesLineBreak && String(cell).includes('\n'))) continue;
-      if (MATERIAL.includes(name) && takesMaterial && typeof asked === 'string') {
+      if (CONTEXT_COLUMNS.includes(name) && takesContext && typeof asked === 'string') {
         asked += `\n\n${typeof cell === 'string' ? cell : stringifyExact(cell)}`;
         used.set(other, `followed by "${other}"`);
       } else if (this.rules.system.includes(name) && !isNamed) {

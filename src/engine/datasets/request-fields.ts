@@ -2,7 +2,7 @@ import { oneOf, read, toggle } from '../util/schemas.js';
 import { asNumber, isRecord } from '../util/values.js';
 import { BadRow } from './columns.js';
 import { withoutNulls } from './conversation.js';
-import { parseJson } from './json-row.js';
+import { parseJson } from './json-rows.js';
 
 /** A field of a request that the column of the same name fills. Datasets use these names for other things too. */
 export interface RequestField {
@@ -11,7 +11,7 @@ export interface RequestField {
   needsChat: boolean;
   /** A line break alone is a value, and not an empty cell. */
   takesLineBreak?: boolean;
-  /** The value as a request has it, `null` if the cell asks for nothing, or `undefined` if it cannot be used. */
+  /** Returns the request's value, `null` if the cell asks for nothing, or `undefined` if it is unusable. */
   read(cell: unknown): unknown;
 }
 

@@ -1,8 +1,10 @@
-import { createHash } from 'node:crypto';
-import { readSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Row } from '../protocol/dataset.js';
+import { fileCause, UsageError } from '../util/errors.js';
 import { mayHoldLongInteger, parseExact, stringifyExact } from '../util/json-exact.js';
-import { ScratchFile } from './scratch-file.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
 /** Rows are indexed by the block, since an entry for each of many millions would fill the memory. */
@@ -52,7 +54,7 @@ export class RowStore {
     return (this.hasLongIntegers ? parseExact(json) : JSON.parse(json)) as Row;
   }
 
-  /** A hash of all its rows, and of their times if they have any. No more can be added afterwards. */
+  /** Hashes all rows, and their timestamps if they have any. No row can be added afterwards. */
   digest(timesMs: Float64Array = new Float64Array()): string {
     return this.hash.update(timesMs).digest('hex');
   }
@@ -75,7 +77,7 @@ export class RowStore {
   }
 }
 
-/** How many of the sorted numbers are no greater than the value. */
+/** Counts the sorted numbers that are no greater than the value. */
 export function countUpTo(sorted: readonly number[], value: number): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
@@ -84,4 +86,29 @@ export function countUpTo(sorted: readonly number[], value: number): number {
     else high = middle;
   }
   return low;
+}
+
+/** An unlinked temporary file, which disappears with the process. The first write creates it. */
+export class ScratchFile {
+  fd: number | null = null;
+
+  append(bytes: Buffer): void {
+    try {
+      if (this.fd === null) {
+        const path = join(tmpdir(), `benchtop-rows-${randomUUID()}`);
+        this.fd = openSync(path, 'wx+', 0o600);
+        unlinkSync(path);
+      }
+      writeFileSync(this.fd, bytes);
+    } catch (error) {
+      throw new UsageError(
+        `Cannot keep a copy of the dataset in ${tmpdir()}: ${fileCause(error)}.\nSet TMPDIR to a folder with room.`,
+      );
+    }
+  }
+
+  close(): void {
+    if (this.fd !== null) closeSync(this.fd);
+    this.fd = null;
+  }
 }

@@ -2,24 +2,23 @@ import type { Row } from '../protocol/dataset.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { ColumnUse } from './column-use.js';
-import { BadRow, columnList, findColumn, type Note } from './columns.js';
-import type { Expectation, FileRecord } from './file-record.js';
+import { BadRow, ColumnUse, columnList, findColumn, type OnOmission } from './columns.js';
+import type { FileRecord, WantedColumns } from './file-record.js';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
-/** Makes a file's records into the rows that one kind of target takes. */
+/** Converts a file's records to the rows that one kind of target takes. */
 export interface RowMaker {
-  readonly expected: Expectation;
-  /** The one column that is used, if there is such a one. */
+  readonly expected: WantedColumns;
+  /** The column that holds the input, if only one is used. */
   readonly column: string | null;
   readonly columnUse: ColumnUse;
-  /** What it takes from the rows, as phrases. */
+  /** Phrases that describe what is taken from the rows. */
   readonly detected?: string[];
-  /** Gives `null` for a row that is left out. Whatever is left out is noted. */
-  make(record: FileRecord, note: Note): Row | null;
-  /** Makes a row into one for the warm-up sample with this negative id. */
+  /** Returns `null` for a row that is skipped. Everything that is left out is passed to `note`. */
+  make(record: FileRecord, note: OnOmission): Row | null;
+  /** Adapts a row for the warm-up sample with this negative id. */
   forWarmup?(row: Row, sample: number): Row;
 }
 
@@ -38,7 +37,7 @@ export function wholeRows(column: string | null): RowMaker {
       columnUse.add(record, [key]);
       if (key !== undefined) return { input: record[key] };
       throw new BadRow(
-        `there is no column "${column}". It has: ${columnList(record)}.\nCheck --column, or mend the row.`,
+        `there is no column "${column}". It has: ${columnList(record)}.\nCheck --column, or fix the row.`,
       );
     },
   };
@@ -49,7 +48,7 @@ export interface CommandUse {
   names: string[];
   /** The placeholders that benchtop fills itself. */
   own: readonly string[];
-  /** It holds `{}`. */
+  /** Whether the command contains `{}`. */
   lines: boolean;
 }
 
@@ -73,7 +72,7 @@ export function commandRows({ names, own, lines }: CommandUse): RowMaker {
       const used = lines && isLine ? ['', ...wanted] : wanted;
       if (used.length === 0 && !names.includes('sample')) {
         throw new BadRow(
-          `the command uses nothing of the dataset, so every sample would be the same.\nPut one of these into it: ${offered(values)}`,
+          `the command uses nothing of the dataset, so every job would be the same.\nAdd one of these placeholders: ${offered(values)}`,
         );
       }
       // A command that takes only {sample} finds its row by itself.
@@ -104,11 +103,11 @@ function argument(name: string, values: Record<string, string>, own: readonly st
     );
     throw new BadRow(
       `it has no value for the placeholder {${name}}.${hint}\n` +
-        `The known ones: ${offered(values)} ${own.map((each) => `{${each}}`).join(' ')}. For the text {${name}} itself, write {{${name}}}.`,
+        `The known placeholders are ${offered(values)} ${own.map((each) => `{${each}}`).join(' ')}. For the text {${name}} itself, write {{${name}}}.`,
     );
   }
   if (value.includes('\0'))
-    throw new BadRow(`{${name}} holds a NUL character, which no argument can.\nMend or remove the row.`);
+    throw new BadRow(`{${name}} holds a NUL character, which an argument cannot contain.\nFix or remove the row.`);
   if (Buffer.byteLength(value) > MAX_ARGUMENT_BYTES)
     throw new BadRow(
       `{${name}} is longer than the 128 KiB that an argument can hold.\nPass the name of a file instead.`,

@@ -1,21 +1,21 @@
 import { pluralize } from '../util/format.js';
 import { oneLine } from '../util/text.js';
-import { type CellRow, isFilled, type Layout, readCells } from './cells.js';
+import { type CellRow, isFilled, readCells, type TableLayout } from './cells.js';
 import { columnKey } from './columns.js';
 import type { FileRecord } from './file-record.js';
 import { type Line, lineError } from './text.js';
 
 interface Column {
   name: string;
-  /** Empty if the header gives none, as above pandas' index or a margin. */
+  /** The heading is empty above pandas' index or a margin. */
   heading: string;
 }
 
-/** The rows of a CSV or TSV file, as objects of strings. */
+/** Reads the rows of a CSV or TSV file as objects of strings. */
 export async function* readTable(
   batches: AsyncIterable<Line[]>,
   name: string,
-  layout: Layout,
+  layout: TableLayout,
   wanted: string[],
 ): AsyncGenerator<FileRecord> {
   let columns: Column[] | null = null;
@@ -50,7 +50,7 @@ function columnsOf({ line, cells }: CellRow, name: string, wanted: string[]): Co
   });
 }
 
-/** Files that were joined with `cat` do. In a single column it may as well be a value. */
+/** Files joined with `cat` repeat their header. In a single column, such a row may be a real value. */
 function repeatsHeader({ cells }: CellRow, columns: Column[]): boolean {
   return (
     columns.every(({ heading }, index) => cells[index]?.trim() === heading) &&
@@ -59,7 +59,7 @@ function repeatsHeader({ cells }: CellRow, columns: Column[]): boolean {
   );
 }
 
-function checkWidth({ line, cells }: CellRow, width: number, name: string, layout: Layout): void {
+function checkWidth({ line, cells }: CellRow, width: number, name: string, layout: TableLayout): void {
   const count = cells.length < width ? cells.length : Math.max(width, cells.findLastIndex(isFilled) + 1);
   if (count === width) return;
   const separator = layout.separator === '\t' ? 'tab' : `"${layout.separator}"`;

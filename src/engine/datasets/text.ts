@@ -22,7 +22,7 @@ export class BadText extends Error {
 }
 
 export interface Line {
-  /** From 1, as editors count. */
+  /** Lines count from 1. */
   number: number;
   text: string;
 }
@@ -79,7 +79,7 @@ export function assumedEncoding(name: string, step: string): Warning {
   return { code: 'encoding_assumed', message };
 }
 
-/** A text's lines, in batches because a promise per line is slow. */
+/** Splits text into lines. They come in batches, because a promise for each line is slow. */
 export async function* readLines(pieces: AsyncIterable<string>, name: string): AsyncGenerator<Line[]> {
   let number = 1;
   let open = '';

@@ -5,7 +5,7 @@ import { isRecord } from '../util/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
 import { BLOCKS_COLUMN } from './lengths.js';
 
-/** The milliseconds in each column's unit. Only the first does not say what its unit is. */
+/** The milliseconds in each column's unit. Only `timestamp` does not state its unit. */
 const UNIT_MS = { timestamp: 1, timestamp_ms: 1, timestamp_s: 1000, timestamp_us: 1e-3, timestamp_ns: 1e-6 };
 const COLUMN_UNITS = new Map(Object.entries(UNIT_MS).map(([column, unitMs]) => [columnKey(column), unitMs]));
 
@@ -20,12 +20,12 @@ const OTHER_UNITS: [least: number, unit: string, speed: number][] = [
   [1e18, 'nanoseconds', 1_000_000],
 ];
 const UNIX_MS = 1e12;
-/** Few real Mooncake traces are this dense. Read as milliseconds, one in seconds is if it has a row every 10 s. */
-const HASTY_PER_S = 100;
+/** Few Mooncake traces exceed this rate, but a trace in seconds with a row every 10 s seems to. */
+const SUSPICIOUS_PER_S = 100;
 /** Larger numbers are unlikely to be seconds from the start of a trace. */
 const WEEK_S = 7 * 24 * 3600;
 
-/** The times of a dataset's rows, for `--replay`. */
+/** Collects the timestamps of a dataset's rows for `--replay`. */
 export class Timestamps {
   column = '';
   private readonly timesMs: number[] = [];
@@ -59,7 +59,7 @@ export class Timestamps {
     this.timesMs.push(timeMs);
   }
 
-  /** The rows in time order, and when each of those is due. Rows of one time keep the file's order. */
+  /** Returns the rows in time order, and when each is due. Rows with equal times keep the file's order. */
   sorted(): { order: Uint32Array; dueMs: Float64Array } {
     const at = (row = 0): number => this.timesMs[row] ?? 0;
     const order = new Uint32Array(this.timesMs.length).map((_, row) => row);
@@ -67,7 +67,7 @@ export class Timestamps {
     return { order, dueMs: new Float64Array(order.length).map((_, index) => at(order[index]) - at(order[0])) };
   }
 
-  /** The pace at which the earliest `count` rows will be replayed, as a phrase. */
+  /** Describes the rate at which the earliest `count` rows will be replayed. */
   describe(lastDueMs: number, count: number): string {
     const spanMs = lastDueMs / this.speed;
     const pace =
@@ -76,12 +76,12 @@ export class Timestamps {
   }
 
   warnings(name: string): Warning[] {
-    const doubt = this.areDates || COLUMN_UNITS.get(columnKey(this.column)) !== 1 ? null : this.doubt();
-    if (doubt === null) return [];
-    return [{ code: 'timestamp_unit', message: `The timestamps in ${name} are read as milliseconds, ${doubt}` }];
+    const unitProblem = this.areDates || COLUMN_UNITS.get(columnKey(this.column)) !== 1 ? null : this.unitProblem();
+    if (unitProblem === null) return [];
+    return [{ code: 'timestamp_unit', message: `The timestamps in ${name} are read as milliseconds, ${unitProblem}` }];
   }
 
-  private doubt(): string | null {
+  private unitProblem(): string | null {
     const { timesMs, speed } = this;
     const first = timesMs.reduce((least, time) => Math.min(least, time));
     const last = timesMs.reduce((most, time) => Math.max(most, time));
@@ -97,8 +97,9 @@ export class Timestamps {
     const isUnitKnown =
       speed < 0.1 || columnKey(this.column) !== 'timestamp' || (first >= UNIX_MS && last < UNIX_MS * 4);
     if (spanMs === 0 || isUnitKnown) return null;
-    const isHasty = ((timesMs.length - 1) * 1000) / spanMs >= HASTY_PER_S || (spanMs < 1000 && timesMs.length >= 10);
-    if (this.isMooncake && (!isHasty || last > WEEK_S)) return null;
+    const isTooFast =
+      ((timesMs.length - 1) * 1000) / spanMs >= SUSPICIOUS_PER_S || (spanMs < 1000 && timesMs.length >= 10);
+    if (this.isMooncake && (!isTooFast || last > WEEK_S)) return null;
     return `which makes the trace ${paceOf(spanMs, timesMs.length)}. If they are seconds, add --replay-speed 0.001. To state their unit, call the column timestamp_ms, timestamp_s or timestamp_us.`;
   }
 }

@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { SHELLS } from '../processes/sigterm-order.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
@@ -12,7 +12,7 @@ import { OWN_PLACEHOLDERS } from './target-kind.js';
 
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
 
-/** Finds, before anything starts, what is wrong with the way the workers' command is written. */
+/** Checks the workers' command before anything starts. */
 export function checkCommand(
   { workers, target, model }: Pick<Plan, 'workers' | 'target' | 'model'>,
   hasDataset: boolean,
@@ -70,7 +70,7 @@ function checkShellScript(command: string[], own: readonly string[]): void {
   }
 }
 
-/** Other programs that run an argument as code. Someone may mean a value to be code, so this is only a warning. */
+/** Warns of other programs that run an argument as code. That may be intended, so it is not an error. */
 export function scriptWarnings({ workers: { command }, target, data }: Plan): Warning[] {
   if (command === null || target.kind !== 'command' || data.file === null) return [];
   return command.flatMap((word, index) => {
@@ -106,7 +106,9 @@ export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   const program = command[0] ?? '';
   if (!/\s/.test(program) && (placeholdersIn([program]).length > 0 || usesLine([program]))) return;
   const folders = program.includes('/') ? ['.'] : (env.PATH ?? process.env.PATH ?? '/usr/bin:/bin').split(':');
-  const files = folders.map((folder) => resolve(cwd, folder, program)).filter(isFile);
+  const files = folders
+    .map((folder) => resolve(cwd, folder, program))
+    .filter((path) => existsSync(path) && statSync(path).isFile());
   if (files.some(isExecutable)) return;
   const name = oneLine(program);
   if (files.length > 0)
@@ -120,14 +122,6 @@ export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   throw new UsageError(
     `The command "${name}" was not found on PATH.\nInstall it, activate the environment that has it, or give its full path.`,
   );
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 function isExecutable(path: string): boolean {

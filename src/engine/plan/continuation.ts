@@ -6,21 +6,21 @@ import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
-import { checkGivenAnew } from './continue-flags.js';
+import { oneLine } from '../util/text.js';
 import type { DataLaunch } from './dataset-file.js';
 import type { Settings } from './options.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { REDACTED } from './secrets.js';
 import { mergeSettings } from './settings.js';
 
-/** The launch that an ended session was started with, under the flags given anew. It moves to that directory too. */
-export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew: Settings): DataLaunch {
+/** Rebuilds an ended session's launch with the new flags on top, and changes to its working directory. */
+export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags: Settings): DataLaunch {
   if (start === null)
     throw new UsageError(
       'This session had a dataset, scheduler or target of a program of its own, so only that program can run it.',
     );
   const old = start.settings;
-  checkGivenAnew(old, anew);
+  checkContinueFlags(old, flags);
   try {
     process.chdir(start.cwd);
   } catch (error) {
@@ -30,10 +30,10 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
   }
   const stored: Settings = {
     ...old,
-    // A secret variable that is not given anew must come from the environment.
+    // A secret variable that is not given again must come from the environment.
     env: old.env?.map((entry) => (entry.includes(REDACTED) ? (entry.split('=')[0] ?? '') : entry)),
     header: old.header?.filter((entry) => !entry.includes(REDACTED)),
-    workers: anew.gpus === undefined ? old.workers : undefined,
+    workers: flags.gpus === undefined ? old.workers : undefined,
     seed: plan.seed,
     name: plan.name,
   };
@@ -41,7 +41,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
   if (plan.data.file !== null && !existsSync(copy) && !existsSync(plan.data.file))
     throw new UsageError(`The session's dataset, ${plan.data.file}, is gone.\nPut it back, or start a new session.`);
   return {
-    settings: mergeSettings([stored, anew]),
+    settings: mergeSettings([stored, flags]),
     label: null,
     simulated: plan.simulated,
     datasetCopy: existsSync(copy) ? copy : undefined,
@@ -49,20 +49,69 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, anew:
   };
 }
 
-/** Refuses to go on with other rows than before, or with nothing to do. */
-export function checkContinuation(id: string, plan: Plan, before: Plan, past: ResumeState): void {
+/** Refuses to continue if the rows have changed, or if nothing is left to do. */
+export function checkContinuation(id: string, plan: Plan, before: Plan, resume: ResumeState): void {
   if (plan.data.digest !== before.data.digest) {
     throw new UsageError(
       `The dataset ${plan.data.file} has changed since ${id} started, so its rows no longer match the samples.\nRestore it, or start a new session.`,
     );
   }
-  if (plan.steps !== null && nextLevel(plan.steps, past.results) !== null) return;
-  if (!new SampleQueue(past.length, 0, past, past.firstSample).isSpent(0)) return;
-  const { failed } = past.counts;
+  if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
+  if (!new SampleQueue(resume.length, 0, resume, resume.firstSample).isSpent(0)) return;
+  const { failed } = resume.counts;
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
-  const allowed = failed / past.nextSample <= plan.patience.max_error_rate;
+  const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;
   throw new BenchtopError(
     `Nothing is left to run in ${id}, but ${pluralize(failed, 'sample')} failed.\nTo run those again, add --retry-failed.`,
     allowed ? EXIT.ok : EXIT.failed,
   );
+}
+
+/** These options decide what is measured, so `continue` takes them only to restore a secret that was not stored. */
+const FIXED = ['command', 'url', 'header', 'extra-body'] as const;
+
+/** Checks that the flags of `continue` bring back every secret that was not stored, and change nothing that is fixed. */
+export function checkContinueFlags(stored: Settings, flags: Settings): void {
+  const missing = missingSecrets(stored, flags);
+  if (missing.length > 0) {
+    const list = new Intl.ListFormat('en').format(missing);
+    throw new UsageError(`A secret in ${list} was not stored.\nGive ${list} again.`);
+  }
+  for (const key of FIXED) {
+    if (flags[key] === undefined || isRedacted(stored[key])) continue;
+    if (JSON.stringify(flags[key]) === JSON.stringify(stored[key])) continue;
+    throw new UsageError(
+      `Changing ${flagFor(key)} would mix two different runs in one report.\nLeave it out, or start a new session.`,
+    );
+  }
+}
+
+/** Headers and the fields of a body add up with the stored ones, so each that was hidden must come back by name. */
+function missingSecrets(stored: Settings, flags: Settings): string[] {
+  const whole = (['command', 'launcher', 'url'] as const).filter((key) => isRedacted(stored[key]) && !flags[key]);
+  const given = [...(flags.header ?? []), ...(flags['header-env'] ?? [])].map((entry) =>
+    headerName(entry).toLowerCase(),
+  );
+  const headers = (stored.header ?? [])
+    .filter(isRedacted)
+    .map(headerName)
+    .filter((name) => !given.includes(name.toLowerCase()));
+  const fields = Object.entries(stored['extra-body'] ?? {})
+    .filter(([name, value]) => isRedacted(value) && !Object.hasOwn(flags['extra-body'] ?? {}, name))
+    .map(([name]) => name);
+  const named = (flag: string, names: string[]): string[] =>
+    names.length === 0 ? [] : [`${flag} (${oneLine(names.join(', '))})`];
+  return [...whole.map(flagFor), ...named('--header', headers), ...named('--extra-body', fields)];
+}
+
+function isRedacted(value: unknown): boolean {
+  return JSON.stringify(value ?? null).includes(REDACTED);
+}
+
+function headerName(entry: string): string {
+  return entry.split(/\s*[:=]/, 1)[0] ?? '';
+}
+
+function flagFor(key: string): string {
+  return key === 'command' ? 'the command after --' : `--${key}`;
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
 import { loadDataset } from '../datasets/file-dataset.js';
-import type { FileRecord, Findings } from '../datasets/file-record.js';
+import type { FileInfo, FileRecord } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile, readRecords } from '../datasets/records.js';
@@ -26,9 +26,9 @@ export interface OpenedFile {
   file: string;
   digest: string;
   column: string | null;
-  /** What was found in it, as a phrase. */
+  /** A phrase that describes the file's format and columns. */
   detected: string;
-  /** Its rows carry `trace` in place of text. */
+  /** The rows carry `trace` instead of text. */
   traced: boolean;
   warnings: Warning[];
 }
@@ -63,7 +63,7 @@ async function readFile(
   own?: Iterable<FileRecord>,
 ): Promise<OpenedFile> {
   const { dataset: name = '-', shuffle = false, 'dataset-samples': limit = null } = settings;
-  const found: Findings = own ? { format: "the program's rows" } : { encoding: settings.encoding };
+  const found: FileInfo = own ? { format: "the program's rows" } : { encoding: settings.encoding };
   const rows =
     target.kind === 'openai'
       ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
@@ -102,7 +102,7 @@ async function readFile(
   };
 }
 
-/** The lengths of reply that are in force, and the columns of which nothing is sent. */
+/** Describes the output lengths in force, and the columns that are not sent. */
 function describeRest(rows: PromptRows, replies: string | null, ignored: string[]): string[] {
   const own = quotedColumns([...rows.lengthColumns]);
   const lengths =
@@ -114,7 +114,7 @@ function describeRest(rows: PromptRows, replies: string | null, ignored: string[
 }
 
 function overriddenColumns(rows: PromptRows, settings: Settings, hasOwnLength: boolean): string[] {
-  const fields = [...rows.companions.fieldColumns].filter(([, field]) =>
+  const fields = [...rows.requestColumns.fieldColumns].filter(([, field]) =>
     Object.hasOwn(settings['extra-body'] ?? {}, field),
   );
   return [...(hasOwnLength ? rows.lengthColumns : []), ...fields.map(([column]) => column)];

@@ -1,11 +1,12 @@
+import type { FileRecord } from '../datasets/file-record.js';
 import {
-  overlaid,
+  type GeneratedDataset,
   syntheticDataset,
   tracedDataset,
-  type WrittenDataset,
   withOutputLengths,
+  withOverrides,
 } from '../datasets/synthetic.js';
-import { WORDS } from '../datasets/synthetic-prose.js';
+import { WORDS } from '../datasets/text-generator.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { DataPlan, Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
@@ -15,8 +16,7 @@ import { messageOf } from '../util/errors.js';
 import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
 import type { Settings } from './options.js';
-import type { OwnParts, Prepared } from './plan.js';
-import { describeReplies, describeSpan } from './target.js';
+import { describeRange, describeReplies } from './target.js';
 
 const SYNTHETIC_ROWS = 100;
 const SYNTHETIC_TOKENS = 128;
@@ -25,33 +25,41 @@ const LENGTH_OPTIONS = ['input-tokens', 'prefix-tokens'] as const;
 /** A command with no dataset has one sample, with no input. */
 const ONCE: Dataset = { size: 1, rowFor: () => ({ number: 0, row: { input: null } }), close: () => undefined };
 
-type Setting = Pick<Plan, 'target' | 'workers' | 'seed'>;
+type PlanSoFar = Pick<Plan, 'target' | 'workers' | 'seed'>;
 
 interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected' | 'traced' | 'input_tokens'> {
   dataset: Dataset;
-  /** The same dataset, if benchtop writes its text and the lengths were asked for. */
-  exact: WrittenDataset | null;
+  /** This is `dataset` again if its text is generated and exact lengths were requested. */
+  exact: GeneratedDataset | null;
   warnings: Warning[];
+}
+
+export interface OpenedData {
+  dataset: Dataset;
+  warnings: Warning[];
+  tokenizer: LazyTokenizer;
+  /** Call this before the first `rowFor`. It never rejects, and `dataset.close()` ends whatever it still runs. */
+  ready(model: string | null): Promise<Warning[]>;
 }
 
 export async function openData(
   launch: DataLaunch,
-  setting: Setting,
-  own?: OwnParts['records'],
-): Promise<Pick<Prepared, 'dataset' | 'warnings' | 'tokenizer' | 'ready'> & { data: DataPlan }> {
+  plan: PlanSoFar,
+  own?: Iterable<FileRecord>,
+): Promise<OpenedData & { data: DataPlan }> {
   const { settings, simulated } = launch;
   const { shuffle = false, 'prefix-tokens': prefix = 0, 'output-tokens': output = null } = settings;
-  const source = settings.dataset === undefined ? madeUp(settings, setting) : await fromFile(launch, setting, own);
+  const source = settings.dataset === undefined ? synthetic(settings, plan) : await fromFile(launch, plan, own);
   const { dataset: plain, exact, warnings, ...found } = source;
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
-  const tokenizer = new LazyTokenizer(named, setting.workers);
-  const rows = Array.isArray(output) ? withOutputLengths(plain, output, setting.seed) : plain;
+  const tokenizer = new LazyTokenizer(named, plan.workers);
+  const rows = Array.isArray(output) ? withOutputLengths(plain, output, plan.seed) : plain;
   const close = (): void => {
     tokenizer.close();
     rows.close();
   };
   return {
-    dataset: overlaid(rows, { close }),
+    dataset: withOverrides(rows, { close }),
     data: { ...found, rows: rows.size, shuffle, prefix_tokens: prefix, output_tokens: output, tokenizer: named },
     warnings,
     tokenizer,
@@ -60,13 +68,13 @@ export async function openData(
   };
 }
 
-async function fromFile(launch: DataLaunch, { target, seed }: Setting, own?: OwnParts['records']): Promise<Source> {
+async function fromFile(launch: DataLaunch, { target, seed }: PlanSoFar, own?: Iterable<FileRecord>): Promise<Source> {
   const { dataset, traced, file, digest, column, detected, warnings } = await openFile(launch, target, seed, own);
   const exact = traced ? tracedDataset(dataset, seed) : null;
   return { dataset: exact ?? dataset, exact, file, digest, column, detected, traced, input_tokens: null, warnings };
 }
 
-function madeUp(settings: Settings, { target, seed }: Setting): Source {
+function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {
   const noFile = { traced: false, file: null, digest: null, column: null, warnings: [] };
   if (target.kind === 'command')
     return { ...noFile, dataset: ONCE, exact: null, detected: 'no dataset', input_tokens: null };
@@ -74,7 +82,7 @@ function madeUp(settings: Settings, { target, seed }: Setting): Source {
   const dataset = syntheticDataset(settings['dataset-samples'] ?? SYNTHETIC_ROWS, tokens, seed, prefix);
   const asked = tokenizer !== 'none' || LENGTH_OPTIONS.some((name) => settings[name]);
   const detected = [
-    `synthetic prompts of ${describeSpan(tokens, asked ? 'token' : 'word')}`,
+    `synthetic prompts of ${describeRange(tokens, asked ? 'token' : 'word')}`,
     prefix > 0 && `after a shared prefix of ${formatInteger(prefix)}`,
     describeReplies(settings, target),
   ]
@@ -83,11 +91,11 @@ function madeUp(settings: Settings, { target, seed }: Setting): Source {
   return { ...noFile, dataset, exact: asked ? dataset : null, detected, input_tokens: tokens };
 }
 
-/** Loads the tokenizer once, to choose the words of prompts, or else to learn early that it cannot be had. */
+/** Loads the tokenizer once, to choose the prompts' words or to learn early that it is unavailable. */
 async function tryTokenizer(
   tokenizer: LazyTokenizer,
   model: string | null,
-  dataset: WrittenDataset | null,
+  dataset: GeneratedDataset | null,
 ): Promise<Warning[]> {
   const approximate = (cause: string): Warning => ({
     code: 'lengths_approximate',
@@ -104,7 +112,7 @@ async function tryTokenizer(
     if (tokenizer.closed) return [];
     return [tokenizer.named ? notLoaded(error) : approximate(`${messageOf(error)}. --tokenizer names one`)];
   } finally {
-    // It takes hundreds of megabytes, and most servers send their own counts.
+    // A tokenizer takes hundreds of megabytes, and most servers send their own counts.
     await tokenizer.release();
   }
 }

@@ -7,7 +7,6 @@ import { oneLine } from '../util/text.js';
 const MAX_NAMED = 20;
 const MEDIA_COLUMN = /^(image|img|video|audio)s?(url|path|file)?s?$/;
 
-/** The columns of a dataset of which nothing is used. */
 export interface UnusedColumns {
   ignored: string[];
   /** These would be sent if no flag or preset set the same field. */

@@ -1,6 +1,6 @@
 import type { Settings } from './options.js';
 
-/** What a new engine is told. It goes over a pipe, so secrets are in no file and no command line. */
+/** The input of a new engine. It is sent over a pipe, so that no file or command line holds a secret. */
 export interface Launch {
   settings: Settings;
   /** The name to fall back on, such as the last preset's. */
@@ -13,7 +13,7 @@ export interface Launch {
 /** Tells a new engine to run what an ended session has left. */
 export interface Continuation {
   folder: string;
-  /** The flags given anew. */
+  /** The flags of `continue`. */
   settings: Settings;
   retryFailed: boolean;
 }

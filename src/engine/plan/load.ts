@@ -105,7 +105,7 @@ export function planLength(settings: Settings, rows: number): LengthPlan {
   };
 }
 
-/** A limit for which `none` is a value of its own. */
+/** Applies a default to a limit, but keeps `null`, which means `none`. */
 export function limitOr(given: number | null | undefined, fallbackMs: number | null): number | null {
   return given === undefined ? fallbackMs : given;
 }

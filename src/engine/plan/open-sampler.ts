@@ -3,7 +3,6 @@ import type { Launch } from './launch.js';
 import type { Settings } from './options.js';
 import { planTelemetry } from './plan.js';
 
-/** The sampler that a session's settings call for. */
 export function openSessionSampler(
   { settings, simulated }: Launch,
   runtimeDir: string,

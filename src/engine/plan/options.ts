@@ -4,7 +4,7 @@ import { searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
 
 export interface Option<T = unknown> {
   group: string;
-  /** What the help shows after the flag. A switch has none. Completion reads it too: FILE, DIR, and choices between bars. */
+  /** The help shows this after the flag; a switch has none. Completion reads FILE, DIR and choices from it. */
   value: string | null;
   schema: schemas.Schema<T>;
   help: string;
@@ -31,13 +31,13 @@ const HEADER_NAME = "[\\w!#$%&'*+.^`|~-]+";
 
 /** Every option of `run`. This one table yields the flags, the keys of presets and their validation. */
 export const OPTIONS = {
-  name: session('NAME', text, 'a name for the session, with which its id starts'),
+  name: session('NAME', text, 'a name for the session, used as the start of its id'),
   'report-dir': session(
     'DIR',
     text,
     "the session's folder (default: one in ~/.local/state/benchtop, or BENCHTOP_HOME)",
   ),
-  detach: session(null, toggle, 'print the id once the session can be controlled, and return'),
+  detach: session(null, toggle, 'start the session in the background, and print its id'),
   'no-ui': session(null, toggle, 'print progress lines instead of opening the dashboard'),
   seed: session('N', wholeNumber(0), 'seeds prompts, arrivals and shuffling (default: random, recorded)'),
   'events-csv': session(null, toggle, 'also write events.csv, a row for each event and chunk'),
@@ -57,16 +57,16 @@ export const OPTIONS = {
   launcher: workers(
     'COMMAND',
     schemas.words,
-    "words to put before the command if they work here, such as 'numactl -N 0'",
+    "a prefix for the command, used if it works on this machine, such as 'numactl -N 0'",
   ),
   'ready-line': workers('TEXT', text, 'a worker is ready only once it has printed this'),
   'ready-timeout': workers('TIME', durationOrNone, 'how long a worker may take to get ready (default: 120s)'),
-  restarts: workers('N', wholeNumber(0), 'how often each worker is started again after dying (default: 0)'),
+  restarts: workers('N', wholeNumber(0), 'how many times a worker is restarted after it dies (default: 0)'),
 
   target: target(
     'openai|command|socket|torchserve',
     oneOf('openai', 'command', 'socket', 'torchserve'),
-    'how a sample is served (default: as the placeholders suggest)',
+    'the kind of worker (default: inferred from the placeholders)',
   ),
   url: target('URL', schemas.textList, 'a running server, with or without /v1; repeatable'),
   model: target('MODEL', text, 'the model to serve and to ask for (default: the one the server lists)'),
@@ -84,7 +84,7 @@ export const OPTIONS = {
   ),
   'extra-body': target('JSON', schemas.jsonObject, 'fields to add to each request; null removes one'),
   'max-tokens': target('N', count, 'the longest reply to ask for (default: none; 128 for synthetic prompts)'),
-  'ignore-eos': target(null, toggle, 'ask the server to go on to --max-tokens'),
+  'ignore-eos': target(null, toggle, 'ask the server to keep generating until --max-tokens'),
   'no-stream': target(null, toggle, 'ask for whole replies, which have no TTFT or TPOT'),
   handler: target('FILE', text, "TorchServe's handler, in the --model folder (default: handler.py)"),
 
@@ -100,67 +100,79 @@ export const OPTIONS = {
     'the length of each synthetic prompt (default: 128)',
   ),
   'output-tokens': data('N|A..B', schemas.integerRange(MAX_TOKENS), 'ask for replies of exactly this length'),
-  'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'put N more tokens, the same for all, before each prompt'),
+  'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'add a shared prefix of N tokens to each prompt'),
   tokenizer: data('NAME', text, "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's)"),
 
-  concurrency: load('N', count, 'samples in flight, over all workers (default: 8 a server, 1 for other workers)'),
-  rate: load('R', schemas.positiveNumber, 'samples a second, whether or not earlier ones have ended'),
+  concurrency: load(
+    'N',
+    count,
+    'requests or jobs in flight across all workers (default: 8 per server, 1 per other worker)',
+  ),
+  rate: load('R', schemas.positiveNumber, 'requests or jobs per second, whether or not earlier ones have ended'),
   arrival: load(
     'poisson|constant|gamma',
     oneOf('poisson', 'constant', 'gamma'),
-    'how --rate spaces the samples (default: poisson)',
+    'the distribution of arrivals under --rate (default: poisson)',
   ),
   burstiness: load(
     'K',
     schemas.positiveNumber,
     'the shape of gamma gaps: below 1 is burstier than Poisson (default: 0.5)',
   ),
-  burst: load(null, toggle, 'issue every sample at once'),
-  replay: load(null, toggle, 'issue each row of the dataset at its own timestamp'),
+  burst: load(null, toggle, 'send all requests at once'),
+  replay: load(null, toggle, 'send each row of the dataset at its own timestamp'),
   'replay-speed': load('X', schemas.positiveNumber, 'replay X times as fast (default: 1)'),
-  warmup: load('N', wholeNumber(0), 'run N more samples first, which are in no figure (default: 0)'),
+  warmup: load(
+    'N',
+    wholeNumber(0),
+    'run N extra requests or jobs first, and leave them out of the results (default: 0)',
+  ),
 
-  samples: length('N', count, 'issue this many (default: the dataset once, or 100 synthetic prompts)'),
-  duration: length('TIME', duration, 'issue for this long: sets --min-duration and --max-duration'),
-  'min-duration': length('TIME', duration, 'issue for at least this long, cycling the dataset'),
-  'max-duration': length('TIME', durationOrNone, 'never issue past this'),
-  'min-samples': length('N', count, 'issue at least this many, cycling the dataset'),
+  samples: length('N', count, 'run this many requests or jobs (default: the dataset once, or 100 synthetic prompts)'),
+  duration: length('TIME', duration, 'send load for this long: sets --min-duration and --max-duration'),
+  'min-duration': length('TIME', duration, 'send load for at least this long, cycling the dataset'),
+  'max-duration': length('TIME', durationOrNone, 'stop sending load after this long'),
+  'min-samples': length('N', count, 'run at least this many requests or jobs, cycling the dataset'),
 
-  timeout: timeouts('TIME', durationOrNone, 'how long a sample may take (default: 10m; none for jobs)'),
+  timeout: timeouts('TIME', durationOrNone, 'how long a request or job may take (default: 10m; none for jobs)'),
   'drain-timeout': timeouts(
     'TIME',
     durationOrNone,
-    'once issuing has ended, how long to wait with no sample finishing (default: 5m; none for jobs)',
+    'after the load has ended, how long to wait while nothing finishes (default: 5m; none for jobs)',
   ),
   grace: timeouts(
     'TIME',
     durationOrZero,
     'the wait between SIGTERM and SIGKILL when a worker or job is ended (default: 2s; 10s for stop and a normal end)',
   ),
-  retries: timeouts('N', wholeNumber(0), 'how often a failed sample is tried again (default: 0)'),
+  retries: timeouts('N', wholeNumber(0), 'how many times a failed request or job is retried (default: 0)'),
   'max-error-rate': timeouts(
     'SHARE',
     schemas.fraction,
-    'the share of failed samples that still exits with 0 (default: 0)',
+    'the share of requests or jobs that may fail with exit code 0 (default: 0)',
   ),
 
   'iteration-log': telemetry(null, toggle, "write the workers' ZeroMQ records to iterations.jsonl"),
-  'gpu-subsamples': telemetry('N', wholeNumber(1, 1000), 'looks at the GPUs that make one reading (default: 5)'),
-  'gpu-subsample-interval': telemetry('TIME', duration, 'the time between those readings (default: 200ms)'),
+  'gpu-subsamples': telemetry('N', wholeNumber(1, 1000), 'GPU polls merged into each reading (default: 5)'),
+  'gpu-subsample-interval': telemetry('TIME', duration, 'the time between GPU polls (default: 200ms)'),
 
   slo: sweeps(
     'BOUNDS',
     sloBounds,
-    "bounds for each sample, such as 'ttft<200ms,tpot<30ms'; one on a percentile, as in 'ttft.p99<500ms', is a gate; repeatable",
+    "limits for each request, such as 'ttft<200ms,tpot<30ms'; missing a limit on a percentile, such as 'ttft.p99<500ms', exits with 3; repeatable",
   ),
-  'slo-attainment': sweeps('SHARE', schemas.fraction, 'the share of samples that must meet --slo (default: 99%)'),
-  sweep: sweeps('KNOB=A,B,...', sweepLevels, 'a step at each concurrency or rate; the length flags apply to each'),
+  'slo-attainment': sweeps('SHARE', schemas.fraction, 'the share of requests that must meet --slo (default: 99%)'),
+  sweep: sweeps(
+    'KNOB=A,B,...',
+    sweepLevels,
+    'run one step at each concurrency or rate; the length flags apply to each step',
+  ),
   'find-max': sweeps('KNOB=LOW..HIGH', searchRange, 'search for the highest concurrency or rate that meets --slo'),
 } satisfies Record<string, Option>;
 
 export type OptionName = keyof typeof OPTIONS;
 
-/** What one source says: the flags, a preset, or several of these merged. */
+/** The options from one source (the flags or a preset), or from several merged. */
 export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends Option<infer T> ? T : never } & {
   command?: string[];
   description?: string;

@@ -1,19 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { basename } from 'node:path';
 import type { FileRecord } from '../datasets/file-record.js';
-import type { Dataset } from '../protocol/dataset.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
-import type { LazyTokenizer } from '../tokens/lazy-tokenizer.js';
 import { pluralize } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { chooseGpus } from '../workers/gpu-choice.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
-import { openData } from './dataset.js';
+import { type OpenedData, openData } from './dataset.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
 import type { Settings } from './options.js';
@@ -25,7 +23,7 @@ import { planWorkers } from './workers.js';
 
 const OWN_DATASET = '(given by the program)';
 
-/** What a program that uses the library may bring in place of benchtop's own. */
+/** The parts that a program using the library may supply instead of benchtop's own. */
 export interface OwnParts {
   records?: Iterable<FileRecord>;
   target?: Target;
@@ -33,16 +31,11 @@ export interface OwnParts {
   schedule?: Iterator<number>;
 }
 
-export interface Prepared {
+export interface Prepared extends OpenedData {
   plan: Plan;
-  dataset: Dataset;
   secrets: Secrets;
-  /** Its settings alone are enough to run it again. */
+  /** The settings alone are enough to run the session again. */
   repeatable: boolean;
-  warnings: Warning[];
-  tokenizer: LazyTokenizer;
-  /** Comes before the first `rowFor`. It never rejects, and `dataset.close()` ends whatever it still runs. */
-  ready(model: string | null): Promise<Warning[]>;
 }
 
 /** Turns settings into a plan, and refuses whatever can be known to be wrong before anything starts. */
@@ -134,7 +127,7 @@ export function planTelemetry(settings: Settings): Plan['telemetry'] {
   };
 }
 
-/** A script says more than its interpreter. */
+/** A script's name makes a better session name than its interpreter's. */
 function nameOf(command: string[]): string {
   const script = command.find((word) => /^[^\s{}]+\.(py|sh|mjs|js|R|jl)$/.test(word));
   return script === undefined ? basename(command[0] ?? '') : basename(script).replace(/\.\w+$/, '');

@@ -22,7 +22,7 @@ export interface PresetFile {
   path: string;
 }
 
-/** The user's presets and the built-in ones that they do not shadow, by name. */
+/** Lists the user's presets, and the built-in ones that they do not shadow, by name. */
 export function listPresets(): PresetFile[] {
   const files = [packageFile('presets'), join(configHome(), 'presets')].flatMap((folder) =>
     (existsSync(folder) ? readdirSync(folder) : [])

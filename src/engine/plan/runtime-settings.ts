@@ -14,7 +14,7 @@ import { workerEnv } from './workers.js';
 /** The part of `runtime_settings.json` that `continue` reads back. Its secrets are redacted. */
 export interface RuntimeSettings {
   plan: Plan;
-  /** What the session was started with, and where. `null` if a program gave it parts of its own. */
+  /** The session's original settings and directory, or `null` if a program supplied parts of its own. */
   start: { settings: Settings; cwd: string } | null;
 }
 
@@ -63,7 +63,7 @@ export function runtimeSettings(
   };
 }
 
-/** What the report needs of the plan, since it is built from the record alone. */
+/** Stores what the report needs from the plan, because the report is built from events.db alone. */
 export function openingEvent(session: string, { plan, secrets }: Prepared): SessionEvent {
   const { model, simulated, steps, slo } = plan;
   const command = secrets.settings.command ? shellWords(secrets.settings.command) : null;

@@ -6,7 +6,7 @@ import type { Settings } from './options.js';
 
 export { REDACTED };
 
-/** How much of the text before a secret is kept, to recognise one that is too short to be recognised alone. */
+/** This many characters before a secret are kept, to recognise one that is too short on its own. */
 const LEAD_LENGTH = 8;
 
 export interface Secrets {

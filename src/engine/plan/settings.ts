@@ -11,7 +11,7 @@ const KEYS = new Map<string, { schema: Schema }>(
   Object.entries({ ...OPTIONS, command: { schema: textList }, description: { schema: text } }),
 );
 
-/** Checks what the flags (`file` is null) or a preset say, against the table of options. */
+/** Validates the flags (`file` is null) or a preset against the table of options. */
 export function parseSettings(raw: Record<string, unknown>, file: string | null): Settings {
   const settings: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(raw)) {
@@ -34,7 +34,7 @@ export function parseSettings(raw: Record<string, unknown>, file: string | null)
 
 const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'shuffle', 'replay', 'replay-speed'];
 
-/** Setting an option drops these from the layers below, since they answer the same question another way. */
+/** Setting an option drops these alternatives to it from earlier layers. */
 const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
   rate: ['sweep', 'find-max', 'burst', 'replay', 'replay-speed'],
   arrival: ['burstiness'],
@@ -54,7 +54,7 @@ const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
   'prefix-tokens': FOR_A_FILE,
 };
 
-/** Merges layers, of which a later one beats an earlier one. Variables, headers and body fields add up. */
+/** Merges settings so that a later layer wins. Variables, headers and body fields add up. */
 export function mergeSettings(layers: readonly Settings[]): Settings {
   let merged: Settings = {};
   for (const layer of layers) {

@@ -5,7 +5,7 @@ import type { Slo } from '../protocol/slo.js';
 import { OptionError, type Settings } from './options.js';
 
 const ATTAINMENT = 0.99;
-/** A number of samples would be over in a moment at a high rate, before a queue could build up. */
+/** Search steps are timed, because at a high rate a fixed count would end before a queue could build up. */
 const SEARCH_STEP_MS = 20_000;
 const LENGTH_FLAGS = ['samples', 'duration', 'min-duration', 'max-duration', 'min-samples', 'repeat'] as const;
 
@@ -29,14 +29,13 @@ export function planSteps(settings: Settings): Steps | null {
   return isTimedSearch(settings) && steps.knob === 'rate' ? { ...steps, confirm: true } : steps;
 }
 
-/** The settings of the first step. */
 export function withFirstStep(settings: Settings, steps: Steps | null): Settings {
   if (steps === null) return settings;
   const length = isTimedSearch(settings) ? { duration: SEARCH_STEP_MS } : {};
   return { ...settings, [steps.knob]: nextLevel(steps, []), ...length };
 }
 
-/** The length of its steps is left to benchtop. */
+/** Whether this is a search whose step length the user left to benchtop. */
 function isTimedSearch(settings: Settings): boolean {
   return settings['find-max'] !== undefined && !LENGTH_FLAGS.some((name) => settings[name]);
 }

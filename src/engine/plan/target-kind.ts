@@ -38,7 +38,7 @@ const RESIDENT_ONLY: OptionName[] = [
 const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace'];
 
 /** The options that would do nothing with each kind of target. */
-const IDLE_OPTIONS: Record<TargetKind, OptionName[]> = {
+const INAPPLICABLE: Record<TargetKind, OptionName[]> = {
   openai: ['handler'],
   command: [...OPENAI_ONLY, ...RESIDENT_ONLY, 'handler'],
   socket: [...OPENAI_ONLY, 'handler'],
@@ -46,7 +46,7 @@ const IDLE_OPTIONS: Record<TargetKind, OptionName[]> = {
   custom: [...OPENAI_ONLY, ...FOR_OWN_WORKERS, 'handler', 'target'],
 };
 
-/** All that may hold placeholders. */
+/** Lists the settings that may hold placeholders. */
 export function commandTexts({ command = [], env = [] }: Settings): string[] {
   return [...command, ...env];
 }
@@ -56,7 +56,7 @@ export function usesColumns(texts: string[]): boolean {
   return placeholdersIn(texts).some((name) => !own.includes(name));
 }
 
-/** The target that `--target` names, or else the one that the command's placeholders call for. */
+/** Returns the target that `--target` names, or else the one that the command's placeholders imply. */
 export function targetKind(settings: Settings): TargetKind {
   if (settings.target !== undefined) return settings.target;
   const used = placeholdersIn(commandTexts(settings));
@@ -83,12 +83,12 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
       [unused, 'url'],
       `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
     );
-  const idle = given(IDLE_OPTIONS[kind]);
-  if (idle === undefined) return;
+  const inapplicable = given(INAPPLICABLE[kind]);
+  if (inapplicable === undefined) return;
   const why =
     kind === 'command' && settings.target === undefined
       ? ', which runs a process for each sample. A server needs {port} in its command, and no column'
       : '';
-  const instead = idle === 'restarts' ? 'Use --retries for jobs.' : 'Leave it out.';
-  throw new OptionError([idle], `--${idle} does nothing with the ${kind} target${why}.\n${instead}`);
+  const instead = inapplicable === 'restarts' ? 'Use --retries for jobs.' : 'Leave it out.';
+  throw new OptionError([inapplicable], `--${inapplicable} does nothing with the ${kind} target${why}.\n${instead}`);
 }

@@ -57,7 +57,7 @@ export function planOpenAi(settings: Settings, env: NodeJS.ProcessEnv): OpenAiPl
   };
 }
 
-/** The length of reply that the options ask for in place of any row's own, as a phrase. */
+/** Describes the output length that the options set instead of any row's own. */
 export function describeReplies(settings: Settings, target: TargetPlan): string | null {
   if (target.kind !== 'openai') return null;
   const range = settings['output-tokens'];
@@ -66,10 +66,10 @@ export function describeReplies(settings: Settings, target: TargetPlan): string 
   const limit = limitIn(body);
   if (limit === null) return null;
   const tokens = Array.isArray(range) && limitIn(target.extra_body) === null ? range : limit;
-  return `replies of ${askedBy(body).exact ? '' : 'at most '}${describeSpan(tokens, 'token')}`;
+  return `replies of ${askedBy(body).exact ? '' : 'at most '}${describeRange(tokens, 'token')}`;
 }
 
-export function describeSpan(span: IntegerRange, unit: string): string {
+export function describeRange(span: IntegerRange, unit: string): string {
   return typeof span === 'number' ? pluralize(span, unit) : `${span.map(formatInteger).join(' to ')} ${unit}s`;
 }
 

@@ -19,7 +19,7 @@ export function planWorkers(settings: Settings, gpus: number[] | null): WorkersP
     launcher: settings.launcher ?? [],
     cwd,
     env: workerEnv(settings),
-    gpus: gpus === null ? Array.from({ length: count }, () => []) : deal(settings, gpus),
+    gpus: gpus === null ? Array.from({ length: count }, () => []) : assignGpus(settings, gpus),
     ready_line: settings['ready-line'] ?? null,
     ready_timeout_ms: limitOr(settings['ready-timeout'], READY_TIMEOUT_MS),
     restarts: settings.restarts ?? 0,
@@ -41,7 +41,7 @@ export function workerEnv(settings: Settings): Record<string, string> {
   return Object.fromEntries(env);
 }
 
-function deal(settings: Settings, gpus: number[]): number[][] {
+function assignGpus(settings: Settings, gpus: number[]): number[][] {
   const each = settings['gpus-per-worker'] ?? 1;
   const groups = Math.floor(gpus.length / each);
   const have = `${pluralize(gpus.length, 'GPU')} (${gpus.join(',')})`;

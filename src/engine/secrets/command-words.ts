@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { isSecret, isStandIn, withoutScheme } from './names.js';
+import { isPlaceholder, isSecret, withoutScheme } from './names.js';
 import { patternSpans } from './patterns.js';
 import type { TextRange } from './redactor.js';
 import { splitScript } from './shell-split.js';
 
-/** How many layers of quotes and of name=value are opened. */
+/** At most this many layers of quotes and of name=value are searched. */
 const MAX_DEPTH = 6;
 /** `NAME=value`, `--flag=value` or `Header: value`, which may be attached to curl's `-H`. */
 const ENTRY = /^(?:-H)?([\w.-]+)(=|\s*:(?!\/\/)\s*)(?=.)/s;
@@ -20,7 +20,7 @@ const PROGRAM_FLAGS: { program: RegExp; flag: RegExp; hasUser?: boolean }[] = [
   { program: /^redis-(cli|benchmark)$/, flag: /^-a$/ },
   { program: /^redis-server$/, flag: /^--requirepass$/ },
 ];
-/** The same for a secret that is attached to its flag, and ends the word. */
+/** These programs take a secret that is attached to its flag and ends the word. */
 const ATTACHED_FLAGS: { program: RegExp; flag: RegExp }[] = [
   { program: /^(mysql|mysqldump|mysqladmin|mariadb|sshpass)$/, flag: /^-p(?=.)/ },
   { program: /^curl$/, flag: /^(-u|--user=|--proxy-user=)[^:]*:/ },
@@ -34,7 +34,7 @@ interface Place {
 
 const TOP: Place = { depth: 0, inScript: false };
 
-/** Where the secrets are in each word of a command, also inside its scripts and its JSON. Spans may overlap. */
+/** Finds the secrets in each word of a command, including its scripts and JSON. The ranges may overlap. */
 export function commandSpans(words: readonly string[], place: Place = TOP): TextRange[][] {
   const programs = new Set<string>();
   return words.map((word, index) => {
@@ -49,7 +49,7 @@ export function commandSpans(words: readonly string[], place: Place = TOP): Text
   });
 }
 
-/** The same for one value. If it is a name and a value, all that follows the name is that value. */
+/** Finds the secrets in one value. In a `name=value` pair, everything after the name is the value. */
 export function valueSpans(text: string, place: Place = TOP): TextRange[] {
   const [head, name] = ENTRY.exec(text) ?? [];
   if (head === undefined || name === undefined || place.depth >= MAX_DEPTH) return textSpans(text, place);
@@ -73,13 +73,13 @@ function textSpans(text: string, place: Place): TextRange[] {
   return [...spans, ...inner];
 }
 
-/** Where the secret in a word starts, if the words before it or the command's programs say that it holds one. */
+/** Finds where a word's secret starts, if the previous words or the command's programs imply one. */
 function secretStart(word: string, before: string[], programs: string[]): number | null {
   const isRun = ({ program }: { program: RegExp }): boolean => programs.some((name) => program.test(name));
   const attached = ATTACHED_FLAGS.filter(isRun).flatMap(({ flag }) => flag.exec(word) ?? [])[0];
-  if (attached !== undefined) return isStandIn(word.slice(attached.length)) ? null : attached.length;
+  if (attached !== undefined) return isPlaceholder(word.slice(attached.length)) ? null : attached.length;
   const previous = before.at(-1) ?? '';
-  if (word.startsWith('-') || isStandIn(word)) return null;
+  if (word.startsWith('-') || isPlaceholder(word)) return null;
   if (/(^|\/)(sshpass -p|wandb login)$/.test(before.join(' '))) return 0;
   if (/^-[\w.-]+$/.test(previous) && isSecret(previous, word)) return 0;
   const known = PROGRAM_FLAGS.filter(isRun).find(({ flag }) => flag.test(previous));
@@ -87,7 +87,7 @@ function secretStart(word: string, before: string[], programs: string[]): number
   if (!known.hasUser) return 0;
   // With no password, the user's name is the key.
   const start = word.endsWith(':') ? 0 : word.indexOf(':') + 1;
-  return word.includes(':') && !isStandIn(word.slice(start)) ? start : null;
+  return word.includes(':') && !isPlaceholder(word.slice(start)) ? start : null;
 }
 
 function isReference(value: string): boolean {

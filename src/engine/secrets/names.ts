@@ -1,8 +1,8 @@
-/** These mark a secret even at the end of a longer word, as in PGPASSWORD. */
+/** These indicate a secret even at the end of a longer word, as in PGPASSWORD. */
 const SUFFIX = /(passw(or)?ds?|passphrase|secret|(api|access|secret|private)keys?|(auth|access|api)token|sshpass)$/;
 const LAST_WORD =
   /(^|_)(token|key|api_keys|pass|pwd|pw|pat|credentials?|creds|auth|authorization|cookie|jwt|sig|signature)$/;
-/** These mark a secret anywhere in a name, as in DB_PASSWORD_PROD, unless the name is about the secret. */
+/** These indicate a secret anywhere in a name, as in DB_PASSWORD_PROD, unless `ABOUT_A_SECRET` matches. */
 const INNER_WORD = /(^|_)(secret|password|passwd|api_key|hf_token)_/;
 const ABOUT_A_SECRET = /_(file|path|dir|env|var|name|stdin|len|length|header|type)$/;
 /** Names that are common in machine learning and only look like those of secrets. */
@@ -18,7 +18,7 @@ const SCHEME = /^(Bearer|Basic|Token|Api-Key)\s+/i;
 
 /** Whether a flag, variable, header or field holds a secret. */
 export function isSecret(name: string, value: string): boolean {
-  if (isStandIn(value)) return false;
+  if (isPlaceholder(value)) return false;
   if (/^Bearer \S+$/.test(value)) return true;
   const words = wordsOf(name);
   if (words === 'pwd' && value.startsWith('/')) return false;
@@ -34,7 +34,7 @@ export function isSecretName(name: string): boolean {
 }
 
 /** Whether a value is a placeholder for a secret, or says only that there is or is not one. */
-export function isStandIn(value: string): boolean {
+export function isPlaceholder(value: string): boolean {
   return /^(\{(row\.[^{}]+|[\w.-]*)\}|true|false|null|none|)$/i.test(withoutScheme(value));
 }
 
@@ -43,7 +43,7 @@ export function withoutScheme(value: string): string {
   return value.replace(SCHEME, '');
 }
 
-/** A name in snake case, without a number at its end. */
+/** Converts a name to snake case, and drops a number at its end. */
 function wordsOf(name: string): string {
   return name
     .replace(/([a-z])([A-Z])/g, '$1_$2')

@@ -1,4 +1,4 @@
-import { isSecret, isSecretName, isStandIn } from './names.js';
+import { isPlaceholder, isSecret, isSecretName } from './names.js';
 import type { TextRange } from './redactor.js';
 
 const NAME = String.raw`[A-Za-z_][\w.-]{0,99}`;
@@ -17,7 +17,7 @@ const NAMED_VALUES = [
   },
 ];
 
-/** In each, the group is a secret whatever it is called. */
+/** Each pattern captures a secret that is recognisable without a name. */
 const BARE_SECRETS = [
   // A URL's password. What looks like a port and a path is not one.
   /:\/\/[^\s/:@'"]*:(?!(?:\d+|\{port\})[/?,]|x-oauth-basic@)([^\s/]{1,4096}(?=@)|[^\s@'"]{1,256}(?=@))/dg,
@@ -30,7 +30,7 @@ const BARE_SECRETS = [
   /(?<![\w/.-])(hf_[A-Za-z\d]{30,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|nvapi-)(?=[\w-]*[A-Z\d])[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)/dg,
 ];
 
-/** The secrets that a text of any kind shows by their names or their shapes. */
+/** Finds the secrets in any text, by their names or their shapes. */
 export function patternSpans(text: string): TextRange[] {
   const spans: TextRange[] = [];
   for (const { name, value } of NAMED_VALUES) {
@@ -43,7 +43,7 @@ export function patternSpans(text: string): TextRange[] {
   }
   for (const match of BARE_SECRETS.flatMap((pattern) => [...text.matchAll(pattern)])) {
     const span = match.indices?.[1];
-    if (span !== undefined && !isStandIn(text.slice(...span))) spans.push(span);
+    if (span !== undefined && !isPlaceholder(text.slice(...span))) spans.push(span);
   }
   return spans;
 }

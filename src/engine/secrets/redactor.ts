@@ -5,20 +5,19 @@ export { isSecret } from './names.js';
 
 export const REDACTED = '[redacted]';
 
-/** Replacing a shorter text wherever it stands would garble messages. */
+/** Replacing every occurrence of a shorter secret would garble messages. */
 const SHORTEST = 6;
-/** A part of a secret that is this long is there by no chance. It always holds a whole block of `SHORTEST`. */
-const TELLING = 2 * SHORTEST;
+/** A match of this length is no coincidence, and it always contains a whole block of `SHORTEST`. */
+const SURE_MATCH = 2 * SHORTEST;
 
 /** A message may quote a command with other quotes and spaces than it was typed with. */
 const QUOTING = String.raw`[\s'"\\]{0,8}`;
 
-/** Where a secret starts and ends in a text. */
 export type TextRange = [from: number, to: number];
 
 export interface FoundSecret {
   secret: string;
-  /** The text just before it in the settings, if it stands there. */
+  /** The text just before the secret in the settings. */
   lead?: string;
 }
 
@@ -34,7 +33,7 @@ export function redactor(values: Iterable<string>): (text: string) => string {
     );
 }
 
-/** As `redactor`, but it also hides a short secret where it is the whole text or follows its lead. */
+/** Works like `redactor`, and also hides a short secret that is the whole text or follows its lead. */
 export function messageRedactor(found: FoundSecret[]): (text: string) => string {
   const redactLong = redactor(found.map(({ secret }) => secret));
   const short = found.filter(({ secret }) => secret !== '' && secret.length < SHORTEST);
@@ -58,7 +57,7 @@ export function withSpansRedacted(text: string, spans: TextRange[]): string {
   return safe + text.slice(doneTo);
 }
 
-/** A pattern for the text under any quoting. */
+/** Builds a pattern that matches the text however it is quoted. */
 function loosely(text: string): string {
   const pieces = text.split(/[\s'"\\]+/).filter(Boolean);
   return (pieces.length > 0 ? pieces : [text]).map((piece) => piece.replace(/\W/g, '\\$&')).join(QUOTING);
@@ -76,7 +75,7 @@ function spellingsOf(value: string): string[] {
 function spansOf(secret: string, text: string): TextRange[] {
   const spans: TextRange[] = [];
   // The path of a key file shares its folders with paths that are no secret.
-  const telling = /^[/~.]|:\/\//.test(secret) ? secret.length : Math.min(TELLING, secret.length);
+  const sureMatch = /^[/~.]|:\/\//.test(secret) ? secret.length : Math.min(SURE_MATCH, secret.length);
   for (let offset = 0; offset + SHORTEST <= secret.length; offset += SHORTEST) {
     const block = secret.slice(offset, offset + SHORTEST);
     for (let at = text.indexOf(block); at >= 0; ) {
@@ -85,7 +84,7 @@ function spansOf(secret: string, text: string): TextRange[] {
       while (from > Math.max(start, 0) && text[from - 1] === secret[from - 1 - start]) from--;
       while (to < text.length && text[to] === secret[to - start]) to++;
       const cut = from === start && (to === text.length || /^(…|\.\.\.|\*)/.test(text.slice(to, to + 3)));
-      const found = cut || to - from >= telling;
+      const found = cut || to - from >= sureMatch;
       if (found) spans.push([from, to]);
       at = text.indexOf(block, found ? Math.max(at + 1, to - SHORTEST + 1) : at + 1);
     }

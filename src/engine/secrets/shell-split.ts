@@ -1,7 +1,7 @@
 /** A word of a shell script, with its quotes and escapes resolved. */
 export interface ShellWord {
   text: string;
-  /** Where each of its characters stands in the script. */
+  /** The position of each character in the script. */
   offsets: number[];
 }
 

@@ -1,4 +1,4 @@
-/** From the system's monotonic clock to the session's. */
+/** The offset from the system's monotonic clock to the session's. */
 let offsetMs = performance.timeOrigin + performance.now() - monotonicMs();
 
 /**
@@ -9,7 +9,7 @@ export function nowMs(): number {
   return offsetMs + monotonicMs();
 }
 
-/** What another thread needs for `adoptClock`. */
+/** Another thread passes this to `adoptClock`. */
 export function clockOffsetMs(): number {
   return offsetMs;
 }

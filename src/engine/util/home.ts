@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-/** The user's settings and presets. */
+/** This folder holds the user's settings and presets. */
 export function configHome(): string {
   return homeFolder('XDG_CONFIG_HOME', '.config');
 }
 
-/** A folder for each session, or a link to it if it has a `--report-dir`. */
+/** This folder holds a folder for each session, or a link if the session has a `--report-dir`. */
 export function sessionsHome(): string {
   return join(homeFolder('XDG_STATE_HOME', '.local/state'), 'sessions');
 }

@@ -25,7 +25,7 @@ export class LongInteger {
   }
 }
 
-/** A number if that prints as the same digits, and otherwise a `LongInteger`. */
+/** Returns a number if that keeps the digits, and otherwise a `LongInteger`. */
 export function exactInteger(digits: string): number | LongInteger {
   return String(Number(digits)) === digits ? Number(digits) : new LongInteger(digits);
 }
@@ -35,7 +35,7 @@ export function mayHoldLongInteger(json: string): boolean {
   return MANY_DIGITS.test(json);
 }
 
-/** As `JSON.parse`, but a whole number that would be rounded becomes a `LongInteger`. */
+/** Works like `JSON.parse`, but an integer that would be rounded becomes a `LongInteger`. */
 export function parseExact(json: string): unknown {
   const rounded: unknown = JSON.parse(json);
   const marked = mayHoldLongInteger(json) ? withMarkers(json) : json;
@@ -45,7 +45,7 @@ export function parseExact(json: string): unknown {
   );
 }
 
-/** As `JSON.stringify`, but a `LongInteger` is written as the number that it is. */
+/** Works like `JSON.stringify`, but writes a `LongInteger` as a number. */
 export function stringifyExact(value: unknown): string {
   const state = { hasMarkers: false };
   writing = state;
@@ -57,7 +57,7 @@ export function stringifyExact(value: unknown): string {
   }
 }
 
-/** The value with each `LongInteger` and `bigint` in it replaced. Parts that hold none are not copied. */
+/** Replaces each `LongInteger` and `bigint` in a value. Parts without any are not copied. */
 export function mapLongIntegers(value: unknown, replace: (digits: string) => unknown): unknown {
   if (value instanceof LongInteger || typeof value === 'bigint') return replace(String(value));
   if (typeof value !== 'object' || value === null || hasToJson(value)) return value;

@@ -1,22 +1,20 @@
-/* Arithmetic in which `null` is unknown. */
+/* In these functions `null` means unknown. Means and maxima skip it. */
 
 export function tenths(value: number): number {
   return Math.round(value * 10) / 10;
 }
 
-/** Of the known values. */
 export function meanOf(values: (number | null)[]): number | null {
   const known = values.filter((value) => value !== null);
   return known.length === 0 ? null : tenths(known.reduce((total, value) => total + value) / known.length);
 }
 
-/** Of the known values. */
 export function highestOf(values: (number | null)[]): number | null {
   const known = values.filter((value) => value !== null);
   return known.length === 0 ? null : Math.max(...known);
 }
 
-/** Unknown if a part is, or if there is none. */
+/** The total is unknown if any value is, or if there are none. */
 export function totalOf(values: (number | null)[]): number | null {
   const known = values.filter((value) => value !== null);
   return known.length === 0 || known.length < values.length ? null : tenths(known.reduce((sum, value) => sum + value));

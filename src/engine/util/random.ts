@@ -1,4 +1,4 @@
-/** Numbers in [0, 1) that depend only on the seed and the purpose. This is sfc32. */
+/** Generates numbers in [0, 1) with sfc32. They depend only on the seed and the purpose. */
 export function seededRandom(seed: number, purpose: string): () => number {
   const key = `${seed}/${purpose}`;
   let [a, b, c, counter] = [hash(key, 1), hash(key, 2), hash(key, 3), hash(key, 4)];

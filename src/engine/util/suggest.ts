@@ -9,7 +9,7 @@ export function didYouMean(typed: string, known: readonly string[], prefix = '')
   return best && best.edits <= Math.max(1, Math.min(3, plain.length / 3)) ? ` Did you mean ${prefix}${best.name}?` : '';
 }
 
-/** Swapped letters, or a name left unfinished. */
+/** Whether the typed name has swapped letters or is unfinished. */
 function isNear(typed: string, name: string): boolean {
   const sorted = (text: string): string => [...text].sort().join('');
   return typed !== name && (sorted(typed) === sorted(name) || (typed.length > 3 && name.startsWith(typed)));

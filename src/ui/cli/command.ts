@@ -10,16 +10,16 @@ export interface Args {
 }
 
 /** What the shell's completion offers for a word: these choices, or things of this kind. */
-export type Offer =
+export type Completions =
   readonly string[] | 'files' | 'folders' | 'presets' | 'sessions' | 'live sessions' | 'ended sessions' | 'workers';
 
 export interface Flag {
-  /** What the help shows after it. A switch has none. */
+  /** The help shows this after the flag. A switch has none. */
   value: string | null;
   help: string;
   group?: string;
   alias?: string;
-  offer?: Offer;
+  offer?: Completions;
 }
 
 export type Example = [purpose: string, line: string];
@@ -27,13 +27,13 @@ export type Example = [purpose: string, line: string];
 /** Parsing, the help, completion and the reference all come from this. */
 export interface Command {
   name: string;
-  /** Its words, as the help shows them. */
+  /** The positional arguments, as the help shows them. */
   takes: string;
   maxWords: number;
-  /** Whether it takes words after `--`. */
+  /** Whether the command takes words after `--`. */
   takesRest?: boolean;
-  /** For its next word, which may depend on those before. */
-  offer?: Offer | ((words: string[]) => Offer);
+  /** The completions for the next argument, which may depend on the earlier ones. */
+  offer?: Completions | ((words: string[]) => Completions);
   summary: string;
   flags?: Record<string, Flag>;
   examples: [Example, ...Example[]];
@@ -41,7 +41,7 @@ export interface Command {
   run(args: Args): Promise<number>;
 }
 
-export function textFlag(value: string, help: string, offer?: Offer): Flag {
+export function textFlag(value: string, help: string, offer?: Completions): Flag {
   return { value, help, offer };
 }
 
@@ -49,7 +49,7 @@ export function switchFlag(help: string): Flag {
   return { value: null, help };
 }
 
-/** A command's own flags, and the one that all have. */
+/** Returns a command's flags, including `--help`. */
 export function flagsOf({ flags }: Command): Record<string, Flag> {
   return { ...flags, help: { ...switchFlag('show this help'), alias: 'h' } };
 }

@@ -17,7 +17,7 @@ export function savedDefaults(saved: Saved): Settings {
     if (!CONFIG_KEYS.includes(key)) {
       const name = oneLine(key, 40);
       throw new UsageError(
-        `${file} has an unknown key, "${name}".${didYouMean(key, CONFIG_KEYS)}\nMend it there, or remove it with benchtop config unset.`,
+        `${file} has an unknown key, "${name}".${didYouMean(key, CONFIG_KEYS)}\nFix it there, or remove it with benchtop config unset.`,
       );
     }
     if (isPreference(key)) parsePreference(key, value, file);

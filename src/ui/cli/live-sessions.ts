@@ -11,27 +11,27 @@ import type { LiveSession } from '../top/view.js';
 
 const ANSWER_MS = 1000;
 
-interface Watched extends LiveSession {
-  card: SessionManifest;
-  link: ControlClient | null;
-  /** The one open request, so that a frozen engine collects no backlog. */
-  asking: Promise<void> | null;
+interface Tracked extends LiveSession {
+  manifest: SessionManifest;
+  client: ControlClient | null;
+  /** Only one request is open at a time, so that a frozen engine collects no backlog. */
+  pending: Promise<void> | null;
 }
 
-/** This machine's live sessions. Unlike `listSessions` it only looks, and leaves a crashed one to the next command. */
+/** Tracks this machine's live sessions. Unlike `listSessions`, it never recovers a crashed one. */
 export class LiveSessions {
-  private readonly watched = new Map<string, Watched>();
-  /** When the cards of the other sessions were written, so that each is read only once. */
+  private readonly tracked = new Map<string, Tracked>();
+  /** The modification times of the other sessions' manifests, so that each is read only once. */
   private readonly passed = new Map<string, number>();
 
-  /** The newest first. */
+  /** The newest session comes first. */
   get latest(): LiveSession[] {
-    return [...this.watched.values()]
+    return [...this.tracked.values()]
       .filter(({ snapshot }) => !hasEnded(snapshot.state))
       .sort((a, b) => b.snapshot.started_at - a.snapshot.started_at);
   }
 
-  /** Looks for sessions that have started. A folder that cannot be read counts as none. */
+  /** Finds sessions that have started, and skips folders that cannot be read. */
   scan(): void {
     const home = sessionsHome();
     for (const name of attempt(() => readdirSync(home)) ?? []) attempt(() => this.consider(join(home, name)));
@@ -39,56 +39,57 @@ export class LiveSessions {
 
   /** Asks each engine anew, and waits a second at most. */
   async refresh(): Promise<void> {
-    for (const [folder, each] of this.watched) {
-      if (isLive(each.card)) each.asking ??= ask(each);
+    for (const [folder, each] of this.tracked) {
+      if (isLive(each.manifest)) each.pending ??= ask(each);
       else {
-        each.link?.close();
-        this.watched.delete(folder);
+        each.client?.close();
+        this.tracked.delete(folder);
       }
     }
-    await Promise.all([...this.watched.values()].map(({ asking }) => asking));
+    await Promise.all([...this.tracked.values()].map(({ pending }) => pending));
   }
 
   close(): void {
-    for (const { link } of this.watched.values()) link?.close();
-    this.watched.clear();
+    for (const { client } of this.tracked.values()) client?.close();
+    this.tracked.clear();
   }
 
   private consider(entry: string): void {
     const { mtimeMs } = statSync(join(entry, FILES.manifest));
     if (this.passed.get(entry) === mtimeMs) return;
     const folder = realpathSync.native(entry);
-    if (this.watched.has(folder)) return;
-    const card = readManifest(folder);
-    const { snapshot, family } = card;
-    if (isLive(card)) this.watched.set(folder, { card, snapshot, family, answering: true, link: null, asking: null });
+    if (this.tracked.has(folder)) return;
+    const manifest = readManifest(folder);
+    const { snapshot, family } = manifest;
+    if (isLive(manifest))
+      this.tracked.set(folder, { manifest, snapshot, family, answering: true, client: null, pending: null });
     else this.passed.set(entry, mtimeMs);
   }
 }
 
 /** Resolves with the answer, or when it is late. The request stays open until it is answered. */
-function ask(session: Watched): Promise<void> {
-  const { runtime_dir } = session.card;
-  if (session.link?.closed !== false)
-    session.link = isRuntimeDir(runtime_dir) ? new ControlClient(join(runtime_dir, CONTROL_SOCKET)) : null;
+function ask(session: Tracked): Promise<void> {
+  const { runtime_dir } = session.manifest;
+  if (session.client?.closed !== false)
+    session.client = isRuntimeDir(runtime_dir) ? new ControlClient(join(runtime_dir, CONTROL_SOCKET)) : null;
   return new Promise((resolve) => {
     const late = setTimeout(() => {
       session.answering = false;
       resolve();
     }, ANSWER_MS);
-    void Promise.resolve(session.link?.ask({ ask: 'snapshot' })).then((answer) => {
+    void Promise.resolve(session.client?.ask({ ask: 'snapshot' })).then((answer) => {
       clearTimeout(late);
       const fresh = answer && 'snapshot' in answer ? answer.snapshot : null;
-      // An engine that is ending closes its socket before it exits, and has said so on its card.
+      // An ending engine closes its socket before it exits, and its manifest then has the last state.
       session.snapshot = fresh ?? attempt(() => readManifest(session.snapshot.folder).snapshot) ?? session.snapshot;
       session.answering = fresh !== null;
-      session.asking = null;
+      session.pending = null;
       resolve();
     });
   });
 }
 
-/** Whether its engine runs on this machine, told without asking it. */
+/** Whether the session's engine runs on this machine. The engine itself is not asked. */
 export function isLive({ snapshot, pid_space, engine }: SessionManifest): boolean {
   return (
     !hasEnded(snapshot.state) &&
@@ -105,7 +106,7 @@ export function attempt<T>(read: () => T): T | null {
   }
 }
 
-/** One look at the live sessions. */
+/** Reads the live sessions once. */
 export async function liveSessions(): Promise<LiveSession[]> {
   const sessions = new LiveSessions();
   sessions.scan();

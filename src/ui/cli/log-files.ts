@@ -5,7 +5,7 @@ import { FILES, parseSampleLogName } from '../../engine/protocol/session-folder.
 export interface LogFile {
   path: string;
   worker: string;
-  /** Of a job's log. A resident worker has one log for all. */
+  /** This is set for a job's log. A resident worker has one log for all its requests. */
   job: { sample: number; attempt: number } | null;
 }
 

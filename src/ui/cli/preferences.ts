@@ -5,12 +5,12 @@ import { oneLine } from '../../engine/util/text.js';
 import { type Preferences, prefer } from '../terminal/theme.js';
 import { configPath, readSaved, type Saved } from './config-file.js';
 
-/** The first choice of each is its default. */
+/** The first choice of each preference is its default. */
 export const PREFERENCES: { [Name in keyof Preferences]-?: { choices: Preferences[Name][]; help: string } } = {
   colour: { choices: ['auto', 'on', 'off'], help: 'auto follows NO_COLOR' },
   ascii: { choices: ['auto', 'on', 'off'], help: 'auto follows the locale' },
   theme: { choices: ['auto', 'dark', 'light'], help: 'auto follows COLORFGBG' },
-  bell: { choices: ['on', 'off'], help: 'rings when the session ends or a worker dies' },
+  bell: { choices: ['on', 'off'], help: 'sounds when the session ends or a worker dies' },
 };
 
 export const CONFIG_KEYS = [...Object.keys(PREFERENCES), ...Object.keys(OPTIONS)];
@@ -19,7 +19,7 @@ export function isPreference(key: string): key is keyof Preferences {
   return Object.hasOwn(PREFERENCES, key);
 }
 
-/** The choice that a value means. `file` is where it was read, or `null` if it was just typed. */
+/** Parses a preference. `file` is where it was read, or `null` if it was just typed. */
 export function parsePreference(key: keyof Preferences, value: unknown, file: string | null): string {
   const { choices } = PREFERENCES[key];
   const on = read(toggle, value);
@@ -37,7 +37,7 @@ export function savedPreferences(saved: Saved): Preferences {
   return Object.fromEntries(entries);
 }
 
-/** Puts the saved preferences in force. Returns what is wrong with them: that must keep nobody from stopping a session. */
+/** Applies the saved preferences. An error is returned, not thrown, so that it stops nobody from ending a session. */
 export async function applyPreferences(): Promise<string | null> {
   try {
     prefer(savedPreferences(await readSaved()));

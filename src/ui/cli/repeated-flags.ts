@@ -3,7 +3,7 @@ import { jsonObject, read, text, words } from '../../engine/util/schemas.js';
 import { oneLine } from '../../engine/util/text.js';
 import { type Args, type Command, flagsOf, textsOf } from './command.js';
 
-/** For the flags that take named entries: how to find an entry's name, in the form in which two are the same. */
+/** For flags that take named entries, these functions return an entry's normalized name. */
 const ENTRY_NAMES: Record<string, (entry: string) => string | undefined> = {
   env: (entry) => /^[^=\s]+/.exec(entry)?.[0],
   header: headerName,
@@ -12,7 +12,7 @@ const ENTRY_NAMES: Record<string, (entry: string) => string | undefined> = {
 /** Values of these kinds may hold a secret, so no warning quotes them. */
 const FREE_TEXT: unknown[] = [text, words, jsonObject];
 
-/** A warning for each flag of a command line that overrides an earlier one with another value. */
+/** Warns of each flag that overrides an earlier one with a different value. */
 export function overrideWarnings(command: Command, args: Args, argv: readonly string[]): string[] {
   const flags = flagsOf(command);
   return Object.keys(args.flags).flatMap((name) => {

@@ -13,7 +13,7 @@ export async function runCommand(argv: string[]): Promise<number> {
       return EXIT.ok;
     }
     const trouble = await applyPreferences();
-    // These two read the file for themselves, and fail.
+    // `run` and `config` read the file again and fail on it, so they need no warning.
     if (trouble !== null && !['run', 'config'].includes(parsed.command.name)) say(`Warning: ${trouble}`);
     for (const warning of overrideWarnings(parsed.command, parsed.args, argv)) say(`Warning: ${warning}`);
     return await parsed.command.run(parsed.args);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import type { Expectation, FileRecord } from '../../../src/engine/datasets/file-record.js';
+import type { FileRecord, WantedColumns } from '../../../src/engine/datasets/file-record.js';
 import { readJsonDocument } from '../../../src/engine/datasets/json-document.js';
 import { readRecords } from '../../../src/engine/datasets/records.js';
 import { UsageError } from '../../../src/engine/util/errors.js';
@@ -16,7 +16,7 @@ type Words = Record<string, string>;
 const folder = mkdtempSync(join(tmpdir(), 'benchtop-records-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function read(name: string, content: Content, expected: Partial<Expectation> = {}): Promise<FileRecord[]> {
+async function read(name: string, content: Content, expected: Partial<WantedColumns> = {}): Promise<FileRecord[]> {
   const path = join(folder, 'data');
   writeFileSync(path, content);
   const records: FileRecord[] = [];
@@ -25,7 +25,7 @@ async function read(name: string, content: Content, expected: Partial<Expectatio
   return records;
 }
 
-async function words(name: string, content: Content, expected?: Partial<Expectation>): Promise<Words[]> {
+async function words(name: string, content: Content, expected?: Partial<WantedColumns>): Promise<Words[]> {
   return (await read(name, content, expected)).map((record) => record.words());
 }
 
@@ -100,7 +100,7 @@ test.each<[string, Content, Words[]]>([
   expect(await words(name, content)).toEqual(expected);
 });
 
-test('whole lines are given where they are wanted, unless the ending says otherwise', async () => {
+test('whole lines are given where they are wanted, unless the extension says otherwise', async () => {
   expect(await words('-', '{"a":1}', { lines: true })).toEqual([{ '': '{"a":1}' }]);
   expect(await words('a.txt', 'id\ttext', { lines: true })).toEqual([{ '': 'id\ttext' }]);
   expect(await words('a.jsonl', '{"a":1}', { lines: true })).toEqual([{ a: '1' }]);

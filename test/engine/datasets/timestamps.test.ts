@@ -70,7 +70,7 @@ test.each([
   expect([dataset.dueMs?.(1), warnings]).toEqual([2000, []]);
 });
 
-test("whole numbers in a Mooncake trace are milliseconds by that format's definition, and fractions are in doubt", async () => {
+test("whole numbers in a Mooncake trace are milliseconds by that format's definition, and fractions are in unitProblem", async () => {
   const codes = async (gap: number) => {
     const rows = spaced(20, gap).map((timestamp) => ({ timestamp, input_length: 9, hash_ids: [1] }));
     return (await open('a.jsonl', rows, { replay: true })).warnings.map(({ code }) => code);

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { dirname } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { WORDS } from '../../../src/engine/datasets/synthetic-prose.js';
+import { WORDS } from '../../../src/engine/datasets/text-generator.js';
 
 /** The words that are one token each. Any other takes a token for each letter. */
 export const WHOLE_WORDS = WORDS.filter((_, index) => index % 2 === 0);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { WORDS } from '../../../src/engine/datasets/synthetic-prose.js';
+import { WORDS } from '../../../src/engine/datasets/text-generator.js';
 import { findTokenizer } from '../../../src/engine/tokens/find-tokenizer.js';
 import { download } from '../../../src/engine/tokens/hub.js';
 import { TextCounter } from '../../../src/engine/tokens/text-counter.js';

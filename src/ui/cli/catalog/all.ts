@@ -1,15 +1,15 @@
 import type { Command, Example } from '../command.js';
+import { CONTROL } from './control.js';
 import { HOUSEKEEPING } from './housekeeping.js';
 import { RESULTS } from './results.js';
 import { START } from './start.js';
-import { STEER } from './steer.js';
 import { WATCH } from './watch.js';
 
-/** Every command is described here, apart from its code, which loads only when it runs. */
+/** The commands are described apart from their code, which loads only when one runs. */
 export const GROUPS: readonly { title: string; commands: readonly Command[] }[] = [
   { title: 'Start', commands: START },
   { title: 'Watch', commands: WATCH },
-  { title: 'Steer', commands: STEER },
+  { title: 'Control', commands: CONTROL },
   { title: 'Results', commands: RESULTS },
   { title: 'Housekeeping', commands: HOUSEKEEPING },
 ];
@@ -24,4 +24,5 @@ export const EXAMPLES: readonly Example[] = [
   ['Come back after the connection dropped', 'benchtop attach'],
 ];
 
-export const SESSION_NOTE = 'A session is an id, a folder or a name. Left out, it is the live one, else the latest.';
+export const SESSION_NOTE =
+  'A session is an id, a folder or a name. The default is the live session, or else the latest.';

@@ -1,6 +1,6 @@
 import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
 import { durationOrNone } from '../../../engine/util/schemas.js';
-import { type Flag, type Offer, switchFlag } from '../command.js';
+import { type Completions, type Flag, switchFlag } from '../command.js';
 
 export const JSON_FLAG = switchFlag('print JSON');
 export const FORCE = switchFlag("act on another host's unfinished session, if you know that it is over");
@@ -8,7 +8,7 @@ export const FORCE = switchFlag("act on another host's unfinished session, if yo
 /** These take a name or a path. */
 const MAY_BE_PATHS: OptionName[] = ['model', 'tokenizer', 'launcher'];
 
-/** Flags for those of `run`'s options that `offered` accepts. */
+/** Builds the flags for the options of `run` that `offered` accepts. */
 export function optionFlags(offered: (name: OptionName) => boolean = () => true): Record<string, Flag> {
   const names = (Object.keys(OPTIONS) as OptionName[]).filter(offered);
   return Object.fromEntries(
@@ -19,7 +19,7 @@ export function optionFlags(offered: (name: OptionName) => boolean = () => true)
   );
 }
 
-export function optionOffer(name: OptionName): Offer {
+export function optionOffer(name: OptionName): Completions {
   const { value, schema } = OPTIONS[name];
   if (value === null) return ['true', 'false'];
   if (value === 'FILE' || MAY_BE_PATHS.includes(name)) return 'files';

@@ -1,5 +1,5 @@
 import type { OptionName } from '../../../engine/plan/options.js';
-import type { Command, Offer } from '../command.js';
+import type { Command, Completions } from '../command.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES } from '../preferences.js';
 import { FORCE, optionOffer } from './flags.js';
 
@@ -27,7 +27,7 @@ export const HOUSEKEEPING: Command[] = [
     offer: configOffer,
     summary: "show or save preferences, and defaults for run's flags",
     examples: [
-      ['See what is in force', 'benchtop config list'],
+      ['List the current settings', 'benchtop config list'],
       ['Suit a light terminal', 'benchtop config set theme light'],
       ['Give a flag of run a default', 'benchtop config set gpus free'],
       ['Print it', 'benchtop config get gpus'],
@@ -40,8 +40,8 @@ export const HOUSEKEEPING: Command[] = [
     name: 'doctor',
     takes: '',
     maxWords: 0,
-    summary: 'say what works on this machine, and what to do about the rest',
-    examples: [['Check a new box', 'benchtop doctor']],
+    summary: 'check this machine, and say how to fix what does not work',
+    examples: [['Check a new machine', 'benchtop doctor']],
     run: async () => (await import('../commands/doctor.js')).doctor(),
   },
   {
@@ -69,7 +69,7 @@ export const HOUSEKEEPING: Command[] = [
   },
 ];
 
-function configOffer([verb, key, value]: string[]): Offer {
+function configOffer([verb, key, value]: string[]): Completions {
   if (verb === undefined) return CONFIG_VERBS;
   if (key === undefined) return ['get', 'set', 'unset'].includes(verb) ? CONFIG_KEYS : [];
   if (verb !== 'set' || value !== undefined || !CONFIG_KEYS.includes(key)) return [];

@@ -5,9 +5,9 @@ import { FORCE, optionFlags } from './flags.js';
 /** These would point the demo at something real, whose figures must not be labelled simulated. */
 const NOT_IN_DEMO: OptionName[] = ['url', 'target', 'handler'];
 
-const GROUPS_GIVEN_ANEW = ['Workers', 'Timeouts'];
-/** How a session is watched, and what may hold a secret that was not stored. */
-const GIVEN_ANEW: OptionName[] = [
+const CONTINUE_GROUPS = ['Workers', 'Timeouts'];
+/** `continue` also takes the options that choose the display, and those that may hold an unstored secret. */
+const CONTINUE_OPTIONS: OptionName[] = [
   'detach',
   'no-ui',
   'verbose',
@@ -36,7 +36,7 @@ export const START: Command[] = [
         'benchtop run --url gpu7:8000 --rate 40 --duration 5m --dataset chats.jsonl',
       ],
       [
-        'Find the highest rate that meets a bound',
+        'Find the highest rate that meets an SLO',
         "benchtop run --url gpu7:8000 --slo 'ttft<200ms' --find-max rate=1..200",
       ],
       ['Run a job for each row', 'benchtop run --gpus all --dataset ckpts.csv -- python eval.py {ckpt}'],
@@ -52,7 +52,7 @@ export const START: Command[] = [
     flags: optionFlags((name) => !NOT_IN_DEMO.includes(name)),
     examples: [
       ['Look around, with no GPU needed', 'benchtop demo'],
-      ['Crowd four servers', 'benchtop demo --workers 4 --concurrency 200'],
+      ['Overload four servers', 'benchtop demo --workers 4 --concurrency 200'],
       ['Print only progress and the summary', 'benchtop demo --no-ui --samples 50'],
     ],
     run: async (args) => (await import('../commands/demo.js')).demo(args),
@@ -63,15 +63,15 @@ export const START: Command[] = [
     maxWords: 1,
     takesRest: true,
     offer: 'ended sessions',
-    summary: 'run the cancelled and unfinished samples of an ended session',
+    summary: 'run the unfinished requests or jobs of an ended session',
     flags: {
-      ...optionFlags((name) => GROUPS_GIVEN_ANEW.includes(OPTIONS[name].group) || GIVEN_ANEW.includes(name)),
-      'retry-failed': { ...switchFlag('run the failed samples again too'), group: 'Session' },
+      ...optionFlags((name) => CONTINUE_GROUPS.includes(OPTIONS[name].group) || CONTINUE_OPTIONS.includes(name)),
+      'retry-failed': { ...switchFlag('also run the failed requests or jobs again'), group: 'Session' },
       force: { ...FORCE, group: 'Session' },
     },
     examples: [
-      ['Go on with the latest session', 'benchtop continue'],
-      ['Give the failed samples more time', 'benchtop continue eval-7f3a --retry-failed --gpus free --timeout 2h'],
+      ['Continue the latest session', 'benchtop continue'],
+      ['Give the failed jobs more time', 'benchtop continue eval-7f3a --retry-failed --gpus free --timeout 2h'],
     ],
     run: async (args) => (await import('../commands/continue.js')).continueCommand(args),
   },

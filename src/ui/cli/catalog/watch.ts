@@ -10,7 +10,7 @@ export const WATCH: Command[] = [
     ...ANY_SESSION,
     summary: "open a session's dashboard",
     flags: {
-      'read-only': switchFlag('watch without the keys that control'),
+      'read-only': switchFlag('disable the keys that change the session'),
       pane: textFlag('NAME', `show just one pane: ${PANE_NAMES.join(', ')}`, PANE_NAMES),
     },
     examples: [
@@ -29,7 +29,7 @@ export const WATCH: Command[] = [
       json: switchFlag('print one reading as JSON'),
     },
     examples: [
-      ['Watch the whole box', 'benchtop top'],
+      ['Watch the whole machine', 'benchtop top'],
       ['See which GPUs are free', 'benchtop top --once'],
     ],
     run: async (args) => (await import('../commands/top.js')).top(args),
@@ -49,10 +49,10 @@ export const WATCH: Command[] = [
   {
     name: 'status',
     ...ANY_SESSION,
-    summary: "print a session's samples, workers and GPUs",
+    summary: "print a session's progress, workers and GPUs",
     flags: { json: JSON_FLAG, tmux: switchFlag("print one line for tmux's status bar; none if no session is live") },
     examples: [
-      ['Count the samples in a script', 'benchtop status eval-7f3a --json | jq .samples'],
+      ['Read the counts in a script', 'benchtop status eval-7f3a --json | jq .samples'],
       ['Show the progress in the status bar', "tmux set -g status-right '#(benchtop status --tmux)'"],
     ],
     run: async (args) => (await import('../commands/status.js')).status(args),
@@ -64,7 +64,7 @@ export const WATCH: Command[] = [
     flags: {
       worker: textFlag('W', 'only this worker, such as w0', 'workers'),
       sample: textFlag('ID', "only this job's last attempt"),
-      follow: { ...switchFlag('go on until the session ends'), alias: 'f' },
+      follow: { ...switchFlag('keep printing until the session ends'), alias: 'f' },
     },
     examples: [
       ['Follow one worker', 'benchtop logs --worker w0 -f'],
@@ -76,7 +76,7 @@ export const WATCH: Command[] = [
     name: 'wait',
     ...ANY_SESSION,
     summary: 'wait for the end, print the summary and exit as run would',
-    examples: [['Go on only if a detached session succeeds', 'benchtop wait eval-7f3a && ./publish.sh']],
+    examples: [['Publish only if a detached session succeeds', 'benchtop wait eval-7f3a && ./publish.sh']],
     run: async (args) => (await import('../commands/wait.js')).wait(args),
   },
 ];

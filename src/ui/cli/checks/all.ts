@@ -24,7 +24,7 @@ export async function runChecks(): Promise<Finding[]> {
   return findings.flat();
 }
 
-/** A check that breaks costs only its own finding. */
+/** A check that throws produces a warning, and the other checks still run. */
 async function tried(
   subject: string,
   check: () => Finding | Promise<Finding | Finding[]>,

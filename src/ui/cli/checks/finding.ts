@@ -3,6 +3,5 @@ export interface Finding {
   /** `note` needs no action, `warn` costs a feature or a guarantee, and with `fail` no session can run. */
   verdict: 'ok' | 'note' | 'warn' | 'fail';
   seen: string;
-  /** What to do about it. */
   advice?: string;
 }

@@ -31,7 +31,7 @@ export async function checkGpus(): Promise<Finding[]> {
   }
   const readable = gpus.filter((gpu) => !isUnreadable(gpu));
   const lost = gpus.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
-  const integrated = inventory.devices.filter((card) => isIntegrated(inventory.kind, card)).map(({ id }) => id);
+  const integrated = inventory.devices.filter((gpu) => isIntegrated(inventory.kind, gpu)).map(({ id }) => id);
   const names = [...new Set(gpus.flatMap(({ name }) => name ?? []))].join(', ') || 'unnamed';
   const driver = 'driver' in inventory && inventory.driver ? `; driver ${inventory.driver}` : '';
   const seen = `${pluralize(gpus.length, 'GPU')}: ${names}${driver}`;
@@ -44,7 +44,7 @@ export async function checkGpus(): Promise<Finding[]> {
   ];
 }
 
-/** The GPUs whose memory is not that of an ordinary card. */
+/** Reports GPUs with unified or integrated memory. */
 function checkMemory(gpus: GpuStatus[], integrated: number[]): Finding[] {
   const unified = gpus.filter((gpu) => gpu.unified_memory).map(({ gpu_id }) => gpu_id);
   return [
@@ -54,7 +54,7 @@ function checkMemory(gpus: GpuStatus[], integrated: number[]): Finding[] {
 }
 
 function checkReadings(gpus: GpuStatus[]): Finding {
-  // The readings that the same cards lack are named together.
+  // Readings that are missing on the same GPUs are listed together.
   const byLacking = new Map<string, string[]>();
   for (const [name, key] of Object.entries(READINGS)) {
     const ids = idList(gpus.filter((gpu) => gpu[key] === null).map(({ gpu_id }) => gpu_id));
@@ -74,7 +74,7 @@ function checkAttribution(gpus: GpuStatus[]): Finding {
       subject,
       verdict: 'warn',
       seen: 'the driver lists no processes',
-      advice: 'GPU memory is shown for whole cards only.',
+      advice: 'GPU memory is shown for whole GPUs only.',
     };
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   const hidden = processes.filter(({ user }) => user === null).length;

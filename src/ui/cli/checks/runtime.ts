@@ -21,7 +21,7 @@ export function checkNode(): Finding {
     : { subject: 'Node.js', verdict: 'fail', seen: `${node} is too old`, advice: `Install ${least} or newer.` };
 }
 
-/** Each in a process of its own, since a binary built for another system can crash its loader. */
+/** Loads each library in its own process, because a binary built for another system can crash its loader. */
 export function checkLibraries(): Promise<Finding[]> {
   const findings = LIBRARIES.map(async ({ name, needed, job, trial }): Promise<Finding> => {
     const script = `import('${name}').then(({ default: lib }) => { ${trial}; })`;

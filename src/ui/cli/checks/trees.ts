@@ -8,17 +8,17 @@ import type { Finding } from './finding.js';
 /** Leaves an orphan, which ends by itself once its pipe closes. */
 const ORPHAN = '{ read -r line <&3; } >/dev/null & echo $!';
 
-/** Makes an orphan as a careless worker would, and sees whether it can still be found. */
+/** Creates an orphaned process, as a careless worker would, and checks that it can still be found. */
 export async function checkTrees(): Promise<Finding[]> {
   becomeSubreaper();
-  const mark = makeTreeTag(newSessionTag(), 0);
-  const shell = withTreeTag(mark, () =>
+  const tag = makeTreeTag(newSessionTag(), 0);
+  const shell = withTreeTag(tag, () =>
     spawn('/bin/sh', ['-c', ORPHAN], { stdio: ['ignore', 'pipe', 'ignore', 'pipe'] }),
   );
   const [[output]] = await Promise.all([shell.stdout ? once(shell.stdout, 'data') : [''], once(shell, 'exit')]);
   const pid = Number(String(output));
   const adopted = readProcess(pid)?.parent === process.pid;
-  const marked = readLockLimit(pid) === BigInt(mark);
+  const tagged = readLockLimit(pid) === BigInt(tag);
   shell.stdio[3]?.destroy();
   return [
     adopted
@@ -28,14 +28,14 @@ export async function checkTrees(): Promise<Finding[]> {
           verdict: 'warn',
           seen: 'an orphaned process was not adopted',
           advice:
-            "Workers' orphans are found only by their marks. After a session, look for leftovers with benchtop top.",
+            "Workers' orphans are found only by their tags. After a session, look for leftovers with benchtop top.",
         },
-    marked
-      ? { subject: 'tree marks', verdict: 'ok', seen: 'an orphaned process kept its mark' }
+    tagged
+      ? { subject: 'tree tags', verdict: 'ok', seen: 'an orphaned process kept its tag' }
       : {
-          subject: 'tree marks',
+          subject: 'tree tags',
           verdict: 'warn',
-          seen: 'RLIMIT_LOCKS cannot carry them, so the variable BENCHTOP_TREE does',
+          seen: 'RLIMIT_LOCKS cannot carry the tags, so the variable BENCHTOP_TREE is used',
           advice:
             'A process that clears its environment and loses its parent may escape a pause. Avoid env -i in workers.',
         },

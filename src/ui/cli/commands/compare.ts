@@ -4,7 +4,7 @@ import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { asNumber } from '../../../engine/util/values.js';
 import { type Args, textOf } from '../command.js';
-import { findEnded } from '../ended.js';
+import { findEnded } from '../find-ended.js';
 import { comparisonMarkdown } from '../output/compare-markdown.js';
 import { comparisonTable } from '../output/compare-table.js';
 import { gateLines } from '../output/compare-text.js';
@@ -22,7 +22,7 @@ export async function compare(args: Args): Promise<number> {
   if (flags.json) printJson(comparison);
   else print(flags.markdown ? comparisonMarkdown(comparison) : comparisonTable(comparison));
   const { gate } = comparison;
-  // These two go to a file, and the log of the CI job should still say why it failed or could not judge.
+  // JSON and Markdown go to a file, but the CI job's log should still say why the gate failed or was inconclusive.
   if ((flags.json || flags.markdown) && (gate?.verdict === 'failed' || gate?.verdict === 'inconclusive'))
     say(gateLines(comparison).join('\n'));
   return gate?.passed === false ? EXIT.gate : EXIT.ok;

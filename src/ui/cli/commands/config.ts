@@ -12,7 +12,7 @@ import { CONFIG_KEYS, isPreference, PREFERENCES, parsePreference } from '../pref
 
 interface Verb {
   takes: string;
-  /** The least and the most words after it. */
+  /** The least and the most arguments that the verb takes. */
   words: [number, number];
   run(key: string, values: string[]): number | Promise<number>;
 }
@@ -74,7 +74,7 @@ async function set(written: string, values: string[]): Promise<number> {
   return EXIT.ok;
 }
 
-/** It also removes a key that should never have been in the file. */
+/** `unset` also removes an unknown key. */
 async function unset(written: string): Promise<number> {
   const saved = await readSaved();
   const key = Object.hasOwn(saved, written) ? written : keyOf(written);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Args } from '../command.js';
-import { findEnded } from '../ended.js';
+import { findEnded } from '../find-ended.js';
 import { settingsFromFlags } from '../run-flags.js';
 import { startAndWatch } from '../start.js';
 

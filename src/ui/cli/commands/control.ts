@@ -8,14 +8,14 @@ import { print } from '../output/print.js';
 
 export type Verb = Exclude<Control, { sample: number } | { verb: 'load' }>['verb'];
 
-/** The commands that give a session an order. They differ only in their verb. */
+/** Runs one of the commands that control a session. They differ only in their verb. */
 export async function control(verb: Verb, args: Args): Promise<number> {
   const named = [...new Set(textsOf(args, 'worker').flatMap((each) => each.split(',')))];
-  const orders = (named.length === 0 ? [undefined] : named).map((worker) => controlFor(verb, worker));
+  const controls = (named.length === 0 ? [undefined] : named).map((worker) => controlFor(verb, worker));
   const { folder, workers } = await findSession(args.words[0], 'change');
   for (const worker of named) pickWorker(workers, worker);
   const session = new FolderSession(folder);
-  const results = await Promise.allSettled(orders.map(async (order) => print(await session.control(order))));
+  const results = await Promise.allSettled(controls.map(async (each) => print(await session.control(each))));
   session.close();
   for (const result of results) if (result.status === 'rejected') throw result.reason;
   return EXIT.ok;

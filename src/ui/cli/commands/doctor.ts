@@ -10,7 +10,7 @@ export async function doctor(): Promise<number> {
   ]);
   const failed = findings.filter(({ verdict }) => verdict === 'fail').map(({ subject }) => subject);
   const conclusion =
-    failed.length > 0 ? `Sessions cannot run here. Mend: ${failed.join(', ')}.` : 'Sessions can run here.';
+    failed.length > 0 ? `Sessions cannot run here. Fix: ${failed.join(', ')}.` : 'Sessions can run here.';
   print(`${table(rows)}\n\n${conclusion}`);
   return failed.length > 0 ? EXIT.failed : EXIT.ok;
 }

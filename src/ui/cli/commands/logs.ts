@@ -35,7 +35,7 @@ export async function logs(args: Args): Promise<number> {
 function choose({ session, folder, workers, target, samples }: Snapshot, args: Args): Choice {
   const [id, sample] = [textOf(args, 'worker'), textOf(args, 'sample')];
   if (workers.every(({ remote }) => remote)) {
-    throw new UsageError(`${session} started no process, so it has no logs. Read the server's own.`);
+    throw new UsageError(`${session} started no process, so it has no logs. Read the server's own log.`);
   }
   if (sample === undefined) {
     const worker =
@@ -47,14 +47,14 @@ function choose({ session, folder, workers, target, samples }: Snapshot, args: A
   }
   if (id !== undefined) throw new UsageError('--worker and --sample do not go together. Leave out one of them.');
   if (!CAPABILITIES[target].processPerSample)
-    throw new UsageError("Only jobs have a log for each sample. Read the worker's: benchtop logs --worker w0");
+    throw new UsageError("Only jobs have their own logs. Read the worker's log: benchtop logs --worker w0");
   const files = (): LogFile[] =>
     listLogs(folder)
       .filter(({ job }) => String(job?.sample) === sample.replace(/^#/, ''))
       .slice(-1);
   if (files().length === 0)
     throw new UsageError(
-      `${session} has not run a sample "${oneLine(sample)}". Ids count from 0; outputs.jsonl lists them.`,
+      `${session} has not run a job "${oneLine(sample)}". Ids count from 0; outputs.jsonl lists them.`,
     );
   return { headings: files()[0]?.job?.attempt !== 1, files };
 }

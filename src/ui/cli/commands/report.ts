@@ -1,7 +1,7 @@
 import { rebuildReport } from '../../../engine/daemon/rebuild-report.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import type { Args } from '../command.js';
-import { findEnded } from '../ended.js';
+import { findEnded } from '../find-ended.js';
 import { print, printJson, say } from '../output/print.js';
 import { formatSummary } from '../output/summary.js';
 

@@ -5,7 +5,7 @@ import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../../../engine/util/errors.js';
 import { sessionsHome } from '../../../engine/util/home.js';
 import type { Args } from '../command.js';
-import { findUnused } from '../ended.js';
+import { findUnused } from '../find-ended.js';
 import { print } from '../output/print.js';
 
 export async function rm({ words, flags }: Args): Promise<number> {
@@ -26,7 +26,7 @@ export async function rm({ words, flags }: Args): Promise<number> {
 function remove({ session, folder }: Snapshot): string {
   const link = join(sessionsHome(), session);
   const linked = existsSync(link) && lstatSync(link).isSymbolicLink() && realpathSync(link) === folder;
-  // The card goes last, so that a session which is only half deleted can still be named.
+  // The manifest goes last, so that a half-deleted session can still be named.
   const files = [...Object.values(FILES).filter((file) => file !== FILES.manifest), FILES.manifest];
   for (const file of files) rmSync(join(folder, file), { recursive: true, force: true });
   if (linked) rmSync(link);

@@ -16,7 +16,7 @@ export async function run(args: Args): Promise<number> {
   return startNew(await withSaved(asked), files[0]?.name ?? null, false);
 }
 
-/** Fitting defaults to a run takes the engine's own checks, so they are loaded only if a default is saved. */
+/** Applying defaults needs the engine's own checks, so those are loaded only if a default is saved. */
 async function withSaved(asked: Settings): Promise<Settings> {
   const saved = await readSaved();
   savedPreferences(saved);

@@ -5,8 +5,8 @@ import { topPage } from '../../top/frame.js';
 import { showTop } from '../../top/screen.js';
 import { type BoxView, ownersOf } from '../../top/view.js';
 import { paint } from '../../widgets/line.js';
-import { BoxWatcher, lookAtBox } from '../box-watcher.js';
 import type { Args } from '../command.js';
+import { MachineMonitor, readMachine } from '../machine-monitor.js';
 import { printJson } from '../output/print.js';
 
 const PIPED_COLUMNS = 120;
@@ -14,15 +14,15 @@ const PIPED_COLUMNS = 120;
 export async function top({ flags }: Args): Promise<number> {
   const { stdin, stdout, env } = process;
   const drawable = stdout.isTTY && env.TERM !== 'dumb';
-  if (flags.json) printJson(asJson(await lookAtBox()));
+  if (flags.json) printJson(asJson(await readMachine()));
   else if (flags.once || !drawable || !stdin.isTTY) {
     const columns = stdout.columns || PIPED_COLUMNS;
-    const look = { ...themeOf(), ...(drawable ? {} : { colour: false }) };
-    const rows = topPage(await lookAtBox(), columns).map((line) => paint(line, columns, look));
+    const theme = { ...themeOf(), ...(drawable ? {} : { colour: false }) };
+    const rows = topPage(await readMachine(), columns).map((line) => paint(line, columns, theme));
     stdout.write(rows.map((row) => `${row.trimEnd()}\n`).join(''));
   } else {
-    const watcher = new BoxWatcher();
-    await showTop((show) => watcher.start(show)).finally(() => watcher.close());
+    const monitor = new MachineMonitor();
+    await showTop((show) => monitor.start(show)).finally(() => monitor.close());
   }
   return EXIT.ok;
 }

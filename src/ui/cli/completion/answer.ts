@@ -1,6 +1,6 @@
 import { listPresets } from '../../../engine/plan/presets.js';
 import { COMMANDS } from '../catalog/all.js';
-import { type Flag, flagsOf, type Offer } from '../command.js';
+import { type Completions, type Flag, flagsOf } from '../command.js';
 import { attempt } from '../live-sessions.js';
 import { sessionWords, workerWords } from './sessions.js';
 
@@ -39,7 +39,7 @@ function find([name, ...before]: string[], start: string): Found {
   return typeof found === 'string' ? found : found.filter(([word]) => !words.includes(word));
 }
 
-/** The command's words so far, and the flag that waits for its value. The line is unfinished, so nothing is refused. */
+/** Finds the arguments so far, and the flag that awaits its value. The line is unfinished, so nothing is refused. */
 function read(typed: string[], flags: Map<string, Flag>): { words: string[]; pending: Flag | null } {
   const words: string[] = [];
   let pending: Flag | null = null;
@@ -51,17 +51,17 @@ function read(typed: string[], flags: Map<string, Flag>): { words: string[]; pen
   return { words, pending };
 }
 
-function offered(offer: Offer | undefined = [], start: string, words: string[]): Found {
+function offered(offer: Completions | undefined = [], start: string, words: string[]): Found {
   if (offer === 'files' || offer === 'folders') return offer;
   const all = typeof offer === 'string' ? (attempt(() => namesOf(offer, words)) ?? []) : offer;
   const names = [...new Set(all)].filter((name) => PLAIN.test(name) && name.startsWith(start));
   if (names.length > 0 || start === '' || typeof offer !== 'string' || offer === 'workers')
     return names.map((name) => [name]);
-  // What starts no name may start a path.
+  // Text that starts no known name may start a path.
   return offer === 'presets' ? 'files' : 'folders';
 }
 
-function namesOf(offer: Exclude<Offer, readonly string[] | 'files' | 'folders'>, words: string[]): string[] {
+function namesOf(offer: Exclude<Completions, readonly string[] | 'files' | 'folders'>, words: string[]): string[] {
   if (offer === 'presets') return listPresets().map(({ name }) => name);
   if (offer === 'workers') return workerWords(words[0]);
   return sessionWords((live) => offer === 'sessions' || live === (offer === 'live sessions'));

@@ -4,7 +4,7 @@ import { oneLine } from '../../../engine/util/text.js';
 import { SHELLS } from '../catalog/housekeeping.js';
 import type { Args } from '../command.js';
 
-// Each asks `benchtop __complete`, so a saved script never goes stale. None evaluates what it is told.
+// Each script calls `benchtop __complete`, so a saved one never goes stale. None evaluates the answer.
 const SCRIPTS: Record<(typeof SHELLS)[number], string> = {
   bash: `_benchtop() {
   local line=\${COMP_LINE:0:COMP_POINT} words=() lines i word

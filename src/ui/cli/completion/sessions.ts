@@ -1,4 +1,4 @@
-/* Only the sessions' cards are read. No engine is asked, since one may be frozen, and no crash is cleaned up after. */
+/* Completion reads only manifests. It asks no engine, since one may be frozen, and recovers no crashed session. */
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILES } from '../../../engine/protocol/session-folder.js';
@@ -9,7 +9,7 @@ import { attempt, isLive } from '../live-sessions.js';
 
 type Known = Snapshot & { isLive: boolean };
 
-/** The ids and names that mean a wanted session. */
+/** Lists the ids and names of the sessions that `wanted` accepts. */
 export function sessionWords(wanted: (live: boolean) => boolean): string[] {
   const names = new Set<string>();
   return readAll().flatMap(({ session, name, isLive }) => {
@@ -31,7 +31,7 @@ export function workerWords(reference: string | undefined): string[] {
   return found?.workers.map(({ id }) => id) ?? [];
 }
 
-/** The newest first. */
+/** The newest session comes first. */
 function readAll(): Known[] {
   const home = sessionsHome();
   return (attempt(() => readdirSync(home)) ?? [])
@@ -42,7 +42,7 @@ function readAll(): Known[] {
 function read(folder: string): Known | null {
   return attempt(() => {
     if (!statSync(join(folder, FILES.manifest)).isFile()) return null;
-    const card = readManifest(folder);
-    return typeof card.snapshot.session === 'string' ? { ...card.snapshot, isLive: isLive(card) } : null;
+    const manifest = readManifest(folder);
+    return typeof manifest.snapshot.session === 'string' ? { ...manifest.snapshot, isLive: isLive(manifest) } : null;
   });
 }

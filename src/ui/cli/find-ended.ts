@@ -3,14 +3,14 @@ import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { checkDatabase } from '../../engine/store/check-database.js';
 import { UsageError } from '../../engine/util/errors.js';
 
-/** An ended session whose record is sound. */
+/** Finds an ended session whose database is intact. */
 export async function findEnded(reference: string | undefined, force: boolean): Promise<Snapshot> {
   const found = await findUnused(reference, force);
   checkDatabase(found.folder);
   return found;
 }
 
-/** A session whose folder may be changed, because no engine is using it. */
+/** Finds a session whose folder may be changed, because no engine is using it. */
 export async function findUnused(reference: string | undefined, force: boolean): Promise<Snapshot> {
   const found = await findSession(reference, 'read');
   const { session, state, host } = found;

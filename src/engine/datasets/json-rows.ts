@@ -4,6 +4,8 @@ import { parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow } from './columns.js';
+import type { FileRecord } from './file-record.js';
+import { type Line, lineError } from './text.js';
 
 export const TOO_DEEP = `JSON may be nested ${MAX_DEPTH} levels deep at most.\nFlatten or remove the row.`;
 
@@ -66,5 +68,24 @@ function* tokensOf(source: string): Generator<string> {
       pattern.lastIndex = closingQuote(source, match.index) + 1;
       yield JSON.stringify(JSON.parse(source.slice(match.index, pattern.lastIndex)));
     } else yield match[0];
+  }
+}
+
+export async function* readJsonLines(batches: AsyncIterable<Line[]>, name: string): AsyncGenerator<FileRecord> {
+  for await (const batch of batches) {
+    for (const line of batch) {
+      const source = line.text.trim();
+      if (source === '') continue;
+      const value = parseLine(source, name, line.number);
+      yield { line: line.number, value, words: () => wordsOf(value, source) };
+    }
+  }
+}
+
+function parseLine(source: string, name: string, line: number): unknown {
+  try {
+    return parseJson(source, 'Each line must be one object, such as {"prompt": "Hello"}.');
+  } catch (error) {
+    throw error instanceof BadRow ? lineError(name, line, error.message) : error;
   }
 }

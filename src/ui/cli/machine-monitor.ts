@@ -9,15 +9,15 @@ import type { BoxView, LiveSession } from '../top/view.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';
 
 const TICK_MS = 1000;
-/** A home can hold thousands of sessions, so new ones are not looked for at every tick. */
+/** There may be thousands of sessions, so the scan for new ones skips some ticks. */
 const SCAN_TICKS = 3;
 const CPU_WAIT_MS = 1500;
-/** `top` has no workers, so its sampler names a marked process by its family. */
-const BY_FAMILY = { workerOf: (mark: number): string => String(sessionTagOf(mark)), withTrees: false };
+/** `top` has no workers, so its sampler attributes a tagged process to its session's tag. */
+const BY_SESSION = { workerOf: (treeTag: number): string => String(sessionTagOf(treeTag)), withTrees: false };
 
 /** Follows the machine and its sessions. It never waits for either, so neither can hold up the screen. */
-export class BoxWatcher {
-  private readonly sampler = new ResourceSampler({ ...BY_FAMILY, subsamples: 4, subsampleIntervalMs: TICK_MS / 4 });
+export class MachineMonitor {
+  private readonly sampler = new ResourceSampler({ ...BY_SESSION, subsamples: 4, subsampleIntervalMs: TICK_MS / 4 });
   private readonly sessions = new LiveSessions();
   private readonly history = new Map<number, (number | null)[]>();
   private families = new Set<number>();
@@ -27,7 +27,7 @@ export class BoxWatcher {
   start(onView: (view: BoxView) => void): void {
     const show = (): void => onView({ ...viewOf(this.sampler, this.sessions.latest), history: this.history });
     const tick = (): void => {
-      const families = new Set(familiesOf(this.sampler.gpus()).values());
+      const families = new Set(sessionTagsOf(this.sampler.gpus()).values());
       const hasNewcomer = [...families].some((family) => !this.families.has(family));
       this.families = families;
       if (this.ticks++ % SCAN_TICKS === 0 || hasNewcomer) this.sessions.scan();
@@ -48,9 +48,9 @@ export class BoxWatcher {
   }
 }
 
-/** One look, which is quick unless the driver or a card hangs. */
-export async function lookAtBox(): Promise<BoxView> {
-  const sampler = new ResourceSampler({ ...BY_FAMILY, subsamples: 1, subsampleIntervalMs: 200 });
+/** Takes one reading, which is quick unless the driver or a GPU hangs. */
+export async function readMachine(): Promise<BoxView> {
+  const sampler = new ResourceSampler({ ...BY_SESSION, subsamples: 1, subsampleIntervalMs: 200 });
   try {
     const [sessions] = await Promise.all([liveSessions(), sampler.inventory()]);
     // The CPU's load is the difference between two readings.
@@ -69,14 +69,14 @@ function viewOf(sampler: ResourceSampler, sessions: LiveSession[]): BoxView {
     hostUse: reading && hostUseOf(reading),
     sampler: sampler.health(),
     gpus: sampler.gpus(),
-    families: familiesOf(sampler.gpus()),
+    families: sessionTagsOf(sampler.gpus()),
     inContainer: inContainer(),
     history: null,
     sessions,
   };
 }
 
-function familiesOf(gpus: GpuStatus[]): Map<number, number> {
+function sessionTagsOf(gpus: GpuStatus[]): Map<number, number> {
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   return new Map(processes.flatMap(({ pid, worker }) => (worker === null ? [] : [[pid, Number(worker)]])));
 }

@@ -16,13 +16,13 @@ tree river stone garden window winter summer bridge island forest letter color s
 
 const CORPUS_WORDS = 2 ** 15;
 const SLICE_WORDS = 512;
-/** Enough to spell every sample's id, even in a vocabulary of 16 words. */
+/** This many words can spell every sample's id, even with a vocabulary of 16 words. */
 const HEAD_WORDS = 8;
 /** The remainder of a 64-bit id by this fits a number, and depends on all the id's bits. */
 const LARGEST_SAFE_PRIME = 2n ** 53n - 111n;
 
 /** Writes random text of an exact number of words. It only cuts and joins, since it runs where samples are issued. */
-export class Prose {
+export class TextGenerator {
   private readonly corpus: string;
   /** Where the space before each word of the corpus is, and where the last word ends. */
   private readonly starts = new Uint32Array(CORPUS_WORDS + 1);
@@ -41,7 +41,7 @@ export class Prose {
     this.corpus = drawn.join(' ');
   }
 
-  /** The passage of a series that has this id. A shorter one is the start of a longer one. */
+  /** Generates the passage with this id. A shorter passage is a prefix of a longer one. */
   passage(series: string, id: BlockId, length: number): string {
     const random = seededRandom(this.seed, `${series} ${id}`);
     let text = this.head(series, id).slice(0, length).join(' ');
@@ -52,7 +52,7 @@ export class Prose {
     return text;
   }
 
-  /** Spells the id with words as digits, the lowest first, so that passages part as early as they can. */
+  /** Spells the id with words as digits, lowest first, so that two passages differ as early as possible. */
   private head(series: string, id: BlockId): string[] {
     const random = seededRandom(this.seed, `heads of ${series}`);
     const base = this.words.length;
