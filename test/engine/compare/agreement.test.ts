@@ -99,7 +99,9 @@ test('whatever the runs, the verdicts and the gate agree with the table', () => 
       const [from, to] = [a.figures.latency_ms, b.figures.latency_ms];
       expect(Math.max(from.min ?? 0, to.min ?? 0)).toBeLessThanOrEqual(Math.min(from.max ?? 0, to.max ?? 0));
     }
-    const worse = figures.filter(({ verdict }) => verdict === 'worse').map(({ figure }) => figureName(figure));
+    const worse = figures
+      .filter(({ verdict }) => verdict === 'worse')
+      .map(({ figure }) => figureName(figure, 'sample'));
     const named = gate?.reasons.flatMap((reason) => /B is worse: (.*)\.$/.exec(reason)?.[1]?.split(', ') ?? []);
     if (gate?.passed) expect(named).toEqual(worse);
   });
