@@ -39,6 +39,7 @@ test('every help fits 80 columns, and names every command and flag', async () =>
   expect(pages.flatMap((page) => page.split('\n')).filter((line) => line.length > 80)).toEqual([]);
   for (const [index, { name, flags = {} }] of COMMANDS.entries()) {
     expect(pages[0]).toContain(`\n  ${name}   `);
+    expect(pages[index + 1]).toMatch(new RegExp(`^Usage: benchtop ${name}\\b`));
     for (const [flag, { help }] of Object.entries(flags)) {
       expect(pages[index + 1]).toMatch(new RegExp(`\\n  (-\\w, )?--${flag}\\s`));
       expect(pages[index + 1]?.replace(/\s+/g, ' ')).toContain(help);

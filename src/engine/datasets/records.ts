@@ -80,7 +80,7 @@ async function chooseLineReader(
   found: FileInfo,
 ): Promise<AsyncIterable<FileRecord>> {
   const start = await readStart(rest);
-  const batches = joined(start, rest);
+  const { all: batches } = await peek(rest, 0, [start]);
   const extension = extensionOf(name);
   if (extension === '.parquet' && start.length > 0)
     throw new UsageError(
@@ -127,9 +127,4 @@ async function readStart(batches: AsyncIterator<Line[]>): Promise<Line[]> {
     }
   }
   return start;
-}
-
-async function* joined(start: Line[], rest: AsyncIterable<Line[]>): AsyncGenerator<Line[]> {
-  yield start;
-  yield* rest;
 }

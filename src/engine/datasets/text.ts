@@ -107,7 +107,7 @@ export function withoutCtrlZ(text: string): string {
   return text.endsWith('\x1a') ? text.slice(0, -1) : text;
 }
 
-export function isTooLong(row: string): boolean {
+function isTooLong(row: string): boolean {
   return row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES;
 }
 

@@ -71,7 +71,7 @@ export function checkContinuation(id: string, plan: Plan, before: Plan, resume: 
 const FIXED = ['command', 'url', 'header', 'extra-body'] as const;
 
 /** Checks that the flags of `continue` bring back every secret that was not stored, and change nothing that is fixed. */
-export function checkContinueFlags(stored: Settings, flags: Settings): void {
+function checkContinueFlags(stored: Settings, flags: Settings): void {
   const missing = missingSecrets(stored, flags);
   if (missing.length > 0) {
     const list = new Intl.ListFormat('en').format(missing);

@@ -7,7 +7,7 @@ import { oneLine } from '../../engine/util/text.js';
 import { COMMANDS } from './catalog/all.js';
 import { type Args, type Command, flagsOf } from './command.js';
 import { otherToolHint } from './other-tools.js';
-import { describeCommand, describeProgram } from './output/help.js';
+import { describeCommand, describeProgram, usageOf } from './output/help.js';
 
 type Parsed = { _: (string | number)[]; [flag: string]: unknown };
 
@@ -18,7 +18,7 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
   const keep = (text: string): void => {
     output ||= text;
   };
-  const parser = describeProgram(yargs())
+  const parser = yargs()
     .scriptName('benchtop')
     .detectLocale(false)
     .updateStrings({ 'Not enough arguments following: %s': '--%s needs a value' })
@@ -46,6 +46,7 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
       const flags = parser.parsed && !error ? argsOf(parser.parsed.argv).flags : {};
       throw new UsageError(`${unknownFlag(command, flags) ?? `${message}.`}\nSee: benchtop ${command.name} --help`);
     });
+  // yargs lays out whatever help it has at every run, which is slow, so it gets the text only when help is asked for.
   for (const each of COMMANDS) {
     parser.command(
       each.name,
@@ -54,13 +55,13 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
         command = each;
         return declare(builder, each);
       },
-      ({ help }) => void (help && parser.showHelp(keep)),
+      ({ help }) => void (help && describeCommand(parser, each).showHelp(keep)),
     );
   }
   const typed = argv.length === 0 || argv[0] === 'help' ? [...argv.slice(1, 2), '--help'] : argv;
   const parsed = await parser.parseAsync(typed, {}, (_error, _parsed, text) => keep(text));
   if (command === undefined && parsed._.length > 0) throw unknownCommand(String(parsed._[0]));
-  if (command === undefined) return output || parser.getHelp();
+  if (command === undefined) return output || describeProgram(parser).getHelp();
   return output || { command, args: argsOf(parsed) };
 }
 
@@ -69,7 +70,8 @@ function declare(builder: Argv, command: Command): Argv {
     name,
     { alias, hidden: true, ...(value === null ? { type: 'boolean' } : { type: 'string', requiresArg: true }) },
   ]);
-  return describeCommand(builder, command)
+  return builder
+    .usage(`Usage: ${usageOf(command)}\n`)
     .version(false)
     .options(Object.fromEntries(options))
     .strictCommands(false)

@@ -19,12 +19,12 @@ export function describeProgram(parser: Argv): Argv {
   );
   const more = "A command's flags and examples: benchtop <command> --help\nThe version: benchtop --version";
   return parser
-    .wrap(Math.min(Math.max(process.stdout.columns || 0, COLUMNS.least), COLUMNS.most))
+    .wrap(columns())
     .usage('Usage: $0 <command> [flags]\n\nThe terminal cockpit for work on a GPU machine.')
     .epilogue([...sections, examples(EXAMPLES), `${SESSION_NOTE}\n${more}`].join('\n\n'));
 }
 
-/** Gives yargs the content of a command's help. Its own table of options cannot show a value, as in `--rate R`. */
+/** Gives yargs a command's help below the usage line. Its own table of options cannot show a value, as in `--rate R`. */
 export function describeCommand(parser: Argv, command: Command): Argv {
   const groups = flagGroups(flagsOf(command));
   const sections = [...groups].map(([group, flags]) =>
@@ -35,7 +35,8 @@ export function describeCommand(parser: Argv, command: Command): Argv {
   );
   const note = command.takes === '[session]' ? [SESSION_NOTE] : [];
   return parser
-    .usage([`Usage: ${usageOf(command)}`, sentence(command.summary), ...note].join('\n\n'))
+    .wrap(columns())
+    .usage([sentence(command.summary), ...note].join('\n\n'))
     .epilogue([...sections, examples(command.examples)].join('\n\n'));
 }
 
@@ -68,4 +69,8 @@ function section(title: string, rows: Row[]): string {
 
 function examples(list: readonly Example[]): string {
   return ['Examples:', ...list.map(([purpose, line]) => `  # ${purpose}\n  ${line}`)].join('\n');
+}
+
+function columns(): number {
+  return Math.min(Math.max(process.stdout.columns || 0, COLUMNS.least), COLUMNS.most);
 }
