@@ -1,4 +1,4 @@
-import { SampleStats } from '../metrics/sample-stats.js';
+import { StageStats } from '../metrics/stage-stats.js';
 import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
 import type { Load } from '../protocol/load.js';
@@ -29,7 +29,7 @@ export function isClosedLoop({ mode, concurrency }: Load): boolean {
 
 /** Adds up a level's samples as the report does, and keeps their course in time, from which the noise is read. */
 export class LevelStats {
-  private readonly tally: SampleStats;
+  private readonly tally: StageStats;
   private readonly stretches: TimeSpan[];
   private readonly measured: Measured;
   private readonly timings = {
@@ -54,7 +54,7 @@ export class LevelStats {
     private readonly timeline: Timeline,
     slo: Slo | null,
   ) {
-    this.tally = new SampleStats(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
+    this.tally = new StageStats(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
     this.stretches = united(spans.values());
     this.measured = timeline.measureAll(spans.values());
   }

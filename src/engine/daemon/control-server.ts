@@ -67,7 +67,7 @@ export class ControlServer {
     const request: Request = JSON.parse(line);
     const { id } = request;
     try {
-      if (request.ask === 'inspect') return { id, answer: await this.engine.session.inspector.inspect(request.query) };
+      if (request.ask === 'inspect') return { id, answer: await this.engine.inspector.inspect(request.query) };
       return request.ask === 'snapshot'
         ? { id, snapshot: this.engine.snapshot() }
         : { id, done: await this.engine.control(request.control) };

@@ -3,20 +3,22 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import type { ResumeState } from '../load/sample-queue.js';
-import type { EndedStage, StageResult } from '../metrics/stage-stats.js';
+import type { OpenStage } from '../metrics/live-stages.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
+import { workerNeeds } from '../plan/worker-needs.js';
 import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import type { Report, Warning } from '../protocol/report.js';
 import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
-import type { Slo } from '../protocol/slo.js';
-import type { Snapshot } from '../protocol/snapshot.js';
+import type { Snapshot, StagePoint } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
-import { type Conclusion, Session } from '../session/session.js';
+import { SampleInspector } from '../session/sample-inspector.js';
+import { Session } from '../session/session.js';
+import type { Conclusion } from '../session/session-state.js';
 import { viewOf } from '../session/snapshot.js';
 import { DiskReserve } from '../store/disk-reserve.js';
 import { EventStore } from '../store/event-store.js';
@@ -44,27 +46,28 @@ export interface EngineParts extends Prepared {
   folder: string;
   runtimeDir: string;
   own: OwnParts;
-  past: ResumeState | null;
+  resumed: ResumeState | null;
   sampler: ResourceSampler;
   /** Known already if the workers are pinned. */
   inventory: GpuInventory | null;
   unlock(): void;
 }
 
-/** One session with everything around it: the guardian, the recorder, the sampler and the folder. */
+/** One session with everything around it: the guardian, the event store, the sampler and the folder. */
 export class Engine {
   /** The last snapshot, once the report is written and every process is gone. It never rejects. */
   readonly finished: Promise<Snapshot>;
   readonly session: Session;
+  readonly inspector: SampleInspector;
   readonly telemetry: Telemetry;
   private readonly reserve: DiskReserve;
   private readonly startedAt = Date.now();
   private readonly cwd = process.cwd();
-  private readonly recorder: EventStore;
-  private readonly trust: LiveDiagnostics;
+  private readonly store: EventStore;
+  private readonly diagnostics: LiveDiagnostics;
   private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
-  private readonly card: ManifestWriter;
+  private readonly manifest: ManifestWriter;
   /** Set once it has been written. */
   report: Report | null = null;
   private model: string | null;
@@ -78,32 +81,31 @@ export class Engine {
     const { plan, dataset, folder, id, inventory } = parts;
     this.model = plan.model;
     this.inventory = inventory;
-    this.recorder = new EventStore(
-      join(folder, FILES.events),
-      CAPABILITIES[plan.target.kind].processPerSample,
-      (error) => this.diskFailed(error),
+    this.store = new EventStore(join(folder, FILES.events), CAPABILITIES[plan.target.kind].processPerSample, (error) =>
+      this.diskFailed(error),
     );
-    this.trust = new LiveDiagnostics(this.recorder);
-    this.trust.event(openingEvent(id, parts));
-    this.trust.event({ type: 'workload', ...workloadOf(plan) });
+    this.diagnostics = new LiveDiagnostics(this.store);
+    this.diagnostics.event(openingEvent(id, parts));
+    this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
     const warn = (warning: Warning): void => this.session.warn(warning);
-    this.counter = new ReplyCounter(parts, this.recorder, () => this.model, warn);
+    this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
     this.reserve = new DiskReserve(folder);
-    this.telemetry = new Telemetry(parts.sampler, this.trust, plan.workers.gpus, warn);
+    this.telemetry = new Telemetry(parts.sampler, this.diagnostics, plan.workers.gpus, warn);
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
-    this.card = new ManifestWriter(folder, guardian, parts);
+    this.manifest = new ManifestWriter(folder, guardian, parts);
     this.session = new Session({
       plan,
       dataset,
       folder,
-      guardian,
+      needs: workerNeeds(plan.target),
+      guardian: () => guardian as Guardian,
       runtimeDir: parts.runtimeDir,
-      past: parts.past,
+      resumed: parts.resumed,
       schedule: parts.own.schedule,
-      journal: this.trust,
+      events: this.diagnostics,
       prepare: async () => (await parts.ready(this.model)).forEach(warn),
-      judge: (slo, stage) => this.judge(slo, stage),
+      judge: (stage) => this.judge(stage),
       target:
         parts.own.target ??
         makeTarget(
@@ -114,10 +116,11 @@ export class Engine {
           ),
         ),
       redact: this.parts.secrets.redact,
-      marked: (mark, owner, ended) => this.telemetry.gpus.trackTree(mark, owner, ended),
+      treeStarted: (mark, owner, ended) => this.telemetry.gpus.trackTree(mark, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
       pinning: (gpus) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
     });
+    this.inspector = new SampleInspector(this.session);
     this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
     parts.warnings.forEach(warn);
     void guardian?.gone.then((exit) => this.guardianDied(exit));
@@ -129,7 +132,7 @@ export class Engine {
 
   /** Some write has never returned, so a thread of this process may be stuck for good. */
   get diskIsStuck(): boolean {
-    return this.stuck || this.recorder.stuck;
+    return this.stuck || this.store.stuck;
   }
 
   /** Makes the session known, and only then starts the workers, so that a crash cannot leave any unrecorded. */
@@ -145,11 +148,11 @@ export class Engine {
     const stale = rm(join(folder, FILES.summary), { force: true });
     await Promise.all([
       stale,
-      this.recorder.written(),
+      this.store.written(),
       this.writeSettings(),
       this.parts.plan.telemetry.iteration_log && this.openIterationLog(),
     ]).catch(failed);
-    await this.card.keep(() => this.snapshot(), failed);
+    await this.manifest.keep(() => this.snapshot(), failed);
   }
 
   /** The benchmark matters more than its iteration log, so it goes on without one that has failed. */
@@ -178,7 +181,7 @@ export class Engine {
         model: this.model,
         ...viewOf(this.session, (worker) => this.telemetry.readingsOf(worker)),
         ...this.telemetry.view(),
-        warnings: this.report?.warnings ?? this.trust.warnings(this.session.warnings.warnings),
+        warnings: this.report?.warnings ?? this.diagnostics.warnings(this.session.warnings),
         failure: null,
         exit_code: null,
       }
@@ -191,7 +194,7 @@ export class Engine {
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),
     );
-    if (this.session.conclusion !== null && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
+    if (this.session.phase === 'ending' && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
     return done;
   }
 
@@ -216,11 +219,12 @@ export class Engine {
     );
   }
 
-  private async judge(slo: Slo, stage: EndedStage): Promise<StageResult | null> {
+  private async judge(stage: OpenStage): Promise<StagePoint | null> {
     try {
       await this.counter.caughtUp();
-      const result = this.session.conclusion === null ? await measureStage(this.parts.folder, slo, stage) : null;
-      return this.session.conclusion === null ? result : null;
+      const result =
+        this.session.phase !== 'ending' ? await measureStage(this.parts.folder, this.parts.plan.slo, stage) : null;
+      return this.session.phase !== 'ending' ? result : null;
     } catch (error) {
       this.fail(`Stage ${stage.stage} could not be judged. ${messageOf(error)}`);
       return null;
@@ -234,7 +238,7 @@ export class Engine {
         message: `The servers have different models: ${this.model} and ${model}.`,
       });
     }
-    if (this.model === null) this.recorder.event({ type: 'model', model });
+    if (this.model === null) this.store.event({ type: 'model', model });
     this.model ??= model;
   }
 
@@ -246,7 +250,7 @@ export class Engine {
   private async writeReport(): Promise<void> {
     const { folder, plan } = this.parts;
     const write = async (): Promise<void> => {
-      await this.card.announceReport(this.snapshot()).catch(() => undefined);
+      await this.manifest.announceReport(this.snapshot()).catch(() => undefined);
       this.report = await writeReport(folder, { eventsCsv: plan.events_csv });
       await this.writeSettings();
     };
@@ -269,9 +273,9 @@ export class Engine {
     this.reserve.release('most');
     await this.counter.finish(conclusion.outcome);
     dataset.close();
-    this.recorder.event({ type: 'ended', ...conclusion });
-    await this.recorder.close();
-    if (!this.recorder.stuck) await this.writeReport();
+    this.store.event({ type: 'ended', ...conclusion });
+    await this.store.close();
+    if (!this.store.stuck) await this.writeReport();
     const failure = conclusion.failure ?? this.lateFailure;
     const outcome = failure === null ? conclusion.outcome : 'failed';
     const last: Snapshot = { ...this.snapshot(), state: outcome, engine_pid: null, failure };
@@ -284,7 +288,7 @@ export class Engine {
     if (
       (await within(
         CLOSE_LIMIT_MS,
-        this.card.finish(last).catch(() => undefined),
+        this.manifest.finish(last).catch(() => undefined),
       )) === TIMED_OUT
     )
       this.stuck = true;

@@ -13,13 +13,13 @@ import { claimFolder, listFolder, prepareForWriting } from '../store/session-fol
 import { BenchtopError, fileCause, fileRemedy, UsageError } from '../util/errors.js';
 import { Engine, type EngineParts } from './engine.js';
 
-type Home = Pick<EngineParts, 'id' | 'folder' | 'past' | 'unlock'>;
+type Home = Pick<EngineParts, 'id' | 'folder' | 'resumed' | 'unlock'>;
 
 /** Checks the settings, claims a folder and assembles an engine that is ready to start. */
 export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {}): Promise<Engine> {
   return assemble(launch, runtimeDir, own, async ({ plan }) => {
     const { id, folder } = claimFolder(plan.name, launch.settings['report-dir'], launch.datasetCopy);
-    return { id, folder, past: null, unlock: await lock(folder) };
+    return { id, folder, resumed: null, unlock: await lock(folder) };
   });
 }
 
@@ -32,11 +32,11 @@ export async function reopenEngine(
   const before = readRuntimeSettings(folder);
   const id = readOrRecoverManifest(folder).snapshot.session;
   return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
-    const past = readResumeState(folder, plan, retryFailed);
-    checkContinuation(id, plan, before.plan, past);
+    const resumed = readResumeState(folder, plan, retryFailed);
+    checkContinuation(id, plan, before.plan, resumed);
     listFolder(id, folder);
     prepareForWriting(folder, 'move the folder to another disk and continue it there');
-    return { id, folder, past, unlock };
+    return { id, folder, resumed, unlock };
   });
 }
 

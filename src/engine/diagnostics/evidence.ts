@@ -4,7 +4,7 @@ import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { Slo } from '../protocol/slo.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
-import { type EndedSample, StageEvidence } from './stage-evidence.js';
+import { type CheckedSample, StageEvidence } from './stage-evidence.js';
 import { StageTimeline } from './stage-timeline.js';
 import { GpuUseTracker } from './unused-gpus.js';
 
@@ -66,7 +66,7 @@ export class Evidence {
     if (current && this.interruptions.shorthanded) current.shorthanded = true;
   }
 
-  addSample(sample: EndedSample): void {
+  addSample(sample: CheckedSample): void {
     const own = this.stage(sample.stage);
     if (own === undefined) return;
     own.addSample(sample, this.workload);

@@ -1,5 +1,5 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
-import type { Attempt } from '../protocol/attempt.js';
+import { type Attempt, endedSampleOf } from '../protocol/attempt.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { EventSink, Observation, SessionEvent, Workload } from '../protocol/events.js';
 import type { Inspect } from '../protocol/inspect.js';
@@ -30,26 +30,8 @@ export class LiveDiagnostics implements EventSink {
   attempt(attempt: Attempt): void {
     this.record.attempt(attempt);
     if (attempt.end === null) return;
-    const { status, reply } = attempt.end;
-    this.evidence.addSample({
-      sample: attempt.sample,
-      stage: attempt.stage,
-      worker: attempt.worker,
-      status,
-      disturbed: attempt.disturbed,
-      planned_ms: attempt.plannedMs,
-      issued_ms: attempt.issuedMs,
-      sent_ms: reply.sentMs,
-      ended_ms: reply.endedMs,
-      input_tokens: reply.inputTokens,
-      output_tokens: reply.outputTokens,
-      fewest_input_tokens: fewestTokensIn(attempt.input),
-      hidden_tokens: reply.hiddenTokens,
-      token_source: reply.tokenSource,
-      cached_tokens: reply.cachedTokens ?? null,
-      asked_tokens: reply.askedTokens ?? null,
-      chunk_ms: reply.chunkMs,
-    });
+    const sample = endedSampleOf(attempt, attempt.end);
+    this.evidence.addSample(Object.assign(sample, { fewest_input_tokens: fewestTokensIn(attempt.input) }));
   }
 
   event(event: SessionEvent, atMs: number = nowMs()): void {

@@ -1,9 +1,9 @@
 import { Gauge } from '../metrics/gauge.js';
 import { Trend } from '../metrics/trend.js';
+import type { EndedSample } from '../protocol/attempt.js';
 import type { SecondStats, Workload } from '../protocol/events.js';
 import type { Load } from '../protocol/load.js';
 import type { ServerLoad } from '../protocol/metrics.js';
-import type { SampleRecord } from '../store/reader.js';
 import type { GpuStageStats } from './gpu-stage-stats.js';
 import type { StageTimeline } from './stage-timeline.js';
 import { TokenChecks } from './token-checks.js';
@@ -23,25 +23,7 @@ const MISCOUNT = { share: 0.2, tokens: 4 };
 /** Many chunks that came faster than a model writes, after a wait in which it could have written them. */
 const BUFFERED = { chunks: 8, gapMs: 0.2, waitMs: 100 };
 
-export type EndedSample = Pick<
-  SampleRecord,
-  | 'sample'
-  | 'stage'
-  | 'worker'
-  | 'status'
-  | 'disturbed'
-  | 'planned_ms'
-  | 'issued_ms'
-  | 'sent_ms'
-  | 'ended_ms'
-  | 'input_tokens'
-  | 'output_tokens'
-  | 'fewest_input_tokens'
-  | 'hidden_tokens'
-  | 'token_source'
-  | 'cached_tokens'
-  | 'asked_tokens'
-> & { chunk_ms: ArrayLike<number> };
+export type CheckedSample = EndedSample & { fewest_input_tokens: number };
 
 /** Completed samples whose length was fixed by the request and counted by the server or a tokenizer. */
 export interface Lengths {
@@ -111,7 +93,7 @@ export class StageEvidence {
     this.inherited.set(from, { count: count + 1, untilMs: Math.max(untilMs, endedMs) });
   }
 
-  addSample(sample: EndedSample, workload: Workload | null): void {
+  addSample(sample: CheckedSample, workload: Workload | null): void {
     this.addTimes(sample);
     if (sample.status === 'failed') this.counts.failed++;
     if (sample.status !== 'completed') return;

@@ -1,9 +1,12 @@
 import { resolve } from 'node:path';
+import { CancellationManager as ProcessTrees } from '../processes/cancellation-manager.js';
+import { describeExit, quoteLastLines } from '../processes/describe-exit.js';
 import { Guardian } from '../processes/guardian.js';
-import type { SpawnSpec } from '../processes/messages.js';
+import type { SpawnSpec, TreeExit } from '../processes/messages.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
+import { formatDuration } from '../util/format.js';
 import { oneLine, shellWords } from '../util/text.js';
-import { ManagedRun } from './managed-run.js';
+import type { ProcessErrorKind } from './process-error.js';
 import { ProcessError, type ProcessOutput } from './process-error.js';
 import { warnOfUnknownOptions } from './unknown-options.js';
 
@@ -34,8 +37,7 @@ export interface RunOptions {
  */
 export class CancellationManager {
   private guardian: Guardian | null = null;
-  private readonly runs = new Set<ManagedRun>();
-  private paused = false;
+  private readonly trees = new ProcessTrees(() => this.guardian ?? this.startGuardian());
   private enabled = true;
   private closed = false;
 
@@ -54,30 +56,26 @@ export class CancellationManager {
     if (!Array.isArray(argv))
       throw new UsageError("run() takes a list of words, such as ['python', 'eval.py']. It uses no shell.");
     warnOfUnknownOptions('CancellationManager.run', options, RUN_OPTIONS);
-    const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
+    const { timeoutMs, signal } = options;
     if (this.closed || !this.enabled || signal?.aborted)
       throw new ProcessError('cancelled', `${oneLine(shellWords(argv))} was cancelled before it started.`);
-    const spec = specOf(argv, options);
-    const guardian = this.guardian ?? this.startGuardian();
-    let started = false;
-    const tree = guardian.spawn(spec, ({ event }) => {
-      // The clock starts with the process, so that the guardian's own start does not count.
-      if (event === 'pid' && !started) run.setActive(!this.paused);
-      started = true;
-    });
-    const run = new ManagedRun(tree, argv, timeoutMs);
-    const cancel = (): void => run.end('cancelled');
+    const tree = this.trees.spawn(specOf(argv, options), { timeoutMs });
+    const cancel = (): void => tree.kill();
     signal?.addEventListener('abort', cancel);
-    this.runs.add(run);
-    guardian.keepAlive(true);
-    if (this.paused) void tree.pause();
-    try {
-      return await run.result();
-    } finally {
-      signal?.removeEventListener('abort', cancel);
-      this.runs.delete(run);
-      if (this.runs.size === 0 && !this.closed) guardian.keepAlive(false);
-    }
+    this.guardian?.keepAlive(true);
+    const ending = await tree.ended;
+    signal?.removeEventListener('abort', cancel);
+    if (this.trees.size === 0 && !this.closed) this.guardian?.keepAlive(false);
+    const { exit, stdout, stderr } = ending;
+    const failure = failureOf(ending, tree.timedOut ? timeoutMs : undefined);
+    if (failure === null) return { stdout, stderr };
+    const [kind, phrase] = failure;
+    throw new ProcessError(kind, `${oneLine(shellWords(argv))} ${phrase}.${quoteLastLines(ending)}`, {
+      exitCode: exit.kind === 'code' ? exit.code : null,
+      signal: exit.kind === 'signal' ? exit.signal : null,
+      stdout,
+      stderr,
+    });
   }
 
   /**
@@ -86,21 +84,13 @@ export class CancellationManager {
    * @throws {@link BenchtopError} if some belong to another user, as after `sudo`. The rest stay paused.
    */
   async pause(): Promise<void> {
-    this.paused = true;
-    for (const run of this.runs) run.setActive(false);
-    const refused = (await Promise.all([...this.runs].map(({ tree }) => tree.pause()))).flat();
+    const refused = await this.trees.pause();
     if (refused.length > 0) throw new BenchtopError(`These processes could not be paused: ${refused.join(', ')}.`);
   }
 
   /** Undoes `pause`, and resolves once every process runs again. */
-  async resume(): Promise<void> {
-    this.paused = false;
-    await Promise.all(
-      [...this.runs].map(async (run) => {
-        await run.tree.resume();
-        if (this.runs.has(run)) run.setActive(!this.paused);
-      }),
-    );
+  resume(): Promise<void> {
+    return this.trees.resume();
   }
 
   /**
@@ -111,9 +101,7 @@ export class CancellationManager {
    */
   async killAll(): Promise<void> {
     this.enabled = false;
-    for (const run of this.runs) run.end('cancelled');
-    const endings = await Promise.all([...this.runs].map(({ tree }) => tree.ended));
-    const survivors = endings.flatMap((ending) => ending.survivors);
+    const survivors = await this.trees.killAll();
     if (survivors.length > 0) throw new BenchtopError(`These processes could not be ended: ${survivors.join(', ')}.`);
   }
 
@@ -153,4 +141,15 @@ function specOf(argv: readonly string[], { cwd = '.', env }: RunOptions): SpawnS
     log: null,
     keepBytes: { stdout: KEPT_BYTES, stderr: KEPT_BYTES },
   };
+}
+
+function failureOf(ending: TreeExit, timedOutAfterMs: number | undefined): [ProcessErrorKind, string] | null {
+  const { exit, signalled } = ending;
+  if (exit.kind === 'unstarted') return ['not-started', `could not be started: ${exit.cause}`];
+  // A process that had ended before our signal keeps its own result.
+  if (signalled && timedOutAfterMs !== undefined)
+    return ['timeout', `timed out after ${formatDuration(timedOutAfterMs)}`];
+  if (signalled) return ['cancelled', 'was cancelled'];
+  if (exit.kind === 'code' && exit.code === 0) return null;
+  return [exit.kind === 'code' ? 'exit' : 'signal', `failed: ${describeExit(ending)}`];
 }

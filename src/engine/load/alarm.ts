@@ -7,9 +7,9 @@ const LONGEST_WAIT_MS = 60_000;
 const pending = new Map<Alarm, number>();
 let timer: FineTimer | null = null;
 
-/** Rings at a time on the session's clock: never before it, and as soon after it as the system allows. */
+/** Fires at a time on the session's clock: never before it, and as soon after it as the system allows. */
 export class Alarm {
-  constructor(readonly ring: () => void) {}
+  constructor(readonly fire: () => void) {}
 
   get isSet(): boolean {
     return pending.has(this);
@@ -27,24 +27,24 @@ export class Alarm {
 }
 
 function arm(): void {
-  timer ??= openFineTimer(ringDue) ?? coarseTimer();
+  timer ??= openFineTimer(fireDue) ?? coarseTimer();
   let firstMs = Number.POSITIVE_INFINITY;
   for (const dueMs of pending.values()) firstMs = Math.min(firstMs, dueMs);
   timer(Math.min(firstMs - nowMs(), LONGEST_WAIT_MS));
 }
 
-function ringDue(): void {
+function fireDue(): void {
   const atMs = nowMs();
   const due = [...pending].filter(([, dueMs]) => dueMs <= atMs).sort(([, a], [, b]) => a - b);
   for (const [alarm] of due) pending.delete(alarm);
   if (pending.size > 0) arm();
-  for (const [alarm] of due) alarm.ring();
+  for (const [alarm] of due) alarm.fire();
 }
 
 function coarseTimer(): FineTimer {
   let timeout: NodeJS.Timeout | undefined;
   return (durationMs) => {
     clearTimeout(timeout);
-    timeout = setTimeout(ringDue, Math.max(1, durationMs)).unref();
+    timeout = setTimeout(fireDue, Math.max(1, durationMs)).unref();
   };
 }

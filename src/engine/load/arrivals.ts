@@ -28,14 +28,14 @@ export class Arrivals {
   }
 
   /** Each time belongs to one sample, so another attempt at an earlier sample takes none of them. */
-  get personal(): boolean {
+  get perSample(): boolean {
     return this.schedule !== undefined;
   }
 
   take(): void {
     const { load } = this;
     this.taken++;
-    if (this.personal) this.nextMs = this.scheduled();
+    if (this.perSample) this.nextMs = this.scheduled();
     if (load.mode !== 'rate') return;
     const meanGapMs = 1000 / load.rate;
     if (load.arrival === 'constant') this.nextMs = this.taken * meanGapMs;

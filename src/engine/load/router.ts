@@ -1,65 +1,71 @@
+import type { Attempt } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
 import type { Load } from '../protocol/load.js';
+import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import type { QueuedSample, SampleQueue } from './sample-queue.js';
+import type { Assignment, Dispatcher, NewSample } from './scheduler.js';
 import type { WorkerHealth } from './worker-health.js';
 
 /** After this many failures in a row, a worker gets no retries while a healthy one could take them later. */
 const SUSPECT_FAILURES = 2;
 
-export interface Assignment {
-  worker: Worker;
-  /** `null` for the next new sample. */
-  retry: QueuedSample | null;
+export interface InFlight {
+  readonly size: number;
+  issue(queued: QueuedSample, worker: Worker, endpoint: Endpoint, plan: Pick<Attempt, 'stage' | 'plannedMs'>): void;
 }
 
 /**
  * Chooses the next sample and its worker: the one with the fewest in flight, and among equals each in turn. Retries go
  * first, but to a healthy worker, so that one fault does not use up all the attempts of a sample.
  */
-export class Router {
+export class Router implements Dispatcher {
   private turn = 0;
 
   constructor(
     private readonly workers: readonly Worker[],
     private readonly capabilities: Capabilities,
     private readonly health: WorkerHealth,
+    readonly inFlight: InFlight,
   ) {}
 
-  /** `newSample` says when the load has a sample that was never issued. */
-  assign(load: Load, queue: SampleQueue, newSample: 'due' | 'later' | 'none'): Assignment | null {
+  assign(load: Load, queue: SampleQueue, newSample: NewSample): Assignment | null {
     const { health } = this;
     const retry = queue.nextRetry();
-    const give = (ticket: QueuedSample | null, fits: (worker: Worker) => boolean): Assignment | null => {
-      const worker = this.choose(load, fits);
-      return worker && { worker, retry: ticket };
-    };
     if (retry !== null) {
-      if (retry.failedOn === undefined) return give(retry, () => true);
-      const first =
-        give(retry, (worker) => health.isHealthy(worker) && worker.id !== retry.failedOn) ??
-        give(retry, (worker) => health.isHealthy(worker));
-      if (first !== null) return first;
+      if (retry.failedOn === undefined) return this.choose(load, retry, () => true);
+      const healthy =
+        this.choose(load, retry, (worker) => health.isHealthy(worker) && worker.id !== retry.failedOn) ??
+        this.choose(load, retry, (worker) => health.isHealthy(worker));
+      if (healthy !== null) return healthy;
     }
-    if (newSample === 'due') return give(null, () => true);
+    if (newSample === 'due') return this.choose(load, null, () => true);
     if (newSample === 'later' || retry === null) return null;
     const noneHealthy = !this.workers.some((worker) => health.isHealthy(worker));
-    return give(retry, (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES);
+    return this.choose(load, retry, (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES);
   }
 
-  private choose(load: Load, fits: (worker: Worker) => boolean): Worker | null {
-    // A server queues what it cannot serve. A job would start at once, and crowd its GPU.
+  private choose(load: Load, retry: QueuedSample | null, fits: (worker: Worker) => boolean): Assignment | null {
+    const { workers, health } = this;
+    // A worker that does not queue would start each sample at once, and crowd its GPU.
     const capacity = this.capabilities.queuesSamples
       ? Number.POSITIVE_INFINITY
-      : Math.ceil((load.concurrency ?? 1) / this.workers.length);
+      : Math.ceil((load.concurrency ?? 1) / workers.length);
     let best: Worker | null = null;
-    for (let step = 0; step < this.workers.length; step++) {
-      const worker = this.workers[(this.turn + step) % this.workers.length];
-      if (!worker?.accepting || worker.samples.in_flight >= Math.min(capacity, best?.samples.in_flight ?? capacity))
-        continue;
-      if (fits(worker) && this.health.admits(worker)) best = worker;
+    for (let step = 0; step < workers.length; step++) {
+      const worker = workers[(this.turn + step) % workers.length];
+      if (!worker?.accepting || worker.samples.in_flight >= (best?.samples.in_flight ?? capacity)) continue;
+      if (fits(worker) && health.admits(worker)) best = worker;
     }
-    if (best !== null) this.turn = best.index + 1;
-    return best;
+    const [chosen, endpoint] = [best, best?.endpoint];
+    if (!chosen || !endpoint) return null;
+    this.turn = chosen.index + 1;
+    return {
+      retry,
+      issue: (queued, plan) => {
+        health.issued(queued.sample, chosen, endpoint);
+        this.inFlight.issue(queued, chosen, endpoint, plan);
+      },
+    };
   }
 }

@@ -1,4 +1,3 @@
-import type { SampleError } from '../protocol/attempt.js';
 import type { StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
@@ -50,12 +49,12 @@ export class SampleQueue {
   constructor(
     private readonly length: LengthPlan,
     private readonly retries = 0,
-    past: Pick<ResumeState, 'nextSample' | 'again'> | null = null,
+    resumed: Pick<ResumeState, 'nextSample' | 'again'> | null = null,
     /** The id from which the length counts. */
     readonly firstSample = 0,
   ) {
-    this.nextSample = past?.nextSample ?? firstSample;
-    this.again = (past?.again ?? []).map((each) => ({ ...each, retries })).reverse();
+    this.nextSample = resumed?.nextSample ?? firstSample;
+    this.again = (resumed?.again ?? []).map((each) => ({ ...each, retries })).reverse();
   }
 
   /** How many different samples have been issued. */
@@ -76,7 +75,7 @@ export class SampleQueue {
   }
 
   /** Whether there is no sample to issue, after `elapsedMs` of issuing. Only a retry can change that. */
-  isSpent(elapsedMs: number): boolean {
+  isExhausted(elapsedMs: number): boolean {
     return this.isOverdue(elapsedMs) || (this.again.length === 0 && !this.hasNew(elapsedMs));
   }
 
@@ -99,13 +98,11 @@ export class SampleQueue {
     return retry;
   }
 
-  /** Queues another attempt at a failed sample, if it has one left. A job that never ran uses up none. */
-  retry({ sample, attempt, retries }: QueuedSample, failedOn: string, error: SampleError, elapsedMs: number): boolean {
-    const left = error.transient ? retries : retries - 1;
-    if (left < 0 || this.isOverdue(elapsedMs)) return false;
-    const notBeforeMs = error.retryAfterMs && nowMs() + error.retryAfterMs;
-    // Behind the other retries, so that an outage costs each sample one attempt before it costs any a second.
-    this.again.unshift({ sample, attempt: attempt + 1, retries: left, failedOn, notBeforeMs });
+  /** Returns false if the time for issuing is over. */
+  addRetry(retry: QueuedSample, elapsedMs: number): boolean {
+    if (this.isOverdue(elapsedMs)) return false;
+    // It goes behind the other retries, so that an outage costs each sample one attempt before it costs any a second.
+    this.again.unshift(retry);
     return true;
   }
 
@@ -151,4 +148,8 @@ export class SampleQueue {
 
 function mayBeSent({ notBeforeMs }: QueuedSample): boolean {
   return notBeforeMs === undefined || notBeforeMs <= nowMs();
+}
+
+export function exactly(samples: number): LengthPlan {
+  return { samples, min_samples: null, min_duration_ms: null, max_duration_ms: null };
 }

@@ -1,34 +1,39 @@
-import { type EndedStage, LiveStages, type StageResult } from '../metrics/stage-stats.js';
+import { LiveStages, type OpenStage } from '../metrics/live-stages.js';
+import type { Dataset } from '../protocol/dataset.js';
+import type { EventSink } from '../protocol/events.js';
 import type { Load, Step, StepResult } from '../protocol/load.js';
-import type { LengthPlan } from '../protocol/plan.js';
-import type { Slo } from '../protocol/slo.js';
-import type { InFlightParts } from '../session/in-flight-samples.js';
+import type { LengthPlan, Plan } from '../protocol/plan.js';
+import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
-import { SampleQueue } from './sample-queue.js';
+import { exactly, type ResumeState, SampleQueue } from './sample-queue.js';
 import { Scheduler, type SchedulerParts } from './scheduler.js';
 import { countSteps, LONG_STEP, loadAt, nextStep } from './steps.js';
 
 const WARMUP_STAGE = -1;
 
-export type StageRunnerParts = InFlightParts & {
+export interface StageRunnerParts {
+  plan: Plan;
+  dataset: Dataset;
+  events: EventSink;
+  resumed: ResumeState | null;
   schedule?: Iterator<number>;
-  /** Judges a stage once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
-  judge(slo: Slo, stage: EndedStage): Promise<StageResult | null>;
-};
+  /** Judges a stage against the SLO once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
+  judge(stage: OpenStage): Promise<StagePoint | null>;
+}
 
 /**
- * Leads a session through its warm-up and its steps, each of which drains before the next starts. A plain session has
- * one step. A step has one stage, and another for each change of the load.
+ * Runs the warm-up and then the steps of a sweep or a search, each of which drains before the next starts. A plain
+ * session has one step. A step has one stage, and another for each change of the load.
  */
 export class StageRunner {
-  /** Of the step under way, or the last one. */
+  /** The scheduler of the step under way, or of the last one. */
   measured: Scheduler;
-  readonly board: LiveStages;
+  readonly stages: LiveStages;
   readonly results: StepResult[];
-  /** The one under way; `null` in a plain session, and after the last step. */
+  /** The step under way. It is `null` in a plain session and after the last step. */
   step: Step | null;
-  /** How much of the step under way earlier runs had done. */
+  /** The share of the step under way that earlier runs had done. */
   stepStart: number;
   /** A step has ended, and the next waits for its verdict. */
   judging = false;
@@ -39,18 +44,18 @@ export class StageRunner {
     private readonly scheduling: SchedulerParts,
     clock: Stopwatch,
   ) {
-    const { plan, past, dataset } = parts;
-    this.board = new LiveStages(clock, plan.slo, past?.stages ?? []);
-    this.results = [...(past?.results ?? [])];
+    const { plan, resumed, dataset } = parts;
+    this.stages = new LiveStages(clock, plan.slo, resumed?.stages ?? []);
+    this.results = [...(resumed?.results ?? [])];
     this.step = plan.steps && nextStep(plan.steps, this.results);
     const level = (this.step ?? this.results.at(-1))?.level;
     const load = level === undefined ? plan.load : loadAt(plan.load, level);
-    const length = lengthOf(this.step, past?.length ?? plan.length);
-    const queue = new SampleQueue(length, plan.patience.retries, past, past?.firstSample);
+    const length = lengthOf(this.step, resumed?.length ?? plan.length);
+    const queue = new SampleQueue(length, plan.patience.retries, resumed, resumed?.firstSample);
     const paced = this.step === null ? load : fitTo(load, length, queue.issued);
     const schedule = load.mode === 'replay' ? replayTimes(dataset, queue.nextSample, load.speed) : parts.schedule;
-    this.measured = new Scheduler(scheduling, queue, { number: past?.stage ?? 0, load: paced, schedule });
-    this.stepStart = this.stepProgress(past === null ? 0 : past.counts.completed + past.counts.failed);
+    this.measured = new Scheduler(scheduling, queue, { number: resumed?.stage ?? 0, load: paced, schedule });
+    this.stepStart = this.stepProgress(resumed === null ? 0 : resumed.counts.completed + resumed.counts.failed);
     if (plan.warmup === 0) return;
     const steady: Load = { mode: 'concurrency', concurrency: load.concurrency ?? plan.workers.gpus.length };
     const stage = { number: WARMUP_STAGE, load: schedule === undefined ? load : steady };
@@ -61,7 +66,7 @@ export class StageRunner {
     return this.warmup ?? this.measured;
   }
 
-  get warming(): boolean {
+  get warmingUp(): boolean {
     return this.warmup !== null;
   }
 
@@ -74,7 +79,7 @@ export class StageRunner {
     return steps === null ? 1 : countSteps(steps, this.results);
   }
 
-  /** The steps after the one under way. A long one counts for its length. */
+  /** The number of steps after the one under way, in which a long step counts for its length. */
   get laterSteps(): number {
     const { steps } = this.parts.plan;
     const later = this.step === null ? 0 : this.stepCount - this.results.length - 1;
@@ -82,48 +87,46 @@ export class StageRunner {
   }
 
   /** Nothing more is to be issued, unless a sample is retried. */
-  get spent(): boolean {
+  get exhausted(): boolean {
     const last = this.step === null || (!this.searching && this.laterSteps === 0);
-    return !this.warming && last && this.measured.spent;
+    return !this.warmingUp && last && this.measured.exhausted;
   }
 
   begin(): void {
-    if (this.warming) return;
-    const { number: stage } = this.measured.stage;
-    const { fitted: _, ...load }: PacedLoad = this.measured.stage.load;
-    this.parts.journal.event({
+    if (this.warmingUp) return;
+    const { stage, queue } = this.measured;
+    const { fitted: _, ...load }: PacedLoad = stage.load;
+    this.parts.events.event({
       type: 'stage',
-      stage,
+      stage: stage.number,
       load,
       step: this.results.length,
-      first_sample: this.measured.queue.firstSample,
+      first_sample: queue.firstSample,
     });
-    this.board.begin(stage, load);
+    this.stages.begin(stage.number, load);
   }
 
   /** Starts a new stage at once. The samples in flight stay in theirs. */
-  change(load: Load): void {
-    this.measured.restage({ number: this.measured.stage.number + 1, load });
+  changeLoad(load: Load): void {
+    this.measured.changeStage({ number: this.measured.stage.number + 1, load });
     this.begin();
   }
 
-  /** Called whenever nothing is in flight. */
+  /** Goes on to the next step if this one is over. The session calls it whenever nothing is in flight. */
   moveOn(): void {
     const { scheduler, step } = this;
-    if (!scheduler.spent || this.judging) return;
-    if (this.warming) {
+    if (!scheduler.exhausted || this.judging) return;
+    if (this.warmingUp) {
       scheduler.pump(false);
       this.warmup = null;
       this.begin();
     } else if (step !== null) {
-      const { slo } = this.parts.plan;
       scheduler.pump(false);
-      if (slo === null) this.endStep(step, null);
-      else this.judgeStep(step, slo);
+      void this.endStep(step);
     }
   }
 
-  /** How far along the session is, from 0 to 1, with `ended` samples over. */
+  /** Returns how far along the session is, from 0 to 1, after `ended` samples. */
   progress(ended: number): number {
     if (this.parts.plan.steps !== null && this.step === null) return 1;
     return (this.results.length + this.stepProgress(ended)) / this.stepCount;
@@ -134,38 +137,35 @@ export class StageRunner {
     return queue.progress(clock.read(), Math.max(0, ended - queue.firstSample));
   }
 
-  private judgeStep(step: Step, slo: Slo): void {
-    const { number: stage, load } = this.measured.stage;
-    this.judging = true;
-    void this.parts.judge(slo, { stage, load, durationMs: this.board.durationMs(stage) }).then((result) => {
-      if (result === null) return;
-      this.judging = false;
-      this.endStep(step, result);
-      this.scheduling.wake();
-    });
-  }
-
-  private endStep(step: Step, figures: StageResult | null): void {
-    const { plan, journal } = this.parts;
+  private async endStep(step: Step): Promise<void> {
+    const { plan, events, judge } = this.parts;
     const { stage, queue } = this.measured;
-    const result = { ...step, stage: stage.number, met: figures?.slo?.met ?? null, skipped: queue.closed };
-    this.board.finish(stage.number, figures);
+    const toJudge = plan.slo && this.stages.open.get(stage.number);
+    this.judging = Boolean(toJudge);
+    const judged = toJudge ? await judge(toJudge) : null;
+    if (toJudge && judged === null) return;
+    this.judging = false;
+    const result = { ...step, stage: stage.number, met: judged?.met ?? null, skipped: queue.closed };
+    this.stages.closeUpTo(stage.number, judged);
     this.results.push(result);
-    journal.event({ type: 'step-ended', result });
+    events.event({ type: 'step-ended', result });
     this.step = plan.steps && nextStep(plan.steps, this.results);
-    if (this.step === null) return;
-    this.stepStart = 0;
-    const length = lengthOf(this.step, plan.length);
-    const nextQueue = new SampleQueue(length, plan.patience.retries, null, queue.nextSample);
-    this.measured = new Scheduler(this.scheduling, nextQueue, {
-      number: stage.number + 1,
-      load: fitTo(loadAt(plan.load, this.step.level), length),
-    });
-    this.begin();
+    if (this.step !== null) {
+      const length = lengthOf(this.step, plan.length);
+      const next = { number: stage.number + 1, load: fitTo(loadAt(plan.load, this.step.level), length) };
+      this.measured = new Scheduler(
+        this.scheduling,
+        new SampleQueue(length, plan.patience.retries, null, queue.nextSample),
+        next,
+      );
+      this.stepStart = 0;
+      this.begin();
+    }
+    if (toJudge) this.scheduling.alarm.fire();
   }
 }
 
-export function lengthOf(step: Step | null, length: LengthPlan): LengthPlan {
+function lengthOf(step: Step | null, length: LengthPlan): LengthPlan {
   if (!step?.long) return length;
   const longer = (ms: number | null): number | null => ms && ms * LONG_STEP;
   return {
@@ -173,8 +173,4 @@ export function lengthOf(step: Step | null, length: LengthPlan): LengthPlan {
     min_duration_ms: longer(length.min_duration_ms),
     max_duration_ms: longer(length.max_duration_ms),
   };
-}
-
-export function exactly(samples: number): LengthPlan {
-  return { samples, min_samples: null, min_duration_ms: null, max_duration_ms: null };
 }

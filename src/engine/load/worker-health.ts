@@ -1,5 +1,5 @@
+import type { EndedSample } from '../protocol/attempt.js';
 import type { Warning } from '../protocol/report.js';
-import type { SampleResult } from '../session/in-flight-samples.js';
 import { formatDuration } from '../util/format.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
@@ -47,16 +47,15 @@ export class WorkerHealth {
   }
 
   /** With `measuresOverload`, the load is meant to be kept up, even if the server refuses a part of it. */
-  learn(
-    { attempt: { sample, issuedMs }, worker, endpoint, status, reply }: SampleResult,
-    measuresOverload: boolean,
-  ): void {
+  learn(ended: EndedSample, worker: Worker, endpoint: Endpoint, measuresOverload: boolean): void {
+    const { sample, status, error, issued_ms: issuedMs } = ended;
     const breaker = this.breakerOf(endpoint);
     const attempt = this.attempts.get(sample) ?? 0;
     this.attempts.delete(sample);
-    const { error } = reply;
     const cause =
-      status === 'failed' && error !== null ? causeOf(error, reply.endedMs - issuedMs, reply.chunkMs.length) : null;
+      status === 'failed' && error !== null
+        ? causeOf(error, (ended.ended_ms ?? issuedMs) - issuedMs, ended.chunk_ms.length)
+        : null;
     if (status === 'completed') {
       this.anySuccess = true;
       breaker.succeeded(attempt);
@@ -101,8 +100,8 @@ export class WorkerHealth {
     const subject = endpoint.url === null ? `Worker ${worker.id}` : `${endpoint.url} (${worker.id})`;
     const evidence = unreachable ? outage.error.message : `${outage.error.kind}, "${outage.error.message}"`;
     // A new start would get the same requests, and reject them too.
-    const remedy = outage.cause === 'rejected' ? 'none' : 'if-allowed';
-    worker.instance?.fail({ note, message: `${subject} was ${note}: ${evidence}.\n${giveUp?.advice}` }, remedy);
+    const policy = outage.cause === 'rejected' ? 'never' : 'if-allowed';
+    worker.instance?.fail({ note, summary: `${subject} was ${note}: ${evidence}.`, advice: giveUp?.advice }, policy);
   }
 
   /** Jobs that fail on every worker fail by themselves, and resting a worker would only delay the rest. */

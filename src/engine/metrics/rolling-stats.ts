@@ -1,45 +1,30 @@
-import type { ClientLoad, SecondStats } from '../protocol/events.js';
-import type { HistoryPoint, LiveFigures, Percentiles, StagePoint } from '../protocol/snapshot.js';
-import type { SampleResult } from '../session/in-flight-samples.js';
-import { percentileOf } from './histogram.js';
-import { timingsOf } from './timings.js';
+import type { EndedSample } from '../protocol/attempt.js';
+import type { HistoryPoint, LiveFigures, StagePoint } from '../protocol/snapshot.js';
+import { EXACT_LIVE_VALUES, StageStats } from './stage-stats.js';
 
 const HISTORY_S = 60;
 const RATE_WINDOW_S = 10;
-const LATENCIES = ['ttft_ms', 'tpot_ms', 'latency_ms'] as const;
+const UNKNOWN_PERCENTILES = { p50: null, p99: null };
 
-type Latency = (typeof LATENCIES)[number];
-
-/** The figures on the dashboard. Time is the session's measured time, so a pause leaves no hole in them. */
+/** The last minute, second by second. It runs on the session's measured time, so a pause leaves no gap in it. */
 export class RollingStats {
   private history: HistoryPoint[] = [];
   private second = 0;
-  private samples = 0;
-  private failed = 0;
+  private stats = liveStats();
+  /** A long reply counts as it streams, at a token for each chunk, and is corrected when it ends. */
   private tokens = 0;
   private tokensKnown = false;
   private streamedChunks = 0;
-  private values: Record<Latency, number[]> = { ttft_ms: [], tpot_ms: [], latency_ms: [] };
 
-  /** A long reply counts as it streams: a token for each chunk, put right when it ends. */
   constructor(
     private readonly chunksInFlight: () => number,
-    private readonly onSecond: (pulse: Omit<SecondStats, 'in_flight' | keyof ClientLoad>) => void,
+    private readonly onSecond: (second: HistoryPoint & { failed_per_s: number }) => void,
   ) {}
 
-  add({ reply, status, attempt: { disturbed } }: SampleResult): void {
-    this.tokens += Math.max(reply.outputTokens ?? 0, reply.chunkMs.length);
-    this.tokensKnown ||= reply.outputTokens !== null;
-    if (status === 'failed') this.failed++;
-    if (status !== 'completed') return;
-    this.samples++;
-    if (disturbed) return;
-    const { ttftMs, tpotMs, latencyMs } = timingsOf(reply, reply.chunkMs);
-    const timings = { ttft_ms: ttftMs, tpot_ms: tpotMs, latency_ms: latencyMs };
-    for (const name of LATENCIES) {
-      const value = timings[name];
-      if (value !== null) this.values[name].push(value);
-    }
+  add(sample: EndedSample): void {
+    this.stats.add(sample);
+    this.tokens += Math.max(sample.output_tokens ?? 0, sample.chunk_ms.length);
+    this.tokensKnown ||= sample.output_tokens !== null;
   }
 
   view(elapsedMs: number, stage: StagePoint | undefined): LiveFigures {
@@ -47,15 +32,14 @@ export class RollingStats {
     this.countStreamed();
     const recent = this.history.slice(-RATE_WINDOW_S);
     const windowS = recent.length + elapsedMs / 1000 - this.second;
-    const rate = (open: number, key: 'samples_per_s' | 'output_tokens_per_s'): number | null =>
-      windowS < 1 ? null : recent.reduce((sum, point) => sum + (point[key] ?? 0), open) / windowS;
-    const percentiles = (name: Latency): Percentiles => stage?.[name] ?? { p50: null, p99: null };
+    const rate = (thisSecond: number, key: 'samples_per_s' | 'output_tokens_per_s'): number | null =>
+      windowS < 1 ? null : recent.reduce((sum, point) => sum + (point[key] ?? 0), thisSecond) / windowS;
     return {
-      samples_per_s: rate(this.samples, 'samples_per_s'),
+      samples_per_s: rate(this.stats.samples.completed, 'samples_per_s'),
       output_tokens_per_s: this.tokensKnown ? rate(this.tokens, 'output_tokens_per_s') : null,
-      ttft_ms: percentiles('ttft_ms'),
-      tpot_ms: percentiles('tpot_ms'),
-      latency_ms: percentiles('latency_ms'),
+      ttft_ms: stage?.ttft_ms ?? UNKNOWN_PERCENTILES,
+      tpot_ms: stage?.tpot_ms ?? UNKNOWN_PERCENTILES,
+      latency_ms: stage?.latency_ms ?? UNKNOWN_PERCENTILES,
       history: this.history,
     };
   }
@@ -76,19 +60,21 @@ export class RollingStats {
   }
 
   private closeSecond(): void {
-    const median = (name: Latency): number | null => percentileOf(Float64Array.from(this.values[name]).sort(), 50);
+    const { samples, timings } = this.stats;
     const point = {
-      samples_per_s: this.samples,
+      samples_per_s: samples.completed,
       output_tokens_per_s: this.tokensKnown ? this.tokens : null,
-      ttft_ms: median('ttft_ms'),
-      tpot_ms: median('tpot_ms'),
-      latency_ms: median('latency_ms'),
+      ttft_ms: timings.ttft.percentile(50),
+      tpot_ms: timings.tpot.percentile(50),
+      latency_ms: timings.latency.percentile(50),
     };
     this.history = [...this.history, point].slice(-HISTORY_S);
-    this.onSecond({ ...point, failed_per_s: this.failed });
-    this.samples = 0;
-    this.failed = 0;
+    this.onSecond({ ...point, failed_per_s: samples.failed });
+    this.stats = liveStats();
     this.tokens = 0;
-    this.values = { ttft_ms: [], tpot_ms: [], latency_ms: [] };
   }
+}
+
+function liveStats(): StageStats {
+  return new StageStats(null, new Map(), EXACT_LIVE_VALUES);
 }

@@ -45,7 +45,7 @@ export class Series {
   }
 
   /** A percentile as it would be with `unending` more values, each longer than any. `null` if it falls among those. */
-  percentile(percent: number, unending: number): number | null {
+  percentile(percent: number, unending = 0): number | null {
     const { count, histogram } = this;
     const position = ((count + unending - 1) * percent) / 100;
     if (count === 0 || position > count - 1) return null;

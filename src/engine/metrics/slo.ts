@@ -33,11 +33,15 @@ export class SloStats {
   private readonly perSample: Bound[];
   private readonly series = new Map<Bound['figure'], Series>();
 
-  constructor(private readonly slo: Slo) {
+  constructor(
+    private readonly slo: Slo,
+    exactUpTo = Number.POSITIVE_INFINITY,
+  ) {
     this.gates = slo.bounds.filter(({ statistic }) => statistic !== null);
     const plain = slo.bounds.filter(({ statistic }) => statistic === null);
     this.perSample = plain.length > 0 ? plain : this.gates;
-    for (const { figure } of this.gates) this.series.set(figure, new Series(figure === 'itl' ? EXACT_GAPS : undefined));
+    for (const { figure } of this.gates)
+      this.series.set(figure, new Series(figure === 'itl' ? Math.min(EXACT_GAPS, exactUpTo) : exactUpTo));
   }
 
   get attainment(): number | null {

@@ -1,154 +1,122 @@
+import type { EndedSample } from '../protocol/attempt.js';
 import type { Load } from '../protocol/load.js';
-import type { Figures, SloFigures } from '../protocol/report.js';
+import type { Figures, TokenSource } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
-import type { SampleResult } from '../session/in-flight-samples.js';
-import type { Stopwatch } from '../util/clock.js';
-import { Histogram } from './histogram.js';
+import { EXACT_GAPS, Series } from './series.js';
 import { plansTimes, SloStats } from './slo.js';
-import { timingsOf } from './timings.js';
+import type { Measured } from './timeline.js';
+import { type SampleTimings, sampleTimings } from './timings.js';
 
-const POINTS_KEPT = 100;
+/** The sources run from the best to the worst. A total is only as good as its worst part. */
+const SOURCES: TokenSource[] = ['usage', 'tokenizer', 'chunks'];
+/** A live stage keeps this many values before a histogram takes over, so that its memory stays flat. */
+export const EXACT_LIVE_VALUES = 1024;
 
-export interface EndedStage {
-  stage: number;
-  load: Load;
-  durationMs: number;
-}
+/**
+ * The statistics of a stage, a session or a single second. The dashboard, the search, the report and `compare` all get
+ * their figures from this class.
+ */
+export class StageStats {
+  /** The completed samples in which a model generated no text. */
+  emptyReplies = 0;
+  readonly samples = { issued: 0, completed: 0, failed: 0, cancelled: 0, disturbed: 0, retries: 0 };
+  readonly slo: SloStats | null;
+  readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
+  private readonly errors = new Map<string, Figures['errors'][number]>();
+  private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
 
-/** A stage's figures as the report will have them. */
-export type StageResult = Figures & { slo: SloFigures | null };
-
-/** The live figures of each stage. A stage's are final once the next has begun and its own samples have ended. */
-export class LiveStages {
-  private readonly open = new Map<number, OpenStage>();
-  private settled: StagePoint[];
-
+  /** `loads` gives the load of each stage. Percentiles are exact up to `exactUpTo` values. */
   constructor(
-    private readonly clock: Stopwatch,
-    private readonly slo: Slo | null,
-    earlier: StagePoint[],
+    slo: Slo | null = null,
+    private readonly loads: ReadonlyMap<number, Load> = new Map(),
+    exactUpTo = Number.POSITIVE_INFINITY,
   ) {
-    this.settled = earlier;
+    const series = (): Series => new Series(exactUpTo);
+    const itl = new Series(Math.min(exactUpTo, EXACT_GAPS));
+    this.timings = { ttft: series(), tpot: series(), itl, latency: series(), lag: series() };
+    this.slo = slo && new SloStats(slo, exactUpTo);
   }
 
-  begin(stage: number, load: Load): void {
-    this.open.set(stage, new OpenStage(stage, load, this.clock, this.slo && new SloStats(this.slo)));
-  }
-
-  add(landing: SampleResult): void {
-    this.open.get(landing.attempt.stage)?.add(landing);
-  }
-
-  /** Makes final the stages before `stage`. */
-  settleBefore(stage: number): void {
-    for (const [number, open] of this.open) if (number < stage) this.settle(number, open.point());
-  }
-
-  /** Makes final the last stage of a step. Its `result`, if it was judged, replaces the live figures. */
-  finish(stage: number, result: StageResult | null): void {
-    const open = this.open.get(stage);
-    this.settleBefore(stage);
-    if (open !== undefined) this.settle(stage, { ...open.point(), ...(result && pointOf(result)) });
-  }
-
-  durationMs(stage: number): number {
-    return this.open.get(stage)?.durationMs ?? 0;
-  }
-
-  /** How long the samples of an open stage have taken, failed ones too. */
-  meanMs(stage: number): number | null {
-    return this.open.get(stage)?.meanMs ?? null;
-  }
-
-  points(): StagePoint[] {
-    return [...this.settled, ...[...this.open.values()].map((open) => open.point())].slice(-POINTS_KEPT);
-  }
-
-  private settle(stage: number, point: StagePoint): void {
-    this.open.delete(stage);
-    if (point.completed + point.failed > 0) this.settled = [...this.settled, point].slice(-POINTS_KEPT);
-  }
-}
-
-class OpenStage {
-  private readonly startMs: number;
-  private lastEndMs: number;
-  private readonly counts = { completed: 0, failed: 0 };
-  private readonly taken = { count: 0, totalMs: 0 };
-  private tokens: number | null = 0;
-  private readonly ttft = new Histogram();
-  private readonly tpot = new Histogram();
-  private readonly latency = new Histogram();
-
-  constructor(
-    private readonly stage: number,
-    private readonly load: Load,
-    private readonly clock: Stopwatch,
-    private readonly slo: SloStats | null,
-  ) {
-    this.startMs = clock.read();
-    this.lastEndMs = this.startMs;
-  }
-
-  get durationMs(): number {
-    return this.lastEndMs - this.startMs;
-  }
-
-  get meanMs(): number | null {
-    return this.taken.count === 0 ? null : this.taken.totalMs / this.taken.count;
-  }
-
-  add({ reply, status, attempt: { disturbed, plannedMs } }: SampleResult): void {
-    this.lastEndMs = this.clock.read();
-    const { ttftMs, tpotMs, latencyMs } = timingsOf(reply, reply.chunkMs);
-    const waitMs = !plansTimes(this.load) ? 0 : (reply.sentMs ?? plannedMs) - plannedMs;
-    const tokensHidden = Boolean(reply.hiddenTokens);
-    this.slo?.add({ ttftMs, tpotMs, latencyMs, status, disturbed, waitMs, chunkMs: reply.chunkMs, tokensHidden });
-    if (status !== 'cancelled') this.counts[status]++;
-    if (status !== 'cancelled' && !disturbed) {
-      this.taken.count++;
-      this.taken.totalMs += reply.endedMs - plannedMs;
+  add(sample: EndedSample, timings: SampleTimings = sampleTimings(sample)): void {
+    const { status, disturbed, error, chunk_ms: chunkMs } = sample;
+    if (this.slo !== null) {
+      const load = this.loads.get(sample.stage);
+      const waitMs = load && plansTimes(load) ? (timings.lagMs ?? 0) : 0;
+      this.slo.add({ ...timings, status, disturbed, chunkMs, waitMs, tokensHidden: Boolean(sample.hidden_tokens) });
+    }
+    this.samples.issued++;
+    this.samples[status]++;
+    this.samples.retries += sample.attempt - 1;
+    if (disturbed) this.samples.disturbed++;
+    if (status === 'failed' && error !== null) {
+      const group = this.errors.get(error.kind) ?? { kind: error.kind, count: 0, example: error.message };
+      this.errors.set(error.kind, { ...group, count: group.count + 1 });
     }
     if (status !== 'completed') return;
-    this.tokens = this.tokens === null || reply.outputTokens === null ? null : this.tokens + reply.outputTokens;
-    if (disturbed) return;
-    if (ttftMs !== null) this.ttft.add(ttftMs);
-    if (tpotMs !== null) this.tpot.add(tpotMs);
-    if (latencyMs !== null) this.latency.add(latencyMs);
+    if (sample.token_source !== null && sample.output === '') this.emptyReplies++;
+    this.addTokens(sample);
+    if (!disturbed) this.addTimings(timings, chunkMs);
   }
 
-  point(): StagePoint {
-    const { stage, load, counts, slo, durationMs } = this;
-    const perSecond = (total: number | null): number | null =>
-      total === null || counts.completed === 0 || durationMs <= 0 ? null : (total * 1000) / durationMs;
+  figures({ durationMs, pausedMs }: Measured): Figures {
+    const { ttft, tpot, itl, latency, lag } = this.timings;
+    return {
+      duration_s: durationMs / 1000,
+      paused_s: pausedMs / 1000,
+      samples: this.samples,
+      errors: [...this.errors.values()].sort((a, b) => b.count - a.count),
+      tokens: this.samples.completed > 0 ? this.tokens : { input: null, output: null, source: null },
+      throughput: this.throughput(durationMs),
+      ttft_ms: ttft.summarize(),
+      tpot_ms: tpot.summarize(),
+      itl_ms: itl.summarize(),
+      latency_ms: latency.summarize(),
+      schedule_lag_ms: lag.summarize(),
+    };
+  }
+
+  /** Returns the part of the figures that the dashboard shows, which is cheap enough for every snapshot. */
+  point(stage: number, load: Load, durationMs: number): StagePoint {
+    const percentiles = (series: Series): Percentiles => ({ p50: series.percentile(50), p99: series.percentile(99) });
     return {
       stage,
       load,
-      ...counts,
-      samples_per_s: perSecond(counts.completed),
-      output_tokens_per_s: perSecond(this.tokens),
-      ttft_ms: percentiles(this.ttft),
-      tpot_ms: percentiles(this.tpot),
-      latency_ms: percentiles(this.latency),
-      attainment: slo?.attainment ?? null,
-      goodput_per_s: slo?.goodput(durationMs) ?? null,
+      completed: this.samples.completed,
+      failed: this.samples.failed,
+      ...this.throughput(durationMs),
+      ttft_ms: percentiles(this.timings.ttft),
+      tpot_ms: percentiles(this.timings.tpot),
+      latency_ms: percentiles(this.timings.latency),
+      attainment: this.slo?.attainment ?? null,
       met: null,
     };
   }
-}
 
-function pointOf({ samples, throughput, tpot_ms, slo }: StageResult): Partial<StagePoint> {
-  return {
-    completed: samples.completed,
-    failed: samples.failed,
-    ...throughput,
-    tpot_ms: { p50: tpot_ms.p50, p99: tpot_ms.p99 },
-    attainment: slo?.attainment ?? null,
-    met: slo?.met ?? null,
-  };
-}
+  private throughput(durationMs: number): Figures['throughput'] {
+    const perSecond = (total: number | null): number | null =>
+      this.samples.completed > 0 && total !== null && durationMs > 0 ? (total * 1000) / durationMs : null;
+    return {
+      samples_per_s: perSecond(this.samples.completed),
+      output_tokens_per_s: perSecond(this.tokens.output),
+      goodput_per_s: this.slo?.goodput(durationMs) ?? null,
+    };
+  }
 
-function percentiles(histogram: Histogram): Percentiles {
-  return { p50: histogram.percentile(50), p99: histogram.percentile(99) };
+  /** A total with an unknown part is unknown. */
+  private addTokens({ input_tokens, output_tokens, token_source }: EndedSample): void {
+    const { tokens } = this;
+    tokens.input = tokens.input === null || input_tokens === null ? null : tokens.input + input_tokens;
+    tokens.output = tokens.output === null || output_tokens === null ? null : tokens.output + output_tokens;
+    tokens.source = SOURCES.findLast((source) => source === tokens.source || source === token_source) ?? null;
+  }
+
+  private addTimings({ ttftMs, tpotMs, latencyMs, lagMs }: SampleTimings, chunkMs: ArrayLike<number>): void {
+    const { ttft, tpot, itl, latency, lag } = this.timings;
+    ttft.add(ttftMs);
+    tpot.add(tpotMs);
+    latency.add(latencyMs);
+    lag.add(lagMs);
+    for (let index = 1; index < chunkMs.length; index++) itl.add((chunkMs[index] ?? 0) - (chunkMs[index - 1] ?? 0));
+  }
 }

@@ -1,5 +1,4 @@
-import type { Reply } from '../protocol/attempt.js';
-import type { SampleRecord } from '../store/reader.js';
+import type { EndedSample, Reply } from '../protocol/attempt.js';
 
 export interface Timings {
   ttftMs: number | null;
@@ -28,7 +27,7 @@ export interface SampleTimings extends Timings {
 }
 
 /** A sample's timings, rounded here once, so that the report's figures are those of the values in `outputs.jsonl`. */
-export function sampleTimings(sample: SampleRecord): SampleTimings {
+export function sampleTimings(sample: EndedSample): SampleTimings {
   const {
     sent_ms: sentMs,
     ended_ms: endedMs,

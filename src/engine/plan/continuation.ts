@@ -57,7 +57,7 @@ export function checkContinuation(id: string, plan: Plan, before: Plan, resume: 
     );
   }
   if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
-  if (!new SampleQueue(resume.length, 0, resume, resume.firstSample).isSpent(0)) return;
+  if (!new SampleQueue(resume.length, 0, resume, resume.firstSample).isExhausted(0)) return;
   const { failed } = resume.counts;
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;

@@ -15,6 +15,7 @@ import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
 import { runtimeSettings } from './runtime-settings.js';
 import { findSecrets, REDACTED } from './secrets.js';
+import { workerNeeds } from './worker-needs.js';
 
 /** What a session would do. Its secrets are redacted. */
 export interface DryRun {
@@ -77,6 +78,7 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
   if (plan.workers.command === null) return [];
   const surroundings = {
     plan,
+    needs: workerNeeds(plan.target),
     folder: '',
     runtimeDir: '',
     pinning: (gpus: number[]) => (inventory === null ? {} : pinningEnv(gpus, inventory)),

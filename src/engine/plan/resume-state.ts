@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ResumeState } from '../load/sample-queue.js';
-import { exactly } from '../load/stage-runner.js';
+import { exactly } from '../load/sample-queue.js';
 import { nextLevel } from '../load/steps.js';
 import { Timeline } from '../metrics/timeline.js';
 import { eventsOf } from '../protocol/events.js';

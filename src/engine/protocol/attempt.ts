@@ -63,3 +63,55 @@ export function emptyReply(endedMs: number, error: SampleError | null): Reply {
   const tokens = { inputTokens: null, outputTokens: null, firstChunkTokens: null, tokenSource: null };
   return { sentMs: null, endedMs, chunkMs: [], output: '', ...tokens, exitCode: null, error };
 }
+
+/** An attempt that has ended, as the statistics see it. The fields are named after their columns in `events.db`. */
+export interface EndedSample {
+  sample: number;
+  attempt: number;
+  stage: number;
+  worker: string;
+  status: SampleStatus;
+  disturbed: boolean;
+  planned_ms: number;
+  issued_ms: number;
+  sent_ms: number | null;
+  ended_ms: number | null;
+  chunk_ms: ArrayLike<number>;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  first_chunk_tokens: number | null;
+  /** Files of format 1 lack these two. */
+  decode_ms?: number | null;
+  hidden_tokens?: number | null;
+  token_source: TokenSource | null;
+  cached_tokens: number | null;
+  asked_tokens: number | null;
+  error: SampleError | null;
+  output: string | null;
+}
+
+export function endedSampleOf(attempt: Attempt, { status, reply }: NonNullable<Attempt['end']>): EndedSample {
+  return {
+    sample: attempt.sample,
+    attempt: attempt.attempt,
+    stage: attempt.stage,
+    worker: attempt.worker,
+    status,
+    disturbed: attempt.disturbed,
+    planned_ms: attempt.plannedMs,
+    issued_ms: attempt.issuedMs,
+    sent_ms: reply.sentMs,
+    ended_ms: reply.endedMs,
+    chunk_ms: reply.chunkMs,
+    input_tokens: reply.inputTokens,
+    output_tokens: reply.outputTokens,
+    first_chunk_tokens: reply.firstChunkTokens,
+    decode_ms: reply.decodeMs,
+    hidden_tokens: reply.hiddenTokens,
+    token_source: reply.tokenSource,
+    cached_tokens: reply.cachedTokens ?? null,
+    asked_tokens: reply.askedTokens ?? null,
+    error: reply.error,
+    output: reply.output,
+  };
+}

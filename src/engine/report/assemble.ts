@@ -3,7 +3,7 @@ import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/few-samples.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
 import { ResourceStats } from '../metrics/resource-stats.js';
-import type { SampleStats } from '../metrics/sample-stats.js';
+import type { StageStats } from '../metrics/stage-stats.js';
 import { Timeline } from '../metrics/timeline.js';
 import { metricFigures } from '../metrics/worker-metrics.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
@@ -14,10 +14,10 @@ import { sloVerdict } from './slo-verdict.js';
 
 /** What the pass over the samples fills. A single stage shares the tally of the whole. */
 export interface Tallies {
-  whole: SampleStats;
-  stages: Map<number, SampleStats>;
+  whole: StageStats;
+  stages: Map<number, StageStats>;
   /** The same, except that the stages of one step and load share a tally. */
-  parts: Map<number, SampleStats>;
+  parts: Map<number, StageStats>;
   evidence: Evidence;
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
 import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
-import { SampleStats } from '../metrics/sample-stats.js';
+import { StageStats } from '../metrics/stage-stats.js';
 import { sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Report } from '../protocol/report.js';
@@ -24,15 +24,15 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     const events = readEvents(db);
     const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
     const loads = new Map(eventsOf(events, 'stage').map(({ stage, load }) => [stage, load]));
-    const whole = new SampleStats(slo, loads);
+    const whole = new StageStats(slo, loads);
     const stages = new Map(
-      [...loads.keys()].map((stage) => [stage, loads.size > 1 ? new SampleStats(slo, loads) : whole]),
+      [...loads.keys()].map((stage) => [stage, loads.size > 1 ? new StageStats(slo, loads) : whole]),
     );
     const evidence = new Evidence();
     for (const event of events) evidence.addEvent(event);
     const parts = new Map(stages);
     for (const split of slo !== null && evidence.stepped ? splitSteps(events) : []) {
-      const together = new SampleStats(slo, loads);
+      const together = new StageStats(slo, loads);
       for (const stage of split) parts.set(stage, together);
     }
     const tallies = { whole, stages, parts, evidence };

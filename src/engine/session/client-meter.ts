@@ -1,10 +1,12 @@
 import type { ClientLoad } from '../protocol/events.js';
 import { type LoopLoad, LoopWindow, READER_LOOPS } from '../targets/http/loop-gauge.js';
 
+/** The session checks its deadlines this often. */
+export const TICK_MS = 50;
 /** After a stall several seconds close at once, and the reading of the stall stands for them all. */
 const LEAST_WINDOW_MS = 100;
 
-/** How hard the busiest of the threads that read replies has to work. It takes no timer of its own. */
+/** Measures how busy the threads that read replies are, and reports the busiest. */
 export class ClientMeter {
   private readonly main = { utilization: () => performance.eventLoopUtilization(), lateMs: 0, ticks: 0 };
   private readonly window = new LoopWindow();
@@ -12,20 +14,20 @@ export class ClientMeter {
   private sinceMs = 0;
   private last: ClientLoad = { client_busy_percent: 0, client_delay_ms: 0 };
 
-  constructor(private readonly intervalMs: number) {
+  constructor() {
     this.closeWindow();
   }
 
-  /** Called by a timer of that interval. Time that is not `measured` is forgotten. */
+  /** The session calls this at every tick. Time that is not `measured` is left out. */
   tick(measured: boolean): void {
     const atMs = performance.now();
-    this.main.lateMs += Math.max(0, atMs - this.tickMs - this.intervalMs);
+    this.main.lateMs += Math.max(0, atMs - this.tickMs - TICK_MS);
     this.main.ticks++;
     this.tickMs = atMs;
     if (!measured) this.closeWindow();
   }
 
-  /** Since the last reading. This is the one source of what a pulse says of the client. */
+  /** Returns the load since the previous reading. */
   read(): ClientLoad {
     if (performance.now() - this.sinceMs < LEAST_WINDOW_MS) return this.last;
     const loads = this.closeWindow();

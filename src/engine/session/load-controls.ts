@@ -16,17 +16,17 @@ export async function changeLoad(
   if (load === null) throw new UsageError('Give a concurrency or a rate above 0: benchtop load --concurrency 16');
   if (runner.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
   if (runner.measured.stage.schedule)
-    throw new BenchtopError('The samples come at times of their own, so the load cannot be changed.');
+    throw new BenchtopError('A replay or a schedule sets its own times, so the load cannot be changed.');
   if (parts.target.capabilities.oneAtATime && (load.concurrency ?? 0) > workers.length)
     throw new BenchtopError(
-      `TorchServe's worker takes one sample at a time, so ${workers.length} is the highest concurrency.`,
+      `TorchServe's worker takes one request at a time, so ${workers.length} is the highest concurrency.`,
     );
-  await session.until(() => (session.loading && !runner.warming) || session.conclusion !== null);
-  if (session.conclusion !== null || session.stopping || runner.measured.spent)
-    throw new BenchtopError('No sample is left to issue in this stage, so a new load would have no effect.');
+  await session.until(() => (session.loadStarted && !runner.warmingUp) || session.phase === 'ending');
+  if (session.closing || runner.measured.exhausted)
+    throw new BenchtopError('Nothing is left to send in this stage, so a new load would have no effect.');
   if (describeLoad(load) === describeLoad(runner.measured.stage.load))
     return `The load is ${describeLoad(load)} already.`;
-  runner.change(load);
+  runner.changeLoad(load);
   session.advance();
   return `The load is now ${describeLoad(load)}, in stage ${runner.measured.stage.number}.`;
 }
@@ -35,12 +35,12 @@ export async function skipStep(session: Session): Promise<string> {
   const { runner } = session;
   if (runner.step === null)
     throw new BenchtopError('There is no step of a --sweep or --find-max to skip. To end early: benchtop stop');
-  if (!session.loading || runner.warming) throw new BenchtopError('The first step has not started yet.');
-  const { queue, stage, spent } = runner.measured;
-  // One that has run its length loses nothing, and stands.
-  if (!spent) queue.closed = true;
+  if (!session.loadStarted || runner.warmingUp) throw new BenchtopError('The first step has not started yet.');
+  const { queue, stage, exhausted } = runner.measured;
+  // A step that has already run its length counts as complete.
+  if (!exhausted) queue.closed = true;
   const again = runner.searching && queue.closed ? ' If the answer rests on it, it will be run again.' : '';
-  return `The step at ${describeLoad(stage.load)} ends once its samples in flight have.${again}`;
+  return `The step at ${describeLoad(stage.load)} ends once the work in flight has finished.${again}`;
 }
 
 /** A new rate keeps the kind of arrivals and the cap that the old one had. */

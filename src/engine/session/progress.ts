@@ -5,7 +5,7 @@ import type { Session } from './session.js';
 export function estimateProgress(session: Session): Pick<Snapshot, 'progress' | 'eta_s'> {
   const { runner, counts, parts } = session;
   const progress = runner.progress(counts.completed + counts.failed + counts.cancelled);
-  const leftMs = progress < 1 && !session.stopping && session.conclusion === null ? stepLeftMs(session) : null;
+  const leftMs = progress < 1 && !session.closing ? stepLeftMs(session) : null;
   if (leftMs === null) return { progress, eta_s: null };
   const stepMs = parts.plan.length.min_duration_ms ?? runner.measured.clock.read() + leftMs;
   return { progress, eta_s: (leftMs + runner.laterSteps * stepMs) / 1000 };
@@ -13,7 +13,7 @@ export function estimateProgress(session: Session): Pick<Snapshot, 'progress' | 
 
 function stepLeftMs({ runner, counts, inFlight }: Session): number | null {
   const { queue, clock, stage, queued } = runner.measured;
-  const meanMs = runner.board.meanMs(stage.number);
+  const meanMs = runner.stages.open.get(stage.number)?.sampleMs.mean ?? null;
   const worked = counts.completed + counts.failed;
   // The pace is that of this run's samples, without those that were cancelled.
   const gained = runner.stepProgress(worked) - runner.stepStart;

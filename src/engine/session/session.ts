@@ -1,29 +1,30 @@
+import { Alarm } from '../load/alarm.js';
+import { nextAttempt } from '../load/retries.js';
 import { Router } from '../load/router.js';
 import { StageRunner, type StageRunnerParts } from '../load/stage-runner.js';
 import { WorkerHealth } from '../load/worker-health.js';
 import { RollingStats } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { SampleError } from '../protocol/attempt.js';
-import type { ClockState } from '../protocol/events.js';
 import type { Outcome, Warning } from '../protocol/report.js';
-import type { LiveState } from '../protocol/snapshot.js';
-import { Stopwatch } from '../util/clock.js';
-import { STOP_GRACE_MS, Worker, type WorkerContext } from '../workers/worker.js';
-import type { Fault, RestartPolicy } from '../workers/worker-instance.js';
-import { cancellation, failure, InFlightSamples, type SampleResult } from './in-flight-samples.js';
-import { SampleInspector } from './sample-inspector.js';
-import { SessionWarnings, TICK_MS } from './session-warnings.js';
-import { StallDetector } from './stall-detector.js';
+import { nowMs } from '../util/clock.js';
+import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
+import { ClientMeter, TICK_MS } from './client-meter.js';
+import { cancellation, failure, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import { SessionClock } from './session-clock.js';
+import {
+  type Conclusion,
+  hasLoadStarted,
+  nextSessionState,
+  type SessionState,
+  type SessionTransition,
+} from './session-state.js';
 
-export type SessionParts = StageRunnerParts &
-  Omit<WorkerContext, 'probe' | 'stalledMs'> & {
-    /** Gets the dataset ready, once the workers are and the model is known. It never rejects. */
-    prepare(): Promise<void>;
-  };
+const MAX_WARNINGS = 50;
 
-export interface Conclusion {
-  outcome: Outcome;
-  failure: string | null;
+export interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
+  /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
+  prepare(): Promise<void>;
 }
 
 /** Runs samples over workers from start to end. After every change, `advance` works out what should happen next. */
@@ -33,101 +34,99 @@ export class Session {
   readonly workers: Worker[];
   readonly inFlight: InFlightSamples;
   readonly runner: StageRunner;
-  readonly inspector: SampleInspector = new SampleInspector(this);
-  readonly live = new RollingStats(
-    () => (this.runner.warming ? 0 : this.inFlight.chunks()),
-    (second) => this.warnings.pulse({ ...second, in_flight: this.inFlight.size }),
-  );
-  /** Measured time: what `duration_s` will count. */
-  readonly clock: Stopwatch;
+  readonly clock: SessionClock;
+  readonly rolling: RollingStats;
   readonly counts = { completed: 0, failed: 0, cancelled: 0 };
-  readonly warnings: SessionWarnings;
+  readonly warnings: Warning[] = [];
+  /** The samples that the user has asked to run again, while their last attempt is being looked up. */
+  readonly pendingRetries = new Set<number>();
   lastError: SampleError | null = null;
-  /** The user has asked it to end once what is in flight has finished. */
-  stopping = false;
-  conclusion: Conclusion | null = null;
-  private preparing = false;
-  /** The load has started. */
-  loading = false;
-  /** No worker was up, and not all that are wanted are ready yet. */
-  private gathering = true;
-  private issuingEnded = false;
-  private clockState: ClockState = 'held';
-  private readonly stalls = new StallDetector((fromMs, toMs) => this.stalled(fromMs, toMs));
+  private current: SessionState = { phase: 'starting' };
   private readonly health: WorkerHealth;
+  private readonly meter = new ClientMeter();
   private readonly waiters = new Set<() => void>();
 
   constructor(readonly parts: SessionParts) {
-    this.warnings = new SessionWarnings(parts);
-    const events = {
-      changed: () => queueMicrotask(() => this.advance()),
-      breaking: (worker: Worker, remedy: RestartPolicy) => {
-        const how = remedy === 'restart' ? 'was restarted because another sample timed out' : 'died while serving it';
-        this.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
-      },
-      broken: (worker: Worker, fault: Fault) => this.broken(worker, fault),
-      warn: (warning: Warning) => this.warn(warning),
-    };
-    const context = { ...parts, probe: parts.target.probe, stalledMs: this.stalls.check };
-    this.workers = parts.plan.workers.gpus.map((_, index) => new Worker(index, context, events));
-    const { max_error_rate: maxErrorRate } = parts.plan.patience;
+    const { plan, target, events, resumed } = parts;
+    const { capabilities } = target;
+    this.clock = new SessionClock(events, capabilities.timedByEngine ? () => this.inFlight.disturb(null) : null);
+    const context = { ...parts, probe: target.probe, stalledMs: this.clock.stalledMs };
+    this.workers = plan.workers.gpus.map((_, index) => new Worker(index, context, this.workerListener()));
+    const { max_error_rate: maxErrorRate } = plan.patience;
     this.health = new WorkerHealth({
       workers: this.workers,
       failuresExpected: maxErrorRate === 1,
       withinErrorBudget: () => this.counts.failed < maxErrorRate * (this.runner.measured.queue.planned ?? 0),
-      warn: events.warn,
+      warn: (warning) => this.warn(warning),
     });
-    // Jobs go on during a stall and are timed by the guardian, so that time counts.
-    const stalledMs = parts.target.capabilities.timedByEngine ? this.stalls.check : (): number => 0;
-    this.clock = new Stopwatch(stalledMs);
-    this.inFlight = new InFlightSamples(parts, this.stalls.check, (landing) => this.landed(landing));
-    const scheduling = {
-      seed: parts.plan.seed,
-      flights: this.inFlight,
-      router: new Router(this.workers, parts.target.capabilities, this.health),
-      health: this.health,
-      stalledMs,
-      wake: () => this.advance(),
-    };
-    this.runner = new StageRunner(parts, scheduling, this.clock);
-    Object.assign(this.counts, parts.past?.counts);
-    for (const { id, samples } of this.workers) Object.assign(samples, parts.past?.workers.get(id));
+    this.inFlight = new InFlightSamples(parts, this.clock.stalledMs, (result) => this.sampleEnded(result));
+    const dispatcher = new Router(this.workers, capabilities, this.health, this.inFlight);
+    const alarm = new Alarm(() => this.advance());
+    const scheduling = { seed: plan.seed, dispatcher, alarm, stalledMs: this.clock.loadStalledMs };
+    this.runner = new StageRunner(parts, scheduling, this.clock.measured);
+    this.rolling = new RollingStats(
+      () => (this.runner.warmingUp ? 0 : this.inFlight.chunks()),
+      (second) => {
+        const pulse = { ...second, in_flight: this.inFlight.size, ...this.meter.read() };
+        events.observe({ type: 'pulse', atMs: nowMs(), pulse });
+      },
+    );
+    Object.assign(this.counts, resumed?.counts);
+    for (const { id, samples } of this.workers) Object.assign(samples, resumed?.workers.get(id));
     this.ended = this.run();
   }
 
+  get phase(): SessionState['phase'] {
+    return this.current.phase;
+  }
+
+  get loadStarted(): boolean {
+    return hasLoadStarted(this.current);
+  }
+
+  /** The session is stopping or ending, so it starts no more attempts. */
+  get closing(): boolean {
+    return this.phase === 'stopping' || this.phase === 'ending';
+  }
+
+  /** Nothing more is to be issued, unless a sample is retried or a stop is undone. */
+  get draining(): boolean {
+    return this.phase === 'stopping' || (this.loadStarted && this.runner.exhausted);
+  }
+
+  get mayIssue(): boolean {
+    if (this.phase !== 'running' || this.runner.judging || this.parts.events.behind) return false;
+    // An outage is part of the result, so time runs on through it and arrivals pile up.
+    return this.workers.some((worker) => worker.accepting || (worker.recovering && worker.enabled));
+  }
+
+  get allPaused(): boolean {
+    const present = this.workers.filter((worker) => worker.desiredUp);
+    return present.length > 0 && present.every((worker) => worker.paused);
+  }
+
   start(): void {
-    if (this.conclusion === null) for (const worker of this.workers) worker.start();
+    if (this.phase !== 'ending') for (const worker of this.workers) worker.start();
   }
 
-  get state(): LiveState {
-    if (this.conclusion !== null) return this.loading ? 'draining' : 'starting';
-    const present = this.workers.filter((worker) => worker.wanted);
-    if (present.length > 0 && present.every((worker) => worker.paused !== null)) return 'paused';
-    if (this.runner.judging) return 'draining';
-    // The last jobs may run for days, and are the work itself.
-    if (this.draining && (this.stopping || !this.parts.target.capabilities.processPerSample)) return 'draining';
-    if (!this.loading && this.workers.some((worker) => worker.free && worker.phase === 'ending')) return 'starting';
-    if (!present.some((worker) => worker.free)) return 'held';
-    if (!this.loading || this.gathering) return 'starting';
-    return this.mayIssue() ? 'running' : 'held';
+  transition(transition: SessionTransition): void {
+    this.current = nextSessionState(this.current, transition);
   }
 
-  /** Nothing more is to be issued, unless a sample is retried or a stop undone. */
-  private get draining(): boolean {
-    return this.stopping || (this.loading && this.runner.spent);
-  }
-
-  /** Ends the session now. The first conclusion stands; a later call can only hurry the workers. */
+  /** Ends the session now. The first conclusion stands, and a later call can only shorten the workers' grace. */
   conclude(outcome: Outcome, reason: string | null = null): void {
-    this.conclusion ??= { outcome, failure: reason === null ? null : this.parts.redact(reason) };
+    this.transition({ type: 'conclude', conclusion: { outcome, failure: reason && this.parts.redact(reason) } });
     this.inFlight.abort(null, cancellation(`session_${outcome}`, `the session ended as ${outcome}`));
     const orderly = outcome === 'completed' || outcome === 'stopped';
     for (const worker of this.workers) worker.end(null, orderly ? STOP_GRACE_MS : KILL_GRACE_MS);
     this.advance();
   }
 
-  warn(warning: Warning): void {
-    this.warnings.warn(warning);
+  warn(given: Warning): void {
+    const warning = { ...given, message: this.parts.redact(given.message) };
+    if (this.warnings.some(({ message }) => message === warning.message)) return;
+    if (this.warnings.push(warning) > MAX_WARNINGS) this.warnings.shift();
+    this.parts.events.event({ type: 'warning', warning });
   }
 
   /** Resolves as soon as `condition` holds. */
@@ -144,136 +143,120 @@ export class Session {
   }
 
   advance(): void {
-    for (const worker of this.workers) {
-      if (worker.stopping && worker.samples.in_flight === 0) worker.end('stopped by the user', STOP_GRACE_MS);
-    }
-    if (this.conclusion === null) this.gather();
-    if (this.inFlight.size === 0 && this.loading && this.conclusion === null) this.runner.moveOn();
-    this.runner.scheduler.pump(this.mayIssue());
-    if (!this.issuingEnded && this.loading && (this.runner.spent || this.conclusion !== null)) {
-      this.issuingEnded = true;
-      this.parts.journal.event({ type: 'issuing-ended' });
-    }
-    this.keepTime();
-    if (this.conclusion === null) this.concludeWhenOver();
+    for (const worker of this.workers)
+      if (worker.draining && worker.samples.in_flight === 0) worker.end('stopped by the user', STOP_GRACE_MS);
+    this.followWorkers();
+    if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending') this.runner.moveOn();
+    this.runner.scheduler.pump(this.mayIssue);
+    if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
+    if (!this.runner.warmingUp) this.setClock();
+    if (this.phase !== 'ending') this.concludeIfOver();
     for (const check of this.waiters) check();
   }
 
   private async run(): Promise<Conclusion> {
     const ticker = setInterval(() => this.tick(), TICK_MS);
     await this.until(
-      () => this.conclusion !== null && this.inFlight.size === 0 && this.workers.every(({ phase }) => phase === 'down'),
+      () => this.phase === 'ending' && this.inFlight.size === 0 && this.workers.every(({ isDown }) => isDown),
     );
     clearInterval(ticker);
-    return this.conclusion ?? { outcome: 'failed', failure: null };
+    return (this.current as Extract<SessionState, { phase: 'ending' }>).conclusion;
   }
 
   private tick(): void {
-    this.stalls.check();
-    this.warnings.meter.tick(this.clock.running);
-    if (this.loading && !this.runner.warming) this.warnings.checkAside(this.workers);
-    this.live.advance(this.clock.read());
-    this.runner.board.settleBefore(this.inFlight.oldestStage ?? this.runner.measured.stage.number);
-    for (const worker of this.workers) worker.checkDeadline();
-    this.inFlight.checkDeadlines(this.stopping || this.runner.scheduler.spent);
-    if (this.parts.journal.behind) {
+    const { clock, runner, inFlight } = this;
+    clock.stalledMs();
+    this.meter.tick(clock.measured.running);
+    if (this.loadStarted && !runner.warmingUp) clock.noteSuspended(this.workers);
+    this.rolling.advance(clock.measured.read());
+    runner.stages.closeUpTo((inFlight.oldestStage ?? runner.measured.stage.number) - 1);
+    for (const worker of this.workers) worker.tick();
+    inFlight.checkDeadlines(this.phase === 'stopping' || runner.scheduler.exhausted);
+    if (this.parts.events.behind)
       this.warn({
         code: 'slow_disk',
-        message: 'Issuing was held because the disk fell behind. Use a local --report-dir.',
+        message: 'The load was held back because the disk fell behind. Use a local --report-dir.',
       });
-    }
     this.advance();
   }
 
-  /** Load waits for all the workers that start together, so that the first one does not take the whole of it. */
-  private gather(): void {
-    if (this.workers.every((worker) => worker.phase === 'ready' || (worker.phase === 'down' && !worker.wanted)))
-      this.gathering = false;
-    else if (!this.workers.some((worker) => worker.phase === 'ready' || worker.recovering)) this.gathering = true;
-    if (this.preparing || this.gathering || !this.workers.some((worker) => worker.accepting)) return;
-    this.preparing = true;
+  private followWorkers(): void {
+    const { workers, loadStarted, phase } = this;
+    const isReady = ({ state }: Worker): boolean => state.phase === 'ready';
+    if (workers.every((worker) => isReady(worker) || worker.state.phase === 'down')) {
+      if (loadStarted || workers.some((worker) => worker.accepting)) this.transition({ type: 'workers-ready' });
+    } else if (!workers.some((worker) => isReady(worker) || worker.recovering))
+      this.transition({ type: 'workers-gone' });
+    if (phase !== 'starting' || this.phase !== 'preparing') return;
     void this.parts.prepare().then(() => {
-      if (this.conclusion !== null) return;
-      this.loading = true;
+      if (this.phase === 'ending') return;
+      this.transition({ type: 'prepared' });
       this.runner.begin();
       this.advance();
     });
   }
 
-  private mayIssue(): boolean {
-    if (!this.loading || this.gathering || this.stopping || this.conclusion !== null) return false;
-    if (this.runner.judging || this.parts.journal.behind) return false;
-    // An outage is part of the result, so time runs on through it and arrivals pile up.
-    return this.workers.some((worker) => worker.accepting || (worker.recovering && worker.free));
-  }
-
-  private keepTime(): void {
-    if (this.runner.warming) return;
+  private setClock(): void {
     const working =
-      (this.mayIssue() && !this.draining) ||
-      this.workers.some((worker) => worker.paused === null && worker.samples.in_flight > 0);
-    const state = working ? 'counting' : this.state === 'paused' || this.inFlight.size > 0 ? 'paused' : 'held';
-    if (state === this.clockState) return;
-    this.clockState = state;
-    this.clock.set(working);
-    this.parts.journal.event({ type: 'clock', state });
+      (this.mayIssue && !this.draining) || this.workers.some(({ paused, samples }) => !paused && samples.in_flight > 0);
+    this.clock.set(working ? 'counting' : this.allPaused || this.inFlight.size > 0 ? 'paused' : 'held');
   }
 
-  /** A stall counts as a pause that is noticed only once it is over. */
-  private stalled(fromMs: number, toMs: number): void {
-    const { journal, target } = this.parts;
-    if (this.clockState !== 'counting') return;
-    if (target.capabilities.timedByEngine) {
-      journal.event({ type: 'clock', state: 'paused' }, fromMs);
-      journal.event({ type: 'clock', state: 'counting' }, toMs);
-      this.inFlight.disturb(null);
-    }
-    journal.event({ type: 'stalled', duration_ms: toMs - fromMs }, toMs);
-  }
-
-  private concludeWhenOver(): void {
+  private concludeIfOver(): void {
     if (this.inFlight.size > 0 || this.runner.judging) return;
-    const [first] = this.workers;
-    if (this.stopping) this.conclude('stopped');
-    else if (this.workers.some(({ phase }) => phase === 'ending')) return;
-    else if (first?.fault && this.workers.every((worker) => !worker.wanted && worker.fault !== null)) {
-      this.conclude('failed', `${this.workers.length > 1 ? 'Every worker is down. ' : ''}${first.fault.message}`);
-    } else if (this.draining) this.conclude('completed');
+    const faults = this.workers.map(({ state }) => (state.phase === 'down' ? state.fault : null));
+    if (this.phase === 'stopping') this.conclude('stopped');
+    else if (this.workers.some(({ state }) => state.phase === 'ending')) return;
+    else if (!faults.includes(null))
+      this.conclude('failed', `${faults.length > 1 ? 'Every worker is down. ' : ''}${faults[0]?.message}`);
+    else if (this.draining) this.conclude('completed');
   }
 
-  private broken(worker: Worker, fault: Fault): void {
-    if (this.conclusion !== null) return;
-    if (!worker.hasBeenReady && !worker.wanted && worker.fault !== null) this.conclude('failed', fault.message);
-    else this.warn({ code: 'worker_died', message: fault.message });
+  private workerListener(): WorkerListener {
+    const { noun } = this.parts.target.capabilities;
+    return {
+      changed: () => queueMicrotask(() => this.advance()),
+      crashing: (worker, policy) => {
+        const how = policy === 'always' ? `was restarted because another ${noun} timed out` : 'died while serving it';
+        this.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
+      },
+      crashed: ({ message }, failedToStart) => {
+        if (this.phase === 'ending') return;
+        if (failedToStart) this.conclude('failed', message);
+        else this.warn({ code: 'worker_died', message });
+      },
+      warn: (warning) => this.warn(warning),
+    };
   }
 
-  private landed(landing: SampleResult): void {
-    const { ticket, status, reply, worker, endpoint } = landing;
+  /** Every attempt ends here, exactly once. */
+  private sampleEnded(result: SampleResult): void {
+    const { queued, sample, worker, endpoint } = result;
     const { queue, clock, stage } = this.runner.scheduler;
-    const error = status === 'failed' ? reply.error : null;
-    const retried =
-      error !== null &&
-      !this.stopping &&
-      this.conclusion === null &&
-      queue.retry(ticket, worker.id, error, clock.read());
-    this.health.learn(landing, stage.load.mode !== 'concurrency' || this.parts.plan.steps !== null);
-    if (!this.runner.warming) {
-      if (!retried) this.counts[status]++;
-      if (!retried) this.runner.board.add(landing);
-      this.live.add(landing);
-    } else if (status === 'failed') {
-      this.warn({ code: 'warmup_failed', message: `Warm-up samples failed as ${reply.error?.kind}.` });
+    const error = sample.status === 'failed' ? sample.error : null;
+    const retry = error === null || this.closing ? null : nextAttempt(queued, worker.id, error);
+    const retried = retry !== null && queue.addRetry(retry, clock.read());
+    this.health.learn(sample, worker, endpoint, stage.load.mode !== 'concurrency' || this.parts.plan.steps !== null);
+    if (!this.runner.warmingUp) {
+      if (!retried) this.counts[sample.status]++;
+      if (!retried) this.runner.stages.add(sample);
+      this.rolling.add(sample);
     }
-    if (error !== null) {
-      this.lastError = { kind: error.kind, message: error.message };
-      const timedOut = error.kind === 'timeout' || error.kind === 'drain_timeout';
-      if (timedOut && this.parts.target.capabilities.uninterruptible && endpoint === worker.endpoint) {
-        const message = `Worker ${worker.id} was restarted, since it cannot be told to drop a sample that has timed out.`;
-        worker.instance?.fail({ note: 'a sample timed out', message }, 'restart');
-      }
-      const advice = this.counts.completed === 0 ? this.parts.target.diagnose?.(error, endpoint) : null;
-      if (advice && this.conclusion === null) this.conclude('failed', advice);
-    }
+    if (error !== null) this.sampleFailed(error, result);
     this.advance();
+  }
+
+  private sampleFailed(error: SampleError, { worker, endpoint }: SampleResult): void {
+    const { target } = this.parts;
+    const { noun, uninterruptible } = target.capabilities;
+    this.lastError = { kind: error.kind, message: error.message };
+    if (this.runner.warmingUp)
+      this.warn({ code: 'warmup_failed', message: `Warm-up ${noun}s failed with ${error.kind}.` });
+    if (uninterruptible && ['timeout', 'drain_timeout'].includes(error.kind) && endpoint === worker.endpoint) {
+      const summary = `Worker ${worker.id} was restarted, since it cannot be told to drop a ${noun} that has timed out.`;
+      worker.instance?.fail({ note: `a ${noun} timed out`, summary }, 'always');
+    }
+    const advice = this.counts.completed === 0 ? target.diagnose?.(error, endpoint) : null;
+    if (advice && this.phase !== 'ending') this.conclude('failed', advice);
   }
 }

@@ -1,6 +1,6 @@
 import { SampleQueue } from '../load/sample-queue.js';
 import { describeLoad, levelOf } from '../protocol/load.js';
-import type { Snapshot, WorkerReadings } from '../protocol/snapshot.js';
+import type { LiveState, Snapshot, WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
 import { estimateProgress } from './progress.js';
 import type { Session } from './session.js';
@@ -33,19 +33,19 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
   const { runner, inFlight, counts } = session;
   const { plan } = session.parts;
   const scheduler = runner.measured;
-  const elapsedMs = session.clock.read();
-  const stages = runner.board.points();
+  const elapsedMs = session.clock.measured.read();
+  const stages = runner.stages.points();
   const each = runner.searching ? null : new SampleQueue(plan.length).planned;
   const later = (each ?? 0) * runner.laterSteps;
   return {
-    state: session.state,
+    state: liveState(session),
     samples: {
       planned: each === null ? null : scheduler.queue.firstSample + (scheduler.queue.planned ?? 0) + later,
       queued: scheduler.queued + later,
-      in_flight: runner.warming ? 0 : inFlight.size,
+      in_flight: runner.warmingUp ? 0 : inFlight.size,
       ...counts,
     },
-    workers: session.workers.map((worker) => ({ ...worker.view(session.stopping), ...readingsOf(worker) })),
+    workers: session.workers.map((worker) => ({ ...worker.view(session.phase === 'stopping'), ...readingsOf(worker) })),
     load: describeLoad(scheduler.stage.load),
     level: runner.searching ? null : levelOf(scheduler.stage.load),
     step: plan.steps && {
@@ -56,14 +56,28 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
     stages,
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,
-    warmup: runner.warming ? { issued: runner.scheduler.queue.issued, planned: session.parts.plan.warmup } : null,
-    elapsed_s: (elapsedMs + (session.parts.past?.elapsedMs ?? 0)) / 1000,
+    warmup: runner.warmingUp ? { issued: runner.scheduler.queue.issued, planned: session.parts.plan.warmup } : null,
+    elapsed_s: (elapsedMs + (session.parts.resumed?.elapsedMs ?? 0)) / 1000,
     ...estimateProgress(session),
-    oldest: runner.warming
+    oldest: runner.warmingUp
       ? []
       : inFlight.page(0, OLDEST_SHOWN).map(({ id, worker, age_s, chunks }) => ({ id, worker, age_s, chunks })),
-    live: session.live.view(elapsedMs, stages.at(-1)),
+    live: session.rolling.view(elapsedMs, stages.at(-1)),
     last_error: session.lastError,
-    warnings: session.warnings.warnings,
+    warnings: session.warnings,
   };
+}
+
+/** Returns the state that users see, which also reflects what the workers are doing. */
+function liveState(session: Session): LiveState {
+  const { phase, loadStarted, workers } = session;
+  if (phase === 'ending') return loadStarted ? 'draining' : 'starting';
+  if (session.allPaused) return 'paused';
+  if (phase === 'stopping' || session.runner.judging) return 'draining';
+  // The last jobs may run for days, and are the work itself.
+  if (session.draining && !session.parts.target.capabilities.processPerSample) return 'draining';
+  if (!loadStarted && workers.some(({ enabled, state }) => enabled && state.phase === 'ending')) return 'starting';
+  if (!workers.some(({ desiredUp, enabled }) => desiredUp && enabled)) return 'held';
+  if (phase !== 'running') return 'starting';
+  return session.mayIssue ? 'running' : 'held';
 }

@@ -1,56 +1,37 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
-import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import type { MetricSeries, ServerLoad } from '../protocol/metrics.js';
-import type { TokenSource } from '../protocol/report.js';
 import { parseExact } from '../util/json-exact.js';
 import { type Blob, bytesOf, doublesOf } from './blobs.js';
 import type { Db } from './schema.js';
 
-export interface AttemptRow {
-  sample: number;
-  attempt: number;
+/** A sample as its last attempt left it. */
+export interface SampleRecord extends EndedSample {
   row: number;
-  stage: number;
-  worker: string;
-  status: SampleStatus | null;
-  disturbed: number;
-  planned_ms: number;
-  issued_ms: number;
-  sent_ms: number | null;
-  ended_ms: number | null;
-  input_tokens: number | null;
-  output_tokens: number | null;
-  first_chunk_tokens: number | null;
-  /** Files of format 1 lack these two. */
-  decode_ms?: number | null;
-  hidden_tokens?: number | null;
-  token_source: TokenSource | null;
-  cached_tokens: number | null;
-  asked_tokens: number | null;
   exit_code: number | null;
   log: string | null;
   peak_gpu_memory_mb: number | null;
-  /** JSON. */
+  metrics: Record<string, number | null>;
+  chunk_ms: Float64Array;
+  input: unknown;
+  /** A lower bound on the tokens that were sent. */
+  fewest_input_tokens: number;
+}
+
+/** The same as it is stored, where `metrics` and `error` are JSON. */
+export interface AttemptRow
+  extends Omit<
+    SampleRecord,
+    'status' | 'disturbed' | 'metrics' | 'error' | 'chunk_ms' | 'input' | 'output' | 'fewest_input_tokens'
+  > {
+  status: SampleStatus | null;
+  disturbed: number;
   metrics: string | null;
   error: string | null;
   chunk_ms: Blob;
   input: Blob;
   output: Blob;
-}
-
-/** A sample as its last attempt left it. */
-export interface SampleRecord
-  extends Omit<AttemptRow, 'status' | 'disturbed' | 'metrics' | 'error' | 'chunk_ms' | 'input' | 'output'> {
-  status: SampleStatus;
-  disturbed: boolean;
-  metrics: Record<string, number | null>;
-  error: SampleError | null;
-  chunk_ms: Float64Array;
-  input: unknown;
-  /** A lower bound on the tokens that were sent. */
-  fewest_input_tokens: number;
-  output: string | null;
 }
 
 export const INTERRUPTED: SampleError = { kind: 'interrupted', message: 'the engine died while it was in flight' };

@@ -8,14 +8,22 @@ import { BenchtopError } from '../util/errors.js';
 import { fill, placeholdersIn } from '../util/placeholders.js';
 import { shellWords } from '../util/text.js';
 import type { Endpoint } from './endpoint.js';
-import type { Trial } from './launcher.js';
+import type { LauncherTrial } from './launcher-trial.js';
 import { freePort, isListening } from './ports.js';
 
-const TORCHSERVE_READY_LINE = 'Torch worker started.';
+/** What a kind of target needs of its workers. */
+export interface TargetNeeds {
+  /** Where each worker's server listens. A single URL with `{port}` serves for all of them. */
+  urls?: string[];
+  readyLine?: string;
+  /** A folder to put first on `PYTHONPATH`. */
+  pythonPath?: string;
+}
 
 /** What all workers of a session are started with. */
 export interface LaunchContext {
   plan: Plan;
+  needs: TargetNeeds;
   folder: string;
   /** The private folder for sockets. */
   runtimeDir: string;
@@ -42,21 +50,20 @@ export class LaunchSpec {
   private starts = 0;
 
   constructor(
-    private readonly surroundings: LaunchContext,
+    private readonly context: LaunchContext,
     private readonly index: number,
-    private readonly tryLauncher: (spec: SpawnSpec) => Promise<Trial>,
+    private readonly tryLauncher: (spec: SpawnSpec) => Promise<LauncherTrial>,
   ) {
     this.id = `w${index}`;
-    const { workers, target } = surroundings.plan;
+    const { workers, target } = context.plan;
     if (workers.command !== null && !CAPABILITIES[target.kind].processPerSample)
       this.log = join(FILES.logs, `${this.id}.log`);
   }
 
   async place(): Promise<Placement> {
-    const { plan, folder, runtimeDir } = this.surroundings;
-    const { workers, target } = plan;
-    const address =
-      target.kind === 'openai' ? (target.urls[this.index] ?? target.urls[0] ?? 'http://127.0.0.1:{port}') : null;
+    const { plan, needs, folder, runtimeDir } = this.context;
+    const { workers } = plan;
+    const address = needs.urls?.[this.index] ?? needs.urls?.[0] ?? null;
     const endpoint: Endpoint = {
       worker: this.id,
       url: address,
@@ -66,7 +73,7 @@ export class LaunchSpec {
     };
     if (workers.command === null) return { endpoint, spec: null };
     await this.chooseLauncher();
-    if (this.log === null || CAPABILITIES[target.kind].processPerSample) {
+    if (this.log === null || CAPABILITIES[plan.target.kind].processPerSample) {
       await mkdir(join(folder, FILES.logs, this.id), { recursive: true });
       return { endpoint: { ...endpoint, port: await freePort() }, spec: null };
     }
@@ -82,7 +89,7 @@ export class LaunchSpec {
       );
     }
     const hasSocket = placeholdersIn([...workers.command, ...Object.values(workers.env)]).includes('socket');
-    const readyLine = workers.ready_line ?? (target.kind === 'torchserve' ? TORCHSERVE_READY_LINE : null);
+    const readyLine = workers.ready_line ?? needs.readyLine ?? null;
     return {
       endpoint: { ...endpoint, url, port, socket: hasSocket ? socket : null },
       spec: { ...this.commandSpec(values, this.log), readyLine },
@@ -91,7 +98,7 @@ export class LaunchSpec {
 
   /** The session's command for this worker, with its placeholders filled. */
   commandSpec(values: ReadonlyMap<string, string>, log: string): SpawnSpec {
-    const { plan, folder, redact } = this.surroundings;
+    const { plan, folder, redact } = this.context;
     const spec = this.specFor([...(this.launcher ?? []), ...(plan.workers.command ?? [])], values);
     this.log = log;
     return { ...spec, log: join(folder, log), heading: plan.verbose ? `$ ${shellWords(spec.argv.map(redact))}` : null };
@@ -99,21 +106,22 @@ export class LaunchSpec {
 
   /** What it would start, with the placeholders that only a start can fill left standing. */
   preview(values: ReadonlyMap<string, string>): SpawnSpec {
-    const { launcher, command } = this.surroundings.plan.workers;
+    const { launcher, command } = this.context.plan.workers;
     return this.specFor([...launcher, ...(command ?? [])], values);
   }
 
   private async chooseLauncher(): Promise<void> {
-    const { launcher } = this.surroundings.plan.workers;
+    const { launcher } = this.context.plan.workers;
     if (this.launcher !== null || launcher.length === 0) return;
     const trial = await this.tryLauncher(this.specFor(launcher, new Map()));
     if (trial !== null) this.launcher = trial.works ? launcher : [];
   }
 
   private specFor(words: string[], extra: ReadonlyMap<string, string>): SpawnSpec {
-    const { workers, target, model } = this.surroundings.plan;
+    const { workers, model } = this.context.plan;
+    const { pythonPath } = this.context.needs;
     const gpus = workers.gpus[this.index] ?? [];
-    const iterations = this.surroundings.iterationAddress(this.id);
+    const iterations = this.context.iterationAddress(this.id);
     const own = {
       worker: this.id,
       gpus: gpus.join(','),
@@ -128,10 +136,10 @@ export class LaunchSpec {
       TF_CPP_MIN_LOG_LEVEL: process.env.TF_CPP_MIN_LOG_LEVEL ?? '1',
       ...(iterations === null ? {} : { BENCHTOP_ITERATION_ADDRESS: iterations }),
       ...Object.fromEntries(Object.entries(workers.env).map(([name, value]) => [name, fill(value, values)])),
-      ...(gpus.length > 0 ? this.surroundings.pinning(gpus) : {}),
+      ...(gpus.length > 0 ? this.context.pinning(gpus) : {}),
     };
-    if (target.kind === 'torchserve')
-      env.PYTHONPATH = [target.folder, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
+    if (pythonPath !== undefined)
+      env.PYTHONPATH = [pythonPath, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
     return { argv: words.map((word) => fill(word, values)), env, cwd: workers.cwd, log: null };
   }
 }

@@ -9,19 +9,26 @@ import type { Endpoint, Probe } from './endpoint.js';
 import type { Placement } from './launch-spec.js';
 
 /** A process that has closed its socket is usually dying. It gets this long to finish its traceback. */
-const LAST_WORDS_MS = 2000;
+const TRACEBACK_WAIT_MS = 2000;
 /** A reply that was complete before a fatal error may be seen this long after it. */
 const REPLY_LAG_MS = 500;
 const NO_ANSWER = 'it has not answered';
 
-/** Why a worker went down by itself: a phrase for a table, and the whole story with the next step. */
+/** Why a worker went down by itself. `note` is a phrase for a table, and `message` has the evidence and the next step. */
 export interface Fault {
   note: string;
   message: string;
 }
 
+/** Why benchtop gives up on a worker. The worker's last output is quoted between `summary` and `advice`. */
+export interface Failure {
+  note: string;
+  summary: string;
+  advice?: string;
+}
+
 /** Whether a worker starts again after a fault: if `--restarts` allows, in any case, or not at all. */
-export type RestartPolicy = 'if-allowed' | 'restart' | 'none';
+export type RestartPolicy = 'if-allowed' | 'always' | 'never';
 
 export interface InstanceContext {
   id: string;
@@ -32,10 +39,10 @@ export interface InstanceContext {
   activeMs(): number;
   place(): Promise<Placement>;
   probe: Probe;
-  spawn(spec: SpawnSpec, notice: (notice: TreeEvent) => void): TreeHandle;
+  spawn(spec: SpawnSpec, onEvent: (event: TreeEvent) => void): TreeHandle;
   ready(): void;
   /** Called at most once, and never after `abandon`. The fault is known once the process is gone. */
-  broke(fault: Promise<Fault>, remedy: RestartPolicy): void;
+  failed(fault: Promise<Fault>, policy: RestartPolicy): void;
 }
 
 /** One start of a worker: it launches the process, waits until it is ready, and notices when it dies. */
@@ -50,8 +57,8 @@ export class WorkerInstance {
   private awaitsLine = false;
   private waitingFor = NO_ANSWER;
 
-  constructor(private readonly host: InstanceContext) {
-    this.boot().catch((error: unknown) => this.fail({ note: 'could not start', message: messageOf(error) }, 'none'));
+  constructor(private readonly context: InstanceContext) {
+    this.boot().catch((error: unknown) => this.fail({ note: 'could not start', summary: messageOf(error) }, 'never'));
   }
 
   /** Notes that it has just completed a sample or become ready. */
@@ -63,65 +70,71 @@ export class WorkerInstance {
     this.over.abort();
   }
 
-  /** Gives up on it and ends its process. The last output goes between the message's first line and the rest. */
-  fail({ note, message }: Fault, remedy: RestartPolicy, patienceMs = 0): void {
+  /** Gives up on this start of the worker, and ends its process. */
+  fail({ note, summary, advice }: Failure, policy: RestartPolicy, killAfterMs = 0): void {
     if (this.over.signal.aborted) return;
     this.over.abort();
     const { tree } = this;
-    const timer = setTimeout(() => tree?.kill(), patienceMs);
-    const [story, ...advice] = message.split('\n');
+    const timer = setTimeout(() => tree?.kill(), killAfterMs);
+    const faultWith = (output: string): Fault => ({ note, message: summary + output + (advice ? `\n${advice}` : '') });
     const fault = tree?.ended.then((whole) => {
       clearTimeout(timer);
       const ending = withoutCauseBefore(whole, this.workedAtMs - REPLY_LAG_MS);
-      return ending.signalled || remedy === 'none'
-        ? { note, message: [`${story}${quoteLastLines(ending)}`, ...advice].join('\n') }
-        : this.explainDeath(ending);
+      return ending.signalled || policy === 'never' ? faultWith(quoteLastLines(ending)) : this.explainDeath(ending);
     });
-    this.host.broke(fault ?? Promise.resolve({ note, message }), remedy);
+    this.context.failed(fault ?? Promise.resolve(faultWith('')), policy);
   }
 
   /** The connection to it has broken. If that is because it died, its death is the better explanation. */
   lose(reason: string): void {
-    const { id } = this.host;
+    const { id } = this.context;
     this.fail(
-      { note: reason, message: `Worker ${id} was ended: ${reason}.\nRead its whole log: benchtop logs --worker ${id}` },
+      {
+        note: reason,
+        summary: `Worker ${id} was ended: ${reason}.`,
+        advice: `Read its whole log: benchtop logs --worker ${id}`,
+      },
       'if-allowed',
-      LAST_WORDS_MS,
+      TRACEBACK_WAIT_MS,
     );
   }
 
   checkDeadline(): void {
-    const { id, readyTimeoutMs } = this.host;
+    const { id, readyTimeoutMs } = this.context;
     if (this.isReady || readyTimeoutMs === null || this.launchedMs === null) return;
-    if (this.host.activeMs() - this.launchedMs < readyTimeoutMs) return;
+    if (this.context.activeMs() - this.launchedMs < readyTimeoutMs) return;
     const note = `not ready after ${formatDuration(readyTimeoutMs)}`;
     const advice = this.tree
       ? `Raise --ready-timeout, or read: benchtop logs --worker ${id}`
       : 'Check the server and the scheme in --url, or raise --ready-timeout.';
-    this.fail({ note, message: `Worker ${id} was ${note}: ${this.waitingFor}.\n${advice}` }, 'if-allowed');
+    this.fail({ note, summary: `Worker ${id} was ${note}: ${this.waitingFor}.`, advice }, 'if-allowed');
   }
 
   private async boot(): Promise<void> {
     const { signal } = this.over;
-    await sleep(this.host.delayMs, null, { signal });
-    const { endpoint, spec } = await this.host.place();
+    await sleep(this.context.delayMs, null, { signal });
+    const { endpoint, spec } = await this.context.place();
     if (signal.aborted) return;
     this.endpoint = endpoint;
-    this.launchedMs = this.host.activeMs();
+    this.launchedMs = this.context.activeMs();
     if (spec !== null) this.launch(spec);
     for (let round = 0; !signal.aborted; round++) {
-      const readiness = this.awaitsLine ? null : await this.host.probe(endpoint, signal);
+      const readiness = this.awaitsLine ? null : await this.context.probe(endpoint, signal);
       if (signal.aborted) return;
       if (readiness?.state === 'hopeless')
         return this.fail(
-          { note: 'cannot be used', message: readiness.message },
-          'none',
-          this.tree ? LAST_WORDS_MS / 4 : 0,
+          {
+            note: 'cannot be used',
+            summary: readiness.message.split('\n')[0] ?? '',
+            advice: readiness.message.split('\n').slice(1).join('\n'),
+          },
+          'never',
+          this.tree ? TRACEBACK_WAIT_MS / 4 : 0,
         );
       if (readiness?.state === 'ready') {
         this.isReady = true;
         this.worked();
-        return this.host.ready();
+        return this.context.ready();
       }
       this.waitingFor = readiness?.detail ?? `it has not printed "${spec?.readyLine}"`;
       await sleep(Math.min(20 + 5 * round, 500), null, { signal });
@@ -131,7 +144,7 @@ export class WorkerInstance {
   private launch(spec: SpawnSpec): void {
     this.awaitsLine = Boolean(spec.readyLine);
     const died = (): void => this.lose('its process ended');
-    this.tree = this.host.spawn(spec, ({ event }) => {
+    this.tree = this.context.spawn(spec, ({ event }) => {
       if (event === 'ready-line') {
         this.awaitsLine = false;
         this.waitingFor = NO_ANSWER;
@@ -142,9 +155,9 @@ export class WorkerInstance {
   }
 
   private explainDeath(ending: TreeExit): Fault {
-    const { id } = this.host;
+    const { id } = this.context;
     const note = describeExit(ending);
-    const story = `Worker ${id} died${this.isReady ? '' : ' while starting'}: ${note}.${quoteLastLines(ending)}`;
-    return { note, message: `${story}\nRead its whole log: benchtop logs --worker ${id}` };
+    const summary = `Worker ${id} died${this.isReady ? '' : ' while starting'}: ${note}.${quoteLastLines(ending)}`;
+    return { note, message: `${summary}\nRead its whole log: benchtop logs --worker ${id}` };
   }
 }

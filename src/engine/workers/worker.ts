@@ -1,127 +1,136 @@
+import { MAX_SERIES } from '../metrics/worker-metrics.js';
+import { CancellationManager } from '../processes/cancellation-manager.js';
 import type { Guardian, TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { EventSink, TreeOwner } from '../protocol/events.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 import type { Warning } from '../protocol/report.js';
-import type { WorkerReadings, WorkerState, WorkerView } from '../protocol/snapshot.js';
-import { nowMs, Stopwatch } from '../util/clock.js';
+import type { WorkerReadings, WorkerView } from '../protocol/snapshot.js';
+import { nowMs, type Stopwatch } from '../util/clock.js';
 import { shellWords } from '../util/text.js';
 import type { Endpoint, Probe } from './endpoint.js';
 import { type LaunchContext, LaunchSpec } from './launch-spec.js';
-import { type Trial, tryLauncher } from './launcher.js';
-import { WorkerMetrics } from './metrics.js';
-import { Trees } from './trees.js';
+import { type LauncherTrial, tryLauncher } from './launcher-trial.js';
 import { type Fault, type RestartPolicy, WorkerInstance } from './worker-instance.js';
+import { isDesiredUp, isRecovering, nextWorkerState, type WorkerEvent, type WorkerState } from './worker-state.js';
 
-/** How long a worker that is ended in good order gets after SIGTERM, unless `--grace` is given. */
+/** A worker that is stopped in good order gets this long after SIGTERM, unless `--grace` is given. */
 export const STOP_GRACE_MS = 10_000;
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
 
 export interface WorkerContext extends LaunchContext {
-  /** `null` when no worker has a process. */
-  guardian: Guardian | null;
+  /** Returns the guardian, which a session has only if its workers have processes. */
+  guardian(): Guardian;
   probe: Probe;
-  /** The total time for which the engine has been stalled. */
+  /** Returns the total time for which the engine has been stalled. */
   stalledMs(atMs: number): number;
-  journal: EventSink;
-  /** A process tree has started. All its processes bear `mark`. */
-  marked(mark: number, owner: TreeOwner, ended: Promise<unknown>): void;
+  events: EventSink;
+  /** Called when a process tree has started. All its processes carry `treeTag`. */
+  treeStarted(treeTag: number, owner: TreeOwner, ended: Promise<unknown>): void;
 }
 
-export interface WorkerEvents {
+export interface WorkerListener {
   changed(): void;
-  /** It is going down by itself, and its samples with it. */
-  breaking(worker: Worker, remedy: RestartPolicy): void;
-  broken(worker: Worker, fault: Fault): void;
+  /** The worker is going down by itself, and its samples are lost. */
+  crashing(worker: Worker, policy: RestartPolicy): void;
+  /** Its processes have gone. `failedToStart` says that it has never been ready and will not be restarted. */
+  crashed(fault: Fault, failedToStart: boolean): void;
   warn(warning: Warning): void;
 }
 
-/** Who gave an order: one to the whole session outlasts a restart of the worker. */
+/** What a pause or a hold was applied to. One on the whole session outlasts a restart of the worker. */
 export type Scope = 'worker' | 'session';
 
-/** A supervised worker. Orders set what is wanted of it, and it moves there as soon as it can. */
+/** A supervised worker. It carries out the transitions of `worker-state.ts`, with its processes in a cancellation manager. */
 export class Worker {
   readonly id: string;
+  /** It is a server given by `--url`, which has no process here. */
   readonly remote: boolean;
-  /** Its active time, which stands still during a pause, and while the engine is stalled. */
-  readonly clock: Stopwatch;
   readonly launchSpec: LaunchSpec;
   readonly samples = { in_flight: 0, completed: 0, failed: 0 };
-  phase: 'starting' | 'ready' | 'ending' | 'down' = 'down';
-  /** It is up, or on its way up. */
-  wanted = true;
-  paused: Scope | null = null;
-  held: Scope | null = null;
-  /** It goes down once its samples have ended. */
-  stopping = false;
-  /** Why it is not serving, if it went down by itself and has not been ready since. */
-  fault: Fault | null = null;
-  hasBeenReady = false;
   instance: WorkerInstance | null = null;
-  private readonly trees: Trees;
-  private readonly metrics: WorkerMetrics;
-  /** The restarts that count against `--restarts`. */
-  private crashes = 0;
-  /** The user took it down while it was breaking down by itself. */
-  private dismissed = false;
-  private starts = 0;
-  private deaths = 0;
-  private completedAtLastCheck = 0;
+  private current: WorkerState = { phase: 'new' };
+  private suspension: { paused: Scope | null; held: Scope | null } = { paused: null, held: null };
+  private readonly processes: CancellationManager;
+  private readonly lastMetrics = new Map<string, number | null>();
+  /** `crashRestarts` are the restarts that count against `--restarts`. */
+  private readonly counts = { starts: 0, timesReady: 0, deaths: 0, crashRestarts: 0, completedAtLastTick: 0 };
   private startedMs = 0;
+  /** Why it last went down. */
   private note: string | null = null;
 
   constructor(
     readonly index: number,
     private readonly context: WorkerContext,
-    private readonly events: WorkerEvents,
+    private readonly listener: WorkerListener,
   ) {
     this.launchSpec = new LaunchSpec(context, index, (spec) => this.tryLauncher(spec));
     this.id = this.launchSpec.id;
-    this.metrics = new WorkerMetrics(this.id, context.journal);
     this.remote = context.plan.workers.command === null;
-    this.trees = new Trees(context.guardian, (pids) =>
-      events.warn({ code: 'leftover_process', message: `No signal could end PID ${pids.join(', ')} of ${this.id}.` }),
-    );
-    this.clock = new Stopwatch(context.stalledMs);
-    this.clock.set(true);
+    this.processes = new CancellationManager(context.guardian, context.stalledMs);
+  }
+
+  get state(): WorkerState {
+    return this.current;
+  }
+
+  /** The worker's active time, which stands still during a pause and while the engine is stalled. */
+  get clock(): Stopwatch {
+    return this.processes.clock;
+  }
+
+  get desiredUp(): boolean {
+    return isDesiredUp(this.current);
+  }
+
+  get recovering(): boolean {
+    return isRecovering(this.current);
   }
 
   get isDown(): boolean {
-    return this.phase === 'down';
+    return this.current.phase === 'down' || this.current.phase === 'new';
+  }
+
+  get draining(): boolean {
+    return 'draining' in this.current && this.current.draining;
+  }
+
+  get paused(): boolean {
+    return this.suspension.paused !== null;
+  }
+
+  get suspended(): boolean {
+    return this.paused || this.suspension.held !== null;
+  }
+
+  /** No control keeps it from taking samples. */
+  get enabled(): boolean {
+    return !this.suspended && !this.draining;
   }
 
   get isServing(): boolean {
-    return this.phase === 'ready' && this.paused === null;
+    return this.current.phase === 'ready' && !this.paused;
   }
 
   get accepting(): boolean {
-    return this.phase === 'ready' && this.free;
-  }
-
-  /** No order keeps it from taking samples. */
-  get free(): boolean {
-    return this.paused === null && this.held === null && !this.stopping;
-  }
-
-  /** It went down by itself and is on its way back. */
-  get recovering(): boolean {
-    return this.wanted && !this.dismissed && (this.phase === 'ending' || this.fault !== null);
+    return this.current.phase === 'ready' && this.enabled;
   }
 
   get hasProcess(): boolean {
-    return this.trees.pid !== null;
+    return this.processes.pid !== null;
   }
 
   get endpoint(): Endpoint | null {
     return this.instance?.endpoint ?? null;
   }
 
+  /** A worker that is still ending starts again once its processes have gone. */
   start(delayMs = 0): void {
-    this.wanted = true;
-    if (this.phase !== 'down') return;
-    this.starts++;
+    if (!this.apply({ type: 'start' })) return;
+    this.counts.starts++;
     this.startedMs = nowMs();
     this.instance = new WorkerInstance({
       id: this.id,
@@ -130,129 +139,158 @@ export class Worker {
       activeMs: () => this.clock.read(),
       place: () => this.launchSpec.place(),
       probe: this.context.probe,
-      spawn: (spec, notice) => this.spawn(spec, null, notice),
+      spawn: (spec, onEvent) => this.spawn(spec, null, onEvent),
       ready: () => {
-        this.hasBeenReady = true;
-        this.fault = null;
-        this.enter('ready');
+        this.counts.timesReady++;
+        this.apply({ type: 'ready' });
       },
-      broke: (fault, remedy) => void this.breakDown(fault, remedy),
+      failed: (fault, policy) => void this.crash(fault, policy),
     });
-    this.enter('starting');
   }
 
-  /** Takes it down on purpose. Asking again can only shorten the grace. */
+  /** Lets its samples finish, after which the session ends it. */
+  drain(): Promise<void> {
+    this.apply({ type: 'drain' });
+    return this.unpause();
+  }
+
+  /** Takes it down on purpose. A second call can only shorten the grace. */
   end(note: string | null, graceMs: number): void {
-    this.wanted = false;
-    this.stopping = false;
-    this.dismissed = true;
-    this.fault = null;
-    const ended = this.trees.end(graceMs);
-    if (this.phase === 'ending' || this.phase === 'down') return;
+    const killed = this.processes.killAll(graceMs);
+    if (!this.apply({ type: 'end' }) || this.isDown) return;
     this.instance?.abandon();
-    this.phase = 'ending';
     this.note = note;
-    void ended.then(() => this.settle());
-  }
-
-  /** Starts one of its process trees. All the metrics of a job belong to its sample. */
-  spawn(spec: SpawnSpec, job: TreeOwner['job'], notice?: (notice: TreeEvent) => void): TreeHandle {
-    const { journal, redact } = this.context;
-    if (job === null) journal.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
-    const tree = this.trees.spawn(spec, (each) => {
-      notice?.(each);
-      if (each.event === 'pid') this.context.marked(each.treeTag, { worker: this.id, job }, tree.ended);
-      if (each.event === 'metrics') this.metrics.take(each.batch, job?.sample ?? null);
-    });
-    return tree;
+    void killed.then(() => this.exited(null, 0));
   }
 
   /** Returns the PIDs that could not be stopped. */
   pause(scope: Scope): Promise<number[]> {
-    this.paused = scope === 'session' ? scope : (this.paused ?? scope);
-    this.clock.set(false);
-    return this.trees.pause();
+    if (this.suspension.paused !== 'session') this.suspension.paused = scope;
+    return this.processes.pause();
+  }
+
+  hold(scope: Scope): void {
+    if (this.suspension.held !== 'session') this.suspension.held = scope;
   }
 
   unpause(): Promise<void> {
-    this.paused = null;
-    this.clock.set(true);
-    return this.trees.resume();
+    this.suspension.paused = null;
+    return this.processes.resume();
   }
 
-  checkDeadline(): void {
-    if (this.phase === 'starting') this.instance?.checkDeadline();
-    if (this.samples.completed > this.completedAtLastCheck) this.instance?.worked();
-    this.completedAtLastCheck = this.samples.completed;
+  /** Undoes a pause, a hold and a drain. With `only`, it leaves a pause or a hold of another scope in force. */
+  async resume(only?: Scope): Promise<void> {
+    this.apply({ type: 'stop-draining' });
+    if (only === undefined || this.suspension.held === only) this.suspension.held = null;
+    if (only === undefined || this.suspension.paused === only) await this.unpause();
+  }
+
+  /** Starts one of its process trees. `job` names the attempt that the tree runs, if it is a job. */
+  spawn(spec: SpawnSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void): TreeHandle {
+    const { events, redact, treeStarted } = this.context;
+    if (job === null) events.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
+    const onEvent = (each: TreeEvent): void => {
+      listen?.(each);
+      if (each.event === 'pid') treeStarted(each.treeTag, { worker: this.id, job }, tree.ended);
+      if (each.event === 'metrics') this.recordMetrics(each.batch, job?.sample);
+    };
+    const tree = this.processes.spawn(spec, { onEvent });
+    void tree.ended.then(({ survivors }) => {
+      const message = `No signal could end PID ${survivors.join(', ')} of ${this.id}. Check it with ps, since it may still hold a GPU.`;
+      if (survivors.length > 0) this.listener.warn({ code: 'leftover_process', message });
+    });
+    return tree;
+  }
+
+  tick(): void {
+    if (this.current.phase === 'starting') this.instance?.checkDeadline();
+    if (this.samples.completed > this.counts.completedAtLastTick) this.instance?.worked();
+    this.counts.completedAtLastTick = this.samples.completed;
   }
 
   view(sessionStopping: boolean): Omit<WorkerView, keyof WorkerReadings> {
-    const down = this.phase === 'down';
     return {
       id: this.id,
-      state: this.state(sessionStopping),
-      pid: this.trees.pid,
+      state: this.status(sessionStopping),
+      pid: this.processes.pid,
       gpus: this.context.plan.workers.gpus[this.index] ?? [],
-      restarts: Math.max(this.starts - 1, 0),
-      metrics: Object.fromEntries(this.metrics.last),
+      restarts: Math.max(this.counts.starts - 1, 0),
+      metrics: Object.fromEntries(this.lastMetrics),
       remote: this.remote,
       url: this.context.redact(this.endpoint?.url ?? '') || null,
-      uptime_s: down ? null : (nowMs() - this.startedMs) / 1000,
+      uptime_s: this.isDown ? null : (nowMs() - this.startedMs) / 1000,
       ...this.samples,
-      deaths: this.deaths,
+      deaths: this.counts.deaths,
       note: this.note,
       log: this.launchSpec.log,
     };
   }
 
-  private state(sessionStopping: boolean): WorkerState {
-    if (this.phase === 'down') return 'down';
-    if (this.phase === 'ending') return 'stopping';
-    if (this.paused !== null) return 'paused';
-    if (this.stopping || sessionStopping) return 'stopping';
-    if (this.phase === 'starting') return 'starting';
-    if (this.held !== null) return 'held';
+  private status(sessionStopping: boolean): WorkerView['state'] {
+    if (this.isDown) return 'down';
+    if (this.current.phase === 'ending') return 'stopping';
+    if (this.paused) return 'paused';
+    if (this.draining || sessionStopping) return 'stopping';
+    if (this.current.phase === 'starting') return 'starting';
+    if (this.suspended) return 'held';
     return this.samples.in_flight > 0 ? 'busy' : 'idle';
   }
 
-  private async tryLauncher(spec: SpawnSpec): Promise<Trial> {
-    if (this.phase !== 'starting') return null;
-    const trial = await tryLauncher(
-      spec,
-      (each) => this.trees.spawn(each),
-      () => this.clock.read(),
-    );
-    if (trial?.works === false) this.events.warn({ code: 'launcher_skipped', message: trial.warning });
-    return trial;
+  /** Returns whether the phase has changed. */
+  private apply(event: WorkerEvent): boolean {
+    const before = this.current.phase;
+    this.current = nextWorkerState(this.current, event);
+    const { phase } = this.current;
+    if (phase === before) return false;
+    if (phase === 'starting' || phase === 'ready' || (phase === 'down' && event.type === 'exited')) {
+      const died = event.type === 'exited' && event.fault !== null;
+      this.context.events.event({
+        type: 'worker',
+        worker: this.id,
+        change: phase,
+        note: phase === 'down' ? this.note : null,
+        died,
+      });
+      this.listener.changed();
+    }
+    return true;
   }
 
-  private async breakDown(pending: Promise<Fault>, remedy: RestartPolicy): Promise<void> {
-    const allowed = remedy === 'if-allowed' && this.crashes < this.context.plan.workers.restarts;
-    const delayMs = allowed ? Math.min(FIRST_BACKOFF_MS * 2 ** this.crashes++, MAX_BACKOFF_MS) : 0;
-    this.phase = 'ending';
-    this.wanted = !this.stopping && (allowed || remedy === 'restart');
-    this.dismissed = this.stopping;
-    this.stopping = false;
-    this.events.breaking(this, remedy);
-    const fault = await pending;
-    await this.trees.end(KILL_GRACE_MS);
-    this.fault = this.dismissed ? null : fault;
+  private async crash(pendingFault: Promise<Fault>, policy: RestartPolicy): Promise<void> {
+    const { counts } = this;
+    const allowed = policy === 'if-allowed' && counts.crashRestarts < this.context.plan.workers.restarts;
+    const delayMs = allowed ? Math.min(FIRST_BACKOFF_MS * 2 ** counts.crashRestarts++, MAX_BACKOFF_MS) : 0;
+    this.apply({ type: 'crash', restart: allowed || policy === 'always' });
+    this.listener.crashing(this, policy);
+    const fault = await pendingFault;
+    await this.processes.killAll(KILL_GRACE_MS);
     this.note = fault.note;
-    this.deaths++;
-    this.events.broken(this, fault);
-    this.settle(delayMs, true);
+    counts.deaths++;
+    const staysDown = this.current.phase === 'ending' && this.current.crashed && !this.current.restart;
+    this.listener.crashed(fault, staysDown && counts.timesReady === 0);
+    this.exited(fault, delayMs);
   }
 
-  private settle(delayMs = 0, died = false): void {
+  private exited(fault: Fault | null, restartDelayMs: number): void {
+    const restart = this.desiredUp;
     this.instance = null;
-    this.enter('down', died);
-    if (this.wanted) this.start(delayMs);
+    this.apply({ type: 'exited', fault });
+    if (restart) this.start(restartDelayMs);
   }
 
-  private enter(phase: 'starting' | 'ready' | 'down', died = false): void {
-    this.phase = phase;
-    const note = phase === 'down' ? this.note : null;
-    this.context.journal.event({ type: 'worker', worker: this.id, change: phase, note, died });
-    this.events.changed();
+  /** All the metrics that a job prints belong to its sample. */
+  private recordMetrics({ series, samples }: MetricBatch, sample: number | undefined): void {
+    for (const { name, last } of series)
+      if (this.lastMetrics.size < MAX_SERIES || this.lastMetrics.has(name)) this.lastMetrics.set(name, last);
+    this.context.events.metrics(this.id, {
+      series,
+      samples: sample === undefined ? samples : series.map(({ name, last }) => ({ sample, name, value: last })),
+    });
+  }
+
+  private async tryLauncher(spec: SpawnSpec): Promise<LauncherTrial> {
+    const trial = this.current.phase === 'starting' ? await tryLauncher(spec, this.processes) : null;
+    if (trial?.works === false) this.listener.warn({ code: 'launcher_skipped', message: trial.warning });
+    return trial;
   }
 }

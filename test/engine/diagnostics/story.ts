@@ -2,7 +2,7 @@ import { withBottlenecks } from '../../../src/engine/diagnostics/bottleneck.js';
 import { Evidence } from '../../../src/engine/diagnostics/evidence.js';
 import { warningsOf } from '../../../src/engine/diagnostics/warnings.js';
 import { ResourceStats } from '../../../src/engine/metrics/resource-stats.js';
-import { SampleStats } from '../../../src/engine/metrics/sample-stats.js';
+import { StageStats } from '../../../src/engine/metrics/stage-stats.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { sampleTimings } from '../../../src/engine/metrics/timings.js';
 import type { SecondStats, SessionEvent, SessionReading, Workload } from '../../../src/engine/protocol/events.js';
@@ -63,7 +63,7 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
   const fromMs = stage * STAGE_MS;
   evidence.addEvent({ atMs: fromMs, event: { type: 'stage', stage, load, step: stage, first_sample: 0 } });
   for (const [atS, event] of act.events ?? []) evidence.addEvent({ atMs: fromMs + atS * 1000, event });
-  const tally = new SampleStats();
+  const tally = new StageStats();
   for (let index = 0; index < samples; index++) {
     const { lateMs = 0, connectMs = 0, slowerMs = 0, ...own } = at(act.sample, index) ?? {};
     const planned_ms = fromMs + (index * STAGE_MS) / samples;

@@ -23,7 +23,7 @@ export function serve(model: Model, slo: Slo, load: PacedLoad, length: LengthPla
   const [arrivals, queue, tally] = [new Arrivals(load, seed, stage), new SampleQueue(length), new SloStats(slo)];
   const random = seededRandom(seed, `server ${stage}`);
   const freeMs = Array.from({ length: model.slots }, () => 0);
-  for (let atMs = 0; !queue.isSpent(atMs); atMs = arrivals.nextMs ?? 0) {
+  for (let atMs = 0; !queue.isExhausted(atMs); atMs = arrivals.nextMs ?? 0) {
     const slot = freeMs.indexOf(Math.min(...freeMs));
     const queuedMs = Math.max(0, (freeMs[slot] ?? 0) - atMs);
     const ownMs = model.ms * (1 + model.spread * (2 * random() - 1));

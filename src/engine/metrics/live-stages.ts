@@ -1,0 +1,63 @@
+import type { EndedSample } from '../protocol/attempt.js';
+import type { Load } from '../protocol/load.js';
+import type { Slo } from '../protocol/slo.js';
+import type { StagePoint } from '../protocol/snapshot.js';
+import type { Stopwatch } from '../util/clock.js';
+import { Gauge } from './gauge.js';
+import { EXACT_LIVE_VALUES, StageStats } from './stage-stats.js';
+
+const POINTS_KEPT = 100;
+
+export interface OpenStage {
+  stage: number;
+  load: Load;
+  stats: StageStats;
+  startMs: number;
+  /** The measured time from the stage's start to the end of its latest sample. */
+  durationMs: number;
+  /** How long its samples took from their planned time, failed ones included. */
+  sampleMs: Gauge;
+}
+
+/** The stages of a running session. A stage stays open until the next has begun and its own samples have ended. */
+export class LiveStages {
+  readonly open = new Map<number, OpenStage>();
+
+  constructor(
+    private readonly clock: Stopwatch,
+    private readonly slo: Slo | null,
+    private closed: StagePoint[],
+  ) {}
+
+  begin(stage: number, load: Load): void {
+    const stats = new StageStats(this.slo, new Map([[stage, load]]), EXACT_LIVE_VALUES);
+    this.open.set(stage, { stage, load, stats, startMs: this.clock.read(), durationMs: 0, sampleMs: new Gauge() });
+  }
+
+  add(sample: EndedSample): void {
+    const open = this.open.get(sample.stage);
+    if (open === undefined) return;
+    open.stats.add(sample);
+    open.durationMs = this.clock.read() - open.startMs;
+    if (sample.status !== 'cancelled' && !sample.disturbed)
+      open.sampleMs.add(sample.ended_ms && sample.ended_ms - sample.planned_ms);
+  }
+
+  /** Closes the stages up to `last`. If that one has been judged, `judged` replaces its live figures. */
+  closeUpTo(last: number, judged: StagePoint | null = null): void {
+    for (const open of this.open.values()) {
+      if (open.stage > last) continue;
+      const point = judged?.stage === open.stage ? judged : pointOf(open);
+      this.open.delete(open.stage);
+      if (point.completed + point.failed > 0) this.closed = [...this.closed, point].slice(-POINTS_KEPT);
+    }
+  }
+
+  points(): StagePoint[] {
+    return [...this.closed, ...Array.from(this.open.values(), pointOf)].slice(-POINTS_KEPT);
+  }
+}
+
+function pointOf({ stage, load, stats, durationMs }: OpenStage): StagePoint {
+  return stats.point(stage, load, durationMs);
+}

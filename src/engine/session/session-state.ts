@@ -1,0 +1,53 @@
+import type { Outcome } from '../protocol/report.js';
+
+export interface Conclusion {
+  outcome: Outcome;
+  failure: string | null;
+}
+
+type ActiveState =
+  /** The load waits for all the workers, so that the first to be ready does not get the whole of it. */
+  | { phase: 'starting' }
+  /** The dataset is made ready for the model that the workers serve. */
+  | { phase: 'preparing' }
+  | { phase: 'running' }
+  /** Every worker was taken down, and the load waits again for those that come back together. */
+  | { phase: 'awaitingWorkers' };
+
+export type SessionState =
+  | ActiveState
+  /** The user has asked it to end once the samples in flight have. A `resume` undoes that. */
+  | { phase: 'stopping'; resumesAs: ActiveState }
+  | { phase: 'ending'; conclusion: Conclusion; loadStarted: boolean };
+
+export type SessionTransition =
+  | { type: 'workers-ready' | 'workers-gone' | 'prepared' | 'stop' | 'resume' }
+  | { type: 'conclude'; conclusion: Conclusion };
+
+const ACTIVE_TRANSITIONS: Record<
+  ActiveState['phase'],
+  Partial<Record<SessionTransition['type'], ActiveState['phase']>>
+> = {
+  starting: { 'workers-ready': 'preparing' },
+  preparing: { prepared: 'running' },
+  running: { 'workers-gone': 'awaitingWorkers' },
+  awaitingWorkers: { 'workers-ready': 'running' },
+};
+
+/** Every change of a session's state. The first conclusion stands, and a transition that does not apply changes nothing. */
+export function nextSessionState(state: SessionState, transition: SessionTransition): SessionState {
+  if (state.phase === 'ending') return state;
+  if (transition.type === 'conclude')
+    return { phase: 'ending', conclusion: transition.conclusion, loadStarted: hasLoadStarted(state) };
+  const before = state.phase === 'stopping' ? state.resumesAs : state;
+  const phase = ACTIVE_TRANSITIONS[before.phase][transition.type];
+  const active = phase === undefined ? before : { phase };
+  const stopping = transition.type === 'stop' || (state.phase === 'stopping' && transition.type !== 'resume');
+  return stopping ? { phase: 'stopping', resumesAs: active } : active;
+}
+
+export function hasLoadStarted(state: SessionState): boolean {
+  if (state.phase === 'ending') return state.loadStarted;
+  const { phase } = state.phase === 'stopping' ? state.resumesAs : state;
+  return phase === 'running' || phase === 'awaitingWorkers';
+}
