@@ -6,14 +6,13 @@ const SOURCE = join(import.meta.dirname, '../src');
 /** The dashboard only watches and steers a session, so it needs no more of the engine than these folders. */
 const FOR_THE_DASHBOARD = ['util', 'protocol', 'logs', 'client'];
 
-const imports = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
-  .filter((file) => /\.tsx?$/.test(file))
-  .flatMap((file) =>
-    [...readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name = '']) => ({
-      from: file,
-      to: name.startsWith('.') ? relative(SOURCE, join(SOURCE, dirname(file), name)) : name,
-    })),
-  );
+const sources = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).filter((file) => /\.tsx?$/.test(file));
+const imports = sources.flatMap((file) =>
+  [...readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name = '']) => ({
+    from: file,
+    to: name.startsWith('.') ? relative(SOURCE, join(SOURCE, dirname(file), name)) : name,
+  })),
+);
 
 function mayImport(from: string, to: string) {
   const [area, folder = ''] = from.split('/');
@@ -27,7 +26,33 @@ function mayImport(from: string, to: string) {
   return targetArea !== 'ui' && !draws;
 }
 
-test('imports run one way', () => {
+test('the engine imports nothing of the UI, and the dashboard little of the engine', () => {
   expect(imports.length).toBeGreaterThan(100);
   expect(imports.filter(({ from, to }) => !mayImport(from, to))).toEqual([]);
+});
+
+/** Returns the nodes that lie on a cycle or between two, by removing the others until none is left to remove. */
+function inCycles(edges: string[][]): string[] {
+  const [sources, targets] = [0, 1].map((end) => new Set(edges.map((edge) => edge[end])));
+  const inner = edges.filter(([from, to]) => from !== to && targets.has(from) && sources.has(to));
+  return inner.length === edges.length ? [...sources] : inCycles(inner);
+}
+
+test.each([
+  ['files', (path: string) => path.replace(/\.\w+$/, '')],
+  ['folders', dirname],
+  ['top-level folders', (path: string) => path.split('/')[1]],
+])("there is no import cycle between the engine's %s", (_, nodeOf) => {
+  const inEngine = imports.filter(({ from, to }) => from.startsWith('engine/') && to.startsWith('engine/'));
+  const edges = inEngine.map(({ from, to }) => [nodeOf(from), nodeOf(to)]);
+  expect(inCycles(edges)).toEqual([]);
+  const [from, to] = edges.find(([a, b]) => a !== b) ?? [];
+  expect(inCycles([...edges, [to, from]])).toContain(from);
+});
+
+test('only planning and assembly ask which kind a target is', () => {
+  const asksKind = /(?:(?:kind|target) [=!]==|case) '(?:openai|command|socket|torchserve|custom)'/;
+  const asking = sources.filter((file) => asksKind.test(readFileSync(join(SOURCE, file), 'utf8')));
+  expect(asking).toContain('engine/daemon/make-target.ts');
+  expect(asking.filter((file) => !/^engine\/(plan|daemon)\//.test(file))).toEqual([]);
 });

@@ -14,7 +14,7 @@ export interface Endpoint {
 export type Readiness =
   | { state: 'ready' }
   | { state: 'waiting'; detail: string }
-  /** Waiting will not help. The message ends with the next step. */
-  | { state: 'hopeless'; message: string };
+  /** Waiting will not help. */
+  | { state: 'unusable'; summary: string; advice: string };
 
 export type Probe = (endpoint: Endpoint, signal: AbortSignal) => Promise<Readiness>;

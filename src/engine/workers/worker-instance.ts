@@ -121,13 +121,9 @@ export class WorkerInstance {
     for (let round = 0; !signal.aborted; round++) {
       const readiness = this.awaitsLine ? null : await this.context.probe(endpoint, signal);
       if (signal.aborted) return;
-      if (readiness?.state === 'hopeless')
+      if (readiness?.state === 'unusable')
         return this.fail(
-          {
-            note: 'cannot be used',
-            summary: readiness.message.split('\n')[0] ?? '',
-            advice: readiness.message.split('\n').slice(1).join('\n'),
-          },
+          { note: 'cannot be used', ...readiness },
           'never',
           this.tree ? TRACEBACK_WAIT_MS / 4 : 0,
         );

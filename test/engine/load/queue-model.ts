@@ -1,14 +1,14 @@
-import { Arrivals, fitTo, type PacedLoad } from '../../../src/engine/load/arrivals.js';
-import { SampleQueue } from '../../../src/engine/load/sample-queue.js';
-import { lengthOf } from '../../../src/engine/load/stage-runner.js';
-import { bracket, loadAt, nextStep } from '../../../src/engine/load/steps.js';
+import { onTestFinished, vi } from 'vitest';
+import type { SchedulerParts } from '../../../src/engine/load/scheduler.js';
+import { StageRunner } from '../../../src/engine/load/stage-runner.js';
+import { bracket } from '../../../src/engine/load/steps.js';
 import { SloStats } from '../../../src/engine/metrics/slo.js';
 import { planLength, planLoad } from '../../../src/engine/plan/load.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import { planSlo, planSteps, withFirstStep } from '../../../src/engine/plan/slo-and-steps.js';
-import type { Search, StepResult } from '../../../src/engine/protocol/load.js';
-import type { LengthPlan } from '../../../src/engine/protocol/plan.js';
+import type { Plan } from '../../../src/engine/protocol/plan.js';
 import type { Slo } from '../../../src/engine/protocol/slo.js';
+import { nowMs, Stopwatch } from '../../../src/engine/util/clock.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 
 /** A server with one queue. A request takes `ms`, give or take `spread` of it, and its first token a quarter of that. */
@@ -18,42 +18,79 @@ export interface Model {
   spread: number;
 }
 
-/** Runs one step in simulated time. */
-export function serve(model: Model, slo: Slo, load: PacedLoad, length: LengthPlan, seed: number, stage = 0) {
-  const [arrivals, queue, tally] = [new Arrivals(load, seed, stage), new SampleQueue(length), new SloStats(slo)];
+/** One stage on the model, which knows each request's timings as soon as it is issued. */
+function modelStage(model: Model, slo: Slo, seed: number, stage: number) {
+  const stats = new SloStats(slo);
   const random = seededRandom(seed, `server ${stage}`);
   const freeMs = Array.from({ length: model.slots }, () => 0);
-  for (let atMs = 0; !queue.isExhausted(atMs); atMs = arrivals.nextMs ?? 0) {
+  const served = { issued: 0, stats, freeMs, serve };
+  function serve(atMs: number) {
     const slot = freeMs.indexOf(Math.min(...freeMs));
     const queuedMs = Math.max(0, (freeMs[slot] ?? 0) - atMs);
     const ownMs = model.ms * (1 + model.spread * (2 * random() - 1));
-    const latencyMs = queuedMs + ownMs;
+    const [ttftMs, latencyMs] = [queuedMs + ownMs / 4, queuedMs + ownMs];
     freeMs[slot] = atMs + latencyMs;
-    const ttftMs = queuedMs + ownMs / 4;
-    tally.add({ status: 'completed', disturbed: false, ttftMs, tpotMs: null, latencyMs, waitMs: 0, chunkMs: [] });
-    queue.take();
-    arrivals.take();
+    served.issued++;
+    stats.add({
+      status: 'completed',
+      disturbed: false,
+      ttftMs,
+      tpotMs: null,
+      latencyMs,
+      waitMs: 0,
+      chunkMs: [],
+      tokensHidden: false,
+    });
   }
-  return { met: tally.figures().met, issued: queue.issued, ms: Math.max(...freeMs) };
+  return served;
 }
 
-export function planOf(flags: Record<string, string>) {
+/** Runs a sweep or a search through the engine's own stage runner and scheduler, against the model and in simulated time. */
+export async function runSteps(model: Model, flags: Record<string, string>, seed: number) {
+  vi.useFakeTimers({ toFake: ['hrtime'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const advanceTo = (atMs: number) => vi.advanceTimersByTime(Math.max(0, atMs - nowMs()) + 0.001);
   const given = parseSettings(flags, null);
-  const steps = planSteps(given) as Search;
+  const steps = planSteps(given);
   const settings = withFirstStep(given, steps);
-  const load = planLoad(settings, 'openai', 1, false);
-  return { steps, load, slo: planSlo(settings, 'openai') as Slo, length: planLength(settings, 100) };
-}
+  const slo = planSlo(settings, 'openai') as Slo;
+  const [load, length] = [planLoad(settings, 'openai', 1, false), planLength(settings, 100)];
+  const plan = { steps, slo, load, length, warmup: 0, patience: { retries: 0 } } as Plan;
 
-export function search(model: Model, flags: Record<string, string>, seed: number) {
-  const { steps, load, slo, length } = planOf(flags);
-  const results: StepResult[] = [];
-  let seconds = 0;
-  for (let step = nextStep(steps, results); step !== null; step = nextStep(steps, results)) {
-    const [own, stage] = [lengthOf(step, length), results.length];
-    const { met, ms } = serve(model, slo, fitTo(loadAt(load, step.level), own), own, seed, stage);
-    results.push({ ...step, stage, met });
-    seconds += ms / 1000;
+  const stages: ReturnType<typeof modelStage>[] = [];
+  let alarmMs = 0;
+  const scheduling: SchedulerParts = {
+    seed,
+    stalledMs: () => 0,
+    alarm: { isSet: false, set: (atMs) => (alarmMs = atMs), clear() {}, fire() {} },
+    dispatcher: {
+      inFlight: { size: 0 },
+      assign: () => ({
+        retry: null,
+        issue(_, { stage, plannedMs }) {
+          stages[stage] ??= modelStage(model, slo, seed, stage);
+          stages[stage].serve(plannedMs);
+        },
+      }),
+    },
+  };
+  const judge = async ({ stage }: { stage: number }) => {
+    advanceTo(Math.max(...stages[stage].freeMs));
+    return { stage, completed: stages[stage].issued, failed: 0, met: stages[stage].stats.figures().met };
+  };
+  const runner = new StageRunner(
+    { plan, resumed: null, events: { event() {} }, judge } as never,
+    scheduling,
+    new Stopwatch(),
+  );
+  const startMs = nowMs();
+  for (runner.begin(); runner.step !== null; runner.moveOn()) {
+    if (runner.judging) await Promise.resolve();
+    else {
+      runner.scheduler.pump(true);
+      advanceTo(alarmMs);
+    }
   }
-  return { found: bracket(results).met?.level ?? 0, seconds };
+  const seconds = (nowMs() - startMs) / 1000;
+  return { found: bracket(runner.results).met?.level ?? 0, results: runner.results, stages, seconds };
 }

@@ -1,34 +1,37 @@
 import { expect, test } from 'vitest';
-import { fitTo } from '../../../src/engine/load/arrivals.js';
-import { exactly } from '../../../src/engine/load/stage-runner.js';
-import { loadAt } from '../../../src/engine/load/steps.js';
-import { planOf, search, serve } from './queue-model.js';
+import { runSteps } from './queue-model.js';
 
 const MODEL = { slots: 4, ms: 400, spread: 0 };
-const FLAGS = { 'find-max': 'rate=1..25', slo: 'ttft<1s' };
+const SLO = { slo: 'ttft<1s' };
+const FLAGS = { 'find-max': 'rate=1..25', ...SLO };
 const LONG_RUN_RATE = 7.87;
 const SEEDS = Array.from({ length: 100 }, (_, seed) => seed);
 
-test.each(['poisson', 'gamma'])('a step with %s gaps sends its rate', (arrival) => {
-  const { load, slo, length } = planOf({ ...FLAGS, arrival });
-  const sent = (seed: number) => serve(MODEL, slo, fitTo(loadAt(load, 9), length), length, seed).issued;
-  for (const seed of SEEDS.slice(0, 20))
-    expect(Math.abs(sent(seed) - 180)).toBeLessThanOrEqual(arrival === 'gamma' ? 2 : 1);
+test.each(['poisson', 'gamma'])('a step with %s gaps sends its rate', async (arrival) => {
+  for (const seed of SEEDS.slice(0, 20)) {
+    const { stages } = await runSteps(MODEL, { ...SLO, sweep: 'rate=9', duration: '20s', arrival }, seed);
+    expect(Math.abs(stages[0].issued - 180)).toBeLessThanOrEqual(arrival === 'gamma' ? 2 : 1);
+  }
 });
 
-test('in the long run, the model meets its SLO just below its known rate and misses it just above', () => {
-  const { load, slo } = planOf(FLAGS);
-  const met = (share: number) => serve(MODEL, slo, loadAt(load, share * LONG_RUN_RATE), exactly(60_000), 1).met;
-  expect([met(0.97), met(1.03)]).toEqual([true, false]);
+test('in the long run, the model meets its SLO just below its known rate and misses it just above', async () => {
+  const sweep = `rate=${0.97 * LONG_RUN_RATE},${1.03 * LONG_RUN_RATE}`;
+  const { results } = await runSteps(MODEL, { ...SLO, sweep, samples: '60000' }, 1);
+  expect(results.map(({ met }) => met)).toEqual([true, false]);
 });
 
-test('a default search mostly lands within 10% of that rate, where short steps alone seldom do', () => {
-  const within = (flags: Record<string, string>) =>
-    SEEDS.filter((seed) => Math.abs(search(MODEL, flags, seed).found / LONG_RUN_RATE - 1) <= 0.1).length;
-  expect(within(FLAGS)).toBeGreaterThanOrEqual(70);
-  expect(within({ ...FLAGS, duration: '20s' })).toBeLessThan(40);
+test('a default search mostly lands within 10% of that rate, where short steps alone seldom do', async () => {
+  const within = async (flags: Record<string, string>) => {
+    let count = 0;
+    for (const seed of SEEDS)
+      if (Math.abs((await runSteps(MODEL, flags, seed)).found / LONG_RUN_RATE - 1) <= 0.1) count++;
+    return count;
+  };
+  expect(await within(FLAGS)).toBeGreaterThanOrEqual(70);
+  expect(await within({ ...FLAGS, duration: '20s' })).toBeLessThan(40);
 });
 
-test('with constant arrivals it lands within 5% of the capacity', () => {
-  expect(Math.abs(search(MODEL, { ...FLAGS, arrival: 'constant' }, 1).found / 10 - 1)).toBeLessThanOrEqual(0.05);
+test('with constant arrivals it lands within 5% of the capacity', async () => {
+  const { found } = await runSteps(MODEL, { ...FLAGS, arrival: 'constant' }, 1);
+  expect(Math.abs(found / 10 - 1)).toBeLessThanOrEqual(0.05);
 });

@@ -50,7 +50,7 @@ export class HttpTarget implements Target {
     this.readers.prepare();
     const readiness = await this.checkReadiness(endpoint, signal);
     if (readiness.state === 'waiting') return { ...readiness, detail: this.redact(readiness.detail) };
-    return readiness.state === 'hopeless' ? { ...readiness, message: this.redact(readiness.message) } : readiness;
+    return readiness.state === 'unusable' ? { ...readiness, summary: this.redact(readiness.summary) } : readiness;
   };
 
   readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<GetResponse> =>
@@ -72,10 +72,15 @@ export class HttpTarget implements Target {
   }
 
   diagnose(error: SampleError, endpoint: Endpoint): string | null {
+    const explained = this.explain(error, endpoint);
+    return explained && `${explained.summary}\n${explained.advice}`;
+  }
+
+  private explain(error: SampleError, endpoint: Endpoint): { summary: string; advice: string } | null {
     const { path } = this.locationOf(endpoint);
     const advice = adviceFor(error, this.plan, this.modelsOf(endpoint), path);
     const answer = `${error.kind.replace('http_', 'HTTP ')}: ${error.message.replace(/\.$/, '')}`;
-    return advice && `${endpoint.url} answered ${answer}.\n${advice}`;
+    return advice === null ? null : { summary: `${endpoint.url} answered ${answer}.`, advice };
   }
 
   close(): Promise<void> {
@@ -152,7 +157,7 @@ export class HttpTarget implements Target {
         kind === 'tls'
           ? 'Check that it speaks https. For a private authority, set NODE_EXTRA_CA_CERTS to its certificate.'
           : 'Check that the server is running, and the scheme, host and port in --url.';
-      return { state: 'hopeless', message: `Cannot reach ${url}: ${message}.\n${advice}` };
+      return { state: 'unusable', summary: `Cannot reach ${url}: ${message}.`, advice };
     }
   }
 
@@ -181,10 +186,10 @@ export class HttpTarget implements Target {
       this.host.discovered(only);
       return { state: 'ready' };
     }
-    const refusal = answer.status === 401 || answer.status === 403 ? this.diagnose(failure, endpoint) : null;
+    const refusal = answer.status === 401 || answer.status === 403 ? this.explain(failure, endpoint) : null;
     const found = another ? `serves ${models.describe()}` : `lists no model at /v1/models (HTTP ${answer.status})`;
     const advice = another ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
-    return { state: 'hopeless', message: refusal ?? `${url} ${found}.\n${advice}` };
+    return { state: 'unusable', summary: `${url} ${found}.`, advice, ...refusal };
   }
 }
 

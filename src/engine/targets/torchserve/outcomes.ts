@@ -28,8 +28,9 @@ export function loadOutcome(outcome: Frame | string, { folder, handler }: TorchS
       ? 'That is a lack of memory or a CUDA error: check that the model fits, and that its GPU is free.'
       : `Check that ${handler} is in that folder, and that what it imports is installed. A failed import is the log's first traceback, not its last.`;
   return {
-    state: 'hopeless',
-    message: `Worker ${worker} could not load ${folder}: ${cause}.\n${advice}\nRead its whole log: benchtop logs --worker ${worker}`,
+    state: 'unusable',
+    summary: `Worker ${worker} could not load ${folder}: ${cause}.`,
+    advice: `${advice}\nRead its whole log: benchtop logs --worker ${worker}`,
   };
 }
 
