@@ -56,7 +56,7 @@ test("kill ends a paused worker's tree and cancels its samples; only its own res
   const box = new Box();
   const { session, states, trees } = await hanging(box);
   await session.control({ verb: 'pause', worker: 'w0' });
-  expect(await box.ok('kill', '--worker', 'w0')).toContain('2 samples cancelled');
+  expect(await box.ok('kill', '--worker', 'w0')).toContain('2 requests cancelled');
   expect(states(0)).toEqual([null, null]);
   await box.ok('kill', '--worker', 'w0');
   expect(await session.control({ verb: 'resume' })).toContain('Still down: w0');

@@ -91,7 +91,7 @@ test('a killed job is cancelled and its worker takes the next; a paused worker t
   await session.until(({ workers }) => workers.every(({ metrics }) => metrics.step === 1));
   expect(JSON.parse(await box.ok('status', '--json')).workers[0].metrics).toEqual({ step: 1 });
   await session.control({ verb: 'pause', worker: 'w1' });
-  expect(await box.ok('kill', '--worker', 'w0')).toContain('Killed sample 0 on w0');
+  expect(await box.ok('kill', '--worker', 'w0')).toContain('Killed job 0 on w0');
   await session.until(({ samples }) => samples.completed === 4);
   await session.control({ verb: 'kill', worker: 'w1' });
   expect((await session.ended()).exit_code).toBe(0);
