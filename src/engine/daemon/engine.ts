@@ -40,7 +40,7 @@ import { targetHost } from './target-host.js';
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;
 
-/** What an engine is built from. It takes over all of it, and closes it at the end. */
+/** The engine takes over these parts, and closes them at the end. */
 export interface EngineParts extends Prepared {
   id: string;
   folder: string;
@@ -48,14 +48,14 @@ export interface EngineParts extends Prepared {
   own: OwnParts;
   resumed: ResumeState | null;
   sampler: ResourceSampler;
-  /** Known already if the workers are pinned. */
+  /** The GPUs are known already if the workers are pinned. */
   inventory: GpuInventory | null;
   unlock(): void;
 }
 
-/** One session with everything around it: the guardian, the event store, the sampler and the folder. */
+/** Assembles one session with its guardian, event store, sampler and folder. */
 export class Engine {
-  /** The last snapshot, once the report is written and every process is gone. It never rejects. */
+  /** Resolves with the last snapshot once the report is written and every process is gone. It never rejects. */
   readonly finished: Promise<Snapshot>;
   readonly session: Session;
   readonly inspector: SampleInspector;
@@ -68,7 +68,6 @@ export class Engine {
   private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
   private readonly manifest: ManifestWriter;
-  /** Set once it has been written. */
   report: Report | null = null;
   private model: string | null;
   private inventory: GpuInventory | null;
@@ -116,7 +115,7 @@ export class Engine {
           ),
         ),
       redact: this.parts.secrets.redact,
-      treeStarted: (mark, owner, ended) => this.telemetry.gpus.trackTree(mark, owner, ended),
+      treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
       pinning: (gpus) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
     });
@@ -188,7 +187,7 @@ export class Engine {
     );
   }
 
-  /** An order that ends the session has taken effect only once the report is there. */
+  /** A control that ends the session resolves only once the report is written. */
   async control(control: Control): Promise<string> {
     if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
@@ -198,7 +197,7 @@ export class Engine {
     return done;
   }
 
-  /** A failure of the engine's own. It counts even if the session had already come to another end. */
+  /** Fails the session for a fault in the engine, even if it had already come to another end. */
   fail(message: string): void {
     this.lateFailure ??= this.parts.secrets.redact(message);
     this.session.conclude('failed', message);
@@ -209,7 +208,7 @@ export class Engine {
     this.fail(storageFailure(this.parts.folder, this.parts.id, error));
   }
 
-  /** After a normal end the session has its conclusion already, and the guardian has printed nothing. */
+  /** This also runs after a normal end, when the session already has its conclusion. */
   private guardianDied({ cause, trace }: GuardianExit): void {
     const log = trace === '' ? null : logCrash(this.parts.folder, this.parts.secrets.redact(`The guardian: ${trace}`));
     this.session.conclude(
@@ -264,7 +263,7 @@ export class Engine {
 
   private async finish(conclusion: Conclusion): Promise<Snapshot> {
     const { dataset, unlock } = this.parts;
-    // A session can end before it has started, and must still be made known.
+    // A session can end before it has started, and must still get its manifest.
     await this.start();
     const closing = orFail(CLOSE_LIMIT_MS, this.session.parts.target.close()).catch((error: unknown) =>
       this.fail(`The target failed to close: ${messageOf(error)}`),
@@ -284,7 +283,7 @@ export class Engine {
     if (this.report !== null) last.samples = finalCounts(this.report, last.samples.planned);
     last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
     this.reserve.release('all');
-    // Those who are connected still learn the outcome from the engine itself.
+    // Clients that are connected still learn the outcome from the engine itself.
     if (
       (await within(
         CLOSE_LIMIT_MS,

@@ -53,7 +53,7 @@ async function assemble(
   let latest: ResourceReading | null = null;
   let prepared: Prepared | null = null;
   const sampler = openSessionSampler(launch, runtimeDir, {
-    workerOf: (mark) => engine?.telemetry.gpus.workerOf(mark) ?? null,
+    workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
       latest = reading;
       engine?.telemetry.record(reading, treePeaks);
@@ -79,6 +79,6 @@ async function lock(folder: string): Promise<() => void> {
     );
   });
   if (unlock === null)
-    throw new UsageError(`Another benchtop is at work in ${folder}.\nSee what it does: benchtop status ${folder}`);
+    throw new UsageError(`Another benchtop process is using ${folder}.\nSee what it does: benchtop status ${folder}`);
   return unlock;
 }

@@ -27,7 +27,7 @@ const ENGINE_KILLED: SessionEvent[] = [
   { type: 'ended', outcome: 'cancelled', failure: null },
 ];
 
-/** Writes an ended session's report anew. Of a folder that cannot be written to, it returns the one that is there. */
+/** Rewrites an ended session's report. For a read-only folder, it returns the stored one. */
 export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Report> {
   return explaining(folder, async () => {
     if (!isWritable(folder) && !eventsCsv) return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
@@ -35,7 +35,7 @@ export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Repor
   });
 }
 
-/** Ends the record and writes the report for an engine that `cancel` had to kill. */
+/** Records the end and writes the report for an engine that `cancel` had to kill. */
 export function finishCancelled(folder: string): Promise<Report> {
   return explaining(folder, () =>
     whileLocked(folder, () => {
@@ -52,22 +52,22 @@ export function finishCancelled(folder: string): Promise<Report> {
 
 async function writeReportAndCard(folder: string, eventsCsv: boolean): Promise<Report> {
   const report = await writeReport(folder, { eventsCsv });
-  const card = readOrRecoverManifest(folder);
-  // After a crash, the card is a moment older than the record, which may even hold the session's end.
-  const snapshot = hasEnded(card.snapshot.state) ? card.snapshot : interrupted(card.snapshot);
+  const manifest = readOrRecoverManifest(folder);
+  // After a crash, the manifest is a moment older than `events.db`, which may even hold the session's end.
+  const snapshot = hasEnded(manifest.snapshot.state) ? manifest.snapshot : interrupted(manifest.snapshot);
   snapshot.samples = finalCounts(report, snapshot.samples.planned);
   if (snapshot.state !== report.outcome && snapshot.state !== 'failed') {
     Object.assign(snapshot, { state: report.outcome, failure: report.failure });
     snapshot.exit_code = exitCodeOf(snapshot, readRuntimeSettings(folder).plan.patience.max_error_rate, report);
   }
-  await replaceJson(join(folder, FILES.manifest), { ...card, snapshot });
+  await replaceJson(join(folder, FILES.manifest), { ...manifest, snapshot });
   return report;
 }
 
 async function whileLocked(folder: string, write: () => Promise<Report>): Promise<Report> {
   const unlock = await holdLock(join(folder, FILES.lock));
   if (unlock === null)
-    throw new BenchtopError(`Another benchtop is at work in ${folder}. Try again when it has finished.`);
+    throw new BenchtopError(`Another benchtop process is using ${folder}. Try again when it has finished.`);
   try {
     return await write();
   } finally {

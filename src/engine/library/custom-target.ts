@@ -62,7 +62,7 @@ export class OwnTargetAdapter implements Target {
         controller.abort();
       };
       this.running.set(sample, { chunkMs, abort });
-      // Not called from inside the scheduler, which the program's code might call back into.
+      // The program's code might call back into the scheduler, so it runs outside it.
       Promise.resolve()
         .then(async () =>
           this.target.serve({

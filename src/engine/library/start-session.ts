@@ -22,7 +22,7 @@ export interface RunningSession {
   readonly folder: string;
   /** What `benchtop status --json` prints. */
   status(): Status;
-  /** Gives an order, such as `{ verb: 'pause' }`, and resolves once it has taken effect. */
+  /** Sends a control, such as `{ verb: 'pause' }`, and resolves once it has taken effect. */
   control(control: Control): Promise<void>;
   /** The report, whatever the outcome. Rejects only if none could be written. */
   wait(): Promise<Report>;

@@ -3,7 +3,7 @@ import { type FineTimer, openFineTimer } from './fine-timer.js';
 
 const LONGEST_WAIT_MS = 60_000;
 
-/** When each alarm that is set is due. They share one timer, which is opened when the first is set. */
+/** The alarms that are set, with their due times. They share one timer. */
 const pending = new Map<Alarm, number>();
 let timer: FineTimer | null = null;
 

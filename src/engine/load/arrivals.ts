@@ -3,15 +3,15 @@ import type { Load } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import { seededRandom } from '../util/random.js';
 
-/** So many random gaps come within about 1% of their mean by themselves. */
+/** This many random gaps come within about 1% of their mean without scaling. */
 const MOST_FITTED = 10_000;
 
-/** With `fitted`, random gaps are scaled so that each run of so many has exactly the mean that the rate asks for. */
+/** With `fitted`, random gaps are scaled so that each group of that many has exactly the rate's mean. */
 export type PacedLoad = Load & { fitted?: number };
 
 /** When samples are due, in milliseconds of issuing time. Each is planned from the start, so lateness never adds up. */
 export class Arrivals {
-  /** When the next one is due, or `null` if it is due whenever a slot is free. Infinite once a schedule has ended. */
+  /** When the next sample is due. It is `null` in a closed loop, and infinite once a schedule has ended. */
   nextMs: number | null;
   taken = 0;
   private readonly random: () => number;
@@ -27,7 +27,7 @@ export class Arrivals {
     this.random = seededRandom(seed, `arrivals ${stage}`);
   }
 
-  /** Each time belongs to one sample, so another attempt at an earlier sample takes none of them. */
+  /** Each arrival time belongs to one sample, as in a trace, so a retry takes none of them. */
   get perSample(): boolean {
     return this.schedule !== undefined;
   }
@@ -53,7 +53,7 @@ export class Arrivals {
     return this.gaps.pop() ?? 1;
   }
 
-  /** A gap with a mean of 1. Poisson's are gamma's with a shape of 1. */
+  /** Draws a gap with a mean of 1. A gamma shape of 1 gives Poisson arrivals. */
   private gap(shape: number): number {
     return shape === 1 ? -Math.log(1 - this.random()) : gamma(shape, this.random) / shape;
   }
@@ -73,7 +73,7 @@ export function fitTo(load: Load, length: LengthPlan, issued = 0): PacedLoad {
   return { ...load, fitted: Math.max(1, count) };
 }
 
-/** The times of a trace from the sample `first` on, which is due at once. */
+/** Yields the times of a trace from the sample `first` on, which is due at once. */
 export function* replayTimes(dataset: Dataset, first: number, speed: number): Generator<number> {
   const dueMs = (sample: number): number => dataset.dueMs?.(sample) ?? 0;
   for (let sample = first; sample < dataset.size; sample++) yield (dueMs(sample) - dueMs(first)) / speed;

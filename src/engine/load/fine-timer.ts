@@ -7,14 +7,14 @@ const CLOCK_MONOTONIC = 1;
 const O_NONBLOCK = 0x800;
 const O_CLOEXEC = 0x80000;
 
-/** Has the event loop woken after a time, in place of any that was set before. It keeps no process alive. */
+/** Wakes the event loop after a time, replacing any earlier setting. It keeps no process alive. */
 export type FineTimer = (durationMs: number) => void;
 
 /**
- * `setTimeout` counts whole milliseconds. A timerfd wakes the loop within microseconds, and the loop goes on reading
- * sockets while it waits. `null` where the system has none to give.
+ * `setTimeout` counts whole milliseconds. A timerfd wakes the loop within microseconds, and sockets are read
+ * meanwhile. Returns `null` if the system has none.
  */
-export function openFineTimer(ring: () => void): FineTimer | null {
+export function openFineTimer(fire: () => void): FineTimer | null {
   const libc = koffi.load(null);
   const create = libc.func('int timerfd_create(int clock, int flags)');
   const setTime = libc.func('int timerfd_settime(int fd, int flags, const void *next, void *previous)');
@@ -22,10 +22,10 @@ export function openFineTimer(ring: () => void): FineTimer | null {
   const timerFd: number = create(CLOCK_MONOTONIC, O_NONBLOCK | O_CLOEXEC);
   if (timerFd < 0) return null;
   try {
-    // Node watches only pipes and sockets. So it is given a pipe, whose place the timer takes before the loop turns.
+    // Node watches only pipes and sockets, so it is given a pipe, which the timer then replaces.
     const { readFd, writeFd } = openPipe();
     const callback = (): boolean => {
-      ring();
+      fire();
       return true;
     };
     const options = { fd: readFd, readable: true, writable: false, onread: { buffer: Buffer.alloc(8), callback } };

@@ -5,7 +5,7 @@ import { nowMs } from '../util/clock.js';
 
 export interface QueuedSample {
   sample: number;
-  /** From 1. */
+  /** Attempts count from 1. */
   attempt: number;
   /** How many more attempts it gets if this one fails. */
   retries: number;
@@ -21,15 +21,11 @@ export interface ResumeState {
   nextSample: number;
   /** The samples to run again, each with the number of its next attempt. */
   again: { sample: number; attempt: number }[];
-  /** The samples that stay as they ended. */
+  /** The samples that are not run again, in all and for each worker. */
   counts: { completed: number; failed: number };
-  /** The same for each worker. */
   workers: Map<string, ResumeState['counts']>;
-  /** The number of this run's first stage. */
   stage: number;
-  /** The measured time so far. */
   elapsedMs: number;
-  /** The steps that have ended, and the stages as they last looked. */
   results: StepResult[];
   stages: StagePoint[];
   /** What is left of the length flags for the step under way, which count from `firstSample`. */
@@ -41,9 +37,9 @@ export interface ResumeState {
 export class SampleQueue {
   /** The first id that has not been issued. */
   nextSample: number;
-  /** Its step was skipped, so it hands out no more. */
+  /** The step was skipped, so the queue hands out nothing more. */
   closed = false;
-  /** The next one is last. */
+  /** The samples to run again. The next one is at the end of the list. */
   private readonly again: QueuedSample[];
 
   constructor(
@@ -57,19 +53,17 @@ export class SampleQueue {
     this.again = (resumed?.again ?? []).map((each) => ({ ...each, retries })).reverse();
   }
 
-  /** How many different samples have been issued. */
   get issued(): number {
     return this.nextSample - this.firstSample;
   }
 
-  /** `null` when the session ends by time. */
+  /** The number of samples to issue, or `null` if the session ends by time. */
   get planned(): number | null {
     const { samples, min_samples, min_duration_ms } = this.length;
     if (this.closed) return this.issued;
     return samples ?? (min_duration_ms === null ? min_samples : null);
   }
 
-  /** How many wait to be run again. */
   get waiting(): number {
     return this.again.length;
   }
@@ -86,12 +80,11 @@ export class SampleQueue {
     return elapsedMs < (min_duration_ms ?? 0) || this.issued < (min_samples ?? 0);
   }
 
-  /** The first in line of the samples that may be run again now. */
   nextRetry(): QueuedSample | null {
     return this.again.findLast(mayBeSent) ?? null;
   }
 
-  /** Takes that retry out of the queue, or without one, a new sample. */
+  /** Takes that retry out of the queue, or with `null`, a new sample. */
   take(retry: QueuedSample | null = null): QueuedSample {
     if (retry === null) return { sample: this.nextSample++, attempt: 1, retries: this.retries };
     this.again.splice(this.again.lastIndexOf(retry), 1);
@@ -113,7 +106,7 @@ export class SampleQueue {
     return true;
   }
 
-  /** The one that has `place` others before it. */
+  /** Returns the sample that has `place` others before it. */
   peek(place: number): Pick<QueuedSample, 'sample' | 'attempt'> | null {
     const fresh = place - this.again.length;
     if (fresh < 0) return this.again.at(-1 - place) ?? null;
@@ -136,7 +129,6 @@ export class SampleQueue {
     return Math.min(1, Math.max(byGoal, max_duration_ms === null ? 0 : elapsedMs / max_duration_ms));
   }
 
-  /** Until issuing must end. */
   timeLeftMs(elapsedMs: number): number {
     return this.closed ? 0 : Math.max(0, (this.length.max_duration_ms ?? Number.POSITIVE_INFINITY) - elapsedMs);
   }

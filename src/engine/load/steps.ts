@@ -2,9 +2,9 @@ import type { Load, Search, Step, StepResult, Steps } from '../protocol/load.js'
 
 /** A search ends when the highest load that met the SLO is this close to the lowest that missed it. */
 const PRECISION = 1.05;
-/** After so many steps with the same verdict, the end of the range is tried. */
+/** After this many steps with the same verdict, the end of the range is tried. */
 const STREAK = 3;
-/** How many times as long as the others a step is that confirms an answer. */
+/** A step that confirms a search's result is this many times as long as the others. */
 export const LONG_STEP = 4;
 
 interface Bracket {
@@ -12,7 +12,6 @@ interface Bracket {
   missed: StepResult | null;
 }
 
-/** The step after these, or `null` if there is none. */
 export function nextStep(steps: Steps, results: readonly StepResult[]): Step | null {
   if ('levels' in steps) {
     const level = steps.levels[results.length];
@@ -34,7 +33,7 @@ export function nextLevel(steps: Steps, results: readonly StepResult[]): number 
   return nextStep(steps, results)?.level ?? null;
 }
 
-/** How many steps there are in all. For a search, it is an estimate. */
+/** For a search, the number of steps is an estimate. */
 export function countSteps(steps: Steps, results: readonly StepResult[]): number {
   if ('levels' in steps) return steps.levels.length;
   const next = nextStep(steps, results);
@@ -46,7 +45,7 @@ export function countSteps(steps: Steps, results: readonly StepResult[]): number
   return results.length + Math.max(1, Math.ceil(halvings)) + (steps.confirm ? 1 : 0);
 }
 
-/** The lowest load that missed the SLO, and the highest below it that met it. A load's last step speaks for it. */
+/** Returns the lowest load that missed the SLO, and the highest below it that met it. The last step at a load decides. */
 export function bracket(results: readonly StepResult[]): Bracket {
   const rising = [...new Map(results.map((each) => [each.level, each])).values()].sort((a, b) => a.level - b.level);
   const missed = rising.find(({ met }) => !met) ?? null;
@@ -54,7 +53,6 @@ export function bracket(results: readonly StepResult[]): Bracket {
   return { met: below.findLast(({ long }) => long) ?? below.at(-1) ?? null, missed };
 }
 
-/** The same kind of load at another level. */
 export function loadAt(load: Load, level: number): Load {
   return load.mode === 'rate' ? { ...load, rate: level } : { mode: 'concurrency', concurrency: level };
 }
@@ -73,7 +71,7 @@ function narrow(search: Search, { met, missed }: Bracket, tried: number): number
     : Math.min(high - 1, Math.max(low + 1, Math.round(middle)));
 }
 
-/** The rate to try after long steps have all missed. It is seldom far, but if it is, the strides double. */
+/** Returns the rate to try after long steps have all missed. After a few misses, each stride doubles. */
 function backOff({ low }: Search, missed: number, misses: number): number | null {
   if (missed <= low) return null;
   const rate = missed / PRECISION ** (2 ** Math.max(0, misses - STREAK));

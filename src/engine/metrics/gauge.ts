@@ -8,7 +8,7 @@ export class Gauge {
     return this.weight > 0 ? this.sum / this.weight : null;
   }
 
-  /** With a weight of 0, it counts only for the peak. */
+  /** With a weight of 0, the value counts only for the peak. */
   add(value: number | null, weight = 1): void {
     if (value === null) return;
     this.peak = Math.max(this.peak ?? value, value);

@@ -8,7 +8,7 @@ const LEAST_COVERAGE = 0.9;
 
 /** Adds up the readings of the GPUs. Means and energy cover the measured time; peaks cover every reading given. */
 export class GpuStats {
-  private readonly cards = new Map<number, DeviceStats>();
+  private readonly devices = new Map<number, DeviceStats>();
 
   /** `given` lists the GPUs of each worker, in each run of the session. */
   constructor(
@@ -17,31 +17,31 @@ export class GpuStats {
   ) {}
 
   add({ timestamp, gpus }: ResourceReading): void {
-    for (const gpu of gpus) this.cardOf(gpu).add(gpu, timestamp * 1000);
+    for (const gpu of gpus) this.deviceOf(gpu).add(gpu, timestamp * 1000);
   }
 
-  /** Takes only the time and the meters from the reading before the first that counts. */
+  /** Takes the time and the energy counters from the last reading before a stage. */
   startAfter({ timestamp, gpus }: ResourceReading): void {
-    for (const gpu of gpus) this.cardOf(gpu).moveTo(gpu, timestamp * 1000);
+    for (const gpu of gpus) this.deviceOf(gpu).moveTo(gpu, timestamp * 1000);
   }
 
   figures(durationMs: number): GpuFigures[] {
-    return [...this.cards]
+    return [...this.devices]
       .sort(([a], [b]) => a - b)
-      .map(([id, card]) => {
+      .map(([id, device]) => {
         const given = this.given.flatMap((run) => run.flatMap((gpus, index) => (gpus.includes(id) ? `w${index}` : [])));
-        return card.figures(given, durationMs);
+        return device.figures(given, durationMs);
       });
   }
 
-  private cardOf(gpu: GpuSample): DeviceStats {
-    const card = this.cards.get(gpu.gpu_id) ?? new DeviceStats(gpu, this.measuredMs);
-    this.cards.set(gpu.gpu_id, card);
-    return card;
+  private deviceOf(gpu: GpuSample): DeviceStats {
+    const device = this.devices.get(gpu.gpu_id) ?? new DeviceStats(gpu, this.measuredMs);
+    this.devices.set(gpu.gpu_id, device);
+    return device;
   }
 }
 
-/** Other people's cards are left out, and a total with an unknown part is unknown. */
+/** GPUs that no worker had are left out, and a total with an unknown part is unknown. */
 export function energyFigures(gpus: GpuFigures[], outputTokens: number | null): Report['energy'] {
   const parts = gpus.filter(({ workers }) => workers.length > 0).map(({ energy_j }) => energy_j);
   const known = parts.length > 0 && parts.every((part) => part !== null);
@@ -62,7 +62,7 @@ class DeviceStats {
   private meteredMs = 0;
 
   constructor(
-    private card: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated' | 'memory_total_mb'>,
+    private device: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated' | 'memory_total_mb'>,
     private readonly measuredMs: (span: TimeSpan) => number,
   ) {}
 
@@ -70,11 +70,11 @@ class DeviceStats {
   add(gpu: GpuSample, atMs: number): void {
     const weight = this.measuredMs({ fromMs: this.lastMs ?? atMs, toMs: atMs });
     this.moveTo(gpu, atMs);
-    this.card = {
+    this.device = {
       gpu_id: gpu.gpu_id,
-      name: gpu.name ?? this.card.name,
+      name: gpu.name ?? this.device.name,
       simulated: gpu.simulated,
-      memory_total_mb: gpu.memory_total_mb ?? this.card.memory_total_mb,
+      memory_total_mb: gpu.memory_total_mb ?? this.device.memory_total_mb,
     };
     this.util.add(gpu.util_percent, weight);
     this.power.add(gpu.power_w, weight);
@@ -87,14 +87,14 @@ class DeviceStats {
   moveTo(gpu: GpuSample, atMs: number): void {
     this.lastMs = atMs;
     if (gpu.energy_j !== null) this.readMeter(gpu.energy_j, atMs);
-    // A counter runs on while its card cannot be read. Any other `null` is a break in the metering.
+    // An energy counter runs on while its GPU cannot be read. Any other `null` is a break in the metering.
     else this.meter = this.meter && isUnreadable(gpu) ? { ...this.meter, unread: true } : null;
   }
 
   figures(given: string[], durationMs: number): GpuFigures {
     const metered = durationMs > 0 && this.meteredMs >= LEAST_COVERAGE * durationMs;
     return {
-      ...this.card,
+      ...this.device,
       mean_util_percent: this.util.mean,
       peak_util_percent: this.peakUtil.peak,
       peak_memory_used_mb: this.memory.peak,

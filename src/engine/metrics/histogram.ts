@@ -1,7 +1,7 @@
 const SHORTEST_MS = 1e-6;
 /** Each bucket is this much wider than the one before, so its middle is within 0.1% of all that it holds. */
 const LOG_GROWTH = Math.log(1.0019);
-/** Up to a year. */
+/** The buckets reach up to a year. */
 const BUCKETS = 20_000;
 
 /** Percentiles of any number of durations in bounded memory, good to 0.1%. */

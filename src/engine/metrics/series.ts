@@ -44,7 +44,7 @@ export class Series {
     };
   }
 
-  /** A percentile as it would be with `unending` more values, each longer than any. `null` if it falls among those. */
+  /** Counts `unending` more values, each longer than any other. Returns `null` if the percentile falls among those. */
   percentile(percent: number, unending = 0): number | null {
     const { count, histogram } = this;
     const position = ((count + unending - 1) * percent) / 100;

@@ -9,7 +9,6 @@ interface Gauges {
   cache: Gauge;
 }
 
-/** Adds up what the servers said of their own load. */
 export class ServerStats {
   private readonly servers = new Map<string, Gauges>();
 

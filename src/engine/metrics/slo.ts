@@ -9,7 +9,7 @@ import type { Timings } from './timings.js';
 export interface Judged extends Timings {
   status: SampleStatus;
   disturbed: boolean;
-  /** From its planned time to its sending, under a load that plans times; otherwise 0. */
+  /** The wait from its planned time to its sending. It is 0 in a closed loop. */
   waitMs: number;
   chunkMs: ArrayLike<number>;
   /** Its TPOT may read too low, so it misses every bound on TPOT. */
@@ -21,13 +21,13 @@ export function plansTimes({ mode }: Load): boolean {
   return mode !== 'concurrency' && mode !== 'burst';
 }
 
-/** Holds samples against an SLO, for the live figures, the search and the report alike. */
+/** Judges samples against an SLO. */
 export class SloStats {
   private judged = 0;
   private good = 0;
   private failed = 0;
   private withHiddenTokens = 0;
-  /** Those that a pause froze count in throughput, and are taken to be like the rest. */
+  /** Disturbed samples count here but are not judged, so goodput takes them to be like the rest. */
   private ended = 0;
   private readonly gates: Bound[];
   private readonly perSample: Bound[];

@@ -43,7 +43,7 @@ export class Timeline {
     };
   }
 
-  /** How much of `span` is measured time within some stretches, which do not overlap. */
+  /** Returns how much of a span is measured time within the stages, which must not overlap. */
   measuredWithin(stages: Iterable<TimeSpan>, { fromMs, toMs }: TimeSpan): number {
     let totalMs = 0;
     for (const stage of stages) {

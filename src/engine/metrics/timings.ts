@@ -6,7 +6,7 @@ export interface Timings {
   latencyMs: number | null;
 }
 
-/** The definitions of TTFT, TPOT and latency, for the live figures and the report alike. */
+/** Defines TTFT, TPOT and latency. */
 export function timingsOf(
   reply: Pick<Reply, 'sentMs' | 'endedMs' | 'outputTokens' | 'firstChunkTokens' | 'decodeMs'>,
   chunkMs: ArrayLike<number>,
@@ -26,7 +26,7 @@ export interface SampleTimings extends Timings {
   lagMs: number | null;
 }
 
-/** A sample's timings, rounded here once, so that the report's figures are those of the values in `outputs.jsonl`. */
+/** Rounds a sample's timings once, so that the report's figures are those of the values in `outputs.jsonl`. */
 export function sampleTimings(sample: EndedSample): SampleTimings {
   const {
     sent_ms: sentMs,

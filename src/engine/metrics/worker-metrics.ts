@@ -30,7 +30,7 @@ export class MetricTable {
   }
 }
 
-/** Each `[METRICS]` series over the whole session and all its workers. */
+/** Merges each `[METRICS]` series over the whole session and all its workers. */
 export function metricFigures(parts: Iterable<MetricSeries>): MetricFigures[] {
   const table = new MetricTable();
   for (const part of parts) table.add(part);

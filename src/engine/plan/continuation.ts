@@ -1,3 +1,4 @@
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ResumeState, SampleQueue } from '../load/sample-queue.js';
@@ -53,7 +54,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags
 export function checkContinuation(id: string, plan: Plan, before: Plan, resume: ResumeState): void {
   if (plan.data.digest !== before.data.digest) {
     throw new UsageError(
-      `The dataset ${plan.data.file} has changed since ${id} started, so its rows no longer match the samples.\nRestore it, or start a new session.`,
+      `The dataset ${plan.data.file} has changed since ${id} started, so its rows no longer match what has run.\nRestore it, or start a new session.`,
     );
   }
   if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
@@ -62,7 +63,7 @@ export function checkContinuation(id: string, plan: Plan, before: Plan, resume: 
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;
   throw new BenchtopError(
-    `Nothing is left to run in ${id}, but ${pluralize(failed, 'sample')} failed.\nTo run those again, add --retry-failed.`,
+    `Nothing is left to run in ${id}, but ${pluralize(failed, CAPABILITIES[plan.target.kind].noun)} failed.\nTo run those again, add --retry-failed.`,
     allowed ? EXIT.ok : EXIT.failed,
   );
 }

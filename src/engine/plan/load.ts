@@ -47,7 +47,7 @@ export function checkCombination(settings: Settings): void {
   if (settings.burst && !settings.concurrency && !settings.samples && (settings.duration || settings['min-duration'])) {
     throw new OptionError(
       ['burst', 'samples'],
-      '--burst issues everything at once, so it needs a number of samples. Give --samples instead of a duration.',
+      '--burst issues everything at once, so it needs a fixed count. Give --samples instead of a duration.',
     );
   }
   if ((settings['min-duration'] ?? 0) > (settings['max-duration'] ?? Number.POSITIVE_INFINITY)) {
@@ -66,7 +66,7 @@ export function planLoad(settings: Settings, kind: TargetKind, workers: number, 
   if (kind === 'torchserve' && (most ?? 0) > workers) {
     throw new OptionError(
       ['concurrency', 'workers'],
-      `TorchServe's worker takes one sample at a time, so --concurrency ${most} needs as many --workers.`,
+      `TorchServe's worker takes one request at a time, so --concurrency ${most} needs as many --workers.`,
     );
   }
   if (scheduled) return { mode: 'schedule', concurrency };

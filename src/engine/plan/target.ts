@@ -105,5 +105,5 @@ function checkSecretVariable(flag: string, variable: string, env: NodeJS.Process
       `--${flag}: the variable ${name} is not set.\nExport the secret in a variable, and give that variable's name.`,
     );
   if (/[^\x20-\x7e]/.test(value))
-    throw new UsageError(`--${flag}: the variable ${name} holds characters that a header cannot. Set it anew.`);
+    throw new UsageError(`--${flag}: the variable ${name} holds characters that a header cannot. Set it again.`);
 }

@@ -12,7 +12,7 @@ export interface SampleError {
 
 /** What a target observed of one attempt. Times are on the session's clock, stamped where the I/O happened. */
 export interface Reply {
-  /** `null` if the request never left. */
+  /** This is `null` if the request was never sent. */
   sentMs: number | null;
   endedMs: number;
   /** When each chunk with generated text came. Empty unless the reply was streamed. */
@@ -41,7 +41,7 @@ export type SampleStatus = 'completed' | 'failed' | 'cancelled';
 
 /** One attempt at a sample. It is recorded when issued and again when it has ended. */
 export interface Attempt {
-  /** Negative for a warm-up sample. */
+  /** Warm-up samples have negative ids. */
   sample: number;
   attempt: number;
   row: number;

@@ -5,7 +5,7 @@ import { isRecord } from '../util/values.js';
 import type { Inspect, Query, QueryResult } from './inspect.js';
 import type { Snapshot } from './snapshot.js';
 
-/** An order to a session. Without a worker, the first four act on all of them. */
+/** A command to a session. Without a worker, the first four verbs act on all of them. */
 export type Control =
   | { verb: 'pause' | 'hold' | 'stop' | 'resume'; worker?: string }
   | { verb: 'kill' | 'restart'; worker: string }
@@ -15,7 +15,6 @@ export type Control =
   | { verb: 'skip' }
   | { verb: 'cancel' };
 
-/** What a control may hold beside its verb. */
 export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
   pause: ['worker'],
   hold: ['worker'],
@@ -59,18 +58,18 @@ export type Response = { id: number } & (
   | { error: string; exit_code: number }
 );
 
-/** A session as its watchers see it, live or ended. */
+/** A session as its clients see it, live or ended. */
 export interface SessionHandle {
   readonly folder: string;
   /** Asks the engine, or reads the folder once the engine has gone. It stays pending while the engine is frozen. */
   snapshot(): Promise<Snapshot>;
   /**
-   * Resolves, with a sentence that says what happened, once the order has taken effect: for `stop`, that is after
-   * the drain. Rejects with a `BenchtopError` that says why it cannot, also if the engine has gone silent.
-   * `cancel` instead wakes a silent engine, and kills one that stays silent.
+   * Resolves with a sentence for the user once the control has taken effect: for `stop`, after the drain. Rejects with
+   * a `BenchtopError` that says why it cannot, also if the engine is silent. `cancel` wakes or kills a silent engine
+   * instead.
    */
   control(control: Control): Promise<string>;
-  /** Asks the engine, or reads the record once the engine has gone. */
+  /** Asks the engine, or reads `events.db` once the engine has gone. */
   inspect: Inspect;
   close(): void;
 }

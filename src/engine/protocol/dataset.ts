@@ -5,7 +5,7 @@ export type BlockId = number | string;
 export interface Row {
   /** For a model server, a prompt or a list of chat messages. Otherwise the row as the file has it. */
   input: unknown;
-  /** For a command: the value of each placeholder that names a column. */
+  /** The value of each placeholder in a job's command that names a column. */
   words?: Record<string, string>;
   /** The length of reply that the row asks for. If `exact`, as in a trace, the server is told not to stop sooner. */
   output?: { tokens: number; exact: boolean; field?: 'max_completion_tokens' };
@@ -23,7 +23,7 @@ export interface Dataset {
    * samples have negative ids.
    */
   rowFor(sample: number): { number: number; row: Row };
-  /** For `--replay`: when a sample is due, from the first one. It never falls. */
+  /** Returns when a sample is due under `--replay`, counted from the first. It never decreases. */
   dueMs?(sample: number): number;
   close(): void;
 }

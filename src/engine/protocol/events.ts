@@ -16,7 +16,7 @@ export interface Workload {
   target: TargetKind;
   /** Prompts are meant to begin alike, as in a trace. */
   shares_prefixes: boolean;
-  /** After how many samples a model server gets the same prompts again. `null` if it never does. */
+  /** A model server gets the same prompts again after this many samples, or with `null`, never. */
   cycle_rows: number | null;
 }
 
@@ -41,7 +41,7 @@ export type SessionEvent =
   | { type: 'control'; verb: string; worker: string | null; sample?: number }
   | { type: 'spawned'; worker: string; command: string }
   | { type: 'worker'; worker: string; change: 'starting' | 'ready' | 'down'; note: string | null; died?: boolean }
-  /** The workers that are paused or held from now on, and whether that leaves none. */
+  /** Lists the workers that are paused or held from now on. `all` says that no other is left. */
   | { type: 'set-aside'; workers: string[]; all: boolean }
   /** The engine did not run for this long, up to now. */
   | { type: 'stalled'; duration_ms: number }
@@ -52,15 +52,15 @@ export type SessionEvent =
 
 /** A line of `resources.jsonl`. */
 export interface SessionReading extends ResourceReading {
-  /** By worker, for those whose servers have said it lately. */
+  /** The load that each worker's server has reported recently. */
   servers: Record<string, ServerLoad>;
 }
 
-/** What a tokenizer made of an attempt's texts. */
+/** A tokenizer's counts for one attempt. */
 export interface TokenCount {
   sample: number;
   attempt: number;
-  /** `null` if the input is not text. */
+  /** This is `null` if the input is not text. */
   inputTokens: number | null;
   outputTokens: number;
   firstChunkTokens: number | null;
@@ -70,17 +70,17 @@ export interface TokenCount {
 export interface ClientLoad {
   /** The share of the time in which its event loop was not waiting. */
   client_busy_percent: number;
-  /** How late its timers rang, on average. */
+  /** How late its timers fired, on average. */
   client_delay_ms: number;
 }
 
-/** A second of measured time, which has just ended. */
+/** The figures of one second of measured time. */
 export interface SecondStats extends HistoryPoint, ClientLoad {
   failed_per_s: number;
   in_flight: number;
 }
 
-/** What is seen of the work from outside. */
+/** A measurement taken outside the samples themselves. */
 export type Observation =
   | { type: 'reading'; reading: SessionReading }
   | { type: 'pulse'; atMs: number; pulse: SecondStats }
@@ -89,14 +89,14 @@ export type Observation =
   /** The highest of these is the attempt's peak. */
   | { type: 'job-memory'; sample: number; attempt: number; gpuMemoryMb: number };
 
-/** Where a session writes down what happens. No call waits for the disk. */
+/** Records what happens in a session. No call waits for the disk. */
 export interface EventSink {
   attempt(attempt: Attempt): void;
-  /** `atMs` is for what is noticed only afterwards. */
+  /** `atMs` backdates an event that was noticed late. */
   event(event: SessionEvent, atMs?: number): void;
   metrics(worker: string, batch: MetricBatch): void;
   observe(observation: Observation): void;
-  /** Answers from what has been written down so far. */
+  /** Answers a query from what has been recorded so far. */
   inspect: Inspect;
   /** The disk has fallen so far behind that issuing must hold. */
   readonly behind: boolean;

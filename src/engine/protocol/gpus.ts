@@ -5,9 +5,9 @@ export type ThrottleReason = 'power' | 'thermal' | 'hardware';
 /** A process with a role is part of the machine, and does not make a GPU busy. */
 export type ProcessRole = 'desktop' | 'mps_server';
 
-/** The driver of an idle card holds less than this. */
+/** The driver of an idle GPU holds less than this. */
 export const IDLE_GPU_MB = 1024;
-/** Any process that computes on a card holds at least this. */
+/** Any process that computes on a GPU holds at least this. */
 export const TRIVIAL_PROCESS_MB = 64;
 
 const DISPLAY_SERVERS = /^(\S*\/)?(X|Xorg|Xwayland|gnome-shell|kwin\w*|plasmashell)( |$)/;
@@ -27,14 +27,14 @@ export interface GpuProcess {
   /** The program and its script, without other arguments, which may hold secrets. */
   command: string | null;
   memory_used_mb: number | null;
-  /** Whose it is, if benchtop started it. Otherwise it is someone else's, unless it has a role. */
+  /** The worker that it belongs to. Without a worker or a role, it is someone else's. */
   worker: string | null;
   role?: ProcessRole;
 }
 
 /** One GPU over one reading, its subsamples merged. */
 export interface GpuSample {
-  /** nvidia-smi's number. */
+  /** The index that nvidia-smi shows. */
   gpu_id: number;
   name: string | null;
   simulated: boolean;
@@ -53,14 +53,14 @@ export interface GpuSample {
   temperature_c: number | null;
   sm_clock_mhz: number | null;
   memory_clock_mhz: number | null;
-  /** Every reason seen in a subsample. An idle card is not throttled. */
+  /** Every reason seen in a subsample. An idle GPU is not throttled. */
   throttle_reasons: ThrottleReason[] | null;
   processes: GpuProcess[] | null;
   /** The GPU shares the host's memory, so its memory figures are the host's. */
   unified_memory?: true;
 }
 
-/** Some processes together. 100% is one core. */
+/** The use of several processes together. 100% is one core. */
 export interface ProcessUse {
   cpu_percent: number | null;
   memory_rss_mb: number | null;
@@ -71,10 +71,10 @@ export interface WorkerUse extends ProcessUse {
   gpu_memory_mb: number | null;
 }
 
-/** The machine. 100% is all of its cores, or all of its memory. */
+/** The use of the whole machine. 100% is all of its cores, or all of its memory. */
 export interface HostUse {
   cpu_percent: number | null;
-  /** In use, without caches. */
+  /** The memory in use, without caches. */
   memory_rss_mb: number | null;
   memory_percent: number | null;
   memory_total_mb: number | null;
@@ -91,14 +91,14 @@ export interface ResourceReading extends HostUse {
 
 export type SamplerHealth =
   | { state: 'loading' }
-  /** `unreadable` names the cards that are lost or set aside, if there are any. */
+  /** `unreadable` names any GPUs that are lost or quarantined. */
   | { state: 'ok'; unreadable?: number[] }
   /** There is no GPU to read, for example because no driver is installed. */
   | { state: 'unavailable'; reason: string }
   /** Readings have stopped coming. */
   | { state: 'stale'; reason: string };
 
-/** Whether the card gave nothing at the reading's end, as opposed to lacking a field. */
+/** Whether the GPU gave nothing at the reading's end, as opposed to lacking a field. */
 export function isUnreadable(gpu: GpuSample): boolean {
   return [gpu.memory_used_mb, gpu.processes, gpu.temperature_c, gpu.sm_clock_mhz].every((value) => value === null);
 }
@@ -110,7 +110,7 @@ export function unreadableGpus(health: SamplerHealth): number[] {
 /** A GPU now. Its peaks are those of the whole session. */
 export type GpuStatus = GpuSample;
 
-/** The same GPU once its readings have stopped: only its name, its capacities, its peaks and the energy so far. */
+/** Keeps only a GPU's name, capacities, peaks and energy, for when its readings have stopped. */
 export function withoutCurrentValues(gpu: GpuStatus): GpuStatus {
   const load = { util_percent: null, memory_used_mb: null, power_w: null, temperature_c: null };
   return { ...gpu, ...load, sm_clock_mhz: null, memory_clock_mhz: null, throttle_reasons: null, processes: null };

@@ -1,6 +1,6 @@
 import type { SampleError, SampleStatus } from './attempt.js';
 
-/* What a watcher may ask besides the snapshot. No answer grows with the length of the session. */
+/* What a client may ask besides the snapshot. No answer grows with the length of the session. */
 
 export const MAX_PAGE_ROWS = 200;
 export const MAX_DETAIL_LENGTH = 64 * 1024;
@@ -11,7 +11,7 @@ export type Track = (number | null)[];
 export interface Mark {
   at_s: number;
   kind: 'pause' | 'hold' | 'stop' | 'resume' | 'kill' | 'restart' | 'cancel' | 'died' | 'stage';
-  /** `null` for the whole session. */
+  /** This is `null` for the whole session. */
   worker: string | null;
   /** A death's cause, or a stage's load. */
   note: string | null;
@@ -35,11 +35,11 @@ export interface History {
   kv_cache_percent: Track;
   /** The mean utilization, and the peak of memory. */
   gpus: { gpu_id: number; util_percent: Track; memory_used_mb: Track }[];
-  /** The latest few hundred. */
+  /** The latest few hundred marks. */
   marks: Mark[];
 }
 
-/** `failed` has the cancelled too. It and `ended` start with the highest id, `in-flight` with the oldest. */
+/** `failed` includes cancelled samples. `failed` and `ended` start with the highest id, and `in-flight` with the oldest. */
 export type SampleList = 'queued' | 'in-flight' | 'failed' | 'slowest' | 'ended';
 
 export interface SampleRow {
@@ -59,7 +59,6 @@ export interface SampleRow {
 
 export interface SamplePage {
   rows: SampleRow[];
-  /** Whether rows follow these. */
   more: boolean;
 }
 
@@ -91,18 +90,18 @@ export interface SampleDetail {
   row: number;
   /** A prompt, chat messages as "role: text", or JSON. */
   input: string;
-  /** Of the last attempt; `null` until that has ended. */
+  /** The output of the last attempt, or `null` until that has ended. */
   output: string | null;
   metrics: Record<string, number | null>;
-  /** The last twenty, oldest first. None while it is queued for the first time. */
+  /** The last twenty attempts, oldest first. */
   attempts: AttemptDetail[];
 }
 
 export interface TreeProcess {
   pid: number;
-  /** 0 for the first process, and for those that have lost their parent. */
+  /** The depth is 0 for the first process and for orphans. */
   depth: number;
-  /** Without its arguments, which may hold secrets. */
+  /** The name has no arguments, since they may hold secrets. */
   name: string;
   /** The kernel's letter: R, S, D or T. */
   state: string;
@@ -110,9 +109,9 @@ export interface TreeProcess {
 }
 
 export interface WorkerDetail {
-  /** As it was last started; for jobs, with its placeholders. */
+  /** The command as it was last started. For jobs, it has its placeholders. */
   command: string | null;
-  /** Each time that it went down, with the cause. The last fifty, oldest first. */
+  /** The last fifty times that it went down, oldest first. */
   downs: { at_s: number; note: string }[];
   /** Its first `[METRICS]` names, on the axis of `History`. */
   metrics: { name: string; values: Track }[];

@@ -24,7 +24,7 @@ export interface Search {
   knob: LoadKnob;
   low: number;
   high: number;
-  /** Short steps flatter a rate, so the answer must hold for a long one. */
+  /** A short step can pass at a rate that a long one would not, so the result must hold for a long step. */
   confirm?: boolean;
 }
 
@@ -39,13 +39,13 @@ export interface Step {
 export interface StepResult extends Step {
   /** Its last stage. */
   stage: number;
-  /** `null` without an SLO. */
+  /** This is `null` without an SLO. */
   met: boolean | null;
-  /** It steers a search, but is run again before it may be part of the answer. */
+  /** A skipped step steers a search, but is run again before it may be part of the result. */
   skipped?: boolean;
 }
 
-/** What can be turned up or down of a load, if anything. */
+/** Returns the part of a load that can be raised or lowered, if it has one. */
 export function levelOf(load: Load): { knob: LoadKnob; value: number } | null {
   if (load.mode === 'rate') return { knob: 'rate', value: load.rate };
   return load.mode === 'concurrency' ? { knob: 'concurrency', value: load.concurrency } : null;

@@ -27,7 +27,7 @@ export interface MetricBatch {
   samples: SampleMetric[];
 }
 
-/** A server's own view of its load. `null` is what it does not say. */
+/** A server's own view of its load. What it does not report is `null`. */
 export interface ServerLoad {
   waiting: number | null;
   running: number | null;

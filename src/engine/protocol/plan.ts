@@ -4,14 +4,14 @@ import type { Slo } from './slo.js';
 
 export interface OpenAiPlan {
   kind: 'openai';
-  /** One for each running server; or, with a command, where its workers listen. */
+  /** The address of each running server, or where the workers' servers listen. */
   urls: string[];
   /** For each URL, the path and query of the endpoint that it names, if it names one. Plans of format 1 lack this. */
   paths?: (string | null)[];
   api: 'chat' | 'completions';
   api_key_env: string | null;
   headers: Record<string, string>;
-  /** Header name → the variable that holds its value. */
+  /** For each header's name, the variable that holds its value. */
   header_env: Record<string, string>;
   extra_body: Record<string, unknown>;
   max_tokens: number | null;
@@ -32,7 +32,7 @@ export type TargetPlan = OpenAiPlan | TorchServePlan | { kind: 'command' | 'sock
 export type TargetKind = TargetPlan['kind'];
 
 export interface WorkersPlan {
-  /** With placeholders. `null` when the servers already run. */
+  /** The command with its placeholders, or `null` if the servers already run. */
   command: string[] | null;
   /** Words to put before the command, if they work on this machine. */
   launcher: string[];
@@ -75,7 +75,7 @@ export interface LengthPlan {
   min_samples: number | null;
 }
 
-/** Everything about a session, decided: no default is left to apply. It is stored in `runtime_settings.json`. */
+/** A session's settings with every default applied. The plan is stored in `runtime_settings.json`. */
 export interface Plan {
   name: string;
   seed: number;
@@ -86,9 +86,9 @@ export interface Plan {
   workers: WorkersPlan;
   target: TargetPlan;
   data: DataPlan;
-  /** With steps, that of the first. */
+  /** In a sweep or a search, this is the load of the first step. */
   load: Load;
-  /** The length applies to each. */
+  /** `length` applies to each step. */
   steps: Steps | null;
   slo: Slo | null;
   /** Samples that run first and are in no figure. */

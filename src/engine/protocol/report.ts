@@ -48,7 +48,7 @@ export interface GpuFigures {
   peak_util_percent: number | null;
   peak_memory_used_mb: number | null;
   memory_total_mb: number | null;
-  /** Used during `duration_s`. */
+  /** The energy used during `duration_s`. */
   energy_j: number | null;
   mean_power_w: number | null;
   peak_temperature_c: number | null;
@@ -73,7 +73,7 @@ export interface SloFigures {
   bounds: string[];
   /** The share of samples within the bounds, from 0 to 1. */
   attainment: number | null;
-  /** `null` if only the gates decide. */
+  /** This is `null` if only the gates decide. */
   required_attainment: number | null;
   /** A value is `null` if it falls among the failures, or for TPOT among the replies with hidden tokens. */
   gates: { bound: string; value_ms: number | null; met: boolean }[];
@@ -83,10 +83,9 @@ export interface SloFigures {
 /** What `--find-max` found, and the stages on either side of it. */
 export interface MaxLoad {
   knob: 'concurrency' | 'rate';
-  /** `null` if no load met the SLO. */
+  /** `value` is `null` if no load met the SLO, and `missed_value` if none missed it. */
   value: number | null;
   stage: number | null;
-  /** `null` if none missed it. */
   missed_value: number | null;
   missed_stage: number | null;
   /** False if the session ended before the search did. */
@@ -99,10 +98,9 @@ export interface Bottleneck {
   message: string;
 }
 
-/** How the hardware and the servers fared. */
 export interface Usage {
   gpus: GpuFigures[];
-  /** Of the workers' GPUs together. */
+  /** The energy of the workers' GPUs together. */
   energy: { joules: number | null; output_tokens_per_j: number | null };
   servers: ServerFigures[];
 }
@@ -110,10 +108,9 @@ export interface Usage {
 export interface StageFigures extends Figures, Usage {
   stage: number;
   load: Load;
-  /** `skip` cut it short. */
   skipped: boolean;
   slo: SloFigures | null;
-  /** `null` unless the evidence is clear. */
+  /** This is `null` unless the evidence is clear. */
   bottleneck: Bottleneck | null;
 }
 
@@ -130,14 +127,17 @@ export interface Report extends Figures, Usage {
   simulated: boolean;
   /** Samples that were planned and never issued. `null` if no number was planned. */
   not_started: number | null;
-  /** `null` unless the iteration log was on. */
+  /** This is `null` unless the iteration log was on. */
   iterations: { written: number; malformed: number } | null;
   metrics: MetricFigures[];
   stages: StageFigures[];
   /** `passed` is false if the session exits with 3 for it. */
   slo: (SloFigures & { passed: boolean }) | null;
   max_load: MaxLoad | null;
-  /** Over several loads, it names the knee, with a `kind` of `null` if no cause showed. `null` unless the evidence is clear. */
+  /**
+   * This is `null` unless the evidence is clear. Over several loads it names the knee, with a `kind` of `null` if no
+   * cause showed.
+   */
   bottleneck: { kind: Bottleneck['kind'] | null; message: string } | null;
   warnings: Warning[];
 }

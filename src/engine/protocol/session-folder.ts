@@ -22,7 +22,7 @@ export const FILES = {
   reserve: 'engine.reserve',
 } as const;
 
-/** A process, told from a later one with the same PID by its start time. */
+/** A process's start time distinguishes it from a later one with the same PID. */
 export interface StoredIdentity {
   pid: number;
   start_ticks: number;
@@ -35,13 +35,12 @@ export function identityOf({ pid, start_ticks }: StoredIdentity): { pid: number;
 /** `session.json`: how to reach a session's engine, how to clean up after it, and how the session last looked. */
 export interface SessionManifest {
   format: 1;
-  /** Within which its PIDs mean something: the boot and the PID namespace. */
+  /** The boot and the PID namespace to which the PIDs belong. */
   pid_space: string;
   engine: StoredIdentity;
   guardian?: StoredIdentity | null;
-  /** What `--grace` gave. */
   grace_ms?: number | null;
-  /** What the marks of its workers' processes share. */
+  /** The session tag, which is part of the tree tag of each worker's processes. */
   family: number | null;
   /** The private folder of its sockets. */
   runtime_dir: string;

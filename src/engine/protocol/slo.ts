@@ -1,8 +1,8 @@
 export interface Bound {
-  /** As it was written, without spaces. */
+  /** The bound as it was written, without spaces. */
   text: string;
   figure: 'ttft' | 'tpot' | 'itl' | 'latency';
-  /** A percentile or the mean, which makes it a gate. `null` if it applies to each sample. */
+  /** A percentile or the mean makes the bound a gate. With `null`, it applies to each sample. */
   statistic: number | 'mean' | null;
   limit_ms: number;
   inclusive: boolean;

@@ -23,7 +23,7 @@ export function pickWorker<Worker extends { id: string }>(workers: readonly Work
 }
 
 export interface SampleCounts {
-  /** `null` when the session ends by time. */
+  /** This is `null` if the session ends by time. */
   planned: number | null;
   /** Planned and not yet issued; when the session ends by time, the arrivals that are due and not yet sent. */
   queued: number;
@@ -33,9 +33,8 @@ export interface SampleCounts {
   cancelled: number;
 }
 
-/** What is read off a worker from outside. Each is `null` unless it is recent. */
+/** A worker's readings, each of which is `null` unless it is recent. */
 export interface WorkerReadings extends Omit<WorkerUse, 'id'> {
-  /** What its server says of its own load. */
   server: ServerLoad | null;
 }
 
@@ -73,7 +72,7 @@ export interface Status {
 export interface WorkerView extends WorkerStatus {
   /** A server given by `--url`: it has no process and no log, and pausing it only holds it. */
   remote: boolean;
-  /** Since its last start; `null` when down. */
+  /** The time since its last start, or `null` if it is down. */
   uptime_s: number | null;
   in_flight: number;
   completed: number;
@@ -150,15 +149,14 @@ export interface Snapshot extends Status {
   load: string;
   /** What `load` can turn up or down; `null` during a search, a replay or a burst. */
   level: { knob: LoadKnob; value: number } | null;
-  /** Of a sweep or a search, from 1. A search's `of` is an estimate. */
+  /** The step of a sweep or a search, counted from 1. A search's `of` is an estimate. */
   step: { number: number; of: number; searching: boolean } | null;
-  /** The latest hundred. While the session runs, the last is the one under way. */
+  /** The latest hundred stages. While the session runs, the last is under way. */
   stages: StagePoint[];
-  /** The bounds of the SLO. */
   slo: string[] | null;
   /** The share of samples that must be within them. */
   slo_attainment: number | null;
-  /** While the warm-up runs. Its samples are in no other count. */
+  /** This is set while the warm-up runs, whose samples are in no other count. */
   warmup: { issued: number; planned: number } | null;
   /** Time under load, which leaves out start-up and pauses. */
   elapsed_s: number;
@@ -166,11 +164,10 @@ export interface Snapshot extends Status {
   progress: number | null;
   eta_s: number | null;
   workers: WorkerView[];
-  /** The oldest samples in flight, oldest first. */
   oldest: InFlightView[];
   live: LiveFigures;
   sampler: SamplerHealth;
-  /** `null` while there is no fresh reading. */
+  /** This is `null` while there is no fresh reading. */
   host_use: HostUse | null;
   last_error: { kind: string; message: string } | null;
   warnings: Warning[];

@@ -3,7 +3,7 @@ import { type LoopLoad, LoopWindow, READER_LOOPS } from '../targets/http/loop-ga
 
 /** The session checks its deadlines this often. */
 export const TICK_MS = 50;
-/** After a stall several seconds close at once, and the reading of the stall stands for them all. */
+/** After a stall several seconds close at once, and all get the same reading. */
 const LEAST_WINDOW_MS = 100;
 
 /** Measures how busy the threads that read replies are, and reports the busiest. */

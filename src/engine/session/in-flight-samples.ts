@@ -52,7 +52,7 @@ export interface InFlightParts {
   redact(text: string): string;
 }
 
-/** The samples in flight. Each leaves by one way only, its target's reply, so each ends exactly once. */
+/** The samples in flight. Each leaves only through its target's reply, so each ends exactly once. */
 export class InFlightSamples {
   /** Queued samples that the user has cancelled. Each ends when its turn comes, without being sent. */
   readonly dropped = new Set<number>();

@@ -1,7 +1,10 @@
 import type { Snapshot } from '../protocol/snapshot.js';
 import type { Session } from './session.js';
 
-/** How far along a session is, and how long the rest may take. Later steps are taken to last as long as this one. */
+/**
+ * Estimates how far along a session is, and how long the rest will take. Later steps are taken to last as long as this
+ * one.
+ */
 export function estimateProgress(session: Session): Pick<Snapshot, 'progress' | 'eta_s'> {
   const { runner, counts, parts } = session;
   const progress = runner.progress(counts.completed + counts.failed + counts.cancelled);

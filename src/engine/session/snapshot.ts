@@ -28,7 +28,7 @@ export type SessionView = Pick<
   | 'warnings'
 >;
 
-/** The session's own part of a snapshot. */
+/** Returns the session's own part of a snapshot. */
 export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerReadings): SessionView {
   const { runner, inFlight, counts } = session;
   const { plan } = session.parts;

@@ -13,12 +13,11 @@ export interface Batch {
 
 export type ToThread = Batch | { query: Query } | 'close';
 
-/** One for each batch. */
+/** The thread's reply to a batch. */
 export type FromThread = {
   error: { message: string; code: string | undefined } | null;
-  /** It has written completed replies that came without a count of their tokens. */
+  /** The batch had completed replies that came without token counts. */
   uncounted: boolean;
 };
 
-/** One for each query. */
 export type QueryReply = { answer: QueryResult } | { unanswered: string };

@@ -1,4 +1,4 @@
-/** As the driver gives it. */
+/** A blob as the driver returns it. */
 export type Blob = ArrayBuffer | Buffer | null;
 
 export function bytesOf(blob: Blob): Buffer {

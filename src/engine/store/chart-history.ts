@@ -20,7 +20,7 @@ interface WorkerPast {
 
 export type Place = ChartHistory['place'];
 
-/** The course of a session over time, in bounded memory. It follows the record, of a live session or an ended one. */
+/** The history behind the charts, in bounded memory. It follows `events.db`, of a live session or an ended one. */
 export class ChartHistory {
   private readonly tracks = new DownsampledSeries();
   private readonly marks: Mark[] = [];
@@ -93,7 +93,7 @@ export class ChartHistory {
     return rows.length === limit;
   }
 
-  /** Where a time of the record lies on the axis, in seconds. */
+  /** Returns where a recorded time lies on the axis, in seconds. */
   place(atMs: number): number {
     const run = this.runs.findLast((each) => each.atMs <= atMs) ?? this.runs[0];
     return run === undefined ? 0 : Math.max(0, run.atS + (atMs - run.atMs) / 1000);
@@ -117,7 +117,7 @@ export class ChartHistory {
     if (event.died) mark('died', event.worker, event.note);
   }
 
-  /** A run that crashed has no last event, but it has a last pulse. */
+  /** A run that crashed has no last event, but it has the figures of its last second. */
   private endOfRunBefore(atMs: number): number {
     if (this.runs.length === 0) return 0;
     const [lastMs] = this.db.prepare('SELECT max(at_ms) FROM pulses WHERE at_ms < ?').raw().get([atMs]) as (

@@ -7,12 +7,12 @@ import { pluralize } from '../util/format.js';
 import { type DatabaseSummary, readDatabaseSummary } from './database-summary.js';
 import { readSummary, tryReadManifest } from './manifest.js';
 
-/** At a crash, `session.json` may be this far ahead of a sound record. */
+/** At a crash, `session.json` may be this far ahead of a sound database. */
 const RECORD_LAG_S = 0.5;
 /** The two files take the time of a run's start from different clocks. */
 const CLOCK_SLACK_MS = 100;
 
-/** Refuses an ended session whose record is damaged or incomplete, since whatever is built from that would be wrong. */
+/** Refuses an ended session whose database is damaged or incomplete, since a report built from it would be wrong. */
 export function checkDatabase(folder: string, verify = true): void {
   const flaw = findDatabaseFlaw(folder, verify);
   if (flaw === null) return;
@@ -23,7 +23,10 @@ export function checkDatabase(folder: string, verify = true): void {
   );
 }
 
-/** What is wrong with the record, as a clause, judged against the folder's other files. `verify` reads every page. */
+/**
+ * Returns what is wrong with the database, as a clause, judged against the folder's other files. `verify` reads every
+ * page.
+ */
 export function findDatabaseFlaw(folder: string, verify: boolean): string | null {
   const summary = readSummary(folder);
   const last = tryReadManifest(folder)?.snapshot ?? null;
@@ -31,14 +34,14 @@ export function findDatabaseFlaw(folder: string, verify: boolean): string | null
     const record = readDatabaseSummary(folder, verify);
     return lostWal(record, last) ?? lostSamples(record, summary, last);
   } catch (error) {
-    // A session that could not write at its start never had a record, and has lost nothing.
+    // A session that could not write at its start never had a database, and has lost nothing.
     if (summary === null && last?.state === 'failed' && endedSamples(last) === 0) return null;
     // Without its log, the file may not even have its tables.
     return codeOf(error) === 'SQLITE_ERROR' ? 'it has lost its tables' : fileCause(error);
   }
 }
 
-/** Any SQLite client that opens a crashed record merges the log and removes it, so its absence alone proves nothing. */
+/** Any SQLite client that opens a crashed database merges the log and removes it, so its absence alone proves nothing. */
 function lostWal({ lacksWal, opened, ended, samples }: DatabaseSummary, last: Snapshot | null): string | null {
   if (!lacksWal) return null;
   const isLatestRun = opened !== null && opened.atMs >= (last?.started_at ?? 0) - CLOCK_SLACK_MS;
@@ -55,7 +58,7 @@ function lostSamples(
   summary: Report | null,
   last: Snapshot | null,
 ): string | null {
-  // Only after these ends are the counts in `session.json` those of the record.
+  // Only after these outcomes do the counts in `session.json` equal those in the database.
   const orderly = last !== null && ['completed', 'stopped', 'cancelled'].includes(last.state);
   const known = Math.max(summary?.samples.issued ?? 0, orderly ? endedSamples(last) : 0);
   if (samples.issued < known) return `it holds ${pluralize(samples.issued, 'sample')}, and the session ran ${known}`;

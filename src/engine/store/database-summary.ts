@@ -27,8 +27,8 @@ export interface DatabaseSummary {
 }
 
 /**
- * Reads an ended session's record without changing any file, which an ordinary open would do to a damaged one.
- * With `verify`, it checks every page. If the file is unusable, it throws with a clause that says why.
+ * Reads an ended session's database without changing any file, as an ordinary open would. `verify` checks every page.
+ * If the file is unusable, it throws with a clause that says why.
  */
 export function readDatabaseSummary(folder: string, verify: boolean): DatabaseSummary {
   const path = join(folder, FILES.events);

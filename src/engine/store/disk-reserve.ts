@@ -14,7 +14,7 @@ export class DiskReserve {
     this.path = join(folder, FILES.reserve);
   }
 
-  /** It is held until the session has ended, so a folder that has one may need cleaning up after. */
+  /** The reserve is held until the session has ended, so a folder that has one may need cleaning up. */
   take(): void {
     writeFileSync(this.path, randomBytes(RESERVE_BYTES));
   }
@@ -25,7 +25,7 @@ export class DiskReserve {
       if (how === 'all') rmSync(this.path, { force: true });
       else truncateSync(this.path, Math.min(statSync(this.path).size, LAST_BYTES));
     } catch {
-      // The folder is beyond writing to, which is reported where it matters.
+      // The folder cannot be written to, which the caller's next write reports.
     }
   }
 }

@@ -6,7 +6,7 @@ import { checkDatabase } from './check-database.js';
 import { StoreQueries } from './queries.js';
 import { closeWhole, type Db, openExisting } from './schema.js';
 
-/** The record of a session that has no engine. */
+/** Answers queries about a session that has no engine. */
 export class EndedSessionQueries {
   private readonly db: Db;
   private readonly inspector: StoreQueries;
@@ -24,7 +24,7 @@ export class EndedSessionQueries {
   }
 
   close(): void {
-    // An ordinary close would leave a crashed record looking like one that has lost its -wal file.
+    // An ordinary close would leave a crashed database looking like one that has lost its -wal file.
     closeWhole(this.db);
   }
 }

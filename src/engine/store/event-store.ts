@@ -15,7 +15,7 @@ const FLUSH_MS = 250;
 const BATCH_BYTES = 256 * 1024;
 const BEHIND_BYTES = 128 * 1024 * 1024;
 const BEHIND_MS = 10_000;
-/** Longer than SQLite waits for a lock. */
+/** This is longer than SQLite waits for a lock. */
 const SILENCE_LIMIT_MS = 45_000;
 const CLOSED = 'the session is ending';
 
@@ -91,11 +91,11 @@ export class EventStore implements EventSink {
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
-    if (this.closed) throw new BenchtopError(`The record cannot be read now: ${CLOSED}.`);
+    if (this.closed) throw new BenchtopError(`events.db cannot be read now: ${CLOSED}.`);
     if (query.about === 'sample') this.flush();
     this.thread.postMessage({ query } satisfies ToThread);
     const reply = await new Promise<QueryReply>((resolve) => this.askers.push(resolve));
-    if ('unanswered' in reply) throw new BenchtopError(`The record cannot be read now: ${reply.unanswered}.`);
+    if ('unanswered' in reply) throw new BenchtopError(`events.db cannot be read now: ${reply.unanswered}.`);
     return reply.answer as QueryResult<Asked['about']>;
   }
 
@@ -112,7 +112,7 @@ export class EventStore implements EventSink {
     await this.unlessStuck(this.exited);
   }
 
-  /** A slow disk is waited for as long as it takes one batch after another. */
+  /** A slow disk is waited for as long as it keeps finishing batches. */
   private async unlessStuck(awaited: Promise<unknown>): Promise<void> {
     while (!this.stuck) {
       const [oldest] = this.unwritten;

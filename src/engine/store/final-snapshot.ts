@@ -4,7 +4,7 @@ import type { Report } from '../protocol/report.js';
 import { NO_READINGS, type SampleCounts, type Snapshot, type Status } from '../protocol/snapshot.js';
 import { EXIT } from '../util/errors.js';
 
-/** The counts of an ended session, which are its report's. */
+/** An ended session takes its counts from its report. */
 export function finalCounts(
   { samples: { issued, completed, failed, cancelled } }: Report,
   planned: number | null,
@@ -12,7 +12,7 @@ export function finalCounts(
   return { planned, queued: Math.max(0, (planned ?? 0) - issued), in_flight: 0, completed, failed, cancelled };
 }
 
-/** What `run` exits with after a session has ended like this. */
+/** Returns the exit code of `run` for a session that has ended. */
 export function exitCodeOf(
   { state, samples: { completed, failed, cancelled } }: Status,
   maxErrorRate: number,
@@ -28,7 +28,7 @@ export function exitCodeOf(
   return report?.slo?.passed === false ? EXIT.gate : EXIT.ok;
 }
 
-/** What a session's last snapshot becomes once its engine has died. */
+/** Returns what a session's last snapshot becomes once its engine has died. */
 export function interrupted(last: Snapshot): Snapshot {
   const { samples } = last;
   return {

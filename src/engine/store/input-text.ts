@@ -12,7 +12,7 @@ export function inputText(input: unknown): string {
   return cutShort(input.map(({ role, content }) => `${role}: ${textOf(content)}`).join('\n\n'));
 }
 
-/** What tells an input from the others, on one line. Of a chat, that is its last message. */
+/** Returns one line that distinguishes an input from the others. For a chat, that is its last message. */
 export function inputPreview(input: unknown): string {
   if (isChat(input)) return inputPreview(input.at(-1)?.content);
   const columns = isRecord(input) ? Object.entries(input).map(([name, value]) => `${name}=${textOf(value)}`) : null;

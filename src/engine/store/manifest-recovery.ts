@@ -12,7 +12,7 @@ import { DamagedManifestError, isSessionFolder, readManifest, readSummary } from
 
 const NO_PERCENTILES = { p50: null, p99: null };
 
-/** The card of a session that has no engine. A damaged one is made up from the folder's other files. */
+/** Reads the manifest of a session that has no engine. A damaged one is rebuilt from the folder's other files. */
 export function readOrRecoverManifest(folder: string): SessionManifest {
   try {
     return readManifest(folder);
@@ -25,13 +25,13 @@ export function readOrRecoverManifest(folder: string): SessionManifest {
 
 function recover(folder: string): Snapshot {
   const summary = readSummary(folder);
-  const record = orNull(() => readDatabaseSummary(folder, false));
+  const stored = orNull(() => readDatabaseSummary(folder, false));
   const stored = orNull(() => JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')));
   const plan: Plan | undefined = stored?.plan;
-  const session = summary?.session || record?.opened?.session || basename(folder);
-  const { issued = 0, completed = 0, failed = 0 } = (summary ?? record)?.samples ?? {};
+  const session = summary?.session || stored?.opened?.session || basename(folder);
+  const { issued = 0, completed = 0, failed = 0 } = (summary ?? stored)?.samples ?? {};
   const planned: number | null = stored?.total_samples_to_issue ?? null;
-  const end = summary ?? record?.ended;
+  const end = summary ?? stored?.ended;
   const snapshot: Snapshot = {
     session,
     name: plan?.name ?? session,
@@ -40,7 +40,7 @@ function recover(folder: string): Snapshot {
     exit_code: null,
     folder,
     host: stored?.machine?.host ?? hostname(),
-    started_at: record?.opened?.atMs ?? statSync(folder).mtimeMs,
+    started_at: stored?.opened?.atMs ?? statSync(folder).mtimeMs,
     simulated: plan?.simulated ?? false,
     target: plan?.target.kind ?? 'custom',
     model: summary?.model ?? plan?.model ?? null,

@@ -9,9 +9,9 @@ import { replaceJson } from '../util/write-file.js';
 
 const REFRESH_MS = 2000;
 
-/** Keeps `session.json` fresh, for those who cannot ask the engine: another host, or anyone after a crash. */
+/** Keeps `session.json` fresh for clients that cannot ask the engine, as on another host or after a crash. */
 export class ManifestWriter {
-  private card: Omit<SessionManifest, 'snapshot'>;
+  private manifest: Omit<SessionManifest, 'snapshot'>;
   private writing: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private stopped = false;
@@ -21,7 +21,7 @@ export class ManifestWriter {
     guardian: Guardian | null,
     { plan, runtimeDir }: { plan: Plan; runtimeDir: string },
   ) {
-    this.card = {
+    this.manifest = {
       format: 1,
       pid_space: pidSpace(),
       engine: stored(ownIdentity()),
@@ -32,7 +32,7 @@ export class ManifestWriter {
     };
   }
 
-  /** Writes it now, and then again and again. */
+  /** Writes the manifest now, and then at intervals. */
   async keep(snapshot: () => Snapshot, onError: (error: unknown) => void): Promise<void> {
     this.writing = this.write(snapshot()).catch(onError);
     await this.writing;
@@ -41,11 +41,11 @@ export class ManifestWriter {
 
   /** Tells `cancel` that the engine may now be too busy to answer. */
   async announceReport(snapshot: Snapshot): Promise<void> {
-    this.card = { ...this.card, reporting_since_ms: monotonicMs() };
+    this.manifest = { ...this.manifest, reporting_since_ms: monotonicMs() };
     await this.finish(snapshot);
   }
 
-  /** Writes it once more, and stops the refreshing. */
+  /** Writes the manifest for the last time. */
   async finish(snapshot: Snapshot): Promise<void> {
     this.stopped = true;
     clearTimeout(this.timer);
@@ -55,7 +55,7 @@ export class ManifestWriter {
 
   private write(snapshot: Snapshot): Promise<void> {
     const lean = { ...snapshot, oldest: [], live: { ...snapshot.live, history: [] } };
-    return replaceJson(join(this.folder, FILES.manifest), { ...this.card, snapshot: lean });
+    return replaceJson(join(this.folder, FILES.manifest), { ...this.manifest, snapshot: lean });
   }
 }
 

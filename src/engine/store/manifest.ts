@@ -15,19 +15,19 @@ export function readManifest(folder: string): SessionManifest {
   const path = join(folder, FILES.manifest);
   const damaged = (cause: string): Error =>
     new DamagedManifestError(`Cannot read ${path}: ${cause}.\nIf the folder was copied, copy all of it.`);
-  let card: unknown;
+  let manifest: unknown;
   try {
-    card = JSON.parse(readFileSync(path, 'utf8'));
+    manifest = JSON.parse(readFileSync(path, 'utf8'));
   } catch (error) {
     if (!existsSync(folder)) throw folderGone(folder);
     if (error instanceof SyntaxError) throw damaged('it is empty or damaged');
     if (codeOf(error) === 'ENOENT') throw damaged(fileCause(error));
     throw new BenchtopError(`Cannot read ${path}: ${fileCause(error)}.\nCheck the file and its permissions.`);
   }
-  if (isRecord(card) && typeof card.format === 'number' && card.format !== 1)
+  if (isRecord(manifest) && typeof manifest.format === 'number' && manifest.format !== 1)
     throw new BenchtopError(`${path} has a format that this benchtop does not know.\nUpgrade benchtop.`);
-  if (!isCard(card)) throw damaged('it is damaged');
-  return { ...card, snapshot: { ...card.snapshot, folder } };
+  if (!isCard(manifest)) throw damaged('it is damaged');
+  return { ...manifest, snapshot: { ...manifest.snapshot, folder } };
 }
 
 export function tryReadManifest(folder: string): SessionManifest | null {
@@ -38,15 +38,18 @@ export function tryReadManifest(folder: string): SessionManifest | null {
   }
 }
 
-/** Changes the card of an engine that cannot, unless its session has since ended or has a new engine. It never rejects. */
+/**
+ * Changes the manifest for an engine that cannot, unless the session has since ended or has a new engine. It never
+ * rejects.
+ */
 export async function updateManifest(
   folder: string,
   seen: SessionManifest,
   changes: Partial<SessionManifest>,
 ): Promise<void> {
-  const card = tryReadManifest(folder);
-  if (card === null || card.engine.pid !== seen.engine.pid || hasEnded(card.snapshot.state)) return;
-  await replaceJson(join(folder, FILES.manifest), { ...card, ...changes }).catch(() => undefined);
+  const manifest = tryReadManifest(folder);
+  if (manifest === null || manifest.engine.pid !== seen.engine.pid || hasEnded(manifest.snapshot.state)) return;
+  await replaceJson(join(folder, FILES.manifest), { ...manifest, ...changes }).catch(() => undefined);
 }
 
 /** The stored report, or `null` if there is none that can be read. */

@@ -3,10 +3,10 @@ import { ChartHistory } from './chart-history.js';
 import { SampleLookup } from './sample-lookup.js';
 import type { Db } from './schema.js';
 
-/** Few enough that a long record never keeps its reader from other work. */
+/** Reading only this many rows at a time leaves the thread free for other work. */
 const ROWS_AT_A_TIME = 500;
 
-/** Answers a watcher's questions from the record. */
+/** Answers a client's queries from `events.db`. */
 export class StoreQueries {
   private readonly chronicle: ChartHistory;
   private readonly samples: SampleLookup;

@@ -19,7 +19,7 @@ export interface SampleRecord extends EndedSample {
   fewest_input_tokens: number;
 }
 
-/** The same as it is stored, where `metrics` and `error` are JSON. */
+/** A row as it is stored, where `metrics` and `error` are JSON. */
 export interface AttemptRow
   extends Omit<
     SampleRecord,
@@ -116,7 +116,6 @@ function toRecord(row: AttemptRow): SampleRecord {
   };
 }
 
-/** What happened when in one attempt. */
 export interface AttemptTimes {
   sample: number;
   attempt: number;

@@ -15,7 +15,7 @@ import { type AttemptRow, INTERRUPTED } from './reader.js';
 import type { Db } from './schema.js';
 
 const ATTEMPTS_SHOWN = 20;
-/** Of a longer input, a list reads only the start. */
+/** A list reads only this much of each input. */
 const PREVIEW_BYTES = 32 * 1024;
 const IS_LAST = 'NOT EXISTS (SELECT 1 FROM attempts later WHERE later.sample = a.sample AND later.attempt > a.attempt)';
 const LISTED = `a.sample, a.attempt, worker, status, sent_ms, ended_ms, output_tokens, error, substr(input, 1, ${PREVIEW_BYTES}) AS input`;
@@ -27,7 +27,7 @@ const LISTS = {
   ended: `FROM attempts a WHERE sample >= 0 AND (status IS NOT NULL OR NOT :live) AND ${IS_LAST} ORDER BY sample DESC`,
 };
 
-/** Finds samples in the record without reading all of it. In a session that is not `live`, none is in flight. */
+/** Finds samples without reading the whole database. In a session that is not `live`, none is in flight. */
 export class SampleLookup {
   private readonly statements = new Map<string, ReturnType<Db['prepare']>>();
 

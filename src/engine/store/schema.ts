@@ -40,7 +40,7 @@ CREATE TABLE job_memory (
 );
 PRAGMA user_version = 1;`;
 
-/** Each takes a file from the format of its position, counted from 1, to the next. Readers accept every format. */
+/** The first migration takes a file from format 1 to format 2, and so on. Readers accept every format. */
 const MIGRATIONS = [
   `ALTER TABLE attempts ADD COLUMN decode_ms REAL;
    ALTER TABLE attempts ADD COLUMN hidden_tokens INTEGER;`,

@@ -46,7 +46,7 @@ export function claimFolder(
     prepareForWriting(folder, alternative, datasetCopy);
     listFolder(id, folder);
   } catch (error) {
-    // No session has started, so the same command must work once the cause is mended.
+    // No session has started, so the same command must work once the cause is fixed.
     for (const file of Object.values(FILES)) rmSync(join(folder, file), { recursive: true, force: true });
     if (!existed && readdirSync(folder).length === 0) rmdirSync(folder);
     throw error;
@@ -73,7 +73,7 @@ export function listFolder(id: string, folder: string): void {
   if (existsSync(entry)) return;
   attempt(sessionsHome(), OTHER_HOME, () => {
     makeFolders(sessionsHome(), 0o700);
-    // A link to where the folder used to be.
+    // There may be a link to where the folder used to be.
     rmSync(entry, { force: true });
     symlinkSync(folder, entry);
   });

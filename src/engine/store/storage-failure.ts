@@ -12,7 +12,7 @@ export function storageFailure(folder: string, id: string, error: unknown): stri
   );
 }
 
-/** The same for a session that has ended, and lacks only its report. */
+/** Returns the same advice for a session that has ended, and lacks only its report. */
 export function reportFailure(folder: string, error: unknown): string {
   if (isGone(folder)) return goneMessage(folder);
   if (error instanceof BenchtopError) return error.message;

@@ -1,4 +1,4 @@
-// The recorder's thread. SQLite blocks, so it runs here and never where samples are issued and timed.
+// The event store's thread. SQLite blocks, so it runs here and never where samples are issued and timed.
 
 import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -47,7 +47,7 @@ function catchUp(): FromThread {
   }
 }
 
-/** For those who follow the file. The report writes it anew from the database. */
+/** Users may follow `resources.jsonl` while the session runs. The report rewrites it from the database. */
 function appendReadings({ observations }: Batch): void {
   const lines = observations.flatMap((each) => (each.type === 'reading' ? `${JSON.stringify(each.reading)}\n` : []));
   if (lines.length > 0) appendFileSync(join(dirname(String(workerData)), FILES.resources), lines.join(''));

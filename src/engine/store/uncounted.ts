@@ -10,13 +10,13 @@ export interface Uncounted {
   attempt: number;
   input: unknown;
   output: string;
-  /** `null` unless the reply was streamed. */
+  /** This is `null` unless the reply was streamed. */
   firstChunk: string | null;
 }
 
 type Stored = [sample: number, attempt: number, input: Blob, output: Blob, firstChunkLength: number | null];
 
-/** A completed reply for which the server gave no count. The query below says the same. */
+/** Whether an attempt completed without token counts. The query below must agree. */
 export function isUncounted({ sample, end }: Attempt): boolean {
   return (
     sample >= 0 &&
@@ -26,8 +26,8 @@ export function isUncounted({ sample, end }: Attempt): boolean {
 }
 
 /**
- * The next few of them after a position in the file, and the position to go on from. An attempt that ends is written
- * anew at the file's end, so none turns up behind a position that was passed.
+ * Returns the next few uncounted replies after a position, and the position to go on from. An attempt that ends is
+ * rewritten at the file's end, so none appears behind a position that was passed.
  */
 export function readUncounted(db: Db, after: number): { replies: Uncounted[]; position: number } {
   const sizes = db.prepare(`SELECT rowid, length(input) + length(output) FROM attempts WHERE rowid > ? AND +sample >= 0

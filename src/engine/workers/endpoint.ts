@@ -7,7 +7,7 @@ export interface Endpoint {
   socket: string | null;
   /** The port on 127.0.0.1 that `{port}` stands for. */
   port: number | null;
-  /** We did not start it. */
+  /** benchtop did not start it. */
   remote: boolean;
 }
 

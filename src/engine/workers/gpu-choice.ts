@@ -5,7 +5,7 @@ import type { DeviceProcess, GpuDevice, GpuInventory } from '../telemetry/gpu/so
 import { UsageError } from '../util/errors.js';
 import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
-import { type Bound, inheritedBound, refuseMigSlices } from './visible-devices.js';
+import { type VisibleGpus, inheritedVisibleGpus, refuseMigSlices } from './visible-devices.js';
 
 export interface GpuChoice {
   gpus: number[];
@@ -19,20 +19,20 @@ export function chooseGpus(
   options: { share: boolean; env: NodeJS.ProcessEnv },
 ): GpuChoice {
   if (inventory.kind === 'unavailable') return chooseUnseen(wanted, inventory.reason);
-  const { devices: cards } = inventory;
-  // The variables speak of the machine's own GPUs.
-  const bound = inventory.kind === 'simulated' ? null : inheritedBound(inventory.kind, cards, options.env);
-  const integrated = cards.filter((card) => isIntegrated(inventory.kind, card));
-  if (Array.isArray(wanted)) return chooseNamed(wanted, cards, bound, integrated);
-  const allowed = (bound?.cards ?? cards).filter((card) => !integrated.includes(card));
-  if (bound !== null) refuseMigSlices(bound.value);
-  if (bound?.cards.length === 0) {
+  const { devices: devices } = inventory;
+  // The variables refer to the machine's own GPUs, not to simulated ones.
+  const visible = inventory.kind === 'simulated' ? null : inheritedVisibleGpus(inventory.kind, devices, options.env);
+  const integrated = devices.filter((device) => isIntegrated(inventory.kind, device));
+  if (Array.isArray(wanted)) return chooseNamed(wanted, devices, visible, integrated);
+  const allowed = (visible?.devices ?? devices).filter((device) => !integrated.includes(device));
+  if (visible !== null) refuseMigSlices(visible.value);
+  if (visible?.devices.length === 0) {
     throw new UsageError(
-      `--gpus ${wanted} found no GPU: ${bound.variable} is "${oneLine(bound.value)}", ` +
-        `which allows none of this machine's (${numbers(cards)}).\nUnset it, or name the GPUs: --gpus 0`,
+      `--gpus ${wanted} found no GPU: ${visible.variable} is "${oneLine(visible.value)}", ` +
+        `which allows none of this machine's (${numbers(devices)}).\nUnset it, or name the GPUs: --gpus 0`,
     );
   }
-  const [first] = bound?.cards ?? cards;
+  const [first] = visible?.devices ?? devices;
   if (allowed.length === 0 && first !== undefined) {
     throw new UsageError(
       `--gpus ${wanted} found no GPU for a worker: ${describeIntegrated(first)}\nTo use it anyway, name it: --gpus ${first.id}`,
@@ -49,13 +49,13 @@ export function pinningEnv(
 ): Record<string, string> {
   if (gpus.length === 0) return {};
   if (inventory.kind === 'amd') {
-    // The other two count within what ROCR_VISIBLE_DEVICES leaves, so an inherited value would hide the worker's cards.
+    // The other two count within what ROCR_VISIBLE_DEVICES leaves, so an inherited value would hide the worker's GPUs.
     // Ray refuses to import unless HIP_VISIBLE_DEVICES is set as well.
     const all = [...gpus.keys()].join(',');
     const env = { ROCR_VISIBLE_DEVICES: gpus.join(','), HIP_VISIBLE_DEVICES: all };
     return inherited.CUDA_VISIBLE_DEVICES === undefined ? env : { ...env, CUDA_VISIBLE_DEVICES: all };
   }
-  // By number, since vLLM fails on a UUID. Left alone, CUDA would number the fastest card first.
+  // GPUs are pinned by index, since vLLM fails on a UUID. By default, CUDA would number the fastest one first.
   const env = { CUDA_VISIBLE_DEVICES: gpus.join(','), CUDA_DEVICE_ORDER: 'PCI_BUS_ID' };
   return inventory.kind === 'simulated' ? { ...env, [FOLDER_VARIABLE]: inventory.folder } : env;
 }
@@ -70,29 +70,29 @@ function chooseUnseen(wanted: number[] | 'free' | 'all', reason: string): GpuCho
   return { gpus: wanted, warnings: wanted.length === 0 ? [] : [{ code: 'gpus_unchecked', message }] };
 }
 
-function chooseNamed(wanted: number[], cards: GpuDevice[], bound: Bound | null, integrated: GpuDevice[]): GpuChoice {
+function chooseNamed(wanted: number[], devices: GpuDevice[], visible: VisibleGpus | null, integrated: GpuDevice[]): GpuChoice {
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
-    const card = cards.find((candidate) => candidate.id === id);
-    if (!card) throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(cards)}`);
-    if (bound && !bound.cards.includes(card)) {
+    const device = devices.find((candidate) => candidate.id === id);
+    if (!device) throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(devices)}`);
+    if (visible && !visible.devices.includes(device)) {
       warnings.push({
         code: 'gpu_not_visible',
-        message: `GPU ${id} is outside the inherited ${bound.variable}, so it may be someone else's.`,
+        message: `GPU ${id} is outside the inherited ${visible.variable}, so it may be someone else's.`,
       });
     }
-    if (integrated.includes(card))
-      warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(card)} A worker may not fit on it.` });
-    if (isUnreadable(card)) warnings.push(unreadableWarning(card, 'it is used unchecked'));
-    else if (isInUse(card)) warnings.push(inUseWarning(card));
+    if (integrated.includes(device))
+      warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(device)} A worker may not fit on it.` });
+    if (isUnreadable(device)) warnings.push(unreadableWarning(device, 'it is used unchecked'));
+    else if (isInUse(device)) warnings.push(inUseWarning(device));
   }
   return { gpus: wanted, warnings };
 }
 
 function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolean): GpuChoice {
-  const readable = allowed.filter((card) => !isUnreadable(card));
+  const readable = allowed.filter((device) => !isUnreadable(device));
   const busy = readable.filter(isInUse);
-  const free = readable.filter((card) => !isInUse(card));
+  const free = readable.filter((device) => !isInUse(device));
   if (readable.length === 0) {
     throw new UsageError(
       `--gpus ${wanted} found no GPU that can be read (tried ${numbers(allowed)}).\n` +
@@ -107,7 +107,7 @@ function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolea
     const other = free.length > 0 ? 'Take the others with --gpus free' : 'Wait for them';
     throw new UsageError(`${evidence}\n${other}, or add --share-gpus.`);
   }
-  const skipped = allowed.filter(isUnreadable).map((card) => unreadableWarning(card, 'it is left out'));
+  const skipped = allowed.filter(isUnreadable).map((device) => unreadableWarning(device, 'it is left out'));
   if (wanted === 'free') return { gpus: free.map(({ id }) => id), warnings: skipped };
   return { gpus: readable.map(({ id }) => id), warnings: [...skipped, ...busy.map(inUseWarning)] };
 }
@@ -120,8 +120,8 @@ function describeIntegrated({ id, memoryTotalMb }: GpuDevice): string {
   return `GPU ${id} is an integrated GPU with only ${memoryTotalMb} MiB.`;
 }
 
-function inUseWarning(card: GpuDevice): Warning {
-  return { code: 'gpu_in_use', message: `${describeUse(card)} Sharing it affects the figures.` };
+function inUseWarning(device: GpuDevice): Warning {
+  return { code: 'gpu_in_use', gpu: device.id, message: `${describeUse(device)} Sharing it affects the figures.` };
 }
 
 function unreadableWarning({ id }: GpuDevice, consequence: string): Warning {
@@ -142,6 +142,6 @@ function describeProcess({ pid, owner }: DeviceProcess): string {
   return owner ? `${owner.user}'s ${owner.command}, PID ${pid}` : `PID ${pid}`;
 }
 
-function numbers(cards: GpuDevice[]): string {
-  return cards.map(({ id }) => id).join(',');
+function numbers(devices: GpuDevice[]): string {
+  return devices.map(({ id }) => id).join(',');
 }

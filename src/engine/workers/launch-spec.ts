@@ -36,7 +36,7 @@ export interface LaunchContext {
 
 export interface Placement {
   endpoint: Endpoint;
-  /** `null` when there is no resident process to start. */
+  /** This is `null` if there is no resident process to start. */
   spec: SpawnSpec | null;
 }
 
@@ -45,7 +45,7 @@ export class LaunchSpec {
   readonly id: string;
   /** The log that its newest process writes, relative to the session's folder. */
   log: string | null = null;
-  /** `null` until the launcher has been tried. */
+  /** This is `null` until the launcher has been tried. */
   private launcher: string[] | null = null;
   private starts = 0;
 
@@ -104,7 +104,7 @@ export class LaunchSpec {
     return { ...spec, log: join(folder, log), heading: plan.verbose ? `$ ${shellWords(spec.argv.map(redact))}` : null };
   }
 
-  /** What it would start, with the placeholders that only a start can fill left standing. */
+  /** Returns what a start would run, leaving the placeholders that only a start can fill. */
   preview(values: ReadonlyMap<string, string>): SpawnSpec {
     const { launcher, command } = this.context.plan.workers;
     return this.specFor([...launcher, ...(command ?? [])], values);

@@ -4,39 +4,39 @@ import { UsageError } from '../util/errors.js';
 /** HIP reads the first of these that is set. */
 const HIP_VARIABLES = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'];
 
-/** The cards that the environment allows, and the variable that narrowed them last. */
-export interface Bound {
+/** The GPUs that the environment allows, and the variable that narrowed them last. */
+export interface VisibleGpus {
   variable: string;
   value: string;
-  cards: GpuDevice[];
+  devices: GpuDevice[];
 }
 
-export function inheritedBound(vendor: 'nvidia' | 'amd', cards: GpuDevice[], env: NodeJS.ProcessEnv): Bound | null {
-  // On AMD there are two layers, and the second numbers from 0 the cards that the first leaves.
+export function inheritedVisibleGpus(vendor: 'nvidia' | 'amd', devices: GpuDevice[], env: NodeJS.ProcessEnv): VisibleGpus | null {
+  // On AMD there are two layers, and the second numbers from 0 the GPUs that the first leaves.
   const layers = vendor === 'amd' ? [['ROCR_VISIBLE_DEVICES'], HIP_VARIABLES] : [['CUDA_VISIBLE_DEVICES']];
-  let bound: Bound | null = null;
-  let left = cards;
+  let visible: VisibleGpus | null = null;
+  let left = devices;
   for (const names of layers) {
     const variable = names.find((name) => env[name] !== undefined);
     if (variable === undefined || left.length === 0) continue;
     const value = env[variable] ?? '';
     const before = left;
-    left = visibleCards(value, before);
-    if (bound === null || left.length < before.length)
-      bound = { variable, value, cards: cards.filter((card) => left.includes(card)) };
+    left = visibleDevices(value, before);
+    if (visible === null || left.length < before.length)
+      visible = { variable, value, devices: devices.filter((device) => left.includes(device)) };
   }
-  return bound;
+  return visible;
 }
 
-/** The cards that a list names, in its order. As in CUDA, the list ends at an entry that names none. */
-function visibleCards(value: string, cards: GpuDevice[]): GpuDevice[] {
+/** Returns the GPUs that a list names, in its order. As in CUDA, the list ends at an entry that names none. */
+function visibleDevices(value: string, devices: GpuDevice[]): GpuDevice[] {
   const visible = new Set<GpuDevice>();
   for (const entry of value.split(',').map((part) => part.trim())) {
-    const [card, another] = cards.filter(({ uuid }, index) =>
+    const [device, another] = devices.filter(({ uuid }, index) =>
       entry.startsWith('GPU-') ? uuid?.startsWith(entry) : /^\d+$/.test(entry) && index === Number(entry),
     );
-    if (!card || another) break;
-    visible.add(card);
+    if (!device || another) break;
+    visible.add(device);
   }
   return [...visible];
 }

@@ -32,7 +32,6 @@ export type RestartPolicy = 'if-allowed' | 'always' | 'never';
 
 export interface InstanceContext {
   id: string;
-  /** How long to wait before starting. */
   delayMs: number;
   readyTimeoutMs: number | null;
   /** The worker's active time. */
@@ -41,7 +40,7 @@ export interface InstanceContext {
   probe: Probe;
   spawn(spec: SpawnSpec, onEvent: (event: TreeEvent) => void): TreeHandle;
   ready(): void;
-  /** Called at most once, and never after `abandon`. The fault is known once the process is gone. */
+  /** This is called at most once, and never after `abandon`. The fault is known once the process is gone. */
   failed(fault: Promise<Fault>, policy: RestartPolicy): void;
 }
 
@@ -85,7 +84,7 @@ export class WorkerInstance {
     this.context.failed(fault ?? Promise.resolve(faultWith('')), policy);
   }
 
-  /** The connection to it has broken. If that is because it died, its death is the better explanation. */
+  /** Reports a broken connection. If the worker has died, its death is the better explanation. */
   lose(reason: string): void {
     const { id } = this.context;
     this.fail(
@@ -122,11 +121,7 @@ export class WorkerInstance {
       const readiness = this.awaitsLine ? null : await this.context.probe(endpoint, signal);
       if (signal.aborted) return;
       if (readiness?.state === 'unusable')
-        return this.fail(
-          { note: 'cannot be used', ...readiness },
-          'never',
-          this.tree ? TRACEBACK_WAIT_MS / 4 : 0,
-        );
+        return this.fail({ note: 'cannot be used', ...readiness }, 'never', this.tree ? TRACEBACK_WAIT_MS / 4 : 0);
       if (readiness?.state === 'ready') {
         this.isReady = true;
         this.worked();

@@ -15,7 +15,9 @@ vi.mock('node:timers/promises', () => ({
 
 /** A session of four samples, two at a time, whose target answers only when the test says so. */
 function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null as number | null } = {}) {
-  vi.useFakeTimers({ toFake: ['hrtime', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate'] });
+  vi.useFakeTimers({
+    toFake: ['hrtime', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate'],
+  });
   onTestFinished(() => void vi.useRealTimers());
   const open = new Map<number, (reply: Reply) => void>();
   const unready = new Set<string>();

@@ -23,7 +23,7 @@ export function forcedThreads(env: NodeJS.ProcessEnv): number | null {
   const text = env.BENCHTOP_READER_THREADS ?? '';
   if (text === '') return null;
   if (/^\d$/.test(text) && Number(text) <= MAX_THREADS) return Number(text);
-  throw new UsageError(`BENCHTOP_READER_THREADS takes a number from 0 to ${MAX_THREADS}. Mend it, or unset it.`);
+  throw new UsageError(`BENCHTOP_READER_THREADS takes a number from 0 to ${MAX_THREADS}. Fix it, or unset it.`);
 }
 
 /** Spreads requests over the main thread and as many reader threads as the load needs. */

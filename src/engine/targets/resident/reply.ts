@@ -47,7 +47,7 @@ export class ResidentReply {
   take({ bytes, chunk, end }: ReplyPart, atMs: number): void {
     if (!this.open) return;
     this.bytes += bytes;
-    if (this.bytes > MAX_REPLY_BYTES) throw new Error(`its reply to one sample passed ${MAX_REPLY_SIZE}`);
+    if (this.bytes > MAX_REPLY_BYTES) throw new Error(`its reply to one request passed ${MAX_REPLY_SIZE}`);
     if (chunk?.length) {
       this.pieces.push(chunk);
       this.chunkMs.push(atMs);

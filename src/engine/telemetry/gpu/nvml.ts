@@ -78,5 +78,5 @@ export const STATUS_CAUSES: Record<number, string> = {
   9: 'the NVIDIA driver is not loaded',
   13: 'the NVIDIA driver is too old',
   15: 'the NVIDIA driver has lost a GPU',
-  18: 'the NVIDIA driver and its library differ in version, which a reboot usually mends',
+  18: 'the NVIDIA driver and its library differ in version, which a reboot usually fixes',
 };
