@@ -52,7 +52,7 @@ test('a worker that dies or breaks the protocol goes down, and the reason is tol
     'loading…': /not a JSON object: loading…/,
     '{"id": 99}': /the id 99, which was not waiting/,
     'endless line': /a line longer than 64 MiB/,
-    'endless reply': /reply to one sample passed 64 MiB/,
+    'endless reply': /reply to one request passed 64 MiB/,
   };
   const checks = Object.entries(reasons).map(async ([step, reason]) => {
     const { code, stdout, stderr, session } = await play(new Box(), [[step], [DONE]]);

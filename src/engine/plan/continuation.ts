@@ -1,8 +1,8 @@
-import { CAPABILITIES } from '../protocol/capabilities.js';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ResumeState, SampleQueue } from '../load/sample-queue.js';
 import { nextLevel } from '../load/steps.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';

@@ -25,13 +25,13 @@ export function readOrRecoverManifest(folder: string): SessionManifest {
 
 function recover(folder: string): Snapshot {
   const summary = readSummary(folder);
-  const stored = orNull(() => readDatabaseSummary(folder, false));
+  const database = orNull(() => readDatabaseSummary(folder, false));
   const stored = orNull(() => JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')));
   const plan: Plan | undefined = stored?.plan;
-  const session = summary?.session || stored?.opened?.session || basename(folder);
-  const { issued = 0, completed = 0, failed = 0 } = (summary ?? stored)?.samples ?? {};
+  const session = summary?.session || database?.opened?.session || basename(folder);
+  const { issued = 0, completed = 0, failed = 0 } = (summary ?? database)?.samples ?? {};
   const planned: number | null = stored?.total_samples_to_issue ?? null;
-  const end = summary ?? stored?.ended;
+  const end = summary ?? database?.ended;
   const snapshot: Snapshot = {
     session,
     name: plan?.name ?? session,
@@ -40,7 +40,7 @@ function recover(folder: string): Snapshot {
     exit_code: null,
     folder,
     host: stored?.machine?.host ?? hostname(),
-    started_at: stored?.opened?.atMs ?? statSync(folder).mtimeMs,
+    started_at: database?.opened?.atMs ?? statSync(folder).mtimeMs,
     simulated: plan?.simulated ?? false,
     target: plan?.target.kind ?? 'custom',
     model: summary?.model ?? plan?.model ?? null,

@@ -5,7 +5,7 @@ import type { DeviceProcess, GpuDevice, GpuInventory } from '../telemetry/gpu/so
 import { UsageError } from '../util/errors.js';
 import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
-import { type VisibleGpus, inheritedVisibleGpus, refuseMigSlices } from './visible-devices.js';
+import { inheritedVisibleGpus, refuseMigSlices, type VisibleGpus } from './visible-devices.js';
 
 export interface GpuChoice {
   gpus: number[];
@@ -19,7 +19,7 @@ export function chooseGpus(
   options: { share: boolean; env: NodeJS.ProcessEnv },
 ): GpuChoice {
   if (inventory.kind === 'unavailable') return chooseUnseen(wanted, inventory.reason);
-  const { devices: devices } = inventory;
+  const { devices } = inventory;
   // The variables refer to the machine's own GPUs, not to simulated ones.
   const visible = inventory.kind === 'simulated' ? null : inheritedVisibleGpus(inventory.kind, devices, options.env);
   const integrated = devices.filter((device) => isIntegrated(inventory.kind, device));
@@ -70,11 +70,17 @@ function chooseUnseen(wanted: number[] | 'free' | 'all', reason: string): GpuCho
   return { gpus: wanted, warnings: wanted.length === 0 ? [] : [{ code: 'gpus_unchecked', message }] };
 }
 
-function chooseNamed(wanted: number[], devices: GpuDevice[], visible: VisibleGpus | null, integrated: GpuDevice[]): GpuChoice {
+function chooseNamed(
+  wanted: number[],
+  devices: GpuDevice[],
+  visible: VisibleGpus | null,
+  integrated: GpuDevice[],
+): GpuChoice {
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
     const device = devices.find((candidate) => candidate.id === id);
-    if (!device) throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(devices)}`);
+    if (!device)
+      throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(devices)}`);
     if (visible && !visible.devices.includes(device)) {
       warnings.push({
         code: 'gpu_not_visible',

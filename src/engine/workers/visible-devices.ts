@@ -11,7 +11,11 @@ export interface VisibleGpus {
   devices: GpuDevice[];
 }
 
-export function inheritedVisibleGpus(vendor: 'nvidia' | 'amd', devices: GpuDevice[], env: NodeJS.ProcessEnv): VisibleGpus | null {
+export function inheritedVisibleGpus(
+  vendor: 'nvidia' | 'amd',
+  devices: GpuDevice[],
+  env: NodeJS.ProcessEnv,
+): VisibleGpus | null {
   // On AMD there are two layers, and the second numbers from 0 the GPUs that the first leaves.
   const layers = vendor === 'amd' ? [['ROCR_VISIBLE_DEVICES'], HIP_VARIABLES] : [['CUDA_VISIBLE_DEVICES']];
   let visible: VisibleGpus | null = null;

@@ -4,7 +4,7 @@ import { type GpuInventory, ResourceSampler } from '../../../engine/telemetry/sa
 import { pluralize } from '../../../engine/util/format.js';
 import { inContainer } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { inheritedBound } from '../../../engine/workers/visible-devices.js';
+import { inheritedVisibleGpus } from '../../../engine/workers/visible-devices.js';
 import { idList } from '../../widgets/numbers.js';
 import type { Finding } from './finding.js';
 
@@ -101,19 +101,19 @@ function checkVisible(inventory: GpuInventory, lost: number[], integrated: numbe
     const seen = `CUDA_VISIBLE_DEVICES is ${value === undefined ? 'not set' : `"${oneLine(value, 80)}"`}`;
     return { subject, verdict: value === undefined ? 'ok' : 'note', seen };
   }
-  const bound = inheritedBound(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.devices, process.env);
-  if (bound === null) return { subject, verdict: 'ok', seen: 'no variable hides any' };
-  const { variable, value, cards } = bound;
+  const visible = inheritedVisibleGpus(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.devices, process.env);
+  if (visible === null) return { subject, verdict: 'ok', seen: 'no variable hides any' };
+  const { variable, value, devices } = visible;
   const seen = `${variable} is "${oneLine(value, 80)}"`;
   if (value.includes('MIG-'))
     return { subject, verdict: 'note', seen, advice: 'Leave out --gpus, and the workers inherit the MIG slices.' };
-  const ids = cards.map(({ id }) => id).filter((id) => !lost.includes(id) && !integrated.includes(id));
+  const ids = devices.map(({ id }) => id).filter((id) => !lost.includes(id) && !integrated.includes(id));
   return ids.length > 0
     ? { subject, verdict: 'note', seen: `${seen}, so --gpus all means ${idList(ids)}` }
     : {
         subject,
         verdict: 'warn',
-        seen: `${seen}, which allows no GPU${cards.length > 0 ? ' that a worker can use' : ''}`,
+        seen: `${seen}, which allows no GPU${devices.length > 0 ? ' that a worker can use' : ''}`,
         advice: 'Unset it, or name the GPUs: --gpus 0',
       };
 }
