@@ -1,7 +1,7 @@
 import { type Level, LevelStats } from '../../../src/engine/compare/load-level.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
-import { sloBounds } from '../../../src/engine/plan/slo-bounds.js';
+import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import { stepMs } from '../../../src/engine/simulator/model.js';
@@ -9,7 +9,11 @@ import type { SampleRecord } from '../../../src/engine/store/reader.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 
 const SLOTS = 8;
-const SLO = { bounds: sloBounds.read('latency<250ms') ?? [], attainment: 0.99, attainment_is_gate: false };
+const SLO = {
+  bounds: parseSettings({ slo: 'latency<250ms' }, null).slo ?? [],
+  attainment: 0.99,
+  attainment_is_gate: false,
+};
 
 export const CLOSED: Load = { mode: 'concurrency', concurrency: 16 };
 
