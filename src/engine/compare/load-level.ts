@@ -10,10 +10,9 @@ import type { FigureKey, Timing } from './comparison.js';
 import { type Estimate, rateEstimate, shareEstimate, timingEstimates } from './estimates.js';
 import { TimeSeries } from './time-series.js';
 
-/** Of a run, at most this share is taken for ramps. */
-const MOST_RAMP = 1 / 3;
+const MAX_RAMP_SHARE = 1 / 3;
 
-/** All the stages that one session ran at one load. */
+/** A level pools all the stages that one session ran at one load. */
 export interface Level {
   load: Load;
   stages: number[];
@@ -22,14 +21,14 @@ export interface Level {
   estimates(steady: boolean): Map<FigureKey, Estimate>;
 }
 
-/** Whether each sample is sent only once another has ended, so that the number in flight is fixed. */
+/** In a closed loop, a sample is sent only when another has ended. */
 export function isClosedLoop({ mode, concurrency }: Load): boolean {
   return mode === 'concurrency' || (mode === 'burst' && concurrency !== null);
 }
 
-/** Adds up a level's samples as the report does, and keeps their course in time, from which the noise is read. */
+/** Adds up a level's samples as the report does, and keeps their time series to estimate the noise. */
 export class LevelStats {
-  private readonly tally: StageStats;
+  private readonly stats: StageStats;
   private readonly stretches: TimeSpan[];
   private readonly measured: Measured;
   private readonly timings = {
@@ -44,8 +43,7 @@ export class LevelStats {
   private readonly good = new Float64Array(CELLS);
   private goodSoFar = 0;
   private servedCells = 0;
-  /** The samples that have a gap between chunks. */
-  private gapped = 0;
+  private samplesWithGaps = 0;
 
   /** `spans` has the first issue and the last end of each stage. */
   constructor(
@@ -54,14 +52,14 @@ export class LevelStats {
     private readonly timeline: Timeline,
     slo: Slo | null,
   ) {
-    this.tally = new StageStats(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
+    this.stats = new StageStats(slo, new Map([...spans.keys()].map((stage) => [stage, load])));
     this.stretches = united(spans.values());
     this.measured = timeline.measureAll(spans.values());
   }
 
   add(sample: SampleRecord): void {
     const timings = sampleTimings(sample);
-    this.tally.add(sample, timings);
+    this.stats.add(sample, timings);
     this.failures.add(Number(sample.status === 'failed'));
     if (sample.status !== 'completed') return;
     this.addWork(sample);
@@ -72,11 +70,11 @@ export class LevelStats {
     tpot.add(timings.tpotMs);
     latency.add(timings.latencyMs);
     for (let at = 1; at < chunkMs.length; at++) itl.add((chunkMs[at] ?? 0) - (chunkMs[at - 1] ?? 0));
-    if (chunkMs.length > 1) this.gapped++;
+    if (chunkMs.length > 1) this.samplesWithGaps++;
   }
 
   level(): Level {
-    const figures = this.tally.figures(this.measured);
+    const figures = this.stats.figures(this.measured);
     const known = new Map<boolean, Map<FigureKey, Estimate>>();
     const estimates = (steady: boolean): Map<FigureKey, Estimate> => {
       const each = known.get(steady) ?? this.estimates(figures, steady);
@@ -91,7 +89,8 @@ export class LevelStats {
     const { issued, completed, failed } = figures.samples;
     const turns = this.servedCells > 0 ? (CELLS * completed) / this.servedCells : Number.POSITIVE_INFINITY;
     // The first samples meet an empty server, and the last ones drain it.
-    const ramp = steady && this.load.mode === 'concurrency' ? Math.min(MOST_RAMP, this.load.concurrency / issued) : 0;
+    const ramp =
+      steady && this.load.mode === 'concurrency' ? Math.min(MAX_RAMP_SHARE, this.load.concurrency / issued) : 0;
     const rate = (value: number | null, amounts: Float64Array): Estimate =>
       rateEstimate(value, amounts, duration_s, { samples: completed, turns, ramps: [ramp / 2, ramp / 2] });
     const estimates = new Map<FigureKey, Estimate>([
@@ -101,7 +100,7 @@ export class LevelStats {
     ]);
     for (const [timing, { values }] of Object.entries(this.timings) as [Timing, TimeSeries][]) {
       const distribution = figures[`${timing}_ms`];
-      const samples = timing === 'itl' ? this.gapped : distribution.count;
+      const samples = timing === 'itl' ? this.samplesWithGaps : distribution.count;
       const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));
       for (const statistic of ['mean', 'p50', 'p99'] as const)
         estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
@@ -119,7 +118,7 @@ export class LevelStats {
     const from = this.cellAt(chunk_ms.length > 1 ? (chunk_ms[0] ?? issued_ms) : issued_ms);
     const to = this.cellAt(ended_ms ?? issued_ms);
     // The goodput over one second is the number of good samples.
-    const good = (this.tally.slo?.goodput(1000) ?? 0) - this.goodSoFar;
+    const good = (this.stats.slo?.goodput(1000) ?? 0) - this.goodSoFar;
     this.goodSoFar += good;
     this.servedCells += to - from;
     for (let cell = Math.floor(from); cell <= to; cell++) {

@@ -94,13 +94,13 @@ function readLevels(db: Db): Level[] {
   const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
   const spans = readStageSpans(db);
   const stages = eventsOf(events, 'stage').filter(({ stage }) => spans.has(stage));
-  const tallies = new Map<number, LevelStats>();
+  const statsByStage = new Map<number, LevelStats>();
   for (const { stage, load } of stages) {
-    if (tallies.has(stage)) continue;
+    if (statsByStage.has(stage)) continue;
     const alike = stages.filter((other) => loadName(other.load) === loadName(load)).map((other) => other.stage);
-    const tally = new LevelStats(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
-    for (const each of alike) tallies.set(each, tally);
+    const stats = new LevelStats(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
+    for (const each of alike) statsByStage.set(each, stats);
   }
-  for (const sample of readSamples(db)) tallies.get(sample.stage)?.add(sample);
-  return [...new Set(tallies.values())].map((tally) => tally.level());
+  for (const sample of readSamples(db)) statsByStage.get(sample.stage)?.add(sample);
+  return [...new Set(statsByStage.values())].map((stats) => stats.level());
 }

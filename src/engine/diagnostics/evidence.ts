@@ -9,8 +9,8 @@ import { StageTimeline } from './stage-timeline.js';
 import { GpuUseTracker } from './unused-gpus.js';
 
 /**
- * What a session gives reason to doubt, and what limited it. A live session and its report fill it alike. Whatever is
- * added must come after the events before it.
+ * Holds the evidence for a session's warnings and bottleneck. A live session and its report fill it alike, and must add
+ * each sample or observation after the events that preceded it.
  */
 export class Evidence {
   readonly phases = new StageTimeline();
@@ -21,22 +21,21 @@ export class Evidence {
   workload: Workload | null = null;
   capabilities = CAPABILITIES.openai;
   slo: Slo | null = null;
-  /** It is a sweep or a search, so each stage is held against the SLO. */
+  /** In a sweep or a search, each stage is judged against the SLO. */
   stepped = false;
   searching = false;
   workers = 0;
   /** The work runs behind a daemon, so its processes look like someone else's. */
   delegated = false;
   private readonly byStage = new Map<number, StageEvidence>();
-  /** One for each run, since `continue` may give the workers other GPUs. */
+  /** Each run has its own tracker, since `continue` may give the workers other GPUs. */
   private readonly gpuUse: GpuUseTracker[] = [];
 
-  /** Those in which a sample has ended, and the one under way. */
+  /** Lists the current stage and every stage in which a sample has ended. */
   get stages(): StageEvidence[] {
     return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
   }
 
-  /** Empty where it cannot be known, as when the work runs in processes that are not the workers' own. */
   get unusedGpus(): UnusedGpus[] {
     return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(!this.capabilities.processPerSample));
   }
@@ -101,9 +100,9 @@ export class Evidence {
       this.topClocksMhz.set(id, topMhz);
       if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);
       if (cards === undefined) continue;
-      const card = cards.get(id) ?? new GpuStageStats();
-      cards.set(id, card);
-      card.add(gpu, topMhz);
+      const stats = cards.get(id) ?? new GpuStageStats();
+      cards.set(id, stats);
+      stats.add(gpu, topMhz);
     }
   }
 }

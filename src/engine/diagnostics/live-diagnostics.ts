@@ -10,7 +10,7 @@ import { nowMs } from '../util/clock.js';
 import { Evidence } from './evidence.js';
 import { warningsOf } from './warnings.js';
 
-/** Reads along with what a session records, so that the report's warnings can be shown while it runs. */
+/** Collects evidence from everything that a session stores, so that warnings can be shown while it runs. */
 export class LiveDiagnostics implements EventSink {
   private readonly evidence = new Evidence();
 
@@ -22,7 +22,6 @@ export class LiveDiagnostics implements EventSink {
 
   readonly inspect: Inspect = (query) => this.record.inspect(query);
 
-  /** Those that were `given` along the way, and those that hold now. */
   warnings(given: readonly Warning[]): Warning[] {
     return warningsOf(given, this.evidence, nowMs());
   }

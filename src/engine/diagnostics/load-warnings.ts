@@ -14,7 +14,7 @@ const CAUSES = {
   overloaded: ['The client was overloaded, so timings read high and throughput low.', 'Give benchtop more CPU.'],
   cap: ['The load fell behind because --concurrency held it back.', 'Raise --concurrency.'],
   slots: ['The load fell behind because every worker was busy.', 'Add workers, or lower the load.'],
-  leaving: ['The load fell behind because connecting or starting a job was slow.', 'Lower the load.'],
+  slowToSend: ['The load fell behind because connecting or starting a job was slow.', 'Lower the load.'],
   other: [
     'The load fell behind because benchtop could not send that fast, no worker was up, or this machine stalled.',
     'Check the workers, or lower the load.',
@@ -58,7 +58,7 @@ function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): key
   const overloaded = overloadedShare(stage);
   if (overloaded >= OVERLOADED_SHARE) return 'overloaded';
   if (lateShare(stage) === 0) return null;
-  if (stage.sends.leaving > stage.sends.late / 2) return 'leaving';
+  if (stage.sends.slowToSend > stage.sends.late / 2) return 'slowToSend';
   const slots = stage.load.concurrency ?? (capabilities.queuesSamples ? Number.POSITIVE_INFINITY : workers);
   if (stage.client.peakInFlight >= slots || stage.meanInFlight >= SLOTS_FULL * slots)
     return stage.load.concurrency === null ? 'slots' : 'cap';

@@ -1,7 +1,7 @@
 import type { Warning } from '../protocol/report.js';
 import { formatInteger, formatPercent, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import { type Lengths, missOf } from './stage-evidence.js';
+import { type Lengths, worstMissTokens } from './stage-evidence.js';
 import { checkStages } from './warning-text.js';
 
 const WARM_SHARE = 0.2;
@@ -12,7 +12,7 @@ export function replyWarnings({ stages }: Evidence): Warning[] {
     ...checkStages(stages, {
       code: 'output_length_differs',
       headline: 'Replies differ from the requested length.',
-      severity: ({ lengths }) => missOf(lengths),
+      severity: ({ lengths }) => worstMissTokens(lengths),
       evidence: ({ lengths }) => describeLengths(lengths),
       advice: 'Check that the server supports ignore_eos and max_tokens, and has enough context.',
     }),

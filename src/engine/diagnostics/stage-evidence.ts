@@ -8,24 +8,24 @@ import type { GpuStageStats } from './gpu-stage-stats.js';
 import type { StageTimeline } from './stage-timeline.js';
 import { TokenChecks } from './token-checks.js';
 
-/** Beyond this, lateness is no longer the jitter of timers. */
+/** A send that is later than this is not just timer jitter. */
 export const LATE_MS = 100;
 /** Latency that grows by less than this share over a stage shows no backlog. */
 export const STEADY_GROWTH = 0.25;
 const SATURATED_PERCENT = 90;
-/** More than a chat template puts before every prompt. */
+/** A chat template adds fewer tokens than this to a prompt. */
 const TEMPLATE_TOKENS = 100;
 /** A server that admits requests between its steps always has a few waiting. */
 const QUEUE_SHARE = 0.1;
 const CACHE_FULL_PERCENT = 90;
-/** A tokenizer misses special tokens, and may cut a text otherwise than the model did. */
+/** A tokenizer misses special tokens, and may split a text differently from the model. */
 const MISCOUNT = { share: 0.2, tokens: 4 };
-/** Many chunks that came faster than a model writes, after a wait in which it could have written them. */
+/** A buffered stream has many chunks that arrive faster than a model writes, after a long wait. */
 const BUFFERED = { chunks: 8, gapMs: 0.2, waitMs: 100 };
 
 export type CheckedSample = EndedSample & { fewest_input_tokens: number };
 
-/** Completed samples whose length was fixed by the request and counted by the server or a tokenizer. */
+/** Counts the completed samples that asked for an exact length and have a token count. */
 export interface Lengths {
   compared: number;
   shorter: number;
@@ -33,35 +33,34 @@ export interface Lengths {
   furthest: { sample: number; asked: number; got: number } | null;
 }
 
-/** How often a server was asked for its load, how often it had a queue, and how often a full cache with that. */
+/** Counts a server's polls, those that found a queue, and those that also found a full KV cache. */
 export interface Polls {
   count: number;
   queued: number;
   cacheFull: number;
 }
 
-/** What the warnings and the verdict know of one stage. Its size does not grow with the samples. */
+/** Holds the evidence of one stage, in memory that does not grow with the samples. */
 export class StageEvidence {
-  /** `timed` were completed and not frozen, and `frozen` are the other completed ones. */
+  /** Completed samples are `frozen` if a pause or a stall disturbed them, and otherwise `timed`. */
   readonly counts = { timed: 0, frozen: 0, failed: 0, gaps: 0 };
-  /** `leaving` were issued on time, or nearly, and then slow to be sent. */
-  readonly sends = { count: 0, late: 0, leaving: 0, worstMs: 0 };
+  /** `slowToSend` counts the late samples that lost most of their time after being issued. */
+  readonly sends = { count: 0, late: 0, slowToSend: 0, worstMs: 0 };
   /** The gauges cover the overloaded seconds. */
   readonly client = { seconds: 0, overloaded: 0, busy: new Gauge(), delay: new Gauge(), peakInFlight: 0 };
-  /** Input tokens: all, those that the server had cached, and those sent again to one that does not say. */
+  /** `repeated` counts input tokens that were sent again to a server that does not report its cache hits. */
   readonly input = { total: 0, cached: 0, repeated: 0 };
   readonly lengths: Lengths = { compared: 0, shorter: 0, longer: 0, furthest: null };
-  /** Replies of many chunks, and those of them that came all at once. */
   readonly streams = { count: 0, buffered: 0 };
   readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
   readonly cards = new Map<number, GpuStageStats>();
-  /** The samples of earlier stages that were in flight when it began, and when the last of them ended. */
+  /** Counts the samples of each earlier stage that were still in flight when this one began. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
-  /** A worker was down, paused or held in it while others could go on. */
+  /** One worker was down, paused or held during this stage. */
   shorthanded = false;
-  private readonly times = { first: Number.POSITIVE_INFINITY, lastSent: 0, lastEnded: 0, flownMs: 0 };
+  private readonly times = { first: Number.POSITIVE_INFINITY, lastSent: 0, lastEnded: 0, inFlightMs: 0 };
 
   constructor(
     readonly stage: number,
@@ -71,7 +70,7 @@ export class StageEvidence {
     private readonly phases: StageTimeline,
   ) {}
 
-  /** Without the time in which the last samples drained. */
+  /** The rate leaves out the time in which the last samples drained. */
   get sentPerS(): number | null {
     const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.times.lastSent });
     return spanMs > 0 ? ((this.sends.count - 1) * 1000) / spanMs : null;
@@ -79,10 +78,10 @@ export class StageEvidence {
 
   get meanInFlight(): number {
     const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.times.lastEnded });
-    return spanMs > 0 ? this.times.flownMs / spanMs : 0;
+    return spanMs > 0 ? this.times.inFlightMs / spanMs : 0;
   }
 
-  /** The share of its time of sending that lay before `atMs`. */
+  /** Returns the share of the sending time that lay before `atMs`. */
   sentBefore(atMs: number): number {
     const { first, lastSent } = this.times;
     return atMs <= first ? 0 : Math.min(1, (atMs - first) / (lastSent - first));
@@ -134,12 +133,12 @@ export class StageEvidence {
     times.lastSent = Math.max(times.lastSent, sent_ms);
     times.lastEnded = Math.max(times.lastEnded, ended_ms);
     if (disturbed) return;
-    times.flownMs += ended_ms - issued_ms;
+    times.inFlightMs += ended_ms - issued_ms;
     if (status === 'completed') this.latency.add(planned_ms, ended_ms - planned_ms);
     if (sent_ms - planned_ms < LATE_MS) return;
     sends.late++;
     sends.worstMs = Math.max(sends.worstMs, sent_ms - planned_ms);
-    if (sent_ms - issued_ms > issued_ms - planned_ms) sends.leaving++;
+    if (sent_ms - issued_ms > issued_ms - planned_ms) sends.slowToSend++;
   }
 
   private addInput({ sample, input_tokens: tokens, cached_tokens: cached }: EndedSample, rows: number | null): void {
@@ -147,7 +146,7 @@ export class StageEvidence {
     this.input.total += tokens;
     if (cached === null) {
       if (rows !== null && sample >= rows && tokens > TEMPLATE_TOKENS) this.input.repeated += tokens;
-      // A server computes the last token anew, so all but one is the whole prompt.
+      // A server always recomputes the last token, so all but one is the whole prompt.
     } else if (cached > TEMPLATE_TOKENS || cached >= tokens - 1) this.input.cached += cached;
   }
 
@@ -167,11 +166,10 @@ export class StageEvidence {
     const tolerance = token_source === 'usage' ? 0 : Math.max(MISCOUNT.tokens, MISCOUNT.share * asked);
     if (Math.abs(got - asked) <= tolerance) return;
     lengths[got < asked ? 'shorter' : 'longer']++;
-    if (Math.abs(got - asked) > missOf(lengths)) lengths.furthest = { sample, asked, got };
+    if (Math.abs(got - asked) > worstMissTokens(lengths)) lengths.furthest = { sample, asked, got };
   }
 }
 
-/** By how many tokens the furthest reply missed its length. */
-export function missOf({ furthest }: Lengths): number {
+export function worstMissTokens({ furthest }: Lengths): number {
   return furthest === null ? 0 : Math.abs(furthest.got - furthest.asked);
 }

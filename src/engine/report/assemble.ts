@@ -12,16 +12,16 @@ import { readMetrics, readReadings, readSecondStats, readServerLoads, readStageS
 import type { Db } from '../store/schema.js';
 import { sloVerdict } from './slo-verdict.js';
 
-/** What the pass over the samples fills. A single stage shares the tally of the whole. */
-export interface Tallies {
+/** One pass over the samples fills these. A session with a single stage shares one set of statistics. */
+export interface ReportStats {
   whole: StageStats;
   stages: Map<number, StageStats>;
-  /** The same, except that the stages of one step and load share a tally. */
+  /** `parts` is like `stages`, but the stages of one step and load share their statistics. */
   parts: Map<number, StageStats>;
   evidence: Evidence;
 }
 
-export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, evidence }: Tallies): Report {
+export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, evidence }: ReportStats): Report {
   const timeline = new Timeline(events);
   const spans = readStageSpans(db);
   const measure = (stage: number): ReturnType<Timeline['measure']> =>
@@ -42,10 +42,10 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
   const total = (key: 'written' | 'malformed'): number => logs.reduce((sum, log) => sum + log[key], 0);
   const skipped = eventsOf(events, 'step-ended').flatMap(({ result }) => (result.skipped ? result.stage : []));
   const stageFigures = eventsOf(events, 'stage').flatMap(({ stage, load }): StageFigures[] => {
-    const tally = stages.get(stage);
+    const stats = stages.get(stage);
     // A stage that ended before its first sample has nothing to show.
-    if (tally === undefined || (stages.size > 1 && !spans.has(stage))) return [];
-    const own = tally === whole ? figures : tally.figures(measure(stage));
+    if (stats === undefined || (stages.size > 1 && !spans.has(stage))) return [];
+    const own = stats === whole ? figures : stats.figures(measure(stage));
     return [
       {
         stage,
@@ -53,7 +53,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
         skipped: skipped.includes(stage),
         ...own,
         ...usage.of(stage, own, evidence.unusedGpus),
-        slo: tally.slo?.figures() ?? null,
+        slo: stats.slo?.figures() ?? null,
         bottleneck: null,
       },
     ];

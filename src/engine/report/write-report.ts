@@ -10,7 +10,7 @@ import { FILES } from '../protocol/session-folder.js';
 import { readAttemptTimes, readEvents, readReadings, readSamples } from '../store/reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
 import { replaceFile, replaceJson } from '../util/write-file.js';
-import { assemble, type Tallies } from './assemble.js';
+import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
 import { outputLine } from './outputs.js';
@@ -35,13 +35,13 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
       const together = new StageStats(slo, loads);
       for (const stage of split) parts.set(stage, together);
     }
-    const tallies = { whole, stages, parts, evidence };
-    await replaceFile(join(folder, FILES.outputs), tallyLines(db, tallies));
+    const stats = { whole, stages, parts, evidence };
+    await replaceFile(join(folder, FILES.outputs), outputLines(db, stats));
     await replaceFile(join(folder, FILES.resources), jsonLines(readReadings(db)));
     const csv = join(folder, FILES.eventsCsv);
-    // One that is there would be out of date.
+    // An existing file would be out of date, so it is rewritten too.
     if (wanted.eventsCsv || existsSync(csv)) await replaceFile(csv, eventsCsv(events, readAttemptTimes(db)));
-    const report = assemble(db, events, tallies);
+    const report = assemble(db, events, stats);
     await replaceJson(join(folder, FILES.summary), report);
     await writeHtml(folder, db, report);
     return report;
@@ -50,15 +50,15 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
   }
 }
 
-/** The stages that ran one step at one load, where a `continue` made several of them. */
+/** Groups the stages into which `continue` split one step at one load. */
 function splitSteps(events: TimedEvent[]): number[][] {
   return groupsOf(eventsOf(events, 'stage'), partOf)
     .filter((group) => group.length > 1)
     .map((group) => group.map(({ stage }) => stage));
 }
 
-/** One pass over the samples yields the lines and fills the tallies. */
-function* tallyLines(db: Db, { whole, stages, parts, evidence }: Tallies): Generator<string> {
+/** Yields the lines of `outputs.jsonl`, and fills the statistics in the same pass. */
+function* outputLines(db: Db, { whole, stages, parts, evidence }: ReportStats): Generator<string> {
   let lines = '';
   for (const sample of readSamples(db)) {
     const timings = sampleTimings(sample);
