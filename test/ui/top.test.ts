@@ -5,13 +5,13 @@ import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
 import { tmuxLine } from '../../src/ui/cli/output/tmux-line.js';
 import { Painter } from '../../src/ui/terminal/painter.js';
 import { topFrame } from '../../src/ui/top/frame.js';
-import type { BoxView } from '../../src/ui/top/view.js';
+import type { MachineView } from '../../src/ui/top/view.js';
 import { paint } from '../../src/ui/widgets/line.js';
 import { awkwardText, sampleGpu, sampleProcess, sampleSnapshot, sampleWorker, times } from './sample-view.js';
 
 const ours = sampleProcess(41_822, { user: 'me', command: 'vllm serve', memory_used_mb: 37_000 });
 const session = sampleSnapshot({ gpus: [{ ...sampleGpu(0), processes: [{ ...ours, worker: 'w0' }] }] });
-const box: BoxView = {
+const box: MachineView = {
   host: 'gpu-box-3',
   hostUse: session.host_use,
   sampler: { state: 'ok' },
@@ -19,13 +19,13 @@ const box: BoxView = {
     { ...sampleGpu(0), processes: [sampleProcess(977), ours] },
     { ...sampleGpu(1), throttle_reasons: ['power'] },
   ],
-  families: new Map(),
+  sessionTags: new Map(),
   inContainer: true,
   history: new Map(times(2, (id) => [id, times(60, (second) => (second % 10) * 8)])),
   sessions: [{ snapshot: session, answering: true }],
 };
 
-function rowsOf(changes: Partial<BoxView>, columns = 80, rows = 24, first = 0, colour = false) {
+function rowsOf(changes: Partial<MachineView>, columns = 80, rows = 24, first = 0, colour = false) {
   return topFrame({ ...box, ...changes }, { columns, rows }, first).lines.map((line) =>
     paint(line, columns, { colour, ascii: false, theme: 'dark' }),
   );
@@ -111,9 +111,9 @@ test.each([
   expect(screenOf({ gpus }, columns, rows, 1000)).toMatch(/job479\n↑↓/);
 });
 
-const withProcesses = (processes: BoxView['gpus'][0]['processes']) => ({ gpus: [{ ...sampleGpu(0), processes }] });
+const withProcesses = (processes: MachineView['gpus'][0]['processes']) => ({ gpus: [{ ...sampleGpu(0), processes }] });
 
-test.each<[Partial<BoxView>, RegExp]>([
+test.each<[Partial<MachineView>, RegExp]>([
   [{ gpus: [], sampler: { state: 'unavailable', reason: 'no driver' } }, /RUNNING[\s\S]*No GPU readings: no driver/],
   [{ ...withProcesses(null), sampler: { state: 'stale', reason: 'it hangs' } }, /stale: it hangs[\s\S]*Unknown while/],
   [withProcesses(null), /The driver does not say what runs on GPU 0/],
@@ -124,7 +124,7 @@ test.each<[Partial<BoxView>, RegExp]>([
   [{ ...withProcesses([sampleProcess(9, { user: null, command: null })]), inContainer: false }, /have ended/],
   [
     {
-      families: new Map([[41_822, 7]]),
+      sessionTags: new Map([[41_822, 7]]),
       sessions: [{ snapshot: sampleSnapshot({ gpus: [] }), answering: true, family: 7 }],
     },
     /41822 .* qwen-8b-7f3a +vllm/,

@@ -94,7 +94,7 @@ async function* readLimited(path: string): AsyncGenerator<Buffer> {
 
 async function parseYaml(text: string, schema: 'failsafe' | 'core', path: string): Promise<unknown> {
   const { parseAllDocuments, isCollection, isScalar, visit } = (await import('yaml')).default;
-  const refuse = (problem: string, step = 'Mend it there.'): never => {
+  const refuse = (problem: string, step = 'Correct it there.'): never => {
     throw new UsageError(`${path} ${problem}.\n${step}`);
   };
   const documents = parseAllDocuments(text, { schema, merge: true, logLevel: 'silent' });

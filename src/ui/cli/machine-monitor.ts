@@ -5,7 +5,7 @@ import type { GpuStatus, HostUse, ResourceReading } from '../../engine/protocol/
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { inContainer } from '../../engine/util/system-files.js';
 import { HISTORY_S } from '../top/gpus.js';
-import type { BoxView, LiveSession } from '../top/view.js';
+import type { LiveSession, MachineView } from '../top/view.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';
 
 const TICK_MS = 1000;
@@ -20,16 +20,16 @@ export class MachineMonitor {
   private readonly sampler = new ResourceSampler({ ...BY_SESSION, subsamples: 4, subsampleIntervalMs: TICK_MS / 4 });
   private readonly sessions = new LiveSessions();
   private readonly history = new Map<number, (number | null)[]>();
-  private families = new Set<number>();
+  private sessionTags = new Set<number>();
   private timer: NodeJS.Timeout | undefined;
   private ticks = 0;
 
-  start(onView: (view: BoxView) => void): void {
+  start(onView: (view: MachineView) => void): void {
     const show = (): void => onView({ ...viewOf(this.sampler, this.sessions.latest), history: this.history });
     const tick = (): void => {
-      const families = new Set(sessionTagsOf(this.sampler.gpus()).values());
-      const hasNewcomer = [...families].some((family) => !this.families.has(family));
-      this.families = families;
+      const sessionTags = new Set(sessionTagsOf(this.sampler.gpus()).values());
+      const hasNewcomer = [...sessionTags].some((tag) => !this.sessionTags.has(tag));
+      this.sessionTags = sessionTags;
       if (this.ticks++ % SCAN_TICKS === 0 || hasNewcomer) this.sessions.scan();
       void this.sessions.refresh();
       for (const { gpu_id, util_percent } of this.sampler.gpus())
@@ -49,7 +49,7 @@ export class MachineMonitor {
 }
 
 /** Takes one reading, which is quick unless the driver or a GPU hangs. */
-export async function readMachine(): Promise<BoxView> {
+export async function readMachine(): Promise<MachineView> {
   const sampler = new ResourceSampler({ ...BY_SESSION, subsamples: 1, subsampleIntervalMs: 200 });
   try {
     const [sessions] = await Promise.all([liveSessions(), sampler.inventory()]);
@@ -62,14 +62,14 @@ export async function readMachine(): Promise<BoxView> {
   }
 }
 
-function viewOf(sampler: ResourceSampler, sessions: LiveSession[]): BoxView {
+function viewOf(sampler: ResourceSampler, sessions: LiveSession[]): MachineView {
   const reading = sampler.latest();
   return {
     host: hostname(),
     hostUse: reading && hostUseOf(reading),
     sampler: sampler.health(),
     gpus: sampler.gpus(),
-    families: sessionTagsOf(sampler.gpus()),
+    sessionTags: sessionTagsOf(sampler.gpus()),
     inContainer: inContainer(),
     history: null,
     sessions,

@@ -8,19 +8,19 @@ import { clamp } from '../widgets/numbers.js';
 import { gpuLines } from './gpus.js';
 import { type LazyLine, processLines } from './processes.js';
 import { sessionLines } from './sessions.js';
-import type { BoxView } from './view.js';
+import type { MachineView } from './view.js';
 
 /** Kept from the GPUs' second rows, for a border and the first processes. */
 const PROCESS_ROWS = 5;
 
 /** The whole page, however long. */
-export function topPage(view: BoxView, columns: number): Line[] {
+export function topPage(view: MachineView, columns: number): Line[] {
   return [heading(view, columns), ...body(view, columns, Number.POSITIVE_INFINITY).map((line) => line())];
 }
 
 /** A screenful, one row less than the terminal has. The body scrolls, and `first` is how far it really has. */
 export function topFrame(
-  view: BoxView,
+  view: MachineView,
   { columns, rows }: Size,
   wanted: number,
   ascii = false,
@@ -35,11 +35,11 @@ export function topFrame(
   return { lines: [heading(view, columns), ...shown, footer].slice(0, rows - 1), first };
 }
 
-function heading({ host, hostUse }: BoxView, columns: number): Line {
+function heading({ host, hostUse }: MachineView, columns: number): Line {
   return spread([styled('bold', oneLine(host))], hostWords(hostUse), columns);
 }
 
-function body(view: BoxView, columns: number, rows: number): LazyLine[] {
+function body(view: MachineView, columns: number, rows: number): LazyLine[] {
   const sessions = sessionLines(view.sessions, columns);
   const gpus = gpuLines(view, columns, rows - sessions.length - PROCESS_ROWS);
   return [...[...sessions, ...gpus].map((line) => () => line), ...processLines(view, columns)];

@@ -5,7 +5,7 @@ import { gpuNotes, whyNoGpus } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { rule } from '../widgets/rule.js';
 import { sparkline } from '../widgets/sparkline.js';
-import type { BoxView } from './view.js';
+import type { MachineView } from './view.js';
 
 export const HISTORY_S = 60;
 /** What a GPU's line takes when its history stands beside it. */
@@ -14,7 +14,7 @@ const THROTTLE_WIDTH = 'throttled: hardware'.length;
 const LEAST_HISTORY_S = 20;
 
 /** The border and the GPUs. In a narrow pane each gets a second row, if `rows` are enough for that. */
-export function gpuLines({ gpus, sampler, history }: BoxView, columns: number, rows: number): Line[] {
+export function gpuLines({ gpus, sampler, history }: MachineView, columns: number, rows: number): Line[] {
   if (gpus.length === 0) {
     const style = sampler.state === 'stale' ? 'warning' : 'dim';
     return [

@@ -6,7 +6,7 @@ import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { clamp, idList } from '../widgets/numbers.js';
 import { rule } from '../widgets/rule.js';
-import { type BoxView, type Owner, ownersOf } from './view.js';
+import { type MachineView, type Owner, ownersOf } from './view.js';
 
 const FULL_COLUMNS = 76;
 const STRANGER = "someone else's";
@@ -17,7 +17,7 @@ const GONE = 'Some processes have ended or are hidden from you, so their owners 
 export type LazyLine = () => Line;
 
 /** The border and the GPUs' processes: GPU by GPU, the largest first. */
-export function processLines(view: BoxView, columns: number): LazyLine[] {
+export function processLines(view: MachineView, columns: number): LazyLine[] {
   const { gpus, sampler, inContainer } = view;
   if (gpus.length === 0) return [];
   const owners = ownersOf(view);

@@ -1,14 +1,14 @@
 import { Terminal } from '../terminal/terminal.js';
 import { paintSpans } from '../widgets/line.js';
 import { topFrame } from './frame.js';
-import type { BoxView } from './view.js';
+import type { MachineView } from './view.js';
 
 const LEAVING_KEYS = ['q', 'ctrl-c'];
 
 /** Takes the terminal and shows each view that `subscribe` delivers, until the user leaves. It draws without Ink, at a fraction of the cost. */
-export function showTop(subscribe: (show: (view: BoxView) => void) => void): Promise<void> {
+export function showTop(subscribe: (show: (view: MachineView) => void) => void): Promise<void> {
   return new Promise((resolve, reject) => {
-    let view: BoxView | null = null;
+    let view: MachineView | null = null;
     let first = 0;
     let closed = false;
 

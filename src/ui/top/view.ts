@@ -10,13 +10,13 @@ export interface LiveSession {
 }
 
 /** All that `top` draws. */
-export interface BoxView {
+export interface MachineView {
   host: string;
   hostUse: HostUse | null;
   sampler: SamplerHealth;
   gpus: GpuStatus[];
   /** The session tag of each tagged GPU process, by PID. */
-  families: ReadonlyMap<number, number>;
+  sessionTags: ReadonlyMap<number, number>;
   inContainer: boolean;
   /** Each GPU's utilization by the second, oldest first. `null` for a single reading. */
   history: ReadonlyMap<number, (number | null)[]> | null;
@@ -30,10 +30,10 @@ export interface Owner {
 }
 
 /** The sessions' GPU processes, by PID. A tag names the session, and only that session knows the worker. */
-export function ownersOf({ sessions, families }: BoxView): Map<number, Owner> {
+export function ownersOf({ sessions, sessionTags }: MachineView): Map<number, Owner> {
   const owners = new Map<number, Owner>();
-  for (const [pid, family] of families) {
-    const session = sessions.find((each) => each.family === family)?.snapshot.session;
+  for (const [pid, tag] of sessionTags) {
+    const session = sessions.find((each) => each.family === tag)?.snapshot.session;
     if (session !== undefined) owners.set(pid, { session, worker: null });
   }
   for (const { session, gpus } of sessions.map(({ snapshot }) => snapshot)) {

@@ -3,7 +3,7 @@ import { EXIT } from '../../../engine/util/errors.js';
 import { themeOf } from '../../terminal/theme.js';
 import { topPage } from '../../top/frame.js';
 import { showTop } from '../../top/screen.js';
-import { type BoxView, ownersOf } from '../../top/view.js';
+import { type MachineView, ownersOf } from '../../top/view.js';
 import { paint } from '../../widgets/line.js';
 import type { Args } from '../command.js';
 import { MachineMonitor, readMachine } from '../machine-monitor.js';
@@ -27,7 +27,7 @@ export async function top({ flags }: Args): Promise<number> {
   return EXIT.ok;
 }
 
-function asJson(view: BoxView): object {
+function asJson(view: MachineView): object {
   const { host, hostUse, sampler, gpus, sessions } = view;
   const owners = ownersOf(view);
   return {
