@@ -78,7 +78,7 @@ export class Evidence {
 
   observe(seen: Observation): void {
     if (seen.type === 'reading') this.addReading(seen.reading);
-    else if (seen.type === 'pulse') this.measuredAt(seen.atMs)?.addPulse(seen.pulse);
+    else if (seen.type === 'pulse') this.measuredAt(seen.atMs)?.addSecond(seen.pulse);
     else if (seen.type === 'server') this.measuredAt(seen.atMs)?.addLoad(seen.worker, seen.load);
   }
 
@@ -93,15 +93,15 @@ export class Evidence {
   private addReading(reading: ResourceReading): void {
     const { timestamp, gpus } = reading;
     this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
-    const cards = this.measuredAt(timestamp * 1000)?.cards;
+    const gpuStats = this.measuredAt(timestamp * 1000)?.gpuStats;
     for (const gpu of gpus) {
       const id = gpu.gpu_id;
       const topMhz = Math.max(this.topClocksMhz.get(id) ?? 0, gpu.sm_clock_mhz ?? 0);
       this.topClocksMhz.set(id, topMhz);
       if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);
-      if (cards === undefined) continue;
-      const stats = cards.get(id) ?? new GpuStageStats();
-      cards.set(id, stats);
+      if (gpuStats === undefined) continue;
+      const stats = gpuStats.get(id) ?? new GpuStageStats();
+      gpuStats.set(id, stats);
       stats.add(gpu, topMhz);
     }
   }

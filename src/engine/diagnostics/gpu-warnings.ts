@@ -33,7 +33,7 @@ function unusedWarnings(unused: UnusedGpus[]): Warning[] {
 }
 
 function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: number): Warning[] {
-  const statsOf = ({ cards }: StageEvidence): GpuStageStats => cards.get(id) ?? UNREAD;
+  const statsOf = ({ gpuStats }: StageEvidence): GpuStageStats => gpuStats.get(id) ?? UNREAD;
   return [
     ...checkStages(stages, {
       code: 'gpu_throttled',
@@ -53,7 +53,7 @@ function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: numbe
 }
 
 export function wasShared({ stages }: Evidence, id: number): boolean {
-  return stages.some(({ cards }) => sharedShare(cards.get(id) ?? UNREAD) > 0);
+  return stages.some(({ gpuStats }) => sharedShare(gpuStats.get(id) ?? UNREAD) > 0);
 }
 
 export function sharedShare({ shared, readings }: GpuStageStats): number {

@@ -84,7 +84,7 @@ function keptUp({ throughput, samples }: StageFigures, { sentPerS: sent }: Stage
 /** A busy GPU alone proves nothing for a model server: one request keeps it busy, and more could be batched. */
 function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, plateau: boolean): Limit | null {
   const gpus = stage.gpus.filter(({ gpu_id }) => evidence.workerGpus.has(gpu_id));
-  const stats = gpus.flatMap(({ gpu_id }) => seen.cards.get(gpu_id) ?? []);
+  const stats = gpus.flatMap(({ gpu_id }) => seen.gpuStats.get(gpu_id) ?? []);
   const util = Math.min(...gpus.map(({ mean_util_percent }) => mean_util_percent ?? 0));
   if (gpus.length === 0 || stats.length < gpus.length || util < BUSY_PERCENT) return null;
   if (stats.some((gpu) => gpu.readings < MIN_POLLS || sharedShare(gpu) > 0)) return null;

@@ -55,7 +55,7 @@ export class StageEvidence {
   readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
-  readonly cards = new Map<number, GpuStageStats>();
+  readonly gpuStats = new Map<number, GpuStageStats>();
   /** Counts the samples of each earlier stage that were still in flight when this one began. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
   /** One worker was down, paused or held during this stage. */
@@ -104,7 +104,7 @@ export class StageEvidence {
     if (!sample.disturbed) this.addStream(sample);
   }
 
-  addPulse({ client_busy_percent: busy, client_delay_ms: delayMs, in_flight }: SecondStats): void {
+  addSecond({ client_busy_percent: busy, client_delay_ms: delayMs, in_flight }: SecondStats): void {
     const { client } = this;
     client.seconds++;
     client.peakInFlight = Math.max(client.peakInFlight, in_flight);
