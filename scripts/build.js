@@ -15,9 +15,9 @@ const entries = {
   sampler: 'src/engine/telemetry/sampler/sampler-main.ts',
   simulator: 'src/engine/simulator/server-main.ts',
   tokenizer: 'src/engine/tokens/tokenizer-main.ts',
-  // A watcher loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away.
+  // A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away.
   'crash-recovery': 'src/engine/client/crash-recovery.ts',
-  'ended-session-queries': 'src/engine/store/ended-session-queries.ts',
+  'ended-session-queries': 'src/engine/store/queries.ts',
   'process-tree': 'src/engine/client/process-tree.ts',
 };
 

@@ -5,8 +5,8 @@ import type { Control, Response, SessionHandle } from '../protocol/control.js';
 import type { Query, QueryResult } from '../protocol/inspect.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import type { EndedSessionQueries } from '../store/ended-session-queries.js';
 import { readManifest, tryReadManifest } from '../store/manifest.js';
+import type { EndedSessionQueries } from '../store/queries.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
@@ -113,7 +113,7 @@ export class FolderSession implements SessionHandle {
   }
 
   private async askStore(query: Query): Promise<QueryResult> {
-    this.store ??= import('../store/ended-session-queries.js').then(
+    this.store ??= import('../store/queries.js').then(
       ({ EndedSessionQueries }) => new EndedSessionQueries(this.folder),
     );
     return (await this.store).answer(query);

@@ -8,7 +8,7 @@ import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';
 
 /** This is the part of `runtime_settings.json` that a comparison reads. */
-export interface StoredSettings {
+interface StoredSettings {
   plan: Plan;
   machine: {
     host: string;

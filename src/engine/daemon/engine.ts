@@ -33,9 +33,8 @@ import { codeOf, messageOf } from '../util/errors.js';
 import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
 import { logCrash } from './crash-log.js';
-import { makeTarget } from './make-target.js';
+import { makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
-import { targetHost } from './target-host.js';
 
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;

@@ -1,10 +1,14 @@
 import type { Plan } from '../protocol/plan.js';
+import { pickWorker } from '../protocol/snapshot.js';
+import type { Session } from '../session/session.js';
 import { CommandTarget } from '../targets/command/command-target.js';
 import { HttpTarget } from '../targets/http/http-target.js';
 import { SocketTarget } from '../targets/socket/socket-target.js';
 import type { Target, TargetHost } from '../targets/target.js';
 import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
 import { placeholdersIn } from '../util/placeholders.js';
+import type { Endpoint } from '../workers/endpoint.js';
+import type { Worker } from '../workers/worker.js';
 
 export function makeTarget({ target, model, workers }: Plan, host: TargetHost): Target {
   switch (target.kind) {
@@ -23,4 +27,24 @@ export function makeTarget({ target, model, workers }: Plan, host: TargetHost): 
     case 'custom':
       throw new Error('A custom target is made by the program that brings it.');
   }
+}
+
+/** Gives a target its way back to the session, which is made after it. */
+export function targetHost(session: () => Session, discovered: (model: string) => void): TargetHost {
+  const workerAt = ({ worker }: Endpoint): Worker => pickWorker(session().workers, worker);
+  return {
+    discovered,
+    warn: (warning) => session().warn(warning),
+    lost: (endpoint, reason) => {
+      const worker = workerAt(endpoint);
+      if (worker.endpoint === endpoint) worker.instance?.lose(reason);
+    },
+    runCommand: ({ sample, attempt, endpoint }, { values, log, keepBytes }) => {
+      const worker = workerAt(endpoint);
+      return worker.spawn(
+        { ...worker.launchSpec.commandSpec(values, log), keepBytes: { stdout: keepBytes } },
+        { sample, attempt },
+      );
+    },
+  };
 }

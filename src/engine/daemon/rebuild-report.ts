@@ -1,4 +1,4 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readRuntimeSettings } from '../plan/resume-state.js';
 import { holdLock } from '../processes/lock.js';
@@ -14,6 +14,7 @@ import { closeWhole, openForWriting } from '../store/schema.js';
 import { batchWriter } from '../store/writer.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError, fileCause, fileRemedy } from '../util/errors.js';
+import { mayAccess } from '../util/system-files.js';
 import { replaceJson } from '../util/write-file.js';
 
 const ENGINE_KILLED: SessionEvent[] = [
@@ -30,8 +31,9 @@ const ENGINE_KILLED: SessionEvent[] = [
 /** Rewrites an ended session's report. For a read-only folder, it returns the stored one. */
 export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Report> {
   return explaining(folder, async () => {
-    if (!isWritable(folder) && !eventsCsv) return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
-    return whileLocked(folder, () => writeReportAndCard(folder, eventsCsv));
+    if (!mayAccess(folder, constants.W_OK) && !eventsCsv)
+      return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
+    return whileLocked(folder, () => writeResults(folder, eventsCsv));
   });
 }
 
@@ -45,12 +47,12 @@ export function finishCancelled(folder: string): Promise<Report> {
         batchWriter(db)({ attempts: [], events, observations: [], metrics: [] });
         closeWhole(db);
       }
-      return writeReportAndCard(folder, readRuntimeSettings(folder).plan.events_csv);
+      return writeResults(folder, readRuntimeSettings(folder).plan.events_csv);
     }),
   );
 }
 
-async function writeReportAndCard(folder: string, eventsCsv: boolean): Promise<Report> {
+async function writeResults(folder: string, eventsCsv: boolean): Promise<Report> {
   const report = await writeReport(folder, { eventsCsv });
   const manifest = readOrRecoverManifest(folder);
   // After a crash, the manifest is a moment older than `events.db`, which may even hold the session's end.
@@ -83,14 +85,5 @@ async function explaining(folder: string, rebuild: () => Promise<Report>): Promi
     throw new BenchtopError(
       `Cannot rebuild the report in ${folder}: ${fileCause(error)}.\n${fileRemedy(error)}, or copy the folder elsewhere and try there.`,
     );
-  }
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return true;
-  } catch {
-    return false;
   }
 }

@@ -9,7 +9,7 @@ import { countUpTo, RowStore } from './row-store.js';
 import type { RowMaker } from './rows.js';
 import type { Timestamps } from './timestamps.js';
 
-export interface LoadOptions {
+interface LoadOptions {
   records: AsyncIterable<FileRecord> | Iterable<FileRecord>;
   /** Messages call the dataset `name`, and a position in it a `unit`, such as "line". */
   name: string;

@@ -10,7 +10,7 @@ const SAMPLE_LENGTH = 64 * 1024;
 const NEARBY_LINES = 8;
 
 /** The format that a file's name suggests. */
-export type SuggestedFormat = 'table' | 'text' | 'unknown';
+type SuggestedFormat = 'table' | 'text' | 'unknown';
 
 interface SplitLine {
   line: Line;

@@ -1,6 +1,5 @@
 import { messageOf } from '../util/errors.js';
-import { closingQuote, isTooDeep, MAX_DEPTH } from '../util/json-depth.js';
-import { parseExact } from '../util/json-exact.js';
+import { closingQuote, isTooDeep, MAX_DEPTH, parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow } from './columns.js';

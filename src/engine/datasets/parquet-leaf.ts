@@ -24,7 +24,7 @@ export interface ParquetFile {
 }
 
 /** The values of one row in one leaf of the schema, with the levels that say how they nest. */
-export interface LeafRow {
+interface LeafRow {
   skipped: 0;
   data: [unknown[]];
   definitionLevels: Uint32Array;

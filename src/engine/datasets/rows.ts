@@ -43,7 +43,7 @@ export function wholeRows(column: string | null): RowMaker {
   };
 }
 
-export interface CommandUse {
+interface CommandUse {
   /** The placeholders in the command. */
   names: string[];
   /** The placeholders that benchtop fills itself. */

@@ -1,5 +1,5 @@
 import type { Warning } from '../protocol/report.js';
-import { formatDuration, formatInteger } from '../util/format.js';
+import { formatDuration, formatNumber } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
@@ -106,7 +106,7 @@ export class Timestamps {
 
 function paceOf(spanMs: number, count: number): string {
   const perS = ((count - 1) * 1000) / spanMs;
-  return `${formatDuration(spanMs)} long, with ${perS >= 100 ? formatInteger(Math.round(perS)) : Number(perS.toPrecision(3))} rows/s`;
+  return `${formatDuration(spanMs)} long, with ${formatNumber(perS)} rows/s`;
 }
 
 /** A time with no zone is taken as UTC, so that the machine's own summer time opens no gap. */

@@ -62,7 +62,7 @@ export class Evidence {
     this.phases.add(timed);
     this.interruptions.add(timed, this.phases.current);
     const current = this.stage(this.phases.current);
-    if (current && this.interruptions.shorthanded) current.shorthanded = true;
+    if (current && this.interruptions.workerAbsent) current.workerAbsent = true;
   }
 
   addSample(sample: CheckedSample): void {

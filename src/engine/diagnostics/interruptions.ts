@@ -21,7 +21,7 @@ export class Interruptions {
   private lastMs = 0;
 
   /** Says whether a single worker is unavailable now. A pause of the whole session does not count. */
-  get shorthanded(): boolean {
+  get workerAbsent(): boolean {
     return [...this.absences, ...this.pauses].some(([who, { sinceMs }]) => who !== SESSION && sinceMs !== null);
   }
 

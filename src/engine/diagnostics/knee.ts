@@ -111,8 +111,8 @@ export function saturationOf(curve: CurvePoint[], stages: StageFigures[], eviden
   const queued = (point: CurvePoint): boolean =>
     (growthOf(point) > STEADY_GROWTH && point.latencyMs >= LATENCY_RISE * quickestMs) ||
     (growthOf(point) > STEEP.growth && point.stage.samples.completed >= STEEP.samples);
-  const strained = curve.filter((point) => queued(point) || refused(point.stage) > 0);
-  const behind = strained.filter(({ stage, level }) => {
+  const saturated = curve.filter((point) => queued(point) || refused(point.stage) > 0);
+  const behind = saturated.filter(({ stage, level }) => {
     const seen = evidence.stage(stage.stage);
     const offered = seen && lateShare(seen) === 0 ? (seen.sentPerS ?? level) : level;
     return completedPerS(stage) < KEPT_SHARE * offered;
@@ -123,9 +123,9 @@ export function saturationOf(curve: CurvePoint[], stages: StageFigures[], eviden
   const sustained = (point: CurvePoint): number =>
     behind.includes(point) ? completedPerS(point.stage) : Math.min(point.level, completedPerS(point.stage));
   const perS = Math.max(deliveredPerS, ...curve.map(sustained));
-  const first = strained.find(({ level }) => level > perS);
+  const first = saturated.find(({ level }) => level > perS);
   // An overload that a higher rate did not show was temporary.
-  if (first === undefined || strained.at(-1) !== curve.at(-1)) return undefined;
+  if (first === undefined || saturated.at(-1) !== curve.at(-1)) return undefined;
   const at = curve.indexOf(first);
   const about = Math.max(deliveredPerS, Math.min(first.level, roundToDigits(perS, 2)));
   const below = curve.slice(0, at).findLast(({ level }) => level <= about);

@@ -25,7 +25,7 @@ export interface Limit {
 /** Says whether a stage's throughput describes the system as it was set up. `excused` failures do not count. */
 export function isRepresentative({ samples }: StageFigures, seen: StageEvidence, excused = 0): boolean {
   const lost = samples.failed - excused + samples.disturbed;
-  return samples.completed > 0 && lost <= FAILED_SHARE * samples.issued && !seen.shorthanded && !backlogOf(seen);
+  return samples.completed > 0 && lost <= FAILED_SHARE * samples.issued && !seen.workerAbsent && !backlogOf(seen);
 }
 
 /** Finds what limited a representative stage. `plateau` says that it gave no more than a lower load. */

@@ -14,36 +14,36 @@ import { warningsOf } from './warnings.js';
 export class LiveDiagnostics implements EventSink {
   private readonly evidence = new Evidence();
 
-  constructor(private readonly record: EventSink) {}
+  constructor(private readonly store: EventSink) {}
 
   get behind(): boolean {
-    return this.record.behind;
+    return this.store.behind;
   }
 
-  readonly inspect: Inspect = (query) => this.record.inspect(query);
+  readonly inspect: Inspect = (query) => this.store.inspect(query);
 
   warnings(given: readonly Warning[]): Warning[] {
     return warningsOf(given, this.evidence, nowMs());
   }
 
   attempt(attempt: Attempt): void {
-    this.record.attempt(attempt);
+    this.store.attempt(attempt);
     if (attempt.end === null) return;
     const sample = endedSampleOf(attempt, attempt.end);
     this.evidence.addSample(Object.assign(sample, { fewest_input_tokens: fewestTokensIn(attempt.input) }));
   }
 
   event(event: SessionEvent, atMs: number = nowMs()): void {
-    this.record.event(event, atMs);
+    this.store.event(event, atMs);
     this.evidence.addEvent({ atMs, event });
   }
 
   metrics(worker: string, batch: MetricBatch): void {
-    this.record.metrics(worker, batch);
+    this.store.metrics(worker, batch);
   }
 
   observe(observation: Observation): void {
-    this.record.observe(observation);
+    this.store.observe(observation);
     this.evidence.observe(observation);
   }
 }

@@ -59,7 +59,7 @@ export class StageEvidence {
   /** Counts the samples of each earlier stage that were still in flight when this one began. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
   /** One worker was down, paused or held during this stage. */
-  shorthanded = false;
+  workerAbsent = false;
   private readonly times = { first: Number.POSITIVE_INFINITY, lastSent: 0, lastEnded: 0, inFlightMs: 0 };
 
   constructor(

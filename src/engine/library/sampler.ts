@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import type { ResourceReading } from '../protocol/gpus.js';
 import { ResourceSampler } from '../telemetry/sampler/sampler.js';
+import { MAX_TIMER_MS } from '../util/deadline.js';
 import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { RequestChannel } from '../util/request-channel.js';
@@ -9,7 +10,6 @@ import { didYouMean } from '../util/suggest.js';
 
 /** A reading may be this late, which allows for one hang and a restart of the sampler. */
 const LATE_MS = 15_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface OpenSamplerOptions {
   /** Each reading is appended to this file as a line of JSON. */
@@ -67,7 +67,7 @@ class OpenSampler implements Sampler {
 
   async sample(): Promise<ResourceReading> {
     if (this.closing !== null) throw closedError();
-    const limitMs = Math.min(this.options.subsamples * this.options.subsampleIntervalMs + LATE_MS, LONGEST_TIMER_MS);
+    const limitMs = Math.min(this.options.subsamples * this.options.subsampleIntervalMs + LATE_MS, MAX_TIMER_MS);
     // Readings arrive by themselves, so nothing is sent. The timeout keeps the program alive during the wait.
     const result = (await this.waiters.request(() => undefined, limitMs)) ?? this.lateError(limitMs);
     if (result instanceof BenchtopError) throw result;

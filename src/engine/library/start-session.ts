@@ -6,15 +6,13 @@ import { CONTROL_FIELDS, type Control, checkControl } from '../protocol/control.
 import type { Report } from '../protocol/report.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { publicStatus, type Status } from '../protocol/snapshot.js';
+import { MAX_TIMER_MS } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { ownParts } from './custom-parts.js';
 import { readOptions } from './session-options.js';
 import type { SessionOptions } from './types.js';
 import { emitIgnored, warnOfUnknownOptions } from './unknown-options.js';
-
-/** The longest that a timer can wait. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** A session that runs in this process. The `benchtop` command can attach to it and steer it like any other. */
 export interface RunningSession {

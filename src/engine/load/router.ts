@@ -10,7 +10,7 @@ import type { WorkerHealth } from './worker-health.js';
 /** After this many failures in a row, a worker gets no retries while a healthy one could take them later. */
 const SUSPECT_FAILURES = 2;
 
-export interface InFlight {
+interface InFlight {
   readonly size: number;
   issue(queued: QueuedSample, worker: Worker, endpoint: Endpoint, plan: Pick<Attempt, 'stage' | 'plannedMs'>): void;
 }

@@ -9,7 +9,7 @@ import { causeOf, type FailureCause, type FailurePolicy, POLICIES } from './fail
 /** A shorter rest hardly delays a queue of jobs. */
 const NOTABLE_JOB_REST_MS = 1000;
 
-export interface HealthContext {
+interface HealthContext {
   workers: readonly Worker[];
   /** The user has allowed every sample to fail, so an error from a server is a result like any other. */
   failuresExpected: boolean;

@@ -1,8 +1,8 @@
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { ServerLoad } from '../protocol/metrics.js';
-import type { Figures, Usage } from '../protocol/report.js';
+import type { Figures, ServerFigures, Usage } from '../protocol/report.js';
+import { Gauge } from './gauge.js';
 import { energyFigures, GpuStats } from './gpu-stats.js';
-import { ServerStats } from './server-stats.js';
 import { type Timeline, type TimeSpan, united } from './timeline.js';
 
 interface Part {
@@ -54,5 +54,43 @@ export class ResourceStats {
     const gpus = part?.gpus.figures(duration_s * 1000) ?? [];
     const gpuTokens = unused.some(({ all }) => all) ? null : tokens.output;
     return { gpus, energy: energyFigures(gpus, gpuTokens), servers: part?.servers.figures() ?? [] };
+  }
+}
+
+interface Gauges {
+  source: ServerLoad['source'];
+  waiting: Gauge;
+  running: Gauge;
+  cache: Gauge;
+}
+
+class ServerStats {
+  private readonly servers = new Map<string, Gauges>();
+
+  add(worker: string, { source, waiting, running, kv_cache_percent }: ServerLoad): void {
+    const gauges = this.servers.get(worker) ?? {
+      source,
+      waiting: new Gauge(),
+      running: new Gauge(),
+      cache: new Gauge(),
+    };
+    this.servers.set(worker, gauges);
+    gauges.waiting.add(waiting);
+    gauges.running.add(running);
+    gauges.cache.add(kv_cache_percent);
+  }
+
+  figures(): ServerFigures[] {
+    return [...this.servers]
+      .sort(([a], [b]) => a.length - b.length || (a < b ? -1 : 1))
+      .map(([worker, { source, waiting, running, cache }]) => ({
+        worker,
+        source,
+        mean_waiting: waiting.mean,
+        peak_waiting: waiting.peak,
+        mean_running: running.mean,
+        peak_running: running.peak,
+        peak_kv_cache_percent: cache.peak,
+      }));
   }
 }

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { SHELLS } from '../processes/sigterm-order.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
@@ -6,6 +6,7 @@ import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
 import { didYouMean } from '../util/suggest.js';
+import { mayAccess } from '../util/system-files.js';
 import { oneLine, shellWords } from '../util/text.js';
 import { shellScript } from '../workers/delegation.js';
 import { OWN_PLACEHOLDERS } from './target-kind.js';
@@ -109,7 +110,7 @@ export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   const files = folders
     .map((folder) => resolve(cwd, folder, program))
     .filter((path) => existsSync(path) && statSync(path).isFile());
-  if (files.some(isExecutable)) return;
+  if (files.some((path) => mayAccess(path, constants.X_OK))) return;
   const name = oneLine(program);
   if (files.length > 0)
     throw new UsageError(`${files[0]} is not executable.\nRun chmod +x on it, or put its interpreter first.`);
@@ -122,13 +123,4 @@ export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   throw new UsageError(
     `The command "${name}" was not found on PATH.\nInstall it, activate the environment that has it, or give its full path.`,
   );
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -21,7 +21,7 @@ import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
 
 const DETECTED_LENGTH = 1000;
 
-export interface OpenedFile {
+interface OpenedFile {
   dataset: Dataset;
   file: string;
   digest: string;

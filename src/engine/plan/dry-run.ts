@@ -18,7 +18,7 @@ import { findSecrets, REDACTED } from './secrets.js';
 import { workerNeeds } from './worker-needs.js';
 
 /** What a session would do. Its secrets are redacted. */
-export interface DryRun {
+interface DryRun {
   plan: Plan;
   /** For each worker, as it could be typed into a shell. For jobs, with the first sample that it would get. */
   commands: { worker: string; line: string }[];

@@ -7,7 +7,7 @@ import { oneLine } from '../util/text.js';
 const MAX_NAMED = 20;
 const MEDIA_COLUMN = /^(image|img|video|audio)s?(url|path|file)?s?$/;
 
-export interface UnusedColumns {
+interface UnusedColumns {
   ignored: string[];
   /** These would be sent if no flag or preset set the same field. */
   overridden: string[];

@@ -17,7 +17,7 @@ const MAX_BYTES = 256 * 1024;
 const MAX_DEPTH = 100;
 const TOO_DEEP = `is nested over ${MAX_DEPTH} levels deep`;
 
-export interface PresetFile {
+interface PresetFile {
   name: string;
   path: string;
 }

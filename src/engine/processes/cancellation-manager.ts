@@ -1,18 +1,17 @@
 import { Stopwatch } from '../util/clock.js';
+import { MAX_TIMER_MS } from '../util/deadline.js';
 import type { Guardian, TreeEvent, TreeHandle } from './guardian.js';
 import type { SpawnSpec } from './messages.js';
 
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const PAUSED_CHECK_MS = 50;
 
-export interface SpawnOptions {
+interface SpawnOptions {
   onEvent?(event: TreeEvent): void;
   /** The tree is killed after this much active time, counted from the start of its first process. */
   timeoutMs?: number;
 }
 
-export interface ManagedTree extends TreeHandle {
+interface ManagedTree extends TreeHandle {
   /** The first process, or the one that a `[PID]` line has named. */
   pid: number | null;
   timedOut: boolean;

@@ -28,7 +28,7 @@ interface Failure {
   rootRank: { rank: string | null; signal: string | null } | null;
 }
 
-export interface FoundCause {
+interface FoundCause {
   cause: Cause | null;
   gpuOutOfMemory: Cause | null;
   referred: boolean;

@@ -26,7 +26,7 @@ const HINT =
 /** A traceback whose exception has not come within this many lines has been cut off. */
 const MAX_LINES_AFTER_FRAME = 200;
 
-export type LineKind = 'error' | 'referral' | 'side-effect' | 'detail' | 'ordinary';
+type LineKind = 'error' | 'referral' | 'side-effect' | 'detail' | 'ordinary';
 
 export interface ReadLine {
   kind: LineKind;

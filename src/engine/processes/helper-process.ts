@@ -11,7 +11,7 @@ const WAKE_AFTER_MS = 1500;
 const KEPT_STDERR_LENGTH = 16_384;
 const FDS_TO_SPAWN = 8;
 
-export interface HelperOptions<Request, Event> {
+interface HelperOptions<Request, Event> {
   nodeFlags?: string[];
   args?: string[];
   env?: NodeJS.ProcessEnv;

@@ -74,7 +74,7 @@ function collectGarbageAfter(chunk: Buffer): void {
   globalThis.gc?.();
 }
 
-export class Capture {
+class Capture {
   private chunks: Buffer[] = [];
   private keptBytes = 0;
   private totalBytes = 0;

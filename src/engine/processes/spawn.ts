@@ -8,7 +8,7 @@ const DEFAULT_PATH = '/bin:/usr/bin';
 const { EACCES, ENODEV, ENOENT, ENOEXEC, ENOTDIR, ESTALE, ETIMEDOUT } = constants.errno;
 const TRY_NEXT_FOLDER = [EACCES, ENODEV, ENOENT, ENOTDIR, ESTALE, ETIMEDOUT];
 
-export interface SpawnRequest {
+interface SpawnRequest {
   argv: string[];
   cwd: string;
   env: Record<string, string | undefined>;

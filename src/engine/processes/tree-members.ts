@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { childrenOf, listProcesses, ownChildren, type ProcessInfo, readEntry, readStartTicks } from './proc.js';
 
-export interface Membership {
+interface Membership {
   sinceTicks: number;
   includes(process: ProcessInfo): boolean;
   /** Only the guardian may signal groups, since its children's sessions hold nothing but its descendants. */

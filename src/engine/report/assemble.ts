@@ -60,7 +60,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
   });
   const judged = withBottlenecks(stageFigures, evidence);
   const sloByPart = [...new Set(parts.values())].flatMap(({ slo }) => slo?.figures() ?? []);
-  const answers = sloVerdict(events, whole.slo?.figures() ?? null, sloByPart, stageFigures);
+  const verdict = sloVerdict(events, whole.slo?.figures() ?? null, sloByPart, stageFigures);
   const warned = eventsOf(events, 'warning').map(({ warning }) => warning);
   const opened = eventsOf(events, 'opened').at(-1);
   const last = events.findLast(({ event }) => event.type === 'opened' || event.type === 'ended')?.event;
@@ -79,11 +79,11 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     iterations: logs.length === 0 ? null : { written: total('written'), malformed: total('malformed') },
     metrics: metricFigures(readMetrics(db)),
     stages: judged.stages,
-    ...answers,
+    ...verdict,
     bottleneck: judged.bottleneck,
     warnings: [
       ...shortSearchWarnings(
-        stageFigures.find(({ stage }) => stage === answers.max_load?.stage),
+        stageFigures.find(({ stage }) => stage === verdict.max_load?.stage),
         evidence.slo,
         evidence.capabilities.noun,
       ),

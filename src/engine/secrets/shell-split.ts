@@ -1,5 +1,5 @@
 /** A word of a shell script, with its quotes and escapes resolved. */
-export interface ShellWord {
+interface ShellWord {
   text: string;
   /** The position of each character in the script. */
   offsets: number[];

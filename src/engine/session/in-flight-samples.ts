@@ -20,7 +20,7 @@ import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 
 /** Why the session ends a sample before its reply does. */
-export interface AbortReason {
+interface AbortReason {
   status: 'failed' | 'cancelled';
   error: SampleError;
 }

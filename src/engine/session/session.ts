@@ -22,7 +22,7 @@ import {
 
 const MAX_WARNINGS = 50;
 
-export interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
+interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
 }

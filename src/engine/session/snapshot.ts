@@ -7,7 +7,7 @@ import type { Session } from './session.js';
 
 const OLDEST_SHOWN = 40;
 
-export type SessionView = Pick<
+type SessionView = Pick<
   Snapshot,
   | 'state'
   | 'samples'

@@ -31,8 +31,8 @@ export function findDatabaseFlaw(folder: string, verify: boolean): string | null
   const summary = readSummary(folder);
   const last = tryReadManifest(folder)?.snapshot ?? null;
   try {
-    const record = readDatabaseSummary(folder, verify);
-    return lostWal(record, last) ?? lostSamples(record, summary, last);
+    const database = readDatabaseSummary(folder, verify);
+    return lostWal(database, last) ?? lostSamples(database, summary, last);
   } catch (error) {
     // A session that could not write at its start never had a database, and has lost nothing.
     if (summary === null && last?.state === 'failed' && endedSamples(last) === 0) return null;

@@ -27,7 +27,7 @@ export class DownsampledSeries {
     this.tracks.set(name, buckets);
     for (let index = Math.max(0, Math.floor(fromS / this.bucketS)); index * this.bucketS < toS; index++) {
       const weight = Math.min(toS, (index + 1) * this.bucketS) - Math.max(fromS, index * this.bucketS);
-      pour(buckets, index, value, weight);
+      addTo(buckets, index, value, weight);
     }
   }
 
@@ -58,11 +58,11 @@ function emptyBuckets(peak: boolean, count: number): Buckets {
 function merged(from: Buckets, factor: number, count: number): Buckets {
   const into = emptyBuckets(from.peak, count);
   for (const [index, weight] of from.weights.entries())
-    pour(into, Math.floor(index / factor), from.values[index] ?? 0, weight);
+    addTo(into, Math.floor(index / factor), from.values[index] ?? 0, weight);
   return into;
 }
 
-function pour({ peak, values, weights }: Buckets, index: number, value: number, weight: number): void {
+function addTo({ peak, values, weights }: Buckets, index: number, value: number, weight: number): void {
   if (weight <= 0) return;
   const before = weights[index] ?? 0;
   const held = before === 0 ? value : (values[index] ?? value);

@@ -8,7 +8,7 @@ import { TIMED_OUT, within } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
-import type { Batch, FromThread, QueryReply, ToThread } from './batch.js';
+import type { Batch, FromThread, QueryReply, ToThread } from './writer.js';
 
 const FLUSH_MS = 250;
 /** Handing a batch to the thread copies it, which must stay too short to show in a timing. */
@@ -32,7 +32,7 @@ export class EventStore implements EventSink {
   private events: TimedEvent[] = [];
   private observations: Observation[] = [];
   private metricBatches: Batch['metrics'] = [];
-  private readonly askers: ((reply: QueryReply) => void)[] = [];
+  private readonly pendingQueries: ((reply: QueryReply) => void)[] = [];
   private closed = false;
   private bytes = 0;
   private readonly unwritten: { bytes: number; sentMs: number; answered?: () => void }[] = [];
@@ -49,7 +49,7 @@ export class EventStore implements EventSink {
     this.exited = new Promise((resolve) => this.thread.once('exit', resolve));
     this.thread.on('error', onError);
     this.thread.on('message', (message: FromThread | QueryReply) => {
-      if (!('error' in message)) return this.askers.shift()?.(message);
+      if (!('error' in message)) return this.pendingQueries.shift()?.(message);
       const { error, uncounted } = message;
       const batch = this.unwritten.shift();
       this.unwrittenBytes -= batch?.bytes ?? 0;
@@ -59,7 +59,7 @@ export class EventStore implements EventSink {
     });
     void this.exited.then(() => {
       this.closed = true;
-      for (const tell of this.askers.splice(0)) tell({ unanswered: CLOSED });
+      for (const resolve of this.pendingQueries.splice(0)) resolve({ unanswered: CLOSED });
     });
   }
 
@@ -94,7 +94,7 @@ export class EventStore implements EventSink {
     if (this.closed) throw new BenchtopError(`events.db cannot be read now: ${CLOSED}.`);
     if (query.about === 'sample') this.flush();
     this.thread.postMessage({ query } satisfies ToThread);
-    const reply = await new Promise<QueryReply>((resolve) => this.askers.push(resolve));
+    const reply = await new Promise<QueryReply>((resolve) => this.pendingQueries.push(resolve));
     if ('unanswered' in reply) throw new BenchtopError(`events.db cannot be read now: ${reply.unanswered}.`);
     return reply.answer as QueryResult<Asked['about']>;
   }

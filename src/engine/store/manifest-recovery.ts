@@ -6,6 +6,7 @@ import { describeLoad } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
 import { NO_READINGS, type Snapshot, type WorkerView } from '../protocol/snapshot.js';
+import { orNull } from '../util/system-files.js';
 import { readDatabaseSummary } from './database-summary.js';
 import { exitCodeOf, interrupted } from './final-snapshot.js';
 import { DamagedManifestError, isSessionFolder, readManifest, readSummary } from './manifest.js';
@@ -105,12 +106,4 @@ function downWorker({ workers, target }: Plan, gpus: number[], index: number): W
     completed: 0,
     failed: 0,
   };
-}
-
-function orNull<T>(read: () => T): T | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
 }

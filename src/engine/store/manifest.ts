@@ -4,6 +4,7 @@ import type { Report } from '../protocol/report.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
 import { hasEnded } from '../protocol/snapshot.js';
 import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
+import { orNull } from '../util/system-files.js';
 import { isRecord } from '../util/values.js';
 import { replaceJson } from '../util/write-file.js';
 
@@ -26,16 +27,12 @@ export function readManifest(folder: string): SessionManifest {
   }
   if (isRecord(manifest) && typeof manifest.format === 'number' && manifest.format !== 1)
     throw new BenchtopError(`${path} has a format that this benchtop does not know.\nUpgrade benchtop.`);
-  if (!isCard(manifest)) throw damaged('it is damaged');
+  if (!isManifest(manifest)) throw damaged('it is damaged');
   return { ...manifest, snapshot: { ...manifest.snapshot, folder } };
 }
 
 export function tryReadManifest(folder: string): SessionManifest | null {
-  try {
-    return readManifest(folder);
-  } catch {
-    return null;
-  }
+  return orNull(() => readManifest(folder));
 }
 
 /**
@@ -54,12 +51,8 @@ export async function updateManifest(
 
 /** The stored report, or `null` if there is none that can be read. */
 export function readSummary(folder: string): Report | null {
-  try {
-    const report = JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
-    return isRecord(report.samples) ? report : null;
-  } catch {
-    return null;
-  }
+  const report = orNull(() => JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8')));
+  return isRecord(report?.samples) ? report : null;
 }
 
 /** Whether benchtop made this folder. Other programs have a `session.json` or an `events.db` too. */
@@ -75,7 +68,7 @@ export function folderGone(folder: string, exitCode?: number): BenchtopError {
   );
 }
 
-function isCard(value: unknown): value is SessionManifest {
+function isManifest(value: unknown): value is SessionManifest {
   if (!isRecord(value) || !isRecord(value.engine) || !isRecord(value.snapshot)) return false;
   const { session, state, samples, workers } = value.snapshot;
   return typeof session === 'string' && typeof state === 'string' && isRecord(samples) && Array.isArray(workers);

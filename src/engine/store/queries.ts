@@ -1,36 +1,63 @@
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Query, QueryResult } from '../protocol/inspect.js';
+import { FILES } from '../protocol/session-folder.js';
 import { ChartHistory } from './chart-history.js';
+import { checkDatabase } from './check-database.js';
 import { SampleLookup } from './sample-lookup.js';
-import type { Db } from './schema.js';
+import { closeWhole, type Db, openExisting } from './schema.js';
 
 /** Reading only this many rows at a time leaves the thread free for other work. */
 const ROWS_AT_A_TIME = 500;
 
 /** Answers a client's queries from `events.db`. */
 export class StoreQueries {
-  private readonly chronicle: ChartHistory;
+  private readonly charts: ChartHistory;
   private readonly samples: SampleLookup;
 
   constructor(db: Db, live: boolean) {
-    this.chronicle = new ChartHistory(db);
+    this.charts = new ChartHistory(db);
     this.samples = new SampleLookup(db, live);
   }
 
   /** Reads some of what is new. Returns whether there may be more. */
   catchUp(): boolean {
-    return this.chronicle.catchUp(ROWS_AT_A_TIME);
+    return this.charts.catchUp(ROWS_AT_A_TIME);
   }
 
   answer(query: Query): QueryResult {
     switch (query.about) {
       case 'history':
-        return this.chronicle.history(query.points);
+        return this.charts.history(query.points);
       case 'worker':
-        return this.chronicle.worker(query.id, query.points);
+        return this.charts.worker(query.id, query.points);
       case 'samples':
         return this.samples.page(query);
       case 'sample':
         return this.samples.detail(query.id);
     }
+  }
+}
+
+/** Answers queries about a session that has no engine. */
+export class EndedSessionQueries {
+  private readonly db: Db;
+  private readonly queries: StoreQueries;
+
+  constructor(folder: string) {
+    checkDatabase(folder, false);
+    this.db = openExisting(join(folder, FILES.events));
+    this.queries = new StoreQueries(this.db, false);
+  }
+
+  async answer(query: Query): Promise<QueryResult> {
+    const overTime = query.about === 'history' || query.about === 'worker';
+    while (overTime && this.db.open && this.queries.catchUp()) await nextTurn();
+    return this.queries.answer(query);
+  }
+
+  close(): void {
+    // An ordinary close would leave a crashed database looking like one that has lost its -wal file.
+    closeWhole(this.db);
   }
 }

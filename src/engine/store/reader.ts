@@ -3,8 +3,7 @@ import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import type { MetricSeries, ServerLoad } from '../protocol/metrics.js';
 import { parseExact } from '../util/json-exact.js';
-import { type Blob, bytesOf, doublesOf } from './blobs.js';
-import type { Db } from './schema.js';
+import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
 /** A sample as its last attempt left it. */
 export interface SampleRecord extends EndedSample {
@@ -55,8 +54,7 @@ export function readLastAttempts(db: Db): Iterable<Pick<AttemptRow, 'sample' | '
 }
 
 export function* readMetrics(db: Db): Generator<MetricSeries> {
-  for (const { data } of db.prepare('SELECT data FROM metrics ORDER BY rowid').iterate() as Iterable<{ data: string }>)
-    yield JSON.parse(data);
+  for (const { data } of jsonRows(db, 'metrics')) yield JSON.parse(data);
 }
 
 /** The first issue and the last end of each stage. */
@@ -68,25 +66,26 @@ export function readStageSpans(db: Db): Map<number, { fromMs: number; toMs: numb
 }
 
 export function readEvents(db: Db): TimedEvent[] {
-  const rows = db.prepare('SELECT at_ms, data FROM events ORDER BY rowid').raw().all() as [number, string][];
-  return rows.map(([atMs, data]) => ({ atMs, event: JSON.parse(data) }));
+  return Array.from(jsonRows(db, 'events'), ({ at_ms, data }) => ({ atMs: at_ms, event: JSON.parse(data) }));
 }
 
 export function* readReadings(db: Db): Generator<SessionReading> {
-  for (const { data } of db.prepare('SELECT data FROM readings ORDER BY rowid').iterate() as Iterable<{ data: string }>)
-    yield JSON.parse(data);
+  for (const { data } of jsonRows(db, 'readings')) yield JSON.parse(data);
 }
 
 export function* readSecondStats(db: Db): Generator<{ atMs: number; pulse: SecondStats }> {
-  const rows = db.prepare('SELECT * FROM pulses ORDER BY rowid').iterate();
-  for (const { at_ms, data } of rows as Iterable<{ at_ms: number; data: string }>)
-    yield { atMs: at_ms, pulse: JSON.parse(data) };
+  for (const { at_ms, data } of jsonRows(db, 'pulses')) yield { atMs: at_ms, pulse: JSON.parse(data) };
 }
 
 export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: string; load: ServerLoad }> {
-  const rows = db.prepare('SELECT * FROM server_loads ORDER BY rowid').iterate();
-  for (const { at_ms, worker, data } of rows as Iterable<{ at_ms: number; worker: string; data: string }>)
+  for (const { at_ms, worker, data } of jsonRows(db, 'server_loads'))
     yield { atMs: at_ms, worker, load: JSON.parse(data) };
+}
+
+type JsonRow = { at_ms: number; worker: string; data: string };
+
+function jsonRows(db: Db, table: string): Iterable<JsonRow> {
+  return db.prepare(`SELECT * FROM ${table} ORDER BY rowid`).iterate() as Iterable<JsonRow>;
 }
 
 function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, stage?: number): Generator<Row> {

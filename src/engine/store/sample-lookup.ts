@@ -9,10 +9,9 @@ import {
 } from '../protocol/inspect.js';
 import { parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
-import { bytesOf, doublesOf } from './blobs.js';
 import { cutShort, inputPreview, inputText } from './input-text.js';
 import { type AttemptRow, INTERRUPTED } from './reader.js';
-import type { Db } from './schema.js';
+import { bytesOf, type Db, doublesOf } from './schema.js';
 
 const ATTEMPTS_SHOWN = 20;
 /** A list reads only this much of each input. */

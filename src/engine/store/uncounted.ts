@@ -1,11 +1,10 @@
 import type { Attempt } from '../protocol/attempt.js';
-import { type Blob, bytesOf } from './blobs.js';
-import type { Db } from './schema.js';
+import { type Blob, bytesOf, type Db } from './schema.js';
 
 const PAGE_ROWS = 200;
 const PAGE_BYTES = 64 * 1024;
 
-export interface Uncounted {
+interface Uncounted {
   sample: number;
   attempt: number;
   input: unknown;

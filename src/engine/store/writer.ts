@@ -1,8 +1,8 @@
 import type { Attempt } from '../protocol/attempt.js';
-import type { Observation } from '../protocol/events.js';
-import type { Batch } from './batch.js';
+import type { Observation, TimedEvent } from '../protocol/events.js';
+import type { Query, QueryResult } from '../protocol/inspect.js';
+import type { MetricBatch } from '../protocol/metrics.js';
 import type { Db } from './schema.js';
-import { slowestWriter } from './slowest.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
@@ -82,3 +82,45 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply?.hiddenTokens,
   ].map((value) => value ?? null);
 }
+
+const KEPT = 200;
+
+/** Keeps a short table of the slowest samples. An index of all latencies would dirty a page of the file for each. */
+function slowestWriter(db: Db): (attempts: Attempt[]) => void {
+  const add = db.prepare('INSERT OR REPLACE INTO slowest VALUES (?, ?, ?)');
+  const last = db.prepare(`SELECT latency_ms FROM slowest ORDER BY latency_ms DESC LIMIT 1 OFFSET ${KEPT - 1}`).raw();
+  const trim = db.prepare('DELETE FROM slowest WHERE latency_ms < ?');
+  let barMs = 0;
+  return (attempts) => {
+    let added = false;
+    for (const { sample, attempt, disturbed, end } of attempts) {
+      if (end?.status !== 'completed' || end.reply.sentMs === null || disturbed || sample < 0) continue;
+      const latencyMs = end.reply.endedMs - end.reply.sentMs;
+      if (latencyMs <= barMs) continue;
+      add.run([sample, attempt, latencyMs]);
+      added = true;
+    }
+    if (!added) return;
+    [barMs = 0] = (last.get() as number[] | undefined) ?? [];
+    trim.run([barMs]);
+  };
+}
+
+/** What one transaction writes. */
+export interface Batch {
+  attempts: Attempt[];
+  events: TimedEvent[];
+  observations: Observation[];
+  metrics: ({ atMs: number; worker: string } & MetricBatch)[];
+}
+
+export type ToThread = Batch | { query: Query } | 'close';
+
+/** The thread's reply to a batch. */
+export type FromThread = {
+  error: { message: string; code: string | undefined } | null;
+  /** The batch had completed replies that came without token counts. */
+  uncounted: boolean;
+};
+
+export type QueryReply = { answer: QueryResult } | { unanswered: string };

@@ -1,4 +1,4 @@
-import { isTooDeep } from '../util/json-depth.js';
+import { isTooDeep } from '../util/json-exact.js';
 import { withoutNonFinite } from '../util/json-lines.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';

@@ -7,7 +7,7 @@ const CHARACTERS_PER_TOKEN = 3;
 
 type TokenTiming = Pick<Reply, 'firstChunkTokens' | 'decodeMs' | 'hiddenTokens'>;
 
-export type EndedStream = Pick<Reply, 'chunkMs' | 'output' | 'firstChunkTokens'> & { outputTokens: number };
+type EndedStream = Pick<Reply, 'chunkMs' | 'output' | 'firstChunkTokens'> & { outputTokens: number };
 
 /**
  * Tracks the parts of a stream that carry no text. Under `ignore_eos`, vLLM sends special tokens as empty chunks, and

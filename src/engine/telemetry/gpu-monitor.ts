@@ -21,7 +21,7 @@ const SLACK_MB = 256;
 const HOLDERS_NAMED = 3;
 const LEFT_OUT = 'means and peaks leave that time out.';
 
-export interface GpuMonitorParts {
+interface GpuMonitorParts {
   given: number[][];
   events: EventSink;
   warn(warning: Warning): void;

@@ -9,7 +9,7 @@ const DEFAULT_ENDPOINT = 'https://huggingface.co';
 const MAX_REDIRECTS = 5;
 const LIMITS = { silenceMs: 10_000, totalMs: 60_000, bytes: MAX_BYTES };
 
-export interface Hub {
+interface Hub {
   endpoint?: string;
   token?: string;
 }

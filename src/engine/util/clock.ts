@@ -32,7 +32,7 @@ export function fromMonotonic(stampMs: number): number {
 
 /** Counts time only while it runs. Deadlines read one of these, so that a pause never uses them up. */
 export class Stopwatch {
-  private bankedMs = 0;
+  private totalMs = 0;
   private sinceMs: number | null = null;
 
   /** `stalledMs` gives the total of any further time that does not count, up to a moment. */
@@ -44,11 +44,11 @@ export class Stopwatch {
 
   set(running: boolean, atMs: number = nowMs()): void {
     if (running === this.running) return;
-    this.bankedMs = this.read(atMs);
+    this.totalMs = this.read(atMs);
     this.sinceMs = running ? atMs - this.stalledMs(atMs) : null;
   }
 
   read(atMs: number = nowMs()): number {
-    return this.bankedMs + (this.sinceMs === null ? 0 : atMs - this.stalledMs(atMs) - this.sinceMs);
+    return this.totalMs + (this.sinceMs === null ? 0 : atMs - this.stalledMs(atMs) - this.sinceMs);
   }
 }

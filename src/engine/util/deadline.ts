@@ -8,6 +8,8 @@ import { formatDuration } from './format.js';
 const TICK_MS = 250;
 const POLL_MS = 25;
 
+/** Node fires a timer at once if it is set to longer than this. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 export const TIMED_OUT = Symbol('timed out');
 
 export function within<T>(limitMs: number, awaited: Promise<T>): Promise<T | typeof TIMED_OUT> {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { accessSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** A path under /sys or /dev, or that of our PID namespace. Only tests set the variable, to stand in for a machine. */
@@ -21,6 +21,10 @@ export function readLink(path: string): string | null {
 
 export function listFolder(path: string): string[] | null {
   return orNull(() => readdirSync(path));
+}
+
+export function mayAccess(path: string, mode: number): boolean {
+  return orNull(() => accessSync(path, mode)) !== null;
 }
 
 export function openFileLimit(): number {

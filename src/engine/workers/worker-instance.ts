@@ -30,7 +30,7 @@ export interface Failure {
 /** Whether a worker starts again after a fault: if `--restarts` allows, in any case, or not at all. */
 export type RestartPolicy = 'if-allowed' | 'always' | 'never';
 
-export interface InstanceContext {
+interface InstanceContext {
   id: string;
   delayMs: number;
   readyTimeoutMs: number | null;

@@ -1,8 +1,7 @@
 import { type Timings, timingsOf } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
-import { type Blob, bytesOf } from '../../store/blobs.js';
-import type { Db } from '../../store/schema.js';
+import { type Blob, bytesOf, type Db } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './curve.js';

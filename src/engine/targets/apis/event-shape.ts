@@ -1,4 +1,4 @@
-import { closingQuote } from '../../util/json-depth.js';
+import { closingQuote } from '../../util/json-exact.js';
 import { isRecord } from '../../util/values.js';
 import { parseJson } from '../json.js';
 import type { Json } from './api-adapter.js';

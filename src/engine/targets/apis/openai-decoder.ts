@@ -1,5 +1,5 @@
 import type { SampleError } from '../../protocol/attempt.js';
-import { MAX_DEPTH } from '../../util/json-depth.js';
+import { MAX_DEPTH } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
 import { isRecord } from '../../util/values.js';
 import { parseJson, serverMessage, TOO_DEEP } from '../json.js';

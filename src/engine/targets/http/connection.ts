@@ -92,7 +92,7 @@ let secureContext: SecureContext | undefined;
 /** Resuming each origin's last TLS session saves new connections most of the handshake. */
 const sessions = new Map<string, Buffer>();
 
-export function openSocket(route: Route, ready: () => void, read: (length: number, bytes: Buffer) => boolean): Socket {
+function openSocket(route: Route, ready: () => void, read: (length: number, bytes: Buffer) => boolean): Socket {
   const { origin, host, port, servername } = route;
   const options = { host, port, onread: { buffer: READ_BUFFER, callback: read as (length: number) => boolean } };
   let socket: Socket;

@@ -1,6 +1,6 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 
-export interface EventListener {
+interface EventListener {
   event(name: string | undefined, data: string): void;
   stray(line: string): void;
 }

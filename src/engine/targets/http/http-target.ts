@@ -193,7 +193,7 @@ export class HttpTarget implements Target {
   }
 }
 
-export function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels, path: string): string | null {
+function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels, path: string): string | null {
   if (kind === 'http_401' || kind === 'http_403') {
     return plan.api_key_env === null
       ? 'If it needs an API key, put that in a variable and name the variable with --api-key-env.'

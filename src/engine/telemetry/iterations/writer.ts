@@ -11,7 +11,7 @@ import {
 
 const MAX_RESTARTS = 3;
 
-export interface IterationWriterOptions extends WriterListener {
+interface IterationWriterOptions extends WriterListener {
   file: string;
   socketPath: string;
   senders?: string[];

@@ -111,11 +111,7 @@ export function treePeaks(subsamples: GpuDevice[][]): TreePeak[] {
   return [...peaks].map(([treeTag, gpuMemoryMb]) => ({ treeTag, gpuMemoryMb }));
 }
 
-export function workerUses(
-  trees: TreeUse[],
-  gpus: GpuSample[],
-  workerOf: (treeTag: number) => string | null,
-): WorkerUse[] {
+function workerUses(trees: TreeUse[], gpus: GpuSample[], workerOf: (treeTag: number) => string | null): WorkerUse[] {
   const named = trees.map((tree) => ({ ...tree, worker: workerOf(tree.treeTag) }));
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   // Zero use is certain only if every GPU's processes and their owners are known.

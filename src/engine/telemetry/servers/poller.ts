@@ -10,7 +10,7 @@ const TRTLLM_PATH = '/prometheus/metrics';
 
 export type Page = { status: number; body: string };
 
-export interface ServerPollerOptions {
+interface ServerPollerOptions {
   get(path: string, signal: AbortSignal): Promise<Page>;
   /** `own` means that benchtop started the server. Only then may it read iteration records, which reading removes. */
   own: boolean;

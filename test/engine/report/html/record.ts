@@ -5,9 +5,8 @@ import { onTestFinished } from 'vitest';
 import { type Attempt, emptyReply, type Reply } from '../../../../src/engine/protocol/attempt.js';
 import type { SessionEvent } from '../../../../src/engine/protocol/events.js';
 import { writeReport } from '../../../../src/engine/report/write-report.js';
-import type { Batch } from '../../../../src/engine/store/batch.js';
 import { closeWhole, openForWriting } from '../../../../src/engine/store/schema.js';
-import { batchWriter } from '../../../../src/engine/store/writer.js';
+import { type Batch, batchWriter } from '../../../../src/engine/store/writer.js';
 
 const START_MS = 1_700_000_000_000;
 
