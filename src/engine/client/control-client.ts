@@ -1,10 +1,7 @@
 import { connect, type Socket } from 'node:net';
-import type { Control, Response } from '../protocol/control.js';
-import type { Query } from '../protocol/inspect.js';
+import type { Request, Response } from '../protocol/control.js';
 import { onLines } from '../util/json-lines.js';
 import { RequestChannel } from '../util/request-channel.js';
-
-type ClientRequest = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
 export class ControlClient {
   private readonly socket: Socket;
@@ -24,7 +21,7 @@ export class ControlClient {
   }
 
   /** Resolves with `null` if the engine is absent, or exits before it replies. */
-  ask(request: ClientRequest): Promise<Response | null> {
+  ask(request: Request): Promise<Response | null> {
     if (this.closed) return Promise.resolve(null);
     return this.requests.request((id) => this.socket.write(`${JSON.stringify({ id, ...request })}\n`));
   }

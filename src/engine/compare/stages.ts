@@ -88,7 +88,7 @@ export function closedLoopRise(pairs: Pair[]): string | null {
     return (
       `At ${loadName(sides[0].level.load)}, timings more than doubled from the start to the end of ` +
       `${sides.map(({ name }) => name).join(' and ')}, which widens the intervals. ` +
-      'The run may be too short, the server may have slowed, or later samples may be longer. Run for longer, with --shuffle for a dataset.'
+      'The run may be too short, the server may have slowed, or later inputs may be longer. Run for longer, with --shuffle for a dataset.'
     );
   }
   return null;

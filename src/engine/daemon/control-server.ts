@@ -64,7 +64,7 @@ export class ControlServer {
   }
 
   private async answer(line: string): Promise<Response> {
-    const request: Request = JSON.parse(line);
+    const request: Request & { id: number } = JSON.parse(line);
     const { id } = request;
     try {
       if (request.ask === 'inspect') return { id, answer: await this.engine.inspector.inspect(request.query) };

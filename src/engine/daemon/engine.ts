@@ -6,7 +6,7 @@ import type { ResumeState } from '../load/sample-queue.js';
 import type { OpenStage } from '../metrics/live-stages.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
-import { workerNeeds } from '../plan/worker-needs.js';
+import { workerNeeds } from '../plan/target.js';
 import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';

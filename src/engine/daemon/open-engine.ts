@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { cleanUpCrashed } from '../client/crashed.js';
+import { settleIfGone } from '../client/crash-recovery.js';
+import { sessionFolders } from '../client/find-session.js';
 import { checkContinuation, relaunch } from '../plan/continuation.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import { openSessionSampler } from '../plan/open-sampler.js';
@@ -8,8 +11,9 @@ import { readResumeState, readRuntimeSettings } from '../plan/resume-state.js';
 import { holdLock } from '../processes/lock.js';
 import type { ResourceReading } from '../protocol/gpus.js';
 import { FILES } from '../protocol/session-folder.js';
+import { tryReadManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
-import { claimFolder, listFolder, prepareForWriting } from '../store/session-folder.js';
+import { claimFolder, prepareForWriting, registerFolder } from '../store/session-folder.js';
 import { BenchtopError, fileCause, fileRemedy, UsageError } from '../util/errors.js';
 import { Engine, type EngineParts } from './engine.js';
 
@@ -34,7 +38,7 @@ export async function reopenEngine(
   return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
     const resumed = readResumeState(folder, plan, retryFailed);
     checkContinuation(id, plan, before.plan, resumed);
-    listFolder(id, folder);
+    registerFolder(id, folder);
     prepareForWriting(folder, 'move the folder to another disk and continue it there');
     return { id, folder, resumed, unlock };
   });
@@ -81,4 +85,18 @@ async function lock(folder: string): Promise<() => void> {
   if (unlock === null)
     throw new UsageError(`Another benchtop process is using ${folder}.\nSee what it does: benchtop status ${folder}`);
   return unlock;
+}
+
+/**
+ * Ends the processes that crashed local sessions left running, and never rejects. Only unfinished sessions still have a
+ * reserve file, so ended ones are not read.
+ */
+export async function cleanUpCrashed(): Promise<void> {
+  const settle = async (folder: string): Promise<unknown> =>
+    tryReadManifest(folder)?.snapshot.host === hostname() && settleIfGone(folder).catch(() => undefined);
+  try {
+    await Promise.all(sessionFolders((folder) => existsSync(join(folder, FILES.reserve))).map(settle));
+  } catch {
+    // Starting the session reports any problem with the sessions folder.
+  }
 }

@@ -21,6 +21,8 @@ export interface FileInfo {
   gzipped?: boolean;
   format?: string;
   encoding?: string;
+  /** The first text beyond ASCII, if the file was read as Windows-1252. */
+  excerpt?: string;
   layout?: string[];
   /** The columns that the reader skipped. */
   unread?: string[];

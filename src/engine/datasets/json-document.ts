@@ -1,95 +1,98 @@
-import { none } from 'stream-chain/core';
-import { Assembler } from 'stream-json/core/assembler.js';
-import type { Token } from 'stream-json/core/parser.js';
-import { stringer } from 'stream-json/core/stringer.js';
 import { UsageError } from '../util/errors.js';
-import { MAX_DEPTH, parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { BadRow } from './columns.js';
 import type { FileRecord } from './file-record.js';
-import { TOO_DEEP, wordsOf } from './json-rows.js';
+import { JsonCursor } from './json-cursor.js';
+import { parseJson, wordsOf } from './json-rows.js';
 import type { JsonShape } from './json-shape.js';
-import { JsonTokens } from './json-tokens.js';
-import { BadText, lineError, MAX_ROW_BYTES, ROW_LIMIT, withoutCtrlZ } from './text.js';
+import { BadText, lineError } from './text.js';
 
-const ROW_DEPTH = { lines: 0, values: 0, array: 1, wrapped: 2 };
+const CORRECT = 'Correct it there.';
 
-/** Reads the rows of a JSON file that does not keep one to a line. Only one piece of the file is in memory at a time. */
+/** Reads the rows of a JSON file that does not keep one to a line. Only one row is in memory at a time. */
 export async function* readJsonDocument(
-  pieces: AsyncIterable<string>,
+  pieces: AsyncIterator<string>,
   name: string,
   shape: JsonShape,
 ): AsyncGenerator<FileRecord> {
-  const rowDepth = ROW_DEPTH[shape.kind];
-  const rows: FileRecord[] = [];
-  let row: { line: number; tokens: Token[] } | null = null;
-  let [count, pendingBytes] = [0, 0];
-  let key: string | undefined;
-  let previous: Token | undefined;
-  // The whole file may be one line, so a place names the row too.
-  const place = (line: number): string => (row === null ? `line ${line}` : `line ${line} (row ${count})`);
-
-  const json = new JsonTokens((token) => {
-    const { depth, line } = json;
-    const [opens, closes] = [token.name.startsWith('start'), token.name.startsWith('end')];
-    if (opens && depth >= rowDepth + MAX_DEPTH) throw new BadRow(TOO_DEEP);
-    if (rowDepth > 0 && depth === 0 && previous !== undefined && !closes)
+  const cursor = new JsonCursor(pieces);
+  const isList = shape.kind !== 'values';
+  try {
+    if (shape.kind === 'wrapped') await enterWrapper(cursor, shape.key);
+    if (isList) await expect(cursor, '[');
+    let hasMore = !(isList && (await cursor.take(']')));
+    for (let row = 1; hasMore; row++) {
+      yield await readRow(cursor, name, row);
+      hasMore = isList ? await takeSeparator(cursor, ']') : (await cursor.next()) !== '';
+    }
+    if (shape.kind === 'wrapped') await leaveWrapper(cursor, shape.key);
+    if ((await cursor.next()) !== '')
       throw new BadRow(
         'more follows the end of the JSON.\nKeep one array in the file, or put one object on each line.',
       );
-    if (depth === 1 && token.name === 'keyValue') key = token.value;
-    if (row === null && depth === rowDepth) {
-      if (shape.kind !== 'wrapped' || key === shape.key) {
-        row = { line, tokens: [] };
-        count++;
-      } else if (count > 0 && previous?.name === 'startArray' && token.name === 'startObject') {
-        const both = `"${oneLine(shape.key, 60)}" and "${oneLine(key ?? '', 60)}"`;
-        throw new BadRow(`both ${both} hold rows.\nChoose one: jq -c '.[KEY][]' FILE > rows.jsonl`);
-      }
-    }
-    previous = token;
-    row?.tokens.push(token);
-    if (row !== null && depth === rowDepth && !opens) {
-      rows.push(recordOf(row.tokens, row.line, place(row.line)));
-      row = null;
-    }
-    if (row === null) pendingBytes = 0;
-  });
-
-  try {
-    for await (const piece of pieces) {
-      pendingBytes += Buffer.byteLength(piece);
-      // Files that were joined with `cat` have byte order marks in the middle.
-      json.write(withoutCtrlZ(previous ? piece : piece.replace(/^\uFEFF+/, '')).replaceAll('\n\uFEFF', '\n'));
-      if (pendingBytes > MAX_ROW_BYTES)
-        throw new BadRow(`${ROW_LIMIT}\nCheck that its quotes and brackets are closed.`);
-      yield* rows.splice(0);
-    }
-    json.end();
-    yield* rows;
   } catch (error) {
-    // The caller may want only the rows before the error.
-    yield* rows;
-    if (error instanceof BadText) throw lineError(name, json.line, error.message);
-    throw error instanceof BadRow ? new UsageError(`${name}, ${place(json.line)}: ${error.message}`) : error;
+    throw error instanceof BadRow || error instanceof BadText ? lineError(name, cursor.line, error.message) : error;
   }
 }
 
-class ExactAssembler extends Assembler {
-  override numberValue(written: string): void {
-    // The assembler stores whatever it is given as a string.
-    this.stringValue((written.length < 16 ? Number(written) : parseExact(written)) as string);
+async function readRow(cursor: JsonCursor, name: string, row: number): Promise<FileRecord> {
+  const first = await cursor.next();
+  if (first === ']') throw new BadRow('not valid JSON: a comma follows the last row.\nRemove it.');
+  const { line } = cursor;
+  // The whole file may be one line.
+  const place = (): string => `line ${line} (row ${row})`;
+  try {
+    const source = await cursor.value();
+    const value = parseJson(source, CORRECT);
+    return { line, place, value, words: () => wordsOf(value, source) };
+  } catch (error) {
+    throw error instanceof BadRow ? new UsageError(`${name}, ${place()}: ${error.message}`) : error;
   }
 }
 
-function recordOf(tokens: Token[], line: number, place: string): FileRecord {
-  const assembler = new ExactAssembler();
-  for (const token of tokens) assembler.consume(token);
-  const value = assembler.current;
-  const source = (): string =>
-    tokens
-      .map(stringer({ useValues: true }))
-      .filter((text) => text !== none)
-      .join('');
-  return { line, place: () => place, value, words: () => wordsOf(value, source()) };
+async function enterWrapper(cursor: JsonCursor, key: string): Promise<void> {
+  await expect(cursor, '{');
+  while ((await readKey(cursor)) !== key) {
+    parseJson(await cursor.value(), CORRECT);
+    await expect(cursor, ',');
+  }
+}
+
+async function leaveWrapper(cursor: JsonCursor, key: string): Promise<void> {
+  while (await takeSeparator(cursor, '}')) {
+    const other = await readKey(cursor);
+    if (!(await cursor.take('['))) parseJson(await cursor.value(), CORRECT);
+    else if ((await cursor.next()) === '{') {
+      throw new BadRow(
+        `both ${oneLine(key, 60)} and ${oneLine(other, 60)} hold rows.\nChoose one: jq -c '.[KEY][]' FILE > rows.jsonl`,
+      );
+    } else if (!(await cursor.take(']'))) {
+      do parseJson(await cursor.value(), CORRECT);
+      while (await takeSeparator(cursor, ']'));
+    }
+  }
+}
+
+async function readKey(cursor: JsonCursor): Promise<string> {
+  const key = await cursor.value();
+  parseJson(key, CORRECT);
+  await expect(cursor, ':');
+  return key;
+}
+
+/** Takes the comma before the next item, or else the closing bracket. */
+async function takeSeparator(cursor: JsonCursor, closing: string): Promise<boolean> {
+  if (await cursor.take(',')) return true;
+  await expect(cursor, closing, `"," or "${closing}"`);
+  return false;
+}
+
+async function expect(cursor: JsonCursor, char: string, wanted = `"${char}"`): Promise<void> {
+  if (await cursor.take(char)) return;
+  const found = await cursor.next();
+  throw new BadRow(
+    found === ''
+      ? `not valid JSON: the file ends where ${wanted} should follow.\nIt may be incomplete: copy or write it again.`
+      : `not valid JSON: there is ${JSON.stringify(found)} in place of ${wanted}.\n${CORRECT}`,
+  );
 }

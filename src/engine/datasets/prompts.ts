@@ -1,4 +1,5 @@
 import type { Row } from '../protocol/dataset.js';
+import type { ApiName } from '../protocol/plan.js';
 import { seededRandom } from '../util/random.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
@@ -50,7 +51,7 @@ export class PromptRows implements RowMaker {
 
   constructor(
     public column: string | null,
-    private readonly api: 'chat' | 'completions',
+    private readonly api: ApiName,
     private readonly seed: number,
     private readonly found: FileInfo,
     private readonly rules: ColumnRules,

@@ -57,9 +57,9 @@ async function chooseReader(
   const head = pieces.join('').trimStart();
   const extension = extensionOf(name);
   if (!isJson(head, extension, expected)) return chooseLineReader(readLines(all, name), name, expected, found);
-  const shape = jsonShape(head, JSONL_EXTENSIONS.includes(extension), expected);
+  const shape = await jsonShape(head, JSONL_EXTENSIONS.includes(extension), expected);
   found.format = { lines: 'JSONL', values: 'JSON objects', array: 'JSON array', wrapped: 'JSON' }[shape.kind];
-  if (shape.kind === 'wrapped') found.layout = [`rows under ${oneLine(JSON.stringify(shape.key), 60)}`];
+  if (shape.kind === 'wrapped') found.layout = [`rows under ${oneLine(shape.key, 60)}`];
   return shape.kind === 'lines' ? readJsonLines(readLines(all, name), name) : readJsonDocument(all, name, shape);
 }
 

@@ -1,4 +1,5 @@
 import type { Row } from '../protocol/dataset.js';
+import type { ApiName } from '../protocol/plan.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { ColumnRules } from './column-rules.js';
 import { columnKey, isEmpty, type OnOmission, unusableValue } from './columns.js';
@@ -12,7 +13,7 @@ export interface Prompt {
   column: string;
   /** The user chose the column, so no other column adds text to the prompt. */
   isNamed: boolean;
-  api: 'chat' | 'completions';
+  api: ApiName;
 }
 
 /** The columns beside the prompt that belong in its request. */

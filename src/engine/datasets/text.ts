@@ -1,7 +1,7 @@
 import { isAscii } from 'node:buffer';
-import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { peek } from './bytes.js';
+import type { FileInfo } from './file-record.js';
 
 export const MAX_ROW_BYTES = 64 * 1024 * 1024;
 export const ROW_LIMIT = 'a row may hold 64 MiB at most.';
@@ -10,6 +10,8 @@ export const ROW_LIMIT = 'a row may hold 64 MiB at most.';
 export const LEGACY_ENCODING = 'windows-1252';
 const DETECTED_ENCODINGS = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', LEGACY_ENCODING];
 const DETECTION_BYTES = 128 * 1024;
+
+type TextInfo = Pick<FileInfo, 'encoding' | 'excerpt'>;
 
 /** Bytes that are not text. The reader adds the file and the line. */
 export class BadText extends Error {
@@ -28,12 +30,13 @@ export interface Line {
 }
 
 /** Decodes bytes, and makes every line end `\n`. Unless `file.encoding` names the encoding, jschardet fills it in. */
-export async function* readText(bytes: AsyncGenerator<Buffer>, file: { encoding?: string }): AsyncGenerator<string> {
+export async function* readText(bytes: AsyncGenerator<Buffer>, file: TextInfo): AsyncGenerator<string> {
   let afterReturn = false;
   for await (const piece of decode(bytes, file)) {
     if (piece === '') continue;
     const text = afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece;
     afterReturn = piece.endsWith('\r');
+    if (file.encoding === LEGACY_ENCODING) file.excerpt ??= /.{0,10}[^ -~\s].{0,20}/.exec(text)?.[0];
     const zero = text.indexOf('\0');
     yield (zero === -1 ? text : text.slice(0, zero)).replace(/\r\n?/g, '\n');
     if (zero !== -1)
@@ -44,7 +47,7 @@ export async function* readText(bytes: AsyncGenerator<Buffer>, file: { encoding?
   }
 }
 
-async function* decode(bytes: AsyncGenerator<Buffer>, file: { encoding?: string }): AsyncGenerator<string> {
+async function* decode(bytes: AsyncGenerator<Buffer>, file: TextInfo): AsyncGenerator<string> {
   // ASCII says nothing about the encoding, so the detector is given the file from where ASCII ends.
   let next = await bytes.next();
   for (; !next.done && !file.encoding && isAscii(next.value) && !next.value.includes(0); next = await bytes.next())
@@ -73,10 +76,9 @@ async function* decode(bytes: AsyncGenerator<Buffer>, file: { encoding?: string 
   }
 }
 
-/** The warning for a file that was read in the legacy encoding although nobody named it. */
-export function assumedEncoding(name: string, step: string): Warning {
-  const message = `${name} is not UTF-8, so it was read as Windows-1252. If its characters look wrong, ${step}.`;
-  return { code: 'encoding_assumed', message };
+/** Says that a file was read in the legacy encoding, although nobody named it. */
+export function assumedEncoding(name: string, advice: string): string {
+  return `${name} is not UTF-8, so it was read as Windows-1252. ${advice}`;
 }
 
 /** Splits text into lines. They come in batches, because a promise for each line is slow. */
@@ -107,7 +109,7 @@ export function withoutCtrlZ(text: string): string {
   return text.endsWith('\x1a') ? text.slice(0, -1) : text;
 }
 
-function isTooLong(row: string): boolean {
+export function isTooLong(row: string): boolean {
   return row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES;
 }
 

@@ -57,7 +57,7 @@ export class Interruptions {
         'worker_absent',
         `${worker} was down for part of the session.`,
         `${worker} went down ${pluralize(outage.count, 'time')} (${[...outage.causes].join('; ')}) for a total of ${duration(outage)}.`,
-        `Read its log: benchtop logs --worker ${worker}`,
+        `If that was unexpected, read its log: benchtop logs --worker ${worker}`,
       ),
     );
     const pauses = [...this.pauses].map(

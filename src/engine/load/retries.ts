@@ -2,7 +2,7 @@ import type { SampleError } from '../protocol/attempt.js';
 import { nowMs } from '../util/clock.js';
 import type { QueuedSample } from './sample-queue.js';
 
-/** Decides whether a failed attempt is retried, and when. The router then chooses the worker for it. */
+/** Decides whether a failed attempt is retried, and when. A session that is stopping or out of time drops the retry. */
 export function nextAttempt(
   { sample, attempt, retries }: QueuedSample,
   failedOn: string,

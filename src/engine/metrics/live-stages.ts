@@ -4,7 +4,7 @@ import type { Slo } from '../protocol/slo.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import { Gauge } from './gauge.js';
-import { EXACT_LIVE_VALUES, StageStats } from './stage-stats.js';
+import { StageStats } from './stage-stats.js';
 
 const POINTS_KEPT = 100;
 
@@ -30,7 +30,7 @@ export class LiveStages {
   ) {}
 
   begin(stage: number, load: Load): void {
-    const stats = new StageStats(this.slo, new Map([[stage, load]]), EXACT_LIVE_VALUES);
+    const stats = new StageStats(this.slo, new Map([[stage, load]]), true);
     this.open.set(stage, { stage, load, stats, startMs: this.clock.read(), durationMs: 0, sampleMs: new Gauge() });
   }
 

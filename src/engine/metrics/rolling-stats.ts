@@ -1,6 +1,6 @@
 import type { EndedSample } from '../protocol/attempt.js';
 import type { HistoryPoint, LiveFigures, StagePoint } from '../protocol/snapshot.js';
-import { EXACT_LIVE_VALUES, StageStats } from './stage-stats.js';
+import { StageStats } from './stage-stats.js';
 
 const HISTORY_S = 60;
 const RATE_WINDOW_S = 10;
@@ -76,5 +76,5 @@ export class RollingStats {
 }
 
 function liveStats(): StageStats {
-  return new StageStats(null, new Map(), EXACT_LIVE_VALUES);
+  return new StageStats(null, new Map(), true);
 }

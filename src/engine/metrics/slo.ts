@@ -6,7 +6,7 @@ import { EXACT_GAPS, Series } from './series.js';
 import type { Timings } from './timings.js';
 
 /** A sample as an SLO sees it. */
-export interface Judged extends Timings {
+export interface SloSample extends Timings {
   status: SampleStatus;
   disturbed: boolean;
   /** The wait from its planned time to its sending. It is 0 in a closed loop. */
@@ -52,7 +52,7 @@ export class SloStats {
     return this.attainment === null || durationMs <= 0 ? null : (this.attainment * this.ended * 1000) / durationMs;
   }
 
-  add(sample: Judged): void {
+  add(sample: SloSample): void {
     if (sample.status === 'cancelled') return;
     this.ended++;
     if (sample.disturbed && sample.status === 'completed') return;
@@ -99,7 +99,7 @@ function holds({ limit_ms, inclusive }: Bound, valueMs: number): boolean {
 }
 
 /** Returns `null` if the sample has such a timing, but it cannot be known. */
-function valuesOf(sample: Judged, figure: Bound['figure']): number[] | null {
+function valuesOf(sample: SloSample, figure: Bound['figure']): number[] | null {
   const { ttftMs, tpotMs, latencyMs, waitMs, chunkMs, tokensHidden } = sample;
   if (figure === 'itl')
     return Array.from({ length: chunkMs.length - 1 }, (_, at) => (chunkMs[at + 1] ?? 0) - (chunkMs[at] ?? 0));

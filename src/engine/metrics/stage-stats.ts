@@ -11,7 +11,7 @@ import { type SampleTimings, sampleTimings } from './timings.js';
 /** The sources run from the best to the worst. A total is only as good as its worst part. */
 const SOURCES: TokenSource[] = ['usage', 'tokenizer', 'chunks'];
 /** A live stage keeps this many values before a histogram takes over, so that its memory stays flat. */
-export const EXACT_LIVE_VALUES = 1024;
+const EXACT_LIVE_VALUES = 1024;
 
 /**
  * The statistics of a stage, a session or a single second. The dashboard, the search, the report and `compare` all get
@@ -26,14 +26,15 @@ export class StageStats {
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
 
-  /** `loads` gives the load of each stage. Percentiles are exact up to `exactUpTo` values. */
+  /** `loads` gives the load of each stage. `live` statistics leave out ITL, which costs too much on the issuing thread. */
   constructor(
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
-    exactUpTo = Number.POSITIVE_INFINITY,
+    private readonly live = false,
   ) {
+    const exactUpTo = live ? EXACT_LIVE_VALUES : Number.POSITIVE_INFINITY;
     const series = (): Series => new Series(exactUpTo);
-    const itl = new Series(Math.min(exactUpTo, EXACT_GAPS));
+    const itl = new Series(EXACT_GAPS);
     this.timings = { ttft: series(), tpot: series(), itl, latency: series(), lag: series() };
     this.slo = slo && new SloStats(slo, exactUpTo);
   }
@@ -117,6 +118,7 @@ export class StageStats {
     tpot.add(tpotMs);
     latency.add(latencyMs);
     lag.add(lagMs);
+    if (this.live) return;
     for (let index = 1; index < chunkMs.length; index++) itl.add((chunkMs[index] ?? 0) - (chunkMs[index - 1] ?? 0));
   }
 }

@@ -6,11 +6,12 @@ import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile, readRecords } from '../datasets/records.js';
 import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
-import { assumedEncoding, LEGACY_ENCODING } from '../datasets/text.js';
+import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
+import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
@@ -79,10 +80,16 @@ async function readFile(
   const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1) : null;
   const shuffleSeed = shuffle ? seed : null;
   const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
-  const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker });
+  const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker }).catch(
+    (error: unknown) => {
+      // A wrong guess at the encoding garbles the names of columns, so it may be the cause.
+      const guess = encodingGuess(label, found, settings);
+      throw guess !== null && error instanceof UsageError ? new UsageError(`${error.message}\n${guess}`) : error;
+    },
+  );
   const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
-  if (found.encoding === LEGACY_ENCODING && settings.encoding === undefined)
-    warnings.push(assumedEncoding(label, 'name its encoding with --encoding'));
+  const guess = encodingGuess(label, found, settings);
+  if (guess !== null) warnings.push({ code: 'encoding_assumed', message: guess });
   const replies = describeReplies(settings, target);
   const overridden = rows instanceof PromptRows ? overriddenColumns(rows, settings, replies !== null) : [];
   const phrases = [
@@ -100,6 +107,11 @@ async function readFile(
     detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
     traced: rows instanceof PromptRows && rows.traced,
   };
+}
+
+function encodingGuess(label: string, { excerpt }: FileInfo, { encoding }: Settings): string | null {
+  if (excerpt === undefined || encoding !== undefined) return null;
+  return assumedEncoding(label, `If "${oneLine(excerpt)}" looks wrong, name its encoding with --encoding.`);
 }
 
 /** Describes the output lengths in force, and the columns that are not sent. */

@@ -15,7 +15,7 @@ import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
 import { runtimeSettings } from './runtime-settings.js';
 import { findSecrets, REDACTED } from './secrets.js';
-import { workerNeeds } from './worker-needs.js';
+import { workerNeeds } from './target.js';
 
 /** What a session would do. Its secrets are redacted. */
 interface DryRun {

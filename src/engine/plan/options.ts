@@ -1,3 +1,4 @@
+import { API_NAMES } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import * as schemas from '../util/schemas.js';
 import { searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
@@ -70,7 +71,7 @@ export const OPTIONS = {
   ),
   url: target('URL', schemas.textList, 'a running server, with or without /v1; repeatable'),
   model: target('MODEL', text, 'the model to serve and to ask for (default: the one the server lists)'),
-  api: target('chat|completions', oneOf('chat', 'completions'), 'the endpoint to call (default: chat)'),
+  api: target(API_NAMES.join('|'), oneOf(...API_NAMES), 'the endpoint to call (default: chat)'),
   'api-key-env': target('VAR', text, 'the environment variable that holds the API key'),
   header: target(
     "'Name: value'",

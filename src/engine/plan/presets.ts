@@ -57,7 +57,8 @@ export async function presetText({ path }: PresetFile, warn?: (message: string) 
         : `Cannot read the preset ${path}: ${fileCause(error)}.\nCheck the path, or list the presets: benchtop presets`,
     );
   }
-  if (file.encoding === LEGACY_ENCODING) warn?.(assumedEncoding(path, 'save it as UTF-8').message);
+  if (file.encoding === LEGACY_ENCODING)
+    warn?.(assumedEncoding(path, 'If its characters look wrong, save it as UTF-8.'));
   return withoutCtrlZ(text.replace(/^\uFEFF+/, ''));
 }
 

@@ -76,7 +76,7 @@ export function readResumeState(folder: string, plan: Plan, retryFailed: boolean
   }
 }
 
-/** A duration to be reached counts the time already run. A mere cap on the time applies to each run anew. */
+/** A duration to be reached counts the time already run. A mere cap on the time applies to each run again. */
 function remaining(length: LengthPlan, elapsedMs: number, issued: number): LengthPlan {
   if (length.min_duration_ms === null) return length;
   const maxMs = length.max_duration_ms === null ? null : length.max_duration_ms - elapsedMs;

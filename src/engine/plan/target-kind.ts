@@ -87,7 +87,7 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
   if (inapplicable === undefined) return;
   const why =
     kind === 'command' && settings.target === undefined
-      ? ', which runs a process for each sample. A server needs {port} in its command, and no column'
+      ? ', which runs a job for each row. A server needs {port} in its command, and no column'
       : '';
   const instead = inapplicable === 'restarts' ? 'Use --retries for jobs.' : 'Leave it out.';
   throw new OptionError([inapplicable], `--${inapplicable} does nothing with the ${kind} target${why}.\n${instead}`);

@@ -7,6 +7,7 @@ import { parseServerUrl, type ServerUrl } from '../targets/http/url.js';
 import { UsageError } from '../util/errors.js';
 import { formatInteger, pluralize } from '../util/format.js';
 import type { IntegerRange } from '../util/values.js';
+import type { TargetNeeds } from '../workers/launch-spec.js';
 import type { Settings } from './options.js';
 
 const SYNTHETIC_MAX_TOKENS = 128;
@@ -106,4 +107,10 @@ function checkSecretVariable(flag: string, variable: string, env: NodeJS.Process
     );
   if (/[^\x20-\x7e]/.test(value))
     throw new UsageError(`--${flag}: the variable ${name} holds characters that a header cannot. Set it again.`);
+}
+
+/** Returns what a kind of target needs of the workers that serve it. */
+export function workerNeeds(target: TargetPlan): TargetNeeds {
+  if (target.kind === 'openai') return { urls: target.urls.length > 0 ? target.urls : ['http://127.0.0.1:{port}'] };
+  return target.kind === 'torchserve' ? { readyLine: 'Torch worker started.', pythonPath: target.folder } : {};
 }

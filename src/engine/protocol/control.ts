@@ -44,12 +44,8 @@ export function checkControl(control: unknown): void {
     throw new UsageError(`"${verb}" needs a sample's id, as in { verb: '${verb}', sample: 12 }.`);
 }
 
-/** The control socket carries one JSON object a line. Each request gets one response with its `id`. */
-export type Request = { id: number } & (
-  | { ask: 'snapshot' }
-  | { ask: 'inspect'; query: Query }
-  | { ask: 'control'; control: Control }
-);
+/** The control socket carries one JSON object a line. A request is sent with an `id`, which its one response repeats. */
+export type Request = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
 
 export type Response = { id: number } & (
   | { snapshot: Snapshot }

@@ -2,13 +2,16 @@ import type { IntegerRange } from '../util/values.js';
 import type { Load, Steps } from './load.js';
 import type { Slo } from './slo.js';
 
+export const API_NAMES = ['chat', 'completions'] as const;
+export type ApiName = (typeof API_NAMES)[number];
+
 export interface OpenAiPlan {
   kind: 'openai';
   /** The address of each running server, or where the workers' servers listen. */
   urls: string[];
   /** For each URL, the path and query of the endpoint that it names, if it names one. Plans of format 1 lack this. */
   paths?: (string | null)[];
-  api: 'chat' | 'completions';
+  api: ApiName;
   api_key_env: string | null;
   headers: Record<string, string>;
   /** For each header's name, the variable that holds its value. */

@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
 import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
 import { StageStats } from '../metrics/stage-stats.js';
-import { sampleTimings } from '../metrics/timings.js';
+import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readAttemptTimes, readEvents, readReadings, readSamples } from '../store/reader.js';
+import { readAttemptTimes, readEvents, readReadings, readSamples, type SampleRecord } from '../store/reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
+import { stringifyExact } from '../util/json-exact.js';
 import { replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
-import { outputLine } from './outputs.js';
 
 const WRITE_LENGTH = 256 * 1024;
 
@@ -77,4 +77,33 @@ function* outputLines(db: Db, { whole, stages, parts, evidence }: ReportStats): 
 
 function* jsonLines(values: Iterable<unknown>): Generator<string> {
   for (const value of values) yield `${JSON.stringify(value)}\n`;
+}
+
+/** Formats one line of `outputs.jsonl`. */
+export function outputLine(sample: SampleRecord, timings: SampleTimings): string {
+  const line = {
+    id: sample.sample,
+    row: sample.row,
+    stage: sample.stage,
+    worker: sample.worker,
+    attempts: sample.attempt,
+    status: sample.status,
+    input: sample.input,
+    output: sample.output,
+    error: sample.error,
+    disturbed: sample.disturbed,
+    sent_at: sample.sent_ms === null ? null : sample.sent_ms / 1000,
+    ttft_ms: timings.ttftMs,
+    tpot_ms: timings.tpotMs,
+    latency_ms: timings.latencyMs,
+    schedule_lag_ms: timings.lagMs,
+    input_tokens: sample.input_tokens,
+    output_tokens: sample.output_tokens,
+    hidden_tokens: sample.hidden_tokens ?? null,
+    exit_code: sample.exit_code,
+    peak_gpu_memory_mb: sample.peak_gpu_memory_mb,
+    metrics: sample.metrics,
+    log: sample.log,
+  };
+  return `${stringifyExact(line)}\n`;
 }

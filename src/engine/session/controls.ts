@@ -1,5 +1,5 @@
 import { KILL_GRACE_MS } from '../processes/signals.js';
-import type { Control } from '../protocol/control.js';
+import { type Control, checkControl } from '../protocol/control.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import { BenchtopError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
@@ -19,6 +19,7 @@ interface Selection {
 
 /** Carries out a control. It resolves, with a sentence for the user, once the control has taken effect. */
 export async function applyControl(session: Session, control: Control): Promise<string> {
+  checkControl(control);
   const id = 'worker' in control ? control.worker : undefined;
   const worker = id === undefined ? null : pickWorker(session.workers, id);
   const { verb } = control;

@@ -6,12 +6,12 @@ export interface Conclusion {
 }
 
 type ActiveState =
-  /** The load waits for all the workers, so that the first to be ready does not get the whole of it. */
+  /** The load waits for all the workers, so that the first to be ready does not get all the requests. */
   | { phase: 'starting' }
   /** The dataset is made ready for the model that the workers serve. */
   | { phase: 'preparing' }
   | { phase: 'running' }
-  /** Every worker was taken down, and the load waits again for those that come back together. */
+  /** After `preparing`, and after every worker was taken down, the load waits for all that are starting. */
   | { phase: 'awaitingWorkers' };
 
 export type SessionState =
@@ -29,7 +29,7 @@ const ACTIVE_TRANSITIONS: Record<
   Partial<Record<SessionTransition['type'], ActiveState['phase']>>
 > = {
   starting: { 'workers-ready': 'preparing' },
-  preparing: { prepared: 'running' },
+  preparing: { prepared: 'awaitingWorkers' },
   running: { 'workers-gone': 'awaitingWorkers' },
   awaitingWorkers: { 'workers-ready': 'running' },
 };

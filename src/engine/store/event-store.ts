@@ -8,6 +8,7 @@ import { TIMED_OUT, within } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
+import { RequestChannel } from '../util/request-channel.js';
 import type { Batch, FromThread, QueryReply, ToThread } from './writer.js';
 
 const FLUSH_MS = 250;
@@ -17,7 +18,6 @@ const BEHIND_BYTES = 128 * 1024 * 1024;
 const BEHIND_MS = 10_000;
 /** This is longer than SQLite waits for a lock. */
 const SILENCE_LIMIT_MS = 45_000;
-const CLOSED = 'the session is ending';
 
 /** Writes `events.db` from a thread of its own, in batches. */
 export class EventStore implements EventSink {
@@ -32,7 +32,7 @@ export class EventStore implements EventSink {
   private events: TimedEvent[] = [];
   private observations: Observation[] = [];
   private metricBatches: Batch['metrics'] = [];
-  private readonly pendingQueries: ((reply: QueryReply) => void)[] = [];
+  private readonly queries = new RequestChannel<QueryReply>();
   private closed = false;
   private bytes = 0;
   private readonly unwritten: { bytes: number; sentMs: number; answered?: () => void }[] = [];
@@ -49,7 +49,7 @@ export class EventStore implements EventSink {
     this.exited = new Promise((resolve) => this.thread.once('exit', resolve));
     this.thread.on('error', onError);
     this.thread.on('message', (message: FromThread | QueryReply) => {
-      if (!('error' in message)) return this.pendingQueries.shift()?.(message);
+      if (!('error' in message)) return this.queries.reply(message.id, message);
       const { error, uncounted } = message;
       const batch = this.unwritten.shift();
       this.unwrittenBytes -= batch?.bytes ?? 0;
@@ -59,7 +59,7 @@ export class EventStore implements EventSink {
     });
     void this.exited.then(() => {
       this.closed = true;
-      for (const resolve of this.pendingQueries.splice(0)) resolve({ unanswered: CLOSED });
+      this.queries.replyToAll(null);
     });
   }
 
@@ -91,11 +91,11 @@ export class EventStore implements EventSink {
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
-    if (this.closed) throw new BenchtopError(`events.db cannot be read now: ${CLOSED}.`);
-    if (query.about === 'sample') this.flush();
-    this.thread.postMessage({ query } satisfies ToThread);
-    const reply = await new Promise<QueryReply>((resolve) => this.pendingQueries.push(resolve));
-    if ('unanswered' in reply) throw new BenchtopError(`events.db cannot be read now: ${reply.unanswered}.`);
+    if (query.about === 'sample' && !this.closed) this.flush();
+    const send = (id: number): void => this.thread.postMessage({ id, query } satisfies ToThread);
+    const reply = this.closed ? null : await this.queries.request(send);
+    if (reply === null || 'unanswered' in reply)
+      throw new BenchtopError(`events.db cannot be read now: ${reply?.unanswered ?? 'the session is ending'}.`);
     return reply.answer as QueryResult<Asked['about']>;
   }
 

@@ -44,7 +44,7 @@ export function claimFolder(
   try {
     attempt(folder, alternative, () => mkdirSync(join(folder, FILES.logs)));
     prepareForWriting(folder, alternative, datasetCopy);
-    listFolder(id, folder);
+    registerFolder(id, folder);
   } catch (error) {
     // No session has started, so the same command must work once the cause is fixed.
     for (const file of Object.values(FILES)) rmSync(join(folder, file), { recursive: true, force: true });
@@ -68,7 +68,7 @@ export function prepareForWriting(folder: string, alternative: string, datasetCo
 }
 
 /** Lists a folder among the user's sessions, unless its id is there already. */
-export function listFolder(id: string, folder: string): void {
+export function registerFolder(id: string, folder: string): void {
   const entry = join(sessionsHome(), basename(id));
   if (existsSync(entry)) return;
   attempt(sessionsHome(), OTHER_HOME, () => {

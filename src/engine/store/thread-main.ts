@@ -13,7 +13,7 @@ import { type Batch, batchWriter, type FromThread, type QueryReply, type ToThrea
 
 const db = open(String(workerData));
 const write = batchWriter(db);
-const inspector = new StoreQueries(db, true);
+const queries = new StoreQueries(db, true);
 
 /** Batches that the disk refused. They are tried again, in order, since room may have been made. */
 const unwritten: Batch[] = [];
@@ -37,7 +37,7 @@ function catchUp(): FromThread {
       appendReadings(batch);
     }
     // A job is a batch of its own, and adds nothing to the history.
-    if (observed) inspector.catchUp();
+    if (observed) queries.catchUp();
     return { error: null, uncounted };
   } catch (error) {
     // The session is ending now, and each batch that has queued up meanwhile would wait for the lock in its turn.
@@ -52,12 +52,12 @@ function appendReadings({ observations }: Batch): void {
   if (lines.length > 0) appendFileSync(join(dirname(String(workerData)), FILES.resources), lines.join(''));
 }
 
-function answer(query: Query): QueryReply {
+function answer(id: number, query: Query): QueryReply {
   try {
-    inspector.catchUp();
-    return { answer: inspector.answer(query) };
+    queries.catchUp();
+    return { id, answer: queries.answer(query) };
   } catch (error) {
-    return { unanswered: messageOf(error) };
+    return { id, unanswered: messageOf(error) };
   }
 }
 
@@ -68,5 +68,5 @@ parentPort?.on('message', (message: ToThread) => {
     return;
   }
   if (!('query' in message)) unwritten.push(message);
-  parentPort?.postMessage('query' in message ? answer(message.query) : catchUp());
+  parentPort?.postMessage('query' in message ? answer(message.id, message.query) : catchUp());
 });

@@ -114,7 +114,7 @@ export interface Batch {
   metrics: ({ atMs: number; worker: string } & MetricBatch)[];
 }
 
-export type ToThread = Batch | { query: Query } | 'close';
+export type ToThread = Batch | { id: number; query: Query } | 'close';
 
 /** The thread's reply to a batch. */
 export type FromThread = {
@@ -123,4 +123,4 @@ export type FromThread = {
   uncounted: boolean;
 };
 
-export type QueryReply = { answer: QueryResult } | { unanswered: string };
+export type QueryReply = { id: number } & ({ answer: QueryResult } | { unanswered: string });

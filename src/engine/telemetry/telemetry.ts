@@ -51,13 +51,13 @@ export class Telemetry {
   async withGpuRelease(
     control: Control,
     workers: readonly { id: string; hasProcess: boolean }[],
-    obey: () => Promise<string>,
+    apply: () => Promise<string>,
   ): Promise<string> {
     const name = control.verb === 'kill' || control.verb === 'stop' ? control.worker : undefined;
     const worker = name === undefined ? null : pickWorker(workers, name);
-    if (worker === null || !worker.hasProcess) return obey();
+    if (worker === null || !worker.hasProcess) return apply();
     const before = this.sampler.gpus();
-    return [await obey(), await this.gpus.release(worker.id, before)].filter(Boolean).join(' ');
+    return [await apply(), await this.gpus.release(worker.id, before)].filter(Boolean).join(' ');
   }
 
   async close(): Promise<void> {

@@ -3,11 +3,11 @@ import type { Warning } from '../protocol/report.js';
 import { messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { isHubVariable } from './hub-settings.js';
-import { TokenizerChild } from './tokenizer-process.js';
+import { TokenizerProcess } from './tokenizer-process.js';
 
 export class LazyTokenizer {
   closed = false;
-  private child: TokenizerChild | null = null;
+  private child: TokenizerProcess | null = null;
   /** A hub that does not answer is waited for only once. */
   private failure: Error | null = null;
 
@@ -20,7 +20,7 @@ export class LazyTokenizer {
     return this.choice !== null && this.choice !== 'none';
   }
 
-  async open(model: string | null): Promise<TokenizerChild> {
+  async open(model: string | null): Promise<TokenizerProcess> {
     const { choice, named, workers } = this;
     const name = choice ?? model;
     if (choice === 'none') throw new Error('the tokenizer is turned off');
@@ -28,7 +28,7 @@ export class LazyTokenizer {
     if (this.failure !== null) throw this.failure;
     // A server that benchtop started has cached the model where its own variables point.
     const hubVariables = Object.entries(workers.env).filter(([variable]) => isHubVariable(variable));
-    const child = new TokenizerChild({ ...process.env, ...Object.fromEntries(hubVariables) });
+    const child = new TokenizerProcess({ ...process.env, ...Object.fromEntries(hubVariables) });
     this.child = child;
     try {
       await child.ask('load', { name, named, cwd: named ? process.cwd() : workers.cwd });

@@ -6,7 +6,7 @@ import { FILES } from '../protocol/session-folder.js';
 import type { EventStore } from '../store/event-store.js';
 import { messageOf } from '../util/errors.js';
 import type { LazyTokenizer } from './lazy-tokenizer.js';
-import type { TokenizerChild } from './tokenizer-process.js';
+import type { TokenizerProcess } from './tokenizer-process.js';
 
 const CANCEL_GRACE_MS = 2000;
 
@@ -25,7 +25,7 @@ export function notLoaded(error: unknown): Warning {
 
 /** Counts the tokens of replies that came without usage. `events.db` is the queue, so a backlog takes no memory. */
 export class ReplyCounter {
-  private child: TokenizerChild | null = null;
+  private child: TokenizerProcess | null = null;
   private working: Promise<void> | null = null;
   private position = 0;
   private woken = false;

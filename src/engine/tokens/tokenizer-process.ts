@@ -4,7 +4,7 @@ import { formatDuration } from '../util/format.js';
 import { RequestChannel } from '../util/request-channel.js';
 
 /** The tokenizer runs in a process, because a thread that ran out of memory would take the engine with it. */
-export class TokenizerChild {
+export class TokenizerProcess {
   private readonly child: HelperProcess<TokenizerRequest, TokenizerReply>;
   private readonly requests = new RequestChannel<TokenizerReply>();
   private failure: string | null = null;

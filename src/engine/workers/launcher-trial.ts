@@ -14,7 +14,7 @@ export async function tryLauncher(spec: SpawnSpec, processes: CancellationManage
   const ending = await tree.ended;
   if (ending.signalled && !tree.timedOut) return null;
   if (!tree.timedOut && ending.exit.kind === 'code' && ending.exit.code === 0) return { works: true };
-  const lastLine = ending.lastLines.at(-1);
+  const lastLine = ending.cause?.text ?? ending.lastLines.at(-1);
   const cause = tree.timedOut
     ? `it did not exit within ${formatDuration(TRIAL_MS)}`
     : describeExit(ending) + (lastLine ? `, "${lastLine}"` : '');

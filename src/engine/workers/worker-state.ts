@@ -1,10 +1,10 @@
 import type { Fault } from './worker-instance.js';
 
-/** Where a worker is in its life. A pause or a hold is no part of this, since either can last through a restart. */
+/** Where a worker is in its life. Pauses and holds are kept separately, since they can last through a restart. */
 export type WorkerState =
   | { phase: 'new' }
-  /** `recoveringFrom` is the fault that ended its previous start. A draining worker ends once its samples have. */
-  | { phase: 'starting'; draining: boolean; recoveringFrom: Fault | null }
+  /** `recovering` is true if a fault ended its previous start. A draining worker ends once its samples have. */
+  | { phase: 'starting'; draining: boolean; recovering: boolean }
   | { phase: 'ready'; draining: boolean }
   /** Its processes are being ended. `crashed` is false once the user has asked for that. */
   | { phase: 'ending'; crashed: boolean; restart: boolean }
@@ -22,7 +22,7 @@ export function nextWorkerState(state: WorkerState, event: WorkerEvent): WorkerS
     case 'new':
     case 'down':
       if (event.type === 'start')
-        return { phase: 'starting', draining: false, recoveringFrom: state.phase === 'down' ? state.fault : null };
+        return { phase: 'starting', draining: false, recovering: state.phase === 'down' && state.fault !== null };
       return event.type === 'end' ? { phase: 'down', fault: null } : state;
     case 'starting':
     case 'ready':
@@ -35,7 +35,10 @@ export function nextWorkerState(state: WorkerState, event: WorkerEvent): WorkerS
     case 'ending':
       if (event.type === 'start') return { ...state, restart: true };
       if (event.type === 'exited') return { phase: 'down', fault: state.crashed ? event.fault : null };
-      return event.type === 'end' || event.type === 'drain' ? { ...state, crashed: false, restart: false } : state;
+      // A drain calls off a restart, but must not hide a crash that has none.
+      return event.type === 'end' || (event.type === 'drain' && state.restart)
+        ? { ...state, crashed: false, restart: false }
+        : state;
   }
 }
 
@@ -46,7 +49,5 @@ export function isDesiredUp(state: WorkerState): boolean {
 
 /** Whether the worker went down by itself and is on its way back. */
 export function isRecovering(state: WorkerState): boolean {
-  return state.phase === 'ending'
-    ? state.crashed && state.restart
-    : state.phase === 'starting' && state.recoveringFrom !== null;
+  return state.phase === 'ending' ? state.crashed && state.restart : state.phase === 'starting' && state.recovering;
 }

@@ -15,7 +15,7 @@ import { type LauncherTrial, tryLauncher } from './launcher-trial.js';
 import { type Fault, type RestartPolicy, WorkerInstance } from './worker-instance.js';
 import { isDesiredUp, isRecovering, nextWorkerState, type WorkerEvent, type WorkerState } from './worker-state.js';
 
-/** A worker that is stopped in good order gets this long after SIGTERM, unless `--grace` is given. */
+/** A worker that is stopped, as opposed to killed, gets this long after SIGTERM, unless `--grace` is given. */
 export const STOP_GRACE_MS = 10_000;
 
 const FIRST_BACKOFF_MS = 500;
@@ -106,7 +106,7 @@ export class Worker {
     return this.paused || this.suspension.held !== null;
   }
 
-  /** No control keeps it from taking samples. */
+  /** The worker is not paused, held or draining. */
   get enabled(): boolean {
     return !this.suspended && !this.draining;
   }

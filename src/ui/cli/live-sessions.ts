@@ -37,7 +37,7 @@ export class LiveSessions {
     for (const name of attempt(() => readdirSync(home)) ?? []) attempt(() => this.consider(join(home, name)));
   }
 
-  /** Asks each engine anew, and waits a second at most. */
+  /** Asks each engine again, and waits a second at most. */
   async refresh(): Promise<void> {
     for (const [folder, each] of this.tracked) {
       if (isLive(each.manifest)) each.pending ??= ask(each);

@@ -31,7 +31,5 @@ export function listLogs(folder: string): LogFile[] {
 }
 
 export function titleOf({ worker, job }: LogFile): string {
-  return job === null
-    ? worker
-    : `sample ${job.sample}${job.attempt > 1 ? `, attempt ${job.attempt}` : ''} on ${worker}`;
+  return job === null ? worker : `job ${job.sample}${job.attempt > 1 ? `, attempt ${job.attempt}` : ''} on ${worker}`;
 }

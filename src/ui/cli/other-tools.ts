@@ -1,6 +1,6 @@
 import type { OptionName } from '../../engine/plan/options.js';
 
-/** For each of our options, the flags that do its job in `vllm bench serve`, AIPerf and GuideLLM. */
+/** For each of our options, the flags that do its job in `vllm bench serve`, AIPerf and GuideLLM, or that users guess. */
 const EQUIVALENTS: Partial<Record<OptionName, string[]>> = {
   url: ['base-url', 'host', 'port', 'endpoint', 'custom-endpoint'],
   model: ['model-names', 'served-model-name'],
@@ -17,7 +17,7 @@ const EQUIVALENTS: Partial<Record<OptionName, string[]>> = {
   arrival: ['request-rate-mode', 'arrival-pattern', 'rate-type'],
   replay: ['fixed-schedule'],
   warmup: ['num-warmups', 'warmup-request-count'],
-  samples: ['num-prompts', 'request-count', 'num-requests', 'max-requests'],
+  samples: ['requests', 'jobs', 'num-prompts', 'request-count', 'num-requests', 'max-requests'],
   duration: ['benchmark-duration', 'max-seconds'],
   timeout: ['request-timeout-seconds'],
   seed: ['random-seed'],

@@ -68,7 +68,7 @@ export const BINDINGS: readonly Binding[] = [
   {
     group: 'Leave',
     keys: ['q'],
-    help: 'detach and leave the session running; a demo ends',
+    help: 'detach and leave the session running; a new demo ends',
     hint: ({ options }) => ({ keys: 'q', word: options.quitCancels || options.browse ? 'quit' : 'detach', rank: 0 }),
     run: quit,
   },

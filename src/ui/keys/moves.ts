@@ -49,7 +49,7 @@ export function openDetail(view: View, layout: Layout): StateChange {
   return chosen.refusal ? chosen : { ui: { ...withItsWorker(view, chosen.ui), detailRow: detailRow ?? 0 } };
 }
 
-/** Whoever reads a sample's details and presses `p` means that sample's worker. */
+/** While a sample's details are open, keys such as `p` act on that sample's worker. */
 function withItsWorker({ snapshot }: View, ui: StateChange['ui']): StateChange['ui'] {
   const selected = snapshot?.workers.findIndex(({ id }) => id === ui?.sample?.row.worker) ?? -1;
   return selected < 0 ? ui : { ...ui, selected };

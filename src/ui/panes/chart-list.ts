@@ -97,12 +97,12 @@ export function gpuCharts(histories: History['gpus'], gpus: GpuStatus[]): Chart[
   const utils = histories.map(({ util_percent }) => util_percent);
   const memories = histories.map(({ memory_used_mb }) => memory_used_mb);
   return [
-    { title: 'GPU load', ...PERCENT, top: 100, curves: across(utils, ['mean', mean], ['idlest card', Math.min]) },
+    { title: 'GPU load', ...PERCENT, top: 100, curves: across(utils, ['mean', mean], ['idlest GPU', Math.min]) },
     {
       title: 'GPU memory',
       ...MEMORY,
       top: totalsMb.length > 0 ? Math.max(...totalsMb) : null,
-      curves: across(memories, ['peak', Math.max], ['emptiest card', Math.min]),
+      curves: across(memories, ['peak', Math.max], ['emptiest GPU', Math.min]),
     },
   ];
 }

@@ -20,7 +20,7 @@ export interface Layout {
 
 export function layoutOf(view: View): Layout {
   const rows = Math.max(0, view.size.rows - 2);
-  // The wide layout keeps a row for notices, since the charts would be drawn anew to make one.
+  // The wide layout keeps a row for notices, since the charts would be drawn again to make one.
   const keptRows = Number(isWide(view.size));
   const said = sentences(view);
   const notices = (said.length < keptRows ? [[]] : said).slice(0, rows);

@@ -102,7 +102,7 @@ export class Terminal {
     this.settle();
   }
 
-  /** Takes the terminal anew, whatever was done to it meanwhile, or else waits in the background. */
+  /** Takes the terminal again, whatever was done to it meanwhile, or else waits in the background. */
   private settle(): void {
     clearTimeout(this.backgroundTimer);
     if (this.state === 'gone' || this.state === 'restored') return;

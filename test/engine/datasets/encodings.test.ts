@@ -31,6 +31,13 @@ test('bytes that do not fit --encoding are refused with their line, and so is an
   expect(() => parseSettings({ encoding: 'klingon' }, null)).toThrow('--encoding takes an encoding such as');
 });
 
+test('a wrong guess at the encoding is shown in the warning, and named in an error', async () => {
+  const cyrillic = latin1('\xe2\xee\xef\xf0\xee\xf1,id\n\xcf\xf0\xe8\xe2\xe5\xf2,1\n');
+  const advice = 'If "âîïðîñ,id" looks wrong, name its encoding with --encoding.';
+  expect((await open('a.txt', cyrillic)).warnings[0]?.message).toContain(advice);
+  await expect(open('a.csv', cyrillic, { column: 'вопрос' })).rejects.toThrow(advice);
+});
+
 test('a preset in Windows-1252 is read with a warning', async () => {
   const warnings: string[] = [];
   const preset = findPreset(saved('a.yaml', latin1('name: caf\xe9\n')));

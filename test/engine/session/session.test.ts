@@ -21,6 +21,7 @@ function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null 
   onTestFinished(() => void vi.useRealTimers());
   const open = new Map<number, (reply: Reply) => void>();
   const unready = new Set<string>();
+  const prepared = { promise: Promise.resolve() };
   const answer = (sample: number, error: SampleError | null = null) => {
     open.get(sample)?.(emptyReply(nowMs(), error));
     open.delete(sample);
@@ -44,7 +45,7 @@ function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null 
     patience: { timeout_ms: timeoutMs, drain_timeout_ms: null, retries, max_error_rate: 0 },
   };
   const session = new Session({
-    ...{ plan, target, needs: {}, resumed: null, redact: String, prepare: async () => undefined },
+    ...{ plan, target, needs: {}, resumed: null, redact: String, prepare: () => prepared.promise },
     dataset: { rowFor: (number: number) => ({ number, row: { input: '' } }) },
     events: { attempt() {}, event() {}, observe() {} },
   } as never);
@@ -52,7 +53,7 @@ function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null 
   const control = (given: Control) => pass(applyControl(session, given).catch(String));
   const crash = (index: number) => pass(session.workers[index].instance?.lose('it crashed'));
   const phases = () => [session.phase, ...session.workers.map(({ state }) => state.phase)];
-  return { session, open, unready, answer, start, control, crash, phases };
+  return { session, open, unready, prepared, answer, start, control, crash, phases };
 }
 
 async function pass(_: unknown = null, ms = 100) {
@@ -121,6 +122,31 @@ test('a draining worker that crashes is not restarted, and is no fault of the se
   expect(session.workers[0].state).toEqual({ phase: 'ready', draining: true });
   await crash(0);
   expect([session.phase, session.workers[0].state]).toEqual(['running', { phase: 'down', fault: null }]);
+});
+
+test('workers that are restarted while the dataset is prepared get no load until all are ready', async () => {
+  const { open, unready, prepared, start, control, phases } = fakeSession({ workers: 2 });
+  prepared.promise = new Promise((resolve) => setTimeout(resolve, 5000));
+  await start();
+  for (const worker of ['w0', 'w1']) await control({ verb: 'kill', worker });
+  unready.add('w1');
+  await pass(control({ verb: 'resume' }), 5000);
+  expect([phases(), open.size]).toEqual([['awaitingWorkers', 'ready', 'starting'], 0]);
+});
+
+test('stopping a worker during its last crash does not hide the fault', async () => {
+  const { session, start } = fakeSession();
+  await start();
+  session.workers[0].instance?.fail({ note: 'crashed', summary: 'It crashed.' }, 'never');
+  expect(session.workers[0].state).toMatchObject({ phase: 'ending', crashed: true });
+  await pass(session.workers[0].drain());
+  expect(session.phase).toBe('ending');
+  expect(await session.ended).toMatchObject({ outcome: 'failed' });
+});
+
+test('a control from the socket is checked', async () => {
+  const { session } = fakeSession();
+  await expect(applyControl(session, { verb: 'puase' } as never)).rejects.toThrow('no control verb "puase"');
 });
 
 test('a pause stops the deadlines of its worker', async () => {

@@ -4,7 +4,7 @@ import { WORDS } from '../../../src/engine/datasets/text-generator.js';
 import { findTokenizer } from '../../../src/engine/tokens/find-tokenizer.js';
 import { download } from '../../../src/engine/tokens/hub.js';
 import { TextCounter } from '../../../src/engine/tokens/text-counter.js';
-import { TokenizerChild } from '../../../src/engine/tokens/tokenizer-process.js';
+import { TokenizerProcess } from '../../../src/engine/tokens/tokenizer-process.js';
 import { Box, kill } from '../../support/box.js';
 import { mockHub, put, smallTokenizer, WHOLE_WORDS } from './small-tokenizer.js';
 
@@ -94,7 +94,7 @@ test.each([
   ['SIGKILL', 'crashed (SIGKILL)', 20_000],
 ] as const)('a process that gets %s gives a cause, and is gone', async (signal, cause, limitMs) => {
   const box = new Box();
-  const child = new TokenizerChild(box.env, limitMs);
+  const child = new TokenizerProcess(box.env, limitMs);
   await expect.poll(() => box.processes()).toHaveLength(1);
   kill(box.processes()[0], signal);
   await expect(child.ask('singleWords', [])).rejects.toThrow(cause);

@@ -1,14 +1,12 @@
 import type { Row } from '../../protocol/dataset.js';
-import type { OpenAiPlan } from '../../protocol/plan.js';
+import type { ApiName, OpenAiPlan } from '../../protocol/plan.js';
 import type { ApiAdapter, Json } from './api-adapter.js';
 import { chat } from './chat.js';
 import { completions } from './completions.js';
 
-export type ApiName = OpenAiPlan['api'];
-
 /** Reader threads are sent an API's name, and find its adapter here. */
 export const API_ADAPTERS: Record<ApiName, ApiAdapter> = { chat, completions };
 
-export function requestBody(plan: OpenAiPlan, model: string | null, row: Row, useFallback = false): Json {
-  return API_ADAPTERS[plan.api].requestBody(plan, model, row, useFallback);
+export function requestBody(plan: OpenAiPlan, model: string | null, row: Row): Json {
+  return API_ADAPTERS[plan.api].requestBody(plan, model, row, false);
 }

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { ApiName } from '../apis/adapters.js';
+import type { ApiName } from '../../protocol/plan.js';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;

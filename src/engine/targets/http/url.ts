@@ -1,7 +1,7 @@
-import type { OpenAiPlan } from '../../protocol/plan.js';
+import type { ApiName, OpenAiPlan } from '../../protocol/plan.js';
 import { UsageError } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
-import { API_ADAPTERS, type ApiName } from '../apis/adapters.js';
+import { API_ADAPTERS } from '../apis/adapters.js';
 
 const API_NAMES = Object.keys(API_ADAPTERS) as ApiName[];
 const API_PATHS = API_NAMES.map((name) => API_ADAPTERS[name].path).join('|');

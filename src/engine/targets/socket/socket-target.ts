@@ -61,7 +61,7 @@ export function parseLine(bytes: Buffer): { id: number; part: ReplyPart } | null
   if (message === TOO_DEEP) throw bad(`that is nested over ${MAX_DEPTH} levels deep`);
   if (!isRecord(message)) throw bad('that is not a JSON object');
   const { id, chunk = null, error = null } = message;
-  if (typeof id !== 'number') throw bad('without the number of a sample as its "id"');
+  if (typeof id !== 'number') throw bad('without the number of a request as its "id"');
   if (chunk !== null && typeof chunk !== 'string') throw bad('whose "chunk" is not a string');
   const end = error !== null ? { error: workerError(error) } : chunk === null ? endOf(message) : null;
   return { id, part: { bytes: bytes.length, chunk: chunk === null ? null : Buffer.from(chunk), end } };

@@ -85,7 +85,7 @@ class FrameConnection extends ResidentConnection {
       return;
     }
     if (frame.predictions.length === 0)
-      throw new Error(`it answered ${frame.code}, "${oneLine(frame.message)}", for no sample`);
+      throw new Error(`it answered ${frame.code}, "${oneLine(frame.message)}", for no request`);
     for (const prediction of frame.predictions)
       this.deliver(prediction.id, { ...partOf(frame, prediction, this.endpoint.worker), bytes }, atMs);
   }

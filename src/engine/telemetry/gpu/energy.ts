@@ -19,7 +19,7 @@ export class EnergyMeter {
     this.drawn = powerW === null ? null : { powerW, atMs };
     this.justCounted = energyCounterJ !== null;
     if (energyCounterJ === null) return;
-    // The counter replaces the estimate made since its last value, unless a reloaded driver has started it anew.
+    // The counter replaces the estimate made since its last value, unless a reloaded driver has started it again.
     const continues = counted !== null && energyCounterJ >= counted.counterJ;
     this.totalJ = continues ? counted.totalJ + energyCounterJ - counted.counterJ : (this.totalJ ?? 0);
     if (continues) this.gap = counted.gap;

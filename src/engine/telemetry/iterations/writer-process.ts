@@ -9,7 +9,7 @@ export interface WriterListener {
 }
 
 /** Represents one run of the writer process. The watchdog applies only while it starts and finishes. */
-export class WriterChild {
+export class WriterProcess {
   counts: IterationCounts = { written: 0, malformed: 0 };
   /** Resolves with `null` once the sockets are bound, or with the reason why they never will be. */
   readonly started: Promise<string | null>;

@@ -4,8 +4,8 @@ import { BenchtopError } from '../../util/errors.js';
 import {
   type IterationCounts,
   type SocketSpec,
-  WriterChild,
   type WriterListener,
+  WriterProcess,
   type WriterSettings,
 } from './writer-process.js';
 
@@ -36,7 +36,7 @@ export async function openIterationWriter(options: IterationWriterOptions): Prom
     sockets: [common, ...own],
     ownFolder: options.ownFolder ?? null,
   };
-  let child = new WriterChild(settings, options);
+  let child = new WriterProcess(settings, options);
   const failure = await child.started;
   if (failure !== null)
     throw new BenchtopError(`No iteration log: ${failure}.\nCorrect that, or run without the iteration log.`);
@@ -51,7 +51,7 @@ export async function openIterationWriter(options: IterationWriterOptions): Prom
       counts.malformed += child.counts.malformed;
       if (cause !== null || !closing) options.onError?.(cause ?? 'the iteration writer was stopped by a signal');
       if (closing || restarts === MAX_RESTARTS) break;
-      child = new WriterChild(settings, options);
+      child = new WriterProcess(settings, options);
     }
     for (const { path } of settings.sockets) rmSync(path, { force: true });
     return counts;

@@ -16,7 +16,7 @@ export interface ChildOptions {
 export type SamplerFailure = { hung: boolean; reason: string; culprit: DriverPart | null };
 
 /** Represents one run of the sampler process, which does not keep this process alive. */
-export class SamplerChild {
+export class SamplerProcess {
   readonly helper: HelperProcess<ParentMessage, ChildMessage>;
   private isSampling = false;
 
@@ -57,7 +57,7 @@ export class SamplerChild {
 
 /** Reads the host from a second process, which never calls the driver, while the first process cannot. */
 export class HostFallbackSampler {
-  private child: SamplerChild | null = null;
+  private child: SamplerProcess | null = null;
   private leaving: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly onSubsample: (subsample: Subsample) => void) {}
@@ -68,7 +68,7 @@ export class HostFallbackSampler {
 
   start({ settings, limits }: Pick<ChildOptions, 'settings' | 'limits'>): void {
     if (this.child !== null) return;
-    const child: SamplerChild = new SamplerChild({
+    const child: SamplerProcess = new SamplerProcess({
       settings: { ...settings, quarantined: ['driver'] },
       limits,
       onMessage: (message) => {

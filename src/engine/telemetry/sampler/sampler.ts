@@ -12,12 +12,12 @@ import type { GpuInventory } from '../gpu/source.js';
 import { GpuQuarantine } from './gpu-quarantine.js';
 import type { ChildMessage, Subsample } from './messages.js';
 import { type ReadingOptions, Readings, type TreePeak } from './readings.js';
-import { type ChildOptions, HostFallbackSampler, SamplerChild, type SamplerFailure } from './sampler-process.js';
+import { type ChildOptions, HostFallbackSampler, type SamplerFailure, SamplerProcess } from './sampler-process.js';
 import { DriverStartTimeout, TIMEOUTS } from './timeouts.js';
 
 export type { GpuInventory, TreePeak };
 
-/** A child that has delivered this many subsamples was healthy, so its failure starts the backoff anew. */
+/** A child that has delivered this many subsamples was healthy, so its failure starts the backoff again. */
 const STEADY_SUBSAMPLES = 50;
 
 export interface SamplerOptions extends ReadingOptions {
@@ -46,7 +46,7 @@ export class ResourceSampler {
   private settle: () => void = () => {};
   private state: SamplerHealth = { state: 'loading' };
   private listing: GpuInventory | null = null;
-  private child: SamplerChild;
+  private child: SamplerProcess;
   private driverStarted = false;
   private failures = 0;
   private childSubsamples = 0;
@@ -116,9 +116,9 @@ export class ResourceSampler {
     return this.closing;
   }
 
-  private start(): SamplerChild {
+  private start(): SamplerProcess {
     this.childSubsamples = 0;
-    return new SamplerChild({
+    return new SamplerProcess({
       ...this.childOptions(),
       onMessage: (message) => this.receive(message),
       onFailure: (failure) => this.recover(failure),

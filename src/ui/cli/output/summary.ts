@@ -59,9 +59,12 @@ function totals(report: Report): string {
   const { samples, duration_s, paused_s, throughput, tokens, energy, iterations, not_started } = report;
   const noun = nounOf(report);
   const { issued, completed, failed, cancelled, retries } = samples;
-  const notes = Object.entries({ failed, cancelled, 'not started': not_started ?? 0, 'run again': retries }).filter(
-    ([name, count]) => count > 0 || name === 'failed',
-  );
+  const notes = Object.entries({
+    failed,
+    cancelled,
+    'not started': not_started ?? 0,
+    [retries === 1 ? 'retry' : 'retries']: retries,
+  }).filter(([name, count]) => count > 0 || name === 'failed');
   const tokenRate =
     throughput.output_tokens_per_s === null ? '' : `, ${formatFixed(throughput.output_tokens_per_s)} output tokens/s`;
   const perJoule =
