@@ -57,11 +57,8 @@ async function killLeftovers(folder: string, manifest: SessionManifest): Promise
     const dueMs = manifest.guardian_due_ms ?? monotonicMs() + graceMs + GUARDIAN_MARGIN_MS;
     if (manifest.guardian_due_ms === undefined) await updateManifest(folder, manifest, { guardian_due_ms: dueMs });
     const leftMs = dueMs - monotonicMs();
-    if (
-      !(await holdsWithin(Math.min(leftMs, MAX_GUARDIAN_WAIT_MS), () => !isAlive(guardian))) &&
-      leftMs > MAX_GUARDIAN_WAIT_MS
-    )
-      return false;
+    const gone = await holdsWithin(Math.min(leftMs, MAX_GUARDIAN_WAIT_MS), () => !isAlive(guardian));
+    if (!gone && leftMs > MAX_GUARDIAN_WAIT_MS) return false;
     signal(guardian, 'SIGKILL');
   }
   if (manifest.family !== null)

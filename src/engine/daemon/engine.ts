@@ -24,6 +24,7 @@ import { DiskReserve } from '../store/disk-reserve.js';
 import { EventStore } from '../store/event-store.js';
 import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
 import { ManifestWriter } from '../store/manifest-writer.js';
+import { logCrash } from '../store/session-folder.js';
 import { reportFailure, storageFailure } from '../store/storage-failure.js';
 import type { GpuInventory, ResourceSampler } from '../telemetry/sampler/sampler.js';
 import { Telemetry } from '../telemetry/telemetry.js';
@@ -32,7 +33,6 @@ import { orFail, TIMED_OUT, within } from '../util/deadline.js';
 import { codeOf, messageOf } from '../util/errors.js';
 import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
-import { logCrash } from './crash-log.js';
 import { makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
 
@@ -92,6 +92,7 @@ export class Engine {
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);
+    const host = targetHost(() => this.session, this.discovered.bind(this));
     this.session = new Session({
       plan,
       dataset,
@@ -104,15 +105,7 @@ export class Engine {
       events: this.diagnostics,
       prepare: async () => (await parts.ready(this.model)).forEach(warn),
       judge: (stage) => this.judge(stage),
-      target:
-        parts.own.target ??
-        makeTarget(
-          plan,
-          targetHost(
-            () => this.session,
-            (model) => this.discovered(model),
-          ),
-        ),
+      target: parts.own.target ?? makeTarget(plan, host),
       redact: this.parts.secrets.redact,
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
@@ -283,13 +276,8 @@ export class Engine {
     last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
     this.reserve.release('all');
     // Clients that are connected still learn the outcome from the engine itself.
-    if (
-      (await within(
-        CLOSE_LIMIT_MS,
-        this.manifest.finish(last).catch(() => undefined),
-      )) === TIMED_OUT
-    )
-      this.stuck = true;
+    const written = this.manifest.finish(last).catch(() => undefined);
+    if ((await within(CLOSE_LIMIT_MS, written)) === TIMED_OUT) this.stuck = true;
     unlock();
     this.last = last;
     return last;

@@ -2,10 +2,10 @@
 import { join } from 'node:path';
 import type { Continuation, Launch, LaunchResult, Recovery } from '../plan/launch.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
+import { logCrash } from '../store/session-folder.js';
 import { BenchtopError, EXIT, messageOf } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { ControlServer } from './control-server.js';
-import { logCrash } from './crash-log.js';
 import type { Engine } from './engine.js';
 import { logoutWarning } from './logout.js';
 import { openEngine, reopenEngine } from './open-engine.js';

@@ -1,4 +1,5 @@
 import type { Load, Search, Step, StepResult, Steps } from '../protocol/load.js';
+import { roundToDigits } from '../util/format.js';
 
 /** A search ends when the highest load that met the SLO is this close to the lowest that missed it. */
 const PRECISION = 1.05;
@@ -66,9 +67,7 @@ function narrow(search: Search, { met, missed }: Bracket, tried: number): number
   }
   if (close) return null;
   const middle = Math.sqrt(low * high);
-  return search.knob === 'rate'
-    ? Number(middle.toPrecision(3))
-    : Math.min(high - 1, Math.max(low + 1, Math.round(middle)));
+  return search.knob === 'rate' ? roundToDigits(middle, 3) : Math.min(high - 1, Math.max(low + 1, Math.round(middle)));
 }
 
 /** Returns the rate to try after long steps have all missed. After a few misses, each stride doubles. */
@@ -77,7 +76,7 @@ function backOff({ low }: Search, missed: number, misses: number): number | null
   const rate = missed / PRECISION ** (2 ** Math.max(0, misses - STREAK));
   // Rounded up, so that a rate one stride down is close enough to end the search.
   const unit = 10 ** (Math.floor(Math.log10(rate)) - 2);
-  return Math.max(low, Number((Math.ceil(rate / unit) * unit).toPrecision(3)));
+  return Math.max(low, roundToDigits(Math.ceil(rate / unit) * unit, 3));
 }
 
 function isClose({ knob }: Search, low: number, high: number): boolean {

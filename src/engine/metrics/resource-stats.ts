@@ -45,10 +45,7 @@ export class ResourceStats {
       if (measuredMs({ fromMs: atMs - 1, toMs: atMs }) > 0) servers.add(worker, load);
   }
 
-  /**
-   * Returns the figures of a stage, or with `null`, of the session. A worker that used no GPU voids the tokens per
-   * joule.
-   */
+  /** Returns a stage's figures, or with `null` the session's. A worker that used no GPU voids the tokens per joule. */
   of(stage: number | null, { duration_s, tokens }: Figures, unused: UnusedGpus[] = []): Usage {
     const part = stage === null ? this.whole : this.stages.get(stage);
     const gpus = part?.gpus.figures(duration_s * 1000) ?? [];

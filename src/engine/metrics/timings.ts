@@ -27,25 +27,13 @@ export interface SampleTimings extends Timings {
 }
 
 /** Rounds a sample's timings once, so that the report's figures are those of the values in `outputs.jsonl`. */
-export function sampleTimings(sample: EndedSample): SampleTimings {
-  const {
-    sent_ms: sentMs,
-    ended_ms: endedMs,
-    output_tokens: outputTokens,
-    first_chunk_tokens: firstChunkTokens,
-    decode_ms: decodeMs,
-  } = sample;
+export function sampleTimings(sample: Omit<EndedSample, 'status' | 'disturbed' | 'error' | 'output'>): SampleTimings {
+  const { sent_ms: sentMs, ended_ms: endedMs, output_tokens: outputTokens, decode_ms: decodeMs } = sample;
   if (sentMs === null || endedMs === null) return { ttftMs: null, tpotMs: null, latencyMs: null, lagMs: null };
-  const { ttftMs, tpotMs, latencyMs } = timingsOf(
-    { sentMs, endedMs, outputTokens, firstChunkTokens, decodeMs },
-    sample.chunk_ms,
-  );
-  return {
-    ttftMs: round(ttftMs),
-    tpotMs: round(tpotMs),
-    latencyMs: round(latencyMs),
-    lagMs: round(sentMs - sample.planned_ms),
-  };
+  const reply = { sentMs, endedMs, outputTokens, firstChunkTokens: sample.first_chunk_tokens, decodeMs };
+  const { ttftMs, tpotMs, latencyMs } = timingsOf(reply, sample.chunk_ms);
+  const lagMs = sentMs - sample.planned_ms;
+  return { ttftMs: round(ttftMs), tpotMs: round(tpotMs), latencyMs: round(latencyMs), lagMs: round(lagMs) };
 }
 
 function round(valueMs: number | null): number | null {

@@ -156,9 +156,8 @@ export class Session {
 
   private async run(): Promise<Conclusion> {
     const ticker = setInterval(() => this.tick(), TICK_MS);
-    await this.until(
-      () => this.phase === 'ending' && this.inFlight.size === 0 && this.workers.every(({ isDown }) => isDown),
-    );
+    const isEmpty = (): boolean => this.inFlight.size === 0 && this.workers.every(({ isDown }) => isDown);
+    await this.until(() => this.phase === 'ending' && isEmpty());
     clearInterval(ticker);
     return (this.current as Extract<SessionState, { phase: 'ending' }>).conclusion;
   }

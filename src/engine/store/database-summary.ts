@@ -69,12 +69,8 @@ function openUntouched(path: string, hasWal: boolean): Db {
 
 function outlineOf(db: Db): Omit<DatabaseSummary, 'lacksWal'> {
   const events = readEvents(db);
-  const latestRun = events.slice(
-    Math.max(
-      0,
-      events.findLastIndex(({ event }) => event.type === 'opened'),
-    ),
-  );
+  const openedAt = events.findLastIndex(({ event }) => event.type === 'opened');
+  const latestRun = events.slice(Math.max(0, openedAt));
   const [start] = latestRun;
   const samples = { issued: 0, completed: 0, failed: 0 };
   for (const { status } of readLastAttempts(db)) {

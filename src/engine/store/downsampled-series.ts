@@ -1,4 +1,5 @@
 import type { Track } from '../protocol/inspect.js';
+import { roundToDigits } from '../util/format.js';
 
 const BUCKETS = 1024;
 
@@ -47,7 +48,7 @@ export class DownsampledSeries {
     const stepS = this.stepS(points);
     const count = Math.ceil(this.endS / stepS);
     const { values, weights } = merged(this.tracks.get(name) ?? emptyBuckets(false, 0), stepS / this.bucketS, count);
-    return Array.from(values, (value, index) => (weights[index] ? Number(value.toPrecision(5)) : null));
+    return Array.from(values, (value, index) => (weights[index] ? roundToDigits(value, 5) : null));
   }
 }
 

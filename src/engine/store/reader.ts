@@ -40,12 +40,8 @@ export function* readSamples(db: Db, latestStage?: number): Generator<SampleReco
   const metrics = `SELECT group_concat(name || ':' || value)
     FROM sample_metrics WHERE sample = a.sample AND at_ms >= a.issued_ms`;
   const peak = 'SELECT peak_gpu_memory_mb FROM job_memory WHERE sample = a.sample AND attempt = a.attempt';
-  for (const row of lastAttempts<AttemptRow>(
-    db,
-    `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`,
-    latestStage,
-  ))
-    yield toRecord(row);
+  const columns = `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`;
+  for (const row of lastAttempts<AttemptRow>(db, columns, latestStage)) yield toRecord(row);
 }
 
 /** How each sample's last attempt ended, in the order of the ids. */
@@ -91,9 +87,8 @@ function jsonRows(db: Db, table: string): Iterable<JsonRow> {
 function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, stage?: number): Generator<Row> {
   const inStage = stage === undefined ? '' : `AND stage = ${stage}`;
   let previous: Row | null = null;
-  for (const row of db
-    .prepare(`SELECT ${columns} FROM attempts a WHERE sample >= 0 ${inStage} ORDER BY sample, attempt`)
-    .iterate() as Iterable<Row>) {
+  const query = `SELECT ${columns} FROM attempts a WHERE sample >= 0 ${inStage} ORDER BY sample, attempt`;
+  for (const row of db.prepare(query).iterate() as Iterable<Row>) {
     if (previous !== null && previous.sample !== row.sample) yield previous;
     previous = row;
   }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import {
+  appendFileSync,
   copyFileSync,
   existsSync,
   lstatSync,
@@ -105,5 +106,16 @@ function makeFolders(path: string, mode?: number): void {
     mkdirSync(path, { mode });
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+/** Keeps the stack trace of one of benchtop's own processes. Returns the log's path, or `null` if it cannot be written. */
+export function logCrash(folder: string, trace: string): string | null {
+  const path = join(folder, FILES.logs, 'engine.log');
+  try {
+    appendFileSync(path, `${trace}\n`);
+    return path;
+  } catch {
+    return null;
   }
 }

@@ -1,7 +1,8 @@
-import { type Timings, timingsOf } from '../../metrics/timings.js';
+import { sampleTimings, type Timings } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
-import { type Blob, bytesOf, type Db } from '../../store/schema.js';
+import type { AttemptRow } from '../../store/reader.js';
+import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './curve.js';
@@ -77,17 +78,11 @@ function readTimings(db: Db, shareByStage: Map<number, number>): Map<number, Tim
   if (read.size === 0) return read;
   const thresholds = [...shareByStage].map(([stage, share]) => `WHEN ${stage} THEN ${Math.ceil(share * 2 ** 32)}`);
   // Multiples of the golden ratio spread evenly. Taking every n-th sample would alias with a repeating dataset.
-  const query = `SELECT stage, sent_ms, ended_ms, output_tokens, first_chunk_tokens,
-      length(chunk_ms) / 8, substr(chunk_ms, 1, 8), substr(chunk_ms, -8)
-    FROM attempts a NOT INDEXED WHERE sample >= 0 AND status = 'completed' AND NOT disturbed
+  const query = `SELECT * FROM attempts a NOT INDEXED WHERE sample >= 0 AND status = 'completed' AND NOT disturbed
       AND sample * 2654435761 % 4294967296 < CASE stage ${thresholds.join(' ')} END
       AND NOT EXISTS (SELECT 1 FROM attempts WHERE sample = a.sample AND attempt > a.attempt)`;
-  type Row = [number, number | null, number, number | null, number | null, number | null, Blob, Blob];
-  for (const row of db.prepare(query).raw().iterate() as Iterable<Row>) {
-    const [stage, sentMs, endedMs, outputTokens, firstChunkTokens, chunks, ...ends] = row;
-    const chunkMs = ends.slice(0, chunks ?? 0).map((blob) => bytesOf(blob).readDoubleLE());
-    read.get(stage)?.push(timingsOf({ sentMs, endedMs, outputTokens, firstChunkTokens }, chunkMs));
-  }
+  for (const row of db.prepare(query).iterate() as Iterable<AttemptRow>)
+    read.get(row.stage)?.push(sampleTimings({ ...row, chunk_ms: doublesOf(row.chunk_ms) }));
   return read;
 }
 

@@ -145,10 +145,8 @@ export class HttpTarget implements Target {
     try {
       // Some servers list their model while they still warm up, and say so only here.
       const health = await get(url, '/health', this.headers, signal);
-      return this.readinessFrom(
-        endpoint,
-        health.status === 503 ? health : await get(url, '/v1/models', this.headers, signal),
-      );
+      const answer = health.status === 503 ? health : await get(url, '/v1/models', this.headers, signal);
+      return this.readinessFrom(endpoint, answer);
     } catch (error) {
       if (codeOf(error) === 'HTTP_NO_ANSWER') return { state: 'waiting', detail: `${url} does not answer` };
       const { kind, message } = networkFailure(error);

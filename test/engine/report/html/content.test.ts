@@ -30,6 +30,12 @@ test('a histogram that is thinned keeps the shares of a dataset that repeats, an
   expect(Object.keys(charts)).toEqual(['Latency']);
 });
 
+test('the histogram of TPOT counts hidden tokens as the table does', async () => {
+  const reply = (decodeMs: number) => ({ outputTokens: 11, chunkMs: [1_700_000_000_010], decodeMs });
+  const { charts } = await pageOf({ attempts: [attempt(0, 0, 500, reply(100)), attempt(1, 0, 500, reply(400))] });
+  expect(charts.TPOT.series[0].values.filter(Boolean)).toEqual([50, 50]);
+});
+
 test('failed, frozen, warm-up and superseded attempts are in no histogram', async () => {
   const others = [
     attempt(2, 0, 150, FAILED),
