@@ -84,6 +84,6 @@ test('replies that the end of the context cuts short are warned of', async () =>
   const { session } = await box.finish('--url', url, ...flags);
   expect(session.report().warnings).toContainEqual({
     code: 'output_length_differs',
-    message: expect.stringContaining('2 shorter, of 2'),
+    message: expect.stringContaining('2 shorter replies out of 2'),
   });
 });

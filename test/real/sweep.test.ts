@@ -18,7 +18,9 @@ test("a sweep past llama-server's four slots shows the knee and names the server
   expect(bottleneck, stdout).toEqual({
     kind: 'server_queue',
     // On one busy core, batching may add nothing even below four.
-    message: expect.stringMatching(/^The knee is at concurrency [124],.*the server's queue.*at most 4 ran\.$/),
+    message: expect.stringMatching(
+      /^The knee is at concurrency [124],.*the server's queue.*at most 4 ran\. Raise its batch limit/,
+    ),
   });
   expect(stdout).toContain(bottleneck?.message);
   const queued = stages.map((stage) => stage.bottleneck?.kind === 'server_queue');
