@@ -4,25 +4,27 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 
-const entries = {
-  index: 'src/engine/index.ts',
-  cli: 'src/ui/cli/main.ts',
-  engine: 'src/engine/daemon/main.ts',
-  guardian: 'src/engine/processes/guardian-main.ts',
-  iterations: 'src/engine/telemetry/iterations/writer-main.ts',
-  reader: 'src/engine/targets/http/reader-main.ts',
-  recorder: 'src/engine/store/thread-main.ts',
-  sampler: 'src/engine/telemetry/sampler/sampler-main.ts',
-  simulator: 'src/engine/simulator/server-main.ts',
-  tokenizer: 'src/engine/tokens/tokenizer-main.ts',
-  // A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away.
+/** A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away. */
+const LOADED_LATE = {
   'crash-recovery': 'src/engine/client/crash-recovery.ts',
   'ended-session-queries': 'src/engine/store/queries.ts',
   'process-tree': 'src/engine/client/process-tree.ts',
 };
 
-const { outputFiles } = await build({
-  entryPoints: entries,
+/** Each group is bundled by itself. Sharing code between groups would cut every process into dozens of small files. */
+const groups = [
+  { cli: 'src/ui/cli/main.ts', index: 'src/engine/index.ts', ...LOADED_LATE },
+  { engine: 'src/engine/daemon/main.ts' },
+  { guardian: 'src/engine/processes/guardian-main.ts' },
+  { iterations: 'src/engine/telemetry/iterations/writer-main.ts' },
+  { reader: 'src/engine/targets/http/reader-main.ts' },
+  { recorder: 'src/engine/store/thread-main.ts' },
+  { sampler: 'src/engine/telemetry/sampler/sampler-main.ts' },
+  { simulator: 'src/engine/simulator/server-main.ts' },
+  { tokenizer: 'src/engine/tokens/tokenizer-main.ts' },
+];
+
+const options = {
   outdir: 'dist',
   write: false,
   bundle: true,
@@ -39,7 +41,9 @@ const { outputFiles } = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
-});
+};
+const bundles = await Promise.all(groups.map((entryPoints) => build({ ...options, entryPoints })));
+const outputFiles = bundles.flatMap((bundle) => bundle.outputFiles);
 
 // What report.html carries inside itself. uPlot's licence asks that its notice go with every copy.
 const notice = `/*! uPlot\n${readFileSync('node_modules/uplot/LICENSE', 'utf8').replaceAll('\r', '')}\n*/`;
