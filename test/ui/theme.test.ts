@@ -5,7 +5,7 @@ import { pickerLines } from '../../src/ui/screens/picker.js';
 import { callsForBell } from '../../src/ui/terminal/alarm.js';
 import { Painter, piecesOf } from '../../src/ui/terminal/painter.js';
 import { prefer, themeOf } from '../../src/ui/terminal/theme.js';
-import { cellsOf, hasSureWidth } from '../../src/ui/widgets/cells.js';
+import { cellsOf, hasSureWidth } from '../../src/ui/text/cells.js';
 import { paint, styled, type Theme } from '../../src/ui/widgets/line.js';
 import { sampleSnapshot } from './sample-view.js';
 

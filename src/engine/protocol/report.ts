@@ -78,6 +78,8 @@ export interface SloFigures {
   /** A value is `null` if it falls among the failures, or for TPOT among the replies with hidden tokens. */
   gates: { bound: string; value_ms: number | null; met: boolean }[];
   met: boolean;
+  /** The bounds because of which the SLO was missed. Older reports lack it. */
+  missed_bounds?: string[];
 }
 
 /** What `--find-max` found, and the stages on either side of it. */

@@ -114,6 +114,8 @@ export interface LiveFigures {
   ttft_ms: Percentiles;
   tpot_ms: Percentiles;
   latency_ms: Percentiles;
+  /** This is present only if the SLO has a bound on it. */
+  itl_ms?: Percentiles;
   /** The last minute at most, oldest first. */
   history: HistoryPoint[];
 }
@@ -129,10 +131,14 @@ export interface StagePoint {
   ttft_ms: Percentiles;
   tpot_ms: Percentiles;
   latency_ms: Percentiles;
+  /** This is present only if the SLO has a bound on it. */
+  itl_ms?: Percentiles;
   /** These are `null` without an SLO, and `met` also until a step has ended. */
   attainment: number | null;
   goodput_per_s: number | null;
   met: boolean | null;
+  /** The bounds that make the stage miss the SLO so far. Older sessions lack it. */
+  missed_bounds?: string[];
 }
 
 /** All that a dashboard draws. Its size does not grow with the number of samples. */

@@ -1,6 +1,6 @@
 import { PANES } from '../panes/all.js';
 import { type LoadedView, PANE_NAMES, type PaneName } from '../state/view.js';
-import { clamp } from '../widgets/numbers.js';
+import { clamp } from '../text/numbers.js';
 import { isSide, isWide } from './shape.js';
 import { share, type Wants } from './share.js';
 

@@ -1,7 +1,7 @@
 import { LOG_END, LOG_START } from '../../engine/logs/reader.js';
 import { plainOf } from '../../engine/logs/text.js';
-import { cellsOf } from '../widgets/cells.js';
-import { clamp } from '../widgets/numbers.js';
+import { cellsOf } from '../text/cells.js';
+import { clamp } from '../text/numbers.js';
 import { gutterWidth } from './rows.js';
 import { anchorOf, firstShown, type LogData, type LogState, matchOf, searchResult } from './state.js';
 

@@ -13,7 +13,7 @@ import { LOG_END } from '../../engine/logs/reader.js';
 import { formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
 import type { PaneContent } from '../panes/pane.js';
-import { cellsOf, sliceCells, wrapWords } from '../widgets/cells.js';
+import { cellsOf, sliceCells, wrapWords } from '../text/cells.js';
 import { clip, dim, type Line, styled } from '../widgets/line.js';
 import type { LogView } from './actions.js';
 import { drawRow, STDERR_MARK } from './rows.js';

@@ -1,6 +1,6 @@
 import type { Row } from '../../engine/logs/page.js';
 import { type StyledText, styledSpans } from '../../engine/logs/text.js';
-import { cellsOf, sliceCells } from '../widgets/cells.js';
+import { cellsOf, sliceCells } from '../text/cells.js';
 import { clip, dim, type Line, styled, type TextSpan } from '../widgets/line.js';
 import type { LogData } from './state.js';
 

@@ -1,6 +1,6 @@
 import { comparePlaces, type Place } from '../../engine/logs/page.js';
 import { type Excerpt, LOG_END } from '../../engine/logs/reader.js';
-import { clamp } from '../widgets/numbers.js';
+import { clamp } from '../text/numbers.js';
 
 /** A request for the nearest match. The feed answers it in `LogData.search`. */
 export interface Seek {

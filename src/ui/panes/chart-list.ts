@@ -11,8 +11,8 @@ import {
   roundToDigits,
 } from '../../engine/util/format.js';
 import type { LoadedView } from '../state/view.js';
+import { paceOf } from '../text/pace.js';
 import type { Style } from '../widgets/line.js';
-import { paceOf } from '../widgets/pace.js';
 import type { Curve } from '../widgets/plot.js';
 import { averaged, held, windowSteps } from './job-tracks.js';
 

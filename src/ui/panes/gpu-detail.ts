@@ -9,7 +9,7 @@ import {
   UNKNOWN,
 } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
-import { gpuNotes, ROLE_NAMES } from '../widgets/gpu-words.js';
+import { gpuNotes, ROLE_NAMES } from '../text/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { flow, paragraph, section } from '../widgets/text.js';
 import { gpuCharts } from './chart-list.js';

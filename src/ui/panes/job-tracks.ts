@@ -1,6 +1,6 @@
 // Jobs end seldom, so a track of single seconds would be spikes and gaps.
 import type { History, Track } from '../../engine/protocol/inspect.js';
-import { clamp } from '../widgets/numbers.js';
+import { clamp } from '../text/numbers.js';
 
 const LEAST_WINDOW_S = 10;
 

@@ -2,9 +2,9 @@ import { oneLine } from '../../engine/util/text.js';
 import type { QueryRequest } from '../state/query-cache.js';
 import type { StateChange } from '../state/store.js';
 import type { LoadedView, Size } from '../state/view.js';
-import type { Shown } from '../widgets/cut.js';
+import type { Shown } from '../text/cut.js';
+import { clamp } from '../text/numbers.js';
 import { dim, type Line } from '../widgets/line.js';
-import { clamp } from '../widgets/numbers.js';
 import { paragraph } from '../widgets/text.js';
 
 export interface PaneContent {

@@ -4,8 +4,8 @@ import { formatCompact, formatFixed, formatLatency } from '../../engine/util/for
 import { isSide } from '../layout/shape.js';
 import { hasCurve } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
+import { paceOf } from '../text/pace.js';
 import { dim, fit, joinFitting, type Line, styled } from '../widgets/line.js';
-import { paceOf } from '../widgets/pace.js';
 import { sparkline } from '../widgets/sparkline.js';
 import type { Timing } from './stage-figures.js';
 

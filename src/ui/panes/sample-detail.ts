@@ -3,9 +3,9 @@ import type { AttemptDetail, SampleDetail } from '../../engine/protocol/inspect.
 import { formatInteger, formatLatency, formatMemory, pluralize } from '../../engine/util/format.js';
 import { capitalized, oneLine } from '../../engine/util/text.js';
 import { sampleAnswer, sampleNeeds, selectedSample } from '../state/sample-list.js';
+import { metricPairs } from '../text/metrics.js';
+import { clamp } from '../text/numbers.js';
 import { dim, type Line, styled } from '../widgets/line.js';
-import { metricPairs } from '../widgets/metrics.js';
-import { clamp } from '../widgets/numbers.js';
 import { flow, paragraph, section, wrapText } from '../widgets/text.js';
 import { awaiting, type Detail } from './pane.js';
 import { STATUSES } from './sample-rows.js';

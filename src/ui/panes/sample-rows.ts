@@ -5,8 +5,8 @@ import { formatCompact, formatLatency, UNKNOWN } from '../../engine/util/format.
 import { oneLine } from '../../engine/util/text.js';
 import { type Listing, lengthOf, SAMPLE_LISTS } from '../state/sample-list.js';
 import type { LoadedView } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
-import type { Shown } from '../widgets/cut.js';
+import { nameArrows } from '../text/ascii.js';
+import type { Shown } from '../text/cut.js';
 import { dim, type Line, type Style, styled, widthOf } from '../widgets/line.js';
 import { paragraph } from '../widgets/text.js';
 import { awaiting, firstAround } from './pane.js';

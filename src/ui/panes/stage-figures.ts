@@ -3,8 +3,8 @@ import { type Load, levelOf } from '../../engine/protocol/load.js';
 import type { StagePoint } from '../../engine/protocol/snapshot.js';
 import { stagesOf, stageUnderWay } from '../state/stages.js';
 import type { LoadedView } from '../state/view.js';
+import { paceUnit } from '../text/pace.js';
 import type { Style } from '../widgets/line.js';
-import { paceUnit } from '../widgets/pace.js';
 
 export type Timing = 'ttft_ms' | 'tpot_ms' | 'latency_ms';
 

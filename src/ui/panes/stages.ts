@@ -1,8 +1,8 @@
 import { isSide } from '../layout/shape.js';
 import { hasCurve, stagesOf } from '../state/stages.js';
 import type { LoadedView, Size } from '../state/view.js';
+import { clamp } from '../text/numbers.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
-import { clamp } from '../widgets/numbers.js';
 import { type Pane, scrollTo } from './pane.js';
 import { stageCurve } from './stage-curve.js';
 import { SIGNS, signOf } from './stage-figures.js';

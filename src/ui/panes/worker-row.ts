@@ -2,9 +2,8 @@ import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
-
+import { idList } from '../text/numbers.js';
 import { dim, fit, joinFitting, type Line, type Style, styled, widthOf } from '../widgets/line.js';
-import { idList } from '../widgets/numbers.js';
 
 /** The glyphs tell the states apart without colour too. */
 export const WORKER_STATES: Record<WorkerState, { style: Style | null; glyph: string }> = {

@@ -2,7 +2,7 @@ import type { Hint } from '../keys/binding.js';
 import { BINDINGS } from '../keys/bindings.js';
 import { choicesOf } from '../keys/questions.js';
 import type { View } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
+import { nameArrows } from '../text/ascii.js';
 import { dim, type Line, spread, styled, widthOf } from '../widgets/line.js';
 import { flow } from '../widgets/text.js';
 import type { Layout } from './layout.js';

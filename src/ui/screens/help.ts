@@ -2,9 +2,9 @@ import { type Binding, labelOf } from '../keys/binding.js';
 import { BINDINGS } from '../keys/bindings.js';
 import type { PaneContent } from '../panes/pane.js';
 import type { View } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
+import { nameArrows } from '../text/ascii.js';
+import { clamp } from '../text/numbers.js';
 import { fit, type Line, styled } from '../widgets/line.js';
-import { clamp } from '../widgets/numbers.js';
 import { wrapText } from '../widgets/text.js';
 
 const COLUMN_WIDTH = 39;

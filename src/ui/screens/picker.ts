@@ -1,11 +1,11 @@
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
 import { formatClock, formatPercent, pluralize } from '../../engine/util/format.js';
 import type { Size } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
 import { Terminal } from '../terminal/terminal.js';
-import { cellsOf } from '../widgets/cells.js';
+import { nameArrows } from '../text/ascii.js';
+import { cellsOf } from '../text/cells.js';
+import { clamp } from '../text/numbers.js';
 import { dim, fit, joinFitting, type Line, paintSpans, styled } from '../widgets/line.js';
-import { clamp } from '../widgets/numbers.js';
 import { SESSION_STYLES } from '../widgets/session-styles.js';
 
 const STEPS: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, tab: 1, 'shift-tab': -1 };

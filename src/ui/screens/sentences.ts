@@ -2,7 +2,7 @@ import { oneLine } from '../../engine/util/text.js';
 import { choicesOf } from '../keys/questions.js';
 import { wantedWords } from '../state/load-debouncer.js';
 import type { Notice, View } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
+import { nameArrows } from '../text/ascii.js';
 import type { Line, Style } from '../widgets/line.js';
 import { paragraph } from '../widgets/text.js';
 import { answerRows } from './footer.js';

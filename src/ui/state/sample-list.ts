@@ -1,6 +1,6 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
-import { clamp } from '../widgets/numbers.js';
+import { clamp } from '../text/numbers.js';
 import type { Answered, QueryRequest } from './query-cache.js';
 import type { StateChange } from './store.js';
 import type { LoadedView, View } from './view.js';

@@ -1,4 +1,4 @@
-import { cellsOf, hasSureWidth } from '../widgets/cells.js';
+import { cellsOf, hasSureWidth } from '../text/cells.js';
 
 const STYLE = new RegExp(`${'\x1b'}\\[[\\d;:]*m`, 'g');
 /** A styled span with its closing code, or a stretch of plain text. */

@@ -1,10 +1,10 @@
 import { oneLine } from '../../engine/util/text.js';
 import type { Size } from '../state/view.js';
-import { nameArrows } from '../terminal/ascii.js';
-import { cutWords } from '../widgets/cut.js';
+import { nameArrows } from '../text/ascii.js';
+import { cutWords } from '../text/cut.js';
+import { clamp } from '../text/numbers.js';
 import { hostWords } from '../widgets/host.js';
 import { dim, type Line, spread, styled } from '../widgets/line.js';
-import { clamp } from '../widgets/numbers.js';
 import { gpuLines } from './gpus.js';
 import { type LazyLine, processLines } from './processes.js';
 import { sessionLines } from './sessions.js';

@@ -1,7 +1,7 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
-import { wrapWords } from '../widgets/cells.js';
+import { wrapWords } from '../text/cells.js';
+import { gpuNotes, whyNoGpus } from '../text/gpu-words.js';
 import { FULL_GPU_COLUMNS, gpuHeat, gpuLine, gpuName } from '../widgets/gpu-line.js';
-import { gpuNotes, whyNoGpus } from '../widgets/gpu-words.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
 import { rule } from '../widgets/rule.js';
 import { sparkline } from '../widgets/sparkline.js';

@@ -1,10 +1,10 @@
 import { type GpuProcess, unreadableGpus } from '../../engine/protocol/gpus.js';
 import { formatGib, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
-import { wrapWords } from '../widgets/cells.js';
-import { lostWords, ROLE_NAMES } from '../widgets/gpu-words.js';
+import { wrapWords } from '../text/cells.js';
+import { lostWords, ROLE_NAMES } from '../text/gpu-words.js';
+import { clamp, idList } from '../text/numbers.js';
 import { dim, fit, type Line, styled } from '../widgets/line.js';
-import { clamp, idList } from '../widgets/numbers.js';
 import { rule } from '../widgets/rule.js';
 import { type MachineView, type Owner, ownersOf } from './view.js';
 

@@ -1,11 +1,11 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { formatClock, formatCompact, formatFixed, formatPercent } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
+import { cellsOf } from '../text/cells.js';
+import { clamp, idList } from '../text/numbers.js';
+import { paceOf } from '../text/pace.js';
 import { bar } from '../widgets/bar.js';
-import { cellsOf } from '../widgets/cells.js';
 import { dim, fit, joinFitting, type Line, styled } from '../widgets/line.js';
-import { clamp, idList } from '../widgets/numbers.js';
-import { paceOf } from '../widgets/pace.js';
 import { rule } from '../widgets/rule.js';
 import { SESSION_STYLES } from '../widgets/session-styles.js';
 import type { LiveSession } from './view.js';

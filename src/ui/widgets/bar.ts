@@ -1,5 +1,5 @@
+import { clamp } from '../text/numbers.js';
 import { dim, type Line, type Style, styled } from './line.js';
-import { clamp } from './numbers.js';
 
 export interface BarOptions {
   /** From 0 to 1, as is `peak`. An unknown value draws no track, so that it cannot pass for zero. */

@@ -1,10 +1,10 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import { formatGib, formatPercent, formatWhole, UNKNOWN } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
+import { wrapWords } from '../text/cells.js';
+import { clamp } from '../text/numbers.js';
 import { bar } from './bar.js';
-import { wrapWords } from './cells.js';
 import { dim, fit, type Line, type Style, styled } from './line.js';
-import { clamp } from './numbers.js';
 import { sparkline } from './sparkline.js';
 
 /** From here on, a line has the name, the power and the temperature. */

@@ -1,5 +1,5 @@
-import { toAscii } from '../terminal/ascii.js';
-import { cellsOf, sliceCells } from './cells.js';
+import { toAscii } from '../text/ascii.js';
+import { cellsOf, sliceCells } from '../text/cells.js';
 
 const STYLE_CODES = {
   dim: [2, 22],

@@ -1,6 +1,6 @@
 import type { Track } from '../../engine/protocol/inspect.js';
+import { clamp } from '../text/numbers.js';
 import { type Line, type Style, styled } from './line.js';
-import { clamp } from './numbers.js';
 
 /** The bit of each of a braille cell's dots, by column and then from the top. */
 export const DOTS = [0x01, 0x02, 0x04, 0x40, 0x08, 0x10, 0x20, 0x80];

@@ -1,4 +1,4 @@
-import { cutWords, type Shown } from './cut.js';
+import { cutWords, type Shown } from '../text/cut.js';
 import { clip, dim, joinFitting, type Line, styled, type TextSpan, widthOf } from './line.js';
 
 /** A stroke and a space at each end, and a stroke between two spaces in the middle. */

@@ -1,4 +1,4 @@
-import { clamp } from './numbers.js';
+import { clamp } from '../text/numbers.js';
 
 const EIGHTHS = ' ▁▂▃▄▅▆▇█';
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { cellsOf } from './cells.js';
+import { cellsOf } from '../text/cells.js';
 import { dim, type Line, type Style, styled, widthOf } from './line.js';
 
 const UNPRINTABLE = /[^\P{Cc}\n]|[\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;

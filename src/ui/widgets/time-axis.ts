@@ -1,8 +1,8 @@
 import type { Mark } from '../../engine/protocol/inspect.js';
 import { formatClock } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
+import { clamp } from '../text/numbers.js';
 import { dim, type Line, type Style } from './line.js';
-import { clamp } from './numbers.js';
 import { runs } from './plot.js';
 
 const TICKS_S = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];

@@ -5,7 +5,7 @@ import { pluralize } from '../../../engine/util/format.js';
 import { inContainer } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { inheritedVisibleGpus } from '../../../engine/workers/visible-devices.js';
-import { idList } from '../../widgets/numbers.js';
+import { idList } from '../../text/numbers.js';
 import type { Finding } from './finding.js';
 
 const READINGS: Record<string, keyof GpuStatus> = {

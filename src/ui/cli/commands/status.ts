@@ -10,8 +10,8 @@ import {
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { lostWords, otherUsers, whyNoGpus } from '../../widgets/gpu-words.js';
-import { metricWords } from '../../widgets/metrics.js';
+import { lostWords, otherUsers, whyNoGpus } from '../../text/gpu-words.js';
+import { metricWords } from '../../text/metrics.js';
 import type { Args } from '../command.js';
 import { print, printJson, table } from '../output/print.js';
 import { progressLine } from '../output/progress.js';

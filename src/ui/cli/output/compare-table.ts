@@ -2,7 +2,7 @@ import type { Comparison, Difference } from '../../../engine/compare/comparison.
 import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { cellsOf, sliceCells, wrapWords } from '../../widgets/cells.js';
+import { cellsOf, sliceCells, wrapWords } from '../../text/cells.js';
 import {
   COLUMNS,
   changeCells,

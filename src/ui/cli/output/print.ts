@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { oneLine } from '../../../engine/util/text.js';
-import { plainSymbols } from '../../terminal/ascii.js';
 import { themeOf } from '../../terminal/theme.js';
+import { plainSymbols } from '../../text/ascii.js';
 
 /** Prints a result. No text that it quotes can move the cursor. */
 export function print(text: string): void {

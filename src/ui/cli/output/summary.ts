@@ -13,7 +13,7 @@ import {
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../engine/util/text.js';
-import { metricValue } from '../../widgets/metrics.js';
+import { metricValue } from '../../text/metrics.js';
 import { table } from './print.js';
 import { sloSummary, stageTable } from './summary-stages.js';
 

@@ -1,6 +1,6 @@
 import { type GpuStatus, type ProcessRole, type SamplerHealth, unreadableGpus } from '../../engine/protocol/gpus.js';
 import { oneLine } from '../../engine/util/text.js';
-import { dim, type Line, styled } from './line.js';
+import { dim, type Line, styled } from '../widgets/line.js';
 import { idList } from './numbers.js';
 
 export const ROLE_NAMES: Record<ProcessRole, string> = { desktop: 'desktop', mps_server: 'MPS server' };

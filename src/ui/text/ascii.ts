@@ -1,4 +1,4 @@
-import { cellsOf } from '../widgets/cells.js';
+import { cellsOf } from './cells.js';
 
 /** Each ASCII character, with the symbols that it stands for. */
 const STAND_INS: Record<string, string> = {

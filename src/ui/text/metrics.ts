@@ -1,6 +1,6 @@
 import { roundToDigits } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
-import { dim, type Line } from './line.js';
+import { dim, type Line } from '../widgets/line.js';
 
 /** A user's own value, which may have any size: four digits, or all of a whole number's. */
 export function metricValue(value: number | null): string {
