@@ -20,8 +20,11 @@ const box: MachineView = {
     { ...sampleGpu(1), throttle_reasons: ['power'] },
   ],
   sessionTags: new Map(),
+  processes: new Map(),
   inContainer: true,
-  history: new Map(times(2, (id) => [id, times(60, (second) => (second % 10) * 8)])),
+  history: new Map(
+    times(2, (id) => [id, { util_percent: times(60, (second) => (second % 10) * 8), memory_used_mb: [] }]),
+  ),
   sessions: [{ snapshot: session, answering: true }],
 };
 
@@ -133,7 +136,7 @@ test.each<[Partial<MachineView>, RegExp]>([
     { gpus: [{ ...sampleGpu(0), throttle_reasons: ['thermal'] }, ...box.gpus.slice(1)] },
     /0 throttled: thermal +1 throttled: power/,
   ],
-  [{ history: new Map([[0, [0, 100]]]) }, /▁█ +71%/],
+  [{ history: new Map([[0, { util_percent: [0, 100], memory_used_mb: [] }]]) }, /▁█ +71%/],
   [withProcesses([]), /No process is on a GPU/],
   [withProcesses([sampleProcess(9, { user: null, command: null })]), /in a container[\s\S]* 9 +– +12.0 +unknown +–/],
   [withProcesses([sampleProcess(8), sampleProcess(9, { memory_used_mb: null })]), /Processes.* ana – GiB/],

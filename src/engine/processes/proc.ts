@@ -65,6 +65,20 @@ export function isAlive({ pid, startTicks }: Identity): boolean {
   return readProcess(pid)?.startTicks === startTicks;
 }
 
+export function isStopped({ state }: ProcessInfo): boolean {
+  return state === 'T' || state === 't';
+}
+
+export function readRealUid(pid: number): number | null {
+  const uid = /^Uid:\s+(\d+)/m.exec(readProcFile(pid, 'status') ?? '')?.[1];
+  return uid === undefined ? null : Number(uid);
+}
+
+/** Whether a process has the same real user as this one. */
+export function isOwn(pid: number): boolean {
+  return readRealUid(pid) === process.getuid?.();
+}
+
 /** Signals a process unless its PID has been reused. Returns whether the signal was sent. */
 export function signal(identity: Identity, name: NodeJS.Signals): boolean {
   return orNull(() => isAlive(identity) && process.kill(identity.pid, name)) ?? false;
@@ -87,7 +101,11 @@ export function pidSpace(): string {
 
 /** Unlike `readProcess`, this also returns a zombie. */
 export function readEntry(pid: number): ProcessInfo | null {
-  const fields = statFields(pid);
+  return entryOf(pid, statFields(pid));
+}
+
+/** Interprets the result of `statFields`. */
+export function entryOf(pid: number, fields: string[] | null): ProcessInfo | null {
   if (fields === null || fields[0] === 'X') return null;
   const [letter = 'Z', parent, group, session] = fields;
   // A dead first thread shows as a zombie while the others still run or release GPU memory.

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nowMs } from '../util/clock.js';
-import { type Identity, type ProcessInfo, signal, signalGroup } from './proc.js';
+import { type Identity, isStopped, signal, signalGroup } from './proc.js';
 import { SigtermSequence } from './sigterm-order.js';
 import type { Scan, TreeMembers } from './tree-members.js';
 
@@ -68,10 +68,6 @@ function wake({ alive, groups }: Scan): void {
   // Children wake first, since a parent might take a stopped child for job control.
   for (const member of alive.toReversed()) signal(member, 'SIGCONT');
   for (const group of groups) signalGroup(group, 'SIGCONT');
-}
-
-function isStopped({ state }: ProcessInfo): boolean {
-  return state === 'T' || state === 't';
 }
 
 function backoffMs(round: number): number {

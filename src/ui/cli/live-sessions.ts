@@ -28,6 +28,7 @@ export class LiveSessions {
   get latest(): LiveSession[] {
     return [...this.tracked.values()]
       .filter(({ snapshot }) => !hasEnded(snapshot.state))
+      .map(({ snapshot, answering, family }) => ({ snapshot, answering, family }))
       .sort((a, b) => b.snapshot.started_at - a.snapshot.started_at);
   }
 

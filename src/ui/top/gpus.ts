@@ -28,7 +28,7 @@ export function gpuLines({ gpus, sampler, history }: MachineView, columns: numbe
   const doubled = columns < FULL_GPU_COLUMNS && 2 * gpus.length <= rows;
 
   const lines = gpus.flatMap((gpu): Line[] => {
-    const values = history?.get(gpu.gpu_id);
+    const values = history?.get(gpu.gpu_id)?.util_percent;
     const chart = (width: number): Line => sparkline(values ?? [], width, 1, 100).map(dim);
     if (beside) return [[...gpuLine(gpu, FIGURES_WIDTH, style), ' ', ...throttleMark(gpu), ' ', ...chart(chartWidth)]];
     if (!doubled) return [gpuLine(gpu, columns, style, values)];

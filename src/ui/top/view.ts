@@ -1,4 +1,5 @@
 import type { GpuStatus, HostUse, SamplerHealth } from '../../engine/protocol/gpus.js';
+import type { ProcessDetail } from '../../engine/protocol/processes.js';
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
 
 export interface LiveSession {
@@ -9,6 +10,14 @@ export interface LiveSession {
   family?: number | null;
 }
 
+export const HISTORY_LENGTH_S = 300;
+
+/** One GPU's values by the second, oldest first, for `HISTORY_LENGTH_S` at most. `null` is a second without a value. */
+export interface GpuHistory {
+  util_percent: (number | null)[];
+  memory_used_mb: (number | null)[];
+}
+
 /** All that `top` draws. */
 export interface MachineView {
   host: string;
@@ -17,9 +26,11 @@ export interface MachineView {
   gpus: GpuStatus[];
   /** The session tag of each tagged GPU process, by PID. */
   sessionTags: ReadonlyMap<number, number>;
+  /** The GPU processes that can be identified from here, by PID. One that has gone is missing. */
+  processes: ReadonlyMap<number, ProcessDetail>;
   inContainer: boolean;
-  /** Each GPU's utilization by the second, oldest first. `null` for a single reading. */
-  history: ReadonlyMap<number, (number | null)[]> | null;
+  /** Each GPU's history, by its number. It is `null` for a single reading. */
+  history: ReadonlyMap<number, GpuHistory> | null;
   sessions: LiveSession[];
 }
 

@@ -1,25 +1,31 @@
-import { readStartTicks } from '../../processes/proc.js';
+import { type Identity, readStartTicks } from '../../processes/proc.js';
 import { treeTagOf } from '../../processes/tags.js';
 import { inContainer, listFolder, readLink, systemPath } from '../../util/system-files.js';
-import { commandOf, userOf } from '../host/process-names.js';
+import { programAndScript, readCommandLine, userOf } from '../host/process-names.js';
 import type { DeviceProcess, ProcessOwner } from './source.js';
 
-interface Known {
-  startTicks: number;
+export interface IdentifiedProcess extends Identity {
+  /** The command line may hold secrets, so it does not leave the sampler as it is. */
+  commandLine: string;
   owner: ProcessOwner;
 }
 
 /** Finds the owners of GPU processes. A dead process keeps its owner while the driver lists it. */
 export class ProcessOwners {
   private readonly deviceToVerify: string | null;
-  private known = new Map<number, Known>();
+  private known = new Map<number, IdentifiedProcess>();
 
   constructor(devicePrefix: string | null) {
     this.deviceToVerify = inContainer() && devicePrefix !== null ? systemPath(devicePrefix) : null;
   }
 
+  /** The processes of the last `attribute` whose PIDs are valid here. Each stays the same object while it is listed. */
+  get identified(): IdentifiedProcess[] {
+    return [...this.known.values()];
+  }
+
   attribute(processes: DeviceProcess[], recheck: boolean): void {
-    const listed = new Map<number, Known>();
+    const listed = new Map<number, IdentifiedProcess>();
     const unknown: number[] = [];
     for (const pid of new Set(processes.map((each) => each.pid))) {
       const known = this.known.get(pid);
@@ -51,12 +57,13 @@ export class ProcessOwners {
   }
 }
 
-function identify(pid: number): Known | null {
+function identify(pid: number): IdentifiedProcess | null {
   const treeTag = treeTagOf(pid);
-  const command = commandOf(pid);
+  const commandLine = readCommandLine(pid);
   const user = userOf(pid);
   // The start time is read last: if the process still exists, the values above belong to it.
   const startTicks = readStartTicks(pid);
-  if (user === null || command === null || startTicks === null) return null;
-  return { startTicks, owner: { user, command, treeTag } };
+  if (user === null || commandLine === null || startTicks === null) return null;
+  const command = programAndScript(commandLine.split('\0').filter(Boolean));
+  return { pid, startTicks, commandLine, owner: { user, command, treeTag } };
 }

@@ -3,11 +3,8 @@ import { mem } from 'systeminformation/linux/mem';
 import type { HostUse, ProcessUse } from '../../protocol/gpus.js';
 import { monotonicMs } from '../../util/clock.js';
 import { mebibytes, tenths } from '../../util/nullable-math.js';
-import { ProcessMeter } from './process-meter.js';
+import { ProcessMeter, SHORTEST_SPAN_MS } from './process-meter.js';
 import { TreeFinder } from './tree-finder.js';
-
-/** The kernel counts CPU time in steps of 10 ms, and systeminformation repeats itself within 200 ms. */
-const SHORTEST_SPAN_MS = 250;
 
 /** Measures the CPU and memory of the host, the engine and the tagged trees. CPU is a mean since the last read. */
 export class HostMeter {
@@ -26,6 +23,7 @@ export class HostMeter {
   async read(): Promise<MachineUse> {
     const atMs = monotonicMs();
     const spanMs = this.last && atMs - this.last.atMs;
+    // Within 200 ms, systeminformation would also repeat its last answer.
     if (this.last && atMs - this.last.atMs < SHORTEST_SPAN_MS) return this.last.use;
     const meters = new Map<number, ProcessMeter>();
     const trees = [...(this.finder?.find() ?? [])].map(([treeTag, pids]) => {

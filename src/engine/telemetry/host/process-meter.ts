@@ -3,7 +3,10 @@ import { statFields } from '../../processes/proc.js';
 import type { ProcessUse } from '../../protocol/gpus.js';
 import { mebibytes, tenths } from '../../util/nullable-math.js';
 
-const TICK_MS = 10;
+/** The kernel counts CPU time in steps of this length. */
+export const TICK_MS = 10;
+/** A share of the CPU over a shorter span would be too coarse. */
+export const SHORTEST_SPAN_MS = 250;
 /** Arm servers have pages of 64 KiB. */
 const PAGE_BYTES: number = koffi.load(null).func('int getpagesize()')();
 
@@ -24,8 +27,9 @@ export class ProcessMeter {
     let ownTicks = 0;
     let pages = 0;
     for (const pid of pids) {
-      const usage = readUsage(pid);
-      if (usage === null) continue;
+      const fields = statFields(pid);
+      if (fields === null) continue;
+      const usage = usageOf(fields);
       now.set(pid, usage);
       ownTicks += Math.max(0, usage.ownTicks - (this.before.get(pid)?.ownTicks ?? 0));
       pages += usage.pages;
@@ -35,8 +39,8 @@ export class ProcessMeter {
     this.before = now;
     if (now.size === 0) return { cpu_percent: null, memory_rss_mb: null };
     return {
-      cpu_percent: spanMs === null ? null : tenths(((ticks * TICK_MS) / spanMs) * 100),
-      memory_rss_mb: mebibytes(pages * PAGE_BYTES),
+      cpu_percent: spanMs === null ? null : cpuPercentOf(ticks, spanMs),
+      memory_rss_mb: residentMbOf(pages),
     };
   }
 }
@@ -45,9 +49,16 @@ function totalTicks(usages: Map<number, Usage>): number {
   return [...usages.values()].reduce((sum, { ownTicks, reapedTicks }) => sum + ownTicks + reapedTicks, 0);
 }
 
-function readUsage(pid: number): Usage | null {
-  const fields = statFields(pid);
-  if (fields === null) return null;
+export function cpuPercentOf(ticks: number, spanMs: number): number {
+  return tenths(((ticks * TICK_MS) / spanMs) * 100);
+}
+
+export function residentMbOf(pages: number): number | null {
+  return mebibytes(pages * PAGE_BYTES);
+}
+
+/** Interprets the result of `statFields`. */
+export function usageOf(fields: string[]): Usage {
   const at = (index: number): number => Number(fields[index]);
   return { ownTicks: at(11) + at(12), reapedTicks: at(13) + at(14), pages: at(21) };
 }

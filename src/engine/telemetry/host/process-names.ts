@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { basename } from 'node:path';
-import { readProcFile } from '../../processes/proc.js';
+import { readRealUid } from '../../processes/proc.js';
 import { orNull, readText } from '../../util/system-files.js';
 import { oneLine } from '../../util/text.js';
 
@@ -9,20 +9,20 @@ const INTERPRETER = /^(python|pypy|node|julia|ruby|perl|bash|sh|Rscript)[\d.]*$/
 const PLAIN_FLAG = /^-[uBO]+$/;
 const LOOKUP_LIMIT_MS = 500;
 
-const userNames = new Map<string, string>();
+const userNames = new Map<number, string>();
 
 export function userOf(pid: number): string | null {
-  const uid = /^Uid:\s+(\d+)/m.exec(readProcFile(pid, 'status') ?? '')?.[1];
-  if (uid === undefined) return null;
-  const name = userNames.get(uid) ?? lookUpUser(uid) ?? uid;
+  const uid = readRealUid(pid);
+  if (uid === null) return null;
+  const name = userNames.get(uid) ?? lookUpUser(uid) ?? String(uid);
   userNames.set(uid, name);
   return name;
 }
 
-export function commandOf(pid: number): string | null {
+/** Returns the arguments, separated by NULs. The read blocks while the process is stuck with its memory locked. */
+export function readCommandLine(pid: number): string | null {
   // A process that is ending has no arguments left.
-  const text = readText(`/proc/${pid}/cmdline`) || readText(`/proc/${pid}/comm`);
-  return text === null ? null : programAndScript(text.split('\0').filter(Boolean));
+  return readText(`/proc/${pid}/cmdline`) || readText(`/proc/${pid}/comm`);
 }
 
 /** Returns a name such as "python train.py". The other arguments are dropped, since they may hold secrets. */
@@ -36,9 +36,9 @@ export function programAndScript(argv: string[]): string {
 }
 
 /** A cluster's users are often in a directory service, which can hang. */
-function lookUpUser(uid: string): string | null {
+function lookUpUser(uid: number): string | null {
   const entry = orNull(() =>
-    execFileSync('getent', ['passwd', uid], {
+    execFileSync('getent', ['passwd', String(uid)], {
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'ignore'],
       timeout: LOOKUP_LIMIT_MS,

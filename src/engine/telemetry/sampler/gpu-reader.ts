@@ -1,4 +1,6 @@
+import type { ProcessDetail } from '../../protocol/processes.js';
 import { openAmd } from '../gpu/amd.js';
+import { DetailMeter } from '../gpu/detail-meter.js';
 import { openNvidia } from '../gpu/nvidia.js';
 import { ProcessOwners } from '../gpu/process-owners.js';
 import { SimulatedGpus } from '../gpu/simulated.js';
@@ -9,6 +11,7 @@ import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 /** Reads every GPU that is not quarantined, and records each driver call before it is made. */
 export class GpuReader {
   readonly quarantined: Set<DriverPart>;
+  private readonly detailMeter = new DetailMeter();
   private opened: { source: GpuSource; owners: ProcessOwners } | null = null;
 
   constructor(
@@ -54,6 +57,11 @@ export class GpuReader {
       full,
     );
     return devices;
+  }
+
+  /** Describes the processes of the last read, if the settings ask for that. */
+  details(): ProcessDetail[] | undefined {
+    return this.settings.withDetails ? this.detailMeter.read(this.opened?.owners.identified ?? []) : undefined;
   }
 
   private recordCall(part: DriverPart | null): void {

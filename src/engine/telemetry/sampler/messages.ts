@@ -1,3 +1,4 @@
+import type { ProcessDetail } from '../../protocol/processes.js';
 import type { GpuDevice, GpuInventory } from '../gpu/source.js';
 import type { MachineUse } from '../host/host-meter.js';
 
@@ -10,6 +11,7 @@ export interface ChildSettings {
   subsampleIntervalMs: number;
   simulated?: { folder: string; gpus: number };
   withTrees: boolean;
+  withDetails: boolean;
   /** The machine has NVIDIA GPUs, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
   /** If this is false, descriptor 3 may be any file that Node has opened. */
@@ -22,6 +24,8 @@ export interface Subsample {
   monotonicMs: number;
   gpus: GpuDevice[] | null;
   machine?: MachineUse;
+  /** Only a full read has the details, and only if the settings ask for them. */
+  details?: ProcessDetail[];
   probe?: number;
 }
 

@@ -5,6 +5,7 @@ import {
   type ResourceReading,
   type WorkerUse,
 } from '../../protocol/gpus.js';
+import type { ProcessDetail } from '../../protocol/processes.js';
 import { fromMonotonic } from '../../util/clock.js';
 import { totalOf } from '../../util/nullable-math.js';
 import { EnergyMeter } from '../gpu/energy.js';
@@ -28,6 +29,8 @@ const UNKNOWN_MACHINE: MachineUse = {
 /** Groups subsamples into readings, and keeps each GPU's latest values, its peaks and its energy. */
 export class Readings {
   fresh: ResourceReading | null = null;
+  /** The details are no part of a reading, because sessions store their readings. */
+  details: ProcessDetail[] = [];
   private simulated = false;
   private pending: GpuDevice[][] = [];
   private lastStampMs = 0;
@@ -46,7 +49,8 @@ export class Readings {
     for (const { id } of devices) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
   }
 
-  add({ gpus, monotonicMs }: Subsample): void {
+  add({ gpus, monotonicMs, details }: Subsample): void {
+    this.details = details ?? this.details;
     for (const [id, meter] of this.meters)
       meter.add(gpus?.find((device) => device.id === id) ?? unknownDevice(id), monotonicMs);
     for (const device of gpus ?? []) {
@@ -84,6 +88,7 @@ export class Readings {
     if (this.pending.some((devices) => devices.length > 0)) this.flush(UNKNOWN_MACHINE);
     this.pending = [];
     this.fresh = null;
+    this.details = [];
     for (const meter of this.meters.values()) meter.interrupt();
   }
 

@@ -21,13 +21,14 @@ function main(settings: ChildSettings): void {
     type: 'subsample',
     gpus: gpus.read(full),
     monotonicMs: monotonicMs(),
+    details: full ? gpus.details() : undefined,
   });
   const endReading = async (then?: () => void): Promise<void> => {
     send({ machine: await machine.read(), ...subsample(true) }, then);
   };
   const open = async (): Promise<void> => {
     // The listing has already read the GPUs, and a driver can be slow.
-    const listed = { gpus: gpus.open(), monotonicMs: monotonicMs() };
+    const listed = { gpus: gpus.open(), monotonicMs: monotonicMs(), details: gpus.details() };
     send({ type: 'subsample', ...listed, machine: await machine.read() });
   };
 

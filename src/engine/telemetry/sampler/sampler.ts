@@ -6,6 +6,7 @@ import {
   type SamplerHealth,
   withoutCurrentValues,
 } from '../../protocol/gpus.js';
+import type { ProcessDetail } from '../../protocol/processes.js';
 import { formatDuration } from '../../util/format.js';
 import { RequestChannel } from '../../util/request-channel.js';
 import type { GpuInventory } from '../gpu/source.js';
@@ -27,6 +28,8 @@ export interface SamplerOptions extends ReadingOptions {
   simulated?: { folder: string; gpus: number };
   /** `withTrees` adds the workers' CPU and memory to readings. It defaults to true if there is a `workerOf`. */
   withTrees?: boolean;
+  /** `withDetails` makes `details` describe the GPU processes, including their arguments. */
+  withDetails?: boolean;
   background?: boolean;
   timeouts?: Partial<typeof TIMEOUTS>;
 }
@@ -93,6 +96,11 @@ export class ResourceSampler {
     return this.readings.fresh;
   }
 
+  /** Describes the GPU processes that can be identified from here, as of the latest reading or probe. */
+  details(): ProcessDetail[] {
+    return this.readings.details;
+  }
+
   /** Reads the GPUs now. Resolves with `null` if there are none, or if the driver is slow. */
   probe(): Promise<GpuSample[] | null> {
     const { helper } = this.child;
@@ -127,9 +135,10 @@ export class ResourceSampler {
 
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
+    const extras = { withTrees, withDetails: this.options.withDetails ?? false };
     const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: [...this.quarantine.parts] };
     return {
-      settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, withTrees, ...known },
+      settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, ...extras, ...known },
       limits: { ...this.timeouts, driverMs: () => this.driverStart.limitMs },
     };
   }
