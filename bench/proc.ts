@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 
 /** Empty if the file is not there, as when its process has gone. */
 export function readText(path: string): string {
@@ -7,6 +7,15 @@ export function readText(path: string): string {
   } catch {
     return '';
   }
+}
+
+/** Reads what a file holds from a byte offset on. */
+export function readTextFrom(path: string, offset: number): string {
+  const fd = openSync(path, 'r');
+  const bytes = Buffer.alloc(fstatSync(fd).size - offset);
+  readSync(fd, bytes, { position: offset });
+  closeSync(fd);
+  return bytes.toString();
 }
 
 export function descendants(pid: number): number[] {

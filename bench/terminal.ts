@@ -15,12 +15,24 @@ export interface Terminal {
 /** A pane's title, which only a drawn dashboard has. */
 export const DASHBOARD = 'Queue';
 
-/** Starts a metered command in a 200×50 pane of a private tmux. */
-export function openTerminal(rig: Rig, meter: Meter, env: NodeJS.ProcessEnv = {}): Terminal {
+export interface PaneSize {
+  columns: number;
+  rows: number;
+}
+
+export const LARGE_PANE: PaneSize = { columns: 200, rows: 50 };
+
+/** Starts a metered command in a pane of a private tmux. */
+export function openTerminal(
+  rig: Rig,
+  meter: Meter,
+  env: NodeJS.ProcessEnv = {},
+  size: PaneSize = LARGE_PANE,
+): Terminal {
   const [recordPath, keysPath] = [rig.newPath('screen'), rig.newPath('keys')];
   // The command waits for a line, so that the record has its first byte.
   const argv = ['sh', '-c', 'read -r _; exec "$@"', 'sh', ...meter.argv];
-  const tmux = startTmux({ argv, env: { ...rig.env, ...env }, cwd: rig.dir, columns: 200, rows: 50 });
+  const tmux = startTmux({ argv, env: { ...rig.env, ...env }, cwd: rig.dir, ...size });
   rig.onClose(() => tmux.kill());
   execFileSync('mkfifo', [keysPath]);
   const keys = openSync(keysPath, constants.O_RDWR);

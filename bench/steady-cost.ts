@@ -1,0 +1,51 @@
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { nowMs } from './clock.js';
+import { short, sum } from './numbers.js';
+import { descendants, readText, statOf } from './proc.js';
+import type { Rig } from './rig.js';
+import type { Terminal } from './terminal.js';
+
+const TICKS_PER_S = 100;
+
+/** What a full-screen command costs once it has started. A kilobyte is 10^3 bytes and a megabyte 10^6. */
+export interface SteadyCost {
+  cpuPercent: number;
+  kbPerS: number;
+  /** The sum over its processes, at the end of the span. */
+  residentMb: number;
+  spanS: number;
+}
+
+/** Lets the processes beneath the meter with this PID settle, and then measures them and their output. */
+export async function measureSteadyCost(rig: Rig, pid: number, { recordPath }: Terminal): Promise<SteadyCost> {
+  const read = (): { atMs: number; cpuS: number; bytes: number } => ({
+    atMs: nowMs(),
+    cpuS: treeCpuS(pid),
+    bytes: statSync(recordPath).size,
+  });
+  await sleep(rig.size(3000, 1000));
+  const first = read();
+  await sleep(rig.size(15_000, 5000));
+  const last = read();
+  const spanS = (last.atMs - first.atMs) / 1000;
+  return {
+    cpuPercent: ((last.cpuS - first.cpuS) / spanS) * 100,
+    kbPerS: (last.bytes - first.bytes) / spanS / 1000,
+    residentMb: sum(descendants(pid).map(residentMb)),
+    spanS,
+  };
+}
+
+export function describeCost({ cpuPercent, kbPerS, residentMb }: SteadyCost): string {
+  return `${short(cpuPercent)}% of a core, ${short(kbPerS)} KB/s, ${short(residentMb)} MB resident`;
+}
+
+/** User and system time of each process with all its threads, and of the children that it has reaped. */
+function treeCpuS(root: number): number {
+  return sum([root, ...descendants(root)].flatMap((pid) => statOf(pid).slice(11, 15).map(Number))) / TICKS_PER_S;
+}
+
+function residentMb(pid: number): number {
+  return (Number(/^VmRSS:\s+(\d+)/m.exec(readText(`/proc/${pid}/status`))?.[1] ?? 0) * 1024) / 1e6;
+}
