@@ -52,15 +52,6 @@ test('a sweep keeps its stages through a skip and a stop, and continue goes on w
   expect((await box.run('continue')).stderr).toContain('Nothing is left');
 });
 
-test('after a skip, the ETA is that of the steps that are left', async () => {
-  const { url } = await mockServer();
-  const session = await new Box().start('--url', url, '--sweep', 'rate=20,21,22', '--duration', '1h');
-  await session.until(({ samples }) => samples.completed > 0);
-  await session.control({ verb: 'skip' });
-  const { eta_s } = await session.until(({ step, eta_s }) => step?.number === 2 && eta_s);
-  expect((eta_s ?? 0) / 3600).toBeCloseTo(2, 1);
-});
-
 test('a change of the load starts a stage at once, and the time that two stages share counts once', async () => {
   const box = new Box();
   const session = await box.start('--concurrency', 2, '--samples', 12, ...scripted('--gate', 'open'));

@@ -47,10 +47,7 @@ export class Router implements Dispatcher {
 
   private choose(load: Load, retry: QueuedSample | null, fits: (worker: Worker) => boolean): Assignment | null {
     const { workers, health } = this;
-    // A worker that does not queue would start each sample at once, and crowd its GPU.
-    const capacity = this.capabilities.queuesSamples
-      ? Number.POSITIVE_INFINITY
-      : Math.ceil((load.concurrency ?? 1) / workers.length);
+    const capacity = workerCapacity(load, this.capabilities, workers.length);
     let best: Worker | null = null;
     for (let step = 0; step < workers.length; step++) {
       const worker = workers[(this.turn + step) % workers.length];
@@ -68,4 +65,9 @@ export class Router implements Dispatcher {
       },
     };
   }
+}
+
+/** Returns how many samples a worker may have. One that does not queue would start each at once, and crowd its GPU. */
+export function workerCapacity(load: Load, { queuesSamples }: Capabilities, workerCount: number): number {
+  return queuesSamples ? Number.POSITIVE_INFINITY : Math.ceil((load.concurrency ?? 1) / workerCount);
 }

@@ -2,6 +2,7 @@ import type { StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
+import type { Work } from './eta/step-time.js';
 
 export interface QueuedSample {
   sample: number;
@@ -129,7 +130,16 @@ export class SampleQueue {
     return Math.min(1, Math.max(byGoal, max_duration_ms === null ? 0 : elapsedMs / max_duration_ms));
   }
 
-  timeLeftMs(elapsedMs: number): number {
+  workLeft(elapsedMs: number): Work {
+    const { samples, min_samples, min_duration_ms } = this.length;
+    return {
+      samples: Math.max(0, (samples ?? min_samples ?? 0) - this.issued) + this.waiting,
+      minMs: samples === null ? Math.max(0, (min_duration_ms ?? 0) - elapsedMs) : 0,
+      maxMs: this.timeLeftMs(elapsedMs),
+    };
+  }
+
+  private timeLeftMs(elapsedMs: number): number {
     return this.closed ? 0 : Math.max(0, (this.length.max_duration_ms ?? Number.POSITIVE_INFINITY) - elapsedMs);
   }
 

@@ -76,8 +76,13 @@ export class Scheduler {
     if (planned !== null) return Math.max(0, planned - issued) + waiting;
     if (this.stage.load.mode !== 'rate' || this.exhausted) return waiting;
     // The backlog is estimated from the rate, since drawing each of its gaps could take longer than the gaps do.
-    const behindMs = this.clock.read() - this.stageStartMs - (this.arrivals.nextMs ?? 0);
-    return Math.max(waiting, Math.ceil((behindMs * this.stage.load.rate) / 1000));
+    return Math.max(waiting, Math.ceil((-this.nextDueInMs * this.stage.load.rate) / 1000));
+  }
+
+  /** The time until the next arrival, which is negative if that is late, and 0 in a closed loop. */
+  get nextDueInMs(): number {
+    const { nextMs } = this.arrivals;
+    return nextMs === null ? 0 : this.stageStartMs + nextMs - this.clock.read();
   }
 
   /** Goes on with the same queue at another load. Arrivals that were still waiting are dropped. */

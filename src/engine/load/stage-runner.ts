@@ -33,8 +33,6 @@ export class StageRunner {
   readonly results: StepResult[];
   /** The step under way. It is `null` in a plain session and after the last step. */
   step: Step | null;
-  /** The share of the step under way that earlier runs had done. */
-  stepStart: number;
   /** A step has ended, and the next waits for its verdict. */
   judging = false;
   private warmup: Scheduler | null = null;
@@ -55,7 +53,6 @@ export class StageRunner {
     const paced = this.step === null ? load : fitTo(load, length, queue.issued);
     const schedule = load.mode === 'replay' ? replayTimes(dataset, queue.nextSample, load.speed) : parts.schedule;
     this.measured = new Scheduler(scheduling, queue, { number: resumed?.stage ?? 0, load: paced, schedule });
-    this.stepStart = this.stepProgress(resumed === null ? 0 : resumed.counts.completed + resumed.counts.failed);
     if (plan.warmup === 0) return;
     const steady: Load = { mode: 'concurrency', concurrency: load.concurrency ?? plan.workers.gpus.length };
     const stage = { number: WARMUP_STAGE, load: schedule === undefined ? load : steady };
@@ -79,11 +76,9 @@ export class StageRunner {
     return steps === null ? 1 : countSteps(steps, this.results);
   }
 
-  /** The number of steps after the one under way, in which a long step counts for its length. */
+  /** The number of steps after the one under way. */
   get laterSteps(): number {
-    const { steps } = this.parts.plan;
-    const later = this.step === null ? 0 : this.stepCount - this.results.length - 1;
-    return later > 0 && steps !== null && 'high' in steps && steps.confirm ? later - 1 + LONG_STEP : later;
+    return this.step === null ? 0 : this.stepCount - this.results.length - 1;
   }
 
   /** Nothing more is to be issued, unless a sample is retried. */
@@ -132,7 +127,7 @@ export class StageRunner {
     return (this.results.length + this.stepProgress(ended)) / this.stepCount;
   }
 
-  stepProgress(ended: number): number {
+  private stepProgress(ended: number): number {
     const { queue, clock } = this.measured;
     return queue.progress(clock.read(), Math.max(0, ended - queue.firstSample));
   }
@@ -158,7 +153,6 @@ export class StageRunner {
         new SampleQueue(length, plan.patience.retries, null, queue.nextSample),
         next,
       );
-      this.stepStart = 0;
       this.begin();
     }
     if (toJudge) this.scheduling.alarm.fire();

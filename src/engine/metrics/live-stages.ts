@@ -3,7 +3,6 @@ import type { Load } from '../protocol/load.js';
 import type { Slo } from '../protocol/slo.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
-import { Gauge } from './gauge.js';
 import { StageStats } from './stage-stats.js';
 
 const POINTS_KEPT = 100;
@@ -15,8 +14,6 @@ export interface OpenStage {
   startMs: number;
   /** The measured time from the stage's start to the end of its latest sample. */
   durationMs: number;
-  /** How long its samples took from their planned time, failed ones included. */
-  sampleMs: Gauge;
 }
 
 /** The stages of a running session. A stage stays open until the next has begun and its own samples have ended. */
@@ -26,12 +23,12 @@ export class LiveStages {
   constructor(
     private readonly clock: Stopwatch,
     private readonly slo: Slo | null,
-    private closed: StagePoint[],
+    public closed: StagePoint[],
   ) {}
 
   begin(stage: number, load: Load): void {
     const stats = new StageStats(this.slo, new Map([[stage, load]]), true);
-    this.open.set(stage, { stage, load, stats, startMs: this.clock.read(), durationMs: 0, sampleMs: new Gauge() });
+    this.open.set(stage, { stage, load, stats, startMs: this.clock.read(), durationMs: 0 });
   }
 
   add(sample: EndedSample): void {
@@ -39,8 +36,6 @@ export class LiveStages {
     if (open === undefined) return;
     open.stats.add(sample);
     open.durationMs = this.clock.read() - open.startMs;
-    if (sample.status !== 'cancelled' && !sample.disturbed)
-      open.sampleMs.add(sample.ended_ms && sample.ended_ms - sample.planned_ms);
   }
 
   /** Closes the stages up to `last`. If that one has been judged, `judged` replaces its live figures. */

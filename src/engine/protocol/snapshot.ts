@@ -168,6 +168,7 @@ export interface Snapshot extends Status {
   elapsed_s: number;
   /** From 0 to 1. */
   progress: number | null;
+  /** Whole seconds, at least 1. It is `null` whenever the time left cannot be told with confidence. */
   eta_s: number | null;
   workers: WorkerView[];
   oldest: InFlightView[];

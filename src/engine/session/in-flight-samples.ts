@@ -32,6 +32,8 @@ export interface SampleResult {
   sample: EndedSample;
   worker: Worker;
   endpoint: Endpoint;
+  /** How long the attempt was in flight, in its worker's active time. */
+  activeMs: number;
 }
 
 interface InFlightSample {
@@ -196,7 +198,8 @@ export class InFlightSamples {
     this.parts.target.abort(entry.attempt.sample);
   }
 
-  private end({ queued, attempt, worker, abortReason }: InFlightSample, endpoint: Endpoint, observed: Reply): void {
+  private end(entry: InFlightSample, endpoint: Endpoint, observed: Reply): void {
+    const { queued, attempt, worker, abortReason } = entry;
     // After a stall, replies are read before any timer fires.
     this.checkStall();
     const reason =
@@ -210,7 +213,8 @@ export class InFlightSamples {
     worker.samples.in_flight--;
     if (status !== 'cancelled' && attempt.sample >= 0) worker.samples[status]++;
     this.parts.events.attempt(attempt);
-    this.onEnded({ queued, sample: endedSampleOf(attempt, attempt.end), worker, endpoint });
+    const activeMs = worker.clock.read() - entry.activeMs;
+    this.onEnded({ queued, sample: endedSampleOf(attempt, attempt.end), worker, endpoint, activeMs });
   }
 }
 

@@ -10,6 +10,7 @@ import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
 import { ClientMeter, TICK_MS } from './client-meter.js';
+import { EtaMeter } from './eta-meter.js';
 import { cancellation, failure, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
 import { SessionClock } from './session-clock.js';
 import {
@@ -36,6 +37,7 @@ export class Session {
   readonly runner: StageRunner;
   readonly clock: SessionClock;
   readonly rolling: RollingStats;
+  readonly eta: EtaMeter = new EtaMeter(this);
   readonly counts = { completed: 0, failed: 0, cancelled: 0 };
   readonly warnings: Warning[] = [];
   /** The samples that the user has asked to run again, while their last attempt is being looked up. */
@@ -168,6 +170,7 @@ export class Session {
     this.meter.tick(clock.measured.running);
     if (this.loadStarted && !runner.warmingUp) clock.noteSuspended(this.workers);
     this.rolling.advance(clock.measured.read());
+    this.eta.tick();
     runner.stages.closeUpTo((inFlight.oldestStage ?? runner.measured.stage.number) - 1);
     for (const worker of this.workers) worker.tick();
     inFlight.checkDeadlines(this.phase === 'stopping' || runner.scheduler.exhausted);
@@ -191,6 +194,7 @@ export class Session {
       if (this.phase === 'ending') return;
       this.transition({ type: 'prepared' });
       this.runner.begin();
+      this.eta.tick();
       this.advance();
     });
   }
@@ -240,6 +244,7 @@ export class Session {
       if (!retried) this.counts[sample.status]++;
       if (!retried) this.runner.stages.add(sample);
       this.rolling.add(sample);
+      this.eta.add(result, retried);
     }
     if (error !== null) this.sampleFailed(error, result);
     this.advance();
