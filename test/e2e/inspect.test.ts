@@ -51,3 +51,32 @@ test('samples can be listed, opened, cancelled and run again, and an ended sessi
   ]);
   handle.close();
 });
+
+test("a worker shows the metrics of its oldest running job, and none of an earlier job's or attempt's", async () => {
+  const box = new Box();
+  // Each attempt takes its name from a file, prints it as a metric, and waits to be told how to end.
+  const job = `until mv next.$1 own.$1; do sleep 0.02; done 2>/dev/null; name=$(cat own.$1); echo "[METRICS]$name:1"
+    until [ -e $name.ok -o -e $name.bad ]; do sleep 0.02; done; [ -e $name.ok ]`;
+  const flags = ['--samples', 2, '--concurrency', 2, '--retries', 1];
+  box.write('next.0', 'first');
+  box.write('next.1', 'second');
+  const session = await box.start(...flags, '--', 'sh', '-c', job, '_', '{sample}');
+  const handle = new FolderSession(session.folder);
+  const shown = async () => {
+    const [worker] = (await session.snapshot()).workers;
+    const { metrics } = await handle.inspect({ about: 'worker', id: 'w0', points: 1 });
+    return [worker?.metrics_job, Object.keys(worker?.metrics ?? {}), metrics.map(({ name }) => name)];
+  };
+  const afterWriting = (file: string, text = '') => expect.poll(shown, { message: box.write(file, text) });
+
+  await expect.poll(shown).toEqual([0, ['first'], ['first']]);
+  await afterWriting('first.bad').toEqual([1, ['second'], ['second']]);
+  await afterWriting('second.ok').toEqual([0, [], []]);
+  await afterWriting('next.0', 'retry').toEqual([0, ['retry'], ['retry']]);
+  box.write('retry.ok', '');
+  await session.ended();
+  expect(await shown()).toEqual([0, ['retry'], ['retry']]);
+  expect(session.outputs().map(({ metrics }) => metrics)).toEqual([{ retry: 1 }, { second: 1 }]);
+  expect(session.report().metrics.filter((series) => 'job' in series)).toEqual([]);
+  handle.close();
+});

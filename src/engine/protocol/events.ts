@@ -2,7 +2,7 @@ import type { Attempt } from './attempt.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
 import type { Load, StepResult, Steps } from './load.js';
-import type { MetricBatch, ServerLoad } from './metrics.js';
+import type { JobAttempt, MetricBatch, ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
 import type { Outcome, Warning } from './report.js';
 import type { Slo } from './slo.js';
@@ -119,5 +119,5 @@ export function eventsOf<Type extends SessionEvent['type']>(
 export interface TreeOwner {
   worker: string;
   /** The attempt that the tree serves, if it is a job. */
-  job: { sample: number; attempt: number } | null;
+  job: JobAttempt | null;
 }

@@ -1,4 +1,5 @@
 import type { SampleError, SampleStatus } from './attempt.js';
+import type { JobAttempt } from './metrics.js';
 
 /* What a client may ask besides the snapshot. No answer grows with the length of the session. */
 
@@ -113,7 +114,7 @@ export interface WorkerDetail {
   command: string | null;
   /** The last fifty times that it went down, oldest first. */
   downs: { at_s: number; note: string }[];
-  /** Its first `[METRICS]` names, on the axis of `History`. */
+  /** Its first `[METRICS]` names, on the axis of `History`. For jobs, they are those of `metrics_job`. */
   metrics: { name: string; values: Track }[];
   /** Parents before their children. */
   processes: TreeProcess[];
@@ -124,7 +125,8 @@ export interface Queries {
   history: { query: { points: number }; answer: History };
   samples: { query: { list: SampleList; offset: number; count: number }; answer: SamplePage };
   sample: { query: { id: number }; answer: SampleDetail | null };
-  worker: { query: { id: string; points: number }; answer: WorkerDetail };
+  /** A live engine fills in `job`. */
+  worker: { query: { id: string; points: number; job?: JobAttempt }; answer: WorkerDetail };
 }
 
 export type Topic = keyof Queries;

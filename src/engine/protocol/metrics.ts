@@ -14,6 +14,14 @@ export interface MetricSeries {
   last: number | null;
 }
 
+export interface JobAttempt {
+  sample: number;
+  attempt: number;
+}
+
+/** A row of the `metrics` table. It names the job that printed it, except in older sessions. */
+export type StoredSeries = MetricSeries & { job?: JobAttempt };
+
 export interface SampleMetric {
   sample: number;
   name: string;
@@ -25,6 +33,7 @@ export interface MetricBatch {
   series: MetricSeries[];
   /** The values whose lines named samples. */
   samples: SampleMetric[];
+  job?: JobAttempt;
 }
 
 /** A server's own view of its load. What it does not report is `null`. */

@@ -53,7 +53,7 @@ export interface WorkerStatus extends WorkerReadings {
   restarts: number;
   /** Where a server listens, while it is up. */
   url: string | null;
-  /** The last value of each `[METRICS]` name that it printed; `null` for `nan` and `inf`. */
+  /** The last value of each `[METRICS]` name that it printed, or for jobs that one job did; `null` for `nan` and `inf`. */
   metrics: Record<string, number | null>;
 }
 
@@ -83,6 +83,8 @@ export interface WorkerView extends WorkerStatus {
   note: string | null;
   /** The log that it writes now, relative to the session's folder. */
   log: string | null;
+  /** The job that `metrics` belong to: the oldest that it runs, or if it is idle, the one that ended last. */
+  metrics_job?: number;
 }
 
 export interface InFlightView {

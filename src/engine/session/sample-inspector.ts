@@ -20,6 +20,10 @@ export class SampleInspector {
   async inspect(query: Query): Promise<QueryResult> {
     if (query.about === 'samples' && query.list === 'queued') return this.queued(query);
     if (query.about === 'samples' && query.list === 'in-flight') return this.inFlight(query);
+    if (query.about === 'worker') {
+      const job = this.session.workers.find(({ id }) => id === query.id)?.lastMetrics.job;
+      return this.session.parts.events.inspect({ ...query, ...(job && { job }) });
+    }
     const answer = await this.session.parts.events.inspect(query);
     return answer === null && query.about === 'sample' ? this.unissued(query.id) : answer;
   }

@@ -1,13 +1,13 @@
 import type { SecondStats, SessionEvent, SessionReading } from '../protocol/events.js';
 import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js';
 import { describeLoad } from '../protocol/load.js';
-import type { MetricSeries } from '../protocol/metrics.js';
+import type { JobAttempt, StoredSeries } from '../protocol/metrics.js';
 import { DownsampledSeries } from './downsampled-series.js';
+import { MetricTracks } from './metric-tracks.js';
 import type { Db } from './schema.js';
 
 const MARKS_KEPT = 500;
 const DOWNS_KEPT = 50;
-const METRICS_TRACKED = 16;
 const MARKED_VERBS = ['pause', 'hold', 'stop', 'resume', 'kill', 'restart', 'cancel'] as const;
 
 type Table = 'events' | 'pulses' | 'readings' | 'metrics';
@@ -15,7 +15,6 @@ type Table = 'events' | 'pulses' | 'readings' | 'metrics';
 interface WorkerPast {
   command: string | null;
   downs: WorkerDetail['downs'];
-  metrics: Set<string>;
 }
 
 export type Place = ChartHistory['place'];
@@ -23,6 +22,7 @@ export type Place = ChartHistory['place'];
 /** The history behind the charts, in bounded memory. It follows `events.db`, of a live session or an ended one. */
 export class ChartHistory {
   private readonly tracks = new DownsampledSeries();
+  private readonly metrics: MetricTracks;
   private readonly marks: Mark[] = [];
   private readonly workers = new Map<string, WorkerPast>();
   private readonly gpuIds = new Set<number>();
@@ -33,7 +33,9 @@ export class ChartHistory {
   private lastReading: { atS: number; gapS: number } | null = null;
   private command: string | null = null;
 
-  constructor(private readonly db: Db) {}
+  constructor(private readonly db: Db) {
+    this.metrics = new MetricTracks(db, this.tracks);
+  }
 
   /** Reads up to `limit` new rows of each table. Returns whether there may be more. */
   catchUp(limit: number): boolean {
@@ -42,8 +44,8 @@ export class ChartHistory {
     return [
       this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
       this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
-      this.follow<MetricSeries>('metrics', limit, (series, atMs, worker) =>
-        this.takeMetric(worker, series, this.place(atMs)),
+      this.follow<StoredSeries>('metrics', limit, (series, atMs, worker) =>
+        this.metrics.add(worker, series, atMs, this.place(atMs)),
       ),
     ].includes(true);
   }
@@ -71,10 +73,9 @@ export class ChartHistory {
     };
   }
 
-  worker(id: string, points: number): WorkerDetail {
-    const { command, downs, metrics } = this.pastOf(id);
-    const tracks = [...metrics].map((name) => ({ name, values: this.tracks.read(`${id} ${name}`, points) }));
-    return { command: command ?? this.command, downs, metrics: tracks, processes: [] };
+  worker(id: string, points: number, job?: JobAttempt): WorkerDetail {
+    const { command, downs } = this.pastOf(id);
+    return { command: command ?? this.command, downs, metrics: this.metrics.read(id, points, job), processes: [] };
   }
 
   private follow<Data>(table: Table, limit: number, take: (data: Data, atMs: number, worker: string) => void): boolean {
@@ -147,14 +148,8 @@ export class ChartHistory {
     this.tracks.add('kv_cache_percent', fromS, atS, caches.length === 0 ? null : Math.max(...caches), 'peak');
   }
 
-  private takeMetric(worker: string, { name, sum, count }: MetricSeries, atS: number): void {
-    const { metrics } = this.pastOf(worker);
-    if (metrics.size < METRICS_TRACKED) metrics.add(name);
-    if (metrics.has(name) && count > 0) this.tracks.add(`${worker} ${name}`, atS - 0.001, atS, sum / count);
-  }
-
   private pastOf(worker: string): WorkerPast {
-    const past = this.workers.get(worker) ?? { command: null, downs: [], metrics: new Set() };
+    const past = this.workers.get(worker) ?? { command: null, downs: [] };
     this.workers.set(worker, past);
     return past;
   }

@@ -32,6 +32,10 @@ export class DownsampledSeries {
     }
   }
 
+  drop(name: string): void {
+    this.tracks.delete(name);
+  }
+
   /** Makes the axis at least this long. */
   reach(atS: number): void {
     this.endS = Math.max(this.endS, atS);

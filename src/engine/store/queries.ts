@@ -30,7 +30,7 @@ export class StoreQueries {
       case 'history':
         return this.charts.history(query.points);
       case 'worker':
-        return this.charts.worker(query.id, query.points);
+        return this.charts.worker(query.id, query.points, query.job);
       case 'samples':
         return this.samples.page(query);
       case 'sample':

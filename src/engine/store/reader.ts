@@ -1,7 +1,7 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
-import type { MetricSeries, ServerLoad } from '../protocol/metrics.js';
+import type { MetricSeries, ServerLoad, StoredSeries } from '../protocol/metrics.js';
 import { parseExact } from '../util/json-exact.js';
 import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
@@ -50,7 +50,10 @@ export function readLastAttempts(db: Db): Iterable<Pick<AttemptRow, 'sample' | '
 }
 
 export function* readMetrics(db: Db): Generator<MetricSeries> {
-  for (const { data } of jsonRows(db, 'metrics')) yield JSON.parse(data);
+  for (const { data } of jsonRows(db, 'metrics')) {
+    const { job: _, ...series }: StoredSeries = JSON.parse(data);
+    yield series;
+  }
 }
 
 /** The first issue and the last end of each stage. */

@@ -19,8 +19,8 @@ export function batchWriter(db: Db): (batch: Batch) => void {
       rankSlowest(attempts);
       for (const { atMs, event } of events) addEvent.run([atMs, event.type, JSON.stringify(event)]);
       for (const observation of observations) addObservation(observation);
-      for (const { atMs, worker, series, samples } of metrics) {
-        for (const each of series) addMetric.run([atMs, worker, JSON.stringify(each)]);
+      for (const { atMs, worker, series, samples, job } of metrics) {
+        for (const each of series) addMetric.run([atMs, worker, JSON.stringify({ ...each, job })]);
         for (const { sample, name, value } of samples)
           addSampleMetric.run([sample, atMs, JSON.stringify(name), JSON.stringify(value)]);
       }

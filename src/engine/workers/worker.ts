@@ -1,4 +1,3 @@
-import { MAX_SERIES } from '../metrics/worker-metrics.js';
 import { CancellationManager } from '../processes/cancellation-manager.js';
 import type { Guardian, TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
@@ -10,6 +9,7 @@ import type { WorkerReadings, WorkerView } from '../protocol/snapshot.js';
 import { nowMs, type Stopwatch } from '../util/clock.js';
 import { shellWords } from '../util/text.js';
 import type { Endpoint, Probe } from './endpoint.js';
+import { LastMetrics } from './last-metrics.js';
 import { type LaunchContext, LaunchSpec } from './launch-spec.js';
 import { type LauncherTrial, tryLauncher } from './launcher-trial.js';
 import { type Fault, type RestartPolicy, WorkerInstance } from './worker-instance.js';
@@ -51,11 +51,11 @@ export class Worker {
   readonly remote: boolean;
   readonly launchSpec: LaunchSpec;
   readonly samples = { in_flight: 0, completed: 0, failed: 0 };
+  readonly lastMetrics = new LastMetrics();
   instance: WorkerInstance | null = null;
   private current: WorkerState = { phase: 'new' };
   private suspension: { paused: Scope | null; held: Scope | null } = { paused: null, held: null };
   private readonly processes: CancellationManager;
-  private readonly lastMetrics = new Map<string, number | null>();
   /** `crashRestarts` are the restarts that count against `--restarts`. */
   private readonly counts = { starts: 0, timesReady: 0, deaths: 0, crashRestarts: 0, completedAtLastTick: 0 };
   private startedMs = 0;
@@ -189,13 +189,15 @@ export class Worker {
   spawn(spec: SpawnSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void): TreeHandle {
     const { events, redact, treeStarted } = this.context;
     if (job === null) events.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
+    else this.lastMetrics.jobStarted(job);
     const onEvent = (each: TreeEvent): void => {
       listen?.(each);
       if (each.event === 'pid') treeStarted(each.treeTag, { worker: this.id, job }, tree.ended);
-      if (each.event === 'metrics') this.recordMetrics(each.batch, job?.sample);
+      if (each.event === 'metrics') this.recordMetrics(each.batch, job);
     };
     const tree = this.processes.spawn(spec, { onEvent });
     void tree.ended.then(({ survivors }) => {
+      if (job !== null) this.lastMetrics.jobEnded(job);
       const message = `No signal could end PID ${survivors.join(', ')} of ${this.id}. Check it with ps, since it may still hold a GPU.`;
       if (survivors.length > 0) this.listener.warn({ code: 'leftover_process', message });
     });
@@ -215,7 +217,8 @@ export class Worker {
       pid: this.processes.pid,
       gpus: this.context.plan.workers.gpus[this.index] ?? [],
       restarts: Math.max(this.counts.starts - 1, 0),
-      metrics: Object.fromEntries(this.lastMetrics),
+      metrics: this.lastMetrics.values,
+      ...(this.lastMetrics.job && { metrics_job: this.lastMetrics.job.sample }),
       remote: this.remote,
       url: this.context.redact(this.endpoint?.url ?? '') || null,
       uptime_s: this.isDown ? null : (nowMs() - this.startedMs) / 1000,
@@ -279,13 +282,11 @@ export class Worker {
   }
 
   /** All the metrics that a job prints belong to its sample. */
-  private recordMetrics({ series, samples }: MetricBatch, sample: number | undefined): void {
-    for (const { name, last } of series)
-      if (this.lastMetrics.size < MAX_SERIES || this.lastMetrics.has(name)) this.lastMetrics.set(name, last);
-    this.context.events.metrics(this.id, {
-      series,
-      samples: sample === undefined ? samples : series.map(({ name, last }) => ({ sample, name, value: last })),
-    });
+  private recordMetrics(batch: MetricBatch, job: TreeOwner['job']): void {
+    const { series } = batch;
+    this.lastMetrics.add(job, series);
+    const own = job && { job, samples: series.map(({ name, last }) => ({ sample: job.sample, name, value: last })) };
+    this.context.events.metrics(this.id, { ...batch, ...own });
   }
 
   private async tryLauncher(spec: SpawnSpec): Promise<LauncherTrial> {
