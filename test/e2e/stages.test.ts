@@ -84,7 +84,7 @@ test('a failure is a miss, and only a gate changes the exit code', async () => {
   expect(throughput.goodput_per_s).toBeCloseTo(9 / duration_s, 6);
   expect(await run('latency.p99<1m')).toMatchObject({
     code: 3,
-    stdout: expect.stringContaining('latency.p99<1m MISSED'),
+    stdout: expect.stringMatching(/MISSED +because of 1 failed request;.*latency.p99<1m MISSED/s),
   });
   expect((await box.run('wait')).code).toBe(3);
 });

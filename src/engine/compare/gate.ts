@@ -1,4 +1,5 @@
 import { nounOf } from '../protocol/report.js';
+import { becauseIn } from '../protocol/slo-words.js';
 import type { Comparison, Gate, StageComparison } from './comparison.js';
 import { type Regression, stageFindings } from './regressions.js';
 import type { ComparedRun } from './run.js';
@@ -63,6 +64,8 @@ function loadFaults(a: ComparedRun, b: ComparedRun, stages: StageComparison[], l
   if (!after.complete) return ["B's search is unfinished."];
   const fell = before.value !== null && after.missed_value !== null && after.missed_value <= before.value * (1 - limit);
   return fell && before.knob === after.knob
-    ? [`B missed its SLO at ${after.knob} ${after.missed_value}, and A met its own at ${before.value}.`]
+    ? [
+        `B missed its SLO at ${after.knob} ${after.missed_value}${becauseIn(b.report, after.missed_stage)}, and A met its own at ${before.value}.`,
+      ]
     : [];
 }

@@ -40,6 +40,7 @@ export class RollingStats {
       ttft_ms: stage?.ttft_ms ?? UNKNOWN_PERCENTILES,
       tpot_ms: stage?.tpot_ms ?? UNKNOWN_PERCENTILES,
       latency_ms: stage?.latency_ms ?? UNKNOWN_PERCENTILES,
+      ...(stage?.itl_ms && { itl_ms: stage.itl_ms }),
       history: this.history,
     };
   }

@@ -31,6 +31,8 @@ export class SloStats {
   private ended = 0;
   private readonly gates: Bound[];
   private readonly perSample: Bound[];
+  /** How many completed samples broke each of `perSample`. */
+  private readonly breaches = new Map<Bound, number>();
   private readonly series = new Map<Bound['figure'], Series>();
 
   constructor(
@@ -62,15 +64,20 @@ export class SloStats {
       return;
     }
     if (sample.tokensHidden) this.withHiddenTokens++;
-    if (this.perSample.every((bound) => valuesOf(sample, bound.figure)?.every((value) => holds(bound, value))))
-      this.good++;
+    let within = true;
+    for (const bound of this.perSample) {
+      if (valuesOf(sample, bound.figure)?.every((value) => holds(bound, value))) continue;
+      within = false;
+      this.breaches.set(bound, (this.breaches.get(bound) ?? 0) + 1);
+    }
+    if (within) this.good++;
     for (const [figure, series] of this.series) for (const value of valuesOf(sample, figure) ?? []) series.add(value);
   }
 
   figures(): SloFigures {
     const { attainment, slo } = this;
     const gates = this.gates.map((bound) => {
-      const value_ms = this.statisticOf(bound);
+      const value_ms = this.statisticOf(bound, this.failed);
       return { bound: bound.text, value_ms, met: value_ms !== null && holds(bound, value_ms) };
     });
     const required = this.gates.length < slo.bounds.length || slo.attainment_is_gate ? slo.attainment : null;
@@ -81,14 +88,34 @@ export class SloStats {
       required_attainment: required,
       gates,
       met: attained && gates.every(({ met }) => met),
+      missed_bounds: [
+        ...new Set([...this.missedGates(gates), ...(attained ? [] : this.brokenBounds(required ?? 0))]),
+      ].map(({ text }) => text),
     };
   }
 
+  /** Leaves out a gate that falls among the failures, and that the completed samples alone would meet. */
+  private missedGates(verdicts: SloFigures['gates']): Bound[] {
+    if (this.judged === this.failed) return [];
+    return this.gates.filter((bound, index) => {
+      const { met = true, value_ms = null } = verdicts[index] ?? {};
+      const ownMs = met ? null : (value_ms ?? this.statisticOf(bound, 0));
+      return !met && (ownMs === null || !holds(bound, ownMs));
+    });
+  }
+
+  /** Returns the most often broken first, and none if the failures alone decide. */
+  private brokenBounds(required: number): Bound[] {
+    const completed = this.judged - this.failed;
+    if (completed / this.judged < required && this.good / completed >= required) return [];
+    return [...this.breaches].sort(([, a], [, b]) => b - a).map(([bound]) => bound);
+  }
+
   /** A failure counts as slower than any reply, and so does a TPOT that cannot be trusted. */
-  private statisticOf({ figure, statistic }: Bound): number | null {
+  private statisticOf({ figure, statistic }: Bound, failed: number): number | null {
     const series = this.series.get(figure);
     if (series === undefined || statistic === null) return null;
-    const unknown = this.failed + (figure === 'tpot' ? this.withHiddenTokens : 0);
+    const unknown = failed + (figure === 'tpot' ? this.withHiddenTokens : 0);
     if (statistic === 'mean') return unknown > 0 ? null : series.summarize().mean;
     return series.percentile(statistic, unknown);
   }

@@ -23,18 +23,22 @@ export class StageStats {
   readonly samples = { issued: 0, completed: 0, failed: 0, cancelled: 0, disturbed: 0, retries: 0 };
   readonly slo: SloStats | null;
   readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
+  private readonly itlBounded: boolean;
+  private readonly keepsItl: boolean;
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
 
-  /** `loads` gives the load of each stage. `live` statistics leave out ITL, which costs too much on the issuing thread. */
+  /** `loads` gives the load of each stage. `live` statistics have ITL only if the SLO bounds it, since it is costly. */
   constructor(
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
-    private readonly live = false,
+    live = false,
   ) {
     const exactUpTo = live ? EXACT_LIVE_VALUES : Number.POSITIVE_INFINITY;
     const series = (): Series => new Series(exactUpTo);
-    const itl = new Series(EXACT_GAPS);
+    const itl = new Series(Math.min(EXACT_GAPS, exactUpTo));
+    this.itlBounded = slo?.bounds.some(({ figure }) => figure === 'itl') ?? false;
+    this.keepsItl = !live || this.itlBounded;
     this.timings = { ttft: series(), tpot: series(), itl, latency: series(), lag: series() };
     this.slo = slo && new SloStats(slo, exactUpTo);
   }
@@ -80,6 +84,7 @@ export class StageStats {
   /** Returns the part of the figures that the dashboard shows, which is cheap enough for every snapshot. */
   point(stage: number, load: Load, durationMs: number): StagePoint {
     const percentiles = (series: Series): Percentiles => ({ p50: series.percentile(50), p99: series.percentile(99) });
+    const slo = this.slo?.figures();
     return {
       stage,
       load,
@@ -89,8 +94,10 @@ export class StageStats {
       ttft_ms: percentiles(this.timings.ttft),
       tpot_ms: percentiles(this.timings.tpot),
       latency_ms: percentiles(this.timings.latency),
-      attainment: this.slo?.attainment ?? null,
+      ...(this.itlBounded && { itl_ms: percentiles(this.timings.itl) }),
+      attainment: slo?.attainment ?? null,
       met: null,
+      ...(slo && { missed_so_far: slo.attainment !== null && !slo.met, missed_bounds: slo.missed_bounds }),
     };
   }
 
@@ -118,7 +125,7 @@ export class StageStats {
     tpot.add(tpotMs);
     latency.add(latencyMs);
     lag.add(lagMs);
-    if (this.live) return;
+    if (!this.keepsItl) return;
     for (let index = 1; index < chunkMs.length; index++) itl.add((chunkMs[index] ?? 0) - (chunkMs[index - 1] ?? 0));
   }
 }

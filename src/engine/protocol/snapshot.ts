@@ -139,7 +139,9 @@ export interface StagePoint {
   attainment: number | null;
   goodput_per_s: number | null;
   met: boolean | null;
-  /** The bounds that make the stage miss the SLO so far. Older sessions lack it. */
+  /** The samples so far miss the SLO. Older sessions lack it. */
+  missed_so_far?: boolean;
+  /** The bounds that make the stage miss the SLO so far, and none if only failures do. Older sessions lack it. */
   missed_bounds?: string[];
 }
 

@@ -40,7 +40,7 @@ export async function skipStep(session: Session): Promise<string> {
   // A step that has already run its length counts as complete.
   if (!exhausted) queue.closed = true;
   const again = runner.searching && queue.closed ? ' If the answer rests on it, it will be run again.' : '';
-  return `The step at ${describeLoad(stage.load)} ends once the work in flight has finished.${again}`;
+  return `Stage ${stage.number}, at ${describeLoad(stage.load)}, ends once the work in flight has finished.${again}`;
 }
 
 /** A new rate keeps the kind of arrivals and the cap that the old one had. */

@@ -173,10 +173,13 @@ test('of two searches, the gate judges the loads that they found', () => {
   const search = (levels: Level[], value: number) =>
     run(levels, {
       max_load: { knob: 'rate', value, stage: 0, missed_value: value + 2, missed_stage: 1, complete: true },
+      stages: [{ stage: 1, samples: { failed: 0 }, slo: { missed_bounds: ['ttft<1s'] } } as never],
     });
   const before = search([A, level(4, {}, poisson(20))], 50);
   expect(reasons(search([SAME], 48), before)).toBe('');
-  expect(reasons(search([SAME], 40), before)).toBe('B missed its SLO at rate 42, and A met its own at 50.');
+  expect(reasons(search([SAME], 40), before)).toBe(
+    'B missed its SLO at rate 42 because of ttft<1s, and A met its own at 50.',
+  );
 });
 
 test('runs that measure different things are warned of', () => {

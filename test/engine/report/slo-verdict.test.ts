@@ -6,7 +6,7 @@ import type { Report } from '../../../src/engine/protocol/report.js';
 import type { Status } from '../../../src/engine/protocol/snapshot.js';
 import { writeReport } from '../../../src/engine/report/write-report.js';
 import { exitCodeOf } from '../../../src/engine/store/final-snapshot.js';
-import { sloSummary } from '../../../src/ui/cli/output/summary-stages.js';
+import { sloSummary, stageTable } from '../../../src/ui/cli/output/summary-stages.js';
 import { concurrency, rate } from '../diagnostics/story.js';
 import { at, attempt, recorded } from './html/record.js';
 
@@ -117,4 +117,22 @@ test('a stage behind the backlog of an earlier one is warned of, and gets no ver
   expect(behind.stages[1]?.bottleneck).toBeNull();
   expect(codes(await report([{ rate: 10, overlaps: true }, { rate: 4 }]))).not.toContain('earlier_backlog');
   expect(codes(await report(rates(20, 4)))).not.toContain('earlier_backlog');
+});
+
+test('the stage table has the bounded timings and the causes of a miss at any width', async () => {
+  const done = await report(rates(4, 16), { slo: 'e2e<1s,itl<5s,tpot<5s,ttft.p90<1m' });
+  expect(done.stages.map(({ slo }) => slo?.missed_bounds)).toEqual([[], ['e2e<1s']]);
+  for (const width of [40, 80, 120]) {
+    const text = stageTable(done, width);
+    expect(text).toMatch(/TTFT p90.*TPOT p99.*ITL p99.*latency p99.* met\n.*missed\s+because of e2e<1s/s);
+    expect(text.split('\n').filter(({ length }) => length > width)).toEqual([]);
+  }
+});
+
+test('a search names the bound that its lowest miss broke, also from an older report', async () => {
+  const done = await report(rates(10, 16), { steps: SEARCH });
+  const expected = '16 samples/s missed the SLO (stage 1) because of latency<1s';
+  expect(sloSummary(done)).toContain(expected);
+  for (const { slo } of done.stages) delete slo?.missed_bounds;
+  expect(sloSummary(done)).toContain(expected);
 });

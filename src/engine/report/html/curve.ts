@@ -1,5 +1,6 @@
 import { describeLoad, levelOf } from '../../protocol/load.js';
 import { loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
+import { becauseIn } from '../../protocol/slo-words.js';
 import { format } from './chart.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
 
@@ -20,7 +21,8 @@ export function curve(report: Report): HtmlContent {
       points: stages.flatMap(({ stage, load, slo, throughput, [key]: { [at]: y } }) => {
         const x = inTokens ? throughput.output_tokens_per_s : throughput.samples_per_s;
         if (x === null || y === null) return [];
-        const tooltip = `Stage ${stage}, ${describeLoad(load)}\n${format(x)} ${rateName}\n${at} ${format(y, 'ms')}`;
+        const why = slo?.met === false ? `\nMissed the SLO${becauseIn(report, stage)}` : '';
+        const tooltip = `Stage ${stage}, ${describeLoad(load)}\n${format(x)} ${rateName}\n${at} ${format(y, 'ms')}${why}`;
         return { x, y, tooltip, label: String(levelOf(load)?.value ?? stage), missed: slo?.met === false };
       }),
     }));

@@ -10,6 +10,7 @@ import {
   warningsToShow,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
+import { becauseIn, describeMisses, reportedCauses } from '../../protocol/slo-words.js';
 import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';
@@ -96,9 +97,9 @@ function sloAnswer(report: Report): HtmlContent {
     return callout('plain', 'SLO not judged', [bounds(report), html`<p>No ${nounOf(report)} could be judged.</p>`]);
   if (loadVaries(report)) {
     const judged = stages.filter((stage) => stage.slo !== null && stage.slo.attainment !== null);
-    const missed = judged.filter((stage) => !stage.slo?.met).map(({ stage }) => stage);
+    const missed = judged.filter((stage) => !stage.slo?.met);
     const title = `SLO met in ${judged.length - missed.length} of ${pluralize(judged.length, 'stage')}`;
-    const where = missed.length > 0 && html`<p>It was missed in stage ${missed.join(', ')}.</p>`;
+    const where = describeMisses(missed, nounOf(report)).map((sentence) => html`<p>${sentence}</p>`);
     return callout(missed.length === 0 ? 'good' : slo.passed ? 'warn' : 'bad', title, [bounds(report), where]);
   }
   const gates = slo.gates.map(
@@ -106,7 +107,8 @@ function sloAnswer(report: Report): HtmlContent {
       html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? unknownGateCause(bound, report) : format(value_ms, 'ms')}</p>`,
   );
   const within = html`<p>${formatShare(slo.attainment)} of ${nounOf(report)}s were within it.</p>`;
-  return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), within, gates]);
+  const why = !slo.met && html`<p>It was missed because of ${reportedCauses(report, nounOf(report))}.</p>`;
+  return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), why, within, gates]);
 }
 
 function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
@@ -114,7 +116,8 @@ function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
   const at = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
   const sentences = [
     value !== null && `Stage ${stage} met it.`,
-    missed_value !== null && `Stage ${missed_stage} missed it at ${at(missed_value)}.`,
+    missed_value !== null &&
+      `Stage ${missed_stage} missed it at ${at(missed_value)}${becauseIn(report, missed_stage)}.`,
     ...maxLoadNotes(found, report.warnings).map((note) => `${capitalized(note)}.`),
   ];
   const title = value === null ? 'No load was found that meets the SLO' : `Highest load within the SLO: ${at(value)}`;

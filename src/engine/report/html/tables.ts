@@ -1,6 +1,7 @@
 import { describeLoad } from '../../protocol/load.js';
 import { type Distribution, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
+import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
 import { format } from './chart.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
@@ -30,10 +31,9 @@ export function timingTable(report: Report): HtmlContent {
 export function stages(report: Report): HtmlContent {
   if (report.stages.length < 2) return null;
   const shown = report.stages.slice(0, ROWS_SHOWN);
-  const timing = (name: string, key: 'ttft_ms' | 'tpot_ms' | 'latency_ms', at: 'p50' | 'p99'): Column<StageFigures> => [
-    `${name} ${at}`,
-    (stage) => format(stage[key][at], 'ms'),
-  ];
+  const timings = stageTimings(report).map(
+    ({ title, figure, at }): Column<StageFigures> => [title, (stage) => format(stage[`${figure}_ms`][at], 'ms')],
+  );
   return section('Stages', [
     table(shown, [
       [
@@ -46,16 +46,18 @@ export function stages(report: Report): HtmlContent {
       ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
       [`${nounOf(report)}s/s`, ({ throughput }) => format(throughput.samples_per_s)],
       ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
-      timing('TTFT', 'ttft_ms', 'p50'),
-      timing('TTFT', 'ttft_ms', 'p99'),
-      timing('TPOT', 'tpot_ms', 'p50'),
-      timing('latency', 'latency_ms', 'p50'),
-      timing('latency', 'latency_ms', 'p99'),
+      ...timings,
       ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
       [
         'SLO',
         ({ slo }) =>
           slo === null || slo.attainment === null ? UNKNOWN : [formatShare(slo.attainment), ' ', verdict(slo.met)],
+      ],
+      [
+        'missed because of',
+        (stage) =>
+          stage.slo?.met === false && stage.slo.attainment !== null ? reportedCauses(stage, nounOf(report)) : UNKNOWN,
+        'text',
       ],
       [
         'limited by',

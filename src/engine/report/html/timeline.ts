@@ -122,7 +122,15 @@ function bands(events: TimedEvent[], place: Place, endS: number): Band[] {
       });
   const stages = intervals('stage').flatMap(({ event, from, to }): Band[] =>
     event.type === 'stage'
-      ? [{ from, to, label: describeLoad(event.load), shortLabel: shortLabel(event.load), colour: 'dim' }]
+      ? [
+          {
+            from,
+            to,
+            label: `stage ${event.stage}, ${describeLoad(event.load)}`,
+            shortLabel: shortLabel(event.load),
+            colour: 'dim',
+          },
+        ]
       : [],
   );
   const pauses = intervals('clock').flatMap(({ event, from, to }): Band[] =>

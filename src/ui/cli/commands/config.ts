@@ -7,7 +7,8 @@ import { CONFIG_VERBS } from '../catalog/housekeeping.js';
 import type { Args } from '../command.js';
 import { parseDefault, savedDefaults } from '../config-defaults.js';
 import { changeSaved, configPath, readSaved, type Saved } from '../config-file.js';
-import { print, printExactly, table } from '../output/print.js';
+import { print, printExactly } from '../output/print.js';
+import { labelled } from '../output/table.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES, parsePreference } from '../preferences.js';
 
 interface Verb {
@@ -46,11 +47,11 @@ async function list(): Promise<number> {
   const defaults = CONFIG_KEYS.filter((key) => !isPreference(key) && key in saved).flatMap((key) =>
     textsOf(saved[key]).map((text) => [key, text]),
   );
-  print(table(preferences));
+  print(labelled(preferences));
   print(
     defaults.length === 0
       ? '\nAny flag of run can have a default, such as: benchtop config set gpus free'
-      : `\nDefaults for run:\n${table(defaults)}`,
+      : `\nDefaults for run:\n${labelled(defaults)}`,
   );
   return EXIT.ok;
 }

@@ -1,6 +1,7 @@
 import { EXIT } from '../../../engine/util/errors.js';
 import { runChecks } from '../checks/all.js';
-import { print, table } from '../output/print.js';
+import { print } from '../output/print.js';
+import { labelled } from '../output/table.js';
 
 export async function doctor(): Promise<number> {
   const findings = await runChecks();
@@ -11,6 +12,6 @@ export async function doctor(): Promise<number> {
   const failed = findings.filter(({ verdict }) => verdict === 'fail').map(({ subject }) => subject);
   const conclusion =
     failed.length > 0 ? `Sessions cannot run here. Fix: ${failed.join(', ')}.` : 'Sessions can run here.';
-  print(`${table(rows)}\n\n${conclusion}`);
+  print(`${labelled(rows)}\n\n${conclusion}`);
   return failed.length > 0 ? EXIT.failed : EXIT.ok;
 }

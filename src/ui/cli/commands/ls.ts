@@ -3,16 +3,26 @@ import { publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.j
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatInteger } from '../../../engine/util/format.js';
 import type { Args } from '../command.js';
-import { print, printJson, table } from '../output/print.js';
+import { print, printJson } from '../output/print.js';
+import { type Column, figure, table } from '../output/table.js';
+
+const COLUMNS: Column<Snapshot>[] = [
+  { title: 'session', cell: ({ session }) => session },
+  // No state is longer than this, so none wraps, but one can move under a long session id.
+  { title: 'state', cell: ({ state }) => state, wrapTo: 11 },
+  { title: 'started', rank: 3, cell: ({ started_at }) => localTime(started_at) },
+  { title: 'host', rank: 6, cell: ({ host }) => host },
+  figure('elapsed', 4, ({ elapsed_s }) => formatClock(elapsed_s)),
+  figure('ended', 1, endedOfPlanned),
+  figure('done', 5, ({ samples }) => formatInteger(samples.completed)),
+  figure('failed', 2, ({ samples }) => formatInteger(samples.failed)),
+];
 
 export async function ls({ flags }: Args): Promise<number> {
   const sessions = await listSessions();
   if (flags.json) printJson(sessions.map(asJson));
   else if (sessions.length === 0) print('There is no session yet. Try: benchtop demo');
-  else
-    print(
-      table([['session', 'state', 'started', 'host', 'elapsed', 'ended', 'done', 'failed'], ...sessions.map(asRow)], 4),
-    );
+  else print(table(sessions, COLUMNS));
   return EXIT.ok;
 }
 
@@ -25,17 +35,12 @@ function asJson(snapshot: Snapshot): object {
   };
 }
 
-function asRow({ session, state, started_at, host, elapsed_s, samples }: Snapshot): string[] {
-  const local = new Date(started_at - new Date(started_at).getTimezoneOffset() * 60_000);
+function localTime(atMs: number): string {
+  const local = new Date(atMs - new Date(atMs).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace('T', ' ');
+}
+
+function endedOfPlanned({ samples }: Snapshot): string {
   const ended = formatInteger(samples.completed + samples.failed + samples.cancelled);
-  return [
-    session,
-    state,
-    local.toISOString().slice(0, 16).replace('T', ' '),
-    host,
-    formatClock(elapsed_s),
-    samples.planned === null ? ended : `${ended}/${formatInteger(samples.planned)}`,
-    formatInteger(samples.completed),
-    formatInteger(samples.failed),
-  ];
+  return samples.planned === null ? ended : `${ended}/${formatInteger(samples.planned)}`;
 }

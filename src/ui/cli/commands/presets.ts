@@ -1,7 +1,8 @@
 import { findPreset, listPresets, presetText, readPreset } from '../../../engine/plan/presets.js';
 import { EXIT, messageOf } from '../../../engine/util/errors.js';
 import type { Args } from '../command.js';
-import { print, table } from '../output/print.js';
+import { print } from '../output/print.js';
+import { labelled } from '../output/table.js';
 
 export async function presets({ words: [name] }: Args): Promise<number> {
   if (name !== undefined) {
@@ -12,6 +13,6 @@ export async function presets({ words: [name] }: Args): Promise<number> {
     file.name,
     await readPreset(file).then(({ description }) => description ?? '', messageOf),
   ]);
-  print(table(await Promise.all(rows)));
+  print(labelled(await Promise.all(rows)));
   return EXIT.ok;
 }

@@ -2,7 +2,7 @@ import type { Comparison, Difference } from '../../../engine/compare/comparison.
 import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { cellsOf, sliceCells, wrapWords } from '../../text/cells.js';
+import { cellsOf } from '../../text/cells.js';
 import {
   COLUMNS,
   changeCells,
@@ -14,69 +14,75 @@ import {
   sessionState,
   stageTitle,
 } from './compare-text.js';
-import { table } from './print.js';
+import { outputWidth } from './print.js';
+import { type Column, figure, labelled, table } from './table.js';
+import { flowItems, wrapText } from './wrap.js';
 
-const WIDTH = 100;
+/** Sentences and settings wrap at this width, also in a wider terminal or a pipe. */
+const TEXT_WIDTH = 100;
+const LEAST_SETTING_WIDTH = 16;
+/** In a narrower terminal, the two values of a setting go under its name. */
+const SIDE_BY_SIDE_WIDTH = 70;
+const SETTINGS_TITLE = 'Settings that differ';
+const RANKS: Record<string, number> = { A: 1, B: 1, interval: 2 };
 
-export function comparisonTable(comparison: Comparison): string {
-  const { a, b, settings, stages, warnings } = comparison;
-  const header = ['', ...COLUMNS];
-  // One table for all stages keeps their columns in line.
-  const [titles = '', ...rows] = table(
-    [header, ...stages.flatMap(({ figures }) => figures.map((change) => changeCells(change, nounOf(a))))],
-    1,
-  ).split('\n');
-  const sections = [
-    Object.entries({ A: a, B: b }).map(([name, side]) => `${name}  ${oneLine(side.session)}  ${sessionState(side)}`),
-    settings.length > 0 ? settingLines(settings) : [noSettings(comparison)],
-    ...stages.map((stage) => {
-      const own = rows.splice(0, stage.figures.length);
-      return [stageTitle(stage), ...(own.length > 0 ? [titles, ...own] : [])];
+const CHANGE_COLUMNS = [
+  { cell: ([name = '']: string[]) => name },
+  ...COLUMNS.map(
+    (title, index): Column<string[]> => ({
+      ...figure<string[]>(title, RANKS[title] ?? 0, (cells) => cells[index + 1] ?? ''),
+      wrapTo: title === 'verdict' ? 15 : undefined,
     }),
-    conclusion(comparison),
-    [
+  ),
+];
+
+export function comparisonTable(comparison: Comparison, width: number = outputWidth()): string {
+  const { a, b, settings, stages, warnings } = comparison;
+  const textWidth = Math.min(width, TEXT_WIDTH);
+  const changes = stages.map(({ figures }) => figures.map((change) => changeCells(change, nounOf(a))));
+  const lastTable = changes.findLastIndex((rows) => rows.length > 0);
+  const changeTable = (rows: string[][], index: number): string =>
+    table(rows, CHANGE_COLUMNS, { width, sizedFor: changes.flat(), ...(index < lastTable && { rest: null }) });
+  const sentences = (lines: string[]): string[] => lines.flatMap((line) => fitted(line, textWidth));
+  const sections = [
+    Object.entries({ A: a, B: b }).map(([name, side]) =>
+      flowItems([`${name}  ${oneLine(side.session)}`, sessionState(side)], width),
+    ),
+    [settings.length > 0 ? settingTable(settings, textWidth) : noSettings(comparison)],
+    ...stages.map((stage, index) => [...sentences([stageTitle(stage)]), changeTable(changes[index] ?? [], index)]),
+    sentences(conclusion(comparison)),
+    sentences([
       ...warnings.map(({ message }) => `Warning: ${message}`),
       ...passedOnWarnings(comparison).map(([side, text]) => `Warning in ${side}: ${text}`),
-    ],
-    gateLines(comparison),
+    ]),
+    sentences(gateLines(comparison)),
   ];
   return sections
-    .map((lines) => lines.flatMap(fitted).join('\n'))
+    .map((lines) => lines.filter((line) => line !== '').join('\n'))
     .filter((section) => section !== '')
     .join('\n\n');
 }
 
-/** Long values wrap within their own column. */
-function settingLines(settings: Difference[]): string[] {
-  const title = 'Settings that differ';
-  const nameWidth = Math.max(title.length, ...settings.map(({ setting }) => setting.length));
-  const width = Math.floor((WIDTH - nameWidth - 4) / 2);
-  const rows = settings.flatMap(({ setting, a, b }) => {
-    const [first = [], second = []] = [a, b].map((value) => wrapped(oneLine(value ?? UNKNOWN, LONGEST_SETTING), width));
-    return Array.from({ length: Math.max(first.length, second.length) }, (_, line) => [
-      line === 0 ? setting : '',
-      first[line] ?? '',
-      second[line] ?? '',
-    ]);
-  });
-  return table([[title, 'A', 'B'], ...rows]).split('\n');
+function settingTable(settings: Difference[], width: number): string {
+  if (width < SIDE_BY_SIDE_WIDTH)
+    return [SETTINGS_TITLE, ...settings.map((each) => stackedSetting(each, width))].join('\n');
+  return table(
+    settings,
+    [
+      { title: SETTINGS_TITLE, cell: ({ setting }) => setting },
+      { title: 'A', cell: ({ a }) => a ?? UNKNOWN, wrapTo: LEAST_SETTING_WIDTH },
+      { title: 'B', cell: ({ b }) => b ?? UNKNOWN, wrapTo: LEAST_SETTING_WIDTH },
+    ],
+    { width, maxCellLength: LONGEST_SETTING },
+  );
 }
 
-function fitted(line: string): string[] {
-  if (cellsOf(line) <= WIDTH) return [line];
-  return wrapped(line, WIDTH - 2).map((part, index) => (index === 0 ? part : `  ${part}`));
+function stackedSetting({ setting, a, b }: Difference, width: number): string {
+  const values = Object.entries({ A: a, B: b }).map(([side, value]) => [side, value ?? UNKNOWN]);
+  return `${setting}\n${labelled(values, width - 2).replace(/^/gm, '  ')}`;
 }
 
-/** A word longer than a row, such as a path, is broken too. */
-function wrapped(text: string, width: number): string[] {
-  return wrapWords(text, width).flatMap((row) => {
-    const parts: string[] = [];
-    for (let start = 0; start < cellsOf(row); ) {
-      const part = sliceCells(row, start, width);
-      if (part === '') break;
-      parts.push(part);
-      start += cellsOf(part);
-    }
-    return parts;
-  });
+function fitted(line: string, width: number): string[] {
+  if (cellsOf(line) <= width) return [line];
+  return wrapText(line, width - 2).map((part, index) => (index === 0 ? part : `  ${part}`));
 }

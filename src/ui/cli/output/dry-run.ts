@@ -6,8 +6,10 @@ import type { Plan } from '../../../engine/protocol/plan.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatDuration, formatInteger, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { print, table } from './print.js';
+import { outputWidth, print } from './print.js';
+import { labelled } from './table.js';
 
+const INDENT = '  ';
 const SHOWN_LENGTH = 400;
 const LINE_LENGTH = 20_000;
 
@@ -19,7 +21,7 @@ export async function dryRun(launch: Launch): Promise<number> {
     file === null ? detected : `${file}: ${pluralize(rows, 'row')}${shuffle ? ', shuffled' : ''}; ${detected}`;
   const body = JSON.stringify(request?.body, shortened, 2)?.split('\n') ?? [];
   const sections: [string, string[]][] = [
-    ['Plan', table(planRows(plan)).split('\n')],
+    ['Plan', labelled(planRows(plan), outputWidth() - INDENT.length).split('\n')],
     [`Workers, in ${plan.workers.cwd}`, commands.map(({ worker, line }) => `${worker}  ${line}`)],
     ['Dataset', source ? [source] : []],
     ['First request', [...(request?.head ?? []), ...body]],
@@ -90,5 +92,5 @@ function shortened(_: string, value: unknown): unknown {
 }
 
 function indented(line: string): string {
-  return `  ${/^ */.exec(line)?.[0]}${oneLine(line, LINE_LENGTH)}`;
+  return `${INDENT}${/^ */.exec(line)?.[0]}${oneLine(line, LINE_LENGTH)}`;
 }

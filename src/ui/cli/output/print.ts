@@ -1,5 +1,3 @@
-import stringWidth from 'string-width';
-import { oneLine } from '../../../engine/util/text.js';
 import { themeOf } from '../../terminal/theme.js';
 import { plainSymbols } from '../../text/ascii.js';
 
@@ -22,15 +20,9 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** Lines up cells in columns. Those from `rightFrom` on are aligned to the right. */
-export function table(rows: string[][], rightFrom: number = Number.POSITIVE_INFINITY): string {
-  const cells = rows.map((row) => row.map((cell) => oneLine(cell)));
-  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => stringWidth(row[column] ?? ''))));
-  const pad = (cell: string, column: number): string => {
-    const gap = ' '.repeat(Math.max(0, (widths[column] ?? 0) - stringWidth(cell)));
-    return column >= rightFrom ? gap + cell : cell + gap;
-  };
-  return cells.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
+/** The width that printed results must fit. A pipe or a file has no limit. */
+export function outputWidth(): number {
+  return (process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY;
 }
 
 function legible(text: string): string {

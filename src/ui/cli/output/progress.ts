@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { readTail } from '../../../engine/logs/tail.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
-import { hasEnded, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
+import { describeLoad } from '../../../engine/protocol/load.js';
+import { missCauses } from '../../../engine/protocol/slo-words.js';
+import { hasEnded, type Snapshot, type StagePoint, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { say } from './print.js';
+import { flowItems } from './wrap.js';
 
 const LINE_EVERY_MS = 5000;
 const LOG_EVERY_MS = 1000;
@@ -17,27 +20,57 @@ export function describeStart({ session, simulated, workers, load }: Snapshot): 
   return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
 }
 
-export function progressLine(snapshot: Snapshot): string {
+export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE_INFINITY): string {
   const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
   if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
-  return [
+  const waiting = hasEnded(state) ? 0 : snapshot.workers.reduce((sum, { server }) => sum + (server?.waiting ?? 0), 0);
+  const current = stages.at(-1);
+  const items = [
     `${formatClock(elapsed_s)} ${state}`,
-    step !== null && `step ${step.number} of ${step.searching ? 'about ' : ''}${step.of}`,
+    stageWords(snapshot),
     (step !== null || stages.length > 1) && load,
     `${formatInteger(ended)}${samples.planned === null ? '' : `/${formatInteger(samples.planned)}`} ended`,
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
+    waiting > 0 && `${formatInteger(waiting)} waiting in the server${snapshot.workers.length > 1 ? 's' : ''}`,
     !hasEnded(state) &&
       live.samples_per_s !== null &&
       `${formatFixed(live.samples_per_s)} ${CAPABILITIES[target].noun}s/s`,
     !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFixed(live.output_tokens_per_s)} tok/s`,
     live.ttft_ms.p50 !== null && `TTFT p50 ${formatLatency(live.ttft_ms.p50)}`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,
-  ]
-    .filter(Boolean)
-    .join('  ');
+    current?.missed_so_far && `SLO missed${hasEnded(state) ? '' : ' so far'}: ${causesOf(current, snapshot)}`,
+  ];
+  return flowItems(
+    items.flatMap((item) => item || []),
+    width,
+  );
+}
+
+/** Returns a sentence for each step that has missed the SLO. */
+export function missedStages(snapshot: Snapshot): string[] {
+  return snapshot.stages
+    .filter(({ met }) => met === false)
+    .map(
+      (point) =>
+        `Stage ${point.stage} (${describeLoad(point.load)}) missed the SLO because of ${causesOf(point, snapshot)}.`,
+    );
+}
+
+function causesOf({ missed_bounds, failed }: StagePoint, { target }: Snapshot): string {
+  return missCauses(missed_bounds, failed, CAPABILITIES[target].noun);
+}
+
+/** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". */
+function stageWords({ stages, step, state }: Snapshot): string | null {
+  const number = stages.at(-1)?.stage;
+  if (number === undefined || (step === null && number === 0)) return null;
+  if (step === null || hasEnded(state)) return `stage ${number}`;
+  const left = step.of - step.number;
+  if (step.searching) return `stage ${number}, ${left === 0 ? 'maybe last' : `~${left} to go`}`;
+  return `stage ${number}, ${left === 0 ? 'last' : `${left} to go`}`;
 }
 
 /** Returns a message's first line. A last sentence that ends in a colon only introduces the next lines, so it is cut. */
@@ -57,6 +90,7 @@ export class Progress {
     const atMs = performance.now();
     // The summary prints each warning in full.
     for (const { message } of snapshot.warnings) this.sayOnce(`Warning: ${headlineOf(message)}`);
+    for (const line of missedStages(snapshot)) this.sayOnce(line);
     if (atMs - this.logAtMs >= LOG_EVERY_MS) {
       this.logAtMs = atMs;
       for (const worker of snapshot.workers)

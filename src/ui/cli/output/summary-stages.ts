@@ -7,33 +7,53 @@ import {
   nounOf,
   type Report,
   type SloFigures,
+  type StageFigures,
   unknownGateCause,
 } from '../../../engine/protocol/report.js';
+import { becauseIn, describeMisses, reportedCauses, stageTimings } from '../../../engine/protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../../engine/util/format.js';
-import { table } from './print.js';
+import { type Column, figure, labelled, seeInSummary, table } from './table.js';
 
-export function stageTable(report: Report): string {
+const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 'TPOT p50': 5, 'TTFT p99': 6 };
+const OTHER_TIMING_RANK = 8;
+
+/** The timings that the SLO bounds and its verdict are printed at any width. */
+export function stageTable(report: Report, width?: number): string {
   const { stages } = report;
-
-  const columns: [string, (stage: Report['stages'][number]) => string][] = [
-    ['Stage', ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`],
-    ['done', ({ samples }) => formatInteger(samples.completed)],
-    ['failed', ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)],
-    [`${nounOf(report)}s/s`, ({ throughput }) => formatFixed(throughput.samples_per_s)],
-    ['tok/s', ({ throughput }) => formatFixed(throughput.output_tokens_per_s)],
-    ['TTFT p50', ({ ttft_ms }) => formatLatency(ttft_ms.p50)],
-    ['p99', ({ ttft_ms }) => formatLatency(ttft_ms.p99)],
-    ['TPOT p50', ({ tpot_ms }) => formatLatency(tpot_ms.p50)],
-    ['latency p50', ({ latency_ms }) => formatLatency(latency_ms.p50)],
-    ['p99', ({ latency_ms }) => formatLatency(latency_ms.p99)],
-    ['goodput/s', ({ throughput }) => formatFixed(throughput.goodput_per_s)],
-    [
-      'SLO',
-      ({ slo }) => (slo === null ? UNKNOWN : `${slo.met ? 'met' : 'missed'}, ${formatShare(slo.attainment)} within`),
-    ],
+  const noun = nounOf(report);
+  const columns: Column<StageFigures>[] = [
+    {
+      title: 'Stage',
+      cell: ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`,
+      wrapTo: 18,
+    },
+    figure('done', 9, ({ samples }) => formatInteger(samples.completed)),
+    figure('failed', 2, ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)),
+    figure(`${noun}s/s`, 1, ({ throughput }) => formatFixed(throughput.samples_per_s)),
+    figure('tok/s', 2, ({ throughput }) => formatFixed(throughput.output_tokens_per_s)),
+    ...stageTimings(report).map(({ title, bounded, ...timing }) =>
+      figure<StageFigures>(title, bounded ? 0 : (TIMING_RANKS[title] ?? OTHER_TIMING_RANK), (stage) =>
+        formatLatency(stage[`${timing.figure}_ms`][timing.at]),
+      ),
+    ),
+    figure('goodput/s', 7, ({ throughput }) => formatFixed(throughput.goodput_per_s)),
+    figure('within', 2, ({ slo }) => formatShare(slo?.attainment ?? null)),
+    { title: 'SLO', cell: stageVerdict },
+    {
+      cell: (stage) => (stageVerdict(stage) === 'missed' ? `because of ${reportedCauses(stage, noun)}` : ''),
+      wrapTo: 24,
+    },
   ];
-  const known = columns.filter(([, cell]) => stages.some((stage) => cell(stage) !== UNKNOWN));
-  return table([known.map(([title]) => title), ...stages.map((stage) => known.map(([, cell]) => cell(stage)))], 1);
+  const bounded = (column: Column<StageFigures>): boolean => column.right === true && !column.rank;
+  const known = columns.filter(
+    (column) => bounded(column) || stages.some((stage) => ![UNKNOWN, ''].includes(column.cell(stage))),
+  );
+  return table(stages, known, { width, rest: seeInSummary });
+}
+
+function stageVerdict({ slo }: StageFigures): string {
+  if (slo === null || slo.attainment === null) return UNKNOWN;
+  return slo.met ? 'met' : 'missed';
 }
 
 export function sloSummary(report: Report): string {
@@ -45,16 +65,17 @@ export function sloSummary(report: Report): string {
     slo.bounds.join(', ') +
       (slo.required_attainment === null ? '' : ` for ${formatShare(slo.required_attainment)} of ${noun}s`),
   ];
-  if (max_load !== null) return table([bounds, ['Max load', describeMax(report, max_load)]]);
-  if (loadVaries(report) && slo.passed) return table([bounds]);
+  if (max_load !== null) return labelled([bounds, ['Max load', describeMax(report, max_load)]]);
+  if (loadVaries(report) && slo.passed) return labelled([bounds]);
   const goodput =
     throughput.goodput_per_s === null ? '' : `; goodput ${formatFixed(throughput.goodput_per_s)} ${noun}s/s`;
   const clock = stages.some(({ load }) => plansTimes(load)) ? ', counting their schedule lag' : '';
-  const missedIn = stages.filter((stage) => stage.slo?.met === false).map(({ stage }) => stage);
-  if (loadVaries(report)) return table([bounds, ['MISSED', `in stage ${missedIn.join(', ')}`]]);
-  return table([
+  const missedIn = stages.filter((stage) => stage.slo?.met === false && stage.slo.attainment !== null);
+  if (loadVaries(report)) return labelled([bounds, ['MISSED', describeMisses(missedIn, noun).join(' ')]]);
+  const within = `${formatShare(slo.attainment)} of ${noun}s were within it${clock}${goodput}`;
+  return labelled([
     bounds,
-    [slo.met ? 'Met' : 'MISSED', `${formatShare(slo.attainment)} of ${noun}s were within it${clock}${goodput}`],
+    slo.met ? ['Met', within] : ['MISSED', `because of ${reportedCauses(report, noun)}; ${within}`],
     ...slo.gates.map((gate) => gateRow(gate, report)),
   ]);
 }
@@ -69,7 +90,10 @@ function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], report: 
 function describeMax(report: Report, found: MaxLoad): string {
   const { knob, value, stage, missed_value, missed_stage } = found;
   const named = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
-  const missed = missed_value === null ? null : `${named(missed_value)} missed the SLO (stage ${missed_stage})`;
+  const missed =
+    missed_value === null
+      ? null
+      : `${named(missed_value)} missed the SLO (stage ${missed_stage})${becauseIn(report, missed_stage)}`;
   const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;
   return [met, missed, ...maxLoadNotes(found, report.warnings)].filter(Boolean).join('; ');
 }

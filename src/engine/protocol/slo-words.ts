@@ -1,0 +1,91 @@
+import { pluralize } from '../util/format.js';
+import { type Figures, nounOf, type Report, type SloFigures, type StageFigures } from './report.js';
+import type { Bound } from './slo.js';
+
+export const FIGURE_NAMES: Record<Bound['figure'], string> = {
+  ttft: 'TTFT',
+  tpot: 'TPOT',
+  itl: 'ITL',
+  latency: 'latency',
+};
+
+const STATISTICS = ['mean', 'p50', 'p90', 'p95', 'p99', 'p99_9', 'max'] as const;
+
+/** A timing and one of the statistics that a report has of it. */
+export interface TimingColumn {
+  figure: Bound['figure'];
+  at: (typeof STATISTICS)[number];
+}
+
+const USUAL_COLUMNS: TimingColumn[] = [
+  { figure: 'ttft', at: 'p50' },
+  { figure: 'ttft', at: 'p99' },
+  { figure: 'tpot', at: 'p50' },
+  { figure: 'latency', at: 'p50' },
+  { figure: 'latency', at: 'p99' },
+];
+
+/** Returns the column that shows a bound, from its text: the gate's own statistic if a report has it, and otherwise p99. */
+export function columnOfBound(text: string): TimingColumn {
+  const [, name, written = ''] = /^(\w+)(?:\.([^<]+))?/.exec(text) ?? [];
+  const statistic = written === 'median' ? 'p50' : written.replace('.', '_');
+  return {
+    figure: name === 'ttft' || name === 'tpot' || name === 'itl' ? name : 'latency',
+    at: STATISTICS.find((each) => each === statistic) ?? 'p99',
+  };
+}
+
+/** Returns the timings of a table of stages: the usual ones, and those that the SLO bounds. */
+export function stageTimings({ slo }: Pick<Report, 'slo'>): (TimingColumn & { title: string; bounded: boolean })[] {
+  const bounded = slo?.bounds.map(columnOfBound) ?? [];
+  return (['ttft', 'tpot', 'itl', 'latency'] as const).flatMap((figure) =>
+    STATISTICS.flatMap((at) => {
+      const isIn = (columns: TimingColumn[]): boolean =>
+        columns.some((each) => each.figure === figure && each.at === at);
+      const title = `${FIGURE_NAMES[figure]} ${at.replace('_', '.')}`;
+      return isIn(bounded) || isIn(USUAL_COLUMNS) ? { figure, at, title, bounded: isIn(bounded) } : [];
+    }),
+  );
+}
+
+/** Names what makes a stage miss its SLO, to follow "because of": "ttft<200ms, tpot<30ms and 3 failed requests". */
+export function missCauses(bounds: readonly string[] | undefined, failed: number, noun: string): string {
+  const causes = [...(bounds ?? []), ...(failed > 0 ? [pluralize(failed, `failed ${noun}`)] : [])];
+  const last = causes.pop() ?? `slow ${noun}s`;
+  return causes.length === 0 ? last : `${causes.join(', ')} and ${last}`;
+}
+
+/** Does the same for a report or one of its stages. */
+export function reportedCauses(
+  { slo, samples }: { slo: SloFigures | null } & Pick<Figures, 'samples'>,
+  noun: string,
+): string {
+  if (slo?.attainment === null) return `having no ${noun} to judge`;
+  return missCauses(slo?.missed_bounds ?? (slo ? inferredBounds(slo, samples.failed) : []), samples.failed, noun);
+}
+
+/** Returns " because of …" for one of a report's stages, or nothing if the report lacks that stage. */
+export function becauseIn(report: Report, number: number | null): string {
+  const found = report.stages.find(({ stage }) => stage === number);
+  return found ? ` because of ${reportedCauses(found, nounOf(report))}` : '';
+}
+
+/** Returns a sentence for each cause, with the stages that missed the SLO because of it. */
+export function describeMisses(missed: StageFigures[], noun: string): string[] {
+  const byCause = new Map<string, number[]>();
+  for (const stage of missed) {
+    const cause = reportedCauses(stage, noun);
+    byCause.set(cause, [...(byCause.get(cause) ?? []), stage.stage]);
+  }
+  return Array.from(
+    byCause,
+    ([cause, numbers]) => `Stage${numbers.length > 1 ? 's' : ''} ${numbers.join(', ')} missed it because of ${cause}.`,
+  );
+}
+
+/** An older report names its failed gates. A plain bound can be blamed only if it is the sole candidate. */
+function inferredBounds({ bounds, gates, attainment, required_attainment }: SloFigures, failed: number): string[] {
+  const plain = bounds.filter((text) => !gates.some(({ bound }) => bound === text));
+  const blamed = plain.length === 1 && failed === 0 && (attainment ?? 0) < (required_attainment ?? 0);
+  return [...gates.flatMap(({ bound, met }) => (met ? [] : bound)), ...(blamed ? plain : [])];
+}

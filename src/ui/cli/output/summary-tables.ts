@@ -1,0 +1,107 @@
+import type { Distribution, GpuFigures, MetricFigures, Report } from '../../../engine/protocol/report.js';
+import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
+import {
+  formatFixed,
+  formatGib,
+  formatInteger,
+  formatLatency,
+  formatNumber,
+  formatPercent,
+  UNKNOWN,
+} from '../../../engine/util/format.js';
+import { capitalized } from '../../../engine/util/text.js';
+import { metricValue } from '../../text/metrics.js';
+import { type Column, figure, seeInSummary, table } from './table.js';
+
+const METRICS_SHOWN = 20;
+const IN_SUMMARY = { rest: seeInSummary };
+
+/** A timing that the SLO bounds has a row even if no sample had it. */
+export function timingTable(report: Report): string {
+  const bounded = report.slo?.bounds.map(columnOfBound) ?? [];
+  const rows = (['ttft', 'tpot', 'itl', 'latency'] as const)
+    .filter((name) => report[`${name}_ms`].count > 0 || bounded.some((column) => column.figure === name))
+    .map((name): [string, Distribution] => [capitalized(FIGURE_NAMES[name]), report[`${name}_ms`]]);
+  if (report.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => load.mode !== 'concurrency'))
+    rows.push(['Schedule lag', report.schedule_lag_ms]);
+  const statistic = (at: keyof Distribution, rank: number): Column<[string, Distribution]> =>
+    figure(at, bounded.some((column) => column.at === at) ? 0 : rank, ([, values]) => formatLatency(values[at]));
+  return table(
+    rows,
+    [
+      { cell: ([name]) => name },
+      ...[statistic('mean', 1), statistic('p50', 0), statistic('p90', 3), statistic('p99', 0), statistic('max', 2)],
+      figure('count', 4, ([, { count }]) => formatInteger(count)),
+    ],
+    IN_SUMMARY,
+  );
+}
+
+export function metricTable({ metrics }: Report): string {
+  const label = ({ name, unit, dimensions }: MetricFigures): string => {
+    const twins = metrics.filter((other) => other.name === name).length > 1;
+    const pairs = twins ? Object.entries(dimensions).map((pair) => pair.join('=')) : [];
+    return [name, unit && `(${unit})`, ...pairs].filter(Boolean).join(' ');
+  };
+  const shown = table(
+    metrics.slice(0, METRICS_SHOWN),
+    [
+      { title: 'Metric', cell: label, wrapTo: 20 },
+      figure('mean', 0, ({ mean }) => metricValue(mean)),
+      figure('min', 2, ({ min }) => metricValue(min)),
+      figure('max', 3, ({ max }) => metricValue(max)),
+      figure('last', 1, ({ last }) => metricValue(last)),
+      figure(
+        'count',
+        4,
+        ({ count, non_finite }) =>
+          `${formatInteger(count)}${non_finite > 0 ? ` + ${formatInteger(non_finite)} nan` : ''}`,
+      ),
+    ],
+    IN_SUMMARY,
+  );
+  const more = metrics.length - METRICS_SHOWN;
+  return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
+}
+
+export function serverTable({ servers }: Report): string {
+  return table(
+    servers,
+    [
+      { title: 'Server', cell: ({ worker }) => worker },
+      figure('mean waiting', 0, (server) => formatNumber(server.mean_waiting)),
+      figure('peak waiting', 2, (server) => formatNumber(server.peak_waiting)),
+      figure('mean running', 1, (server) => formatNumber(server.mean_running)),
+      figure('peak KV cache', 3, (server) => formatPercent(server.peak_kv_cache_percent)),
+    ],
+    IN_SUMMARY,
+  );
+}
+
+export function gpuTable({ gpus, simulated }: Report): string {
+  const memory = (gpu: GpuFigures): string =>
+    `${formatGib(gpu.peak_memory_used_mb)} of ${formatGib(gpu.memory_total_mb)} GiB`;
+  return table(
+    gpus,
+    [
+      {
+        title: simulated ? 'Simulated GPUs' : "This host's GPUs",
+        cell: (gpu) => `${gpu.gpu_id} ${gpu.name ?? ''}`,
+        wrapTo: 11,
+      },
+      figure('mean util', 0, (gpu) => formatPercent(gpu.mean_util_percent)),
+      figure('peak util', 3, (gpu) => formatPercent(gpu.peak_util_percent)),
+      figure('peak memory', 1, memory),
+      figure('mean power', 2, (gpu) => (gpu.mean_power_w === null ? UNKNOWN : `${formatFixed(gpu.mean_power_w)} W`)),
+    ],
+    IN_SUMMARY,
+  );
+}
+
+export function failureTable({ errors }: Report): string {
+  return table(errors, [
+    { title: 'Failure', cell: ({ kind }) => kind },
+    { title: 'count', cell: ({ count }) => formatInteger(count) },
+    { title: 'example', cell: ({ example }) => example, wrapTo: 30 },
+  ]);
+}
