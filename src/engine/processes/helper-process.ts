@@ -7,6 +7,7 @@ import { type EntryPoint, entryPoint } from '../util/package-files.js';
 import { oneLine } from '../util/text.js';
 
 const TICK_MS = 250;
+const LONGEST_TICK_MS = 1250;
 const WAKE_AFTER_MS = 1500;
 const KEPT_STDERR_LENGTH = 16_384;
 const FDS_TO_SPAWN = 8;
@@ -21,6 +22,8 @@ interface HelperOptions<Request, Event> {
   /** A quiet helper is sent this request. If it stays quiet, it gets SIGCONT in case it was stopped. */
   ping?: Request;
   silenceLimitMs(): number;
+  /** If the helper reports this often by itself, the watchdog wakes the owner only when a report is late. */
+  reportIntervalMs?: number;
   onEvent(event: Event): void;
 }
 
@@ -39,7 +42,7 @@ export class HelperProcess<Request extends object, Event> {
   /** Resolves when the process is gone. One that is stuck in the kernel outlives SIGKILL until that call returns. */
   readonly gone: Promise<void>;
   private readonly child: ResultPromise | null = null;
-  private readonly watchdog = setInterval(() => this.check(), TICK_MS).unref();
+  private watchdog: NodeJS.Timeout | undefined;
   private resolveEnded: ((exit: HelperExit) => void) | null = null;
   private silenceMs = 0;
   private stderr = '';
@@ -52,6 +55,7 @@ export class HelperProcess<Request extends object, Event> {
     this.ended = new Promise((resolve) => {
       this.resolveEnded = resolve;
     });
+    this.checkIn(TICK_MS);
     try {
       checkFreeDescriptors();
     } catch (error) {
@@ -100,7 +104,9 @@ export class HelperProcess<Request extends object, Event> {
   }
 
   resetWatchdog(): void {
+    const { reportIntervalMs } = this.options;
     this.silenceMs = 0;
+    if (reportIntervalMs !== undefined) this.checkIn(Math.min(reportIntervalMs + TICK_MS, LONGEST_TICK_MS));
   }
 
   keepAlive(wanted: boolean): void {
@@ -113,14 +119,20 @@ export class HelperProcess<Request extends object, Event> {
     await within(waitMs, this.gone);
   }
 
+  private checkIn(tickMs: number): void {
+    clearTimeout(this.watchdog);
+    if (this.resolveEnded !== null) this.watchdog = setTimeout(() => this.check(tickMs), tickMs).unref();
+  }
+
   /** The watchdog counts ticks instead of reading a clock, so time for which the owner was frozen is not silence. */
-  private check(): void {
+  private check(tickMs: number): void {
     const { ping } = this.options;
     if (this.silenceMs >= this.options.silenceLimitMs()) this.end('killed', 'SIGKILL');
     else if (ping && this.silenceMs === TICK_MS) this.send(ping);
     else if (ping && this.silenceMs >= WAKE_AFTER_MS) this.child?.kill('SIGCONT');
     // The first tick can come at once, so it is counted only after the check.
-    this.silenceMs += TICK_MS;
+    this.silenceMs += tickMs;
+    this.checkIn(TICK_MS);
   }
 
   private end(kind: HelperExit['kind'], cause: string): void {
@@ -128,7 +140,7 @@ export class HelperProcess<Request extends object, Event> {
     if (kind === 'killed' && this.pid !== undefined) this.child?.kill('SIGKILL');
     this.resolveEnded({ kind, cause, stderr: this.stderr, silenceMs: this.silenceMs });
     this.resolveEnded = null;
-    clearInterval(this.watchdog);
+    clearTimeout(this.watchdog);
     this.keepAlive(false);
   }
 }

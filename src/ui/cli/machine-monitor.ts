@@ -21,6 +21,7 @@ const FOR_TOP = {
   workerOf: (treeTag: number): string => String(sessionTagOf(treeTag)),
   withTrees: false,
   withDetails: true,
+  batched: true,
 };
 
 /**

@@ -10,7 +10,11 @@ afterAll(() => nvml.remove());
 test('a GPU process is described until it has gone, and readings never hold its arguments', async () => {
   const argv = [process.execPath, '-e', 'for (;;);', '--', '--lr', '3e-4', '--api-key'];
   const { pid, start_ticks, child } = startChild([...argv, 'hunter2hunter2']);
-  const { sampler, readings } = sample(nvml, { gpus: [{ pids: [pid, NO_SUCH_PID] }] }, { withDetails: true });
+  const { sampler, readings } = sample(
+    nvml,
+    { gpus: [{ pids: [pid, NO_SUCH_PID] }] },
+    { withDetails: true, batched: true },
+  );
   await expect.poll(() => sampler.details()[0]?.cpu_percent ?? 0).toBeGreaterThan(0);
   expect(sampler.details()).toMatchObject([{ pid, start_ticks, own: true, arguments: [...argv, '[redacted]'] }]);
   expect(sampler.details()[0]?.memory_rss_mb).toBeGreaterThan(0);

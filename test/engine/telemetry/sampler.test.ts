@@ -48,15 +48,20 @@ test('the first reading comes at once, and closing delivers the unfinished sampl
   expect(nvml.pids('init').map(isRunning)).toEqual([false]);
 });
 
-test('a spike of one subsample shows in the peaks, and stays in those of the whole run', async () => {
-  const { sampler, readings } = sample(nvml, { gpus: [{ util: [0, 10, 90, 10], usedMb: [0, 1000, 70_000, 1000] }] });
-  await expect.poll(() => readings.length).toBeGreaterThan(2);
+test.each([false, true])(
+  "a spike of one subsample shows in the peaks, also the run's (batched: %s)",
+  async (batched) => {
+    const gpus = [{ util: [0, 10, 90, 10], usedMb: [0, 1000, 70_000, 1000], pids: [process.pid] }];
+    const { sampler, readings } = sample(nvml, { gpus }, { batched });
+    await expect.poll(() => readings.length).toBeGreaterThan(2);
 
-  const peaks = { peak_util_percent: 90, peak_memory_used_mb: 70_000 };
-  expect(readings[1]?.gpus[0]).toMatchObject({ util_percent: 30, memory_used_mb: 1000, ...peaks });
-  expect(readings[2]?.gpus[0]).toMatchObject({ peak_util_percent: 10, peak_memory_used_mb: 1000 });
-  expect(sampler.gpus()[0]).toMatchObject({ util_percent: 10, memory_used_mb: 1000, ...peaks });
-});
+    const peaks = { peak_util_percent: 90, peak_memory_used_mb: 70_000 };
+    expect(readings[1]?.gpus[0]).toMatchObject({ util_percent: 30, memory_used_mb: 1000, ...peaks });
+    expect(readings[2]?.gpus[0]).toMatchObject({ peak_util_percent: 10, peak_memory_used_mb: 1000 });
+    expect(sampler.gpus()[0]).toMatchObject({ util_percent: 10, memory_used_mb: 1000, ...peaks });
+    expect(sampler.gpus()[0]?.processes).toMatchObject([{ user: userInfo().username }]);
+  },
+);
 
 test('an unsupported field or a lost GPU is unknown, and hides nothing else', async () => {
   const gpus = [

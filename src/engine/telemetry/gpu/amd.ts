@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { divided, mebibytes } from '../../util/nullable-math.js';
 import { listFolder, orNull, readNumber, readText, systemPath } from '../../util/system-files.js';
 import { oneLine } from '../../util/text.js';
-import { type DeviceProcess, type GpuDevice, type GpuSource, unknownDevice } from './source.js';
+import { type DeviceProcess, type GpuDevice, type GpuSource, type ReadDepth, unknownDevice } from './source.js';
 
 const AMD_VENDOR = '0x1002';
 const DRM = '/sys/class/drm';
@@ -22,7 +22,7 @@ export function openAmd(): GpuSource | null {
     origin: { kind: 'amd' },
     count: devices.length,
     devicePrefix: '/dev/kfd',
-    read: (id, full) => (devices[id] ? readDevice(id, devices[id], full) : unknownDevice(id)),
+    read: (id, depth) => (devices[id] ? readDevice(id, devices[id], depth) : unknownDevice(id)),
   };
 }
 
@@ -48,7 +48,7 @@ function displayDevicesInBusOrder(): AmdDevice[] {
     .map((folder) => ({ folder, kfdId: null }));
 }
 
-function readDevice(id: number, { folder, kfdId }: AmdDevice, full: boolean): GpuDevice {
+function readDevice(id: number, { folder, kfdId }: AmdDevice, depth: ReadDepth): GpuDevice {
   const [monitor] = listFolder(join(folder, 'hwmon')) ?? [];
   const sensor = (name: string, divisor: number): number | null =>
     monitor === undefined ? null : divided(readNumber(join(folder, 'hwmon', monitor, name)), divisor);
@@ -58,9 +58,9 @@ function readDevice(id: number, { folder, kfdId }: AmdDevice, full: boolean): Gp
     memoryUsedMb: mebibytes(readNumber(join(folder, 'mem_info_vram_used'))),
     memoryTotalMb: mebibytes(readNumber(join(folder, 'mem_info_vram_total'))),
     powerW: sensor('power1_average', 1e6) ?? sensor('power1_input', 1e6),
-    processes: kfdId === null ? null : readProcesses(kfdId),
+    processes: kfdId === null || depth === 'load' ? null : readProcesses(kfdId),
   };
-  if (!full) return device;
+  if (depth !== 'full') return device;
   const serial = readText(join(folder, 'unique_id'));
   return {
     ...device,

@@ -3,7 +3,7 @@ import type { ThrottleReason } from '../../protocol/gpus.js';
 import { divided, mebibytes, totalOf } from '../../util/nullable-math.js';
 import { oneLine } from '../../util/text.js';
 import { type Argument, type Nvml, type NvmlFunction, STATUS } from './nvml.js';
-import { type DeviceProcess, type GpuDevice, unknownDevice } from './source.js';
+import { type DeviceProcess, type GpuDevice, type ReadDepth, unknownDevice } from './source.js';
 
 const TEXT_BYTES = 96;
 const MEMORY_V2_VERSION = 0x02000028;
@@ -42,15 +42,15 @@ export class NvidiaDevice {
     this.recordBytes = wide ? WIDEST_RECORD_BYTES : 24;
   }
 
-  read(full: boolean): GpuDevice {
+  read(depth: ReadDepth): GpuDevice {
     this.handle ??= this.open();
     const device = unknownDevice(this.id);
     const util = this.uint32('nvmlDeviceGetUtilizationRates');
     device.utilPercent = util !== null && util <= 100 ? util : null;
     device.powerW = divided(this.uint32('nvmlDeviceGetPowerUsage'), 1000);
     device.throttleReasons = this.throttleReasons();
-    device.processes = this.processes();
-    if (full) {
+    if (depth !== 'load') device.processes = this.processes();
+    if (depth === 'full') {
       this.name ??= this.text('nvmlDeviceGetName');
       this.uuid ??= this.text('nvmlDeviceGetUUID');
       const energyMj = this.uint64('nvmlDeviceGetTotalEnergyConsumption');

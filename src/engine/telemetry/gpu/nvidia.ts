@@ -30,6 +30,6 @@ export function openNvidia(): GpuSource | { reason: string; absent: boolean } {
     origin: { kind: 'nvidia', driver: hasVersion ? version.toString('latin1', 0, version.indexOf(0)) : null },
     count,
     devicePrefix: '/dev/nvidia',
-    read: (id, full) => devices[id]?.read(full) ?? unknownDevice(id),
+    read: (id, depth) => devices[id]?.read(depth) ?? unknownDevice(id),
   };
 }

@@ -47,6 +47,12 @@ export type NoGpus = { kind: 'unavailable'; reason: string };
 
 export type GpuInventory = (GpuOrigin & { devices: GpuDevice[] }) | NoGpus;
 
+/**
+ * How much of a GPU is read. `load` is the values that have a mean or a peak, `processes` adds the process lists, and
+ * `full` adds the rest. A source may read more than it is asked for.
+ */
+export type ReadDepth = 'load' | 'processes' | 'full';
+
 /** A source's calls may hang or crash, so only the sampler process makes them. */
 export interface GpuSource {
   readonly origin: GpuOrigin;
@@ -54,7 +60,7 @@ export interface GpuSource {
   /** Users of these GPUs hold device files with this prefix open. It is `null` if PIDs need no verifying. */
   readonly devicePrefix: string | null;
   refresh?(): void;
-  read(id: number, full: boolean): GpuDevice;
+  read(id: number, depth: ReadDepth): GpuDevice;
 }
 
 export function unknownDevice(id: number): GpuDevice {

@@ -4,7 +4,7 @@ import { DetailMeter } from '../gpu/detail-meter.js';
 import { openNvidia } from '../gpu/nvidia.js';
 import { ProcessOwners } from '../gpu/process-owners.js';
 import { SimulatedGpus } from '../gpu/simulated.js';
-import { type GpuDevice, type GpuSource, type NoGpus, unknownDevice } from '../gpu/source.js';
+import { type GpuDevice, type GpuSource, type NoGpus, type ReadDepth, unknownDevice } from '../gpu/source.js';
 import { writeLastCall } from './last-call.js';
 import type { ChildMessage, ChildSettings, DriverPart } from './messages.js';
 
@@ -36,12 +36,12 @@ export class GpuReader {
       return null;
     }
     this.opened = { source, owners: new ProcessOwners(source.devicePrefix) };
-    const devices = this.read(true, (part) => this.send({ type: 'waking', part })) ?? [];
+    const devices = this.read('full', (part) => this.send({ type: 'waking', part })) ?? [];
     this.send({ type: 'inventory', inventory: { ...source.origin, devices } });
     return devices;
   }
 
-  read(full: boolean, beforeDevice?: (id: number) => void): GpuDevice[] | null {
+  read(depth: ReadDepth, beforeDevice?: (id: number) => void): GpuDevice[] | null {
     if (this.opened === null) return null;
     const { source, owners } = this.opened;
     source.refresh?.();
@@ -49,12 +49,13 @@ export class GpuReader {
       if (this.quarantined.has(id)) return unknownDevice(id);
       beforeDevice?.(id);
       this.recordCall(id);
-      return source.read(id, full);
+      return source.read(id, depth);
     });
     this.recordCall(null);
+    if (depth === 'load') return devices;
     owners.attribute(
       devices.flatMap(({ processes }) => processes ?? []),
-      full,
+      depth === 'full',
     );
     return devices;
   }

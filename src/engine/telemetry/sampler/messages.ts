@@ -12,6 +12,7 @@ export interface ChildSettings {
   simulated?: { folder: string; gpus: number };
   withTrees: boolean;
   withDetails: boolean;
+  batched: boolean;
   /** The machine has NVIDIA GPUs, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
   /** If this is false, descriptor 3 may be any file that Node has opened. */
@@ -26,10 +27,12 @@ export interface Subsample {
   machine?: MachineUse;
   /** Only a full read has the details, and only if the settings ask for them. */
   details?: ProcessDetail[];
+  /** If subsamples are batched, these are the ones since the last message, oldest first. */
+  earlier?: Subsample[];
   probe?: number;
 }
 
-/** The child lists the GPUs, then sends each subsample as it is taken, so that a crash loses no peak. */
+/** The child lists the GPUs, then sends subsamples. Unless batched, each goes at once, so that a crash loses no peak. */
 export type ChildMessage =
   /** The next call is the first to this part, and may be slow. */
   { type: 'waking'; part: DriverPart } | { type: 'inventory'; inventory: GpuInventory } | Subsample;

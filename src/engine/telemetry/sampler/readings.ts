@@ -49,7 +49,8 @@ export class Readings {
     for (const { id } of devices) if (!this.meters.has(id)) this.meters.set(id, new EnergyMeter());
   }
 
-  add({ gpus, monotonicMs, details }: Subsample): void {
+  add({ gpus, monotonicMs, details, earlier }: Subsample): void {
+    for (const subsample of earlier ?? []) this.add(subsample);
     this.details = details ?? this.details;
     for (const [id, meter] of this.meters)
       meter.add(gpus?.find((device) => device.id === id) ?? unknownDevice(id), monotonicMs);

@@ -1,5 +1,6 @@
 import { dieWithParent } from '../../processes/libc.js';
 import { monotonicMs } from '../../util/clock.js';
+import type { ReadDepth } from '../gpu/source.js';
 import { HostMeter } from '../host/host-meter.js';
 import { GpuReader } from './gpu-reader.js';
 import type { ChildMessage, ChildSettings, ParentMessage, Subsample } from './messages.js';
@@ -17,14 +18,15 @@ function main(settings: ChildSettings): void {
   const enqueue = (task: () => void | Promise<void>): void => {
     queue = queue.then(task);
   };
-  const subsample = (full: boolean): Subsample => ({
+  const batch: Subsample[] = [];
+  const subsample = (depth: ReadDepth): Subsample => ({
     type: 'subsample',
-    gpus: gpus.read(full),
+    gpus: gpus.read(depth),
     monotonicMs: monotonicMs(),
-    details: full ? gpus.details() : undefined,
   });
+  const fullSubsample = (): Subsample => ({ ...subsample('full'), details: gpus.details(), earlier: batch.splice(0) });
   const endReading = async (then?: () => void): Promise<void> => {
-    send({ machine: await machine.read(), ...subsample(true) }, then);
+    send({ machine: await machine.read(), ...fullSubsample() }, then);
   };
   const open = async (): Promise<void> => {
     // The listing has already read the GPUs, and a driver can be slow.
@@ -36,7 +38,8 @@ function main(settings: ChildSettings): void {
   let waiting = false;
   const tick = async (): Promise<void> => {
     if (++ticks % settings.subsamples === 0) await endReading();
-    else send(subsample(false));
+    else if (settings.batched) batch.push(subsample('load'));
+    else send(subsample('processes'));
     waiting = false;
   };
   enqueue(async () => {
@@ -48,7 +51,7 @@ function main(settings: ChildSettings): void {
   });
   process.on('message', (message: ParentMessage) =>
     enqueue(() => {
-      if (message.type === 'probe') return send({ ...subsample(true), probe: message.probe });
+      if (message.type === 'probe') return send({ ...fullSubsample(), probe: message.probe });
       // The promise never settles, so nothing follows the last subsample.
       if (message.type === 'finish') return new Promise(() => void endReading(exit));
       gpus.quarantined.delete(message.part);

@@ -22,6 +22,7 @@ export class SamplerProcess {
 
   constructor({ settings, limits, onMessage, onFailure }: ChildOptions) {
     const lastCallFd = openLastCallFile();
+    const reportIntervalMs = settings.subsampleIntervalMs * (settings.batched ? settings.subsamples : 1);
     let limitMs = limits.startMs;
     this.helper = new HelperProcess('sampler', {
       // The sampler works for a millisecond at a time, so a JIT and a large young heap would only cost memory.
@@ -30,9 +31,10 @@ export class SamplerProcess {
       detached: false,
       fd3: lastCallFd,
       silenceLimitMs: () => limitMs,
+      reportIntervalMs,
       onEvent: (message) => {
         this.isSampling ||= message.type === 'subsample';
-        if (message.type === 'subsample') limitMs = settings.subsampleIntervalMs + limits.hangMs;
+        if (message.type === 'subsample') limitMs = reportIntervalMs + limits.hangMs;
         else if (message.type === 'waking') limitMs = message.part === 'driver' ? limits.driverMs() : limits.wakeMs;
         else limitMs = limits.startMs;
         onMessage(message);

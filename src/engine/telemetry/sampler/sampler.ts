@@ -30,6 +30,11 @@ export interface SamplerOptions extends ReadingOptions {
   withTrees?: boolean;
   /** `withDetails` makes `details` describe the GPU processes, including their arguments. */
   withDetails?: boolean;
+  /**
+   * With `batched`, the subsamples between readings skip the process lists and arrive with their reading. That costs
+   * less CPU, but processes have no peaks, and a crash of the sampler loses the peaks of the unfinished reading.
+   */
+  batched?: boolean;
   background?: boolean;
   timeouts?: Partial<typeof TIMEOUTS>;
 }
@@ -135,7 +140,8 @@ export class ResourceSampler {
 
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
-    const extras = { withTrees, withDetails: this.options.withDetails ?? false };
+    const { withDetails = false, batched = false } = this.options;
+    const extras = { withTrees, withDetails, batched };
     const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: [...this.quarantine.parts] };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, ...extras, ...known },
@@ -182,7 +188,7 @@ export class ResourceSampler {
 
   private takeSubsample(subsample: Subsample): void {
     const isOpen = subsample.gpus !== null;
-    this.childSubsamples++;
+    this.childSubsamples += 1 + (subsample.earlier?.length ?? 0);
     if (isOpen) this.state = { state: 'ok' };
     // Without the driver, this child is only waiting to try it, and may hang when it does.
     if (isOpen || this.listing?.kind === 'unavailable') void this.hostFallback.stop();
