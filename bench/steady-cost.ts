@@ -17,7 +17,10 @@ export interface SteadyCost {
   spanS: number;
 }
 
-/** Lets the processes beneath the meter with this PID settle, and then measures them and their output. */
+/**
+ * Measures the processes beneath the meter with this PID, and their output, for a minute. V8 compacts each heap about
+ * 8 s after the start. That cost is included, and would distort a much shorter span.
+ */
 export async function measureSteadyCost(rig: Rig, pid: number, { recordPath }: Terminal): Promise<SteadyCost> {
   const read = (): { atMs: number; cpuS: number; bytes: number } => ({
     atMs: nowMs(),
@@ -26,7 +29,7 @@ export async function measureSteadyCost(rig: Rig, pid: number, { recordPath }: T
   });
   await sleep(rig.size(3000, 1000));
   const first = read();
-  await sleep(rig.size(15_000, 5000));
+  await sleep(rig.size(60_000, 5000));
   const last = read();
   const spanS = (last.atMs - first.atMs) / 1000;
   return {
