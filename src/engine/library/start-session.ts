@@ -61,10 +61,12 @@ function handleOf(engine: Engine, closed: Promise<void>): RunningSession {
   function wait(): Promise<Report>;
   function wait(timeoutMs: number): Promise<Report | null>;
   function wait(timeoutMs: number = Number.POSITIVE_INFINITY): Promise<Report | null> {
-    if (Number.isNaN(Number(timeoutMs)))
+    const isNumber = !Number.isNaN(Number(timeoutMs));
+    if (!isNumber)
       emitIgnored('wait() returns at once, because its timeout is not a number of milliseconds, such as 30_000.');
     return new Promise((resolve, reject) => {
-      const timer = timeoutMs > MAX_TIMER_MS ? undefined : setTimeout(resolve, timeoutMs, null);
+      const timer =
+        timeoutMs > MAX_TIMER_MS ? undefined : setTimeout(resolve, isNumber ? Math.max(0, timeoutMs) : 0, null);
       void report()
         .then(resolve, reject)
         .finally(() => clearTimeout(timer));

@@ -44,7 +44,11 @@ export function isRuntimeDir(path: string): boolean {
 }
 
 export function removeRuntimeDir(path: string): void {
-  if (isRuntimeDir(path)) rmSync(path, { recursive: true, force: true });
+  try {
+    if (isRuntimeDir(path)) rmSync(path, { recursive: true, force: true });
+  } catch {
+    // A temporary folder that stays behind must not hide the caller's result or its own error.
+  }
 }
 
 function makeParent(parent: string): void {
