@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { fastInk } from './fast-ink-plugin.js';
 
 /** A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away. */
 const LOADED_LATE = {
@@ -34,6 +35,7 @@ const options = {
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
+  plugins: [fastInk],
   // Native addons find their binaries relative to their own package. Ink loads the last only to debug itself.
   external: ['koffi', 'libsql', 'zeromq', 'react-devtools-core'],
   // React's development build leaks memory. Fixing the choice here leaves the workers' NODE_ENV alone.

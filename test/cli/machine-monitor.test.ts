@@ -5,7 +5,7 @@ import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import type { GpuStatus } from '../../src/engine/protocol/gpus.js';
 import { extendHistory } from '../../src/ui/cli/gpu-history.js';
 import { MachineMonitor, readMachine } from '../../src/ui/cli/machine-monitor.js';
-import type { MachineView } from '../../src/ui/top/view.js';
+import type { MachineView } from '../../src/ui/state/machine.js';
 import { startChild } from '../support/children.js';
 import { NvmlStandIn } from '../support/nvml.js';
 

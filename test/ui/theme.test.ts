@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { afterEach, expect, test } from 'vitest';
+import { callsForBell } from '../../src/ui/hooks/use-bell.js';
 import { pickerLines } from '../../src/ui/screens/picker.js';
-import { callsForBell } from '../../src/ui/terminal/alarm.js';
 import { Painter, piecesOf } from '../../src/ui/terminal/painter.js';
 import { prefer, themeOf } from '../../src/ui/terminal/theme.js';
 import { cellsOf, hasSureWidth } from '../../src/ui/text/cells.js';

@@ -3,9 +3,9 @@ import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
 import { tmuxLine } from '../../src/ui/cli/output/tmux-line.js';
+import type { MachineView } from '../../src/ui/state/machine.js';
 import { Painter } from '../../src/ui/terminal/painter.js';
 import { topFrame } from '../../src/ui/top/frame.js';
-import type { MachineView } from '../../src/ui/top/view.js';
 import { paint } from '../../src/ui/widgets/line.js';
 import { awkwardText, sampleGpu, sampleProcess, sampleSnapshot, sampleWorker, times } from './sample-view.js';
 

@@ -44,7 +44,7 @@ function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: numbe
     }),
     ...checkStages(delegated ? [] : stages, {
       code: 'gpu_in_use',
-      headline: `GPU ${id} was shared with someone else.`,
+      headline: `GPU ${id} was shared with a process outside this session.`,
       severity: (stage) => sharedShare(statsOf(stage)),
       evidence: (stage) => describeSharing(statsOf(stage)),
       advice: 'Run again on a free GPU.',

@@ -1,5 +1,5 @@
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
-import { type GpuHistory, HISTORY_LENGTH_S } from '../top/view.js';
+import { type GpuHistory, HISTORY_LENGTH_S } from '../state/machine.js';
 
 type Series = (number | null)[];
 

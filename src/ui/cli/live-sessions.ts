@@ -7,7 +7,7 @@ import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { readManifest } from '../../engine/store/manifest.js';
 import { sessionsHome } from '../../engine/util/home.js';
 import { isRuntimeDir } from '../../engine/util/runtime-dir.js';
-import type { LiveSession } from '../top/view.js';
+import type { LiveSession } from '../state/machine.js';
 
 const ANSWER_MS = 1000;
 

@@ -5,7 +5,7 @@ import type { GpuStatus, HostUse, ResourceReading } from '../../engine/protocol/
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { monotonicMs } from '../../engine/util/clock.js';
 import { inContainer } from '../../engine/util/system-files.js';
-import type { GpuHistory, LiveSession, MachineView } from '../top/view.js';
+import type { GpuHistory, LiveSession, MachineView } from '../state/machine.js';
 import { extendHistory } from './gpu-history.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';
 

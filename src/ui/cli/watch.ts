@@ -27,11 +27,11 @@ export interface Watching {
   cancelOn?: AbortSignal;
 }
 
-let dashboard: Promise<typeof import('../dashboard.js')> | undefined;
+let dashboard: Promise<typeof import('../apps/dashboard.js')> | undefined;
 
 /** Call this before a long wait. The module is cached, because an upgrade may replace its file in the meantime. */
 export function loadDashboard(): NonNullable<typeof dashboard> {
-  dashboard ??= import('../dashboard.js');
+  dashboard ??= import('../apps/dashboard.js');
   return dashboard;
 }
 

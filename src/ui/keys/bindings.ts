@@ -1,30 +1,41 @@
 import { type LogChange, type LogView, nextMatch, openFilter, openSearch, toggleMerged } from '../logs/actions.js';
-import { stepWorker } from '../panes/workers.js';
-import { sizeOf } from '../screens/layout.js';
-import { selectedSample } from '../state/sample-list.js';
-import { selectedWorker, type View } from '../state/view.js';
-import type { Binding, Hint } from './binding.js';
-import { cancelSample, controlSession, controlWorker, quit, retrySample, whyNoControl } from './controls.js';
+import type { Binding, Hint } from '../state/binding.js';
+import { cursorOf, stepWorker } from '../state/cursor.js';
+import { whyNoControl } from '../state/questions.js';
+import type { Change, PaneName, View } from '../state/view.js';
+import { TERMINAL_KEYS } from './common-bindings.js';
+import {
+  cancelSample,
+  controlSession,
+  controlWorker,
+  quit,
+  retrySample,
+  subjectOf,
+  type WorkerVerb,
+} from './controls.js';
 import { skipStep, turnLoad } from './load-controls.js';
 import { inLog } from './moves.js';
+import { RANK } from './ranks.js';
 import { VIEW_BINDINGS } from './view-bindings.js';
 
-/** Every key. Dispatch, the footer, the help and the docs all come from here, in this order. */
-export const BINDINGS: readonly Binding[] = [
-  worker('p', 'pause', 'freeze its processes', 3),
-  worker('r', 'resume', 'undo p, h or s; restart it if it is down', 3),
-  worker('x', 'kill', 'end it now and cancel its work in flight', 4),
-  worker('h', 'hold', 'send it no new work', 9),
-  worker('s', 'stop', 'let its work finish, then end it', 9),
+type DashboardBinding = Binding<View, Change>;
+
+/** Every key of the dashboard. Dispatch, the footer, the help and the docs all come from here, in this order. */
+export const BINDINGS: readonly DashboardBinding[] = [
+  worker('p', 'pause', 'freeze its processes'),
+  worker('r', 'resume', 'undo p, h or s; restart it if it is down'),
+  worker('x', 'kill', 'end it and its work in flight; on a job, end only that job'),
+  worker('h', 'hold', 'send it no new work'),
+  worker('s', 'stop', 'let its work finish, then end it'),
   {
-    group: 'Selected worker',
+    group: 'Worker at the cursor',
     keys: ['[', ']'],
     help: 'select the previous or next worker',
     hint: (view) =>
-      inPane(view, 'log') && view.snapshot?.workers.length !== 1 && { keys: '[ ]', word: 'worker', rank: 3 },
+      inPane(view, 'log') && view.snapshot?.workers.length !== 1 && { keys: '[ ]', word: 'worker', rank: RANK.useful },
     run: (view, key) => stepWorker(view, key === '[' ? -1 : 1),
   },
-  { ...session('P', 'pause', 'freeze every worker'), hint: (view) => steering(view, 'P/R/X', 'all', 6) },
+  { ...session('P', 'pause', 'freeze every worker'), hint: (view) => steering(view, 'P/R/X', 'all', RANK.occasional) },
   session('R', 'resume', 'undo P, H or S'),
   session('X', 'cancel', 'kill every worker and end the session'),
   session('H', 'hold', 'send no new work'),
@@ -34,42 +45,48 @@ export const BINDINGS: readonly Binding[] = [
     keys: ['+', '=', '-'],
     label: '+ -',
     help: 'raise or lower it, which starts a new stage; = is +',
-    hint: (view) => [1, -1].some((way) => turnLoad(view, way).load) && loading(view, '+/-', 'load', 2),
+    hint: (view) => [1, -1].some((way) => !turnLoad(view, way).refusal) && loading(view, '+/-', 'load'),
     run: (view, key) => turnLoad(view, key === '-' ? -1 : 1),
   },
   {
     group: 'Load',
     keys: ['>'],
     help: 'skip the rest of this step of a sweep or search',
-    hint: (view) => skipStep(view).refusal === undefined && loading(view, '>', 'skip', 2),
+    hint: (view) => !skipStep(view).refusal && loading(view, '>', 'skip'),
     run: skipStep,
   },
   sample('c', 'cancel', 'cancel it, if it is queued or in flight', cancelSample),
   sample('a', 'again', 'run it again, if it failed or was cancelled', retrySample),
-  log(['/'], 'search', openSearch, { keys: '/', word: 'search', rank: 2 }),
-  {
-    ...log(['n', 'N'], 'go to the next match, or the previous one', (view, key) =>
-      nextMatch(view, key === 'n' ? 1 : -1),
-    ),
-    hint: (view) => inPane(view, 'log') && view.ui.log.search !== '' && { keys: 'n N', word: 'match', rank: 1 },
-  },
-  log(['&'], 'show only the lines that contain a text', openFilter, { keys: '&', word: 'filter', rank: 4 }),
-  {
-    ...log(['m', 'w'], "merge all workers' logs, or show the selected worker's", (view, key) =>
-      view.state.merged === (key === 'm') ? { state: view.state } : toggleMerged(view),
-    ),
-    hint: (view) =>
-      inPane(view, 'log') &&
-      (view.ui.log.merged ? { keys: 'w', word: 'one', rank: 4 } : { keys: 'm', word: 'merge', rank: 4 }),
-  },
+  log(['/'], 'search', openSearch, () => ({ keys: '/', word: 'search', rank: RANK.pane })),
+  log(
+    ['n', 'N'],
+    'go to the next match, or the previous one',
+    (view, key) => nextMatch(view, key === 'n' ? 1 : -1),
+    ({ ui }) => ui.log.search !== '' && { keys: 'n N', word: 'match', rank: RANK.pane },
+  ),
+  log(['&'], 'show only the lines that contain a text', openFilter, () => ({
+    keys: '&',
+    word: 'filter',
+    rank: RANK.pane,
+  })),
+  log(
+    ['m', 'w'],
+    "merge all workers' logs, or show the selected worker's",
+    (view, key) => (view.state.merged === (key === 'm') ? { state: view.state } : toggleMerged(view)),
+    ({ ui }) => ({ ...(ui.log.merged ? { keys: 'w', word: 'one' } : { keys: 'm', word: 'merge' }), rank: RANK.pane }),
+  ),
   ...VIEW_BINDINGS,
-  { group: 'Terminal', keys: [], label: 'Ctrl-L', help: 'redraw the screen' },
-  { group: 'Terminal', keys: [], label: 'Ctrl-Z', help: 'suspend the dashboard; the session keeps running' },
+  ...TERMINAL_KEYS,
   {
     group: 'Leave',
     keys: ['q'],
     help: 'detach and leave the session running; a new demo ends',
-    hint: ({ options }) => ({ keys: 'q', word: options.quitCancels || options.browse ? 'quit' : 'detach', rank: 0 }),
+    hint: ({ options }) => ({
+      keys: 'q',
+      word: options.quitCancels || options.browse ? 'quit' : 'detach',
+      rank: RANK.leave,
+      right: true,
+    }),
     run: quit,
   },
   {
@@ -81,59 +98,66 @@ export const BINDINGS: readonly Binding[] = [
   },
 ];
 
-function worker(key: string, verb: Parameters<typeof controlWorker>[1], effect: string, rank: number): Binding {
+function worker(key: string, verb: WorkerVerb, effect: string): DashboardBinding {
   return {
-    group: 'Selected worker',
+    group: 'Worker at the cursor',
     keys: [key],
     help: `${verb}: ${effect}`,
-    hint(view, layout) {
-      const id = selectedWorker(view)?.id;
-      const inSight = view.ui.helpRow === null && (sizeOf(layout, 'workers')?.rows ?? 0) > 0;
-      if (inSight || id === undefined) return steering(view, key, verb, rank);
-      // These keys act on a worker that is out of sight, so even the narrowest footer names it.
-      const word = `${verb} ${id}`;
-      return key === 'p'
-        ? whyNoControl(view) === null && { keys: key, word, rank: 0.7 }
-        : steering(view, key, word, rank);
-    },
+    hint: (view) =>
+      !controlWorker(view, verb).refusal && {
+        keys: key,
+        word: `${verb}${subjectOf(view, verb)}`,
+        rank: rankOf(view, verb),
+      },
     run: (view) => controlWorker(view, verb),
   };
 }
 
-function session(key: string, verb: Parameters<typeof controlSession>[1], effect: string): Binding {
+/** Of pause and resume, the one that would change the worker's state is offered first. */
+function rankOf(view: View, verb: WorkerVerb): number {
+  if (verb === 'kill') return RANK.kill;
+  if (verb === 'hold' || verb === 'stop') return RANK.rare;
+  const isStopped = ['paused', 'held', 'stopping', 'down'].includes(cursorOf(view).worker?.state ?? '');
+  return isStopped === (verb === 'resume') ? RANK.pause : RANK.useful;
+}
+
+function session(key: string, verb: Parameters<typeof controlSession>[1], effect: string): DashboardBinding {
   return { group: 'Whole session', keys: [key], help: `${verb}: ${effect}`, run: (view) => controlSession(view, verb) };
 }
 
-function sample(key: string, word: string, help: string, run: typeof cancelSample): Binding {
+function sample(key: string, word: string, help: string, run: (view: View) => Change): DashboardBinding {
   const hint = (view: View): Hint | false =>
-    inPane(view, 'queue') &&
-    selectedSample(view) !== undefined &&
-    run(view).refusal === undefined && { keys: key, word, rank: 1 };
-  return { group: 'Selected request or job', keys: [key], help, hint, run };
+    inPane(view, 'queue') && !run(view).refusal && { keys: key, word, rank: RANK.pane };
+  return { group: 'Request or job at the cursor', keys: [key], help, hint, run: (view) => run(view) };
 }
 
-function log(keys: string[], help: string, act: (view: LogView, key: string) => LogChange, hint?: Hint): Binding {
+function log(
+  keys: string[],
+  help: string,
+  act: (view: LogView, key: string) => LogChange,
+  hint: (view: View) => Hint | false,
+): DashboardBinding {
   return {
-    group: 'Log',
-    keys,
-    help,
-    hint: (view) => inPane(view, 'log') && (hint ?? false),
+    ...{ group: 'Log', keys, help },
+    hint: (view) => inPane(view, 'log') && hint(view),
     run: (view, key) => inLog(view, (shown) => act(shown, key)),
   };
 }
 
-/** In a pane with keys of its own, the controls give way to those. */
 function steering(view: View, keys: string, word: string, rank: number): Hint | false {
-  const { helpRow, focus } = view.ui;
-  const later = focus === 'workers' ? 0 : 5;
-  return whyNoControl(view) === null && helpRow === null && { keys, word, rank: rank + later };
+  return whyNoControl(view) === null && view.ui.helpRow === null && { keys, word, rank };
 }
 
-/** Beside the curve, the load's keys come first. */
-function loading(view: View, keys: string, word: string, rank: number): Hint | false {
-  return inPane(view, 'stages') ? { keys, word, rank: 1 } : steering(view, keys, word, rank);
+/** Beside the curve, the load's keys come earlier. */
+function loading(view: View, keys: string, word: string): Hint | false {
+  return steering(
+    view,
+    keys,
+    word,
+    inPane(view, 'stages') ? RANK.pane : inPane(view, 'workers') ? RANK.useful : RANK.occasional,
+  );
 }
 
-function inPane({ ui }: View, name: View['ui']['focus']): boolean {
+function inPane({ ui }: View, name: PaneName): boolean {
   return ui.focus === name && ui.helpRow === null;
 }

@@ -1,76 +1,101 @@
-import type { Control } from '../../engine/protocol/control.js';
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { pluralize } from '../../engine/util/format.js';
 import { capitalized } from '../../engine/util/text.js';
-import { selectedSample } from '../state/sample-list.js';
-import type { StateChange } from '../state/store.js';
-import { sampleNoun, selectedWorker, type View } from '../state/view.js';
+import { layoutOf } from '../layout/layout.js';
+import { type Cursor, cursorOf } from '../state/cursor.js';
+import { placeOf } from '../state/layout.js';
+import { confirm, whyNoControl } from '../state/questions.js';
+import { type Change, sampleNoun, type View } from '../state/view.js';
 
 type SharedVerb = 'pause' | 'resume' | 'hold' | 'stop';
+export type WorkerVerb = SharedVerb | 'kill';
 
-export function controlWorker(view: View, verb: SharedVerb | 'kill'): StateChange {
-  const refusal = whyNoControl(view);
-  const worker = selectedWorker(view);
-  if (refusal !== null || worker === undefined) return { refusal: refusal ?? 'There is no worker yet.' };
-  const { id, state, in_flight } = worker;
-  if (state === 'down' && verb !== 'resume') return { refusal: `${id} is down. Press r to bring it back.` };
-  const control: Control = { verb, worker: id };
-  if (verb === 'kill') return confirm(`Kill ${id}${losing(view, in_flight)}?`, control);
-  if (verb === 'stop') return confirm(`Stop ${id} once its ${sampleNoun(view)}s in flight finish?`, control);
-  return { control };
-}
-
-export function controlSession(view: View, verb: SharedVerb | 'cancel'): StateChange {
+/** Controls the worker at the cursor: the selected one, or the one that has the selected sample or GPU. */
+export function controlWorker(view: View, verb: WorkerVerb): Change {
   const refusal = whyNoControl(view);
   if (refusal !== null) return { refusal };
+  const cursor = cursorOf(view);
+  if (verb === 'kill' && isOnJob(view, cursor)) return cancelSample(view, 'Kill');
+  if (cursor.worker === undefined) return { refusal: whyNoWorker(view, cursor) };
+  const { id, state, in_flight } = cursor.worker;
+  if (state === 'down' && verb !== 'resume') return { refusal: `${id} is down. Press r to bring it back.` };
+  const change: Change = { control: { verb, worker: id } };
+  const name =
+    cursor.on === 'worker' ? id : `${id} (${cursor.on === 'gpu' ? 'on' : 'running'} ${nameOf(view, cursor)})`;
+  if (verb === 'kill') return confirm(`Kill ${name}${losing(view, in_flight)}?`, change);
+  if (verb === 'stop') return confirm(`Stop ${name} once its ${sampleNoun(view)}s in flight finish?`, change);
+  return change;
+}
+
+/** Returns what a worker's key acts on, after a space, unless the cursor is in sight on that very worker. */
+export function subjectOf(view: View, verb: WorkerVerb): string {
+  const cursor = cursorOf(view);
+  if (verb === 'kill' && isOnJob(view, cursor)) return ` ${nameOf(view, cursor)}`;
+  const inSight = view.ui.helpRow === null && (placeOf(layoutOf(view), 'workers')?.rows ?? 0) > 0;
+  return cursor.on === 'worker' && inSight ? '' : ` ${cursor.worker?.id}`;
+}
+
+export function controlSession(view: View, verb: SharedVerb | 'cancel'): Change {
+  const refusal = whyNoControl(view);
+  if (refusal !== null) return { refusal };
+  const change: Change = { control: { verb } };
   if (verb === 'cancel')
-    return confirm(`Cancel the session${losing(view, view.snapshot?.samples.in_flight ?? 0)}?`, { verb });
-  if (verb === 'stop') return confirm(`Stop the session once the ${sampleNoun(view)}s in flight finish?`, { verb });
-  return { control: { verb } };
+    return confirm(`Cancel the session${losing(view, view.snapshot?.samples.in_flight ?? 0)}?`, change);
+  if (verb === 'stop') return confirm(`Stop the session once the ${sampleNoun(view)}s in flight finish?`, change);
+  return change;
 }
 
-export function cancelSample(view: View): StateChange {
+export function cancelSample(view: View, action: 'Cancel' | 'Kill' = 'Cancel'): Change {
   const refusal = whyNoControl(view);
-  const row = selectedSample(view);
-  if (refusal !== null || row === undefined) return { refusal: refusal ?? noSelection(view) };
-  const name = `${sampleNoun(view)} ${row.id}`;
-  if (row.status === 'dropped') return { refusal: `${capitalized(name)} will be cancelled when its turn comes.` };
-  if (row.status !== 'queued' && row.status !== 'in-flight')
-    return { refusal: `${capitalized(name)} has already ended.` };
-  const where = row.status === 'in-flight' ? `, in flight on ${row.worker}` : '';
-  return confirm(`Cancel ${name}${where}?`, { verb: 'cancel-sample', sample: row.id });
+  const cursor = cursorOf(view);
+  if (refusal !== null || cursor.on !== 'sample') return { refusal: refusal ?? noSelection(view) };
+  const { id, status, worker } = cursor.sample;
+  const name = nameOf(view, cursor);
+  if (status === 'dropped') return { refusal: `${capitalized(name)} will be cancelled when its turn comes.` };
+  if (status !== 'queued' && status !== 'in-flight') return { refusal: `${capitalized(name)} has already ended.` };
+  const question =
+    status === 'queued' ? `Cancel ${name}, which is queued?` : `${action} ${name}, running on ${worker}?`;
+  return confirm(question, { control: { verb: 'cancel-sample', sample: id } });
 }
 
-export function retrySample(view: View): StateChange {
+export function retrySample(view: View): Change {
   const refusal = whyNoControl(view);
-  const row = selectedSample(view);
-  if (refusal !== null || row === undefined) return { refusal: refusal ?? noSelection(view) };
-  if (['failed', 'cancelled', 'dropped'].includes(row.status))
-    return { control: { verb: 'retry-sample', sample: row.id } };
-  const noun = sampleNoun(view);
-  return { refusal: `Only a failed or cancelled ${noun} can run again, and ${noun} ${row.id} is neither.` };
+  const cursor = cursorOf(view);
+  if (refusal !== null || cursor.on !== 'sample') return { refusal: refusal ?? noSelection(view) };
+  const { id, status } = cursor.sample;
+  if (['failed', 'cancelled', 'dropped'].includes(status)) return { control: { verb: 'retry-sample', sample: id } };
+  return {
+    refusal: `Only a failed or cancelled ${sampleNoun(view)} can run again, and ${nameOf(view, cursor)} is neither.`,
+  };
 }
 
-export function quit({ options }: View): StateChange {
+export function quit({ options }: View): Change {
   return options.quitCancels && !options.browse
     ? { control: { verb: 'cancel' }, ui: { question: null } }
     : { detach: true };
 }
 
-export function whyNoControl({ options, snapshot }: View): string | null {
-  if (options.browse)
-    return `This session has ended. To run what is left: benchtop continue ${snapshot?.session ?? ''}`;
-  if (options.readOnly) return 'This dashboard is read-only. To control the session, attach without --read-only.';
-  if (snapshot?.state === 'elsewhere')
-    return `This session runs on ${snapshot.host}. To control the session, attach there.`;
-  return null;
+/** A job has processes of its own, so it can be killed without its worker. */
+function isOnJob({ snapshot }: View, cursor: Cursor): boolean {
+  return cursor.on === 'sample' && snapshot !== null && CAPABILITIES[snapshot.target].processPerSample;
+}
+
+function nameOf(view: View, cursor: Cursor): string {
+  if (cursor.on === 'sample') return `${sampleNoun(view)} ${cursor.sample.id}`;
+  return cursor.on === 'gpu' ? `GPU ${cursor.gpu.gpu_id}` : (cursor.worker?.id ?? '');
+}
+
+function whyNoWorker(view: View, cursor: Cursor): string {
+  if (cursor.on === 'worker') return 'There is no worker yet.';
+  const cause =
+    cursor.on === 'gpu'
+      ? `No worker uses ${nameOf(view, cursor)}`
+      : `${capitalized(nameOf(view, cursor))} is not running`;
+  return `${cause}. Press 3 to select a worker.`;
 }
 
 function noSelection(view: View): string {
   return `No ${sampleNoun(view)} is selected. Press 1, then ↓.`;
-}
-
-function confirm(text: string, control: Control): StateChange {
-  return { ui: { question: { kind: 'confirm', text, control } } };
 }
 
 function losing(view: View, inFlight: number): string {

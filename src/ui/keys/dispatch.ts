@@ -1,21 +1,26 @@
 import { typeIntoLog } from '../logs/actions.js';
-import type { Layout } from '../screens/layout.js';
-import type { StateChange } from '../state/store.js';
-import type { View } from '../state/view.js';
+import { type Hint, hintsOf, TYPING_HINTS } from '../state/binding.js';
+import { answerTo } from '../state/prompt.js';
+import { promptOf } from '../state/questions.js';
+import type { Change, View } from '../state/view.js';
 import { BINDINGS } from './bindings.js';
 import { inLog } from './moves.js';
-import { choicesOf } from './questions.js';
 
 /**
- * What a key means now. In the log's prompt every key is text. While a question is open, only its answers and the
- * ways to leave mean anything.
+ * Returns what a key does now. In the log's prompt every key is text. While a question is open, only its answers and
+ * the ways to leave do anything.
  */
-export function dispatch(view: View, key: string, layout: Layout): StateChange {
-  const { question, log } = view.ui;
-  if (log.prompt !== null) return inLog(view, (shown) => typeIntoLog(shown, key));
+export function changeFor(view: View, key: string): Change {
+  if (view.ui.log.prompt !== null) return inLog(view, (shown) => typeIntoLog(shown, key));
   const binding = BINDINGS.find(({ keys }) => keys.includes(key));
-  if (question === null || binding?.group === 'Leave') return binding?.run?.(view, key, layout) ?? {};
-  // Whoever has just held Shift for X may still be holding it for y.
-  const choice = choicesOf(question, view).choices.find((each) => each.key === key.toLowerCase());
-  return choice !== undefined || key === 'escape' ? { ...choice?.change, ui: { question: null } } : {};
+  const prompt = promptOf(view);
+  if (prompt === null || binding?.group === 'Leave') return binding?.run?.(view, key) ?? {};
+  const answer = answerTo(prompt, key);
+  return answer ? { ...answer.change, ui: { question: null } } : {};
+}
+
+/** Returns the keys that the footer offers. */
+export function hintsFor(view: View): Hint[] {
+  if (view.ui.log.prompt !== null) return TYPING_HINTS;
+  return hintsOf(BINDINGS, view).filter(({ right }) => right || view.snapshot !== null);
 }

@@ -1,9 +1,9 @@
+import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { LoadKnob } from '../../engine/protocol/load.js';
-import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { wantedWords } from '../state/load-debouncer.js';
-import type { StateChange } from '../state/store.js';
-import { sampleNoun, type View } from '../state/view.js';
-import { whyNoControl } from './controls.js';
+import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
+import { pluralize } from '../../engine/util/format.js';
+import { confirm, whyNoControl } from '../state/questions.js';
+import { type Change, loadWords, sampleNoun, type View, type WantedLoad } from '../state/view.js';
 
 /** Round values, each about half as much again as the one before. */
 const LOAD_STEPS: Record<LoadKnob, number[]> = {
@@ -11,28 +11,43 @@ const LOAD_STEPS: Record<LoadKnob, number[]> = {
   rate: [-2, -1, 0, 1, 2, 3, 4].flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((digits) => Number(`${digits}e${power}`))),
 };
 
-export function turnLoad(view: View, direction: number): StateChange {
+export function turnLoad(view: View, direction: number): Change {
   const refusal = whyNoLoad(view);
   if (refusal !== null) return { refusal };
-  const { level, step } = view.snapshot ?? {};
+  const { level, step, target, workers = [] } = view.snapshot ?? {};
   if (step?.searching) return { refusal: '--find-max chooses the load. Press > to end this step early.' };
   if (!level) return { refusal: 'This load has no rate or concurrency to change.' };
   const from = view.wantedLoad ?? { ...level, step: step?.number };
+  if (from.knob === 'concurrency' && target && CAPABILITIES[target].processPerSample && from.value + direction > 0)
+    return turnJobs({ ...from, value: from.value + direction }, direction, workers);
   const values = LOAD_STEPS[from.knob];
   const value = direction > 0 ? values.find((each) => each > from.value) : values.findLast((each) => each < from.value);
   if (value !== undefined) return { load: { ...from, value } };
-  return { refusal: `The keys go no ${direction > 0 ? 'higher' : 'lower'} than ${wantedWords(from)}.` };
+  return { refusal: `The keys go no ${direction > 0 ? 'higher' : 'lower'} than ${loadWords(from)}.` };
 }
 
-export function skipStep(view: View): StateChange {
+/** Jobs go up and down one at a time. One more than there are workers shares a GPU, which may cost both jobs. */
+function turnJobs(load: WantedLoad, direction: number, workers: WorkerView[]): Change {
+  const up = workers.filter(({ state }) => state !== 'down');
+  if (direction < 0 || load.value <= up.length) return { load };
+  const shared = up.some(({ gpus }) => gpus.length > 0)
+    ? "a busy worker's GPU, which may run out of memory"
+    : 'a busy worker';
+  return confirm(
+    `Run ${load.value} jobs at once on ${pluralize(up.length, 'worker')}? One more would share ${shared}.`,
+    { load },
+  );
+}
+
+export function skipStep(view: View): Change {
   const { step, level } = view.snapshot ?? {};
   const refusal = whyNoLoad(view);
   if (refusal !== null || !step)
     return { refusal: refusal ?? 'Only a --sweep or --find-max has steps to skip. Press S to stop the session.' };
   const last = step.number === step.of ? ' It is the last.' : '';
-  const which = level ? `the step at ${wantedWords(level)}` : 'this step';
+  const which = level ? `the step at ${loadWords(level)}` : 'this step';
   const text = `Skip the rest of ${which}?${step.searching ? ` It is judged on its ${sampleNoun(view)}s so far.` : last}`;
-  return { ui: { question: { kind: 'confirm', text, control: { verb: 'skip' }, step: step.number } } };
+  return confirm(text, { control: { verb: 'skip' }, step: step.number });
 }
 
 function whyNoLoad(view: View): string | null {

@@ -1,79 +1,83 @@
+import { PANES } from '../components/panes/all.js';
+import { focusedSize, layoutOf } from '../layout/layout.js';
 import { type LogChange, type LogView, undoLog } from '../logs/actions.js';
-import { PANES } from '../panes/all.js';
-import { logChange, logView } from '../panes/log.js';
-import { scrollTo } from '../panes/pane.js';
-import { helpOf } from '../screens/help.js';
-import { detailOf, focusedSize, type Layout, layoutOf, sizeOf } from '../screens/layout.js';
-import type { StateChange } from '../state/store.js';
-import { INITIAL_UI, isLoaded, PANE_NAMES, sampleNoun, type UiState, type View } from '../state/view.js';
+import { usesGpu } from '../state/cursor.js';
+import { placeOf } from '../state/layout.js';
+import { logChange, logView } from '../state/log.js';
+import {
+  type Change,
+  INITIAL_UI,
+  isLoaded,
+  PANE_NAMES,
+  sampleNoun,
+  selectedWorker,
+  type UiState,
+  type View,
+} from '../state/view.js';
+import { scrollTo } from '../text/scroll.js';
 
-const WAITING: StateChange = { refusal: 'The engine has not answered yet.' };
+const WAITING: Change = { refusal: 'The engine has not answered yet.' };
 
 /** Scrolls the help or the details, or moves in the focused pane. The step may depend on the rows shown. */
-export function move(view: View, layout: Layout, stepOf: (rows: number) => number): StateChange {
+export function move(view: View, stepOf: (rows: number) => number): Change {
   const { helpRow, detailRow, focus } = view.ui;
-  if (helpRow !== null) {
-    const rows = layout.bodyRows - 1;
-    return { ui: { helpRow: scrollTo(helpRow, stepOf(rows), helpOf(view).lines.length, rows) } };
-  }
+  const layout = layoutOf(view);
+  const scroll = (from: number, rows: number): number => scrollTo(from, stepOf(rows), view.scrollRows, rows);
+  if (helpRow !== null) return { ui: { helpRow: scroll(helpRow, layout.bodyRows - 1) } };
   if (!isLoaded(view)) return WAITING;
-  const detail = sizeOf(layout, 'detail');
-  if (detailRow !== null && detail !== null) {
-    const total = detailOf(view, detail.columns).lines.length;
-    if (total <= detail.rows) return { refusal: 'There is nothing more to read. Press → for the next one.' };
-    return { ui: { detailRow: scrollTo(detailRow, stepOf(detail.rows), total, detail.rows) } };
+  const detail = placeOf(layout, 'detail');
+  if (detailRow !== null && detail !== undefined) {
+    if (view.scrollRows <= detail.rows) return { refusal: 'There is nothing more to read. Press → for the next one.' };
+    return { ui: { detailRow: scroll(detailRow, detail.rows) } };
   }
-  const size = focusedSize(view, layout);
-  return PANES[focus].move(view, size, stepOf(size.rows));
+  const size = focusedSize(view);
+  return PANES[focus].move?.(view, size, stepOf(size.rows)) ?? { refusal: 'Nothing in this pane scrolls.' };
 }
 
-export function sideways(view: View, layout: Layout, direction: number): StateChange {
+export function sideways(view: View, direction: number): Change {
   const { helpRow, detailRow, focus } = view.ui;
   if (helpRow !== null) return { refusal: 'Press Esc to leave the help first.' };
   if (!isLoaded(view)) return WAITING;
-  const size = focusedSize(view, layout);
+  const size = focusedSize(view);
   if (detailRow === null)
     return PANES[focus].sideways?.(view, size, direction) ?? { refusal: 'Nothing in this pane moves sideways.' };
-  const change = PANES[focus].move(view, size, direction);
-  return { ...change, ui: { ...withItsWorker(view, change.ui), detailRow: 0 } };
+  const change = PANES[focus].move?.(view, size, direction);
+  return { ...change, ui: { ...change?.ui, detailRow: 0 } };
 }
 
-export function openDetail(view: View, layout: Layout): StateChange {
+export function openDetail(view: View): Change {
   const { focus, helpRow, detailRow } = view.ui;
   if (helpRow !== null) return { ui: { helpRow: null } };
   if (!isLoaded(view)) return WAITING;
   if (!PANES[focus].detail)
     return { refusal: `Enter shows the details of a ${sampleNoun(view)}, a GPU or a worker. Press 1, 2 or 3.` };
   // No step selects the first, where nothing is selected. A lone worker refuses a step, but has details.
-  const chosen = focus === 'workers' ? {} : PANES[focus].move(view, focusedSize(view, layout), 0);
-  return chosen.refusal ? chosen : { ui: { ...withItsWorker(view, chosen.ui), detailRow: detailRow ?? 0 } };
+  const chosen = focus === 'workers' ? {} : PANES[focus].move?.(view, focusedSize(view), 0);
+  return chosen?.refusal ? chosen : { ui: { ...chosen?.ui, detailRow: detailRow ?? 0 } };
 }
 
-/** While a sample's details are open, keys such as `p` act on that sample's worker. */
-function withItsWorker({ snapshot }: View, ui: StateChange['ui']): StateChange['ui'] {
-  const selected = snapshot?.workers.findIndex(({ id }) => id === ui?.sample?.row.worker) ?? -1;
-  return selected < 0 ? ui : { ...ui, selected };
-}
-
-export function focusPane(view: View, index: number): StateChange {
-  const { options, ui } = view;
+export function focusPane(view: View, index: number): Change {
+  const { options, ui, snapshot } = view;
   const focus = PANE_NAMES.at(index % PANE_NAMES.length) ?? ui.focus;
   if (options.pane !== null && focus !== options.pane)
     return { refusal: `This dashboard shows only the ${options.pane} pane. For the others, attach without --pane.` };
-  // A selection that is out of sight must not take a key.
-  return { ui: { focus, helpRow: null, detailRow: null, sample: focus === ui.focus ? ui.sample : null } };
+  if (focus === ui.focus) return { ui: { helpRow: null, detailRow: null } };
+  // The cursor enters the GPUs on the selected worker's, so that passing through them selects no other worker.
+  const worker = selectedWorker(view);
+  const gpu = snapshot?.gpus.findIndex((each) => worker !== undefined && usesGpu(worker, each)) ?? -1;
+  return { ui: { focus, helpRow: null, detailRow: null, sample: null, gpu: gpu < 0 ? ui.gpu : gpu } };
 }
 
 /** Gives the log the focus, and acts on it there. */
-export function inLog(view: View, act: (log: LogView) => LogChange): StateChange {
+export function inLog(view: View, act: (log: LogView) => LogChange): Change {
   const focused = focusPane(view, PANE_NAMES.indexOf('log'));
   if (focused.refusal) return focused;
   const there = { ...view, ui: { ...view.ui, ...focused.ui } };
-  const change = logChange(act(logView(there, focusedSize(there, layoutOf(there)))));
+  const change = logChange(act(logView(there, focusedSize(there))));
   return change.refusal ? change : { ui: { ...focused.ui, ...change.ui } };
 }
 
-export function zoom({ options }: View): StateChange {
+export function zoom({ options }: View): Change {
   return options.pane === null
     ? { ui: { zoomed: true, helpRow: null } }
     : { refusal: 'This pane has the whole screen.' };
@@ -83,7 +87,7 @@ export function isFollowing({ ui }: View): boolean {
   return ui.log.position === null && ui.sample === null && ui.cursorS === null && ui.stageRow === null;
 }
 
-export function follow({ ui }: View): StateChange {
+export function follow({ ui }: View): Change {
   const detailRow = ui.focus === 'queue' ? null : ui.detailRow;
   return {
     ui: { log: { ...ui.log, position: null, column: 0 }, sample: null, cursorS: null, stageRow: null, detailRow },
@@ -91,9 +95,9 @@ export function follow({ ui }: View): StateChange {
 }
 
 /** Undoes one thing, the latest first. */
-export function back(view: View, layout: Layout): StateChange {
+export function back(view: View): Change {
   const { ui, options } = view;
-  const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view, layout))) : null;
+  const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view))) : null;
   const steps: (Partial<UiState> | false | undefined)[] = [
     ui.helpRow !== null && { helpRow: null },
     ui.detailRow !== null && { detailRow: null },

@@ -1,75 +1,73 @@
-import { PANES } from '../panes/all.js';
+import { PANES } from '../components/panes/all.js';
+import { GAP_COLUMNS, type Place } from '../state/layout.js';
 import { type LoadedView, PANE_NAMES, type PaneName } from '../state/view.js';
 import { clamp } from '../text/numbers.js';
-import { isSide, isWide } from './shape.js';
-import { share, type Wants } from './share.js';
+import { isWide, type Size } from '../text/size.js';
+import { share } from './share.js';
 
-export const GAP_COLUMNS = 2;
-const LEAST_DETAIL_ROWS = 8;
+const LEAST_DETAIL_ROWS = 7;
 
-/** The place of a pane, or of the details of the focused pane's selection. Its rows count the border. */
-export interface Box {
-  name: PaneName | 'detail';
-  rows: number;
-}
-
-/** Boxes from the top down. The screen has one stack, or two side by side. */
-export interface Stack {
-  columns: number;
-  boxes: Box[];
-}
-
-/** Every layout: where each pane goes in `rows` rows. A focused pane that has no place takes them all. */
-export function arrange(view: LoadedView, rows: number): Stack[] {
+/** Returns where each pane goes in `rows` rows. A focused pane that has no place takes them all. */
+export function arrange(view: LoadedView, rows: number): Place[][] {
   const { ui, size, options } = view;
-  const { columns } = size;
+  const body = { columns: size.columns, rows };
   const zoomed = ui.zoomed || options.pane !== null;
-  if (ui.detailRow !== null && (zoomed || !isWide(size))) return [{ columns, boxes: [{ name: 'detail', rows }] }];
-  const stacks = zoomed ? [] : isWide(size) ? sideBySide(view, rows) : [stacked(view, PANE_NAMES, columns, rows)];
-  return stacks.some(({ boxes }) => boxes.some(({ name }) => name === ui.focus)) ? stacks : [alone(view, rows)];
+  if (ui.detailRow !== null && (zoomed || !isWide(size))) return [filled('detail', body)];
+  const stacks = zoomed ? [] : isWide(size) ? sideBySide(view, body) : [stacked(view, PANE_NAMES, body)];
+  return stacks.flat().some(({ name }) => name === ui.focus) ? stacks : [alone(view, body)];
 }
 
-/** Takes `rows` from the lowest boxes, so that a notice moves nothing above it. */
-export function yieldRows({ columns, boxes }: Stack, rows: number): Stack {
-  let owed = rows;
-  const kept = boxes.toReversed().map((box) => {
-    const taken = Math.min(owed, box.rows);
-    owed -= taken;
-    return { ...box, rows: box.rows - taken };
+/** Shrinks a stack to `rows` from the bottom up, so that a notice moves as little as it can and hides no pane. */
+export function shrunk(places: Place[], rows: number): Place[] {
+  let excess = places.reduce((sum, place) => sum + place.rows + 1, -rows);
+  const shrink = (stack: Place[], least: number): Place[] =>
+    stack.map((place) => {
+      const taken = Math.max(0, Math.min(excess, place.rows - least));
+      excess -= taken;
+      return { ...place, rows: place.rows - taken };
+    });
+  // Only once every pane is down to one row do the lowest go, with their borders.
+  return shrink(shrink(places.toReversed(), 1), -1)
+    .filter((place) => place.rows >= 0)
+    .reverse();
+}
+
+function sideBySide(view: LoadedView, { columns, rows }: Size): Place[][] {
+  const left = { columns: clamp(Math.round(columns / 2), 80, 130), rows };
+  const right = { columns: columns - left.columns - GAP_COLUMNS, rows };
+  return [
+    stacked(
+      view,
+      PANE_NAMES.filter((name) => !PANES[name].right),
+      left,
+    ),
+    view.ui.detailRow === null
+      ? stacked(
+          view,
+          PANE_NAMES.filter((name) => PANES[name].right),
+          right,
+        )
+      : filled('detail', right),
+  ];
+}
+
+function stacked(view: LoadedView, names: readonly PaneName[], { columns, rows }: Size): Place[] {
+  const heights = share(rows, new Map(names.map((name) => [name, PANES[name].height(view, columns)])), view.ui.focus);
+  return (Object.keys(PANES) as PaneName[]).flatMap((name) => {
+    const height = heights.get(name);
+    return height === undefined ? [] : { name, columns, rows: height };
   });
-  return { columns, boxes: kept.reverse().filter((box) => box.rows > 0) };
 }
 
 /** A short list leaves room for the details of its selection. */
-function alone(view: LoadedView, rows: number): Stack {
-  const { columns } = view.size;
+function alone(view: LoadedView, { columns, rows }: Size): Place[] {
   const name = view.ui.focus;
-  const listRows = PANES[name].want(view, columns).all + 2;
-  if (!PANES[name].detail || rows - listRows < LEAST_DETAIL_ROWS) return { columns, boxes: [{ name, rows }] };
-  const detail: Box = { name: 'detail', rows: rows - listRows };
-  return { columns, boxes: [{ name, rows: listRows }, detail] };
+  const listRows = PANES[name].height(view, columns).max + 1;
+  const rest = { columns, rows: rows - listRows - 1 };
+  if (!PANES[name].detail || rest.rows <= LEAST_DETAIL_ROWS) return filled(name, { columns, rows });
+  return [{ name, columns, rows: listRows }, ...filled('detail', rest)];
 }
 
-function stacked(view: LoadedView, names: readonly PaneName[], columns: number, rows: number): Stack {
-  const wants: Wants = Object.fromEntries(names.map((name) => [name, PANES[name].want(view, columns)]));
-  const heights = share(rows, wants, view.ui.focus, isSide(view.size) || Boolean(wants.stages?.fair));
-  return { columns, boxes: [...heights].map(([name, height]) => ({ name, rows: height })) };
-}
-
-function sideBySide(view: LoadedView, rows: number): Stack[] {
-  const { size, ui } = view;
-  const left = stacked(view, ['queue', 'gpus', 'workers', 'log'], clamp(Math.round(size.columns / 2), 80, 130), rows);
-  const columns = size.columns - left.columns - GAP_COLUMNS;
-  if (ui.detailRow !== null) return [left, { columns, boxes: [{ name: 'detail', rows }] }];
-  const focused = ui.focus === 'warnings';
-  const wanted = Math.max(PANES.warnings.want(view, columns).all, Number(focused));
-  const warningRows = wanted === 0 ? 0 : Math.min(wanted + 1, Math.floor(rows / (focused ? 2 : 5)));
-  const stages = PANES.stages.want(view, columns);
-  const stageRows = stages.fair === 0 ? 0 : Math.min(stages.all + 1, Math.ceil((rows - warningRows) / 2));
-  const boxes: Box[] = [
-    { name: 'stages', rows: stageRows },
-    { name: 'charts', rows: rows - stageRows - warningRows },
-    { name: 'warnings', rows: warningRows },
-  ];
-  return [left, { columns, boxes: boxes.filter((box) => box.rows > 0) }];
+function filled(name: Place['name'], { columns, rows }: Size): Place[] {
+  return [{ name, columns, rows: rows - 1 }];
 }

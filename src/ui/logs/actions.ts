@@ -2,17 +2,18 @@ import { LOG_END, LOG_START } from '../../engine/logs/reader.js';
 import { plainOf } from '../../engine/logs/text.js';
 import { cellsOf } from '../text/cells.js';
 import { clamp } from '../text/numbers.js';
+import type { Size } from '../text/size.js';
+import { editText } from '../text/typing.js';
 import { gutterWidth } from './rows.js';
 import { anchorOf, firstShown, type LogData, type LogState, matchOf, searchResult } from './state.js';
 
 const PAN_COLUMNS = 20;
-const MAX_PROMPT_LENGTH = 200;
 
 /** What the pane shows now. The size is the pane's, without its border. */
 export interface LogView {
   state: LogState;
   data: LogData;
-  size: { columns: number; rows: number };
+  size: Size;
 }
 
 export type LogChange = { state: LogState } | { refusal: string };
@@ -99,14 +100,8 @@ export function typeIntoLog(view: LogView, key: string): LogChange {
   if (prompt === null) return { refusal: 'Press / to search the log.' };
   const { kind, text } = prompt;
   const state = { ...view.state, prompt: null };
-  const typed = (next: string): LogChange => ({ state: { ...state, prompt: { kind, text: next } } });
   if (key === 'escape' || key === 'ctrl-c') return { state };
-  if (['backspace', '\x7f', '\b'].includes(key)) return typed([...text].slice(0, -1).join(''));
-  if (key === 'ctrl-u' || key === '\x15') return typed('');
-  if (!['enter', '\r', '\n'].includes(key)) {
-    const character = key === 'space' ? ' ' : key;
-    return typed(/^\P{Cc}$/u.test(character) && text.length < MAX_PROMPT_LENGTH ? text + character : text);
-  }
+  if (key !== 'enter') return { state: { ...state, prompt: { kind, text: editText(text, key) } } };
   if (kind === 'filter') return { state: { ...state, filter: text, position: null } };
   const position = state.position && { ...state.position, top: topRowOf(view), seek: null };
   const searching = { ...state, search: text, position: anchorOf(state, view.data) === LOG_END ? null : position };

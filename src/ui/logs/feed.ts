@@ -4,8 +4,9 @@ import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { fileCause } from '../../engine/util/errors.js';
 import { oneLine } from '../../engine/util/text.js';
+import { patternOf } from '../text/typing.js';
 import { Finder } from './finder.js';
-import { anchorOf, INITIAL_LOG, type LogData, type LogState, NO_LOG, patternOf, positionIn } from './state.js';
+import { anchorOf, INITIAL_LOG, type LogData, type LogState, NO_LOG, positionIn } from './state.js';
 
 /** On each side of the view's anchor: more than a tall pane and a page beyond it. */
 const MARGIN_ROWS = 300;
@@ -37,9 +38,9 @@ export class LogFeed {
     private readonly onChange: () => void,
   ) {}
 
-  /** `onChange` is called later, never from here, and may itself call this. */
   update(snapshot: Snapshot | null, selected: WorkerView | undefined, state: LogState): void {
     if (this.closed || snapshot === null) return;
+    const before = this.data;
     const chosen = state.merged ? snapshot.workers : selected ? [selected] : [];
     const workers = chosen.filter(({ remote }) => !remote).map(({ id }) => id);
     const scope = state.merged ? 'all workers' : oneLine(selected?.id ?? '');
@@ -61,6 +62,7 @@ export class LogFeed {
     }
     const ended = hasEnded(snapshot.state);
     if (ended !== this.data.ended) this.data = { ...this.data, ended };
+    if (this.data !== before) this.onChange();
     this.due ||= state !== this.state || performance.now() - this.job.refreshedAtMs >= REFRESH_MS;
     this.state = state;
     if (this.due && !this.working) void this.work();
@@ -85,10 +87,7 @@ export class LogFeed {
       );
       if (job !== this.job || isSame(this.data, update)) continue;
       this.data = { ...this.data, ...update };
-      // What the listener asks for in reply waits for its next tick, or a flood would be read without a pause.
-      const { due, state } = this;
       this.onChange();
-      if (state === this.state && job === this.job) this.due = due;
     }
     this.working = false;
   }

@@ -1,7 +1,8 @@
 import { comparePlaces } from '../../engine/logs/page.js';
 import { LOG_END, LOG_START, LogReader } from '../../engine/logs/reader.js';
 import type { LogSource } from '../../engine/logs/source.js';
-import { patternOf, type SearchResult, type Seek } from './state.js';
+import { patternOf } from '../text/typing.js';
+import type { SearchResult, Seek } from './state.js';
 
 /** Looks for the nearest match, a block at a time. At an end of the logs it goes on from the other. */
 export class Finder {

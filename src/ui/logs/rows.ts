@@ -1,13 +1,10 @@
 import type { Row } from '../../engine/logs/page.js';
 import { type StyledText, styledSpans } from '../../engine/logs/text.js';
 import { cellsOf, sliceCells } from '../text/cells.js';
-import { clip, dim, type Line, styled, type TextSpan } from '../widgets/line.js';
 import type { LogData } from './state.js';
 
-export const STDERR_MARK = '┃';
-
 export interface RowOptions {
-  /** The first column of the text, and the width of the row with its gutter. */
+  /** The first column of the text, and the width that it has. */
   column: number;
   columns: number;
   /** The pattern must have the global flag. */
@@ -16,34 +13,40 @@ export interface RowOptions {
   current: boolean;
 }
 
-type Part = StyledText & { matched: boolean };
+/** A stretch of a row in one colour, which either is a match of the search or has none. */
+export type Part = StyledText & { matched: boolean };
 
-/** The worker if there are several, the sample for jobs, and a cell for the mark of stderr. */
+/** The gutter has the worker if there are several, the sample for jobs, and a cell for a mark. */
 export function gutterWidth(data: LogData): number {
   const { worker, sample } = labelWidths(data);
   return worker + sample + 1;
 }
 
-export function drawRow(row: Row, data: LogData, { column, columns, highlight, current }: RowOptions): Line {
+/** Returns the text of each row's gutter, without its mark. */
+export function labelsOf(rows: Row[], data: LogData): string[] {
   const widths = labelWidths(data);
-  const label =
-    (widths.worker > 0 ? (data.workers[row.worker] ?? '').padEnd(widths.worker) : '') +
-    (widths.sample > 0 ? `#${row.sample} `.padStart(widths.sample) : '');
-  const mark = row.stream === 'stderr' ? STDERR_MARK : ' ';
-  const line: Line = [dim(label), current ? styled('accent', '>') : dim(mark)];
+  return rows.map(
+    (row) =>
+      (widths.worker > 0 ? (data.workers[row.worker] ?? '').padEnd(widths.worker) : '') +
+      (widths.sample > 0 ? `#${row.sample} `.padStart(widths.sample) : ''),
+  );
+}
+
+/** Returns the printable parts of a row that lie in view. A row that is too long still is, so that it shows a cut. */
+export function visibleParts(row: Row, { column, columns, highlight, current }: RowOptions): Part[] {
   const parts = split(styledSpans(row.raw), highlight);
-  const width = columns - label.length - 1;
-  let skip = current ? Math.max(column, shiftToMatch(parts, width)) : column;
-  // Two cells more than fit let `clip` see that the row is too long.
-  let room = width + 2;
+  const visible: Part[] = [];
+  let skip = current ? Math.max(column, shiftToMatch(parts, columns)) : column;
+  // Two cells more than fit are enough for that, even with wide characters.
+  let room = columns + 2;
   for (const part of parts) {
     if (room <= 0) break;
     const text = sliceCells(part.text, skip, room);
     if (skip > 0) skip = Math.max(0, skip - cellsOf(sliceCells(part.text, 0, skip + 1)));
     room -= cellsOf(text);
-    line.push(spanOf({ ...part, text }, row));
+    if (text !== '') visible.push({ ...part, text });
   }
-  return clip(line, columns);
+  return visible;
 }
 
 function labelWidths({ workers, ofJobs, rows }: LogData): { worker: number; sample: number } {
@@ -51,11 +54,6 @@ function labelWidths({ workers, ofJobs, rows }: LogData): { worker: number; samp
     worker: workers.length > 1 ? Math.max(...workers.map((id) => id.length)) + 1 : 0,
     sample: ofJobs ? `#${rows.reduce((most, { sample }) => Math.max(most, sample), 0)} `.length : 0,
   };
-}
-
-function spanOf({ text, sgr, matched }: Part, { stream }: Row): TextSpan {
-  if (matched) return styled('inverse', text);
-  return sgr === '' ? styled(stream === 'benchtop' ? 'dim' : null, text) : { text, sgr };
 }
 
 /** How far a row must move left for its first match to show. */

@@ -89,8 +89,3 @@ export function firstShown(state: LogState, data: LogData, rows: number): number
   const index = data.rows.findLastIndex((row) => comparePlaces(row, anchor) < 0) + 1;
   return clamp(index - (matchOf(state, data) ? Math.floor((rows - 1) / 2) : 0), 0, data.rows.length - rows);
 }
-
-/** Finds text as it is typed. Case counts only if the text has a capital. */
-export function patternOf(text: string, flags = ''): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), text === text.toLowerCase() ? `i${flags}` : flags);
-}

@@ -3,6 +3,8 @@ import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
 
 const RETRY_MS = 2000;
+/** A query that is due this soon is repeated now, since the next tick would be late. */
+const EARLY_MS = 50;
 
 /** A query that the screen needs, and how often to repeat it. */
 export interface QueryRequest {
@@ -23,23 +25,31 @@ export type Answers = { [About in Topic]?: Answered<About> };
 
 /** Caches only the answers that the screen needs. At most one query per topic is in flight. */
 export class QueryCache {
-  answers: Answers = {};
+  private answers: Answers = {};
+  private wanted = new Map<Topic, QueryRequest>();
+  private counts: SampleCounts | null = null;
   private readonly open = new Set<Topic>();
   private readonly asked = new Map<Topic, { text: string; atMs: number }>();
 
   constructor(
     private readonly inspect: Inspect,
-    private readonly onAnswer: () => void,
+    private readonly onAnswers: (answers: Answers) => void,
   ) {}
 
   update(needs: QueryRequest[], counts: SampleCounts): void {
     const byTopic = new Map(needs.map((request) => [request.query.about, request]));
-    this.answers = Object.fromEntries(Object.entries(this.answers).filter(([about]) => byTopic.has(about as Topic)));
+    this.wanted = byTopic;
+    this.counts = counts;
+    const kept = Object.entries(this.answers).filter(([about]) => byTopic.has(about as Topic));
+    if (kept.length < Object.keys(this.answers).length) {
+      this.answers = Object.fromEntries(kept);
+      this.onAnswers(this.answers);
+    }
     for (const about of this.asked.keys()) if (!byTopic.has(about)) this.asked.delete(about);
     for (const [about, { query, everyMs }] of byTopic) {
       const last = this.asked.get(about);
       const waitMs = this.answers[about]?.failure ? RETRY_MS : everyMs;
-      const fresh = last?.text === JSON.stringify(query) && performance.now() - last.atMs < waitMs;
+      const fresh = last?.text === JSON.stringify(query) && performance.now() - last.atMs < waitMs - EARLY_MS;
       if (!fresh && !this.open.has(about)) void this.ask(query, counts);
     }
   }
@@ -59,6 +69,9 @@ export class QueryCache {
     );
     this.answers = { ...this.answers, [about]: { query, counts, ...outcome } };
     this.open.delete(about);
-    this.onAnswer();
+    this.onAnswers(this.answers);
+    // The screen may have needed something else while this was in flight.
+    if (JSON.stringify(this.wanted.get(about)?.query ?? query) !== JSON.stringify(query))
+      this.update([...this.wanted.values()], this.counts ?? counts);
   }
 }

@@ -2,8 +2,7 @@ import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } fro
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../text/numbers.js';
 import type { Answered, QueryRequest } from './query-cache.js';
-import type { StateChange } from './store.js';
-import type { LoadedView, View } from './view.js';
+import type { Change, LoadedView, View } from './view.js';
 
 export const SAMPLE_LISTS: readonly SampleList[] = ['queued', 'in-flight', 'failed', 'slowest', 'ended'];
 
@@ -52,23 +51,23 @@ export function isHeld({ ui }: View): boolean {
   return ui.sample !== null && ui.list !== 'queued' && ui.list !== 'in-flight';
 }
 
-export function listNeeds(view: View, shownRows: number): QueryRequest[] {
+export function listQueries(view: View, shownRows: number): QueryRequest[] {
   const { list, sample } = view.ui;
   const query = { about: 'samples', list, offset: sample?.offset ?? 0 } as const;
   const count = sample === null ? clamp(shownRows, 1, MAX_PAGE_ROWS) : pageRows(view.ui.list, shownRows);
   return [
     { query: { ...query, count }, everyMs: isHeld(view) ? Number.POSITIVE_INFINITY : 500 },
     // If the list no longer shows the selected sample's status, its details do.
-    ...(listingOf(view).pinned || (isHeld(view) && sample?.row.status !== 'completed') ? sampleNeeds(view) : []),
+    ...(listingOf(view).pinned || (isHeld(view) && sample?.row.status !== 'completed') ? sampleQueries(view) : []),
   ];
 }
 
-export function sampleNeeds({ ui }: View): QueryRequest[] {
+export function sampleQueries({ ui }: View): QueryRequest[] {
   return ui.sample === null ? [] : [{ query: { about: 'sample', id: ui.sample.row.id }, everyMs: 1000 }];
 }
 
 /** Selects the sample `step` rows on, or the first if none is selected. Near the page's edge, another page is due. */
-export function stepSample(view: LoadedView, shownRows: number, step: number): StateChange {
+export function stepSample(view: LoadedView, shownRows: number, step: number): Change {
   const { list, sample } = view.ui;
   const { rows, at, pinned, page } = listingOf(view);
   if (step === Number.NEGATIVE_INFINITY) return { ui: { sample: null } };

@@ -1,20 +1,17 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { Control } from '../../engine/protocol/control.js';
 import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
+import type { LoadKnob } from '../../engine/protocol/load.js';
 import type { Report } from '../../engine/protocol/report.js';
 import type { Snapshot, WorkerView } from '../../engine/protocol/snapshot.js';
-import { INITIAL_LOG, type LogData, type LogState } from '../logs/state.js';
-import type { WantedLoad } from './load-debouncer.js';
+import { INITIAL_LOG, type LogData, type LogState, NO_LOG } from '../logs/state.js';
+import type { Size } from '../text/size.js';
+import type { Notice } from './prompt.js';
 import type { Answers } from './query-cache.js';
 
 /** A pane's number is its position in this list. */
 export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages'] as const;
 export type PaneName = (typeof PANE_NAMES)[number];
-
-export interface Size {
-  columns: number;
-  rows: number;
-}
 
 export interface DashboardOptions {
   readOnly: boolean;
@@ -26,12 +23,32 @@ export interface DashboardOptions {
   browse: boolean;
 }
 
-/** A question with a `step` holds only while that step of the sweep or search lasts. */
-export type Question = { kind: 'confirm'; text: string; control: Control; step?: number } | { kind: 'leave' };
+/** The effects of one key press. */
+export interface Change {
+  ui?: Partial<UiState>;
+  control?: Control;
+  /** The control is dropped if this step of the sweep or search has ended. */
+  step?: number;
+  /** The load is sent once the key presses stop. */
+  load?: WantedLoad;
+  /** Why the key cannot act. */
+  refusal?: string;
+  detach?: true;
+}
 
-export interface Notice {
-  tone: 'pending' | 'done' | 'refused' | 'failed';
-  text: string;
+export type Question = { kind: 'confirm'; text: string; change: Change } | { kind: 'leave' };
+
+/** A control that the engine has not answered yet. */
+export interface PendingControl extends Pick<Change, 'step' | 'load'> {
+  control: Control;
+}
+
+/** A load that the keys have chosen. */
+export interface WantedLoad {
+  knob: LoadKnob;
+  value: number;
+  /** The step of the sweep that it is meant for. */
+  step: number | undefined;
 }
 
 /** The selection stores the sample itself, because its position changes as the list moves. */
@@ -84,10 +101,6 @@ export const INITIAL_UI: UiState = {
   question: null,
 };
 
-export function initialUi({ pane, browse }: DashboardOptions): UiState {
-  return { ...INITIAL_UI, focus: pane ?? INITIAL_UI.focus, list: browse ? 'ended' : INITIAL_UI.list };
-}
-
 /** Everything that a frame, and the meaning of a key, depend on. */
 export interface View {
   options: DashboardOptions;
@@ -103,9 +116,36 @@ export interface View {
   /** The final figures of a session that is browsed, if it has any. */
   report: Report | null;
   log: LogData;
+  /** The result of the latest key or control, for a few seconds. */
   notice: Notice | null;
+  controls: PendingControl[];
+  /** The height of the open help or details. */
+  scrollRows: number;
+  /** The user has asked to leave. A load that was shown as chosen is sent first. */
+  leaving: 'after-load' | 'now' | null;
   /** The load that `+` and `-` have chosen, until the snapshot shows it. */
   wantedLoad: WantedLoad | null;
+}
+
+export function initialView(options: DashboardOptions, size: Size, ascii: boolean): View {
+  const ui: UiState = {
+    ...INITIAL_UI,
+    focus: options.pane ?? INITIAL_UI.focus,
+    list: options.browse ? 'ended' : INITIAL_UI.list,
+  };
+  const fromEngine = { snapshot: null, silence: null, answers: {}, report: null, log: NO_LOG };
+  return {
+    options,
+    size,
+    ascii,
+    ui,
+    ...fromEngine,
+    notice: null,
+    controls: [],
+    scrollRows: 0,
+    leaving: null,
+    wantedLoad: null,
+  };
 }
 
 export type LoadedView = View & { snapshot: Snapshot };
@@ -119,6 +159,12 @@ export function sampleNoun({ snapshot }: Pick<View, 'snapshot'>): string {
   return snapshot === null ? 'request' : CAPABILITIES[snapshot.target].noun;
 }
 
+/** Returns words such as "concurrency 16" or "rate 1.5/s". */
+export function loadWords({ knob, value }: Omit<WantedLoad, 'step'>): string {
+  return `${knob} ${value}${knob === 'rate' ? '/s' : ''}`;
+}
+
+/** Returns the worker whose log is shown. */
 export function selectedWorker({ snapshot, ui }: Pick<View, 'snapshot' | 'ui'>): WorkerView | undefined {
   return snapshot?.workers[ui.selected];
 }

@@ -1,65 +1,79 @@
-import { cellsOf, hasSureWidth } from '../text/cells.js';
+import { cellsOf, charactersOf, hasSureWidth, takesOneCellEach } from '../text/cells.js';
+import type { Size } from '../text/size.js';
+import { type Span, spansOf } from './spans.js';
+import type { Theme } from './theme.js';
 
-const STYLE = new RegExp(`${'\x1b'}\\[[\\d;:]*m`, 'g');
-/** A styled span with its closing code, or a stretch of plain text. */
-const PIECE = new RegExp(`${STYLE.source}[^\x1b]*${STYLE.source}|[^\x1b]+`, 'g');
+const BLANK: Span = { text: ' ', sgr: '' };
+/** Sending this many unchanged cells again costs less than moving the cursor past them. */
+const MAX_GAP = 5;
 
 interface ShownRow {
   text: string;
-  /** By the column at which each starts. `null` if the terminal may have put them elsewhere. */
-  pieces: Map<number, string> | null;
+  /** `null` if the terminal may have put the cells elsewhere. */
+  cells: Span[] | null;
 }
 
-interface Sheet {
-  size(): { columns: number; rows: number };
-  write(text: string): void;
-}
-
-/** Cuts a painted row into pieces that can each be sent alone. */
-export function piecesOf(row: string): string[] {
-  return row.match(PIECE) ?? [];
-}
-
-/** Sends a terminal only what has changed. A row comes in pieces, each of which closes the styles that it opens. */
+/** Turns each of Ink's frames into the bytes that change only the cells that differ from the frame before. */
 export class Painter {
   private shown: ShownRow[] | null = null;
 
-  constructor(private readonly sheet: Sheet) {}
+  constructor(private readonly theme: Theme) {}
 
   /** Makes the next frame start from a clear screen. */
   invalidate(): void {
     this.shown = null;
   }
 
-  paint(rows: string[][]): void {
-    const { columns, rows: height } = this.sheet.size();
+  /** Returns '' if nothing has changed. */
+  paint(frame: string, size: Size): string {
+    const rows = frame.split('\n');
     let output = this.shown === null ? '\x1b[H\x1b[2J' : '';
-    const count = Math.min(height, Math.max(rows.length, this.shown?.length ?? 0));
-    this.shown = Array.from({ length: count }, (_, index) => {
-      const row = rows[index] ?? [];
-      const before = this.shown?.[index];
-      const text = row.join('');
-      if (text === before?.text) return before;
-      // Terminals disagree on the width of emoji and some scripts. Such a row is drawn whole, each piece in its place.
-      const sure = hasSureWidth(text.replace(STYLE, ''));
-      if (!sure) output += `\x1b[${index + 1}H\x1b[K`;
-      const pieces = new Map<number, string>();
-      let column = 0;
-      let cursor = -1;
-      const moved = (): string => (cursor === column ? '' : `\x1b[${index + 1};${column + 1}H`);
-      for (const piece of row.filter((each) => each !== '')) {
-        const end = column + cellsOf(piece.replace(STYLE, ''));
-        pieces.set(column, piece);
-        if (!sure || piece !== before?.pieces?.get(column)) {
-          output += moved() + piece;
-          cursor = sure ? end : -1;
-        }
-        column = end;
-      }
-      // After a full row the cursor still stands on its last cell, which erasing would take.
-      if (sure && column < columns) output += `${moved()}\x1b[K`;
-      return { text, pieces: sure ? pieces : null };
+    const count = Math.min(size.rows, Math.max(rows.length, this.shown?.length ?? 0));
+    this.shown = Array.from({ length: count }, (_, row) => {
+      const text = rows[row] ?? '';
+      const before = this.shown?.[row] ?? { text: '', cells: [] };
+      if (text === before.text) return before;
+      const spans = spansOf(text, this.theme);
+      const cells = cellsIn(spans).slice(0, size.columns);
+      // Terminals disagree on the width of emoji and some scripts, so a row that has any is always drawn whole.
+      const sure = spans.every((span) => hasSureWidth(span.text));
+      const known = sure ? before.cells : null;
+      output += (known === null ? `\x1b[${row + 1}H\x1b[K` : '') + changes(row, known ?? [], cells);
+      return { text, cells: sure ? cells : null };
     });
-    if (output !== '') this.sheet.write(`\x1b[?2026h${output}\x1b[?2026l`);
+    return output && `\x1b[?2026h${output}\x1b[?2026l`;
   }
+}
+
+/** Returns a span for each cell. The second cell of a wide character has no text. */
+export function cellsIn(spans: Span[]): Span[] {
+  const cells: Span[] = [];
+  for (const { text, sgr } of spans) {
+    if (takesOneCellEach(text)) for (const character of text) cells.push({ text: character, sgr });
+    else
+      for (const character of charactersOf(text))
+        for (let cell = 0, width = cellsOf(character); cell < width; cell++)
+          cells.push({ text: cell === 0 ? character : '', sgr });
+  }
+  return cells;
+}
+
+function changes(row: number, before: Span[], cells: Span[]): string {
+  let output = '';
+  let style = '';
+  let cursor = -Infinity;
+  const moveTo = (column: number): string => (cursor === column ? '' : `\x1b[${row + 1};${column + 1}H`);
+  for (let column = 0; column < cells.length; column++) {
+    const { text, sgr } = cells[column] ?? BLANK;
+    const old = before[column] ?? BLANK;
+    if (text === '' || (text === old.text && sgr === old.sgr)) continue;
+    const gap = column - cursor <= MAX_GAP ? cells.slice(cursor, column) : null;
+    output += gap?.every((cell) => cell.sgr === style) ? gap.map((cell) => cell.text).join('') : moveTo(column);
+    if (sgr !== style) output += `\x1b[${style && sgr ? '0;' : ''}${sgr}m`;
+    output += text;
+    style = sgr;
+    cursor = hasSureWidth(text) ? column + (cells[column + 1]?.text === '' ? 2 : 1) : -Infinity;
+  }
+  if (style !== '') output += '\x1b[m';
+  return before.length > cells.length ? `${output}${moveTo(cells.length)}\x1b[K` : output;
 }

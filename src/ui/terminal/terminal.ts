@@ -1,9 +1,9 @@
-import type { Size } from '../state/view.js';
-import type { Theme } from '../widgets/line.js';
+import { EventEmitter } from 'node:events';
+import type { Size } from '../text/size.js';
 import { inForeground, stop } from './job.js';
-import { Keyboard, type KeyboardEvents } from './keyboard.js';
 import { Painter } from './painter.js';
-import { bellWanted, themeOf } from './theme.js';
+import { PasteGuard } from './paste-guard.js';
+import { bellWanted, type Theme, themeOf } from './theme.js';
 import { TtyWriter } from './tty-writer.js';
 
 // The alternate screen, a hidden cursor, bracketed paste, and no wrapping in case the terminal finds a row wider.
@@ -15,58 +15,70 @@ const LEAVING_SIGNALS = ['SIGHUP', 'SIGTERM', 'SIGINT', 'SIGQUIT', 'SIGUSR2', 'S
 /** `fg` sends no signal to a job that already runs. */
 const BACKGROUND_POLL_MS = 100;
 
-export interface TerminalEvents extends Partial<KeyboardEvents> {
-  onKey(key: string): void;
-  /** The screen is out of date: it was resized, cleared or suspended, or it has caught up after a stall. */
-  onRedraw(): void;
+export interface TerminalEvents {
+  /** The bytes of one key that was typed. */
+  key: [sequence: string];
+  paste: [text: string];
+  resize: [];
   /** The terminal has gone, or a signal asks the program to leave. */
-  onLost(): void;
+  lost: [];
 }
 
-/** Holds the process's terminal until `restore`, or until the process exits. Ctrl-Z and Ctrl-L end here. */
-export class Terminal {
+/** What an app needs of the terminal that it fills. */
+export interface Terminal extends EventEmitter<TerminalEvents> {
+  readonly theme: Theme;
+  readonly size: Size;
+  /** Shows a frame from the top down. If the terminal cannot take it now, it gets only the latest frame later. */
+  show(frame: string): void;
+  bell(): void;
+  /** Clears the screen and shows the latest frame again. */
+  redraw(): void;
+  /** Stops the job as Ctrl-Z does, and returns once it is continued. */
+  suspend(): void;
+  /** Puts the terminal back as it was. */
+  restore(): void;
+}
+
+/** Holds the process's own terminal until `restore`, or until the process exits. */
+export class Tty extends EventEmitter<TerminalEvents> implements Terminal {
   readonly theme: Theme = themeOf();
+  size: Size = sizeNow();
   private state: 'held' | 'away' | 'gone' | 'restored' = 'away';
+  private frame = '';
   private owesBell = false;
   private backgroundTimer: NodeJS.Timeout | undefined;
   private readonly writer = new TtyWriter({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
-  private readonly painter = new Painter({ size: () => this.size(), write: (text) => this.writer.write(text) });
-  private readonly keyboard = new Keyboard({
-    onKey: (key) => this.press(key),
-    onPaste: (keys) => this.state === 'held' && this.events.onPaste?.(keys),
+  private readonly painter = new Painter(this.theme);
+  private readonly pasteGuard = new PasteGuard({
+    onKey: (sequence) => this.emit('key', sequence),
+    onPaste: (text) => this.emit('paste', text),
   });
   private readonly onStop = (): void => this.suspend('self');
-  private readonly listeners: [NodeJS.EventEmitter, string, (bytes: Buffer) => void][] = [
+  private readonly sources: [NodeJS.EventEmitter, string, (text: string) => void][] = [
     [process, 'exit', () => this.restore()],
     [process, 'SIGTSTP', this.onStop],
-    [process, 'SIGCONT', () => this.settle()],
+    [process, 'SIGCONT', () => this.redraw()],
     // Not stdout's `resize`, which misses a window that has shrunk and grown back.
-    [process, 'SIGWINCH', () => this.repaint()],
-    [process.stdin, 'data', (bytes) => this.keyboard.push(bytes)],
+    [process, 'SIGWINCH', () => this.resized()],
+    [process.stdin.setEncoding('utf8'), 'data', (text) => this.pasteGuard.push(text)],
     [process.stdin, 'end', () => this.lose()],
     [process.stdin, 'error', () => this.lose()],
   ];
 
-  constructor(private readonly events: TerminalEvents) {
+  constructor() {
+    super();
     // These stay for good: after a hang-up every write fails, the caller's last words too.
-    for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on('error', ignore);
-    for (const signal of LEAVING_SIGNALS) this.listeners.push([process, signal, () => events.onLost()]);
-    for (const [source, name, listener] of this.listeners) source.on(name, listener);
-    this.settle();
+    for (const stream of [process.stdin, process.stdout, process.stderr])
+      stream.off('error', ignore).on('error', ignore);
+    for (const signal of LEAVING_SIGNALS) this.sources.push([process, signal, () => this.emit('lost')]);
+    for (const [source, name, listener] of this.sources) source.on(name, listener);
+    this.redraw();
   }
 
-  /** Whether a frame would be shown now. If not, `onRedraw` tells when, so that frames never queue. */
-  get ready(): boolean {
-    return this.state === 'held' && !this.writer.stalled;
-  }
-
-  size(): Size {
-    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-  }
-
-  /** Shows rows made by `paint`, from the top down. */
-  show(rows: string[][]): void {
-    if (this.ready) this.painter.paint(rows);
+  show(frame: string): void {
+    this.frame = frame;
+    // A component that measures itself renders twice in a row, and only the second frame is worth painting.
+    queueMicrotask(() => this.paint());
   }
 
   bell(): void {
@@ -75,40 +87,32 @@ export class Terminal {
     if (!this.owesBell) this.writer.write(BELL);
   }
 
-  /** Puts the terminal back as it was. */
   restore(): void {
     if (this.state === 'restored') return;
     clearTimeout(this.backgroundTimer);
     // A hang-up arrives more than once, from the kernel and from the shell, and the caller still has to finish.
-    process.on('SIGHUP', ignore);
-    for (const [source, name, listener] of this.listeners) source.off(name, listener);
+    process.off('SIGHUP', ignore).on('SIGHUP', ignore);
+    for (const [source, name, listener] of this.sources) source.off(name, listener);
     this.release();
     this.state = 'restored';
     this.writer.close();
   }
 
-  private press(key: string): void {
-    if (this.state !== 'held') return;
-    if (key === 'ctrl-z') this.suspend('job');
-    else if (key === 'ctrl-l') this.settle();
-    else this.events.onKey(key);
-  }
-
-  private suspend(whom: 'job' | 'self'): void {
+  suspend(whom: 'job' | 'self' = 'job'): void {
     this.release();
     process.off('SIGTSTP', this.onStop);
     stop(whom);
     process.on('SIGTSTP', this.onStop);
-    this.settle();
+    this.redraw();
   }
 
   /** Takes the terminal again, whatever was done to it meanwhile, or else waits in the background. */
-  private settle(): void {
+  redraw(): void {
     clearTimeout(this.backgroundTimer);
     if (this.state === 'gone' || this.state === 'restored') return;
     if (!inForeground()) {
       this.release();
-      this.backgroundTimer = setTimeout(() => this.settle(), BACKGROUND_POLL_MS);
+      this.backgroundTimer = setTimeout(() => this.redraw(), BACKGROUND_POLL_MS);
       return;
     }
     this.state = 'held';
@@ -116,12 +120,12 @@ export class Terminal {
     process.stdin.setRawMode(false).setRawMode(true).resume();
     this.writer.write(ENTER);
     this.painter.invalidate();
-    // Only the foreground hears of a resize. This makes Node read the size again, and then asks for a frame.
+    // Only the foreground hears of a resize. This makes Node read the size again, and then shows a frame.
     queueMicrotask(() => process.emit('SIGWINCH', 'SIGWINCH'));
   }
 
   private release(): void {
-    this.keyboard.reset();
+    this.pasteGuard.reset();
     process.stdin.pause();
     if (this.state !== 'held') return;
     this.state = 'away';
@@ -131,14 +135,24 @@ export class Terminal {
     this.owesBell = false;
   }
 
-  private repaint(): void {
+  private resized(): void {
+    const size = sizeNow();
     this.painter.invalidate();
-    this.events.onRedraw();
+    if (size.columns !== this.size.columns || size.rows !== this.size.rows) {
+      this.size = size;
+      this.frame = '';
+      this.emit('resize');
+    } else this.paint();
+  }
+
+  private paint(): void {
+    if (this.state !== 'held' || this.writer.stalled || this.frame === '') return;
+    this.writer.write(this.painter.paint(this.frame, this.size));
   }
 
   private caughtUp(): void {
     if (this.owesBell) this.bell();
-    this.events.onRedraw();
+    this.paint();
   }
 
   private lose(): void {
@@ -146,8 +160,12 @@ export class Terminal {
     this.release();
     this.state = 'gone';
     // A failure to set the mode is reported at once, perhaps before the caller holds this object.
-    queueMicrotask(() => this.events.onLost());
+    queueMicrotask(() => this.emit('lost'));
   }
+}
+
+function sizeNow(): Size {
+  return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
 }
 
 function ignore(): void {}

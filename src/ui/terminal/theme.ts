@@ -1,4 +1,10 @@
-import type { Theme } from '../widgets/line.js';
+/** What the terminal should show of a frame. */
+export interface Theme {
+  colour: boolean;
+  /** Nothing but ASCII is sent, in the same cells. */
+  ascii: boolean;
+  theme: 'dark' | 'light';
+}
 
 /** What the user has saved. Whatever is missing follows the environment. */
 export interface Preferences {

@@ -1,4 +1,4 @@
-import { cellsOf } from './cells.js';
+import { cellsOf, charactersOf } from './cells.js';
 
 /** Each ASCII character, with the symbols that it stands for. */
 const STAND_INS: Record<string, string> = {
@@ -29,7 +29,6 @@ const BY_SYMBOL = new Map(
   Object.entries(STAND_INS).flatMap(([plain, symbols]) => [...symbols].map((symbol) => [symbol, plain] as const)),
 );
 const BEYOND_ASCII = /[^\0-\x7f]/gu;
-const segmenter = new Intl.Segmenter();
 
 const ARROW_NAMES: Record<string, string> = { '↑': 'Up', '↓': 'Down', '←': 'Left', '→': 'Right' };
 
@@ -49,9 +48,9 @@ export function plainSymbols(text: string): string {
 export function toAscii(text: string): string {
   const plain = plainSymbols(text);
   if (plain.search(BEYOND_ASCII) < 0) return plain;
-  return Array.from(segmenter.segment(plain), ({ segment }) =>
-    (/^[ -~]/.exec(segment.normalize('NFKD'))?.[0] ?? '').padEnd(cellsOf(segment), '?'),
-  ).join('');
+  return charactersOf(plain)
+    .map((character) => (/^[ -~]/.exec(character.normalize('NFKD'))?.[0] ?? '').padEnd(cellsOf(character), '?'))
+    .join('');
 }
 
 function drawingOf(symbol: string): string | null {

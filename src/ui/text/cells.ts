@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { oneLine } from '../../engine/util/text.js';
 
 // ASCII and the dashboard's own symbols take one cell each. Knowing so spares the slow segmenter nearly every line.
 const ONE_CELL = String.raw` -~\xa0-\xac\xae-\u024f\u2010-\u2027\u2190-\u22ff\u2500-\u25fc\u2800-\u28ff✓✕✗`;
@@ -14,6 +15,21 @@ const segmenter = new Intl.Segmenter();
 /** How many terminal cells plain text takes. */
 export function cellsOf(text: string): number {
   return ONE_CELL_EACH.test(text) ? text.length : stringWidth(text.replace(EMOJI_TAIL, ''));
+}
+
+export function takesOneCellEach(text: string): boolean {
+  return ONE_CELL_EACH.test(text);
+}
+
+/** Splits text into what a reader sees as single characters. */
+export function charactersOf(text: string): string[] {
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+/** Makes anybody's text safe for one row of a screen, with a width that Ink and the terminal agree on. */
+export function printable(text: string, maxLength?: number): string {
+  const line = oneLine(text, maxLength);
+  return hasSureWidth(line) ? line : sliceCells(line, 0, Infinity);
 }
 
 /** Whether every terminal agrees with `cellsOf`. */

@@ -1,6 +1,5 @@
 import { roundToDigits } from '../../engine/util/format.js';
 import { oneLine } from '../../engine/util/text.js';
-import { dim, type Line } from '../widgets/line.js';
 
 /** A user's own value, which may have any size: four digits, or all of a whole number's. */
 export function metricValue(value: number | null): string {
@@ -14,8 +13,4 @@ export function metricValue(value: number | null): string {
 
 export function metricWords(metrics: Record<string, number | null>): string[] {
   return Object.entries(metrics).map(([name, value]) => `${oneLine(name, 40)} ${metricValue(value)}`);
-}
-
-export function metricPairs(metrics: Record<string, number | null>): Line[] {
-  return Object.entries(metrics).map(([name, value]) => [dim(`${oneLine(name, 24)} `), metricValue(value)]);
 }

@@ -114,7 +114,7 @@ test("what was seen on a card replaces the start's warning of it, and work behin
   const feared = [0, 1].map((id) => ({ code: 'gpu_in_use', gpu: id, message: `GPU ${id} is in use.` }));
   expect(play([visitor()], {}, feared).warnings.map(({ message }) => message.split('\n')[0])).toEqual([
     'GPU 1 is in use.',
-    'GPU 0 was shared with someone else.',
+    'GPU 0 was shared with a process outside this session.',
   ]);
   const delegated = [{ code: 'delegated_command', message: 'It goes through docker.' }];
   expect(play([visitor()], {}, delegated).warnings).toEqual(delegated);

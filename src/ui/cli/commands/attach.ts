@@ -25,6 +25,6 @@ function paneNamed(name: string | undefined): PaneName | null {
 async function choose(reference: string | undefined, readOnly: boolean): Promise<Snapshot | null> {
   const live = reference === undefined && hasTerminal() ? (await listSessions()).filter(isLive) : [];
   if (live.length < 2) return live[0] ?? findSession(reference, readOnly ? 'read' : 'change');
-  const [{ pickSession }] = await Promise.all([import('../../screens/picker.js'), loadDashboard()]);
+  const [{ pickSession }] = await Promise.all([import('../../apps/picker.js'), loadDashboard()]);
   return pickSession(live);
 }

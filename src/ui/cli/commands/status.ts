@@ -7,7 +7,7 @@ import { metricWords } from '../../text/metrics.js';
 import type { Args } from '../command.js';
 import { outputWidth, print, printJson } from '../output/print.js';
 import { missedStages, progressLine } from '../output/progress.js';
-import { gpuTable, useTable, workerTable } from '../output/status-tables.js';
+import { gpuTable, usageTable, workerTable } from '../output/status-tables.js';
 import { printTmuxLine } from '../output/tmux-line.js';
 import { flowItems } from '../output/wrap.js';
 
@@ -28,11 +28,11 @@ function formatStatus(snapshot: Snapshot): string {
     missedStages(snapshot).join('\n'),
     workerTable(snapshot.workers),
     metricLines(snapshot.workers),
-    useTable(snapshot.workers),
+    usageTable(snapshot.workers),
     gpuTable(snapshot.gpus),
     sampler.state === 'stale' && whyNoGpus(sampler),
     lostWords(sampler) && `${lostWords(sampler)}.`,
-    others && `Someone else is on the GPUs: ${others}`,
+    others && `Processes outside this session are on the GPUs: ${others}`,
     host &&
       `Host: CPU ${formatPercent(host.cpu_percent)}, memory ${formatGib(host.memory_rss_mb)} of ${formatGib(host.memory_total_mb)} GiB`,
     snapshot.state === 'interrupted' && 'Until its report is rebuilt, these counts may lag its last two seconds.',

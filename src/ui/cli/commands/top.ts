@@ -1,12 +1,9 @@
 import { publicStatus } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
+import { type MachineView, ownersOf } from '../../state/machine.js';
 import { themeOf } from '../../terminal/theme.js';
-import { topPage } from '../../top/frame.js';
-import { showTop } from '../../top/screen.js';
-import { type MachineView, ownersOf } from '../../top/view.js';
-import { paint } from '../../widgets/line.js';
 import type { Args } from '../command.js';
-import { MachineMonitor, readMachine } from '../machine-monitor.js';
+import { readMachine } from '../machine-monitor.js';
 import { printJson } from '../output/print.js';
 
 const PIPED_COLUMNS = 120;
@@ -18,12 +15,9 @@ export async function top({ flags }: Args): Promise<number> {
   else if (flags.once || !drawable || !stdin.isTTY) {
     const columns = stdout.columns || PIPED_COLUMNS;
     const theme = { ...themeOf(), ...(drawable ? {} : { colour: false }) };
-    const rows = topPage(await readMachine(), columns).map((line) => paint(line, columns, theme));
-    stdout.write(rows.map((row) => `${row.trimEnd()}\n`).join(''));
-  } else {
-    const monitor = new MachineMonitor();
-    await showTop((show) => monitor.start(show)).finally(() => monitor.close());
-  }
+    const [machine, { renderTopPage }] = await Promise.all([readMachine(), import('../../apps/top.js')]);
+    stdout.write(`${renderTopPage(machine, columns, theme)}\n`);
+  } else await (await import('../top-screen.js')).showTop();
   return EXIT.ok;
 }
 

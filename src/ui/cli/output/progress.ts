@@ -6,6 +6,7 @@ import { missCauses } from '../../../engine/protocol/slo-words.js';
 import { hasEnded, type Snapshot, type StagePoint, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import { stageWords, waitingWords } from '../../text/session-words.js';
 import { say } from './print.js';
 import { flowItems } from './wrap.js';
 
@@ -24,7 +25,6 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
   const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
   if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
-  const waiting = hasEnded(state) ? 0 : snapshot.workers.reduce((sum, { server }) => sum + (server?.waiting ?? 0), 0);
   const current = stages.at(-1);
   const items = [
     `${formatClock(elapsed_s)} ${state}`,
@@ -34,7 +34,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
-    waiting > 0 && `${formatInteger(waiting)} waiting in the server${snapshot.workers.length > 1 ? 's' : ''}`,
+    waitingWords(snapshot),
     !hasEnded(state) &&
       live.samples_per_s !== null &&
       `${formatFixed(live.samples_per_s)} ${CAPABILITIES[target].noun}s/s`,
@@ -61,16 +61,6 @@ export function missedStages(snapshot: Snapshot): string[] {
 
 function causesOf({ missed_bounds, failed }: StagePoint, { target }: Snapshot): string {
   return missCauses(missed_bounds, failed, CAPABILITIES[target].noun);
-}
-
-/** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". */
-function stageWords({ stages, step, state }: Snapshot): string | null {
-  const number = stages.at(-1)?.stage;
-  if (number === undefined || (step === null && number === 0)) return null;
-  if (step === null || hasEnded(state)) return `stage ${number}`;
-  const left = step.of - step.number;
-  if (step.searching) return `stage ${number}, ${left === 0 ? 'maybe last' : `~${left} to go`}`;
-  return `stage ${number}, ${left === 0 ? 'last' : `${left} to go`}`;
 }
 
 /** Returns a message's first line. A last sentence that ends in a colon only introduces the next lines, so it is cut. */

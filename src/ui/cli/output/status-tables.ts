@@ -31,7 +31,7 @@ export function workerTable(workers: WorkerView[]): string {
 }
 
 /** What each worker uses, and what its server says of its own load. */
-export function useTable(workers: WorkerView[]): string {
+export function usageTable(workers: WorkerView[]): string {
   return table(
     workers.filter(({ server, memory_rss_mb }) => server || memory_rss_mb),
     [

@@ -4,8 +4,8 @@ import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import type { LiveSession } from '../../state/machine.js';
 import { idList } from '../../text/numbers.js';
-import type { LiveSession } from '../../top/view.js';
 import { liveSessions } from '../live-sessions.js';
 
 /** Prints the line for the newest live session, or the one named. With none it prints nothing. */

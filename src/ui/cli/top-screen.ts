@@ -1,0 +1,50 @@
+import { FolderSession } from '../../engine/client/session-handle.js';
+import { signalOwnProcess } from '../../engine/processes/own-process.js';
+import { messageOf } from '../../engine/util/errors.js';
+import { openDashboard } from '../apps/dashboard.js';
+import { openTop, type TopSource, type TopStart } from '../apps/top.js';
+import type { Notice } from '../state/prompt.js';
+import type { TopRequest } from '../state/top.js';
+import { MachineMonitor } from './machine-monitor.js';
+
+/** Shows `top` until the user quits. Leaving a session's dashboard comes back to it. */
+export async function showTop(): Promise<void> {
+  const monitor = new MachineMonitor();
+  const source: TopSource = {
+    start: (onView) => monitor.start(onView),
+    perform: (request) => perform(request).finally(() => monitor.refresh()),
+  };
+  for (let start: TopStart = {}; ; ) {
+    const { exit, ui } = await openTop(source, start).finally(() => monitor.close());
+    if (exit === 'quit') return;
+    const notice = await visit(exit.attach).catch(
+      (error: unknown): Notice => ({ tone: 'failed', text: messageOf(error) }),
+    );
+    if (notice === 'lost') return;
+    start = { ui, notice };
+  }
+}
+
+function perform(request: TopRequest): Promise<string> {
+  if ('process' in request) return signalOwnProcess(request.process, request.action);
+  return withSession(request.folder, (session) => session.control(request.control));
+}
+
+/** Opens a session's dashboard, and returns what `top` should say afterwards. */
+function visit(folder: string): Promise<Notice | 'lost' | null> {
+  return withSession(folder, async (session) => {
+    const departure = await openDashboard(session, { readOnly: false, quitCancels: false, pane: null, browse: false });
+    if (departure !== 'ended') return departure === 'lost' ? departure : null;
+    const { session: id, state } = await session.snapshot();
+    return { tone: 'done', text: `${id} has ended: ${state}. For its results, run: benchtop report ${id}` };
+  });
+}
+
+async function withSession<Result>(folder: string, use: (session: FolderSession) => Promise<Result>): Promise<Result> {
+  const session = new FolderSession(folder);
+  try {
+    return await use(session);
+  } finally {
+    session.close();
+  }
+}

@@ -1,0 +1,64 @@
+import { Text, type TextProps } from 'ink';
+import { memo, type ReactElement, type ReactNode } from 'react';
+import type { Style } from '../../text/style.js';
+import { wrapText } from '../../text/wrap.js';
+
+const PROPS: Record<Style, TextProps> = {
+  dim: { dimColor: true },
+  bold: { bold: true },
+  accent: { color: 'cyan' },
+  good: { color: 'green' },
+  warning: { color: 'yellow' },
+  bad: { color: 'red' },
+  inverse: { inverse: true },
+};
+
+interface StyledProps {
+  as?: Style | null;
+  children: ReactNode;
+}
+
+/** Text in one of the shared styles, on one row. If it is too long, it ends in an ellipsis. */
+export function Styled({ as: style, children }: StyledProps): ReactElement {
+  return (
+    <Text wrap="truncate" {...(style && PROPS[style])}>
+      {children}
+    </Text>
+  );
+}
+
+export interface StatProps {
+  label?: string;
+  value: string;
+  unit?: string;
+  as?: Style | null;
+}
+
+/** A bright value between a dim label and a dim unit. A styled one is all in its style. */
+export const Stat = memo(function Stat({ label, value, unit, as: style }: StatProps): ReactElement {
+  if (style) return <Styled as={style}>{`${label ?? ''}${value}${unit ?? ''}`}</Styled>;
+  return (
+    <Text wrap="truncate">
+      {label ? <Text dimColor>{label}</Text> : null}
+      {value}
+      {unit ? <Text dimColor>{unit}</Text> : null}
+    </Text>
+  );
+});
+
+/** A list in which a condition may leave a gap. */
+export type StatList = readonly (StatProps | false | null | undefined)[];
+
+export function present(stats: StatList): StatProps[] {
+  return stats.flatMap((stat) => stat || []);
+}
+
+/** Fills a `<Row>` or a `<Flow>`. */
+export function Stats({ of }: { of: StatList }): ReactNode {
+  return of.map((stat, index) => stat && <Stat key={index} {...stat} />);
+}
+
+/** Anybody's text, of any length, cleaned and wrapped to `columns`. */
+export function Paragraph({ as, columns, children }: { as?: Style; columns: number; children: string }): ReactElement {
+  return <Styled as={as}>{wrapText(children, columns).join('\n')}</Styled>;
+}

@@ -1,0 +1,60 @@
+import type { ReactElement } from 'react';
+import { hasEnded, type Snapshot } from '../../../engine/protocol/snapshot.js';
+import { formatCompact, formatPercent } from '../../../engine/util/format.js';
+import type { LoadedView } from '../../state/view.js';
+import { stageWords } from '../../text/session-words.js';
+import { Bar } from '../common/bar.js';
+import { type Column, Table } from '../common/table.js';
+
+const [LEAST_BAR_COLUMNS, MOST_BAR_COLUMNS] = [6, 76];
+
+/** The progress bar with its counts. It is a table of one row, so the bar takes the width that the counts leave. */
+export function Progress({ view: { snapshot }, columns }: { view: LoadedView; columns: number }): ReactElement {
+  const warmup = hasEnded(snapshot.state) ? null : snapshot.warmup;
+  const value = warmup ? warmup.issued / warmup.planned : (snapshot.progress ?? 0);
+  const bar: Column<Snapshot> = {
+    ...{ title: 'bar', width: LEAST_BAR_COLUMNS, maxWidth: MOST_BAR_COLUMNS },
+    draw: (_, width) => <Bar value={value} width={width} as={warmup ? 'dim' : 'accent'} />,
+  };
+  const stage: Column<Snapshot> = {
+    title: 'stage',
+    width: 1,
+    rank: 2,
+    text: (each) => (hasEnded(each.state) ? null : stageWords(each)),
+  };
+  const parts = warmup
+    ? [bar, { ...outOf(warmup.issued, warmup.planned, 'sent'), label: 'warm-up ' }]
+    : [stage, bar, ...countColumns(snapshot)];
+  return <Table columns={parts} items={[snapshot]} width={columns} />;
+}
+
+function countColumns({ samples, progress }: Snapshot): Column<Snapshot>[] {
+  const { planned, completed, failed, cancelled } = samples;
+  const percent = formatPercent(progress === null ? null : Math.floor(progress * 100));
+  return [
+    { title: 'percent', width: 4, align: 'right', text: () => percent },
+    { ...outOf(completed + failed + cancelled, planned, 'ended'), rank: 5 },
+    {
+      title: 'failed',
+      width: 1,
+      rank: failed > 0 ? 1 : 4,
+      unit: ' failed',
+      text: () => formatCompact(failed),
+      style: () => (failed > 0 ? 'bad' : 'dim'),
+    },
+    {
+      title: 'cancelled',
+      width: 1,
+      rank: 3,
+      unit: ' cancelled',
+      text: () => (cancelled > 0 ? formatCompact(cancelled) : ''),
+      style: () => 'dim',
+    },
+  ];
+}
+
+function outOf(count: number, all: number | null, word: string): Column<Snapshot> {
+  const total = all === null ? '' : `/${formatCompact(all)}`;
+  const width = all === null ? 6 : formatCompact(all).length;
+  return { title: word, width, align: 'right', text: () => formatCompact(count), unit: `${total} ${word}` };
+}

@@ -1,0 +1,20 @@
+import type { Pane } from '../../state/pane.js';
+import type { PaneName } from '../../state/view.js';
+import { chartsPane } from './charts/charts.js';
+import { gpusPane } from './gpus/gpus.js';
+import { logPane } from './log/log.js';
+import { queuePane } from './queue/queue.js';
+import { stagesPane } from './stages/stages.js';
+import { warningsPane } from './warnings.js';
+import { workersPane } from './workers/workers.js';
+
+/** The panes from the top of the screen down. A new pane needs an entry here, and its name in `PANE_NAMES`. */
+export const PANES: Record<PaneName, Pane> = {
+  queue: queuePane,
+  gpus: gpusPane,
+  workers: workersPane,
+  stages: stagesPane,
+  log: logPane,
+  charts: chartsPane,
+  warnings: warningsPane,
+};

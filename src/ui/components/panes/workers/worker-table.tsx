@@ -1,0 +1,120 @@
+import type { ReactElement } from 'react';
+import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
+import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../../../engine/protocol/snapshot.js';
+import { formatClock, formatCompact, formatGib, formatPercent, pluralize } from '../../../../engine/util/format.js';
+import { printable } from '../../../text/cells.js';
+import { idList } from '../../../text/numbers.js';
+import { type Shown, sliceShown } from '../../../text/scroll.js';
+import type { Glyph } from '../../common/plot.js';
+import { type Column, numberColumn, Table } from '../../common/table.js';
+import { Styled } from '../../common/text.js';
+
+/** The glyphs tell the states apart without colour too. */
+export const WORKER_STATES: Record<WorkerState, Glyph> = {
+  starting: { style: 'accent', glyph: '+' },
+  idle: { style: null, glyph: '·' },
+  busy: { style: 'good', glyph: '■' },
+  held: { style: 'warning', glyph: 'h' },
+  paused: { style: 'warning', glyph: 'p' },
+  stopping: { style: 'warning', glyph: 's' },
+  down: { style: 'bad', glyph: '!' },
+};
+/** From this width on, why a worker went down has room after its counts. */
+const WIDE_COLUMNS = 140;
+
+type WorkerColumn = Column<WorkerView>;
+
+interface WorkerTableProps {
+  snapshot: Snapshot;
+  shown: Shown;
+  width: number;
+  /** The index of the worker that has the cursor, or -1. */
+  cursor: number;
+}
+
+export function WorkerTable({ snapshot, shown, width, cursor }: WorkerTableProps): ReactElement {
+  const ended = hasEnded(snapshot.state);
+  const wide = width >= WIDE_COLUMNS;
+  const isAbsent = ({ state }: WorkerView): boolean => !ended && (state === 'down' || state === 'starting');
+  const jobs = CAPABILITIES[snapshot.target].processPerSample;
+  const columns: (WorkerColumn | false)[] = [
+    { title: 'worker', width: 2, text: ({ id }) => id },
+    ended
+      ? { title: 'state', width: 5, text: () => 'ended', style: () => 'dim' }
+      : { title: 'state', width: 8, text: ({ state }) => state, style: ({ state }) => WORKER_STATES[state].style },
+    { title: 'address', width: 0, rank: 6, text: ({ remote, url }) => (remote ? addressOf(url) : '') },
+    { ...numberColumn('PID', 8, ({ pid }) => pid, String), width: 6, style: () => 'dim' },
+    { ...numberColumn('uptime', 9, ({ uptime_s }) => uptime_s, formatClock), width: 5 },
+    { title: 'GPUs', width: 1, rank: jobs ? 2 : 6, label: 'GPU ', text: ({ gpus }) => idList(gpus) },
+    ...(ended ? [] : jobs ? [jobColumn(snapshot)] : LOAD_COLUMNS),
+    { ...count('done', 5, ({ completed }) => completed), width: jobs ? 3 : 6 },
+    {
+      ...count('failed', 2, ({ failed }) => failed),
+      width: 1,
+      text: ({ failed }) => (failed > 0 ? formatCompact(failed) : ''),
+      style: () => 'bad',
+    },
+    {
+      title: 'restarts',
+      width: 0,
+      rank: 7,
+      text: ({ restarts }) => (restarts > 0 ? pluralize(restarts, 'restart') : ''),
+      style: () => 'dim',
+    },
+    ...USE_COLUMNS,
+    wide && {
+      title: 'cause',
+      width: 30,
+      maxWidth: Infinity,
+      rank: 7,
+      text: causeOf,
+      style: (worker) => (isAbsent(worker) ? 'warning' : 'dim'),
+    },
+  ];
+  return (
+    <Table
+      columns={columns}
+      items={sliceShown(snapshot.workers, shown)}
+      width={width}
+      cursor={cursor - shown.first}
+      remark={(worker) => !wide && isAbsent(worker) && worker.note && <Styled as="warning">{causeOf(worker)}</Styled>}
+    />
+  );
+}
+
+/** benchtop's own count of the requests in flight stands beside the server's counts. */
+const LOAD_COLUMNS: WorkerColumn[] = [
+  count('in flight', 1, ({ in_flight }) => in_flight),
+  count('waiting', 4, ({ server }) => server?.waiting ?? null),
+  count('running', 10, ({ server }) => server?.running ?? null),
+  { ...numberColumn('KV', 3, ({ server }) => server?.kv_cache_percent ?? null, formatPercent), unit: ' KV' },
+];
+
+const USE_COLUMNS: WorkerColumn[] = [
+  { ...numberColumn('CPU', 11, ({ cpu_percent }) => cpu_percent, formatPercent), unit: ' CPU' },
+  { ...numberColumn('RAM', 12, ({ memory_rss_mb }) => memory_rss_mb, formatGib), unit: ' GiB RAM' },
+  { ...numberColumn('GPU memory', 13, ({ gpu_memory_mb }) => gpu_memory_mb, formatGib), unit: ' GiB on GPU' },
+];
+
+function count(word: string, rank: number, read: (worker: WorkerView) => number | null): WorkerColumn {
+  return { ...numberColumn(word, rank, read, formatCompact), width: 3, unit: ` ${word}` };
+}
+
+/** Names the job that a worker runs, or else counts its jobs. */
+function jobColumn({ oldest }: Snapshot): WorkerColumn {
+  const text = ({ id, in_flight }: WorkerView): string => {
+    const running = oldest.find(({ worker }) => worker === id);
+    if (running && in_flight === 1) return `job ${running.id}`;
+    return in_flight > 0 ? pluralize(in_flight, 'job') : ' ';
+  };
+  return { title: 'job', width: 7, rank: 1, text };
+}
+
+function addressOf(url: string | null): string {
+  return printable((url ?? 'remote').replace(/^https?:\/\//, ''), 28);
+}
+
+function causeOf({ note, restarts, state }: WorkerView): string {
+  if (!note) return '';
+  return `${restarts > 0 && state !== 'down' ? `restart ${restarts}: ` : ''}${printable(note)}`;
+}

@@ -1,0 +1,68 @@
+import type { ReactElement } from 'react';
+import { formatMemory, formatPercent, UNKNOWN } from '../../../engine/util/format.js';
+import type { PaneBox, Scroll } from '../../state/pane.js';
+import type { TopView } from '../../state/top.js';
+import { selectedItem } from '../../state/top-cursor.js';
+import { commandOf, type ProcessRow, whose } from '../../state/top-processes.js';
+import { printable } from '../../text/cells.js';
+import { processState } from '../../text/gpu-words.js';
+import { clamp, formatAge } from '../../text/numbers.js';
+import { Flow, Section } from '../common/boxes.js';
+import { gpuNotes } from '../common/gpu-table.js';
+import { PaneFrame, ScrollPane } from '../common/pane-frame.js';
+import { gpuStats } from '../common/stats.js';
+import { Paragraph, type StatList, Stats } from '../common/text.js';
+import { GpuChart, historyLegend } from './history.js';
+
+/** What Enter shows of a GPU or a process. */
+export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; scroll: Scroll }): ReactElement {
+  const item = selectedItem(view);
+  const { gpus, sampler, history } = view.machine;
+  const process = item?.pane === 'processes' ? item.process : undefined;
+  const gpu = item?.pane === 'gpus' ? item.gpu : gpus.find(({ gpu_id }) => gpu_id === process?.gpu_id);
+  if (gpu === undefined) return <PaneFrame box={box} title="Process" empty="It has left the GPU." />;
+  return (
+    <ScrollPane
+      box={box}
+      title={process ? `Process ${process.pid}` : `GPU ${gpu.gpu_id}`}
+      notes={gpuNotes([gpu], sampler)}
+      scroll={scroll}
+    >
+      <Flow>
+        <Stats
+          of={
+            process ? processStats(process) : [{ as: 'bold', value: printable(gpu.name ?? UNKNOWN) }, ...gpuStats(gpu)]
+          }
+        />
+      </Flow>
+      {process && (
+        <Section title="Command">
+          <Paragraph columns={box.columns}>{commandOf(process) ?? UNKNOWN}</Paragraph>
+        </Section>
+      )}
+      <Flow marginTop={1}>
+        <GpuChart
+          id={gpu.gpu_id}
+          history={history?.get(gpu.gpu_id)}
+          totalMb={gpu.memory_total_mb}
+          columns={box.columns}
+          rows={clamp(box.rows - 9, 5, 16)}
+        />
+        <Stats of={historyLegend(box.columns)} />
+      </Flow>
+    </ScrollPane>
+  );
+}
+
+function processStats(row: ProcessRow): StatList {
+  const { user, detail, memory_used_mb } = row;
+  const memory = (valueMb: number | null): string => (valueMb === null ? UNKNOWN : formatMemory(valueMb));
+  return [
+    { label: 'user ', value: printable(user ?? UNKNOWN), unit: ` (${printable(whose(row))})` },
+    detail && { label: 'state ', value: processState(detail.state), as: detail.state === 'T' ? 'warning' : null },
+    detail && { label: 'age ', value: formatAge(detail.age_s) },
+    { label: 'GPU memory ', value: memory(memory_used_mb) },
+    detail && { label: 'RAM ', value: memory(detail.memory_rss_mb) },
+    detail && { label: 'CPU ', value: formatPercent(detail.cpu_percent) },
+  ];
+}

@@ -1,0 +1,66 @@
+import { changeFor } from '../keys/dispatch.js';
+import { cursorOf } from '../state/cursor.js';
+import { type Notice, PASTE_IGNORED } from '../state/prompt.js';
+import type { Change, PendingControl, View } from '../state/view.js';
+import { keysOfPaste } from '../text/typing.js';
+
+/** The parts of the view that come from outside, and that no key changes. */
+export type Data = Partial<Pick<View, 'size' | 'snapshot' | 'silence' | 'answers' | 'report' | 'log' | 'scrollRows'>>;
+
+export type Action =
+  | { type: 'key'; key: string }
+  | { type: 'paste'; text: string }
+  | { type: 'data'; data: Data }
+  | { type: 'control'; control: PendingControl['control'] }
+  /** The presses of `+` and `-` have stopped. */
+  | { type: 'load-chosen' }
+  | { type: 'control-ended'; pending: PendingControl; notice: Notice }
+  | { type: 'notice-expired' };
+
+/** The dashboard's one reducer. It is pure: a control goes into `view.controls`, from where a hook sends it. */
+export function reduce(view: View, action: Action): View {
+  switch (action.type) {
+    case 'key':
+      return press(view, action.key);
+    case 'paste':
+      if (view.ui.log.prompt === null) return { ...view, notice: { ...PASTE_IGNORED } };
+      return keysOfPaste(action.text).reduce(press, view);
+    case 'data':
+      return { ...view, ...action.data };
+    case 'control':
+      return apply(view, { control: action.control });
+    case 'load-chosen':
+      return sendLoad(view);
+    case 'control-ended': {
+      const { pending, notice } = action;
+      const wantedLoad = view.wantedLoad === pending.load ? null : view.wantedLoad;
+      return { ...view, notice, wantedLoad, controls: view.controls.filter((each) => each !== pending) };
+    }
+    case 'notice-expired':
+      return { ...view, notice: null };
+  }
+}
+
+/** The selected worker follows the cursor, so that the log is that of the selected job or GPU. */
+function press(before: View, key: string): View {
+  const view = apply(before, changeFor(before, key));
+  const { worker } = cursorOf(view);
+  const selected = (worker && view.snapshot?.workers.indexOf(worker)) ?? -1;
+  return selected < 0 || selected === view.ui.selected ? view : { ...view, ui: { ...view.ui, selected } };
+}
+
+function apply(before: View, { ui, control, step, load, refusal, detach }: Change): View {
+  const view = { ...before, ui: { ...before.ui, ...ui }, wantedLoad: load ?? before.wantedLoad };
+  if (refusal !== undefined) return { ...view, notice: { tone: 'refused', text: refusal } };
+  if (control !== undefined) return { ...view, notice: null, controls: [...view.controls, { control, step }] };
+  // If the load that was shown as chosen hangs on its way, a second press leaves at once.
+  if (detach) return view.leaving === null ? { ...sendLoad(view), leaving: 'after-load' } : { ...view, leaving: 'now' };
+  return view.notice?.tone === 'refused' && (ui || load) ? { ...view, notice: null } : view;
+}
+
+function sendLoad(view: View): View {
+  const { wantedLoad: load, controls } = view;
+  if (load === null || controls.some((each) => each.load === load)) return view;
+  const pending: PendingControl = { control: { verb: 'load', [load.knob]: load.value }, step: load.step, load };
+  return { ...view, notice: null, controls: [...controls, pending] };
+}

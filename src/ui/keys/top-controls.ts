@@ -1,0 +1,35 @@
+import type { ProcessAction } from '../../engine/protocol/processes.js';
+import { capitalized, oneLine } from '../../engine/util/text.js';
+import { yesOrNo } from '../state/prompt.js';
+import type { TopChange, TopRequest, TopView } from '../state/top.js';
+import { selectedItem } from '../state/top-cursor.js';
+import { commandOf } from '../state/top-processes.js';
+
+const QUOTED_LENGTH = 50;
+
+/** Asks whether to act on the process at the cursor, or says why that cannot be done. */
+export function controlProcess(view: TopView, action: ProcessAction): TopChange {
+  const item = selectedItem(view);
+  if (item?.pane === 'sessions') return { refusal: 'To control a session, press Enter to attach to it.' };
+  if (item?.pane !== 'processes') return { refusal: 'No process is selected. Press ↓ or Tab.' };
+  const { pid, user, detail, owner } = item.process;
+  if (detail === undefined)
+    return { refusal: `Process ${pid} cannot be identified from here, so it is not signalled.` };
+  if (!detail.own)
+    return { refusal: `Process ${pid} belongs to ${user ?? 'another user'}. benchtop signals only your own.` };
+  const ask = (subject: string, request: TopRequest): TopChange => ({
+    ui: { question: yesOrNo(`${capitalized(action)} ${subject}?`, { request }) },
+  });
+  const name = `process ${pid} (${oneLine(commandOf(item.process) ?? '', QUOTED_LENGTH)})`;
+  if (owner === undefined) return ask(name, { action, process: detail });
+  if (action === 'interrupt') return ask(`${name} of ${owner.session}`, { action, process: detail });
+
+  // Behind its session's back, a pause would spoil the timings, and a kill would count as a crash.
+  const folder = view.machine.sessions.find(({ snapshot }) => snapshot.session === owner.session)?.snapshot.folder;
+  if (owner.worker === null || folder === undefined)
+    return { refusal: `Process ${pid} belongs to ${owner.session}. Attach to that session to control it.` };
+  return ask(`worker ${owner.worker} of ${owner.session}, with its ${name}`, {
+    control: { verb: action, worker: owner.worker },
+    folder,
+  });
+}
