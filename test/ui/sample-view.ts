@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import type { GpuProcess, GpuStatus } from '../../src/engine/protocol/gpus.js';
 import type { Snapshot, StagePoint, WorkerView } from '../../src/engine/protocol/snapshot.js';
 import { type LogData, NO_LOG } from '../../src/ui/logs/state.js';
-import { INITIAL_UI, type View } from '../../src/ui/state/view.js';
+import { type DashboardOptions, initialView, type View } from '../../src/ui/state/view.js';
 
 const PIECES = [
   'word ',
@@ -19,21 +19,29 @@ const PIECES = [
   '\u202e',
 ];
 
+export const OPTIONS: DashboardOptions = { readOnly: false, quitCancels: false, pane: null, browse: false };
+
 export function sampleView(changes: Partial<View> = {}): View {
   return {
-    options: { readOnly: false, quitCancels: false, pane: null, browse: false },
-    size: { columns: 80, rows: 24 },
-    ascii: false,
-    ui: INITIAL_UI,
+    ...initialView(changes.options ?? OPTIONS, { columns: 80, rows: 24 }, false),
     snapshot: sampleSnapshot(),
-    silence: null,
-    answers: {},
-    report: null,
     log: sampleLog(times(100, (index) => `batch ${index}`)),
-    notice: null,
-    wantedLoad: null,
     ...changes,
   };
+}
+
+/** The dashboard at a size, with changes to its snapshot and its options. */
+export function sized(
+  columns: number,
+  rows: number,
+  changes: Partial<Snapshot> = {},
+  options: Partial<DashboardOptions> = {},
+): View {
+  return sampleView({
+    size: { columns, rows },
+    snapshot: sampleSnapshot(changes),
+    options: { ...OPTIONS, ...options },
+  });
 }
 
 export function sampleLog(texts: string[]): LogData {
