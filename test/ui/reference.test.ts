@@ -8,8 +8,9 @@ import { GROUPS, SESSION_NOTE } from '../../src/ui/cli/catalog/all.js';
 import { optionFlags } from '../../src/ui/cli/catalog/flags.js';
 import type { Command, Flag } from '../../src/ui/cli/command.js';
 import { flagGroups, flagLabel, sentence, usageOf } from '../../src/ui/cli/output/help.js';
-import { labelOf } from '../../src/ui/keys/binding.js';
 import { BINDINGS } from '../../src/ui/keys/bindings.js';
+import { TOP_BINDINGS } from '../../src/ui/keys/top-bindings.js';
+import { type KeyHelp, labelOf } from '../../src/ui/state/binding.js';
 
 const code = (text: string) => `\`${text}\``;
 const fenced = (language: string, text: string) => `\`\`\`${language}\n${text}\n\`\`\``;
@@ -49,6 +50,16 @@ function commandSection(command: Command) {
     ...(own.length > 0 ? [flagTable(own)] : []),
     fenced('sh', command.examples.map(([purpose, line]) => `# ${purpose}\n${line}`).join('\n')),
   ];
+}
+
+function keySections(bindings: readonly KeyHelp[]) {
+  return [...new Set(bindings.map(({ group }) => group))].flatMap((group) => [
+    `### ${group}`,
+    table(
+      ['keys', 'do'],
+      bindings.filter((each) => each.group === group).map((each) => [code(labelOf(each)), prose(each.help)]),
+    ),
+  ]);
 }
 
 async function expectPage(title: string, source: string, blocks: string[]) {
@@ -92,13 +103,10 @@ test('presets', async () => {
 });
 
 test('keys', () =>
-  expectPage('Keys', 'src/ui/keys/bindings.ts', [
-    'These are the keys of the [dashboard](../dashboard.md), where `?` shows them too.',
-    ...[...new Set(BINDINGS.map(({ group }) => group))].flatMap((group) => [
-      `## ${group}`,
-      table(
-        ['keys', 'do'],
-        BINDINGS.filter((each) => each.group === group).map((each) => [code(labelOf(each)), prose(each.help)]),
-      ),
-    ]),
+  expectPage('Keys', 'src/ui/keys', [
+    'These are the keys of the [dashboard](../dashboard.md) and of [`top`](../top.md). On both screens, `?` shows them too.',
+    '## Dashboard',
+    ...keySections(BINDINGS),
+    '## Top',
+    ...keySections(TOP_BINDINGS),
   ]));
