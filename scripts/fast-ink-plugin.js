@@ -5,6 +5,7 @@ import { join } from 'node:path';
 const SWAPS = {
   './output.js': 'Output',
   './measure-text.js': 'measureText',
+  './sanitize-ansi.js': 'sanitizeAnsi',
   './wrap-text.js': 'wrapText',
   'widest-line': 'widestLine',
 };

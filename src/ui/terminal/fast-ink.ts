@@ -91,6 +91,11 @@ export function wrapText(text: string, width: number, mode: string): string {
   });
 }
 
+/** Replaces Ink's `sanitize-ansi.js`. Components clean users' text, and the painter lets no control character pass. */
+export function sanitizeAnsi(text: string): string {
+  return text;
+}
+
 function boundedCache<Value>(): (key: string, compute: () => Value) => Value {
   const cache = new Map<string, Value>();
   let characters = 0;

@@ -52,6 +52,13 @@ export function sliceCells(text: string, start: number, count: number): string {
   return sliced;
 }
 
+/** Fills or cuts a printable text to exactly `width` cells. */
+export function padCells(text: string, width: number, align?: 'right'): string {
+  const spare = width - cellsOf(text);
+  if (spare < 0) return width < 1 ? '' : padCells(`${sliceCells(text, 0, width - 1)}…`, width, align);
+  return align === 'right' ? ' '.repeat(spare) + text : text + ' '.repeat(spare);
+}
+
 /** Breaks a sentence at its spaces into rows of at most `width` cells; a longer word keeps a row to itself. */
 export function wrapWords(text: string, width: number): string[] {
   const rows: string[] = [];

@@ -1,7 +1,6 @@
-import { Box } from 'ink';
-import { memo, type ReactElement, type ReactNode } from 'react';
+import { Fragment, type ReactElement, type ReactNode } from 'react';
 import { UNKNOWN } from '../../../engine/util/format.js';
-import { cellsOf } from '../../text/cells.js';
+import { cellsOf, padCells } from '../../text/cells.js';
 import { fittingColumns, type SizedColumn } from '../../text/columns.js';
 import type { Style } from '../../text/style.js';
 import { Stack } from './boxes.js';
@@ -50,37 +49,34 @@ export function Table<Item>({
 }: TableProps<Item>): ReactElement {
   const gutter = cursor === undefined ? 0 : width < ROOMY_COLUMNS ? 1 : 2;
   const shown = sized(columns, items, heading ?? false, width - gutter, gap);
+  const spacing = ' '.repeat(gap);
   const row = (item: Item, index: number): ReactElement => {
     const instead = remark?.(item);
+    const cells = instead ? shown.filter(({ rank }) => !rank) : shown;
     return (
-      <Box key={index} height={1} flexShrink={0}>
-        {cursor !== undefined && <Cell width={gutter} value={index === cursor ? '>' : ''} style="accent" />}
-        {shown.map(({ column, texts, width: cells }, place) => {
-          if (instead && column.rank) return null;
-          const box = { width: cells, marginRight: place < shown.length - 1 || instead ? gap : 0 };
-          if (column.draw)
-            return (
-              <Box key={column.title} flexShrink={0} {...box}>
-                {column.draw(item, cells)}
-              </Box>
-            );
-          const { title, align, label, unit } = column;
-          const style = column.style?.(item) ?? (index === cursor && place === 0 ? 'accent' : null);
-          return <Cell key={title} {...box} {...{ align, label, unit, style }} value={texts[index] ?? UNKNOWN} />;
-        })}
+      <Styled key={index}>
+        {index === cursor ? <Styled as="accent">{'>'.padEnd(gutter)}</Styled> : ' '.repeat(gutter)}
+        {cells.map(({ column, texts, width: cellWidth }, place) => (
+          <Fragment key={column.title}>
+            {place > 0 && spacing}
+            {column.draw?.(item, cellWidth) ??
+              drawCell(
+                column,
+                texts[index] ?? UNKNOWN,
+                cellWidth,
+                column.style?.(item) ?? (index === cursor && place === 0 ? 'accent' : null),
+              )}
+          </Fragment>
+        ))}
+        {instead && spacing}
         {instead}
-      </Box>
+      </Styled>
     );
   };
+  const titles = shown.map(({ column, width: cellWidth }) => padCells(column.title, cellWidth, column.align));
   return (
     <Stack width={width}>
-      {heading && (
-        <Box height={1} flexShrink={0} paddingLeft={gutter} columnGap={gap}>
-          {shown.map(({ column: { title, align }, width: cells }) => (
-            <Cell key={title} width={cells} align={align} value={title} style="dim" />
-          ))}
-        </Box>
-      )}
+      {heading && <Styled as="dim">{' '.repeat(gutter) + titles.join(spacing)}</Styled>}
       {items.map(row)}
     </Stack>
   );
@@ -100,22 +96,17 @@ export function numberColumn<Item>(
   return { title, rank, text, width: 4, align: 'right' };
 }
 
-interface CellProps extends Pick<Column<unknown>, 'width' | 'align' | 'label' | 'unit'> {
-  value: string;
-  style: Style | null;
-  marginRight?: number;
-}
-
-const Cell = memo(function Cell({ value, align, label, unit, style, ...box }: CellProps): ReactElement {
+function drawCell<Item>(
+  { align, label = '', unit = '' }: Column<Item>,
+  text: string,
+  width: number,
+  style: Style | null,
+): ReactNode {
+  if (text === '') return ' '.repeat(width);
   // A label stays in place while its number changes.
-  const padded = label && align ? value.padStart(box.width - label.length - (unit?.length ?? 0)) : value;
-  return (
-    <Box {...box} flexShrink={0} justifyContent={align ? 'flex-end' : 'flex-start'}>
-      {value !== '' &&
-        (label || unit ? <Stat {...{ label, unit }} value={padded} as={style} /> : <Styled as={style}>{value}</Styled>)}
-    </Box>
-  );
-});
+  const value = padCells(text, width - label.length - unit.length, align);
+  return label || unit || style ? <Stat label={label} value={value} unit={unit} as={style} /> : value;
+}
 
 interface Sized<Item> extends SizedColumn {
   column: Column<Item>;
