@@ -13,7 +13,8 @@ import type { Action, Data } from './reducer.js';
 import { SnapshotFeed } from './snapshot-feed.js';
 import { useInterval } from './use-timers.js';
 
-const POLL_MS = 250;
+/** A key or a control does not wait for the next poll. */
+const POLL_MS = 500;
 /** Data that was asked for together arrives within this time, and then shares one frame. */
 const GATHER_MS = 20;
 

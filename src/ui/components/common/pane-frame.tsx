@@ -1,5 +1,5 @@
 import { Box, type DOMElement, measureElement } from 'ink';
-import { type ReactElement, type ReactNode, useLayoutEffect, useRef, useState } from 'react';
+import { type ReactElement, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import type { PaneBox, Scroll } from '../../state/pane.js';
 import { cellsOf } from '../../text/cells.js';
 import { clamp } from '../../text/numbers.js';
@@ -48,7 +48,7 @@ export function ScrollPane({ scroll, children, ...frame }: PaneFrameProps & { sc
   const { rows } = frame.box;
   const { onMeasure } = scroll;
   useLayoutEffect(() => setTotal(content.current ? measureElement(content.current).height : 0));
-  useLayoutEffect(() => onMeasure?.(total), [onMeasure, total]);
+  useEffect(() => onMeasure?.(total), [onMeasure, total]);
   const first = clamp(scroll.top, 0, total - rows);
   return (
     <PaneFrame {...frame} shown={{ first, count: rows, total }}>

@@ -117,7 +117,7 @@ function across(tracks: Track[], area: Summary, line: Summary): ChartData['curve
     name,
     style: index === 0 ? 'good' : null,
     values: first.map((_, step) => {
-      const values = tracks.flatMap((track) => track[step] ?? []);
+      const values = tracks.map((track) => track[step] ?? null).filter((value) => value !== null);
       return values.length === 0 ? null : summarize(...values);
     }),
   }));
