@@ -1,9 +1,11 @@
 import { Box, Text } from 'ink';
 import type { ReactElement } from 'react';
+import type { Phrase } from '../../text/style.js';
 import { type Curve, type Picture, type PlotArea, plot } from './plot.js';
 import { Styled } from './text.js';
 
 export const SCALE_COLUMNS = 8;
+const LINE_BREAK: Phrase = { text: '\n', style: null };
 
 interface ChartProps {
   curves: Curve[];
@@ -51,11 +53,10 @@ export function Scale({ rows, ticks, name = [], columns = SCALE_COLUMNS }: Scale
 
 /** Shows a grid of characters, such as the dots of a plot. */
 export function Drawing({ picture }: { picture: Picture }): ReactElement {
-  const phrases = picture.flatMap((row, index) => (index > 0 ? [{ text: '\n', style: null }, ...row] : row));
   return (
     <Box flexShrink={0}>
       <Text>
-        {phrases.map(({ text, style }, index) =>
+        {phrasesOf(picture).map(({ text, style }, index) =>
           style === null ? (
             text
           ) : (
@@ -67,4 +68,15 @@ export function Drawing({ picture }: { picture: Picture }): ReactElement {
       </Text>
     </Box>
   );
+}
+
+/** Joins the rows into as few phrases as can be, since Ink styles each of them again for every frame. */
+function phrasesOf(picture: Picture): Phrase[] {
+  const phrases: Phrase[] = [];
+  for (const { text, style } of picture.flatMap((row, index) => (index > 0 ? [LINE_BREAK, ...row] : row))) {
+    const last = phrases.at(-1);
+    if (last !== undefined && (style === last.style || text.trim() === '')) last.text += text;
+    else phrases.push({ text, style });
+  }
+  return phrases;
 }
