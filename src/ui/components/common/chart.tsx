@@ -2,7 +2,7 @@ import { Box, Text } from 'ink';
 import type { ReactElement } from 'react';
 import type { Phrase } from '../../text/style.js';
 import { type Curve, type Picture, type PlotArea, plot } from './plot.js';
-import { Styled } from './text.js';
+import { Phrases } from './text.js';
 
 export const SCALE_COLUMNS = 8;
 const LINE_BREAK: Phrase = { text: '\n', style: null };
@@ -55,28 +55,7 @@ export function Scale({ rows, ticks, name = [], columns = SCALE_COLUMNS }: Scale
 export function Drawing({ picture }: { picture: Picture }): ReactElement {
   return (
     <Box flexShrink={0}>
-      <Text>
-        {phrasesOf(picture).map(({ text, style }, index) =>
-          style === null ? (
-            text
-          ) : (
-            <Styled key={index} as={style}>
-              {text}
-            </Styled>
-          ),
-        )}
-      </Text>
+      <Phrases of={picture.flatMap((row, index) => (index > 0 ? [LINE_BREAK, ...row] : row))} />
     </Box>
   );
-}
-
-/** Joins the rows into as few phrases as can be, since Ink styles each of them again for every frame. */
-function phrasesOf(picture: Picture): Phrase[] {
-  const phrases: Phrase[] = [];
-  for (const { text, style } of picture.flatMap((row, index) => (index > 0 ? [LINE_BREAK, ...row] : row))) {
-    const last = phrases.at(-1);
-    if (last !== undefined && (style === last.style || text.trim() === '')) last.text += text;
-    else phrases.push({ text, style });
-  }
-  return phrases;
 }

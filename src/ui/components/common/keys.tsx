@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Box, Text } from 'ink';
-import type { ReactElement } from 'react';
+import { memo, type ReactElement } from 'react';
 import type { Hint } from '../../state/binding.js';
 import { nameArrows } from '../../text/ascii.js';
 import { cellsOf } from '../../text/cells.js';
@@ -7,8 +8,14 @@ import { fittingColumns } from '../../text/columns.js';
 import { Spread } from './boxes.js';
 import { Styled } from './text.js';
 
+interface FooterProps {
+  hints: Hint[];
+  columns: number;
+  ascii: boolean;
+}
+
 /** The last row, with as many of the hints as fit. */
-export function Footer({ hints, columns, ascii }: { hints: Hint[]; columns: number; ascii: boolean }): ReactElement {
+export const Footer = memo(function Footer({ hints, columns, ascii }: FooterProps): ReactElement {
   const sized = hints.map((hint) => {
     const keys = nameArrows(hint.keys, ascii);
     return { ...hint, keys, width: cellsOf(`${keys} ${hint.word}`) };
@@ -27,7 +34,7 @@ export function Footer({ hints, columns, ascii }: { hints: Hint[]; columns: numb
       </Spread>
     </Box>
   );
-}
+}, isDeepStrictEqual);
 
 export function KeyHint({ keys, word }: Pick<Hint, 'keys' | 'word'>): ReactElement {
   return (

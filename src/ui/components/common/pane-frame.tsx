@@ -1,5 +1,5 @@
 import { Box, type DOMElement, measureElement } from 'ink';
-import { type ReactElement, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { memo, type ReactElement, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import type { PaneBox, Scroll } from '../../state/pane.js';
 import { cellsOf } from '../../text/cells.js';
 import { clamp } from '../../text/numbers.js';
@@ -86,7 +86,7 @@ function Border({ box, title, notes = [], shown }: Omit<PaneFrameProps, 'childre
 }
 
 /** The heavier stroke shows the focus where there is no colour. */
-function Stroke({ focused, grow }: { focused: boolean; grow?: boolean }): ReactElement {
+const Stroke = memo(function Stroke({ focused, grow }: { focused: boolean; grow?: boolean }): ReactElement {
   return (
     <Box
       // Ink forgets which sides are hidden when the style of a mounted border changes.
@@ -103,4 +103,4 @@ function Stroke({ focused, grow }: { focused: boolean; grow?: boolean }): ReactE
       borderRight={false}
     />
   );
-}
+});

@@ -1,10 +1,10 @@
-import { Fragment, type ReactElement, type ReactNode } from 'react';
+import type { ReactElement } from 'react';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { cellsOf, padCells } from '../../text/cells.js';
 import { fittingColumns, type SizedColumn } from '../../text/columns.js';
-import type { Style } from '../../text/style.js';
+import type { Phrase, Style } from '../../text/style.js';
 import { Stack } from './boxes.js';
-import { Stat, Styled } from './text.js';
+import { type Part, Phrases, Styled } from './text.js';
 
 /** In a narrower table no space follows the cursor. */
 const ROOMY_COLUMNS = 20;
@@ -22,7 +22,7 @@ export interface Column<Item> extends SizedColumn {
   text?(item: Item): string | null;
   style?(item: Item): Style | null;
   /** Draws a cell that is not a text, such as a bar. */
-  draw?(item: Item, width: number): ReactNode;
+  draw?(item: Item, width: number): ReactElement;
 }
 
 interface TableProps<Item> {
@@ -34,7 +34,7 @@ interface TableProps<Item> {
   /** The index of the item that has the cursor, or -1. Without it, the table leaves no room for a cursor. */
   cursor?: number;
   /** Returns what stands in place of a row's columns that have a rank, such as the cause of a failure. */
-  remark?(item: Item): ReactNode;
+  remark?(item: Item): ReactElement | null;
 }
 
 /** A row for each item, with as many of the columns as fit. */
@@ -49,34 +49,24 @@ export function Table<Item>({
 }: TableProps<Item>): ReactElement {
   const gutter = cursor === undefined ? 0 : width < ROOMY_COLUMNS ? 1 : 2;
   const shown = sized(columns, items, heading ?? false, width - gutter, gap);
-  const spacing = ' '.repeat(gap);
+  const spacing: Phrase = { text: ' '.repeat(gap), style: null };
   const row = (item: Item, index: number): ReactElement => {
     const instead = remark?.(item);
-    const cells = instead ? shown.filter(({ rank }) => !rank) : shown;
-    return (
-      <Styled key={index}>
-        {index === cursor ? <Styled as="accent">{'>'.padEnd(gutter)}</Styled> : ' '.repeat(gutter)}
-        {cells.map(({ column, texts, width: cellWidth }, place) => (
-          <Fragment key={column.title}>
-            {place > 0 && spacing}
-            {column.draw?.(item, cellWidth) ??
-              drawCell(
-                column,
-                texts[index] ?? UNKNOWN,
-                cellWidth,
-                column.style?.(item) ?? (index === cursor && place === 0 ? 'accent' : null),
-              )}
-          </Fragment>
-        ))}
-        {instead && spacing}
-        {instead}
-      </Styled>
-    );
+    const selected = index === cursor;
+    const parts: Part[] = [{ text: (selected ? '>' : '').padEnd(gutter), style: selected ? 'accent' : null }];
+    for (const [place, { column, texts, width: cells }] of shown.entries()) {
+      if (instead && column.rank) continue;
+      if (place > 0) parts.push(spacing);
+      const style = column.style?.(item) ?? (selected && place === 0 ? 'accent' : null);
+      if (column.draw) parts.push(column.draw(item, cells));
+      else parts.push(...phrasesOf(column, { text: texts[index] ?? UNKNOWN, style }, cells));
+    }
+    return <Phrases key={index} of={instead ? [...parts, spacing, instead] : parts} />;
   };
   const titles = shown.map(({ column, width: cellWidth }) => padCells(column.title, cellWidth, column.align));
   return (
     <Stack width={width}>
-      {heading && <Styled as="dim">{' '.repeat(gutter) + titles.join(spacing)}</Styled>}
+      {heading && <Styled as="dim">{' '.repeat(gutter) + titles.join(spacing.text)}</Styled>}
       {items.map(row)}
     </Stack>
   );
@@ -96,16 +86,18 @@ export function numberColumn<Item>(
   return { title, rank, text, width: 4, align: 'right' };
 }
 
-function drawCell<Item>(
+/** A label stays in place while its number changes. A styled value takes its label and unit along. */
+function phrasesOf<Item>(
   { align, label = '', unit = '' }: Column<Item>,
-  text: string,
+  { text, style }: Phrase,
   width: number,
-  style: Style | null,
-): ReactNode {
-  if (text === '') return ' '.repeat(width);
-  // A label stays in place while its number changes.
-  const value = padCells(text, width - label.length - unit.length, align);
-  return label || unit || style ? <Stat label={label} value={value} unit={unit} as={style} /> : value;
+): Phrase[] {
+  if (text === '') return [{ text: ' '.repeat(width), style: null }];
+  return [
+    { text: label, style: style ?? 'dim' },
+    { text: padCells(text, width - label.length - unit.length, align), style },
+    { text: unit, style: style ?? 'dim' },
+  ];
 }
 
 interface Sized<Item> extends SizedColumn {

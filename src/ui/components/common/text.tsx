@@ -1,6 +1,6 @@
 import { Text, type TextProps } from 'ink';
-import { memo, type ReactElement, type ReactNode } from 'react';
-import type { Style } from '../../text/style.js';
+import { Fragment, memo, type ReactElement, type ReactNode } from 'react';
+import type { Phrase, Style } from '../../text/style.js';
 import { wrapText } from '../../text/wrap.js';
 
 const PROPS: Record<Style, TextProps> = {
@@ -23,6 +23,31 @@ export function Styled({ as: style, children }: StyledProps): ReactElement {
   return (
     <Text wrap="truncate" {...(style && PROPS[style])}>
       {children}
+    </Text>
+  );
+}
+
+export type Part = Phrase | ReactElement;
+
+/** One text of many styles. Phrases are joined where their styles allow, since each `<Text>` costs time in every frame. */
+export function Phrases({ of }: { of: Part[] }): ReactElement {
+  const joined: Part[] = [];
+  for (const part of of) {
+    const last = joined.at(-1);
+    if (last && 'text' in last && 'text' in part && (part.style === last.style || part.text.trim() === ''))
+      joined[joined.length - 1] = { text: last.text + part.text, style: last.style };
+    else joined.push(part);
+  }
+  return <Text wrap="truncate">{joined.map(drawPart)}</Text>;
+}
+
+function drawPart(part: Part, index: number): ReactNode {
+  if (!('text' in part)) return <Fragment key={index}>{part}</Fragment>;
+  return part.style === null ? (
+    part.text
+  ) : (
+    <Text key={index} {...PROPS[part.style]}>
+      {part.text}
     </Text>
   );
 }

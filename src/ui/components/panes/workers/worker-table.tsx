@@ -77,7 +77,9 @@ export function WorkerTable({ snapshot, shown, width, cursor }: WorkerTableProps
       items={sliceShown(snapshot.workers, shown)}
       width={width}
       cursor={cursor - shown.first}
-      remark={(worker) => !wide && isAbsent(worker) && worker.note && <Styled as="warning">{causeOf(worker)}</Styled>}
+      remark={(worker) =>
+        !wide && isAbsent(worker) && worker.note ? <Styled as="warning">{causeOf(worker)}</Styled> : null
+      }
     />
   );
 }
