@@ -22,6 +22,7 @@ const FOR_TOP = {
   withTrees: false,
   withDetails: true,
   batched: true,
+  hostIntervalMs: 2.5 * TICK_MS,
 };
 
 /**

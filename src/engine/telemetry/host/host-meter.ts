@@ -16,6 +16,8 @@ export class HostMeter {
   constructor(
     private readonly enginePid: number,
     withTrees: boolean,
+    /** Once the CPU's load is known, a read that comes sooner than this repeats the last answer. */
+    private readonly intervalMs = 0,
   ) {
     this.finder = withTrees ? new TreeFinder(enginePid) : null;
   }
@@ -24,7 +26,8 @@ export class HostMeter {
     const atMs = monotonicMs();
     const spanMs = this.last && atMs - this.last.atMs;
     // Within 200 ms, systeminformation would also repeat its last answer.
-    if (this.last && atMs - this.last.atMs < SHORTEST_SPAN_MS) return this.last.use;
+    const shortestMs = Math.max(SHORTEST_SPAN_MS, this.last?.use.host.cpu_percent === null ? 0 : this.intervalMs);
+    if (this.last && atMs - this.last.atMs < shortestMs) return this.last.use;
     const meters = new Map<number, ProcessMeter>();
     const trees = [...(this.finder?.find() ?? [])].map(([treeTag, pids]) => {
       const meter = this.meters.get(treeTag) ?? new ProcessMeter(true);

@@ -13,6 +13,7 @@ export interface ChildSettings {
   withTrees: boolean;
   withDetails: boolean;
   batched: boolean;
+  hostIntervalMs: number;
   /** The machine has NVIDIA GPUs, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
   /** If this is false, descriptor 3 may be any file that Node has opened. */

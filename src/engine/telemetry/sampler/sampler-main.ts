@@ -12,7 +12,7 @@ function main(settings: ChildSettings): void {
   dieWithParent();
   if (process.ppid !== settings.parentPid) exit();
   const gpus = new GpuReader(settings, send);
-  const machine = new HostMeter(settings.parentPid, settings.withTrees);
+  const machine = new HostMeter(settings.parentPid, settings.withTrees, settings.hostIntervalMs);
   // Reading the host is asynchronous, and nothing may overtake it.
   let queue = Promise.resolve();
   const enqueue = (task: () => void | Promise<void>): void => {

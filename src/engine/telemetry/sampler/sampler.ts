@@ -35,6 +35,8 @@ export interface SamplerOptions extends ReadingOptions {
    * less CPU, but processes have no peaks, and a crash of the sampler loses the peaks of the unfinished reading.
    */
   batched?: boolean;
+  /** The least time between two reads of the host's CPU and memory, which cost more than a read of the GPUs. */
+  hostIntervalMs?: number;
   background?: boolean;
   timeouts?: Partial<typeof TIMEOUTS>;
 }
@@ -140,8 +142,8 @@ export class ResourceSampler {
 
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
-    const { withDetails = false, batched = false } = this.options;
-    const extras = { withTrees, withDetails, batched };
+    const { withDetails = false, batched = false, hostIntervalMs = 0 } = this.options;
+    const extras = { withTrees, withDetails, batched, hostIntervalMs };
     const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: [...this.quarantine.parts] };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, ...extras, ...known },
