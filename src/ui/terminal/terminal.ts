@@ -20,7 +20,7 @@ export interface TerminalEvents {
   key: [sequence: string];
   paste: [text: string];
   resize: [];
-  /** The terminal has gone, or a signal asks the program to leave. */
+  /** The terminal has gone, or a signal asks the program to leave. It is heard only once. */
   lost: [];
 }
 
@@ -46,6 +46,7 @@ export class Tty extends EventEmitter<TerminalEvents> implements Terminal {
   private state: 'held' | 'away' | 'gone' | 'restored' = 'away';
   private frame = '';
   private owesBell = false;
+  private lossWasHeard = false;
   private backgroundTimer: NodeJS.Timeout | undefined;
   private readonly writer = new TtyWriter({ onDrained: () => this.caughtUp(), onGone: () => this.lose() });
   private readonly painter = new Painter(this.theme);
@@ -70,7 +71,7 @@ export class Tty extends EventEmitter<TerminalEvents> implements Terminal {
     // These stay for good: after a hang-up every write fails, the caller's last words too.
     for (const stream of [process.stdin, process.stdout, process.stderr])
       stream.off('error', ignore).on('error', ignore);
-    for (const signal of LEAVING_SIGNALS) this.sources.push([process, signal, () => this.emit('lost')]);
+    for (const signal of LEAVING_SIGNALS) this.sources.push([process, signal, () => this.announceLoss()]);
     for (const [source, name, listener] of this.sources) source.on(name, listener);
     this.redraw();
   }
@@ -160,7 +161,12 @@ export class Tty extends EventEmitter<TerminalEvents> implements Terminal {
     this.release();
     this.state = 'gone';
     // A failure to set the mode is reported at once, perhaps before the caller holds this object.
-    queueMicrotask(() => this.emit('lost'));
+    queueMicrotask(() => this.announceLoss());
+  }
+
+  /** A hang-up arrives as signals and as the end of the input, all before React has rendered the first. */
+  private announceLoss(): void {
+    this.lossWasHeard ||= this.emit('lost');
   }
 }
 
