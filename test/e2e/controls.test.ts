@@ -136,7 +136,7 @@ test('a worker that is killed from outside fails its samples and is explained; t
   const { samples, warnings } = session.report();
   expect(samples.failed).toBeGreaterThanOrEqual(2);
   expect(samples.completed + samples.failed).toBe(12);
-  expect(warnings[0]?.message).toMatch(/w0 died.*listening/s);
+  expect(warnings.find(({ code }) => code === 'worker_died')?.message).toMatch(/w0 died.*listening/s);
 });
 
 test('when the last worker dies, the session fails and reports', async () => {
