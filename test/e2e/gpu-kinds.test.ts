@@ -48,12 +48,10 @@ test('a desktop and an idle MPS server leave a GPU free, and real work does not'
   const { code, stderr } = await box.run('run', '--gpus', 'all', '--', 'true');
   expect([code, stderr.match(/GPU \d is in use/g)?.length]).toEqual([2, 3]);
   expect(stderr).toMatch(new RegExp(`GPU 3 is in use by \\S+ train, PID ${job} \\(`));
-  expect(await box.ok('top')).toMatch(
-    /desktop +gnome-remote-desktop-daemon.*MPS server +nvidia.*someone else's +train/s,
-  );
+  expect(await box.ok('top')).toMatch(/desktop +gnome-remote-desktop-daemon.*MPS server +nvidia.*yours +train/s);
 });
 
-test("a worker that is an MPS client is seen on its GPU, and the desktop beside it is not 'someone else'", async () => {
+test('a worker that is an MPS client is seen on its GPU, and the desktop beside it does not count as sharing', async () => {
   const background = [
     { pid: processNamed('nvidia-cuda-mps-server'), memoryMb: 30 },
     { pid: processNamed('gnome-remote-desktop-daemon'), memoryMb: 176, kind: 'both' },
@@ -64,7 +62,7 @@ test("a worker that is an MPS client is seen on its GPU, and the desktop beside 
   const client = { pid: workers[0]?.pid ?? 0, memoryMb: 9000, kind: 'mps' } as const;
   nvml.script({ gpus: [{ util: 80, usedMb: 9206, processes: [...background, client] }] });
   await session.until(({ workers }) => workers[0]?.gpu_memory_mb === 9000, 10_000);
-  expect(await box.ok('status')).not.toContain('Someone else');
+  expect(await box.ok('status')).not.toContain('outside this session');
   await session.control({ verb: 'stop' });
   await session.ended();
   expect(session.report().warnings.filter(({ code }) => code.startsWith('gpu_'))).toEqual([]);

@@ -27,7 +27,7 @@ test("read, scroll, search, merge and filter the jobs' logs in a terminal", asyn
   tmux.keys('4', 'Home');
   await tmux.waitFor(/at the start.*\n#0 {2}needle 0\n/);
   await enter('/', 'search', 'line 31234');
-  await tmux.waitFor(/line 31233\n#0 >line 31234\n/);
+  await tmux.waitFor(/line 31233\n#0 \*line 31234\n/);
 
   box.write('go', '');
   tmux.keys('m');

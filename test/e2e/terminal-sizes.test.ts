@@ -4,11 +4,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { BIN, Box, kill, readProc, stateOf } from '../support/box.js';
 import { framesIn, reachOf } from '../support/frames.js';
 import { scripted } from '../support/servers.js';
-import { startTmux, type Tmux } from '../support/tmux.js';
-
-const HELD = '1 0 0';
-const GIVEN_BACK = '0 1 1';
-const modes = (tmux: Tmux) => tmux.variable('alternate_on} #{cursor_flag} #{wrap_flag');
+import { GIVEN_BACK, HELD, modes } from '../support/terminal-modes.js';
+import { startTmux } from '../support/tmux.js';
 
 /** `attach`, typed into a shell with job control. */
 async function attachFromShell(box: Box, columns: number, rows: number) {
@@ -80,6 +77,9 @@ test.each([
   await expect.poll(() => stateOf(pid)).toBeNull();
   box.write('open', '');
   await second.waitFor('[exit 0]');
+  expect(modes(second)).toBe(GIVEN_BACK);
+  expect(second.screen({ scrollback: true })).toContain('100 of 100 completed');
+  expect(second.screen({ scrollback: true })).not.toContain('? help');
   expect(session.report().samples).toMatchObject({ completed: 100, cancelled: 0 });
   await box.expectNothingLeft();
 });
@@ -89,7 +89,7 @@ test('in the C locale: pick a session, show one pane, hear a death, and browse a
   const older = await box.start('--name', 'older', '--restarts', 1, ...scripted('--gate', 'open'));
   const newer = await box.start('--name', 'newer', '--', 'sleep', 600);
   const tmux = box.terminal(['attach', '--pane', 'workers']);
-  await tmux.waitFor(/> 1 newer.*\n {2}2 older/);
+  await tmux.waitFor(/> 1 +newer.*\n {2}2 +older/);
   const path = join(box.dir, 'written');
   tmux.record(path);
   const bells = () => (existsSync(path) ? readFileSync(path, 'utf8').split('\x07').length - 1 : 0);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { BIN, Box, kill, stateOf } from '../support/box.js';
 import { scripted } from '../support/servers.js';
+import { GIVEN_BACK, modes } from '../support/terminal-modes.js';
 import { startTmux } from '../support/tmux.js';
 
 test('steer by key, lose the terminal, attach from another and see the end', async () => {
@@ -35,6 +36,8 @@ test('steer by key, lose the terminal, attach from another and see the end', asy
   await second.waitFor(/w1 +down/);
   second.keys('q');
   expect(await second.waitFor('[exit 4]')).toContain(`benchtop attach ${session.id}`);
+  expect(modes(second)).toBe(GIVEN_BACK);
+  expect(second.screen({ scrollback: true })).not.toContain('? help');
 
   const third = box.terminal(['attach']);
   await third.waitFor('RUNNING');
@@ -44,12 +47,33 @@ test('steer by key, lose the terminal, attach from another and see the end', asy
   await box.expectNothingLeft();
 });
 
+test("x with the cursor on another worker's job kills that job alone", async () => {
+  const box = new Box();
+  const session = await box.start('--workers', 2, '--samples', 2, '--', 'sleep', 600);
+  const { workers, oldest } = await session.until(({ workers }) => workers.filter(({ pid }) => pid).length === 2);
+  const job = oldest.find(({ worker }) => worker === 'w1')?.id;
+  const terminal = box.terminal(['attach']);
+  await terminal.waitFor(new RegExp(`#${job} +w1[^]*> w0`));
+  terminal.keys('1', 'j', 'j');
+  const screen = await terminal.waitFor(new RegExp(`> +#${job} +w1`));
+  expect(screen.match(/^>/gm)).toHaveLength(1);
+  terminal.keys('x');
+  await terminal.waitFor(`Kill job ${job}, running on w1?`);
+  terminal.keys('y');
+  const after = await session.until(({ samples }) => samples.cancelled === 1);
+  expect(after.workers.map(({ state }) => state)).toEqual(['busy', 'idle']);
+  expect(workers.map(({ pid }) => stateOf(pid))).toEqual(['S', null]);
+});
+
 test('q ends the demo and leaves nothing', async () => {
   const box = new Box();
   const terminal = box.terminal(['demo']);
   expect(await terminal.waitFor('RUNNING')).toContain('SIMULATED');
   terminal.keys('q');
   await terminal.waitFor('[exit 0]');
+  expect(modes(terminal)).toBe(GIVEN_BACK);
+  expect(terminal.screen({ scrollback: true })).toMatch(/\d+ completed/);
+  expect(terminal.screen({ scrollback: true })).not.toContain('? help');
   expect((await box.latest()).report().outcome).toBe('cancelled');
   await box.expectNothingLeft();
 });

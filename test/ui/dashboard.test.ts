@@ -4,7 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { fastInk } from '../../scripts/fast-ink-plugin.js';
 import { framesIn } from '../support/frames.js';
+import { GIVEN_BACK, HELD, modes } from '../support/terminal-modes.js';
 import { startTmux, type Tmux } from '../support/tmux.js';
 
 const root = mkdtempSync(join(tmpdir(), 'benchtop-dashboard-'));
@@ -19,6 +21,7 @@ beforeAll(async () => {
     splitting: true,
     format: 'esm',
     platform: 'node',
+    plugins: [fastInk],
     external: ['react-devtools-core'],
     define: { 'process.env.NODE_ENV': '"production"' },
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
@@ -35,11 +38,9 @@ async function open(mode = 'run', env = {}): Promise<{ tmux: Tmux; folder: strin
   return { tmux, folder, record: () => readFileSync(join(folder, 'record'), 'utf8') };
 }
 
-const modes = (tmux: Tmux): string => ['alternate_on', 'cursor_flag', 'wrap_flag'].map(tmux.variable).join(' ');
-
 test('steers by key, ignores a paste, and gives the terminal back on q', async () => {
   const { tmux, record } = await open();
-  expect(modes(tmux)).toBe('1 0 0');
+  expect(modes(tmux)).toBe(HELD);
   expect(tmux.screen({ styled: true })).toContain('\x1b[32m');
   tmux.paste('Xyq');
   tmux.keys('jp');
@@ -51,18 +52,19 @@ test('steers by key, ignores a paste, and gives the terminal back on q', async (
   tmux.keys('S', 'y');
   await tmux.waitFor('stopping the session…');
   tmux.keys('q');
-  expect(await tmux.waitFor('[exit')).toBe('The dashboard detached.\n[exit 0]');
-  expect(modes(tmux)).toBe('0 1 1');
+  expect(await tmux.waitFor('[exit')).toBe('Departure: detached.\n[exit 0]');
+  expect(modes(tmux)).toBe(GIVEN_BACK);
   expect(record()).toBe('pause w1\nstop\ndetached\nexit 0\n');
 });
 
 test('tails a hostile log unharmed, without colour, through resizes', async () => {
   const { tmux, folder } = await open('run', { NO_COLOR: '1' });
   const title = tmux.variable('pane_title');
-  const wide = `a${'日本語'.repeat(80)}`;
+  // The edge of the pane falls within a wide character in one line, and between two in the other.
+  const wide = ['a', 'ab'].map((start) => start + '日本語'.repeat(80)).join('\n');
   mkdirSync(join(folder, 'logs'));
   appendFileSync(join(folder, 'logs/w0.log'), `\x1b]2;owned\x07\x1b[2J\x1b[H\x1b[31m${wide}\nload 1%\rload 99%`);
-  expect(await tmux.waitFor('load 99%')).toMatch(/^qwen-8b.*a[日本語]{30,39}…\n.*load 99%\n/s);
+  expect(await tmux.waitFor('load 99%')).toMatch(/^qwen-8b.*a[日本語]{30,39}…?\n ab[日本語]{30,39}…\n.*load 99%\n/s);
   tmux.keys('4', '/');
   tmux.paste('ad 9\nXy');
   await tmux.waitFor(/search.*ad 9(?!.*Xy)/);
@@ -82,12 +84,24 @@ test('tails a hostile log unharmed, without colour, through resizes', async () =
 test('SIGTERM detaches and restores the terminal', async () => {
   const { tmux, folder } = await open();
   process.kill(Number(readFileSync(join(folder, 'pid'), 'utf8')), 'SIGTERM');
-  expect(await tmux.waitFor('[exit')).toBe('The dashboard detached.\n[exit 0]');
-  expect(modes(tmux)).toBe('0 1 1');
+  expect(await tmux.waitFor('[exit')).toBe('Departure: lost.\n[exit 0]');
+  expect(modes(tmux)).toBe(GIVEN_BACK);
 });
 
 test.each([
-  ['run', 'detached\nexit 0\n'],
+  ['a component', ['5']],
+  ['a key handler', ['4', 'k']],
+])('an exception in %s gives the terminal back, with its message', async (where, keys) => {
+  const { tmux } = await open('broken');
+  tmux.keys(...keys);
+  await tmux.waitFor('[exit 1]');
+  expect(tmux.screen({ scrollback: true })).toContain(`Error: a bug in ${where}\n`);
+  expect(tmux.screen({ scrollback: true })).not.toContain('qwen-8b');
+  expect(modes(tmux)).toBe(GIVEN_BACK);
+});
+
+test.each([
+  ['run', 'lost\nexit 0\n'],
   ['demo', 'cancel\nended\nexit 0\n'],
 ])('a hang-up in a %s lets the program finish', async (mode, expected) => {
   const { tmux, record } = await open(mode);
@@ -99,7 +113,7 @@ async function restless() {
   const folder = mkdtempSync(join(root, 'restless-'));
   const argv = [process.execPath, join(root, 'restless-screen.mjs'), join(folder, 'record')];
   for (const name of ['record', 'written']) writeFileSync(join(folder, name), '');
-  const tmux = startTmux({ argv });
+  const tmux = startTmux({ argv, env: { NO_COLOR: undefined } });
   onTestFinished(tmux.kill);
   tmux.record(join(folder, 'written'));
   await tmux.waitFor('frame');
@@ -110,13 +124,13 @@ test('Ctrl-Z with no shell to return to does no harm, and a crash gives the term
   const { tmux, read } = await restless();
   tmux.keys('C-z');
   await expect.poll(() => read('written').split('\x1b[?1049l')[1]).toContain('frame');
-  expect(modes(tmux)).toBe('1 0 0');
+  expect(modes(tmux)).toBe(HELD);
   const isRaw = () => execFileSync('stty', ['-F', tmux.variable('pane_tty'), '-a']).includes('-icanon');
   expect(isRaw()).toBe(true);
   tmux.keys('x');
   await tmux.waitFor('[exit 1]');
   expect(tmux.screen({ scrollback: true })).toContain('Error: a bug');
-  expect([modes(tmux), isRaw()]).toEqual(['0 1 1', false]);
+  expect([modes(tmux), isRaw()]).toEqual([GIVEN_BACK, false]);
 });
 
 test('a terminal that stops reading holds nothing up, and gets no backlog', async () => {

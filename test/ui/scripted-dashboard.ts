@@ -2,7 +2,8 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SessionHandle } from '../../src/engine/protocol/control.js';
-import { openDashboard } from '../../src/ui/dashboard.js';
+import { openDashboard } from '../../src/ui/apps/dashboard.js';
+import { PANES } from '../../src/ui/components/panes/all.js';
 import { inspectOf } from './sample-answers.js';
 import { sampleSnapshot } from './sample-view.js';
 
@@ -23,8 +24,17 @@ const session: SessionHandle = {
   close: () => record('closed'),
 };
 
+if (mode === 'broken') {
+  // The charts throw once 5 brings them up, and the log's key handler throws when it scrolls.
+  const fail = (where: string) => () => {
+    throw new Error(`a bug in ${where}`);
+  };
+  PANES.charts.Component = fail('a component');
+  PANES.log.move = fail('a key handler');
+}
+
 writeFileSync(join(folder, 'pid'), String(process.pid));
 process.on('exit', (code) => record(`exit ${code}`));
 const how = await openDashboard(session, { readOnly: false, quitCancels: mode === 'demo', pane: null, browse: false });
 record(how);
-console.log(`The dashboard ${how}.`);
+console.log(`Departure: ${how}.`);
