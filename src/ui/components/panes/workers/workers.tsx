@@ -25,7 +25,7 @@ export const workersPane: Pane = {
 
   height({ snapshot: { workers }, size }) {
     const max = Math.max(1, workers.length) + Number(haveMetrics(workers));
-    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isSide(size))), max };
+    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isSide(size) || haveMetrics(workers))), max };
   },
 
   move: (view, _, step) => stepWorker(view, step),
