@@ -106,8 +106,11 @@ test('in the C locale: pick a session, show one pane, hear a death, and browse a
   const browsing = box.terminal(['attach', 'older']);
   await browsing.waitFor(/CANCELLED[\s\S]*w0/);
   expect(modes(browsing)).toBe(HELD);
+  browsing.resize(200, 50);
+  await browsing.waitFor('Charts');
   browsing.keys('q');
   await browsing.waitFor('[exit 130]');
+  expect(browsing.screen({ scrollback: true })).not.toMatch(/Queue|Charts|\? help/);
   expect(browsing.screen({ scrollback: true })).toMatch(/0 of \d+ completed/);
   await box.expectNothingLeft();
 });

@@ -64,7 +64,7 @@ test('tails a hostile log unharmed, without colour, through resizes', async () =
   const wide = ['a', 'ab'].map((start) => start + '日本語'.repeat(80)).join('\n');
   mkdirSync(join(folder, 'logs'));
   appendFileSync(join(folder, 'logs/w0.log'), `\x1b]2;owned\x07\x1b[2J\x1b[H\x1b[31m${wide}\nload 1%\rload 99%`);
-  expect(await tmux.waitFor('load 99%')).toMatch(/^qwen-8b.*a[日本語]{30,39}…?\n ab[日本語]{30,39}…\n.*load 99%\n/s);
+  expect(await tmux.waitFor('load 99%')).toMatch(/^qwen-8b.*a[日本語]{30,39}…\n ab[日本語]{30,39}…\n.*load 99%\n/s);
   tmux.keys('4', '/');
   tmux.paste('ad 9\nXy');
   await tmux.waitFor(/search.*ad 9(?!.*Xy)/);

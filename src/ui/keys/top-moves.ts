@@ -14,8 +14,9 @@ export function move(view: TopView, stepOf: (rows: number) => number): TopChange
     };
   const items = itemsOf(view);
   const selected = selectedItem(view);
-  // If the selected item has gone, the cursor comes back where it was.
-  const index = selected ? items.indexOf(selected) + stepOf(panes.get('processes') ?? 1) : (selection?.index ?? 0);
+  const step = stepOf(panes.get('processes') ?? 1);
+  // If the selected item has gone, the one after it has moved up into its place.
+  const index = selected ? items.indexOf(selected) + step : (selection?.index ?? 0) + (step > 0 ? step - 1 : step);
   return select(view, items[clamp(index, 0, items.length - 1)]);
 }
 

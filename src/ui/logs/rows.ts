@@ -32,21 +32,27 @@ export function labelsOf(rows: Row[], data: LogData): string[] {
   );
 }
 
-/** Returns the printable parts of a row that lie in view. A row that is too long still is, so that it shows a cut. */
+/** Returns the printable parts of a row that lie in view. A row that is too long ends in an ellipsis. */
 export function visibleParts(row: Row, { column, columns, highlight, current }: RowOptions): Part[] {
   const parts = split(styledSpans(row.raw), highlight);
-  const visible: Part[] = [];
-  let skip = current ? Math.max(column, shiftToMatch(parts, columns)) : column;
-  // Two cells more than fit are enough for that, even with wide characters.
-  let room = columns + 2;
+  const skip = current ? Math.max(column, shiftToMatch(parts, columns)) : column;
+  // Two cells more than fit show whether the row is too long, even with wide characters.
+  const probed = sliceParts(parts, skip, columns + 2);
+  if (probed.reduce((sum, { text }) => sum + cellsOf(text), 0) <= columns) return probed;
+  return [...sliceParts(probed, 0, columns - 1), { text: '…', sgr: '', matched: false }];
+}
+
+function sliceParts(parts: Part[], start: number, count: number): Part[] {
+  const sliced: Part[] = [];
+  let [skip, room] = [start, count];
   for (const part of parts) {
     if (room <= 0) break;
     const text = sliceCells(part.text, skip, room);
     if (skip > 0) skip = Math.max(0, skip - cellsOf(sliceCells(part.text, 0, skip + 1)));
     room -= cellsOf(text);
-    if (text !== '') visible.push({ ...part, text });
+    if (text !== '') sliced.push({ ...part, text });
   }
-  return visible;
+  return sliced;
 }
 
 function labelWidths({ workers, ofJobs, rows }: LogData): { worker: number; sample: number } {

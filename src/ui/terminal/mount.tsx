@@ -2,6 +2,7 @@ import { Readable, Writable } from 'node:stream';
 import chalk from 'chalk';
 import { render, renderToString } from 'ink';
 import { createContext, type ReactElement } from 'react';
+import { ExitOnError } from './exit-on-error.js';
 import { themedFrame } from './spans.js';
 import { type Terminal, Tty } from './terminal.js';
 import type { Theme } from './theme.js';
@@ -20,15 +21,20 @@ export const TerminalContext = createContext<Terminal | null>(null);
 /** Runs an Ink app on the whole terminal, gives the terminal back, and returns what the app passed to `exit`. */
 export async function mount(app: ReactElement, terminal: Terminal = new Tty()): Promise<unknown> {
   try {
-    const ink = render(<TerminalContext value={terminal}>{app}</TerminalContext>, {
-      stdin: stdinOf(terminal),
-      stdout: stdoutOf(terminal),
-      // With `debug`, Ink writes each frame whole and at once, also when `CI` is set.
-      debug: true,
-      exitOnCtrlC: false,
-      patchConsole: false,
-      isScreenReaderEnabled: false,
-    });
+    const ink = render(
+      <TerminalContext value={terminal}>
+        <ExitOnError>{app}</ExitOnError>
+      </TerminalContext>,
+      {
+        stdin: stdinOf(terminal),
+        stdout: stdoutOf(terminal),
+        // With `debug`, Ink writes each frame whole and at once, also when `CI` is set.
+        debug: true,
+        exitOnCtrlC: false,
+        patchConsole: false,
+        isScreenReaderEnabled: false,
+      },
+    );
     return await ink.waitUntilExit();
   } finally {
     // An error printed on the alternate screen would vanish with it.

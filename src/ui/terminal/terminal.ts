@@ -8,8 +8,9 @@ import { TtyWriter } from './tty-writer.js';
 
 // The alternate screen, a hidden cursor, bracketed paste, and no wrapping in case the terminal finds a row wider.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?2004h\x1b[?7l\x1b[0m';
-// It first ends a synchronized frame, of which a stalled terminal may have taken only the start.
-const LEAVE = '\x1b[?2026l\x1b[0m\x1b[?7h\x1b[?2004l\x1b[?25h\x1b[?1049l';
+// It first ends a synchronized frame, of which a stalled terminal may have taken only the start. It then clears the
+// screen, since tmux moves what is left there into the scrollback if the pane was resized.
+const LEAVE = '\x1b[?2026l\x1b[0m\x1b[H\x1b[2J\x1b[?7h\x1b[?2004l\x1b[?25h\x1b[?1049l';
 const BELL = '\x07';
 const LEAVING_SIGNALS = ['SIGHUP', 'SIGTERM', 'SIGINT', 'SIGQUIT', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'] as const;
 /** `fg` sends no signal to a job that already runs. */

@@ -4,7 +4,7 @@ import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import type { SampleList, SampleRow } from '../../../../engine/protocol/inspect.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact, formatLatency } from '../../../../engine/util/format.js';
-import { type Listing, lengthOf, SAMPLE_LISTS } from '../../../state/sample-list.js';
+import { isHeld, type Listing, lengthOf, SAMPLE_LISTS } from '../../../state/sample-list.js';
 import { type LoadedView, sampleNoun } from '../../../state/view.js';
 import { nameArrows } from '../../../text/ascii.js';
 import { printable } from '../../../text/cells.js';
@@ -91,12 +91,13 @@ export function SampleTable({
 }
 
 /** Returns which part of the whole list the table shows. */
-export function shownOf({ ui }: LoadedView, listing: Listing, rows: number): Shown | undefined {
+export function shownOf(view: LoadedView, listing: Listing, rows: number): Shown | undefined {
   const { page, at, pinned } = listing;
   if (!page?.answer) return undefined;
   const { first, count } = windowOf(listing, rows);
   const read = page.query.offset + page.answer.rows.length;
-  const length = lengthOf(ui.list, page.counts);
+  // The total must agree with the count in the tabs, unless the list is held still.
+  const length = lengthOf(view.ui.list, isHeld(view) ? page.counts : view.snapshot.samples);
   return {
     first: page.query.offset + first,
     count: count - Number(pinned && at < first + count),
