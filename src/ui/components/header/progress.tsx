@@ -7,6 +7,8 @@ import { Bar } from '../common/bar.js';
 import { type Column, Table } from '../common/table.js';
 
 const [LEAST_BAR_COLUMNS, MOST_BAR_COLUMNS] = [6, 76];
+/** The shortest bar, the percentage and a count of failures take this width, with their gaps. */
+const BESIDE_STAGE_COLUMNS = 24;
 
 /** The progress bar with its counts. It is a table of one row, so the bar takes the width that the counts leave. */
 export function Progress({ view: { snapshot }, columns }: { view: LoadedView; columns: number }): ReactElement {
@@ -16,16 +18,17 @@ export function Progress({ view: { snapshot }, columns }: { view: LoadedView; co
     ...{ title: 'bar', width: LEAST_BAR_COLUMNS, maxWidth: MOST_BAR_COLUMNS },
     draw: (_, width) => <Bar value={value} width={width} as={warmup ? 'dim' : 'accent'} />,
   };
+  const words = hasEnded(snapshot.state) ? null : stageWords(snapshot);
+  // In a narrow header the stage keeps its number, and loses the steps to go.
+  const tight = words !== null && words.length + BESIDE_STAGE_COLUMNS > columns;
   const stage: Column<Snapshot> = {
-    title: 'stage',
-    width: 1,
-    rank: 2,
-    text: (each) => (hasEnded(each.state) ? null : stageWords(each)),
+    ...{ title: 'stage', width: 1, rank: 2 },
+    text: () => (tight ? stageWords({ ...snapshot, step: null }) : words),
   };
   const parts = warmup
     ? [bar, { ...outOf(warmup.issued, warmup.planned, 'sent'), label: 'warm-up ' }]
     : [stage, bar, ...countColumns(snapshot)];
-  return <Table columns={parts} items={[snapshot]} width={columns} />;
+  return <Table columns={parts} items={[snapshot]} width={columns} gap={tight ? 1 : 2} />;
 }
 
 function countColumns({ samples, progress }: Snapshot): Column<Snapshot>[] {
