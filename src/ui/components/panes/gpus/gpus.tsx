@@ -14,7 +14,14 @@ import { gpuDetail } from './gpu-detail.js';
 export const gpusPane: Pane = {
   Component: GpusPane,
   detail: gpuDetail,
-  height: ({ snapshot, ui }, columns) => gpusHeight(snapshot, columns, ui.focus === 'gpus'),
+
+  height({ snapshot, ui, size }, columns) {
+    // Every GPU has a place before another pane grows, unless that takes more than a quarter of the screen.
+    const { across } = gpuGrid(snapshot.gpus.length, 0, { columns, rows: 1 });
+    const min = clamp(Math.ceil(snapshot.gpus.length / across), 1, Math.floor(size.rows / 4));
+    return { ...gpusHeight(snapshot, columns, ui.focus === 'gpus'), min };
+  },
+
   move: (view, _, step) => stepGpu(view, step),
 
   sideways(view, size, direction) {
