@@ -107,8 +107,18 @@ export function figureRows(view: LoadedView): number {
 
 /** Returns the rows that the summary needs for every timing that the SLO bounds. */
 export function summaryRows({ snapshot }: LoadedView, columns: number): number {
+  return rowsFor(sloTimings(snapshot).length, columns);
+}
+
+/** Returns how many of the offered rows the table, or else the whole summary, fills. */
+export function filledRows(view: LoadedView, { columns, rows }: Size): number {
+  if (rows >= figureRows(view)) return figureRows(view);
+  return Math.min(rows, rowsFor(timingsOf(view).length + Number(hasRates(view)) + Number(hasCurve(view)), columns));
+}
+
+function rowsFor(items: number, columns: number): number {
   const across = Math.max(1, Math.floor((columns + 2) / SUMMARY_COLUMNS));
-  return Math.max(1, Math.ceil(sloTimings(snapshot).length / across));
+  return Math.max(1, Math.ceil(items / across));
 }
 
 /** Rates cover the last ten seconds. For an ended session, and for jobs, they cover the whole session. */

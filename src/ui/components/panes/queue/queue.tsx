@@ -13,7 +13,7 @@ import { Stack } from '../../common/boxes.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import { countStat } from '../../common/stats.js';
 import type { StatList } from '../../common/text.js';
-import { FIGURES_COLUMNS, Figures, figureRows, summaryRows } from './figures.js';
+import { FIGURES_COLUMNS, Figures, figureRows, filledRows, summaryRows } from './figures.js';
 import { OLDEST_COLUMNS, OldestInFlight } from './oldest-in-flight.js';
 import { sampleDetail } from './sample-detail.js';
 import { SampleTable, shownOf, Tabs } from './sample-table.js';
@@ -34,16 +34,10 @@ export const queuePane: Pane = {
       // The table of stages repeats the percentiles, so they give way to it.
       const preferred = focusedRows || (hasCurve(view) ? min : figureRows(view));
       const fills = (rows: number): number =>
-        listRows(view, { columns, rows }) > 0 ? rows : Math.min(rows, figureRows(view));
+        listRows(view, { columns, rows }) > 0 ? rows : filledRows(view, { columns, rows });
       return { min, preferred, max: Infinity, fills };
     }
-    const listed =
-      ui.list === 'in-flight'
-        ? Math.max(snapshot.workers.length, snapshot.level?.knob === 'concurrency' ? snapshot.level.value : 0)
-        : (lengthOf(ui.list, snapshot.samples) ?? snapshot.samples.completed);
-    // The selected job stays after it has left the list.
-    const needed = Math.max(5, min + 2 + listed + Number(ui.sample !== null));
-    const max = ui.zoomed || options.pane !== null ? Infinity : needed;
+    const max = ui.zoomed || options.pane !== null ? Infinity : min + jobListRows(view);
     return { min, preferred: Math.min(max, Math.max(LEAST_LIST_ROWS, focusedRows)), max };
   },
 
@@ -115,9 +109,20 @@ function listRows(view: LoadedView, { columns, rows }: Size): number {
   if (!jobs && beneathFigures >= LEAST_LIST_ROWS) return beneathFigures;
   const beneathSummary = rows - summaryRows(view, columns);
   // A short list takes the summary's rows, unless the SLO's timings are there.
-  const listed = beneathSummary >= (view.snapshot.slo === null ? LEAST_LIST_ROWS - 2 : 2) ? beneathSummary : rows;
+  const wanted = Math.min(LEAST_LIST_ROWS - 2, jobs ? jobListRows(view) : Infinity);
+  const listed = beneathSummary >= (view.snapshot.slo === null ? wanted : 2) ? beneathSummary : rows;
   if (view.ui.focus === 'queue') return listed;
   return jobs && beneathSummary >= 2 ? listed : 0;
+}
+
+/** Returns the rows that the whole list of jobs takes, with its tabs and its heading. */
+function jobListRows({ snapshot, ui }: LoadedView): number {
+  const listed =
+    ui.list === 'in-flight'
+      ? Math.max(snapshot.workers.length, snapshot.level?.knob === 'concurrency' ? snapshot.level.value : 0)
+      : (lengthOf(ui.list, snapshot.samples) ?? snapshot.samples.completed);
+  // The selected job stays after it has left the list.
+  return 2 + Math.max(2, listed + Number(ui.sample !== null));
 }
 
 function countNotes(snapshot: Snapshot): StatList {
