@@ -17,18 +17,23 @@ const imports = sources.flatMap((file) =>
 function mayImport(from: string, to: string) {
   const [area, folder = ''] = from.split('/');
   const [targetArea, targetFolder = ''] = to.split('/');
-  const draws = ['ink', 'react'].includes(to);
   if (area === 'report-page')
     return /^(uplot$|report-page\/|engine\/(report\/html\/(chart|format)|util\/format)\.js$)/.test(to);
   if (targetArea === 'report-page') return false;
-  if (area === 'ui')
-    return folder === 'cli' ? !draws : targetArea !== 'engine' || FOR_THE_DASHBOARD.includes(targetFolder);
-  return targetArea !== 'ui' && !draws;
+  if (area === 'ui') return folder === 'cli' || targetArea !== 'engine' || FOR_THE_DASHBOARD.includes(targetFolder);
+  return targetArea !== 'ui';
 }
 
 test('the engine imports nothing of the UI, and the dashboard little of the engine', () => {
   expect(imports.length).toBeGreaterThan(100);
   expect(imports.filter(({ from, to }) => !mayImport(from, to))).toEqual([]);
+});
+
+test('only the components, the hooks, the apps and the code that mounts them import Ink or React', () => {
+  const drawing = imports.filter(({ to }) => /^(ink|react)(\/|$)/.test(to)).map(({ from }) => from);
+  const others = drawing.filter((file) => !/^ui\/(components|hooks|apps)\//.test(file));
+  // The interface of a pane names the type of what a component returns.
+  expect([...new Set(others)].sort()).toEqual(['ui/state/pane.ts', 'ui/terminal/mount.tsx']);
 });
 
 /** Returns the nodes that lie on a cycle or between two, by removing the others until none is left to remove. */
@@ -38,13 +43,19 @@ function inCycles(edges: string[][]): string[] {
   return inner.length === edges.length ? [...sources] : inCycles(inner);
 }
 
+const withoutExtension = (path: string) => path.replace(/\.\w+$/, '');
+const topFolder = (path: string) => path.split('/')[1];
+
 test.each([
-  ['files', (path: string) => path.replace(/\.\w+$/, '')],
-  ['folders', dirname],
-  ['top-level folders', (path: string) => path.split('/')[1]],
-])("there is no import cycle between the engine's %s", (_, nodeOf) => {
-  const inEngine = imports.filter(({ from, to }) => from.startsWith('engine/') && to.startsWith('engine/'));
-  const edges = inEngine.map(({ from, to }) => [nodeOf(from), nodeOf(to)]);
+  ['engine', 'files', withoutExtension],
+  ['engine', 'folders', dirname],
+  ['engine', 'top-level folders', topFolder],
+  ['ui', 'files', withoutExtension],
+  ['ui', 'folders', dirname],
+  ['ui', 'top-level folders', topFolder],
+])('src/%s has no import cycle between its %s', (area, _, nodeOf) => {
+  const inside = imports.filter(({ from, to }) => from.startsWith(`${area}/`) && to.startsWith(`${area}/`));
+  const edges = inside.map(({ from, to }) => [nodeOf(from), nodeOf(to)]);
   expect(inCycles(edges)).toEqual([]);
   const [from, to] = edges.find(([a, b]) => a !== b) ?? [];
   expect(inCycles([...edges, [to, from]])).toContain(from);

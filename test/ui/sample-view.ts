@@ -119,7 +119,34 @@ export function sampleStage(stage: number, concurrency: number, changes: Partial
     tpot_ms: { p50: 8, p99: 12 },
     latency_ms: { p50: ttftMs + 1000, p99: ttftMs + 1500 },
     ...{ attainment: served / concurrency, goodput_per_s: served ** 2 / concurrency, met: concurrency === served },
+    missed_bounds: concurrency === served ? [] : ['ttft<300ms'],
     ...changes,
+  };
+}
+
+export const STAGES = [1, 8, 32, 64].map((level, stage) => sampleStage(stage, level));
+/** The fifth of six steps is under way, and the fourth has missed the SLO. */
+export const SWEEP: Partial<Snapshot> = {
+  level: { knob: 'concurrency', value: 128 },
+  step: { number: 5, of: 6, searching: false },
+  stages: [...STAGES, sampleStage(4, 128, { met: null, missed_so_far: true })],
+  slo: ['ttft<300ms'],
+};
+
+/** Each worker runs one job. The first is job 60, on w0. */
+export function jobsOn(workerCount: number): Partial<Snapshot> {
+  return {
+    ...{ target: 'command', elapsed_s: 198, level: { knob: 'concurrency', value: workerCount } },
+    samples: {
+      planned: 200,
+      queued: 140 - workerCount,
+      in_flight: workerCount,
+      completed: 33,
+      failed: 24,
+      cancelled: 3,
+    },
+    workers: times(workerCount, (index) => ({ ...sampleWorker(index), in_flight: 1 })),
+    oldest: times(workerCount, (index) => ({ id: 60 + index, worker: `w${index}`, age_s: 9, chunks: null })),
   };
 }
 

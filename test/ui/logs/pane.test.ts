@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as keys from '../../../src/ui/logs/actions.js';
-import { drawLog } from '../../../src/ui/logs/pane.js';
+import { logFrame } from './log-frame.js';
 import { numbered, Rig } from './rig.js';
 
 const lines = (from: number) => [0, 1, 2, 3].map((index) => ` line ${from + index}`);
@@ -24,7 +24,7 @@ test('follows, holds its place while the log grows, and follows again', async ()
 
 test('pages through a whole log in both directions and misses no line', async () => {
   const rig = new Rig();
-  rig.size.rows = 101;
+  rig.size = { columns: 30, rows: 101 };
   rig.print('w0', numbered(0, 6001));
   const showsFrom = (first: number) =>
     rig.shows(
@@ -79,13 +79,13 @@ test('searches the whole log both ways, wraps, and says when nothing matches', a
   await rig.shows(...lines(60_997).slice(0, 3));
   expect(rig.act((view) => keys.nextMatch(view, 1))).toMatch(/no search yet/);
   rig.enter('search', 'error (');
-  await rig.shows(' line 59999', '>error (2)', ' line 60000');
-  expect(drawLog(rig.view).lines[1]).toContainEqual({ text: 'error (', style: 'inverse' });
+  await rig.shows(' line 59999', '*error (2)', ' line 60000');
+  expect(logFrame(rig.view)).toContain('\x1b[7merror (\x1b[27m');
   rig.act((view) => keys.nextMatch(view, -1));
-  await rig.shows(' line 4', '>an Error (1)', ' line 5');
+  await rig.shows(' line 4', '*an Error (1)', ' line 5');
   rig.act((view) => keys.nextMatch(view, -1));
   await rig.notes('found "error (", wrapped');
-  await rig.shows(' line 59999', '>error (2)', ' line 60000');
+  await rig.shows(' line 59999', '*error (2)', ' line 60000');
   rig.enter('search', 'ERROR');
   await rig.notes('no match for "ERROR"');
   await rig.shows(' line 59999', ' error (2)', ' line 60000');
@@ -101,7 +101,7 @@ test('a match beyond the right edge is brought into view, and sideways stops at 
   expect(rig.act((view) => keys.panLog(view, 1))).toBe('No line on the screen goes further.');
   rig.act(keys.undoLog);
   rig.enter('search', 'needle');
-  await rig.shows('>.....needle');
+  await rig.shows('*.....needle');
 });
 
 test('a filter finds rare lines in the whole log, and follows', async () => {
@@ -121,7 +121,7 @@ test('merges workers in the order of time, at the end, the start and a match', a
   rig.act(keys.toggleMerged);
   await rig.shows('w0  line 1796', 'w0  line 1797', 'w1  line 1798', 'w1  line 1799');
   rig.enter('search', 'line 700');
-  await rig.shows('w1  line 699', 'w0 >line 700', 'w0  line 701', 'w1  line 702');
+  await rig.shows('w1  line 699', 'w0 *line 700', 'w0  line 701', 'w1  line 702');
   rig.act(keys.logTop);
   await rig.shows('w0  line 0', 'w0  line 1', 'w1  line 2', 'w1  line 3');
 });

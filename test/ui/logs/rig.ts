@@ -6,11 +6,9 @@ import { encodeRun, type LogStream } from '../../../src/engine/logs/index-format
 import type { Snapshot } from '../../../src/engine/protocol/snapshot.js';
 import { type LogChange, type LogView, openFilter, openSearch, typeIntoLog } from '../../../src/ui/logs/actions.js';
 import { LogFeed } from '../../../src/ui/logs/feed.js';
-import { drawLog } from '../../../src/ui/logs/pane.js';
 import { INITIAL_LOG } from '../../../src/ui/logs/state.js';
-import type { Line } from '../../../src/ui/widgets/line.js';
-
-export const plain = (line: Line) => line.map((span) => (typeof span === 'string' ? span : span.text)).join('');
+import { plain } from '../render.js';
+import { logFrame } from './log-frame.js';
 
 /** A log pane on a folder of its own. */
 export class Rig {
@@ -69,17 +67,18 @@ export class Rig {
     for (const key of ['ctrl-u', ...text, 'enter']) this.act((view) => typeIntoLog(view, key));
   }
 
+  /** The rows beneath the border, without the empty ones at the end. */
   screen(): string[] {
     this.update();
-    return drawLog(this.view).lines.map((line) => plain(line).trimEnd());
+    return plain(logFrame(this.view)).trimEnd().split('\n').slice(1);
   }
 
   async shows(...lines: string[]): Promise<void> {
-    await expect.poll(() => this.screen(), { interval: 2 }).toEqual(lines);
+    await expect.poll(() => this.screen(), { interval: 10 }).toEqual(lines);
   }
 
   async notes(text: string): Promise<void> {
-    await expect.poll(() => drawLog(this.view).notes.map(plain), { interval: 2 }).toContain(text);
+    await expect.poll(() => plain(logFrame(this.view)).split('\n')[0], { interval: 10 }).toContain(text);
   }
 }
 

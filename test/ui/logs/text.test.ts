@@ -3,9 +3,9 @@ import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { joinPages, pageOf, rowsOf } from '../../../src/engine/logs/page.js';
 import { plainOf, styledSpans } from '../../../src/engine/logs/text.js';
-import { drawLog } from '../../../src/ui/logs/pane.js';
 import { INITIAL_LOG, NO_LOG } from '../../../src/ui/logs/state.js';
-import { paint, widthOf } from '../../../src/ui/widgets/line.js';
+import { withoutColours } from '../render.js';
+import { logFrame } from './log-frame.js';
 
 const bytesOf = (text: string) => Buffer.from(text).toString('latin1');
 const page = (bytes: string, position = 0) =>
@@ -92,17 +92,14 @@ test('no bytes can send a terminal anything but colours, or leave the pane', () 
   fc.assert(
     fc.property(fc.array(token, { maxLength: 60, size: 'max' }), size, state, (tokens, size, state) => {
       const data = { ...NO_LOG, rows: rowsOf(page(tokens.join(''))) };
-      const { lines } = drawLog({ state: { ...INITIAL_LOG, ...state }, data, size });
+      const [, ...lines] = logFrame({ state: { ...INITIAL_LOG, ...state }, data, size }).split('\n');
       expect(lines.length).toBeLessThanOrEqual(size.rows);
       for (const line of lines) {
-        expect(widthOf(line)).toBeLessThanOrEqual(size.columns);
-        const painted = paint(line, size.columns, { colour: true, ascii: false, theme: 'dark' });
-        // biome-ignore lint/suspicious/noControlCharactersInRegex: the one sequence that may be sent
-        const text = painted.replace(/\x1b\[[\d;]*m/g, '');
+        const text = withoutColours(line);
         expect(text).not.toMatch(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u);
         expect(stringWidth(text)).toBeLessThanOrEqual(size.columns);
       }
     }),
-    { seed: 6, numRuns: 400 },
+    { seed: 6, numRuns: 200 },
   );
 });

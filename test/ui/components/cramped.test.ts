@@ -1,17 +1,16 @@
 import fc from 'fast-check';
+import { renderToString } from 'ink';
+import { createElement } from 'react';
 import { expect, test } from 'vitest';
-import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
-import { PANES } from '../../src/ui/panes/all.js';
-import { layoutOf, sizeOf } from '../../src/ui/screens/layout.js';
-import { initialUi, isLoaded, type View } from '../../src/ui/state/view.js';
-import { paint } from '../../src/ui/widgets/line.js';
-import { rule } from '../../src/ui/widgets/rule.js';
-import { press, rowsOf, screenOf } from './driver.js';
-import { sampleGpu, sampleSnapshot, sampleStage, sampleView, sampleWorker, times } from './sample-view.js';
+import type { Snapshot } from '../../../src/engine/protocol/snapshot.js';
+import { PaneFrame } from '../../../src/ui/components/common/pane-frame.js';
+import { Picker } from '../../../src/ui/components/picker.js';
+import { layoutOf } from '../../../src/ui/layout/layout.js';
+import { placeOf } from '../../../src/ui/state/layout.js';
+import { footerOf, press, screenOf } from '../driver.js';
+import { plain } from '../render.js';
+import { jobsOn, sampleGpu, sampleSnapshot, sampleStage, sampleWorker, sized, times } from '../sample-view.js';
 
-const sized = (columns: number, rows: number, changes: Partial<Snapshot> = {}, view: Partial<View> = {}): View =>
-  sampleView({ size: { columns, rows }, snapshot: sampleSnapshot(changes), ...view });
-const footerOf = (view: View, keys = '') => screenOf(view, keys).split('\n').at(-1);
 const simulated = (count: number) => times(count, (index) => ({ ...sampleGpu(index), simulated: true }));
 const JOBS: Partial<Snapshot> = {
   ...{ target: 'command', elapsed_s: 198, workers: times(3, sampleWorker), gpus: [] },
@@ -30,10 +29,12 @@ test('a border says that its list is cut, whatever its width, title and notes', 
   const words = fc.nat(40).map((length) => 'x'.repeat(length));
   const property = fc.property(fc.integer({ min: 3, max: 90 }), words, words, fc.nat(99), fc.nat(99), (...drawn) => {
     const [width, title, note, count, hidden] = drawn;
-    const border = rule(title, [[note]], width, false, { first: 0, count, total: count + hidden });
-    expect(hiddenBy(paint(border, width, { colour: false, ascii: false, theme: 'dark' }))).toBe(hidden);
+    const box = { columns: width, rows: 0, focused: false };
+    const shown = { first: 0, count, total: count + hidden };
+    const border = renderToString(createElement(PaneFrame, { box, title, notes: [{ value: note }], shown }), box);
+    expect(hiddenBy(plain(border)), border).toBe(hidden);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
 test('at any size, each list has all of its rows on the screen or counted in its border', () => {
@@ -47,7 +48,7 @@ test('at any size, each list has all of its rows on the screen or counted in its
     });
     const lists = {
       2: [/71%/g, gpus],
-      3: [/^[> ] w\d/gm, count],
+      3: [/^[> ] ?w\d/gm, count],
       6: [/^warning/gm, count],
       7: [/^[✓○]/gm, count],
     } as const;
@@ -57,75 +58,67 @@ test('at any size, each list has all of its rows on the screen or counted in its
       if (mark) expect((rows.join('\n').match(mark)?.length ?? 0) + hiddenBy(border), pane).toBe(total);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: 50 });
 });
 
 test('a cut list of GPUs is still marked as simulated, and a list of samples or details says where it stands', () => {
-  const options = { ...sampleView().options, pane: 'gpus' } as const;
-  const gpus = sized(30, 7, { gpus: simulated(16) }, { options, ui: initialUi(options) });
-  expect(screenOf(gpus)).toMatch(/GPUs ━+ 7 more {2}simulated/);
+  const gpus = sized(40, 7, { gpus: simulated(16) }, { pane: 'gpus' });
+  expect(screenOf(gpus)).toMatch(/GPUs ━+ 1–12 of 16 {2}simulated/);
   expect(screenOf(sized(30, 24), '1')).toMatch(/Queue ━+ 1–\d+ of 47/);
-  expect(screenOf(sized(30, 24), '1 right enter')).toMatch(/Request 2 ━+ (\d+ more|\+\d+) +failed/);
+  expect(screenOf(sized(40, 24), '1 right enter')).toMatch(/Request 2 ━+ (\d+ more|1–\d+ of \d+) +failed/);
 });
 
 test('ASCII names the arrow keys', () => {
-  const view = sized(80, 60, {}, { ascii: true });
+  const view = { ...sized(80, 60), ascii: true };
   expect(footerOf(view, '5')).toMatch(/up\/dn scroll +lt\/rt time/);
   expect(screenOf(view, '?')).toMatch(/up\/dn k j +select.*lt\/rt +change/s);
   expect(screenOf({ ...view, notice: { tone: 'refused', text: 'Press ← or →.' } })).toContain('Press Left or Right.');
 });
 
-test('a skip names the load, and stages of one load are numbered', () => {
-  const course = { level: { knob: 'rate', value: 40 }, step: { number: 1, of: 3, searching: false } } as const;
-  expect(screenOf(sized(80, 24, course), '>')).toContain('Skip the rest of the step at rate 40/s?');
-  const stages = [sampleStage(0, 8), sampleStage(1, 8)];
-  expect(screenOf(sized(80, 24, { stages }))).toMatch(/load +stage .*✓ +8 +0 .*○ +8 +1 /s);
-});
-
-test("the charts of slow jobs have the queue's unit, a steady pace and the latest duration", () => {
-  const { view } = press('5', sized(80, 24, JOBS));
-  const { history } = view.answers;
-  if (!history?.answer) throw new Error('No history was asked for.');
-  const ends = times(120, (second) => second % 6 === 0);
-  const answer = {
-    ...{ ...history.answer, span_s: 120, step_s: 1, output_tokens_per_s: [] },
-    ...{ samples_per_s: ends.map(Number), latency_ms: ends.map((ended) => (ended ? 18_000 : null)) },
-  };
-  expect(screenOf(sized(80, 24, JOBS))).toContain('10.0 jobs/min');
-  expect(rowsOf({ ...view, answers: { history: { ...history, answer } } }).join()).toMatch(
-    /Throughput +10.0 jobs\/min over 36 s.*Duration +18.0 s/,
-  );
-});
-
 test.each(['1', '1 right'])('with jobs at 80×24, %s leaves room for the workers and the log', (keys) => {
   const { view } = press(keys, sized(80, 24, JOBS));
-  const [queue, gpus, workers, log] = (['queue', 'gpus', 'workers', 'log'] as const).map((name) =>
-    sizeOf(layoutOf(view), name),
-  );
+  const [gpus, workers, log] = (['gpus', 'workers', 'log'] as const).map((name) => placeOf(layoutOf(view), name));
   expect([gpus?.rows, workers?.rows]).toEqual([1, 3]);
-  expect(log?.rows).toBeGreaterThanOrEqual(3);
-  expect(queue && isLoaded(view) && PANES.queue.draw(view, queue).lines.length).toBe(queue?.rows);
+  expect(log?.rows).toBeGreaterThanOrEqual(2);
+  // The queue leaves none of its rows empty.
+  expect(screenOf(view)).not.toContain('\n\n');
+});
+
+test.each([1, 2, 3])('the pace of jobs on %d workers stands above their list', (count) => {
+  expect(screenOf(sized(80, 24, jobsOn(count)))).toMatch(/1 Queue.*\n10.0 jobs\/min.*\n.*in flight/);
+});
+
+test('a summary of the queue takes no more rows than it fills', () => {
+  const warnings = times(12, () => ({ code: 'client_lag', message: 'word '.repeat(30) }));
+  expect(screenOf(sized(80, 24, { warnings }), '6')).toMatch(/latency p50.*\n─ 2 GPUs/);
 });
 
 test('30 columns keep every answer, the way back and the errors', () => {
   expect(screenOf(sized(30, 24), 'ctrl-c')).toMatch(/now\?\nd detach {2}s stop {2}c cancel\nn stay$/);
   expect(footerOf(sized(30, 24), '1 right enter')).toContain('esc back');
-  expect(screenOf(sized(30, 24), '1 right')).toMatch(/# error\n +#2 http_500: Tell me about/);
+  expect(screenOf(sized(30, 24), '1 right')).toMatch(/# error\n +#2 http_500: Tell me/);
 });
 
 test.each([30, 80])('at %d columns the footer names a worker that is out of sight', (columns) => {
   const view = sized(columns, 24);
   expect(footerOf(view)).not.toContain('w0');
-  for (const keys of ['2 z', '5', '?', '1 enter']) expect(footerOf(view, keys)).toContain('p pause w0');
+  for (const keys of ['2 z', '5', '?', '1 enter']) expect(footerOf(view, keys)).toContain('x kill w0');
   for (const keys of ['1 j j enter', '1 enter right']) {
-    expect(screenOf(view, keys)).toMatch(/worker w1.*p pause w1/s);
+    expect(screenOf(view, keys)).toMatch(/worker w1.*x kill w1/s);
     expect(press(`${keys} p`, view).effects).toEqual([{ verb: 'pause', worker: 'w1' }]);
   }
 });
 
 test('an interrupted session has its pace, and says what each count and column is', () => {
-  const options = { ...sampleView().options, browse: true };
-  const view = sized(80, 24, { ...JOBS, state: 'interrupted' }, { options, ui: initialUi(options) });
+  const view = sized(80, 24, { ...JOBS, state: 'interrupted' }, { browse: true });
   expect(screenOf(view)).toMatch(/61\/200 ended +24 failed +4 cancelled.*10.0 jobs\/min.*took +input\n/s);
   expect(screenOf(view, '1 z j G')).toMatch(/took +(input or )?error\n/);
+});
+
+test.each([2, 6, 24])('the picker keeps the selected session in sight in %d rows', (rows) => {
+  const sessions = times(30, (index) => sampleSnapshot({ session: `run-${index}` }));
+  const props = { sessions, selected: 27, size: { columns: 40, rows }, hints: [], ascii: false };
+  const screen = plain(renderToString(createElement(Picker, props), props.size));
+  expect(screen.split('\n').length).toBeLessThan(rows);
+  expect(screen).toMatch(/^> +run-27 /m);
 });

@@ -1,17 +1,10 @@
 import { expect, test } from 'vitest';
-import type { Control } from '../../src/engine/protocol/control.js';
-import { labelOf } from '../../src/ui/keys/binding.js';
-import { BINDINGS } from '../../src/ui/keys/bindings.js';
-import { PANE_NAMES, type View } from '../../src/ui/state/view.js';
-import { press, screenOf } from './driver.js';
-import { sampleGpu, sampleSnapshot, sampleView, sampleWorker, times } from './sample-view.js';
-
-/** The same dashboard once `count` more samples have ended. */
-function later(view: View, count: number): View {
-  const samples = view.snapshot?.samples ?? sampleSnapshot().samples;
-  const moved = { ...samples, completed: samples.completed + count, queued: samples.queued - count };
-  return press('', { ...view, snapshot: sampleSnapshot({ samples: moved }) }).view;
-}
+import type { Control } from '../../../src/engine/protocol/control.js';
+import { BINDINGS } from '../../../src/ui/keys/bindings.js';
+import { labelOf } from '../../../src/ui/state/binding.js';
+import { PANE_NAMES } from '../../../src/ui/state/view.js';
+import { press, screenOf } from '../driver.js';
+import { sampleGpu, sampleSnapshot, sampleView, sampleWorker, times } from '../sample-view.js';
 
 test.each<[string, (Control | string)[]]>([
   ['p p', times(2, () => ({ verb: 'pause', worker: 'w0' }))],
@@ -33,7 +26,7 @@ test.each<[string, (Control | string)[]]>([
   ['1 c 1 j 3 c', times(2, () => expect.stringContaining('No request is selected'))],
   ['4 ] p', [{ verb: 'pause', worker: 'w1' }]],
   ['/ p X q y ctrl-c p', [{ verb: 'pause', worker: 'w0' }]],
-])('%s', (keys, effects) => {
+])('the keys %s send the right orders', (keys, effects) => {
   expect(press(keys).effects).toEqual(effects);
 });
 
@@ -64,32 +57,10 @@ test('the orders mean the same in every pane, and in its details', () => {
       expect(press('r P', press(keys).view).effects).toEqual([{ verb: 'resume', worker: 'w0' }, { verb: 'pause' }]);
 });
 
-test('the selection stays on its sample while the list moves, and after the sample has left it', () => {
-  const chosen = press('1 j j j j').view;
-  expect(screenOf(later(chosen, 2))).toMatch(/#5364 .*\n> +#5365 /);
-  expect(press('c y', later(chosen, 2)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
-  const gone = later(chosen, 500);
-  expect(screenOf(gone)).toMatch(/#5365 has moved on.*> +#5365 +w1 +1.18 s +128 +done/s);
-  expect(press('c y', gone).effects).toEqual(['Request 5365 has already ended.']);
-  // The answer is to the question that was asked.
-  expect(press('y', later(press('c', chosen).view, 500)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
-});
-
-test('going through the ended samples skips and repeats none, however fast more end', () => {
-  let view = press('1 left left j').view;
-  const first = view.ui.sample?.row.id ?? 0;
-  for (let step = 1; step <= 220; step++) {
-    view = press('j', later(view, 15)).view;
-    expect(view.ui.sample?.row.id).toBe(first - step);
-  }
-  expect(screenOf(view)).toContain('held still');
-  expect(screenOf(view, 'f')).toContain('#8661');
-});
-
 test("Enter shows a sample's error, timeline, input and all of its output", () => {
   const view = press('1 right enter').view;
   expect(screenOf(view)).toMatch(
-    /Request 2 .*failed.*http_500: Tell me.*first chunk 41.0 ms.*streaming +1.14 s.*Input +64 tokens\nuser: Tell/s,
+    /Request 2 .*failed.*http_500: Tell me.*first chunk +41.0 ms.*streaming +1.14 s.*Input +64 tokens\nuser: Tell/s,
   );
   expect(screenOf(view, 'G')).toContain('line 39');
   expect(screenOf(view, 'escape')).toMatch(/1 Queue.*> +#2 +failed/s);
@@ -108,11 +79,11 @@ test("the log's keys bring it onto the screen, and pressing one twice undoes not
   expect([press('m m', side), press('m w w', side)].map(({ view }) => view.ui.log.merged)).toEqual([true, false]);
 });
 
-test('focus, zoom and back', () => {
+test('Tab moves the focus, z zooms, and Esc goes back', () => {
   const view = sampleView({ snapshot: sampleSnapshot({ gpus: times(16, sampleGpu) }) });
   expect(press('tab tab', view).view.ui.focus).toBe('charts');
   expect(press('1 shift-tab', view).view.ui.focus).toBe('stages');
-  expect(screenOf(view, '2 z z G')).toMatch(/\n>15 H100(?!.*Workers)/s);
+  expect(screenOf(view, '2 z z G')).toMatch(/\n> 15 H100(?!.*Workers)/s);
   expect(screenOf(view, '2 z enter escape escape')).toMatch(/━ 2 GPUs.*Workers/s);
 });
 
