@@ -1,4 +1,3 @@
-import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import type { AttemptDetail } from '../../../../engine/protocol/inspect.js';
 import { formatLatency, pluralize } from '../../../../engine/util/format.js';
@@ -64,11 +63,8 @@ function phaseColumns(endedMs: number): Column<Phase>[] {
   const draw = ({ fromMs, toMs }: Phase, width: number): ReactElement => {
     const cell = (atMs: number): number => clamp(Math.round((atMs / (endedMs || 1)) * width), 0, width);
     const start = Math.min(cell(fromMs), width - 1);
-    return (
-      <Box marginLeft={start}>
-        <Styled as="accent">{'━'.repeat(Math.max(0, cell(toMs) - start)) || '╸'}</Styled>
-      </Box>
-    );
+    const stroke = '━'.repeat(Math.max(0, cell(toMs) - start)) || '╸';
+    return <Styled as="accent">{' '.repeat(start) + stroke}</Styled>;
   };
   return [
     { title: 'phase', width: 11, text: ({ name }) => name, style: () => 'dim' },
