@@ -2,9 +2,7 @@ import type { OptionName } from '../../../engine/plan/options.js';
 import type { Command, Completions } from '../command.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES } from '../preferences.js';
 import { FORCE, optionOffer } from './flags.js';
-
-export const CONFIG_VERBS = ['list', 'get', 'set', 'unset', 'path'] as const;
-export const SHELLS = ['bash', 'zsh', 'fish'] as const;
+import { CONFIG_VERBS, SHELLS } from './words.js';
 
 export const HOUSEKEEPING: Command[] = [
   {

@@ -3,7 +3,7 @@ import { REPEATABLE } from '../../../engine/plan/options.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { didYouMean } from '../../../engine/util/suggest.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { CONFIG_VERBS } from '../catalog/housekeeping.js';
+import { CONFIG_VERBS } from '../catalog/words.js';
 import type { Args } from '../command.js';
 import { parseDefault, savedDefaults } from '../config-defaults.js';
 import { changeSaved, configPath, readSaved, type Saved } from '../config-file.js';

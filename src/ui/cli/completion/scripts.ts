@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { SHELLS } from '../catalog/housekeeping.js';
+import { SHELLS } from '../catalog/words.js';
 import type { Args } from '../command.js';
 
 // Each script calls `benchtop __complete`, so a saved one never goes stale. None evaluates the answer.
