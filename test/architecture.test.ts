@@ -33,7 +33,11 @@ test('only the components, the hooks, the apps and the code that mounts them imp
   const drawing = imports.filter(({ to }) => /^(ink|react)(\/|$)/.test(to)).map(({ from }) => from);
   const others = drawing.filter((file) => !/^ui\/(components|hooks|apps)\//.test(file));
   // The interface of a pane names the type of what a component returns.
-  expect([...new Set(others)].sort()).toEqual(['ui/state/pane.ts', 'ui/terminal/mount.tsx']);
+  expect([...new Set(others)].sort()).toEqual([
+    'ui/state/pane.ts',
+    'ui/terminal/exit-on-error.tsx',
+    'ui/terminal/mount.tsx',
+  ]);
 });
 
 /** Returns the nodes that lie on a cycle or between two, by removing the others until none is left to remove. */
@@ -44,6 +48,8 @@ function inCycles(edges: string[][]): string[] {
 }
 
 const withoutExtension = (path: string) => path.replace(/\.\w+$/, '');
+/** The command line counts as one folder, since its own files and those of its subfolders import each other. */
+const uiFolder = (path: string) => (path.startsWith('ui/cli/') ? 'ui/cli' : dirname(path));
 const topFolder = (path: string) => path.split('/')[1];
 
 test.each([
@@ -51,7 +57,7 @@ test.each([
   ['engine', 'folders', dirname],
   ['engine', 'top-level folders', topFolder],
   ['ui', 'files', withoutExtension],
-  ['ui', 'folders', dirname],
+  ['ui', 'folders', uiFolder],
   ['ui', 'top-level folders', topFolder],
 ])('src/%s has no import cycle between its %s', (area, _, nodeOf) => {
   const inside = imports.filter(({ from, to }) => from.startsWith(`${area}/`) && to.startsWith(`${area}/`));

@@ -73,11 +73,12 @@ test.each([
 });
 
 test('both draw the same cells for a log with colours, wide characters and lines that are cut', () => {
+  // No text is both bold and dim, since stock Ink then loses one of the two.
   const lines = [
     '\x1b[1;31merror\x1b[0m 日本語 ',
     '\x1b[44m back \x1b[38;5;208m👩‍👩‍👧',
     'x日',
-    '\x1b[2mé\x1b[1mplain\t',
+    '\x1b[2mé\x1b[0;1mbold\x1b[0m\t',
   ];
   const log = sampleLog(lines.flatMap((line) => [line, line.repeat(30)]));
   for (const columns of [30, 31])

@@ -54,7 +54,7 @@ test("a large terminal has each GPU's history as a chart, and a short one has it
   );
   expect(screenOf({}, 200)).toMatch(/ 1 +H100.*[▁-█]{60} +71%/);
   const history = new Map([[0, { util_percent: [0, 100], memory_used_mb: [] }]]);
-  expect(screenOf({ history })).toMatch(/▁█ +71%/);
+  expect(screenOf({ history })).toMatch(/▁▆ +71%/);
 });
 
 test.each([
@@ -96,10 +96,10 @@ test.each<[Partial<MachineView>, RegExp]>([
     /0 throttled: thermal +1 throttled: power/,
   ],
   [withProcesses([]), /No process is on a GPU/],
-  [withProcesses([sampleProcess(9, { user: null, command: null })]), /in a container[\s\S]* 9 +– +12.0 +unknown +–/],
+  [withProcesses([sampleProcess(9, { user: null, command: null })]), /in a container[\s\S]* 9 +12.0 +unknown +–/],
   [withProcesses([sampleProcess(8), sampleProcess(9, { memory_used_mb: null })]), /Processes.* ana – GiB/],
   [{ hostUse: null, sessions: [] }, /no live session.*CPU +– +RAM +–/],
-  [{ sessions: [{ snapshot: SESSION, answering: false }] }, /NO ANSWER.*ETA +–/],
+  [{ sessions: [{ snapshot: SESSION, answering: false }] }, /NO ANSWER(?!.*ETA)/],
   [{ sessions: [{ snapshot: { ...SESSION, simulated: true }, answering: true }] }, /RUNNING +SIMULATED/],
 ])('says what state things are in: %#', (changes, expected) => {
   expect(screenOf(changes)).toMatch(expected);

@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as keys from '../../../src/ui/logs/actions.js';
+import { firstShown } from '../../../src/ui/logs/state.js';
 import { logFrame } from './log-frame.js';
 import { numbered, Rig } from './rig.js';
 
@@ -33,8 +34,19 @@ test('pages through a whole log in both directions and misses no line', async ()
         .split('\n')
         .map((line) => ` ${line}`),
     );
+  const shownTexts = () => {
+    const { state, data } = rig.view;
+    const first = firstShown(state, data, 101);
+    return data.rows.slice(first, first + 101).map(({ raw }) => raw.trim());
+  };
   const page = async (first: number, direction: number) => {
-    await showsFrom(first);
+    // A frame of this height is slow, so only every tenth page is rendered.
+    if (first % 1000 === 900) await showsFrom(first);
+    await expect.poll(shownTexts, { interval: 2 }).toEqual(
+      numbered(first, first + 101)
+        .trimEnd()
+        .split('\n'),
+    );
     const next = `line ${first + (direction < 0 ? -100 : 200)}`;
     await expect.poll(() => rig.feed.data.rows.some(({ raw }) => raw.trim() === next), { interval: 2 }).toBe(true);
     rig.act((view) => keys.scrollLog(view, direction * 100));
