@@ -61,7 +61,7 @@ const top = ({ topFrame }: typeof stock) => topFrame;
 test("the bundle has the stand-ins in place of Ink's own modules", () => {
   const named = (pattern: RegExp) => bundled.filter((path) => pattern.test(path));
   expect(named(/terminal\/fast-ink\.ts$|\/ink\/build\/renderer\.js$/)).toHaveLength(2);
-  expect(named(/\/ink\/build\/(output|measure-text|wrap-text)\.js$|\/widest-line\//)).toEqual([]);
+  expect(named(/\/ink\/build\/(output|measure-text|wrap-text|sanitize-ansi)\.js$|\/widest-line\//)).toEqual([]);
 });
 
 test.each([
