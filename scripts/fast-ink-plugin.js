@@ -13,9 +13,16 @@ const SWAPS = {
 export const fastInk = {
   name: 'fast-ink',
   setup(build) {
-    build.onResolve({ filter: new RegExp(`^(${Object.keys(SWAPS).join('|')})$`) }, ({ path, importer }) =>
-      importer.includes('/node_modules/ink/') ? { path: SWAPS[path], namespace: 'fast-ink' } : undefined,
-    );
+    const swapped = new Set();
+    build.onResolve({ filter: new RegExp(`^(${Object.keys(SWAPS).join('|')})$`) }, ({ path, importer }) => {
+      if (!importer.includes('/node_modules/ink/')) return undefined;
+      swapped.add(path);
+      return { path: SWAPS[path], namespace: 'fast-ink' };
+    });
+    build.onEnd(() => {
+      const missed = swapped.size === 0 ? [] : Object.keys(SWAPS).filter((path) => !swapped.has(path));
+      return { errors: missed.map((path) => ({ text: `Ink no longer imports ${path}, so it cannot be swapped.` })) };
+    });
     build.onLoad({ filter: /./, namespace: 'fast-ink' }, ({ path }) => ({
       contents: `export { ${path} as default } from './fast-ink.js';`,
       resolveDir: join(import.meta.dirname, '../src/ui/terminal'),

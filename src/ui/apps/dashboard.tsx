@@ -20,12 +20,12 @@ export function openDashboard(
   options: DashboardOptions,
   terminal?: Terminal,
 ): Promise<Departure> {
-  return mount(<App session={session} options={options} />, terminal) as Promise<Departure>;
+  return mount(<App session={session} options={options} />, terminal);
 }
 
 function App({ session, options }: { session: SessionHandle; options: DashboardOptions }): ReactElement {
   const terminal = useTerminal();
-  const [view, dispatch] = useReducer(reduce, initialView(options, terminal.size, terminal.theme.ascii));
+  const [view, dispatch] = useReducer(reduce, terminal, ({ size, theme }) => initialView(options, size, theme.ascii));
   const onMeasure = useCallback((scrollRows: number) => dispatch({ type: 'data', data: { scrollRows } }), []);
 
   useKeys((key) => dispatch({ type: 'key', key }));

@@ -9,7 +9,7 @@ import { mount } from '../terminal/mount.js';
 
 /** Lets the user choose one of several sessions. Resolves with `null` if they leave instead. */
 export function pickSession(sessions: Snapshot[]): Promise<Snapshot | null> {
-  return mount(<App sessions={sessions} />) as Promise<Snapshot | null>;
+  return mount(<App sessions={sessions} />);
 }
 
 function App({ sessions }: { sessions: Snapshot[] }): ReactElement {

@@ -17,7 +17,8 @@ import type { Theme } from '../terminal/theme.js';
 
 /** The machine as `top` sees and controls it. */
 export interface TopSource {
-  start(onView: (machine: MachineView) => void): void;
+  /** Returns a function that ends the subscription. */
+  subscribe(onView: (machine: MachineView) => void): () => void;
   /** Resolves with a sentence for the user. */
   perform(request: TopRequest): Promise<string>;
 }
@@ -34,7 +35,7 @@ export function openTop(
   start: TopStart,
   terminal?: Terminal,
 ): Promise<{ exit: TopExit; ui?: TopUi }> {
-  return mount(<App source={source} start={start} />, terminal) as ReturnType<typeof openTop>;
+  return mount(<App source={source} start={start} />, terminal);
 }
 
 /** Returns one reading as text. It has no cursor. */
@@ -50,18 +51,17 @@ export function renderTopPage(machine: MachineView, columns: number, theme: Them
 function App({ source, start }: { source: TopSource; start: TopStart }): ReactElement {
   const { exit } = useApp();
   const terminal = useTerminal();
-  const initial = {
-    ...initialTopView(NO_READING, terminal.size, terminal.theme.ascii, start.ui),
-    notice: start.notice ?? null,
-  };
-  const [view, dispatch] = useReducer(reduceTop, initial);
+  const [view, dispatch] = useReducer(reduceTop, start, ({ ui, notice = null }) => ({
+    ...initialTopView(NO_READING, terminal.size, terminal.theme.ascii, ui),
+    notice,
+  }));
   const onMeasure = useCallback((scrollRows: number) => dispatch({ type: 'data', data: { scrollRows } }), []);
 
   useKeys((key) => dispatch({ type: 'key', key }));
   useTerminalEvent('paste', (text) => dispatch({ type: 'paste', text }));
   useTerminalEvent('resize', () => dispatch({ type: 'data', data: { size: terminal.size } }));
   useTerminalEvent('lost', () => exit({ exit: 'quit' }));
-  useEffect(() => source.start((machine) => dispatch({ type: 'reading', machine })), [source]);
+  useEffect(() => source.subscribe((machine) => dispatch({ type: 'reading', machine })), [source]);
   useRequests(
     view.requests,
     (request) => source.perform(request),

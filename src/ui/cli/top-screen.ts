@@ -1,6 +1,8 @@
 import { FolderSession } from '../../engine/client/session-handle.js';
 import { signalOwnProcess } from '../../engine/processes/own-process.js';
-import { messageOf } from '../../engine/util/errors.js';
+import { isAlive } from '../../engine/processes/proc.js';
+import { identityOf } from '../../engine/protocol/session-folder.js';
+import { BenchtopError, messageOf } from '../../engine/util/errors.js';
 import { openDashboard } from '../apps/dashboard.js';
 import { openTop, type TopSource, type TopStart } from '../apps/top.js';
 import type { Notice } from '../state/prompt.js';
@@ -11,13 +13,16 @@ import { MachineMonitor } from './machine-monitor.js';
 export async function showTop(): Promise<void> {
   const monitor = new MachineMonitor();
   const source: TopSource = {
-    start: (onView) => monitor.start(onView),
+    subscribe(onView) {
+      monitor.start(onView);
+      return () => void monitor.close();
+    },
     perform: (request) => perform(request).finally(() => monitor.refresh()),
   };
   for (let start: TopStart = {}; ; ) {
     const { exit, ui } = await openTop(source, start).finally(() => monitor.close());
     if (exit === 'quit') return;
-    const notice = await visit(exit.attach).catch(
+    const notice = await attachTo(exit.attach).catch(
       (error: unknown): Notice => ({ tone: 'failed', text: messageOf(error) }),
     );
     if (notice === 'lost') return;
@@ -25,13 +30,16 @@ export async function showTop(): Promise<void> {
   }
 }
 
-function perform(request: TopRequest): Promise<string> {
-  if ('process' in request) return signalOwnProcess(request.process, request.action);
-  return withSession(request.folder, (session) => session.control(request.control));
+async function perform({ action, process, session }: TopRequest): Promise<string> {
+  if (session === undefined) return signalOwnProcess(process, action);
+  // By now the worker may run the next job, which the question did not name.
+  if (!isAlive(identityOf(process)))
+    throw new BenchtopError(`Process ${process.pid} has already ended, so nothing was done.`);
+  return withSession(session.folder, (handle) => handle.control(session.control));
 }
 
 /** Opens a session's dashboard, and returns what `top` should say afterwards. */
-function visit(folder: string): Promise<Notice | 'lost' | null> {
+function attachTo(folder: string): Promise<Notice | 'lost' | null> {
   return withSession(folder, async (session) => {
     const departure = await openDashboard(session, { readOnly: false, quitCancels: false, pane: null, browse: false });
     if (departure !== 'ended') return departure === 'lost' ? departure : null;

@@ -26,7 +26,7 @@ export function reduce(view: View, action: Action): View {
       if (view.ui.log.prompt === null) return { ...view, notice: { ...PASTE_IGNORED } };
       return keysOfPaste(action.text).reduce(press, view);
     case 'data':
-      return { ...view, ...action.data };
+      return followCursor({ ...view, ...action.data });
     case 'control':
       return apply(view, { control: action.control });
     case 'load-chosen':
@@ -41,11 +41,15 @@ export function reduce(view: View, action: Action): View {
   }
 }
 
-/** The selected worker follows the cursor, so that the log is that of the selected job or GPU. */
-function press(before: View, key: string): View {
-  const view = apply(before, changeFor(before, key));
-  const { worker } = cursorOf(view);
-  const selected = (worker && view.snapshot?.workers.indexOf(worker)) ?? -1;
+function press(view: View, key: string): View {
+  return followCursor(apply(view, changeFor(view, key)));
+}
+
+/** Selects the worker of the job or GPU at the cursor, so that the log is that worker's. */
+function followCursor(view: View): View {
+  const cursor = cursorOf(view);
+  const id = cursor.on === 'sample' ? cursor.sample.worker : cursor.worker?.id;
+  const selected = view.snapshot?.workers.findIndex((worker) => worker.id === id) ?? -1;
   return selected < 0 || selected === view.ui.selected ? view : { ...view, ui: { ...view.ui, selected } };
 }
 
@@ -53,7 +57,7 @@ function apply(before: View, { ui, control, step, load, refusal, detach }: Chang
   const view = { ...before, ui: { ...before.ui, ...ui }, wantedLoad: load ?? before.wantedLoad };
   if (refusal !== undefined) return { ...view, notice: { tone: 'refused', text: refusal } };
   if (control !== undefined) return { ...view, notice: null, controls: [...view.controls, { control, step }] };
-  // If the load that was shown as chosen hangs on its way, a second press leaves at once.
+  // A pending change of the load is sent before leaving. A second press leaves without waiting.
   if (detach) return view.leaving === null ? { ...sendLoad(view), leaving: 'after-load' } : { ...view, leaving: 'now' };
   return view.notice?.tone === 'refused' && (ui || load) ? { ...view, notice: null } : view;
 }

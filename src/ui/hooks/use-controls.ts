@@ -15,7 +15,7 @@ export function useControls(session: SessionHandle, view: View, dispatch: Dispat
     try {
       // The snapshot on the screen may be from before the step's end.
       if (step !== undefined && (await session.snapshot()).step?.number !== step)
-        throw new Error('That step has already ended, so nothing was changed.');
+        throw new Error('That stage has already ended, so nothing was changed.');
       const outcome = session.control(control);
       feeds.snapshots.refresh();
       return await outcome;

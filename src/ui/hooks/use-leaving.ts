@@ -15,7 +15,7 @@ export type Departure = 'ended' | 'detached' | 'lost';
 /** Closes the dashboard when the session ends, the user leaves or the terminal is lost. */
 export function useLeaving({ options, snapshot, leaving, wantedLoad }: View, dispatch: Dispatch<Action>): void {
   const { exit } = useApp();
-  const [lost, setLost] = useState<true | null>(null);
+  const [lost, setLost] = useState(false);
   const ended = !options.browse && snapshot !== null && hasEnded(snapshot.state);
   const left = leaving === 'now' || (leaving === 'after-load' && wantedLoad === null);
   const departure: Departure | null = ended || (left && options.browse) ? 'ended' : left ? 'detached' : null;
@@ -28,5 +28,5 @@ export function useLeaving({ options, snapshot, leaving, wantedLoad }: View, dis
     if (!lost && options.quitCancels) dispatch({ type: 'control', control: { verb: 'cancel' } });
     setLost(true);
   });
-  useDelay(lost, options.quitCancels ? LAST_WAIT_MS : 0, () => exit('lost' satisfies Departure));
+  useDelay(lost || null, options.quitCancels ? LAST_WAIT_MS : 0, () => exit('lost' satisfies Departure));
 }

@@ -51,7 +51,7 @@ export const BINDINGS: readonly DashboardBinding[] = [
   {
     group: 'Load',
     keys: ['>'],
-    help: 'skip the rest of this step of a sweep or search',
+    help: 'skip the rest of this stage of a sweep or search',
     hint: (view) => !skipStep(view).refusal && loading(view, '>', 'skip'),
     run: skipStep,
   },
@@ -148,7 +148,7 @@ function steering(view: View, keys: string, word: string, rank: number): Hint | 
   return whyNoControl(view) === null && view.ui.helpRow === null && { keys, word, rank };
 }
 
-/** Beside the curve, the load's keys come earlier. */
+/** The keys that change the load have a higher priority in the footer while the stages pane has the focus. */
 function loading(view: View, keys: string, word: string): Hint | false {
   return steering(
     view,

@@ -27,7 +27,7 @@ export function controlWorker(view: View, verb: WorkerVerb): Change {
   return change;
 }
 
-/** Returns what a worker's key acts on, after a space, unless the cursor is in sight on that very worker. */
+/** Returns the footer's suffix that names a key's target, such as " w1". It is empty if the cursor is visible on that worker. */
 export function subjectOf(view: View, verb: WorkerVerb): string {
   const cursor = cursorOf(view);
   if (verb === 'kill' && isOnJob(view, cursor)) return ` ${nameOf(view, cursor)}`;
@@ -55,7 +55,7 @@ export function cancelSample(view: View, action: 'Cancel' | 'Kill' = 'Cancel'): 
   if (status !== 'queued' && status !== 'in-flight') return { refusal: `${capitalized(name)} has already ended.` };
   const question =
     status === 'queued' ? `Cancel ${name}, which is queued?` : `${action} ${name}, running on ${worker}?`;
-  return confirm(question, { control: { verb: 'cancel-sample', sample: id } });
+  return confirm(question, { control: { verb: 'cancel-sample', sample: id } }, cursor.sample);
 }
 
 export function retrySample(view: View): Change {

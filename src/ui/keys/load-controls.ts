@@ -15,7 +15,7 @@ export function turnLoad(view: View, direction: number): Change {
   const refusal = whyNoLoad(view);
   if (refusal !== null) return { refusal };
   const { level, step, target, workers = [] } = view.snapshot ?? {};
-  if (step?.searching) return { refusal: '--find-max chooses the load. Press > to end this step early.' };
+  if (step?.searching) return { refusal: '--find-max chooses the load. Press > to end this stage early.' };
   if (!level) return { refusal: 'This load has no rate or concurrency to change.' };
   const from = view.wantedLoad ?? { ...level, step: step?.number };
   if (from.knob === 'concurrency' && target && CAPABILITIES[target].processPerSample && from.value + direction > 0)
@@ -23,13 +23,16 @@ export function turnLoad(view: View, direction: number): Change {
   const values = LOAD_STEPS[from.knob];
   const value = direction > 0 ? values.find((each) => each > from.value) : values.findLast((each) => each < from.value);
   if (value !== undefined) return { load: { ...from, value } };
-  return { refusal: `The keys go no ${direction > 0 ? 'higher' : 'lower'} than ${loadWords(from)}.` };
+  return {
+    refusal: `The ${direction > 0 ? 'highest load that + can' : 'lowest load that - can'} set is ${loadWords(from)}.`,
+  };
 }
 
-/** Jobs go up and down one at a time. One more than there are workers shares a GPU, which may cost both jobs. */
+/** Changes the number of jobs by one. It asks before two jobs share a GPU, since both may then run out of memory. */
 function turnJobs(load: WantedLoad, direction: number, workers: WorkerView[]): Change {
   const up = workers.filter(({ state }) => state !== 'down');
-  if (direction < 0 || load.value <= up.length) return { load };
+  const unshared = new Set(up.map(({ id, gpus }) => gpus.join() || id)).size;
+  if (direction < 0 || load.value <= unshared) return { load };
   const shared = up.some(({ gpus }) => gpus.length > 0)
     ? "a busy worker's GPU, which may run out of memory"
     : 'a busy worker';
@@ -40,12 +43,12 @@ function turnJobs(load: WantedLoad, direction: number, workers: WorkerView[]): C
 }
 
 export function skipStep(view: View): Change {
-  const { step, level } = view.snapshot ?? {};
+  const { step, level, stages } = view.snapshot ?? {};
   const refusal = whyNoLoad(view);
   if (refusal !== null || !step)
-    return { refusal: refusal ?? 'Only a --sweep or --find-max has steps to skip. Press S to stop the session.' };
+    return { refusal: refusal ?? 'Only a --sweep or --find-max has stages to skip. Press S to stop the session.' };
   const last = step.number === step.of ? ' It is the last.' : '';
-  const which = level ? `the step at ${loadWords(level)}` : 'this step';
+  const which = `stage ${stages?.at(-1)?.stage ?? 0}${level ? ` (${loadWords(level)})` : ''}`;
   const text = `Skip the rest of ${which}?${step.searching ? ` It is judged on its ${sampleNoun(view)}s so far.` : last}`;
   return confirm(text, { control: { verb: 'skip' }, step: step.number });
 }

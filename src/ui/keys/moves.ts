@@ -40,7 +40,7 @@ export function sideways(view: View, direction: number): Change {
   if (!isLoaded(view)) return WAITING;
   const size = focusedSize(view);
   if (detailRow === null)
-    return PANES[focus].sideways?.(view, size, direction) ?? { refusal: 'Nothing in this pane moves sideways.' };
+    return PANES[focus].sideways?.(view, size, direction) ?? { refusal: '← and → do nothing in this pane.' };
   const change = PANES[focus].move?.(view, size, direction);
   return { ...change, ui: { ...change?.ui, detailRow: 0 } };
 }
@@ -51,7 +51,7 @@ export function openDetail(view: View): Change {
   if (!isLoaded(view)) return WAITING;
   if (!PANES[focus].detail)
     return { refusal: `Enter shows the details of a ${sampleNoun(view)}, a GPU or a worker. Press 1, 2 or 3.` };
-  // No step selects the first, where nothing is selected. A lone worker refuses a step, but has details.
+  // A step of 0 selects the first item if none is selected. The workers skip it, since a lone worker refuses a move.
   const chosen = focus === 'workers' ? {} : PANES[focus].move?.(view, focusedSize(view), 0);
   return chosen?.refusal ? chosen : { ui: { ...chosen?.ui, detailRow: detailRow ?? 0 } };
 }

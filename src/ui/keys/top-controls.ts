@@ -4,6 +4,7 @@ import { yesOrNo } from '../state/prompt.js';
 import type { TopChange, TopRequest, TopView } from '../state/top.js';
 import { selectedItem } from '../state/top-cursor.js';
 import { commandOf } from '../state/top-processes.js';
+import { select } from './top-moves.js';
 
 const QUOTED_LENGTH = 50;
 
@@ -12,24 +13,30 @@ export function controlProcess(view: TopView, action: ProcessAction): TopChange 
   const item = selectedItem(view);
   if (item?.pane === 'sessions') return { refusal: 'To control a session, press Enter to attach to it.' };
   if (item?.pane !== 'processes') return { refusal: 'No process is selected. Press ↓ or Tab.' };
-  const { pid, user, detail, owner } = item.process;
+  const { pid, user, detail, owner, role } = item.process;
   if (detail === undefined)
     return { refusal: `Process ${pid} cannot be identified from here, so it is not signalled.` };
   if (!detail.own)
     return { refusal: `Process ${pid} belongs to ${user ?? 'another user'}. benchtop signals only your own.` };
+  if (action === 'pause' && role === 'desktop')
+    return { refusal: `Process ${pid} draws your desktop, so pausing it would freeze this screen too.` };
+  const verb = action === 'interrupt' && detail.state === 'T' ? 'Resume and interrupt' : capitalized(action);
+  // The cursor must stay on this process while the question is open.
   const ask = (subject: string, request: TopRequest): TopChange => ({
-    ui: { question: yesOrNo(`${capitalized(action)} ${subject}?`, { request }) },
+    ui: { ...select(view, item).ui, question: yesOrNo(`${verb} ${subject}?`, { request }) },
   });
   const name = `process ${pid} (${oneLine(commandOf(item.process) ?? '', QUOTED_LENGTH)})`;
   if (owner === undefined) return ask(name, { action, process: detail });
   if (action === 'interrupt') return ask(`${name} of ${owner.session}`, { action, process: detail });
 
-  // Behind its session's back, a pause would spoil the timings, and a kill would count as a crash.
+  // A worker is controlled through its session. A direct pause would distort the timings, and a direct kill would
+  // count as a crash.
   const folder = view.machine.sessions.find(({ snapshot }) => snapshot.session === owner.session)?.snapshot.folder;
   if (owner.worker === null || folder === undefined)
     return { refusal: `Process ${pid} belongs to ${owner.session}. Attach to that session to control it.` };
   return ask(`worker ${owner.worker} of ${owner.session}, with its ${name}`, {
-    control: { verb: action, worker: owner.worker },
-    folder,
+    action,
+    process: detail,
+    session: { folder, control: { verb: action, worker: owner.worker } },
   });
 }

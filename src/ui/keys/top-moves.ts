@@ -47,7 +47,7 @@ export function open(view: TopView): TopChange {
   return change.refusal ? change : { ui: { ...change.ui, overlay: { kind: 'details', top: 0 } } };
 }
 
-function select(view: TopView, item: TopItem | undefined): TopChange {
+export function select(view: TopView, item: TopItem | undefined): TopChange {
   if (item === undefined) return { refusal: 'There is nothing to select.' };
   return { ui: { selection: { key: item.key, index: itemsOf(view).indexOf(item) } } };
 }

@@ -2,13 +2,11 @@ import { PANES } from '../components/panes/all.js';
 import { layoutOf } from '../layout/layout.js';
 import type { Binding, Hint } from '../state/binding.js';
 import { placeOf } from '../state/layout.js';
-import { type Change, PANE_NAMES, type PaneName, type View } from '../state/view.js';
+import { type Change, PANE_NAMES, type View } from '../state/view.js';
 import { isSide } from '../text/size.js';
 import { moveBindings } from './common-bindings.js';
 import { back, focusPane, follow, isFollowing, move, openDetail, sideways, zoom } from './moves.js';
 import { RANK } from './ranks.js';
-
-const SIDEWAYS: Partial<Record<PaneName, string>> = { queue: 'list', charts: 'time' };
 
 /** The keys that move about. They are part of `BINDINGS`. */
 export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
@@ -22,7 +20,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     label: '← →',
     help: "change the list, the charts' time, the log's column or whose details show",
     hint({ ui }) {
-      const word = ui.detailRow === null ? SIDEWAYS[ui.focus] : 'next';
+      const word = ui.detailRow === null ? PANES[ui.focus].sidewaysHint : 'next';
       return ui.helpRow === null && word !== undefined && { keys: '←→', word, rank: RANK.pane };
     },
     run: (view, key) => sideways(view, key === 'left' ? -1 : 1),

@@ -51,7 +51,7 @@ export function panLog(view: LogView, direction: number): LogChange {
   const hidden = cellsOf(texts.reduce((a, b) => (b.length > a.length ? b : a))) - size.columns + gutterWidth(data);
   const column = clamp(state.column + direction * PAN_COLUMNS, 0, hidden);
   if (column !== state.column) return { state: { ...state, column } };
-  return { refusal: direction < 0 ? 'The lines start here.' : 'No line on the screen goes further.' };
+  return { refusal: direction < 0 ? 'The log is already at its first column.' : 'No line on the screen is longer.' };
 }
 
 export function toggleMerged({ state }: LogView): LogChange {

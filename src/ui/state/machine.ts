@@ -59,9 +59,11 @@ export function ownersOf({ sessions, sessionTags }: MachineView): Map<number, Ow
     const session = sessions.find((each) => each.family === tag)?.snapshot.session;
     if (session !== undefined) owners.set(pid, { session, worker: null });
   }
-  for (const { session, gpus } of sessions.map(({ snapshot }) => snapshot)) {
+  for (const { snapshot, answering } of sessions) {
+    const { session, gpus } = snapshot;
+    // The PIDs of a session that does not answer may have been reused since.
     for (const { pid, worker } of gpus.flatMap(({ processes }) => processes ?? []))
-      if (worker !== null) owners.set(pid, { session, worker });
+      if (worker !== null && (answering || owners.get(pid)?.session === session)) owners.set(pid, { session, worker });
   }
   return owners;
 }

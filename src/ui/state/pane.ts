@@ -45,6 +45,8 @@ export interface Pane {
   /** Goes down by `step` rows. An infinite step goes to the end. */
   move?(view: LoadedView, size: Size, step: number): Change;
   sideways?(view: LoadedView, size: Size, direction: number): Change;
+  /** The footer's word for ← and →. */
+  sidewaysHint?: string;
   detail?: Detail;
 }
 

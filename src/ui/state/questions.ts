@@ -1,5 +1,8 @@
+import type { SampleRow } from '../../engine/protocol/inspect.js';
+import { capitalized } from '../../engine/util/text.js';
 import { type Choice, type Prompt, yesOrNo } from './prompt.js';
-import { type Change, sampleNoun, type View } from './view.js';
+import { selectedSample } from './sample-list.js';
+import { type Change, type Question, sampleNoun, type View } from './view.js';
 
 const ENDINGS: Choice<Change>[] = [
   { key: 's', word: 'stop', change: { control: { verb: 'stop' } } },
@@ -11,11 +14,9 @@ export function promptOf(view: View): Prompt<Change> | null {
   const { question } = view.ui;
   if (question === null) return null;
   if (question.kind === 'confirm') {
-    const { text, change } = question;
-    if (change.step === undefined || change.step === view.snapshot?.step?.number) return yesOrNo(text, change);
-    // The question stays, or a late n would go to the log's search.
-    const refusal = 'That step has already ended, so there is nothing to skip.';
-    return yesOrNo(refusal, { refusal });
+    const refusal = whyOutdated(view, question);
+    // An outdated question stays open, so that a late `n` is not taken for the log's next match.
+    return refusal === null ? yesOrNo(question.text, question.change) : yesOrNo(refusal, { refusal });
   }
   const canControl = whyNoControl(view) === null;
   return {
@@ -31,8 +32,17 @@ export function promptOf(view: View): Prompt<Change> | null {
 }
 
 /** Returns a change that asks first. */
-export function confirm(text: string, change: Change): Change {
-  return { ui: { question: { kind: 'confirm', text, change } } };
+export function confirm(text: string, change: Change, sample?: SampleRow): Change {
+  return { ui: { question: { kind: 'confirm', text, change, sample } } };
+}
+
+function whyOutdated(view: View, { change, sample }: Extract<Question, { kind: 'confirm' }>): string | null {
+  if (change.step !== undefined && change.step !== view.snapshot?.step?.number)
+    return 'That stage has already ended, so there is nothing to skip.';
+  const now = selectedSample(view);
+  if (sample === undefined || (now?.status === sample.status && now.attempt === sample.attempt)) return null;
+  const name = `${capitalized(sampleNoun(view))} ${sample.id}`;
+  return `${name} is no longer ${sample.status === 'queued' ? 'queued' : 'in flight'}, so nothing will be done.`;
 }
 
 export function whyNoControl({ options, snapshot }: View): string | null {

@@ -70,7 +70,7 @@ export function sampleQueries({ ui }: View): QueryRequest[] {
 export function stepSample(view: LoadedView, shownRows: number, step: number): Change {
   const { list, sample } = view.ui;
   const { rows, at, pinned, page } = listingOf(view);
-  if (step === Number.NEGATIVE_INFINITY) return { ui: { sample: null } };
+  if (step === Number.NEGATIVE_INFINITY && page?.query.offset !== 0) return { ui: { sample: null } };
   if (step === Number.POSITIVE_INFINITY && page?.answer?.more)
     return { refusal: 'This list is too long to jump to its end. Press PgDn for the next page.' };
   const to = sample === null && Number.isFinite(step) ? 0 : clamp(at + step, 0, rows.length - 1);

@@ -5,9 +5,13 @@ import type { MachineView } from './machine.js';
 import type { Notice, Prompt } from './prompt.js';
 import type { ProcessOrder } from './top-processes.js';
 
-/** What `top` does to a process: a signal, or for a session's worker, a control through that session. */
-export type TopRequest =
-  { action: ProcessAction; process: Pick<ProcessDetail, 'pid' | 'start_ticks'> } | { control: Control; folder: string };
+/** What `top` does to a process. Nothing is done unless the process with this start time still runs. */
+export interface TopRequest {
+  action: ProcessAction;
+  process: Pick<ProcessDetail, 'pid' | 'start_ticks'>;
+  /** For a session's worker, this control is sent in place of a signal. */
+  session?: { folder: string; control: Control };
+}
 
 /** The state that key presses change. */
 export interface TopUi {

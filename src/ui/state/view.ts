@@ -36,7 +36,8 @@ export interface Change {
   detach?: true;
 }
 
-export type Question = { kind: 'confirm'; text: string; change: Change } | { kind: 'leave' };
+/** A question about a `sample` holds only while that sample keeps its status and its attempt. */
+export type Question = { kind: 'confirm'; text: string; change: Change; sample?: SampleRow } | { kind: 'leave' };
 
 /** A control that the engine has not answered yet. */
 export interface PendingControl extends Pick<Change, 'step' | 'load'> {

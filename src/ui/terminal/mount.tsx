@@ -19,7 +19,7 @@ chalk.level = 3;
 export const TerminalContext = createContext<Terminal | null>(null);
 
 /** Runs an Ink app on the whole terminal, gives the terminal back, and returns what the app passed to `exit`. */
-export async function mount(app: ReactElement, terminal: Terminal = new Tty()): Promise<unknown> {
+export async function mount<Result>(app: ReactElement, terminal: Terminal = new Tty()): Promise<Result> {
   try {
     const ink = render(
       <TerminalContext value={terminal}>
@@ -35,7 +35,7 @@ export async function mount(app: ReactElement, terminal: Terminal = new Tty()): 
         isScreenReaderEnabled: false,
       },
     );
-    return await ink.waitUntilExit();
+    return (await ink.waitUntilExit()) as Result;
   } finally {
     // An error printed on the alternate screen would vanish with it.
     terminal.restore();

@@ -69,7 +69,7 @@ export class Tty extends EventEmitter<TerminalEvents> implements Terminal {
 
   constructor() {
     super();
-    // These stay for good: after a hang-up every write fails, the caller's last words too.
+    // These handlers are never removed, because after a hang-up every write fails, including the caller's last one.
     for (const stream of [process.stdin, process.stdout, process.stderr])
       stream.off('error', ignore).on('error', ignore);
     for (const signal of LEAVING_SIGNALS) this.sources.push([process, signal, () => this.announceLoss()]);

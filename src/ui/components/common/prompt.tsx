@@ -58,7 +58,7 @@ function sentenceRows({ notices, prompt, columns, ascii }: StatusProps): Phrase[
   return [...told, ...asked];
 }
 
-/** Counts the rows of the answers, each of which wraps as one word with a cell of the gap after it. */
+/** Counts the rows that the answers need. The underscores keep an answer from wrapping in its middle. */
 function answerRows(choices: Choice[], columns: number): number {
   return wrapWords(choices.map(({ key, word }) => `${key}_${word}_`).join(' '), columns + 1).length;
 }

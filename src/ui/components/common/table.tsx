@@ -21,7 +21,7 @@ export interface Column<Item> extends SizedColumn {
   /** `null` is unknown and shows as a dash. A column with a rank is left out if every text is `null` or empty. */
   text?(item: Item): string | null;
   style?(item: Item): Style | null;
-  /** Draws a cell that is not a text, such as a bar. */
+  /** Draws a cell such as a bar, exactly `width` wide. It must use no `<Box>`, because each row is one `<Text>`. */
   draw?(item: Item, width: number): ReactElement;
 }
 

@@ -20,7 +20,8 @@ export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; sc
   const { gpus, sampler, history } = view.machine;
   const process = item?.pane === 'processes' ? item.process : undefined;
   const gpu = item?.pane === 'gpus' ? item.gpu : gpus.find(({ gpu_id }) => gpu_id === process?.gpu_id);
-  if (gpu === undefined) return <PaneFrame box={box} title="Process" empty="It has left the GPU." />;
+  if (gpu === undefined)
+    return <PaneFrame box={box} title="Process" empty="This process has left the GPU, or is filtered out." />;
   return (
     <ScrollPane
       box={box}

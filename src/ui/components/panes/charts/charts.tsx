@@ -21,6 +21,7 @@ const AXIS_ROWS = 2;
 export const chartsPane: Pane = {
   Component: ChartsPane,
   right: true,
+  sidewaysHint: 'time',
   queries: (_, { columns }) => [historyQuery(columns)],
 
   height({ size }) {

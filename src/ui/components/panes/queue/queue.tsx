@@ -25,6 +25,7 @@ const LEAST_HISTORY_COLUMNS = 14;
 export const queuePane: Pane = {
   Component: QueuePane,
   detail: sampleDetail,
+  sidewaysHint: 'list',
 
   height(view, columns) {
     const { snapshot, ui, options, size } = view;
@@ -84,10 +85,10 @@ function ListedQueue({ view, box, rows }: PaneProps & { rows: number }): ReactEl
   const tableRows = rows - Number(rows > 1);
   const place = (listing.page?.query.offset ?? 0) + listing.at + 1;
   const notes: StatList = [
-    isHeld(view) && !hasEnded(snapshot.state) && { as: 'accent', value: 'held still' },
+    isHeld(view) && !hasEnded(snapshot.state) && { as: 'accent', value: 'not updating' },
     listing.at >= 0 && {
       as: 'dim',
-      value: listing.pinned ? `#${ui.sample?.row.id} has moved on` : `row ${formatCompact(place)}`,
+      value: listing.pinned ? `#${ui.sample?.row.id} has left this list` : `row ${formatCompact(place)}`,
     },
     waitingNote(snapshot),
   ];
