@@ -1,7 +1,7 @@
 // Views of the dashboard and of `top` in any state, at any size and with any text.
 import fc from 'fast-check';
 import { BINDINGS } from '../../src/ui/keys/bindings.js';
-import { TOP_BINDINGS } from '../../src/ui/keys/top-bindings.js';
+import { TOP_BINDINGS } from '../../src/ui/keys/top/bindings.js';
 import { PANE_NAMES } from '../../src/ui/state/view.js';
 import { press } from './driver.js';
 import { pressInTop, sampleDetail, sampleTop } from './sample-machine.js';
@@ -37,8 +37,12 @@ const anyStage = fc
   .map(([level, byRate, samples_per_s, output_tokens_per_s, timeMs, met]) =>
     sampleStage(level % 200, level, {
       ...(byRate && { load: { mode: 'rate', rate: level / 7, arrival: 'poisson', concurrency: null } }),
-      ...{ samples_per_s, output_tokens_per_s, met, failed: level % 3 },
-      ...{ ttft_ms: { p50: timeMs, p99: timeMs }, latency_ms: { p50: timeMs, p99: timeMs } },
+      samples_per_s,
+      output_tokens_per_s,
+      met,
+      failed: level % 3,
+      ttft_ms: { p50: timeMs, p99: timeMs },
+      latency_ms: { p50: timeMs, p99: timeMs },
     }),
   );
 const anyCourse = fc.record({
@@ -66,13 +70,11 @@ export const anyViews = cases.map((drawn) => {
   const { sizes, text, course, gpuCount, workerCount, target, state, pane, troubled, keys } = drawn;
   const snapshot = sampleSnapshot({
     ...course,
-    ...{
-      name: text,
-      model: text,
-      target,
-      state: state ?? 'starting',
-      failure: state === 'interrupted' ? text : null,
-    },
+    name: text,
+    model: text,
+    target,
+    state: state ?? 'starting',
+    failure: state === 'interrupted' ? text : null,
     gpus: times(gpuCount, (index) => ({
       ...sampleGpu(index),
       name: text,

@@ -1,7 +1,7 @@
 // The dashboard without a terminal or a clock: keys go to the reducer, and an engine behind it answers at once.
 import type { Control } from '../../src/engine/protocol/control.js';
-import { reduce } from '../../src/ui/hooks/reducer.js';
 import { queriesOf } from '../../src/ui/layout/layout.js';
+import { reduce } from '../../src/ui/reducers/dashboard.js';
 import { isLoaded, type View } from '../../src/ui/state/view.js';
 import { dashboardFrame, measured, plain, SCROLLING_KEYS } from './render.js';
 import { answerTo } from './sample-answers.js';

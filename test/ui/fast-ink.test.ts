@@ -22,8 +22,14 @@ let bundled: string[];
 
 beforeAll(async () => {
   const { metafile } = await build({
-    ...{ entryPoints: [join(import.meta.dirname, 'render.ts')], outdir: folder, outExtension: { '.js': '.mjs' } },
-    ...{ bundle: true, splitting: true, format: 'esm', platform: 'node', metafile: true },
+    entryPoints: [join(import.meta.dirname, 'render.ts')],
+    outdir: folder,
+    outExtension: { '.js': '.mjs' },
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    metafile: true,
     plugins: [fastInk],
     external: ['react-devtools-core'],
     define: { 'process.env.NODE_ENV': '"production"' },

@@ -9,7 +9,7 @@ import { optionFlags } from '../../src/ui/cli/catalog/flags.js';
 import type { Command, Flag } from '../../src/ui/cli/command.js';
 import { flagGroups, flagLabel, sentence, usageOf } from '../../src/ui/cli/output/help.js';
 import { BINDINGS } from '../../src/ui/keys/bindings.js';
-import { TOP_BINDINGS } from '../../src/ui/keys/top-bindings.js';
+import { TOP_BINDINGS } from '../../src/ui/keys/top/bindings.js';
 import { type KeyHelp, labelOf } from '../../src/ui/state/binding.js';
 
 const code = (text: string) => `\`${text}\``;

@@ -71,10 +71,22 @@ function detail(id: number, snapshot: Snapshot, text: string): SampleDetail {
   if (status === 'queued' || status === 'dropped') return { ...known, output: null, attempts: [] };
   const after = (value: number) => (status === 'in-flight' ? null : value);
   const attempt = {
-    ...{ attempt: 1, worker: `w${id % 2}`, status, disturbed: false, planned_at: 0, chunks: after(128) ?? 0 },
-    ...{ sent_ms: after(2), first_chunk_ms: after(43), last_chunk_ms: after(1180), ended_ms: after(1182) },
-    ...{ longest_gap_ms: after(31), input_tokens: after(64), output_tokens: after(128) },
-    ...{ exit_code: null, peak_gpu_memory_mb: null, log: null },
+    attempt: 1,
+    worker: `w${id % 2}`,
+    status,
+    disturbed: false,
+    planned_at: 0,
+    chunks: after(128) ?? 0,
+    sent_ms: after(2),
+    first_chunk_ms: after(43),
+    last_chunk_ms: after(1180),
+    ended_ms: after(1182),
+    longest_gap_ms: after(31),
+    input_tokens: after(64),
+    output_tokens: after(128),
+    exit_code: null,
+    peak_gpu_memory_mb: null,
+    log: null,
     error: status === 'failed' ? { kind: 'http_500', message: text } : null,
   };
   const output = status === 'in-flight' ? null : times(40, (line) => `${text} line ${line}`).join('\n');
@@ -108,9 +120,15 @@ function history(points: number, { gpus }: Snapshot, text: string): History {
   return {
     span_s: SPAN_S,
     step_s,
-    ...{ samples_per_s: track(40), failed_per_s: track(0), output_tokens_per_s: track(5094), in_flight: track(47) },
-    ...{ ttft_ms: track(41.2), tpot_ms: track(8.91), latency_ms: track(1180) },
-    ...{ waiting: track(4), kv_cache_percent: track(62) },
+    samples_per_s: track(40),
+    failed_per_s: track(0),
+    output_tokens_per_s: track(5094),
+    in_flight: track(47),
+    ttft_ms: track(41.2),
+    tpot_ms: track(8.91),
+    latency_ms: track(1180),
+    waiting: track(4),
+    kv_cache_percent: track(62),
     gpus: gpus.map(({ gpu_id }) => ({ gpu_id, util_percent: track(90 - 4 * gpu_id), memory_used_mb: track(49_734) })),
     marks: [
       { at_s: 60, kind: 'pause', worker: null, note: null },

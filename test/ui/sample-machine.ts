@@ -1,6 +1,6 @@
 // A made-up machine for `top`, and a way to press keys on it without a terminal.
 import type { ProcessDetail } from '../../src/engine/protocol/processes.js';
-import { reduceTop } from '../../src/ui/hooks/top-reducer.js';
+import { reduceTop } from '../../src/ui/reducers/top.js';
 import type { MachineView } from '../../src/ui/state/machine.js';
 import { initialTopView, type TopView } from '../../src/ui/state/top.js';
 import { measured, plain, SCROLLING_KEYS, topFrame } from './render.js';
@@ -30,8 +30,11 @@ export function sampleMachine(changes: Partial<MachineView> = {}): MachineView {
       sampleDetail(41_822, { arguments: ['vllm', 'serve'], memory_rss_mb: 1024 }),
       sampleDetail(977, { own: false, start_ticks: 100, age_s: 7200, cpu_percent: 310 }),
       sampleDetail(5100, {
-        ...{ arguments: ['/opt/env/bin/python', 'tune.py', '--name', 'run one'] },
-        ...{ start_ticks: 5000, age_s: 600, cpu_percent: 99, memory_rss_mb: 8192 },
+        arguments: ['/opt/env/bin/python', 'tune.py', '--name', 'run one'],
+        start_ticks: 5000,
+        age_s: 600,
+        cpu_percent: 99,
+        memory_rss_mb: 8192,
       }),
     ]),
     inContainer: true,

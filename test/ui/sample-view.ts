@@ -113,12 +113,18 @@ export function sampleStage(stage: number, concurrency: number, changes: Partial
   const served = Math.min(concurrency, 32);
   const ttftMs = 40 + 30 * (concurrency - served);
   return {
-    ...{ stage, load: { mode: 'concurrency', concurrency }, completed: served * 10, failed: 0 },
-    ...{ samples_per_s: served, output_tokens_per_s: served * 128 },
+    stage,
+    load: { mode: 'concurrency', concurrency },
+    completed: served * 10,
+    failed: 0,
+    samples_per_s: served,
+    output_tokens_per_s: served * 128,
     ttft_ms: { p50: ttftMs, p99: ttftMs * 1.5 },
     tpot_ms: { p50: 8, p99: 12 },
     latency_ms: { p50: ttftMs + 1000, p99: ttftMs + 1500 },
-    ...{ attainment: served / concurrency, goodput_per_s: served ** 2 / concurrency, met: concurrency === served },
+    attainment: served / concurrency,
+    goodput_per_s: served ** 2 / concurrency,
+    met: concurrency === served,
     missed_bounds: concurrency === served ? [] : ['ttft<300ms'],
     ...changes,
   };
@@ -136,7 +142,9 @@ export const SWEEP: Partial<Snapshot> = {
 /** Each worker runs one job. The first is job 60, on w0. */
 export function jobsOn(workerCount: number): Partial<Snapshot> {
   return {
-    ...{ target: 'command', elapsed_s: 198, level: { knob: 'concurrency', value: workerCount } },
+    target: 'command',
+    elapsed_s: 198,
+    level: { knob: 'concurrency', value: workerCount },
     samples: {
       planned: 200,
       queued: 140 - workerCount,

@@ -1,7 +1,7 @@
 import { Durations } from '../load/eta/durations.js';
 import { estimateEtaS } from '../load/eta/estimate.js';
-import { Flow } from '../load/eta/flow.js';
 import type { StepState } from '../load/eta/step.js';
+import { ThroughputWindow } from '../load/eta/throughput-window.js';
 import { workerCapacity } from '../load/router.js';
 import { SampleQueue } from '../load/sample-queue.js';
 import type { StageRunner } from '../load/stage-runner.js';
@@ -23,11 +23,11 @@ interface Watched {
 /** Collects the evidence for a session's ETA. It starts again whenever the load or the number of workers changes. */
 export class EtaMeter {
   private durations = new Durations();
-  private flow = new Flow(0);
+  private flow = new ThroughputWindow(0);
   private stage: number | null = null;
   private workerCount = 0;
   /** When the number of servers last changed. */
-  private respreadAtMs = 0;
+  private serversChangedAtMs = 0;
 
   constructor(private readonly session: Watched) {}
 
@@ -35,11 +35,12 @@ export class EtaMeter {
     const { runner, clock, workers, parts } = this.session;
     const stage = runner.scheduler.stage.number;
     const workerCount = workers.filter(({ accepting }) => accepting).length;
-    if (stage !== this.stage || workerCount !== this.workerCount) this.flow = new Flow(clock.measured.read());
+    if (stage !== this.stage || workerCount !== this.workerCount)
+      this.flow = new ThroughputWindow(clock.measured.read());
     // Fewer servers take longer over each request, while a job takes as long as before.
-    const respread = parts.target.capabilities.queuesSamples && workerCount !== this.workerCount;
-    if (respread) this.respreadAtMs = nowMs();
-    if (stage !== this.stage || respread) this.durations = new Durations();
+    const serversChanged = parts.target.capabilities.queuesSamples && workerCount !== this.workerCount;
+    if (serversChanged) this.serversChangedAtMs = nowMs();
+    if (stage !== this.stage || serversChanged) this.durations = new Durations();
     [this.stage, this.workerCount] = [stage, workerCount];
     this.flow.mark(clock.measured.read(), this.backlog());
   }
@@ -49,7 +50,7 @@ export class EtaMeter {
     if (sample.status === 'cancelled' || retried) return;
     if (sample.stage !== this.stage) this.tick();
     this.flow.add(this.session.clock.measured.read());
-    if (sample.stage === this.stage && (sample.sent_ms ?? sample.planned_ms) >= this.respreadAtMs)
+    if (sample.stage === this.stage && (sample.sent_ms ?? sample.planned_ms) >= this.serversChangedAtMs)
       this.durations.add(activeMs, sample.status === 'failed');
   }
 

@@ -150,7 +150,8 @@ function describeRelease(
   const rest = leftMb > SLACK_MB ? ` ${holders}` : '';
   if (freedMb >= Math.max(1, memoryOf(own) - SLACK_MB))
     return { settled: true, text: `${name} got ${formatMemory(freedMb)} back.${rest}` };
-  if (usedMb <= SLACK_MB) return { settled: true, text: `${name} is free.` };
+  if (usedMb <= SLACK_MB)
+    return { settled: true, text: hasNewTree ? `${name} goes to the next job.` : `${name} is free.` };
   // If every process is known and none was the worker's, the worker had nothing to free.
   const hadNothing = own.length === 0 && before.processes?.every(({ user }) => user !== null) === true;
   const verdict = hadNothing ? `${name} held nothing of ${worker}'s.` : `${name} has not got all its memory back.`;

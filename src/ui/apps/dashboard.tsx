@@ -1,7 +1,6 @@
 import { type ReactElement, useCallback, useReducer } from 'react';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import { Dashboard } from '../components/dashboard.js';
-import { reduce } from '../hooks/reducer.js';
 import { useBell } from '../hooks/use-bell.js';
 import { useControls } from '../hooks/use-controls.js';
 import { type Departure, useLeaving } from '../hooks/use-leaving.js';
@@ -10,6 +9,7 @@ import { useKeys, useTerminal, useTerminalEvent } from '../hooks/use-terminal.js
 import { BINDINGS } from '../keys/bindings.js';
 import { hintsFor } from '../keys/dispatch.js';
 import { layoutOf } from '../layout/layout.js';
+import { reduce } from '../reducers/dashboard.js';
 import { type DashboardOptions, initialView } from '../state/view.js';
 import { mount } from '../terminal/mount.js';
 import type { Terminal } from '../terminal/terminal.js';

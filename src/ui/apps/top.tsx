@@ -1,13 +1,13 @@
 import { useApp } from 'ink';
 import { type ReactElement, useCallback, useEffect, useReducer } from 'react';
 import { Top, TopPage } from '../components/top/top.js';
-import { reduceTop } from '../hooks/top-reducer.js';
 import { useRequests } from '../hooks/use-requests.js';
 import { useKeys, useTerminal, useTerminalEvent } from '../hooks/use-terminal.js';
 import { useNoticeExpiry } from '../hooks/use-timers.js';
-import { TOP_BINDINGS } from '../keys/top-bindings.js';
-import { topHintsFor } from '../keys/top-dispatch.js';
+import { TOP_BINDINGS } from '../keys/top/bindings.js';
+import { topHintsFor } from '../keys/top/dispatch.js';
 import { topLayoutOf } from '../layout/top-layout.js';
+import { reduceTop } from '../reducers/top.js';
 import { type MachineView, NO_READING } from '../state/machine.js';
 import type { Notice } from '../state/prompt.js';
 import { INITIAL_TOP_UI, initialTopView, type TopExit, type TopRequest, type TopUi } from '../state/top.js';

@@ -54,7 +54,11 @@ export function Dashboard({ view, layout, bindings, hints, onMeasure }: Dashboar
         )}
       </Box>
       <StatusArea
-        {...{ rows: statusRows, notices: noticesOf(view), prompt: promptOf(view), columns, ascii }}
+        rows={statusRows}
+        notices={noticesOf(view)}
+        prompt={promptOf(view)}
+        columns={columns}
+        ascii={ascii}
         footer={<Footer hints={hints} columns={columns} ascii={ascii} />}
       />
     </Stack>

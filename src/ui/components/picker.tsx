@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
 import type { Hint } from '../state/binding.js';
 import { shownAround, sliceShown } from '../text/scroll.js';
-import type { Size } from '../text/size.js';
+import { isNarrow, type Size } from '../text/size.js';
 import { Stack } from './common/boxes.js';
 import { Footer } from './common/keys.js';
 import { PaneFrame } from './common/pane-frame.js';
@@ -23,7 +23,9 @@ export function Picker({ sessions, selected, size: { columns, rows }, hints, asc
   const shown = shownAround(selected, sessions.length, Math.max(1, rows - 3));
   const items = sliceShown(sessions, shown).map((snapshot) => ({ snapshot, answering: true }));
   const number: Column<{ snapshot: Snapshot }> = {
-    ...{ title: 'key', width: 1, style: () => 'dim' },
+    title: 'key',
+    width: 1,
+    style: () => 'dim',
     text: ({ snapshot }) => '123456789'.charAt(sessions.indexOf(snapshot)),
   };
   const table = (
@@ -31,7 +33,7 @@ export function Picker({ sessions, selected, size: { columns, rows }, hints, asc
       columns={[number, ...sessionColumns(items, columns)]}
       items={items}
       width={columns}
-      gap={columns < 60 ? 1 : 2}
+      gap={isNarrow({ columns }) ? 1 : 2}
       cursor={selected - shown.first}
     />
   );

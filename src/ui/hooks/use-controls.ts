@@ -1,7 +1,7 @@
 import type { Dispatch } from 'react';
 import type { SessionHandle } from '../../engine/protocol/control.js';
+import type { Action } from '../reducers/dashboard.js';
 import type { PendingControl, View } from '../state/view.js';
-import type { Action } from './reducer.js';
 import { useRequests } from './use-requests.js';
 import type { Feeds } from './use-session-data.js';
 import { useDelay, useNoticeExpiry } from './use-timers.js';

@@ -1,8 +1,8 @@
 import { useApp } from 'ink';
 import { type Dispatch, useEffect, useState } from 'react';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import type { Action } from '../reducers/dashboard.js';
 import type { View } from '../state/view.js';
-import type { Action } from './reducer.js';
 import { useTerminalEvent } from './use-terminal.js';
 import { useDelay } from './use-timers.js';
 

@@ -4,13 +4,13 @@ import { type Dispatch, useEffect, useEffectEvent, useState } from 'react';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import { FILES } from '../../engine/protocol/session-folder.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
+import { QueryCache } from '../feeds/query-cache.js';
+import { SnapshotFeed } from '../feeds/snapshot-feed.js';
 import { layoutOf, queriesOf } from '../layout/layout.js';
 import { LogFeed } from '../logs/feed.js';
+import type { Action, Data } from '../reducers/dashboard.js';
 import { placeOf } from '../state/layout.js';
-import { QueryCache } from '../state/query-cache.js';
 import { isLoaded, selectedWorker, type View } from '../state/view.js';
-import type { Action, Data } from './reducer.js';
-import { SnapshotFeed } from './snapshot-feed.js';
 import { useInterval } from './use-timers.js';
 
 /** A key or a control does not wait for the next poll. */
@@ -47,8 +47,8 @@ export function useSessionData(session: SessionHandle, view: View, dispatch: Dis
 
   useInterval(() => {
     if (!view.options.browse || view.snapshot === null) feeds.snapshots.poll();
-    const { silence } = feeds.snapshots;
-    if (silence?.seconds !== view.silence?.seconds) dispatch({ type: 'data', data: { silence } });
+    const { unresponsive } = feeds.snapshots;
+    if (unresponsive?.seconds !== view.unresponsive?.seconds) dispatch({ type: 'data', data: { unresponsive } });
     fetchShown();
   }, POLL_MS);
 
@@ -84,7 +84,7 @@ function openFeeds(session: SessionHandle, dispatch: Dispatch<Action>): Feeds {
     logs,
     queries,
     flush,
-    snapshots: new SnapshotFeed(session, (snapshot) => gather({ snapshot, silence: null })),
+    snapshots: new SnapshotFeed(session, (snapshot) => gather({ snapshot, unresponsive: null })),
   };
 }
 

@@ -13,7 +13,7 @@ import {
   subjectOf,
   type WorkerVerb,
 } from './controls.js';
-import { skipStep, turnLoad } from './load-controls.js';
+import { changeLoad, skipStep } from './load-controls.js';
 import { inLog } from './moves.js';
 import { RANK } from './ranks.js';
 import { VIEW_BINDINGS } from './view-bindings.js';
@@ -35,7 +35,10 @@ export const BINDINGS: readonly DashboardBinding[] = [
       inPane(view, 'log') && view.snapshot?.workers.length !== 1 && { keys: '[ ]', word: 'worker', rank: RANK.useful },
     run: (view, key) => stepWorker(view, key === '[' ? -1 : 1),
   },
-  { ...session('P', 'pause', 'freeze every worker'), hint: (view) => steering(view, 'P/R/X', 'all', RANK.occasional) },
+  {
+    ...session('P', 'pause', 'freeze every worker'),
+    hint: (view) => controlHint(view, 'P/R/X', 'all', RANK.occasional),
+  },
   session('R', 'resume', 'undo P, H or S'),
   session('X', 'cancel', 'kill every worker and end the session'),
   session('H', 'hold', 'send no new work'),
@@ -45,14 +48,14 @@ export const BINDINGS: readonly DashboardBinding[] = [
     keys: ['+', '=', '-'],
     label: '+ -',
     help: 'raise or lower it, which starts a new stage; = is +',
-    hint: (view) => [1, -1].some((way) => !turnLoad(view, way).refusal) && loading(view, '+/-', 'load'),
-    run: (view, key) => turnLoad(view, key === '-' ? -1 : 1),
+    hint: (view) => [1, -1].some((way) => !changeLoad(view, way).refusal) && loadHint(view, '+/-', 'load'),
+    run: (view, key) => changeLoad(view, key === '-' ? -1 : 1),
   },
   {
     group: 'Load',
     keys: ['>'],
     help: 'skip the rest of this stage of a sweep or search',
-    hint: (view) => !skipStep(view).refusal && loading(view, '>', 'skip'),
+    hint: (view) => !skipStep(view).refusal && loadHint(view, '>', 'skip'),
     run: skipStep,
   },
   sample('c', 'cancel', 'cancel it, if it is queued or in flight', cancelSample),
@@ -138,19 +141,21 @@ function log(
   hint: (view: View) => Hint | false,
 ): DashboardBinding {
   return {
-    ...{ group: 'Log', keys, help },
+    group: 'Log',
+    keys,
+    help,
     hint: (view) => inPane(view, 'log') && hint(view),
     run: (view, key) => inLog(view, (shown) => act(shown, key)),
   };
 }
 
-function steering(view: View, keys: string, word: string, rank: number): Hint | false {
+function controlHint(view: View, keys: string, word: string, rank: number): Hint | false {
   return whyNoControl(view) === null && view.ui.helpRow === null && { keys, word, rank };
 }
 
 /** The keys that change the load have a higher priority in the footer while the stages pane has the focus. */
-function loading(view: View, keys: string, word: string): Hint | false {
-  return steering(
+function loadHint(view: View, keys: string, word: string): Hint | false {
+  return controlHint(
     view,
     keys,
     word,

@@ -10,20 +10,25 @@ export function moveBindings<State, Change>(
 ): Binding<State, Change>[] {
   return [
     {
-      ...{ group: 'View', keys: ['up', 'down', 'k', 'j'], label: '↑ ↓ k j', help: 'select or scroll', hint },
+      group: 'View',
+      keys: ['up', 'down', 'k', 'j'],
+      label: '↑ ↓ k j',
+      help: 'select or scroll',
+      hint,
       run: (state, key) => move(state, () => (key === 'up' || key === 'k' ? -1 : 1)),
     },
     {
-      ...{ group: 'View', keys: ['page-up', 'page-down'], label: 'PgUp PgDn', help: 'move by a page' },
+      group: 'View',
+      keys: ['page-up', 'page-down'],
+      label: 'PgUp PgDn',
+      help: 'move by a page',
       run: (state, key) => move(state, (rows) => Math.max(1, rows - 1) * (key === 'page-up' ? -1 : 1)),
     },
     {
-      ...{
-        group: 'View',
-        keys: ['home', 'end', 'g', 'G'],
-        label: 'g G',
-        help: 'go to the top or the end, as Home and End do',
-      },
+      group: 'View',
+      keys: ['home', 'end', 'g', 'G'],
+      label: 'g G',
+      help: 'go to the top or the end, as Home and End do',
       run: (state, key) => move(state, () => (key === 'home' || key === 'g' ? -Infinity : Infinity)),
     },
   ];

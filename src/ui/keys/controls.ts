@@ -1,4 +1,5 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
+import type { WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { capitalized } from '../../engine/util/text.js';
 import { layoutOf } from '../layout/layout.js';
@@ -22,17 +23,21 @@ export function controlWorker(view: View, verb: WorkerVerb): Change {
   const change: Change = { control: { verb, worker: id } };
   const name =
     cursor.on === 'worker' ? id : `${id} (${cursor.on === 'gpu' ? 'on' : 'running'} ${nameOf(view, cursor)})`;
+  const job = verb === 'kill' ? onlyJobOf(view, cursor.worker) : undefined;
+  // By the time of the answer, the worker may have gone on to its next job.
+  if (job !== undefined)
+    return confirm(`Kill job ${job}, running on ${name}?`, { control: { verb: 'cancel-sample', sample: job } });
   if (verb === 'kill') return confirm(`Kill ${name}${losing(view, in_flight)}?`, change);
   if (verb === 'stop') return confirm(`Stop ${name} once its ${sampleNoun(view)}s in flight finish?`, change);
   return change;
 }
 
-/** Returns the footer's suffix that names a key's target, such as " w1". It is empty if the cursor is visible on that worker. */
+/** Returns the footer's suffix that names a key's target, such as " w1". It is empty if the workers are visible and have the focus. */
 export function subjectOf(view: View, verb: WorkerVerb): string {
   const cursor = cursorOf(view);
   if (verb === 'kill' && isOnJob(view, cursor)) return ` ${nameOf(view, cursor)}`;
   const inSight = view.ui.helpRow === null && (placeOf(layoutOf(view), 'workers')?.rows ?? 0) > 0;
-  return cursor.on === 'worker' && inSight ? '' : ` ${cursor.worker?.id}`;
+  return cursor.on === 'worker' && inSight && view.ui.focus === 'workers' ? '' : ` ${cursor.worker?.id}`;
 }
 
 export function controlSession(view: View, verb: SharedVerb | 'cancel'): Change {
@@ -78,6 +83,11 @@ export function quit({ options }: View): Change {
 /** A job has processes of its own, so it can be killed without its worker. */
 function isOnJob({ snapshot }: View, cursor: Cursor): boolean {
   return cursor.on === 'sample' && snapshot !== null && CAPABILITIES[snapshot.target].processPerSample;
+}
+
+function onlyJobOf({ snapshot }: View, { id, in_flight }: WorkerView): number | undefined {
+  if (snapshot === null || !CAPABILITIES[snapshot.target].processPerSample || in_flight !== 1) return undefined;
+  return snapshot.oldest.find(({ worker }) => worker === id)?.id;
 }
 
 function nameOf(view: View, cursor: Cursor): string {

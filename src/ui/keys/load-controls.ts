@@ -3,7 +3,7 @@ import type { LoadKnob } from '../../engine/protocol/load.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { confirm, whyNoControl } from '../state/questions.js';
-import { type Change, loadWords, sampleNoun, type View, type WantedLoad } from '../state/view.js';
+import { type Change, describeLevel, sampleNoun, type View, type WantedLoad } from '../state/view.js';
 
 /** Round values, each about half as much again as the one before. */
 const LOAD_STEPS: Record<LoadKnob, number[]> = {
@@ -11,7 +11,7 @@ const LOAD_STEPS: Record<LoadKnob, number[]> = {
   rate: [-2, -1, 0, 1, 2, 3, 4].flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((digits) => Number(`${digits}e${power}`))),
 };
 
-export function turnLoad(view: View, direction: number): Change {
+export function changeLoad(view: View, direction: number): Change {
   const refusal = whyNoLoad(view);
   if (refusal !== null) return { refusal };
   const { level, step, target, workers = [] } = view.snapshot ?? {};
@@ -19,17 +19,17 @@ export function turnLoad(view: View, direction: number): Change {
   if (!level) return { refusal: 'This load has no rate or concurrency to change.' };
   const from = view.wantedLoad ?? { ...level, step: step?.number };
   if (from.knob === 'concurrency' && target && CAPABILITIES[target].processPerSample && from.value + direction > 0)
-    return turnJobs({ ...from, value: from.value + direction }, direction, workers);
+    return changeJobCount({ ...from, value: from.value + direction }, direction, workers);
   const values = LOAD_STEPS[from.knob];
   const value = direction > 0 ? values.find((each) => each > from.value) : values.findLast((each) => each < from.value);
   if (value !== undefined) return { load: { ...from, value } };
   return {
-    refusal: `The ${direction > 0 ? 'highest load that + can' : 'lowest load that - can'} set is ${loadWords(from)}.`,
+    refusal: `The ${direction > 0 ? 'highest load that + can' : 'lowest load that - can'} set is ${describeLevel(from)}.`,
   };
 }
 
 /** Changes the number of jobs by one. It asks before two jobs share a GPU, since both may then run out of memory. */
-function turnJobs(load: WantedLoad, direction: number, workers: WorkerView[]): Change {
+function changeJobCount(load: WantedLoad, direction: number, workers: WorkerView[]): Change {
   const up = workers.filter(({ state }) => state !== 'down');
   const unshared = new Set(up.map(({ id, gpus }) => gpus.join() || id)).size;
   if (direction < 0 || load.value <= unshared) return { load };
@@ -48,7 +48,7 @@ export function skipStep(view: View): Change {
   if (refusal !== null || !step)
     return { refusal: refusal ?? 'Only a --sweep or --find-max has stages to skip. Press S to stop the session.' };
   const last = step.number === step.of ? ' It is the last.' : '';
-  const which = `stage ${stages?.at(-1)?.stage ?? 0}${level ? ` (${loadWords(level)})` : ''}`;
+  const which = `stage ${stages?.at(-1)?.stage ?? 0}${level ? ` (${describeLevel(level)})` : ''}`;
   const text = `Skip the rest of ${which}?${step.searching ? ` It is judged on its ${sampleNoun(view)}s so far.` : last}`;
   return confirm(text, { control: { verb: 'skip' }, step: step.number });
 }

@@ -15,7 +15,9 @@ export interface PickerState {
 
 export const PICKER_BINDINGS: readonly Binding<PickerState, Partial<PickerState>>[] = [
   {
-    ...{ group: 'Session', keys: ['enter'], help: 'attach to the selected session' },
+    group: 'Session',
+    keys: ['enter'],
+    help: 'attach to the selected session',
     hint: () => ({ keys: 'enter', word: 'attach', rank: RANK.help }),
     run: ({ sessions, selected }) => ({ choice: sessions[selected] }),
   },
@@ -30,12 +32,16 @@ export const PICKER_BINDINGS: readonly Binding<PickerState, Partial<PickerState>
     run: (state, key) => select(state, key === 'tab' ? 1 : -1),
   },
   {
-    ...{ group: 'Session', keys: [...'123456789'], help: 'attach to the session of that number' },
+    group: 'Session',
+    keys: [...'123456789'],
+    help: 'attach to the session of that number',
     hint: () => ({ keys: '1-9', word: 'attach at once', rank: RANK.useful }),
     run: ({ sessions }, key) => ({ choice: sessions[Number(key) - 1] }),
   },
   {
-    ...{ group: 'Leave', keys: ['q', 'escape', 'ctrl-c'], help: 'leave' },
+    group: 'Leave',
+    keys: ['q', 'escape', 'ctrl-c'],
+    help: 'leave',
     hint: () => ({ keys: 'q', word: 'leave', rank: RANK.leave, right: true }),
     run: () => ({ choice: null }),
   },

@@ -3,7 +3,7 @@ import { layoutOf } from '../layout/layout.js';
 import type { Binding, Hint } from '../state/binding.js';
 import { placeOf } from '../state/layout.js';
 import { type Change, PANE_NAMES, type View } from '../state/view.js';
-import { isSide } from '../text/size.js';
+import { isNarrow } from '../text/size.js';
 import { moveBindings } from './common-bindings.js';
 import { back, focusPane, follow, isFollowing, move, openDetail, sideways, zoom } from './moves.js';
 import { RANK } from './ranks.js';
@@ -52,7 +52,8 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     keys: ['tab', 'shift-tab'],
     label: 'Tab',
     help: 'focus the next pane; with Shift, the previous one',
-    hint: (view) => roaming(view, { keys: 'tab', word: 'next', rank: isSide(view.size) ? RANK.pane : RANK.rare }),
+    hint: (view) =>
+      paneSwitchHint(view, { keys: 'tab', word: 'next', rank: isNarrow(view.size) ? RANK.pane : RANK.rare }),
     run: (view, key) => focusPane(view, PANE_NAMES.indexOf(view.ui.focus) + (key === 'tab' ? 1 : -1)),
   },
   {
@@ -62,7 +63,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     help: `focus a pane: ${PANE_NAMES.join(', ')}`,
     hint: (view) =>
       !placeOf(layoutOf(view), 'charts') &&
-      roaming(view, { keys: String(PANE_NAMES.indexOf('charts') + 1), word: 'charts', rank: RANK.occasional }),
+      paneSwitchHint(view, { keys: String(PANE_NAMES.indexOf('charts') + 1), word: 'charts', rank: RANK.occasional }),
     run: (view, key) => focusPane(view, Number(key) - 1),
   },
   {
@@ -72,7 +73,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     hint: (view) =>
       !view.ui.zoomed &&
       layoutOf(view).stacks.flat().length > 1 &&
-      roaming(view, { keys: 'z', word: 'zoom', rank: RANK.rare }),
+      paneSwitchHint(view, { keys: 'z', word: 'zoom', rank: RANK.rare }),
     run: zoom,
   },
   {
@@ -96,7 +97,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
 ];
 
 /** Offers a key that leads to other panes. */
-function roaming({ ui, options }: View, hint: Hint): Hint | false {
+function paneSwitchHint({ ui, options }: View, hint: Hint): Hint | false {
   return showsPanes(ui) && options.pane === null && hint;
 }
 

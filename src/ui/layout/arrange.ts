@@ -3,9 +3,9 @@ import { GAP_COLUMNS, type Place } from '../state/layout.js';
 import { type LoadedView, PANE_NAMES, type PaneName } from '../state/view.js';
 import { clamp } from '../text/numbers.js';
 import { isWide, type Size } from '../text/size.js';
-import { share } from './share.js';
+import { allocateRows } from './allocate-rows.js';
 
-const LEAST_DETAIL_ROWS = 7;
+const MIN_DETAIL_ROWS = 7;
 
 /** Returns where each pane goes in `rows` rows. A focused pane that has no place takes them all. */
 export function arrange(view: LoadedView, rows: number): Place[][] {
@@ -14,7 +14,7 @@ export function arrange(view: LoadedView, rows: number): Place[][] {
   const zoomed = ui.zoomed || options.pane !== null;
   if (ui.detailRow !== null && (zoomed || !isWide(size))) return [filled('detail', body)];
   const stacks = zoomed ? [] : isWide(size) ? sideBySide(view, body) : [stacked(view, PANE_NAMES, body)];
-  return stacks.flat().some(({ name }) => name === ui.focus) ? stacks : [alone(view, body)];
+  return stacks.flat().some(({ name }) => name === ui.focus) ? stacks : [singlePane(view, body)];
 }
 
 /** Shrinks a stack to `rows` from the bottom up, so that a notice moves as little as it can and hides no pane. */
@@ -52,7 +52,11 @@ function sideBySide(view: LoadedView, { columns, rows }: Size): Place[][] {
 }
 
 function stacked(view: LoadedView, names: readonly PaneName[], { columns, rows }: Size): Place[] {
-  const heights = share(rows, new Map(names.map((name) => [name, PANES[name].height(view, columns)])), view.ui.focus);
+  const heights = allocateRows(
+    rows,
+    new Map(names.map((name) => [name, PANES[name].height(view, columns)])),
+    view.ui.focus,
+  );
   return (Object.keys(PANES) as PaneName[]).flatMap((name) => {
     const height = heights.get(name);
     return height === undefined ? [] : { name, columns, rows: height };
@@ -60,11 +64,11 @@ function stacked(view: LoadedView, names: readonly PaneName[], { columns, rows }
 }
 
 /** A short list leaves room for the details of its selection. */
-function alone(view: LoadedView, { columns, rows }: Size): Place[] {
+function singlePane(view: LoadedView, { columns, rows }: Size): Place[] {
   const name = view.ui.focus;
   const listRows = PANES[name].height(view, columns).max + 1;
   const rest = { columns, rows: rows - listRows - 1 };
-  if (!PANES[name].detail || rest.rows <= LEAST_DETAIL_ROWS) return filled(name, { columns, rows });
+  if (!PANES[name].detail || rest.rows <= MIN_DETAIL_ROWS) return filled(name, { columns, rows });
   return [{ name, columns, rows: listRows }, ...filled('detail', rest)];
 }
 

@@ -3,7 +3,7 @@ import { statusRows } from '../components/common/prompt.js';
 import { headerRows } from '../components/header/header.js';
 import { PANES } from '../components/panes/all.js';
 import { type Layout, placeOf } from '../state/layout.js';
-import type { QueryRequest } from '../state/query-cache.js';
+import type { QueryRequest } from '../state/queries.js';
 import { promptOf } from '../state/questions.js';
 import { noticesOf } from '../state/status.js';
 import { isLoaded, type LoadedView, type View } from '../state/view.js';
@@ -14,7 +14,7 @@ import { arrange, shrunk } from './arrange.js';
 const known = new WeakMap<View, Layout>();
 
 export function layoutOf(view: View): Layout {
-  const layout = known.get(view) ?? divide(view);
+  const layout = known.get(view) ?? computeLayout(view);
   known.set(view, layout);
   return layout;
 }
@@ -31,7 +31,7 @@ export function queriesOf(view: LoadedView): QueryRequest[] {
   const isQuiet = noticesOf(view).length === 0 && view.ui.question === null;
   const quiet = isQuiet
     ? view
-    : { ...view, notice: null, controls: [], silence: null, wantedLoad: null, ui: { ...view.ui, question: null } };
+    : { ...view, notice: null, controls: [], unresponsive: null, wantedLoad: null, ui: { ...view.ui, question: null } };
   const focused = PANES[view.ui.focus];
   const shown = layoutOf(quiet)
     .stacks.flat()
@@ -45,7 +45,7 @@ export function queriesOf(view: LoadedView): QueryRequest[] {
   return hasEnded(view.snapshot.state) ? queries.map(({ query }) => ({ query, everyMs: Infinity })) : queries;
 }
 
-function divide(view: View): Layout {
+function computeLayout(view: View): Layout {
   const { size, ascii } = view;
   const rows = size.rows - 1;
   // The wide layout keeps a row for notices, since the charts would be drawn again to make one.

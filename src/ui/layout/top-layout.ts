@@ -4,7 +4,7 @@ import { historyHeight } from '../components/top/history.js';
 import { processesHeight } from '../components/top/processes.js';
 import type { Height } from '../state/pane.js';
 import type { TopLayout, TopView } from '../state/top.js';
-import { share } from './share.js';
+import { allocateRows } from './allocate-rows.js';
 
 const PREFERRED_SESSIONS = 3;
 
@@ -22,9 +22,9 @@ export function topLayoutOf(view: TopView): TopLayout {
     ['sessions', { min: Math.min(1, sessions), preferred: Math.min(sessions, PREFERRED_SESSIONS), max: sessions }],
     ['history', historyHeight(view)],
   ]);
-  const panes = share(rows - 2, heights);
+  const panes = allocateRows(rows - 2, heights);
   const used = [...panes.values()].reduce((sum, height) => sum + height + 1, 0);
   const processes = (panes.get('processes') ?? -Infinity) + bodyRows - used;
   if (processes > 0) return { bodyRows, statusRows: status, panes: panes.set('processes', processes) };
-  return { bodyRows, statusRows: status, panes: used > bodyRows ? share(bodyRows, heights) : panes };
+  return { bodyRows, statusRows: status, panes: used > bodyRows ? allocateRows(bodyRows, heights) : panes };
 }

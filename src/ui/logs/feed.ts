@@ -15,7 +15,7 @@ const SLICE_MS = 150;
 const REFRESH_MS = 100;
 
 /** What is read for one choice of workers and filter. */
-interface Job {
+interface ReadTask {
   key: string;
   sources: LogSource[];
   reader: LogReader;
@@ -23,12 +23,12 @@ interface Job {
   refreshedAtMs: number;
 }
 
-/** Keeps the rows around the view current. All reading is in the background, a small block at a time. */
+/** Keeps the rows around the view readTask. All reading is in the background, a small block at a time. */
 export class LogFeed {
   /** Replaced, never changed. */
   data: LogData = NO_LOG;
   private state: LogState = INITIAL_LOG;
-  private job: Job | null = null;
+  private readTask: ReadTask | null = null;
   private due = false;
   private working = false;
   private closed = false;
@@ -46,14 +46,14 @@ export class LogFeed {
     const scope = state.merged ? 'all workers' : oneLine(selected?.id ?? '');
     const key = JSON.stringify([scope, workers, state.filter]);
     const ofJobs = CAPABILITIES[snapshot.target].processPerSample;
-    if (key !== this.job?.key) {
-      const known = this.job?.sources ?? [];
+    if (key !== this.readTask?.key) {
+      const known = this.readTask?.sources ?? [];
       const sources = workers.map(
         (id) => known.find(({ worker }) => worker === id) ?? new LogSource(this.folder, id, ofJobs),
       );
       const pattern = patternOf(state.filter);
       const reader = new LogReader(sources, state.filter === '' ? null : (text) => pattern.test(text));
-      this.job = { key, sources, reader, finder: null, refreshedAtMs: Number.NEGATIVE_INFINITY };
+      this.readTask = { key, sources, reader, finder: null, refreshedAtMs: Number.NEGATIVE_INFINITY };
       const remote = chosen.length > 0 && workers.length === 0;
       const problem = remote
         ? `${oneLine(chosen[0]?.id ?? '')} is a server that benchtop did not start, so it has no log here.`
@@ -63,50 +63,51 @@ export class LogFeed {
     const ended = hasEnded(snapshot.state);
     if (ended !== this.data.ended) this.data = { ...this.data, ended };
     if (this.data !== before) this.onChange();
-    this.due ||= state !== this.state || performance.now() - this.job.refreshedAtMs >= REFRESH_MS;
+    this.due ||= state !== this.state || performance.now() - this.readTask.refreshedAtMs >= REFRESH_MS;
     this.state = state;
     if (this.due && !this.working) void this.work();
   }
 
   close(): void {
     this.closed = true;
-    this.job = null;
+    this.readTask = null;
   }
 
   private async work(): Promise<void> {
     this.working = true;
-    while (this.due && this.job?.sources.length) {
-      const { job } = this;
+    while (this.due && this.readTask?.sources.length) {
+      const { readTask } = this;
       this.due = false;
-      const update = await this.read(job).catch(
+      const update = await this.read(readTask).catch(
         (error: unknown): Partial<LogData> => ({
           rows: [],
           reading: null,
           problem: `The log of ${this.data.scope} cannot be read: ${oneLine(fileCause(error))}.`,
         }),
       );
-      if (job !== this.job || isSame(this.data, update)) continue;
+      if (readTask !== this.readTask || isSame(this.data, update)) continue;
       this.data = { ...this.data, ...update };
       this.onChange();
     }
     this.working = false;
   }
 
-  private async read(job: Job): Promise<Partial<LogData>> {
+  private async read(readTask: ReadTask): Promise<Partial<LogData>> {
     const { state, data } = this;
-    if (performance.now() - job.refreshedAtMs >= REFRESH_MS) {
-      job.refreshedAtMs = performance.now();
-      await Promise.all(job.sources.map((source) => source.refresh(data.ended)));
+    if (performance.now() - readTask.refreshedAtMs >= REFRESH_MS) {
+      readTask.refreshedAtMs = performance.now();
+      await Promise.all(readTask.sources.map((source) => source.refresh(data.ended)));
     }
     const seek = positionIn(state, data)?.seek;
-    if (seek !== job.finder?.seek) job.finder = seek ? new Finder(seek, job.sources, state.filter) : null;
-    const { finder, reader } = job;
-    const searching = finder !== null && (await this.run(job, finder));
+    if (seek !== readTask.finder?.seek)
+      readTask.finder = seek ? new Finder(seek, readTask.sources, state.filter) : null;
+    const { finder, reader } = readTask;
+    const searching = finder !== null && (await this.run(readTask, finder));
     const kept = data.search?.seek === seek && data.search?.result === finder?.result;
     const search = kept ? data.search : finder && { seek: finder.seek, result: finder.result };
 
     await reader.aim({ around: anchorOf(state, { ...data, search }), before: MARGIN_ROWS, after: MARGIN_ROWS });
-    const unfinished = await this.run(job, reader);
+    const unfinished = await this.run(readTask, reader);
     this.due ||= searching || unfinished;
     const excerpt = reader.excerpt();
     const update = { search, problem: null, loaded: true, reading: unfinished ? reader.shareRead : null };
@@ -117,9 +118,9 @@ export class LogFeed {
   }
 
   /** Returns whether there is more to do. */
-  private async run(job: Job, task: { step(): Promise<boolean> }): Promise<boolean> {
+  private async run(readTask: ReadTask, task: { step(): Promise<boolean> }): Promise<boolean> {
     const deadlineMs = performance.now() + SLICE_MS;
-    while (await task.step()) if (job !== this.job || performance.now() > deadlineMs) return true;
+    while (await task.step()) if (readTask !== this.readTask || performance.now() > deadlineMs) return true;
     return false;
   }
 }

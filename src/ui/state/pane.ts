@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Size } from '../text/size.js';
-import type { QueryRequest } from './query-cache.js';
+import type { QueryRequest } from './queries.js';
 import type { Change, LoadedView } from './view.js';
 
 /** The room that the layout gives a pane, without its border. */

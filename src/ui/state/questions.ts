@@ -16,7 +16,9 @@ export function promptOf(view: View): Prompt<Change> | null {
   if (question.kind === 'confirm') {
     const refusal = whyOutdated(view, question);
     // An outdated question stays open, so that a late `n` is not taken for the log's next match.
-    return refusal === null ? yesOrNo(question.text, question.change) : yesOrNo(refusal, { refusal });
+    return refusal === null
+      ? yesOrNo(question.text, question.change)
+      : { text: refusal, choices: [{ key: 'n', word: 'close' }] };
   }
   const canControl = whyNoControl(view) === null;
   return {

@@ -1,7 +1,7 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../text/numbers.js';
-import type { Answered, QueryRequest } from './query-cache.js';
+import type { Answered, QueryRequest } from './queries.js';
 import type { Change, LoadedView, View } from './view.js';
 
 export const SAMPLE_LISTS: readonly SampleList[] = ['queued', 'in-flight', 'failed', 'slowest', 'ended'];
@@ -24,7 +24,7 @@ export function listingOf(view: View): Listing {
   if (sample === null) return { rows, at, pinned: false, page };
   const found = rows[at];
   if (found)
-    return { rows: isHeld(view) ? rows.with(at, updated(found, detailOf(view))) : rows, at, pinned: false, page };
+    return { rows: isFrozen(view) ? rows.with(at, updated(found, detailOf(view))) : rows, at, pinned: false, page };
   const place = clamp(sample.place - (page?.query.offset ?? 0), 0, rows.length);
   return { rows: rows.toSpliced(place, 0, updated(sample.row, detailOf(view))), at: place, pinned: true, page };
 }
@@ -47,7 +47,7 @@ export function lengthOf(list: SampleList, counts: SampleCounts): number | null 
 }
 
 /** A list of ended samples stands still while one is selected. It would otherwise rush past. */
-export function isHeld({ ui }: View): boolean {
+export function isFrozen({ ui }: View): boolean {
   return ui.sample !== null && ui.list !== 'queued' && ui.list !== 'in-flight';
 }
 
@@ -56,9 +56,9 @@ export function listQueries(view: View, shownRows: number): QueryRequest[] {
   const query = { about: 'samples', list, offset: sample?.offset ?? 0 } as const;
   const count = sample === null ? clamp(shownRows, 1, MAX_PAGE_ROWS) : pageRows(view.ui.list, shownRows);
   return [
-    { query: { ...query, count }, everyMs: isHeld(view) ? Number.POSITIVE_INFINITY : 500 },
+    { query: { ...query, count }, everyMs: isFrozen(view) ? Number.POSITIVE_INFINITY : 500 },
     // If the list no longer shows the selected sample's status, its details do.
-    ...(listingOf(view).pinned || (isHeld(view) && sample?.row.status !== 'completed') ? sampleQueries(view) : []),
+    ...(listingOf(view).pinned || (isFrozen(view) && sample?.row.status !== 'completed') ? sampleQueries(view) : []),
   ];
 }
 

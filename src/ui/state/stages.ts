@@ -5,7 +5,12 @@ import type { LoadedView } from './view.js';
 export function stagesOf({ snapshot, report }: LoadedView): StagePoint[] {
   if (report === null) return snapshot.stages;
   return report.stages.map(({ stage, load, samples, throughput, ttft_ms, tpot_ms, itl_ms, latency_ms, slo }) => ({
-    ...{ stage, load, ttft_ms, tpot_ms, itl_ms, latency_ms },
+    stage,
+    load,
+    ttft_ms,
+    tpot_ms,
+    itl_ms,
+    latency_ms,
     ...throughput,
     completed: samples.completed,
     failed: samples.failed,

@@ -1,6 +1,6 @@
 import type { Control } from '../../engine/protocol/control.js';
 import type { Notice } from './prompt.js';
-import { loadWords, sampleNoun, type View } from './view.js';
+import { describeLevel, sampleNoun, type View } from './view.js';
 
 const UNDER_WAY: Record<Control['verb'], string> = {
   pause: 'pausing',
@@ -16,18 +16,21 @@ const UNDER_WAY: Record<Control['verb'], string> = {
   cancel: 'cancelling',
 };
 
-/** Returns what stands above the footer: the engine's silence, and the latest result or else what is under way. */
+/** Returns what stands above the footer: that the engine does not answer, and the latest result or else what is under way. */
 export function noticesOf(view: View): Notice[] {
-  const { silence, ui } = view;
-  const text = `The engine has not answered for ${silence?.seconds} s. ${silence?.cause ?? ''}`;
-  const notices: (Notice | null)[] = [silence && { tone: 'failed', text }, ui.question ? null : latestNotice(view)];
+  const { unresponsive, ui } = view;
+  const text = `The engine has not answered for ${unresponsive?.seconds} s. ${unresponsive?.cause ?? ''}`;
+  const notices: (Notice | null)[] = [
+    unresponsive && { tone: 'failed', text },
+    ui.question ? null : latestNotice(view),
+  ];
   return notices.filter((notice) => notice !== null);
 }
 
 function latestNotice(view: View): Notice | null {
   const { notice, wantedLoad, controls } = view;
   if (wantedLoad && notice?.tone !== 'refused')
-    return { tone: 'pending', text: `changing to ${loadWords(wantedLoad)}…` };
+    return { tone: 'pending', text: `changing to ${describeLevel(wantedLoad)}…` };
   const control = controls.at(-1)?.control;
   if (notice !== null || control === undefined) return notice;
   const subject =

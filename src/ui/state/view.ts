@@ -7,7 +7,7 @@ import type { Snapshot, WorkerView } from '../../engine/protocol/snapshot.js';
 import { INITIAL_LOG, type LogData, type LogState, NO_LOG } from '../logs/state.js';
 import type { Size } from '../text/size.js';
 import type { Notice } from './prompt.js';
-import type { Answers } from './query-cache.js';
+import type { Answers } from './queries.js';
 
 /** A pane's number is its position in this list. */
 export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages'] as const;
@@ -112,7 +112,7 @@ export interface View {
   /** `null` until the engine first answers. */
   snapshot: Snapshot | null;
   /** Set once the engine has not answered for a while. */
-  silence: { seconds: number; cause: string | null } | null;
+  unresponsive: { seconds: number; cause: string | null } | null;
   answers: Answers;
   /** The final figures of a session that is browsed, if it has any. */
   report: Report | null;
@@ -134,7 +134,7 @@ export function initialView(options: DashboardOptions, size: Size, ascii: boolea
     focus: options.pane ?? INITIAL_UI.focus,
     list: options.browse ? 'ended' : INITIAL_UI.list,
   };
-  const fromEngine = { snapshot: null, silence: null, answers: {}, report: null, log: NO_LOG };
+  const fromEngine = { snapshot: null, unresponsive: null, answers: {}, report: null, log: NO_LOG };
   return {
     options,
     size,
@@ -161,7 +161,7 @@ export function sampleNoun({ snapshot }: Pick<View, 'snapshot'>): string {
 }
 
 /** Returns words such as "concurrency 16" or "rate 1.5/s". */
-export function loadWords({ knob, value }: Omit<WantedLoad, 'step'>): string {
+export function describeLevel({ knob, value }: Omit<WantedLoad, 'step'>): string {
   return `${knob} ${value}${knob === 'rate' ? '/s' : ''}`;
 }
 

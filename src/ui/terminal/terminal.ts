@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Size } from '../text/size.js';
-import { inForeground, stop } from './job.js';
+import { inForeground, stop } from './job-control.js';
 import { Painter } from './painter.js';
 import { PasteGuard } from './paste-guard.js';
 import { bellWanted, type Theme, themeOf } from './theme.js';

@@ -19,7 +19,7 @@ export function whyNoGpus(sampler: SamplerHealth): string {
 }
 
 /** "GPU 1 cannot be read". Empty if all can. */
-export function lostWords(sampler: SamplerHealth): string {
+export function describeUnreadable(sampler: SamplerHealth): string {
   const ids = unreadableGpus(sampler);
   return ids.length === 0 ? '' : `GPU ${idList(ids)} cannot be read`;
 }

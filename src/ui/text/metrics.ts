@@ -11,6 +11,6 @@ export function metricValue(value: number | null): string {
     : String(rounded);
 }
 
-export function metricWords(metrics: Record<string, number | null>): string[] {
+export function describeMetrics(metrics: Record<string, number | null>): string[] {
   return Object.entries(metrics).map(([name, value]) => `${oneLine(name, 40)} ${metricValue(value)}`);
 }

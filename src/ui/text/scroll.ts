@@ -10,7 +10,7 @@ export interface Shown {
 }
 
 /** Returns ways to say that a list is cut, from the longest to the shortest. There are none if it is whole. */
-export function cutWords({ first, count, total }: Shown): string[] {
+export function describeCut({ first, count, total }: Shown): string[] {
   const range = `${formatCompact(first + 1)}${count > 1 ? `–${formatCompact(first + count)}` : ''}`;
   if (total === null) return [...(count > 0 ? [`${range} of many`] : []), 'more'];
   if (count >= total) return [];

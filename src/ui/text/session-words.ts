@@ -2,7 +2,7 @@ import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { formatInteger } from '../../engine/util/format.js';
 
 /** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". */
-export function stageWords({ stages, step, state }: Snapshot): string | null {
+export function describeStage({ stages, step, state }: Snapshot): string | null {
   const number = stages.at(-1)?.stage;
   if (number === undefined || (step === null && number === 0)) return null;
   if (step === null || hasEnded(state)) return `stage ${number}`;
@@ -12,7 +12,7 @@ export function stageWords({ stages, step, state }: Snapshot): string | null {
 }
 
 /** Says how many requests wait in the servers' own queues, if any are known to. */
-export function waitingWords({ workers, state }: Snapshot): string | null {
+export function describeWaiting({ workers, state }: Snapshot): string | null {
   const waiting = hasEnded(state) ? 0 : workers.reduce((sum, { server }) => sum + (server?.waiting ?? 0), 0);
   return waiting > 0 ? `${formatInteger(waiting)} waiting in the server${workers.length > 1 ? 's' : ''}` : null;
 }

@@ -4,7 +4,7 @@ export interface Size {
 }
 
 /** A tmux side pane, which gets a view of its own. */
-export function isSide({ columns }: Size): boolean {
+export function isNarrow({ columns }: Pick<Size, 'columns'>): boolean {
   return columns < 60;
 }
 

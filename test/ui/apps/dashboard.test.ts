@@ -9,7 +9,7 @@ import { watch } from './watch.js';
 
 beforeEach(fakeTimers);
 
-test('a frozen engine is asked once, and its silence is shown until it answers', async () => {
+test('a frozen engine is asked once, and its unresponsive is shown until it answers', async () => {
   let thaw = (): void => {};
   const frozen = new Promise<void>((resolve) => {
     thaw = resolve;
@@ -90,7 +90,7 @@ test("an ended session shows its report's figures, takes no order, and is left a
   writeFileSync(join(folder, 'result_summary.json'), JSON.stringify(report));
   const snapshot = async () => sampleSnapshot({ state: 'completed', workers: [] });
   const { terminal, asked, onLeave } = await watch({ folder, snapshot }, { browse: true, columns: 80, rows: 24 });
-  await expect.poll(() => terminal.screen).toMatch(/01:01.*TTFT +77.7 ms.*12.3 req\/s +456 tok\/s.*mean load.* 55%/s);
+  await expect.poll(() => terminal.screen).toMatch(/01:01.*TTFT +77.7 ms.*12.3 req\/s +456 tok\/s.*mean util.* 55%/s);
   await terminal.type('X');
   expect(terminal.screen).toContain('This session has ended.');
   await terminal.type('5');

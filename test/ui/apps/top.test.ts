@@ -8,7 +8,11 @@ beforeEach(fakeTimers);
 /** The source only records what it is asked, so no signal is sent. */
 async function open(perform: TopSource['perform'] = async () => 'Done.', start: TopStart = {}) {
   const terminal = new MemoryTerminal({ columns: 80, rows: 14 });
-  const left = openTop({ start: (onView) => onView(sampleMachine()), perform }, start, terminal);
+  const subscribe: TopSource['subscribe'] = (onView) => {
+    onView(sampleMachine());
+    return vi.fn();
+  };
+  const left = openTop({ subscribe, perform }, start, terminal);
   onTestFinished(() => terminal.lose(left));
   await settle();
   return { terminal, left };

@@ -13,7 +13,10 @@ import { jobsOn, sampleGpu, sampleSnapshot, sampleStage, sampleWorker, sized, ti
 
 const simulated = (count: number) => times(count, (index) => ({ ...sampleGpu(index), simulated: true }));
 const JOBS: Partial<Snapshot> = {
-  ...{ target: 'command', elapsed_s: 198, workers: times(3, sampleWorker), gpus: [] },
+  target: 'command',
+  elapsed_s: 198,
+  workers: times(3, sampleWorker),
+  gpus: [],
   sampler: { state: 'unavailable', reason: 'the driver cannot be loaded, '.repeat(4) },
   samples: { planned: 200, queued: 136, in_flight: 3, completed: 33, failed: 24, cancelled: 4 },
 };
@@ -42,7 +45,8 @@ test('at any size, each list has all of its rows on the screen or counted in its
   const sizes = fc.tuple(fc.integer({ min: 14, max: 64 }), fc.integer({ min: 8, max: 30 }));
   const property = fc.property(sizes, counts, fc.constantFrom('', '2 G', 'x', '7'), (size, [gpus, count], keys) => {
     const view = sized(...size, {
-      ...{ gpus: simulated(gpus), workers: times(count, sampleWorker) },
+      gpus: simulated(gpus),
+      workers: times(count, sampleWorker),
       stages: times(count, (stage) => sampleStage(stage, stage + 1)),
       warnings: times(count, () => ({ code: 'client_lag', message: '' })),
     });

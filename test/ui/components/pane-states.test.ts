@@ -64,7 +64,7 @@ test('Enter on a worker or a GPU tells the rest', () => {
   expect(screenOf(view, 'enter')).toMatch(
     /shared with ana on 0.*vllm serve.*101 ├ Tell.*102 │ └ Tell.*103 └ Tell.*1 restart.*at 01:40 +SIGKILL.*loss +-1.9\n +2┤.*-1.9┤/s,
   );
-  expect(screenOf(view, '2 enter')).toMatch(/given to w0.*w0 +20.0 +8 .*ana +12.0 +7 +python train.py.*GPU load/s);
+  expect(screenOf(view, '2 enter')).toMatch(/given to w0.*w0 +20.0 +8 .*ana +12.0 +7 +python train.py.*GPU util/s);
 });
 
 test('a column that is empty in every row is left out', () => {

@@ -69,7 +69,9 @@ test.each([
   [
     'eight workers and a warning',
     {
-      ...{ workers: times(8, sampleWorker), gpus: times(8, sampleGpu), slo: ['ttft<300ms', 'tpot<9ms', 'itl<20ms'] },
+      workers: times(8, sampleWorker),
+      gpus: times(8, sampleGpu),
+      slo: ['ttft<300ms', 'tpot<9ms', 'itl<20ms'],
       warnings: [{ code: 'client_lag', message: 'The client lags.' }],
     },
   ],

@@ -18,7 +18,7 @@ test('top at 80 columns looks as designed', () => {
       0 H100 80GB ▅▁▁▂▂▃▃▃▄▄▅  71% ▲ 99% ■■■■■■··╎· 48.6 ▲68.5 /79.6 GiB  412 W 64°C
       1 H100 80GB ▅▁▁▂▂▃▃▃▄▄▅  71% ▲ 99% ■■■■■■··╎· 48.6 ▲68.5 /79.6 GiB  412 W 64°C
     ─ Processes: 3 ───────────────────────────────────── me 56.1 GiB  ana 12.0 GiB ─
-      GPU     PID user  GiB  CPU  RAM    age whose           command
+      GPU     PID user  GiB  CPU  RAM    age owner           command
         0   41822 me   36.1  50% 1.00  1m30s qwen-8b-7f3a w0 vllm serve
         0     977 ana  12.0 310% 2.00  2h00m someone else's  python train.py
         1    5100 me   20.0  99% 8.00 10m00s yours           python tune.py --name …

@@ -29,6 +29,11 @@ test('x on a job names that job, and kills nothing else', () => {
   expect(press('1 j j x y', JOBS).effects).toEqual([{ verb: 'cancel-sample', sample: 61 }]);
 });
 
+test('x on a worker of jobs names its job, so that a late answer cannot end the next one', () => {
+  expect(screenOf(JOBS, 'j x')).toMatch(/Kill job (\d+), running on w1\?/);
+  expect(press('j x y', JOBS).effects).toEqual([{ verb: 'cancel-sample', sample: JOBS.snapshot?.oldest[1]?.id }]);
+});
+
 test.each([
   ['j', 'Kill w1, losing 24 requests in flight?'],
   ['1 j j', 'Kill w1 (running request 5363), losing 24 requests in flight?'],
@@ -57,10 +62,11 @@ test('the selection stays on its sample while the list moves, and after the samp
   expect(screenOf(later(chosen, 2))).toMatch(/#5364 .*\n> +#5365 /);
   expect(press('c y', later(chosen, 2)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
   const gone = later(chosen, 500);
-  expect(screenOf(gone)).toMatch(/#5365 has moved on.*> +#5365 +done +w1 +1.18 s +128 /s);
+  expect(screenOf(gone)).toMatch(/#5365 has left this list.*> +#5365 +done +w1 +1.18 s +128 /s);
   expect(press('c y', gone).effects).toEqual(['Request 5365 has already ended.']);
-  // The answer is to the question that was asked.
-  expect(press('y', later(press('c', chosen).view, 500)).effects).toEqual([{ verb: 'cancel-sample', sample: 5365 }]);
+  const outdated = later(press('c', chosen).view, 500);
+  expect(screenOf(outdated)).toContain('Request 5365 is no longer in flight');
+  expect(press('y', outdated).effects).toEqual([]);
 });
 
 test('going through the ended samples skips and repeats none, however fast more end', () => {
@@ -70,6 +76,6 @@ test('going through the ended samples skips and repeats none, however fast more 
     view = press('j', later(view, 15)).view;
     expect(view.ui.sample?.row.id).toBe(first - step);
   }
-  expect(screenOf(view)).toContain('held still');
+  expect(screenOf(view)).toContain('not updating');
   expect(screenOf(view, 'f')).toContain('#8661');
 });

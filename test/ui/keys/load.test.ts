@@ -33,20 +33,21 @@ test.each<[Partial<Snapshot>, string, string, string]>([
   expect(screenOf(sweep())).toContain(hint);
 });
 
-test('the ladder has a lowest rung', () => {
+test('the load has a lowest value', () => {
   const { effects } = press('- -', sweep({ level: { knob: 'concurrency', value: 2 } }));
-  expect(effects).toEqual(['The keys go no lower than concurrency 1.']);
+  expect(effects).toEqual(['The lowest load that - can set is concurrency 1.']);
 });
 
 test('a skip asks, and its answer does not hit the next step', () => {
   expect(press('> n > y', sweep()).effects).toEqual([{ verb: 'skip' }]);
   const next = { ...sweep({ step: { number: 6, of: 6, searching: false } }), ui: press('>', sweep()).view.ui };
-  expect(press('y', next).effects).toEqual([expect.stringContaining('That step has already ended')]);
+  expect(screenOf(next)).toContain('That stage has already ended');
+  expect(press('y', next).effects).toEqual([]);
 });
 
 test('a skip names the load', () => {
   const course = { level: { knob: 'rate', value: 40 }, step: { number: 1, of: 3, searching: false } } as const;
-  expect(screenOf(sized(80, 24, course), '>')).toContain('Skip the rest of the step at rate 40/s?');
+  expect(screenOf(sized(80, 24, course), '>')).toContain('Skip the rest of stage 0 (rate 40/s)?');
 });
 
 test('+ asks before it puts a second job on a busy GPU', () => {

@@ -1,6 +1,6 @@
 // These tests end at the reducer's requests, so no signal is sent.
 import { expect, test } from 'vitest';
-import { reduceTop } from '../../../src/ui/hooks/top-reducer.js';
+import { reduceTop } from '../../../src/ui/reducers/top.js';
 import { pressInTop, SESSION, sampleDetail, sampleMachine, sampleTop, topScreenOf } from '../sample-machine.js';
 
 const TOP = sampleTop({}, 100, 14);
@@ -44,8 +44,11 @@ test('a new process with the same PID inherits neither the cursor nor an open qu
 
 test("a session's worker is controlled through its session", () => {
   expect(topScreenOf(TOP, `${ON_WORKER} x`)).toContain('Kill worker w0 of qwen-8b-7f3a, with its process 41822');
-  expect(pressInTop(`${ON_WORKER} x y`, TOP).requests).toEqual([
-    { control: { verb: 'kill', worker: 'w0' }, folder: SESSION.folder },
+  expect(pressInTop(`${ON_WORKER} x y`, TOP).requests).toMatchObject([
+    {
+      process: { pid: 41822, start_ticks: 9000 },
+      session: { control: { verb: 'kill', worker: 'w0' }, folder: SESSION.folder },
+    },
   ]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { reduceTop } from '../../../src/ui/hooks/top-reducer.js';
-import { TOP_BINDINGS } from '../../../src/ui/keys/top-bindings.js';
+import { TOP_BINDINGS } from '../../../src/ui/keys/top/bindings.js';
+import { reduceTop } from '../../../src/ui/reducers/top.js';
 import { labelOf } from '../../../src/ui/state/binding.js';
 import type { TopView } from '../../../src/ui/state/top.js';
 import { pressInTop, SESSION, sampleMachine, sampleTop, topScreenOf } from '../sample-machine.js';

@@ -110,7 +110,7 @@ test('a match beyond the right edge is brought into view, and sideways stops at 
   await rig.shows(` ${'.'.repeat(14)}…`);
   rig.act((view) => keys.panLog(view, 1));
   await rig.shows(' .........needle');
-  expect(rig.act((view) => keys.panLog(view, 1))).toBe('No line on the screen goes further.');
+  expect(rig.act((view) => keys.panLog(view, 1))).toBe('No line on the screen is longer.');
   rig.act(keys.undoLog);
   rig.enter('search', 'needle');
   await rig.shows('*.....needle');

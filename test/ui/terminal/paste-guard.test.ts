@@ -4,7 +4,7 @@ import { PasteGuard } from '../../../src/ui/terminal/paste-guard.js';
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-/** What comes of reads, where a number is a silence in milliseconds. */
+/** What comes of reads, where a number is a unresponsive in milliseconds. */
 function heard(...reads: (string | number)[]) {
   const events: string[] = [];
   const guard = new PasteGuard({ onKey: (key) => events.push(key), onPaste: (text) => events.push(`pasted ${text}`) });

@@ -44,7 +44,7 @@ export function estimateClosedLoop(state: StepState, durations: DurationSummary,
   return { leftMs, latencyMs, serviceMs: (latencyMs[0] + latencyMs[1]) / 2 / slots };
 }
 
-/** Nothing tells when a sample will end that has run longer than every completed one. */
+/** The end of a sample cannot be predicted once it has run longer than every completed one. */
 function overrunsMatter(agesMs: number[], durations: DurationSummary, leftMs: number): boolean {
   const [oldestMs = 0] = agesMs;
   const overruns = agesMs.filter((ageMs) => ageMs > longestMs(durations)).length;

@@ -1,8 +1,8 @@
 import { type DurationSummary, remainingMs } from './durations.js';
-import type { FlowWindow } from './flow.js';
 import { rangeOf } from './range.js';
 import type { StepEstimate, StepState } from './step.js';
 import { issuingMs, openLoopMs } from './step-time.js';
+import type { FlowWindow } from './throughput-window.js';
 
 /** Random arrivals can hide the growth of a backlog for about this long. */
 const LEAST_WINDOW_MS = 1500;

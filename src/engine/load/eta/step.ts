@@ -1,7 +1,7 @@
 import type { DurationSummary } from './durations.js';
-import type { FlowWindow } from './flow.js';
 import type { Range } from './range.js';
 import type { Work } from './step-time.js';
+import type { FlowWindow } from './throughput-window.js';
 
 export interface StepState {
   work: Work;

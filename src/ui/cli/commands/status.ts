@@ -2,8 +2,8 @@ import { findSession } from '../../../engine/client/find-session.js';
 import { hasEnded, publicStatus, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { formatGib, formatPercent } from '../../../engine/util/format.js';
-import { lostWords, otherUsers, whyNoGpus } from '../../text/gpu-words.js';
-import { metricWords } from '../../text/metrics.js';
+import { describeUnreadable, otherUsers, whyNoGpus } from '../../text/gpu-words.js';
+import { describeMetrics } from '../../text/metrics.js';
 import type { Args } from '../command.js';
 import { outputWidth, print, printJson } from '../output/print.js';
 import { missedStages, progressLine } from '../output/progress.js';
@@ -31,7 +31,7 @@ function formatStatus(snapshot: Snapshot): string {
     usageTable(snapshot.workers),
     gpuTable(snapshot.gpus),
     sampler.state === 'stale' && whyNoGpus(sampler),
-    lostWords(sampler) && `${lostWords(sampler)}.`,
+    describeUnreadable(sampler) && `${describeUnreadable(sampler)}.`,
     others && `Processes outside this session are on the GPUs: ${others}`,
     host &&
       `Host: CPU ${formatPercent(host.cpu_percent)}, memory ${formatGib(host.memory_rss_mb)} of ${formatGib(host.memory_total_mb)} GiB`,
@@ -47,7 +47,7 @@ function metricLines(workers: WorkerView[]): string {
   return workers
     .filter(({ metrics }) => Object.keys(metrics).length > 0)
     .map(({ id, metrics, metrics_job: job }) =>
-      flowItems([job === undefined ? id : `${id}, job ${job}`, ...metricWords(metrics)], outputWidth()),
+      flowItems([job === undefined ? id : `${id}, job ${job}`, ...describeMetrics(metrics)], outputWidth()),
     )
     .join('\n');
 }

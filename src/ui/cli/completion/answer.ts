@@ -2,7 +2,7 @@ import { listPresets } from '../../../engine/plan/presets.js';
 import { COMMANDS } from '../catalog/all.js';
 import { type Completions, type Flag, flagsOf } from '../command.js';
 import { attempt } from '../live-sessions.js';
-import { sessionWords, workerWords } from './sessions.js';
+import { describeSession, describeWorkers } from './sessions.js';
 
 /** A name with anything else in it is never offered, so that no shell is handed a word that needs quoting. */
 const PLAIN = /^[\p{L}\p{N}_][\p{L}\p{N}_.+-]*$/u;
@@ -63,6 +63,6 @@ function offered(offer: Completions | undefined = [], start: string, words: stri
 
 function namesOf(offer: Exclude<Completions, readonly string[] | 'files' | 'folders'>, words: string[]): string[] {
   if (offer === 'presets') return listPresets().map(({ name }) => name);
-  if (offer === 'workers') return workerWords(words[0]);
-  return sessionWords((live) => offer === 'sessions' || live === (offer === 'live sessions'));
+  if (offer === 'workers') return describeWorkers(words[0]);
+  return describeSession((live) => offer === 'sessions' || live === (offer === 'live sessions'));
 }

@@ -10,7 +10,7 @@ import { attempt, isLive } from '../live-sessions.js';
 type Known = Snapshot & { isLive: boolean };
 
 /** Lists the ids and names of the sessions that `wanted` accepts. */
-export function sessionWords(wanted: (live: boolean) => boolean): string[] {
+export function describeSession(wanted: (live: boolean) => boolean): string[] {
   const names = new Set<string>();
   return readAll().flatMap(({ session, name, isLive }) => {
     // A name means the newest session that has it.
@@ -20,7 +20,7 @@ export function sessionWords(wanted: (live: boolean) => boolean): string[] {
   });
 }
 
-export function workerWords(reference: string | undefined): string[] {
+export function describeWorkers(reference: string | undefined): string[] {
   const all = readAll();
   const found =
     reference === undefined

@@ -16,11 +16,11 @@ import {
 } from './compare-text.js';
 import { outputWidth } from './print.js';
 import { type Column, figure, labelled, table } from './table.js';
-import { flowItems, wrapText } from './wrap.js';
+import { flowItems, wrapCell } from './wrap.js';
 
 /** Sentences and settings wrap at this width, also in a wider terminal or a pipe. */
 const TEXT_WIDTH = 100;
-const LEAST_SETTING_WIDTH = 16;
+const MIN_SETTING_WIDTH = 16;
 /** In a narrower terminal, the two values of a setting go under its name. */
 const SIDE_BY_SIDE_WIDTH = 70;
 const SETTINGS_TITLE = 'Settings that differ';
@@ -70,8 +70,8 @@ function settingTable(settings: Difference[], width: number): string {
     settings,
     [
       { title: SETTINGS_TITLE, cell: ({ setting }) => setting },
-      { title: 'A', cell: ({ a }) => a ?? UNKNOWN, wrapTo: LEAST_SETTING_WIDTH },
-      { title: 'B', cell: ({ b }) => b ?? UNKNOWN, wrapTo: LEAST_SETTING_WIDTH },
+      { title: 'A', cell: ({ a }) => a ?? UNKNOWN, wrapTo: MIN_SETTING_WIDTH },
+      { title: 'B', cell: ({ b }) => b ?? UNKNOWN, wrapTo: MIN_SETTING_WIDTH },
     ],
     { width, maxCellLength: LONGEST_SETTING },
   );
@@ -84,5 +84,5 @@ function stackedSetting({ setting, a, b }: Difference, width: number): string {
 
 function fitted(line: string, width: number): string[] {
   if (cellsOf(line) <= width) return [line];
-  return wrapText(line, width - 2).map((part, index) => (index === 0 ? part : `  ${part}`));
+  return wrapCell(line, width - 2).map((part, index) => (index === 0 ? part : `  ${part}`));
 }

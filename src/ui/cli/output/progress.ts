@@ -6,7 +6,7 @@ import { missCauses } from '../../../engine/protocol/slo-words.js';
 import { hasEnded, type Snapshot, type StagePoint, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { stageWords, waitingWords } from '../../text/session-words.js';
+import { describeStage, describeWaiting } from '../../text/session-words.js';
 import { say } from './print.js';
 import { flowItems } from './wrap.js';
 
@@ -28,13 +28,13 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
   const current = stages.at(-1);
   const items = [
     `${formatClock(elapsed_s)} ${state}`,
-    stageWords(snapshot),
+    describeStage(snapshot),
     (step !== null || stages.length > 1) && load,
     `${formatInteger(ended)}${samples.planned === null ? '' : `/${formatInteger(samples.planned)}`} ended`,
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
-    waitingWords(snapshot),
+    describeWaiting(snapshot),
     !hasEnded(state) &&
       live.samples_per_s !== null &&
       `${formatFixed(live.samples_per_s)} ${CAPABILITIES[target].noun}s/s`,

@@ -9,7 +9,7 @@ import { outputWidth } from './print.js';
 import { sloSummary, stageTable } from './summary-stages.js';
 import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
 import { labelled } from './table.js';
-import { flowItems } from './wrap.js';
+import { flowItems, wrapProse } from './wrap.js';
 
 const TOKEN_SOURCES = {
   usage: "the server's count",
@@ -24,12 +24,12 @@ export function formatSummary(report: Report, folder: string): string {
     totals(report),
     loadVaries(report) ? stageTable(report) : timingTable(report),
     sloSummary(report),
-    report.bottleneck?.message ?? '',
+    wrapProse(report.bottleneck?.message ?? '', outputWidth()),
     metricTable(report),
     serverTable(report),
     gpuTable(report),
     failureTable(report),
-    warnings(report),
+    wrapProse(warnings(report), outputWidth()),
     files(folder),
   ];
   return sections.filter((section) => section !== '').join('\n\n');

@@ -3,10 +3,10 @@ import { oneLine } from '../../../engine/util/text.js';
 import { cellsOf } from '../../text/cells.js';
 import { outputWidth } from './print.js';
 import { GAP, layOut, type Sized } from './table-layout.js';
-import { wrapText } from './wrap.js';
+import { wrapCell } from './wrap.js';
 
 const INDENT = '  ';
-const LEAST_TEXT_WIDTH = 24;
+const MIN_TEXT_WIDTH = 24;
 const LONGEST_TEXT = 2000;
 
 export interface Column<Row> {
@@ -47,7 +47,7 @@ export function table<Row>(rows: readonly Row[], columns: Column<Row>[], options
       const cells = block.map((column) => textOf(column, row));
       return [
         ...linesOf(block, cells),
-        ...(under === '' ? [] : wrapText(under, width - INDENT.length).map((line) => INDENT + line)),
+        ...(under === '' ? [] : wrapCell(under, width - INDENT.length).map((line) => INDENT + line)),
       ];
     });
     return [...linesOf(block, titles), ...body].join('\n');
@@ -66,7 +66,7 @@ export function labelled(rows: readonly (readonly string[])[], width: number = o
   const columns = (rows[0] ?? []).map(
     (_, index, { length }): Column<readonly string[]> => ({
       cell: (row) => row[index] ?? '',
-      wrapTo: index === length - 1 ? LEAST_TEXT_WIDTH : undefined,
+      wrapTo: index === length - 1 ? MIN_TEXT_WIDTH : undefined,
     }),
   );
   return table(rows, columns, { width, maxCellLength: LONGEST_TEXT });
@@ -82,7 +82,7 @@ function seeInPipe(more: string): string {
 
 /** A row without any text has no line. */
 function linesOf(block: (Sized & { right?: boolean })[], cells: string[]): string[] {
-  const parts = block.map(({ width }, index) => wrapText(cells[index] ?? '', width));
+  const parts = block.map(({ width }, index) => wrapCell(cells[index] ?? '', width));
   const lines = Array.from({ length: Math.max(...parts.map(({ length }) => length)) }, (_, line) =>
     block
       .map(({ width, right }, index) => {

@@ -31,7 +31,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
     samples.cancelled > 0 && `${formatCompact(samples.cancelled)} cancelled`,
     state === 'running' && down > 0 && `${down} down`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,
-    gpuWords(snapshot),
+    describeGpus(snapshot),
   ];
   return [
     // To tmux, a single `#` starts a style or a variable.
@@ -45,7 +45,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
 }
 
 /** Describes the mean utilization and peak memory of the workers' GPUs, or of all GPUs if none is pinned. */
-function gpuWords({ gpus, workers, sampler }: Snapshot): string {
+function describeGpus({ gpus, workers, sampler }: Snapshot): string {
   const pinned = workers.flatMap((worker) => worker.gpus);
   const own = gpus.filter(({ gpu_id }) => pinned.length === 0 || pinned.includes(gpu_id));
   if (own.length === 0) return '';

@@ -6,7 +6,7 @@ const SEPARATOR = /(?<=[/;=]|(?<!\d),|,(?!\d))/;
 const UNBREAKABLE = /\d[\d.,]*[a-z%]{0,3}|\P{M}\p{M}*/giu;
 
 /** Breaks text into rows of at most `width` cells. A word longer than a row, such as a path, is broken too. */
-export function wrapText(text: string, width: number): string[] {
+export function wrapCell(text: string, width: number): string[] {
   if (cellsOf(text) <= width) return [text];
   return wrapWords(text, width).flatMap((row) => {
     const pieces = row
@@ -14,6 +14,13 @@ export function wrapText(text: string, width: number): string[] {
       .flatMap((piece) => (cellsOf(piece) <= width ? piece : (piece.match(UNBREAKABLE) ?? [])));
     return pack(pieces, '', width);
   });
+}
+
+/** Breaks sentences at their spaces. A line that gives a command stays whole, so that it can be copied. */
+export function wrapProse(text: string, width: number): string {
+  return text.replace(/^( *)(.+)$/gm, (line, indent: string, words: string) =>
+    /: benchtop /.test(line) ? line : indent + wrapWords(words, width - indent.length).join(`\n${indent}`),
+  );
 }
 
 /** Joins items with two spaces, and starts a new line where the next would not fit. */

@@ -24,13 +24,19 @@ export function gpuColumns(
   const peak = wide ? 'peak ' : '▲';
   const figure = numberColumn<GpuStatus>;
   const bar = (title: string, rank: number, now: Reading, highest: Reading, full: Reading): Column<GpuStatus> => ({
-    ...{ title, rank, width: 6, maxWidth: MAX_BAR_COLUMNS },
+    title,
+    rank,
+    width: 6,
+    maxWidth: MAX_BAR_COLUMNS,
     draw: (gpu, cells) => (
       <Bar value={share(now(gpu), full(gpu))} peak={share(highest(gpu), full(gpu))} width={cells} as={style} />
     ),
   });
   const recentLoad: Column<GpuStatus> = {
-    ...{ title: 'recent load', rank: 4, width: 6, maxWidth: RECENT_S },
+    title: 'recent load',
+    rank: 4,
+    width: 6,
+    maxWidth: RECENT_S,
     draw: ({ gpu_id }, cells) => (
       <Sparkline values={history?.get(gpu_id)?.util_percent ?? []} width={cells} top={100} as={style} />
     ),

@@ -4,7 +4,7 @@ import type { GpuStatus, SamplerHealth } from '../../../engine/protocol/gpus.js'
 import type { MachineView } from '../../state/machine.js';
 import type { Height, PaneBox } from '../../state/pane.js';
 import { printable } from '../../text/cells.js';
-import { lostWords, whyNoGpus } from '../../text/gpu-words.js';
+import { describeUnreadable, whyNoGpus } from '../../text/gpu-words.js';
 import { clamp, idList } from '../../text/numbers.js';
 import { type Shown, shownAround, sliceShown } from '../../text/scroll.js';
 import type { Size } from '../../text/size.js';
@@ -15,7 +15,7 @@ import { Table } from './table.js';
 import { type StatList, Styled } from './text.js';
 
 /** At this width a GPU shows only its number and utilization. */
-const LEAST_COLUMNS = 8;
+const MIN_COLUMNS = 8;
 /** Below this width the memory has no unit. */
 const UNIT_COLUMNS = 31;
 /** At this width a GPU shows its utilization and its memory. */
@@ -32,7 +32,7 @@ export interface GpuGrid {
 
 /** GPUs stand side by side when there are more of them than rows. */
 export function gpuGrid(count: number, selected: number, { columns, rows }: Size): GpuGrid {
-  const most = Math.max(1, Math.floor((columns + 1) / (LEAST_COLUMNS + 1)));
+  const most = Math.max(1, Math.floor((columns + 1) / (MIN_COLUMNS + 1)));
   const across = Math.max(1, Math.min(most, Math.ceil(count / Math.max(1, rows))));
   const down = Math.min(rows, Math.ceil(count / across));
   return {
@@ -111,13 +111,13 @@ export function gpuNotes(gpus: GpuStatus[], sampler: SamplerHealth, grid?: GpuGr
     const reasons = throttle_reasons?.toSorted().join(',');
     if (reasons) throttled.set(reasons, [...(throttled.get(reasons) ?? []), gpu_id]);
   }
-  const lost = lostWords(sampler);
+  const lost = describeUnreadable(sampler);
   return [
     'reason' in sampler && { as: 'warning', value: `${sampler.state}: ${printable(sampler.reason, 44)}` },
     lost !== '' && { as: 'bad', value: lost },
     gpus.some((gpu) => gpu.simulated) && { as: 'accent', value: 'simulated' },
     ...[...throttled].map(
-      ([reasons, ids]) => ({ as: 'warning', value: `${idList(ids)} throttled: ${reasons}` }) as const,
+      ([reasons, ids]) => ({ as: 'warning', value: `GPU ${idList(ids)} throttled: ${reasons}` }) as const,
     ),
     gpus.some((gpu) => gpu.unified_memory) && { as: 'dim', value: "memory is the host's" },
     grid !== undefined &&

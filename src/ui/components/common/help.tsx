@@ -8,7 +8,7 @@ import { Stack } from './boxes.js';
 import { ScrollPane } from './pane-frame.js';
 import { Paragraph, Styled } from './text.js';
 
-const [LEAST_COLUMNS, MOST_COLUMNS, GAP] = [39, 66, 2];
+const [MIN_COLUMNS, MAX_COLUMNS, GAP] = [39, 66, 2];
 
 interface HelpProps {
   bindings: readonly KeyHelp[];
@@ -19,8 +19,8 @@ interface HelpProps {
 
 /** Every key by group, in as many columns as fit. */
 export function Help({ bindings, box, scroll, ascii }: HelpProps): ReactElement {
-  const across = clamp(Math.floor((box.columns + GAP) / (LEAST_COLUMNS + GAP)), 1, box.columns >= 180 ? 3 : 2);
-  const columns = Math.min(MOST_COLUMNS, Math.floor((box.columns + GAP) / across) - GAP);
+  const across = clamp(Math.floor((box.columns + GAP) / (MIN_COLUMNS + GAP)), 1, box.columns >= 180 ? 3 : 2);
+  const columns = Math.min(MAX_COLUMNS, Math.floor((box.columns + GAP) / across) - GAP);
   const groups = [...new Set(bindings.map(({ group }) => group))].map((name) => {
     const entries = bindings.filter(({ group }) => group === name);
     const middle = bindings.findIndex(({ group }) => group === name) + entries.length / 2;
@@ -34,7 +34,7 @@ export function Help({ bindings, box, scroll, ascii }: HelpProps): ReactElement 
             {groups
               .filter(({ stack }) => stack === index)
               .map(({ name, entries }) => (
-                <Group key={name} {...{ name, entries, columns, ascii }} />
+                <Group key={name} name={name} entries={entries} columns={columns} ascii={ascii} />
               ))}
           </Stack>
         ))}

@@ -3,7 +3,7 @@ import { memo, type ReactElement, type ReactNode, useEffect, useLayoutEffect, us
 import type { PaneBox, Scroll } from '../../state/pane.js';
 import { cellsOf } from '../../text/cells.js';
 import { clamp } from '../../text/numbers.js';
-import { cutWords, type Shown } from '../../text/scroll.js';
+import { describeCut, type Shown } from '../../text/scroll.js';
 import { Row, Stack } from './boxes.js';
 import { present, Stat, type StatList, Stats, Styled } from './text.js';
 
@@ -61,7 +61,7 @@ export function ScrollPane({ scroll, children, ...frame }: PaneFrameProps & { sc
 
 function Border({ box, title, notes = [], shown }: Omit<PaneFrameProps, 'children'>): ReactElement {
   const { columns, focused } = box;
-  const cuts = shown ? cutWords(shown) : [];
+  const cuts = shown ? describeCut(shown) : [];
   const room = columns - cellsOf(title) - STROKE_COLUMNS;
   const cut = cuts.find(({ length }) => length <= (notes.some(Boolean) ? room / 2 : room)) ?? cuts.at(-1);
   if (cut && columns <= STROKE_COLUMNS + cut.length) return <Styled as="dim">{cut}</Styled>;

@@ -1,12 +1,12 @@
 import { BRAILLE, DOTS, type Glyph, type Picture, type Point, runs, trace } from './plot.js';
 
 /** From 0 to 1, rightwards and upwards. */
-interface Place {
+interface Position {
   x: number;
   y: number;
 }
 
-export interface Marker extends Place {
+export interface Marker extends Position {
   sign: Glyph;
   label: string;
 }
@@ -14,10 +14,10 @@ export interface Marker extends Place {
 /** Labelled markers over dotted paths. Where they crowd, the later marker wins and a label without room is left out. */
 export function scatter(
   markers: Marker[],
-  paths: Place[][],
+  paths: Position[][],
   { columns, rows }: { columns: number; rows: number },
 ): Picture {
-  const cellOf = ({ x, y }: Place): Point => [Math.round(x * (columns - 1)), Math.round((1 - y) * (rows - 1))];
+  const cellOf = ({ x, y }: Position): Point => [Math.round(x * (columns - 1)), Math.round((1 - y) * (rows - 1))];
   const dots = new Uint8Array(columns * rows);
   const dot = (x: number, y: number): void => {
     const cell = (y >> 2) * columns + (x >> 1);

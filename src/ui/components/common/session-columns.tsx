@@ -4,8 +4,9 @@ import { formatClock, formatCompact, formatFixed, formatPercent } from '../../..
 import type { LiveSession } from '../../state/machine.js';
 import { printable } from '../../text/cells.js';
 import { idList } from '../../text/numbers.js';
-import { paceOf } from '../../text/pace.js';
+import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
+import { throughputOf } from '../../text/throughput.js';
 import { Bar } from './bar.js';
 import { type Column, numberColumn } from './table.js';
 
@@ -15,7 +16,9 @@ const BESIDE_NAME_COLUMNS = 21;
 /** Returns the columns of a list of live sessions that is `width` cells wide. */
 export function sessionColumns(sessions: LiveSession[], width: number): Column<LiveSession>[] {
   const text = (title: string, rank: number, read: (snapshot: Snapshot) => string): Column<LiveSession> => ({
-    ...{ title, rank, width: 1 },
+    title,
+    rank,
+    width: 1,
     text: ({ snapshot }) => read(snapshot),
   });
   const simulated = sessions.some(({ snapshot }) => snapshot.simulated);
@@ -23,16 +26,21 @@ export function sessionColumns(sessions: LiveSession[], width: number): Column<L
   return [
     { ...text('session', 0, ({ session }) => printable(session, nameColumns)), style: () => 'bold' },
     {
-      ...{ title: 'state', width: 7 },
+      title: 'state',
+      width: 7,
       text: ({ snapshot, answering }) => (answering ? snapshot.state.toUpperCase() : 'NO ANSWER'),
       style: ({ snapshot, answering }) => (answering ? SESSION_STYLES[snapshot.state] : 'bad'),
     },
     {
-      ...text('simulated', simulated ? 0 : 1, (each) => (each.simulated ? (width < 60 ? 'SIM' : 'SIMULATED') : '')),
+      ...text('simulated', simulated ? 0 : 1, (each) =>
+        each.simulated ? (isNarrow({ columns: width }) ? 'SIM' : 'SIMULATED') : '',
+      ),
       style: () => 'accent',
     },
     {
-      ...{ title: 'bar', width: width < 100 ? 8 : 20, rank: 4 },
+      title: 'bar',
+      width: width < 100 ? 8 : 20,
+      rank: 4,
       draw: ({ snapshot }, cells) => <Bar value={snapshot.progress ?? 0} width={cells} as="accent" />,
     },
     numberColumn('progress', 1, ({ snapshot: { progress } }) => progress && Math.floor(progress * 100), formatPercent),
@@ -55,13 +63,13 @@ export function sessionColumns(sessions: LiveSession[], width: number): Column<L
       label: 'GPU ',
     },
     { ...text('time', 6, ({ elapsed_s }) => formatClock(elapsed_s)), align: 'right', label: 'for ' },
-    { ...text('ended', 7, endedWords), align: 'right', unit: ' ended' },
+    { ...text('ended', 7, describeEnded), align: 'right', unit: ' ended' },
     {
-      title: 'pace',
+      title: 'throughput',
       rank: 8,
       width: 1,
       align: 'right',
-      text: ({ snapshot, answering }) => (answering ? paceWords(snapshot) : null),
+      text: ({ snapshot, answering }) => (answering ? describeThroughput(snapshot) : null),
     },
     text('load', 9, ({ load }) => printable(load, 40)),
     { ...text('model', 10, ({ model }) => printable(model ?? '', 40)), style: () => 'dim' },
@@ -73,11 +81,11 @@ function pinnedGpus({ workers, simulated }: Snapshot): string {
   return simulated ? '' : idList([...new Set(workers.flatMap(({ gpus }) => gpus))].sort((a, b) => a - b));
 }
 
-function endedWords({ samples: { completed, failed, cancelled, planned } }: Snapshot): string {
+function describeEnded({ samples: { completed, failed, cancelled, planned } }: Snapshot): string {
   return `${formatCompact(completed + failed + cancelled)}${planned === null ? '' : `/${formatCompact(planned)}`}`;
 }
 
-function paceWords(snapshot: Snapshot): string {
-  const { value, unit } = paceOf(snapshot, null);
+function describeThroughput(snapshot: Snapshot): string {
+  const { value, unit } = throughputOf(snapshot, null);
   return `${formatFixed(value)} ${CAPABILITIES[snapshot.target].noun}s/${unit}`;
 }

@@ -28,7 +28,7 @@ export function metricStats(metrics: Record<string, number | null>): StatProps[]
 export function gpuStats(gpu: GpuStatus): StatProps[] {
   return [
     {
-      label: 'load ',
+      label: 'util ',
       value: formatPercent(gpu.util_percent).padStart(4),
       unit: ` peak ${formatPercent(gpu.peak_util_percent)}`,
     },

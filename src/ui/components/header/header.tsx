@@ -2,9 +2,9 @@ import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { hasEnded } from '../../../engine/protocol/snapshot.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
-import { type LoadedView, loadWords } from '../../state/view.js';
+import { describeLevel, type LoadedView } from '../../state/view.js';
 import { printable } from '../../text/cells.js';
-import { isSide } from '../../text/size.js';
+import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
 import { Row, Spread, Stack } from '../common/boxes.js';
 import { countStat } from '../common/stats.js';
@@ -35,7 +35,7 @@ export function Header({ view, rows }: { view: LoadedView; rows: number }): Reac
 export function headerRows({ options: { pane }, size, snapshot: { slo } }: LoadedView): (keyof typeof ROWS)[] {
   if (pane !== null && pane !== 'queue' && pane !== 'stages') return ['identity'];
   if (slo !== null && size.columns >= PROGRESS_COLUMNS + 50) return ['identity', 'progressAndSlo'];
-  const hasRates = pane === null && isSide(size) && size.rows >= 12;
+  const hasRates = pane === null && isNarrow(size) && size.rows >= 12;
   return ['identity', 'progress', ...(slo === null ? [] : ['slo' as const]), ...(hasRates ? ['rates' as const] : [])];
 }
 
@@ -46,13 +46,13 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
   const warnings = (report ?? snapshot).warnings.length;
   const times: StatList = [
     { value: formatClock(report?.duration_s ?? snapshot.elapsed_s) },
-    !isSide(size) && !ended && { label: 'ETA ', value: formatClock(snapshot.eta_s).padStart(5) },
+    !isNarrow(size) && !ended && { label: 'ETA ', value: formatClock(snapshot.eta_s).padStart(5) },
   ];
   const facts: StatList = [
     down > 0 && { as: 'bad', value: `${down} down` },
     warnings > 0 && { as: 'warning', value: pluralize(warnings, 'warning') },
     options.readOnly && !ended && { value: 'read-only' },
-    wantedLoad ? { as: 'accent', value: `→ ${loadWords(wantedLoad)}` } : { value: printable(snapshot.load, 60) },
+    wantedLoad ? { as: 'accent', value: `→ ${describeLevel(wantedLoad)}` } : { value: printable(snapshot.load, 60) },
     ...[snapshot.host, snapshot.model].map((text) => (text ? { value: printable(text, 60) } : null)),
   ];
   return (
@@ -69,8 +69,8 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
   );
 }
 
-function stateOf({ silence, snapshot: { state, warmup } }: LoadedView): StatProps {
-  if (silence) return { as: 'bad', value: 'NO ANSWER' };
+function stateOf({ unresponsive, snapshot: { state, warmup } }: LoadedView): StatProps {
+  if (unresponsive) return { as: 'bad', value: 'NO ANSWER' };
   if (warmup && state === 'running') return { as: 'accent', value: 'WARM-UP ' };
   return { as: SESSION_STYLES[state], value: state.toUpperCase().padEnd(8) };
 }

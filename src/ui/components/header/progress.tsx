@@ -2,11 +2,11 @@ import type { ReactElement } from 'react';
 import { hasEnded, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { formatCompact, formatPercent } from '../../../engine/util/format.js';
 import type { LoadedView } from '../../state/view.js';
-import { stageWords } from '../../text/session-words.js';
+import { describeStage } from '../../text/session-words.js';
 import { Bar } from '../common/bar.js';
 import { type Column, Table } from '../common/table.js';
 
-const [LEAST_BAR_COLUMNS, MOST_BAR_COLUMNS] = [6, 76];
+const [MIN_BAR_COLUMNS, MAX_BAR_COLUMNS] = [6, 76];
 /** The shortest bar, the percentage and a count of failures take this width, with their gaps. */
 const BESIDE_STAGE_COLUMNS = 24;
 
@@ -15,15 +15,19 @@ export function Progress({ view: { snapshot }, columns }: { view: LoadedView; co
   const warmup = hasEnded(snapshot.state) ? null : snapshot.warmup;
   const value = warmup ? warmup.issued / warmup.planned : (snapshot.progress ?? 0);
   const bar: Column<Snapshot> = {
-    ...{ title: 'bar', width: LEAST_BAR_COLUMNS, maxWidth: MOST_BAR_COLUMNS },
+    title: 'bar',
+    width: MIN_BAR_COLUMNS,
+    maxWidth: MAX_BAR_COLUMNS,
     draw: (_, width) => <Bar value={value} width={width} as={warmup ? 'dim' : 'accent'} />,
   };
-  const words = hasEnded(snapshot.state) ? null : stageWords(snapshot);
+  const words = hasEnded(snapshot.state) ? null : describeStage(snapshot);
   // In a narrow header the stage keeps its number, and loses the steps to go.
   const tight = words !== null && words.length + BESIDE_STAGE_COLUMNS > columns;
   const stage: Column<Snapshot> = {
-    ...{ title: 'stage', width: 1, rank: 2 },
-    text: () => (tight ? stageWords({ ...snapshot, step: null }) : words),
+    title: 'stage',
+    width: 1,
+    rank: 2,
+    text: () => (tight ? describeStage({ ...snapshot, step: null }) : words),
   };
   const parts = warmup
     ? [bar, { ...outOf(warmup.issued, warmup.planned, 'sent'), label: 'warm-up ' }]

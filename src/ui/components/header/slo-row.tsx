@@ -5,6 +5,7 @@ import { formatFixed, formatShare } from '../../../engine/util/format.js';
 import { missedBounds, stagesOf } from '../../state/stages.js';
 import { type LoadedView, sampleNoun } from '../../state/view.js';
 import { printable } from '../../text/cells.js';
+import { isNarrow } from '../../text/size.js';
 import { Row } from '../common/boxes.js';
 import { type StatList, type StatProps, Stats, Styled } from '../common/text.js';
 
@@ -19,7 +20,7 @@ export function SloRow({ view, columns }: { view: LoadedView; columns: number })
   const met = judged.filter((each) => each.met).length;
   const share: StatProps = counted
     ? { label: 'SLO met in ', value: `${met} of ${judged.length}` }
-    : { label: 'SLO ', value: formatShare(stage?.attainment ?? null).padStart(columns < 60 ? 0 : 5) };
+    : { label: 'SLO ', value: formatShare(stage?.attainment ?? null).padStart(isNarrow({ columns }) ? 0 : 5) };
   const verdict = counted
     ? missedBy(
         view,

@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
 import { formatMemory, formatPercent, UNKNOWN } from '../../../engine/util/format.js';
 import type { PaneBox, Scroll } from '../../state/pane.js';
-import type { TopView } from '../../state/top.js';
+import { INITIAL_TOP_UI, type TopView } from '../../state/top.js';
 import { selectedItem } from '../../state/top-cursor.js';
-import { commandOf, type ProcessRow, whose } from '../../state/top-processes.js';
+import { commandOf, type ProcessRow, processRows, whose } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
 import { processState } from '../../text/gpu-words.js';
 import { clamp, formatAge } from '../../text/numbers.js';
@@ -11,8 +11,10 @@ import { Flow, Section } from '../common/boxes.js';
 import { gpuNotes } from '../common/gpu-table.js';
 import { PaneFrame, ScrollPane } from '../common/pane-frame.js';
 import { gpuStats } from '../common/stats.js';
+import { Table } from '../common/table.js';
 import { Paragraph, type StatList, Stats } from '../common/text.js';
 import { GpuChart, historyLegend } from './history.js';
+import { processColumns } from './processes.js';
 
 /** What Enter shows of a GPU or a process. */
 export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; scroll: Scroll }): ReactElement {
@@ -22,6 +24,7 @@ export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; sc
   const gpu = item?.pane === 'gpus' ? item.gpu : gpus.find(({ gpu_id }) => gpu_id === process?.gpu_id);
   if (gpu === undefined)
     return <PaneFrame box={box} title="Process" empty="This process has left the GPU, or is filtered out." />;
+  const listed = processRows(view.machine, INITIAL_TOP_UI).filter(({ gpu_id }) => gpu_id === gpu.gpu_id);
   return (
     <ScrollPane
       box={box}
@@ -39,6 +42,11 @@ export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; sc
       {process && (
         <Section title="Command">
           <Paragraph columns={box.columns}>{commandOf(process) ?? UNKNOWN}</Paragraph>
+        </Section>
+      )}
+      {!process && listed.length > 0 && (
+        <Section title="Processes">
+          <Table columns={processColumns(view)} items={listed} width={box.columns} gap={1} heading />
         </Section>
       )}
       <Flow marginTop={1}>

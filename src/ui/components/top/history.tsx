@@ -12,15 +12,15 @@ import { PaneFrame } from '../common/pane-frame.js';
 import { type StatList, Styled } from '../common/text.js';
 
 const GAP_COLUMNS = 2;
-const LEAST_COLUMNS = 38;
+const MIN_COLUMNS = 38;
 /** These count the title of a chart. */
-const [LEAST_ROWS, MOST_ROWS] = [5, 12];
+const [MIN_ROWS, MAX_ROWS] = [5, 12];
 
 /** The charts get a place only if every GPU can have one. */
 export function historyHeight({ machine, size }: TopView): Height {
   const { down } = gridOf(machine.gpus.length, size.columns);
-  const min = down * LEAST_ROWS;
-  return { min, preferred: min, max: down * MOST_ROWS, optional: true, fills: (rows) => rows - (rows % down) };
+  const min = down * MIN_ROWS;
+  return { min, preferred: min, max: down * MAX_ROWS, optional: true, fills: (rows) => rows - (rows % down) };
 }
 
 /** A chart for each GPU, all on one scale. */
@@ -49,7 +49,7 @@ export function HistoryPane({ view, box }: { view: TopView; box: PaneBox }): Rea
 export function historyLegend(columns: number): StatList {
   return [
     { as: 'dim', value: `last ${spanS(columns)} s` },
-    { as: 'good', value: '■ load' },
+    { as: 'good', value: '■ util' },
     { as: 'accent', value: '■ memory' },
   ];
 }
@@ -92,7 +92,7 @@ function spanS(columns: number): number {
 }
 
 function gridOf(count: number, columns: number): { across: number; down: number } {
-  const most = Math.max(1, Math.floor((columns + GAP_COLUMNS) / (LEAST_COLUMNS + GAP_COLUMNS)));
+  const most = Math.max(1, Math.floor((columns + GAP_COLUMNS) / (MIN_COLUMNS + GAP_COLUMNS)));
   const down = Math.ceil(count / most);
   return { across: Math.ceil(count / Math.max(1, down)), down };
 }

@@ -7,9 +7,10 @@ import type { TopView } from '../../state/top.js';
 import { cursorIn, itemsOf } from '../../state/top-cursor.js';
 import { commandOf, type ProcessRow, whose } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
-import { lostWords } from '../../text/gpu-words.js';
+import { describeUnreadable } from '../../text/gpu-words.js';
 import { formatAge, idList } from '../../text/numbers.js';
 import { shownAround, sliceShown } from '../../text/scroll.js';
+import { isNarrow } from '../../text/size.js';
 import { wrapText } from '../../text/wrap.js';
 import { Stack } from '../common/boxes.js';
 import { PaneFrame } from '../common/pane-frame.js';
@@ -55,7 +56,7 @@ export function ProcessesPane({ view, box }: { view: TopView; box: PaneBox }): R
   return (
     <PaneFrame
       box={box}
-      title={rows.length > 0 ? `Processes: ${rows.length}` : 'Processes'}
+      title={rows.length > 0 ? `Processes: ${new Set(rows.map(({ pid }) => pid)).size}` : 'Processes'}
       notes={notes}
       shown={shown}
     >
@@ -64,7 +65,7 @@ export function ProcessesPane({ view, box }: { view: TopView; box: PaneBox }): R
         <Styled as="dim">{remarks.join('\n')}</Styled>
       </Stack>
       <Table
-        columns={columnsOf(view)}
+        columns={processColumns(view)}
         items={sliceShown(rows, shown)}
         width={box.columns}
         gap={box.columns < 100 ? 1 : 2}
@@ -76,9 +77,9 @@ export function ProcessesPane({ view, box }: { view: TopView; box: PaneBox }): R
 }
 
 /** The column that the list is sorted by is the last to be left out. */
-function columnsOf({ ui, size }: TopView): Column<ProcessRow>[] {
+export function processColumns({ ui, size }: TopView): Column<ProcessRow>[] {
   const rank = (name: string, usual: number): number => (name === ui.order.by ? 1 : usual);
-  const narrow = size.columns < 60;
+  const narrow = isNarrow(size);
   const ownerColumns = Math.floor(size.columns / 4);
   return [
     { title: 'GPU', width: 2, align: 'right', text: ({ gpu_id }) => String(gpu_id) },
@@ -107,14 +108,16 @@ function columnsOf({ ui, size }: TopView): Column<ProcessRow>[] {
       style: () => 'warning',
     },
     {
-      title: 'whose',
+      title: 'owner',
       width: 5,
       rank: 8,
       text: (row) => shortened(whose(row), ownerColumns),
       style: ({ owner }) => (owner ? 'accent' : 'dim'),
     },
     {
-      ...{ title: 'command', width: narrow ? 12 : 16, maxWidth: Infinity },
+      title: 'command',
+      width: narrow ? 12 : 16,
+      maxWidth: Infinity,
       text: (row) =>
         narrow && row.owner
           ? shortened(whose(row), size.columns - 26)
@@ -142,7 +145,7 @@ function remarkRows({ gpus, sampler, inContainer }: MachineView, columns: number
     processes === null && !lost.includes(gpu_id) ? gpu_id : [],
   );
   const remarks = [
-    lost.length > 0 && `${lostWords(sampler)}, so what runs there is unknown.`,
+    lost.length > 0 && `${describeUnreadable(sampler)}, so what runs there is unknown.`,
     unlisted.length > 0 &&
       (sampler.state === 'ok'
         ? `The driver does not say what runs on GPU ${idList(unlisted)}.`

@@ -6,6 +6,7 @@ import type { TopLayout, TopView } from '../../state/top.js';
 import { cursorIn, selectedItem } from '../../state/top-cursor.js';
 import { printable } from '../../text/cells.js';
 import { shownAround, sliceShown } from '../../text/scroll.js';
+import { isNarrow } from '../../text/size.js';
 import { Spread, Stack } from '../common/boxes.js';
 import { GpuTable, gpuGrid, gpuNotes, NoGpus } from '../common/gpu-table.js';
 import { Help } from '../common/help.js';
@@ -74,7 +75,11 @@ export function Top({ view, layout, bindings, hints, onMeasure }: TopProps): Rea
           })}
       </Stack>
       <StatusArea
-        {...{ rows: statusRows, notices: notice ? [notice] : [], prompt: ui.question, columns, ascii }}
+        rows={statusRows}
+        notices={notice ? [notice] : []}
+        prompt={ui.question}
+        columns={columns}
+        ascii={ascii}
         footer={<Footer hints={hints} columns={columns} ascii={ascii} />}
       />
     </Stack>
@@ -115,7 +120,7 @@ function SessionsPane({ view, box }: ListProps): ReactElement {
         columns={sessionColumns(items, box.columns)}
         items={items}
         width={box.columns}
-        gap={box.columns < 60 ? 1 : 2}
+        gap={isNarrow(box) ? 1 : 2}
         cursor={cursor - shown.first}
       />
     </PaneFrame>

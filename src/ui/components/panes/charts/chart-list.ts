@@ -11,10 +11,10 @@ import {
   roundToDigits,
 } from '../../../../engine/util/format.js';
 import type { LoadedView } from '../../../state/view.js';
-import { paceOf } from '../../../text/pace.js';
 import type { Style } from '../../../text/style.js';
+import { throughputOf } from '../../../text/throughput.js';
 import type { Curve } from '../../common/plot.js';
-import { averaged, held, windowSteps } from './job-tracks.js';
+import { averaged, forwardFill, windowSteps } from './job-tracks.js';
 
 export interface ChartData {
   title: string;
@@ -59,9 +59,9 @@ export function chartsOf(history: History, { snapshot, report }: Pick<LoadedView
     top,
     curves: [{ name: '', values, style }],
   });
-  const pace = (title: string, perSecond: Track, style: Style): ChartData => {
+  const rateChart = (title: string, perSecond: Track, style: Style): ChartData => {
     if (!jobs) return chart(title, rate(`${CAPABILITIES[target].noun}s/s`), perSecond, style);
-    const { scale, unit } = paceOf(snapshot, report);
+    const { scale, unit } = throughputOf(snapshot, report);
     const steps = windowSteps(history);
     const values = averaged(history, perSecond, steps).map((value) => value && value * scale);
     const name = `over ${formatDuration(steps * history.step_s * 1000)}`;
@@ -78,14 +78,14 @@ export function chartsOf(history: History, { snapshot, report }: Pick<LoadedView
   return [
     tokens
       ? chart('Throughput', rate('tok/s'), history.output_tokens_per_s)
-      : pace('Throughput', history.samples_per_s, 'accent'),
-    jobs ? chart('Duration', TIME, held(history.latency_ms)) : chart('Latency', TIME, history.latency_ms),
+      : rateChart('Throughput', history.samples_per_s, 'accent'),
+    jobs ? chart('Duration', TIME, forwardFill(history.latency_ms)) : chart('Latency', TIME, history.latency_ms),
     ...gpuCharts(ours.length > 0 ? ours : history.gpus, gpus),
     ...(known(history.ttft_ms) ? [chart('TTFT', TIME, history.ttft_ms)] : []),
     load,
     ...(known(history.kv_cache_percent) ? [chart('KV cache', PERCENT, history.kv_cache_percent, 'good', 100)] : []),
     ...(known(history.tpot_ms) ? [chart('TPOT', TIME, history.tpot_ms)] : []),
-    ...(history.failed_per_s.some(Boolean) ? [pace('Failures', history.failed_per_s, 'bad')] : []),
+    ...(history.failed_per_s.some(Boolean) ? [rateChart('Failures', history.failed_per_s, 'bad')] : []),
   ];
 }
 
@@ -97,12 +97,12 @@ export function gpuCharts(histories: History['gpus'], gpus: GpuStatus[]): ChartD
   const utils = histories.map(({ util_percent }) => util_percent);
   const memories = histories.map(({ memory_used_mb }) => memory_used_mb);
   return [
-    { title: 'GPU load', ...PERCENT, top: 100, curves: across(utils, ['mean', mean], ['idlest GPU', Math.min]) },
+    { title: 'GPU util', ...PERCENT, top: 100, curves: across(utils, ['mean', mean], ['idlest GPU', Math.min]) },
     {
       title: 'GPU memory',
       ...MEMORY,
       top: totalsMb.length > 0 ? Math.max(...totalsMb) : null,
-      curves: across(memories, ['peak', Math.max], ['emptiest GPU', Math.min]),
+      curves: across(memories, ['highest', Math.max], ['on the emptiest GPU', Math.min]),
     },
   ];
 }

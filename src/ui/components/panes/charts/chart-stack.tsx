@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import { memo, type ReactElement } from 'react';
 import type { History, Track } from '../../../../engine/protocol/inspect.js';
 import { UNKNOWN } from '../../../../engine/util/format.js';
-import type { QueryRequest } from '../../../state/query-cache.js';
+import type { QueryRequest } from '../../../state/queries.js';
 import type { Size } from '../../../text/size.js';
 import { Stack } from '../../common/boxes.js';
 import { Chart, Drawing, SCALE_COLUMNS, ticksOf } from '../../common/chart.js';

@@ -12,10 +12,10 @@ import { PaneFrame } from '../../common/pane-frame.js';
 import type { StatList } from '../../common/text.js';
 import { chartsOf } from './chart-list.js';
 import { axisOf, ChartStack, historyQuery } from './chart-stack.js';
-import { columnAt, MARK_STYLES, markWords, type TimeAxis } from './time-axis.js';
+import { columnAt, describeMark, MARK_STYLES, type TimeAxis } from './time-axis.js';
 
 /** The four charts that matter most shrink to the first height before any is left out. The others need the second. */
-const [LEAST_CHART_ROWS, ROOMY_CHART_ROWS] = [3, 8];
+const [MIN_CHART_ROWS, ROOMY_CHART_ROWS] = [3, 8];
 const AXIS_ROWS = 2;
 
 export const chartsPane: Pane = {
@@ -25,9 +25,9 @@ export const chartsPane: Pane = {
   queries: (_, { columns }) => [historyQuery(columns)],
 
   height({ size }) {
-    const preferred = 4 * LEAST_CHART_ROWS + AXIS_ROWS;
+    const preferred = 4 * MIN_CHART_ROWS + AXIS_ROWS;
     return {
-      min: isWide(size) ? LEAST_CHART_ROWS + AXIS_ROWS : preferred,
+      min: isWide(size) ? MIN_CHART_ROWS + AXIS_ROWS : preferred,
       preferred,
       max: Infinity,
       optional: !isWide(size),
@@ -78,14 +78,21 @@ function LoadedCharts({ view, box, history }: PaneProps & { history: History }):
   ];
   return (
     <PaneFrame box={box} title="Charts" notes={notes} shown={shown}>
-      <ChartStack {...{ history, charts, ended, cursorS }} columns={box.columns} rows={box.rows} />
+      <ChartStack
+        history={history}
+        charts={charts}
+        ended={ended}
+        cursorS={cursorS}
+        columns={box.columns}
+        rows={box.rows}
+      />
     </PaneFrame>
   );
 }
 
 function fitting(total: number, rows: number): number {
   const fit = (each: number): number => Math.floor((rows - AXIS_ROWS) / each);
-  return clamp(Math.max(Math.min(4, fit(LEAST_CHART_ROWS)), fit(ROOMY_CHART_ROWS)), 1, total);
+  return clamp(Math.max(Math.min(4, fit(MIN_CHART_ROWS)), fit(ROOMY_CHART_ROWS)), 1, total);
 }
 
 function cursorNotes(axis: TimeAxis, { marks }: History, cursorS: number): StatList {
@@ -94,7 +101,7 @@ function cursorNotes(axis: TimeAxis, { marks }: History, cursorS: number): StatL
     { as: 'accent', value: `at ${formatClock(cursorS)}` },
     ...here.map((mark) => ({
       as: MARK_STYLES[mark.kind],
-      value: `${markWords(mark)}${mark.kind === 'died' ? `: ${printable(mark.note ?? '', 40)}` : ''}`,
+      value: `${describeMark(mark)}${mark.kind === 'died' ? `: ${printable(mark.note ?? '', 40)}` : ''}`,
     })),
   ];
 }

@@ -2,12 +2,12 @@
 import type { History, Track } from '../../../../engine/protocol/inspect.js';
 import { clamp } from '../../../text/numbers.js';
 
-const LEAST_WINDOW_S = 10;
+const MIN_WINDOW_S = 10;
 
 /** How many steps a rate is averaged over: twice the longest job, so that each worker ends some in that time. */
 export function windowSteps({ latency_ms, step_s }: History): number {
   const longestS = Math.max(0, ...latency_ms.map((each) => each ?? 0)) / 1000;
-  return Math.max(2, Math.ceil(Math.max(LEAST_WINDOW_S, 2 * longestS) / step_s));
+  return Math.max(2, Math.ceil(Math.max(MIN_WINDOW_S, 2 * longestS) / step_s));
 }
 
 /** Each value as the mean of the last `steps` known ones. A pause stays a gap, and does not count. */
@@ -26,7 +26,7 @@ export function averaged({ span_s, step_s }: History, track: Track, steps: numbe
 }
 
 /** Each value holds until the next. */
-export function held(track: Track): Track {
+export function forwardFill(track: Track): Track {
   let last: number | null = null;
   return track.map((value) => (last = value ?? last));
 }

@@ -7,7 +7,7 @@ import type { Style } from '../../../text/style.js';
 import { type Glyph, type Picture, runs } from '../../common/plot.js';
 
 const TICKS_S = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
-const LEAST_SPAN_S = 20;
+const MIN_SPAN_S = 20;
 const TICK_COLUMNS = 9;
 
 export const MARK_STYLES: Record<Mark['kind'], Style> = {
@@ -30,7 +30,7 @@ export interface TimeAxis {
 
 /** An axis that is `growing` does so a tick at a time, so that the curves stand still in between. */
 export function timeAxis(sessionS: number, columns: number, growing: boolean): TimeAxis {
-  const spanS = Math.max(sessionS, growing ? LEAST_SPAN_S : 1);
+  const spanS = Math.max(sessionS, growing ? MIN_SPAN_S : 1);
   const leastS = spanS / Math.max(1, Math.floor(columns / TICK_COLUMNS));
   const tickS = TICKS_S.find((each) => each >= leastS) ?? Math.ceil(leastS / 86_400) * 86_400;
   const stepS = columns < 5 * TICK_COLUMNS ? tickS / 2 : tickS;
@@ -52,7 +52,7 @@ export function axisText(axis: TimeAxis): string {
   return text.padEnd(axis.columns, '─').slice(0, axis.columns);
 }
 
-export function markWords({ kind, worker, note }: Mark): string {
+export function describeMark({ kind, worker, note }: Mark): string {
   if (kind === 'stage') return printable(note ?? kind, 24);
   return kind === 'died' ? `${worker} died` : `${kind}${worker === null ? '' : ` ${worker}`}`;
 }
@@ -68,7 +68,7 @@ export function markPicture(axis: TimeAxis, marks: Map<number, Mark>, rows: numb
   const grid = Array.from({ length: rows }, () => new Map<number, Glyph>());
   for (const [column, { kind }] of marks) grid[0]?.set(column, { glyph: '▲', style: MARK_STYLES[kind] });
   for (const [column, mark] of [...marks].reverse()) {
-    const words = [...toAscii(markWords(mark))];
+    const words = [...toAscii(describeMark(mark))];
     const spots = grid.flatMap((cells, row) => {
       const text = row === 0 ? words : ['└', ...words];
       const right = { cells, text, start: row === 0 ? column + 1 : column };

@@ -36,7 +36,7 @@ function GpusPane({ view, box }: PaneProps): ReactElement {
   if (gpus.length === 0) return <NoGpus box={box} sampler={sampler} />;
   const grid = gpuGrid(gpus.length, view.ui.gpu, box);
   const notes: StatList = [
-    view.report && { as: 'dim', value: 'mean load' },
+    view.report && { as: 'dim', value: 'mean util' },
     ...gpuNotes(gpus, sampler, grid),
     ...otherUserNotes(gpus, workers),
   ];

@@ -9,7 +9,7 @@ import { anchorOf, firstShown, matchOf, searchResult } from '../../../logs/state
 import { logChange, logView } from '../../../state/log.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import { printable } from '../../../text/cells.js';
-import { isSide } from '../../../text/size.js';
+import { isNarrow } from '../../../text/size.js';
 import { Stack } from '../../common/boxes.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import { Paragraph, type StatList } from '../../common/text.js';
@@ -24,10 +24,10 @@ const QUOTED_LENGTH = 20;
 export const logPane: Pane = {
   Component: LogPane,
   height: ({ ui, size }) => ({
-    min: isSide(size) ? 2 : 1,
+    min: isNarrow(size) ? 2 : 1,
     preferred: ui.focus === 'log' ? Math.floor(size.rows / 2) : 2,
     max: Infinity,
-    optional: isSide(size) && ui.focus !== 'log',
+    optional: isNarrow(size) && ui.focus !== 'log',
   }),
 
   move(view, size, step) {

@@ -6,8 +6,8 @@ import { formatCompact, formatFixed, formatLatency } from '../../../../engine/ut
 import { hasCurve } from '../../../state/stages.js';
 import { sloTimings, TIMINGS, type Timing, timingName } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
-import { paceOf } from '../../../text/pace.js';
-import { isSide, type Size } from '../../../text/size.js';
+import { isNarrow, type Size } from '../../../text/size.js';
+import { throughputOf } from '../../../text/throughput.js';
 import { Row, Stack } from '../../common/boxes.js';
 import { Sparkline } from '../../common/sparkline.js';
 import { type Column, Table } from '../../common/table.js';
@@ -24,7 +24,9 @@ export function Figures({ view, columns, rows }: Size & { view: LoadedView }): R
   const { live, state } = view.snapshot;
   const timings = timingsOf(view);
   const percentile = (which: keyof Percentiles): Column<Timing> => ({
-    ...{ title: which, width: which === 'p50' ? 7 : 8, align: 'right' },
+    title: which,
+    width: which === 'p50' ? 7 : 8,
+    align: 'right',
     text: (key) => formatLatency(percentilesOf(view, key)[which]),
   });
   const name: Column<Timing> = {
@@ -123,15 +125,15 @@ function rowsFor(items: number, columns: number): number {
 
 /** Rates cover the last ten seconds. For an ended session, and for jobs, they cover the whole session. */
 export function rateStats({ snapshot, report }: LoadedView): StatList {
-  const { value, unit } = paceOf(snapshot, report);
+  const { value, unit } = throughputOf(snapshot, report);
   const tokens = (hasEnded(snapshot.state) ? report?.throughput : snapshot.live)?.output_tokens_per_s ?? null;
-  const [pace, tokenPace] = [formatFixed(value).padStart(4), formatCompact(tokens).padStart(5)];
+  const [rate, tokenRate] = [formatFixed(value).padStart(4), formatCompact(tokens).padStart(5)];
   // The column is too narrow for "requests/s" beside the token rate.
   const noun = CAPABILITIES[snapshot.target].processPerSample ? ' jobs' : ' req';
-  const brief = tokens !== null && pace.length + tokenPace.length > 12;
+  const brief = tokens !== null && rate.length + tokenRate.length > 12;
   return [
-    { value: pace, unit: `${brief ? '' : noun}/${unit}` },
-    tokens !== null && { value: tokenPace, unit: ' tok/s' },
+    { value: rate, unit: `${brief ? '' : noun}/${unit}` },
+    tokens !== null && { value: tokenRate, unit: ' tok/s' },
   ];
 }
 
@@ -148,7 +150,7 @@ function scopeOf(view: LoadedView): string {
 
 /** In a side pane the header has the rates. */
 function hasRates({ size, options }: LoadedView): boolean {
-  return !isSide(size) || options.pane !== null;
+  return !isNarrow(size) || options.pane !== null;
 }
 
 function timingsOf(view: LoadedView): Timing[] {

@@ -4,10 +4,10 @@ import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact } from '../../../../engine/util/format.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
-import { isHeld, lengthOf, listingOf, listQueries, SAMPLE_LISTS, stepSample } from '../../../state/sample-list.js';
+import { isFrozen, lengthOf, listingOf, listQueries, SAMPLE_LISTS, stepSample } from '../../../state/sample-list.js';
 import { hasCurve } from '../../../state/stages.js';
 import type { LoadedView } from '../../../state/view.js';
-import { waitingWords } from '../../../text/session-words.js';
+import { describeWaiting } from '../../../text/session-words.js';
 import type { Size } from '../../../text/size.js';
 import { Stack } from '../../common/boxes.js';
 import { PaneFrame } from '../../common/pane-frame.js';
@@ -19,8 +19,8 @@ import { sampleDetail } from './sample-detail.js';
 import { SampleTable, shownOf, Tabs } from './sample-table.js';
 
 /** The tabs, the heading and a few samples. */
-const LEAST_LIST_ROWS = 7;
-const LEAST_HISTORY_COLUMNS = 14;
+const MIN_LIST_ROWS = 7;
+const MIN_HISTORY_COLUMNS = 14;
 
 export const queuePane: Pane = {
   Component: QueuePane,
@@ -39,7 +39,7 @@ export const queuePane: Pane = {
       return { min, preferred, max: Infinity, fills };
     }
     const max = ui.zoomed || options.pane !== null ? Infinity : min + jobListRows(view);
-    return { min, preferred: Math.min(max, Math.max(LEAST_LIST_ROWS, focusedRows)), max };
+    return { min, preferred: Math.min(max, Math.max(MIN_LIST_ROWS, focusedRows)), max };
   },
 
   queries(view, size) {
@@ -66,8 +66,7 @@ function QueuePane({ view, box }: PaneProps): ReactElement {
 
 function SummedQueue({ view, box }: PaneProps): ReactElement {
   const { snapshot } = view;
-  const hasRoom =
-    box.rows >= figureRows(view) && box.columns >= FIGURES_COLUMNS + LEAST_HISTORY_COLUMNS + OLDEST_COLUMNS;
+  const hasRoom = box.rows >= figureRows(view) && box.columns >= FIGURES_COLUMNS + MIN_HISTORY_COLUMNS + OLDEST_COLUMNS;
   const withOldest = hasRoom && !hasEnded(snapshot.state);
   return (
     <PaneFrame box={box} title="Queue" notes={countNotes(snapshot)}>
@@ -85,7 +84,7 @@ function ListedQueue({ view, box, rows }: PaneProps & { rows: number }): ReactEl
   const tableRows = rows - Number(rows > 1);
   const place = (listing.page?.query.offset ?? 0) + listing.at + 1;
   const notes: StatList = [
-    isHeld(view) && !hasEnded(snapshot.state) && { as: 'accent', value: 'not updating' },
+    isFrozen(view) && !hasEnded(snapshot.state) && { as: 'accent', value: 'not updating' },
     listing.at >= 0 && {
       as: 'dim',
       value: listing.pinned ? `#${ui.sample?.row.id} has left this list` : `row ${formatCompact(place)}`,
@@ -107,10 +106,10 @@ function ListedQueue({ view, box, rows }: PaneProps & { rows: number }): ReactEl
 function listRows(view: LoadedView, { columns, rows }: Size): number {
   const jobs = CAPABILITIES[view.snapshot.target].processPerSample;
   const beneathFigures = rows - figureRows(view) - 1;
-  if (!jobs && beneathFigures >= LEAST_LIST_ROWS) return beneathFigures;
+  if (!jobs && beneathFigures >= MIN_LIST_ROWS) return beneathFigures;
   const beneathSummary = rows - summaryRows(view, columns);
   // A short list takes the summary's rows, unless the SLO's timings are there.
-  const wanted = Math.min(LEAST_LIST_ROWS - 2, jobs ? jobListRows(view) : Infinity);
+  const wanted = Math.min(MIN_LIST_ROWS - 2, jobs ? jobListRows(view) : Infinity);
   const listed = beneathSummary >= (view.snapshot.slo === null ? wanted : 2) ? beneathSummary : rows;
   if (view.ui.focus === 'queue') return listed;
   return jobs && beneathSummary >= 2 ? listed : 0;
@@ -146,6 +145,6 @@ function countNotes(snapshot: Snapshot): StatList {
 }
 
 function waitingNote(snapshot: Snapshot): StatList[number] {
-  const value = waitingWords(snapshot);
+  const value = describeWaiting(snapshot);
   return value !== null && { value };
 }

@@ -4,12 +4,12 @@ import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import type { SampleList, SampleRow } from '../../../../engine/protocol/inspect.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact, formatLatency } from '../../../../engine/util/format.js';
-import { isHeld, type Listing, lengthOf, SAMPLE_LISTS } from '../../../state/sample-list.js';
+import { isFrozen, type Listing, lengthOf, SAMPLE_LISTS } from '../../../state/sample-list.js';
 import { type LoadedView, sampleNoun } from '../../../state/view.js';
 import { nameArrows } from '../../../text/ascii.js';
 import { printable } from '../../../text/cells.js';
 import { type Shown, shownAround, sliceShown } from '../../../text/scroll.js';
-import { isSide, type Size } from '../../../text/size.js';
+import { isNarrow, type Size } from '../../../text/size.js';
 import type { Phrase } from '../../../text/style.js';
 import { Awaiting } from '../../common/awaiting.js';
 import { type Column, numberColumn, Table } from '../../common/table.js';
@@ -83,7 +83,7 @@ export function SampleTable({
       columns={columnsOf(view, items, columns)}
       items={items}
       width={columns}
-      gap={isSide({ columns, rows }) ? 1 : 2}
+      gap={isNarrow({ columns }) ? 1 : 2}
       heading={rows > 2}
       cursor={at - shown.first}
     />
@@ -97,7 +97,7 @@ export function shownOf(view: LoadedView, listing: Listing, rows: number): Shown
   const { first, count } = windowOf(listing, rows);
   const read = page.query.offset + page.answer.rows.length;
   // The total must agree with the count in the tabs, unless the list is held still.
-  const length = lengthOf(view.ui.list, isHeld(view) ? page.counts : view.snapshot.samples);
+  const length = lengthOf(view.ui.list, isFrozen(view) ? page.counts : view.snapshot.samples);
   return {
     first: page.query.offset + first,
     count: count - Number(pinned && at < first + count),
@@ -115,12 +115,14 @@ function columnsOf(view: LoadedView, items: SampleRow[], width: number): (Column
   const jobs = CAPABILITIES[view.snapshot.target].processPerSample;
   const live = list === 'in-flight';
   const errors = items.filter(({ error }) => error).length;
-  const narrow = width < 60;
+  const narrow = isNarrow({ columns: width });
   const namesEveryState = !narrow && (list === 'failed' || list === 'ended');
   return [
     { title: narrow ? '#' : sampleNoun(view), width: 4, align: 'right', text: ({ id }) => `#${id}` },
     {
-      ...{ title: 'state', width: 4, rank: 1 },
+      title: 'state',
+      width: 4,
+      rank: 1,
       text: ({ status }) => (namesEveryState || status !== USUAL[list] ? STATUSES[status].text : ''),
       style: ({ status }) => STATUSES[status].style,
     },
@@ -138,7 +140,8 @@ function columnsOf(view: LoadedView, items: SampleRow[], width: number): (Column
     {
       title: errors === 0 ? 'input' : errors === items.length || narrow ? 'error' : 'input or error',
       // In a narrow list, an error takes the place of the figures.
-      ...{ width: errors > 0 ? 20 : 8, maxWidth: Infinity },
+      width: errors > 0 ? 20 : 8,
+      maxWidth: Infinity,
       text: ({ error, preview }) => printable(error ? `${error.kind}: ${error.message}` : preview, width),
       style: ({ id }) => (id === view.ui.sample?.row.id ? null : 'dim'),
     },

@@ -29,7 +29,11 @@ export function StageCurve({ view, size }: { view: LoadedView; size: Size }): Re
   const right = roundTop(Math.max(...points.map(({ x }) => x)));
   const top = roundTop(Math.max(...points.map(({ y }) => y)));
   const markers = points.map(({ x, y, load, sign }) => ({
-    ...{ x: x / right, y: y / top, load, sign, label: loadLabel(load) },
+    x: x / right,
+    y: y / top,
+    load,
+    sign,
+    label: loadLabel(load),
     level: levelOf(load)?.value ?? 0,
   }));
   // The stage under way has too few samples to bend the line.

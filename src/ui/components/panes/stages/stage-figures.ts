@@ -4,8 +4,8 @@ import type { StagePoint } from '../../../../engine/protocol/snapshot.js';
 import { stagesOf, stageUnderWay } from '../../../state/stages.js';
 import { sloTimings, type Timing } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
-import { paceUnit } from '../../../text/pace.js';
 import type { Style } from '../../../text/style.js';
+import { rateUnit } from '../../../text/throughput.js';
 
 /** Each has a shape of its own, also in ASCII. */
 export const SIGNS = {
@@ -35,7 +35,7 @@ export function axesOf(view: LoadedView): Axes {
   if (!CAPABILITIES[target].processPerSample && measured.every((stage) => stage.output_tokens_per_s !== null))
     return { ...latency, unit: 'tok/s', throughput: (stage) => stage.output_tokens_per_s };
   const fastest = Math.max(0, ...stages.map(({ samples_per_s }) => samples_per_s ?? 0));
-  const { scale, unit } = paceUnit(fastest);
+  const { scale, unit } = rateUnit(fastest);
   return { ...latency, unit: `done/${unit}`, throughput: ({ samples_per_s: rate }) => rate && rate * scale };
 }
 

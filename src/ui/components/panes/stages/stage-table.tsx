@@ -5,6 +5,7 @@ import { stagesOf } from '../../../state/stages.js';
 import { sloTimings, TIMINGS, timingName } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
+import { isNarrow } from '../../../text/size.js';
 import { type Column, Table } from '../../common/table.js';
 import { axesOf, loadLabel, signOf } from './stage-figures.js';
 
@@ -18,7 +19,15 @@ interface StageTableProps {
 }
 
 export function StageTable({ view, stages, width, heading }: StageTableProps): ReactElement {
-  return <Table columns={columnsOf(view)} items={stages} width={width} gap={width < 60 ? 1 : 2} heading={heading} />;
+  return (
+    <Table
+      columns={columnsOf(view)}
+      items={stages}
+      width={width}
+      gap={isNarrow({ columns: width }) ? 1 : 2}
+      heading={heading}
+    />
+  );
 }
 
 function columnsOf(view: LoadedView): (StageColumn | false)[] {
@@ -40,7 +49,9 @@ function columnsOf(view: LoadedView): (StageColumn | false)[] {
       style: ({ met }) => (met === false ? 'bad' : null),
     },
     judged && {
-      ...{ title: 'missed', width: 6, rank: 6 },
+      title: 'missed',
+      width: 6,
+      rank: 6,
       text: ({ missed_bounds = [] }) => printable(missed_bounds.join(', '), 32),
       style: ({ met }) => (met === false ? 'bad' : 'warning'),
     },

@@ -6,13 +6,13 @@ import { sloTimings } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
 import { scrollTo, sliceShown } from '../../../text/scroll.js';
-import { isSide, isWide, type Size } from '../../../text/size.js';
+import { isNarrow, isWide, type Size } from '../../../text/size.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import { StageCurve } from './stage-curve.js';
 import { SIGNS, signOf } from './stage-figures.js';
 import { StageTable } from './stage-table.js';
 
-const LEAST_CURVE: Size = { columns: 24, rows: 5 };
+const MIN_CURVE: Size = { columns: 24, rows: 5 };
 /** From this width on, the curve can stand beside the table. */
 const BESIDE_COLUMNS = 66;
 /** A curve this tall is better above the table, which then has all of its columns. */
@@ -29,8 +29,8 @@ export const stagesPane: Pane = {
     const max = tableRows + ROOMY_CURVE_ROWS + 3;
     if (view.ui.focus === 'stages' || isWide(view.size))
       return { min: 1, preferred: Math.min(max, Math.floor(view.size.rows / 2)), max };
-    if (isSide(view.size)) return { min: 1, preferred: Math.min(tableRows, 4), max: tableRows };
-    return { min: 1, preferred: LEAST_CURVE.rows + 1, max };
+    if (isNarrow(view.size)) return { min: 1, preferred: Math.min(tableRows, 4), max: tableRows };
+    return { min: 1, preferred: MIN_CURVE.rows + 1, max };
   },
 
   move(view, size, step) {
@@ -78,12 +78,12 @@ function divide(view: LoadedView, { columns, rows }: Size): { curve: Size | null
   const curveColumns = columns - tableColumns - GAP_COLUMNS;
   if (
     columns >= BESIDE_COLUMNS &&
-    rows >= LEAST_CURVE.rows &&
+    rows >= MIN_CURVE.rows &&
     curveRows < ROOMY_CURVE_ROWS &&
-    curveColumns >= LEAST_CURVE.columns
+    curveColumns >= MIN_CURVE.columns
   )
     return { curve: { columns: curveColumns, rows }, table: { columns: tableColumns, rows } };
-  if (columns < LEAST_CURVE.columns || curveRows < LEAST_CURVE.rows) return { curve: null, table: { columns, rows } };
+  if (columns < MIN_CURVE.columns || curveRows < MIN_CURVE.rows) return { curve: null, table: { columns, rows } };
   return { curve: { columns, rows: curveRows }, table: { columns, rows: tableRows } };
 }
 

@@ -6,7 +6,7 @@ import { metricValue } from '../../../text/metrics.js';
 import { clamp } from '../../../text/numbers.js';
 import { Chart } from '../../common/chart.js';
 import { Styled } from '../../common/text.js';
-import { held } from '../charts/job-tracks.js';
+import { forwardFill } from '../charts/job-tracks.js';
 
 const SCALE_COLUMNS = 10;
 const ROWS = 3;
@@ -23,7 +23,9 @@ export function MetricChart({ name, latest, track, columns }: MetricChartProps):
   const seen = track.filter((value) => value !== null);
   const [lowest, highest] = [Math.min(...seen), Math.max(...seen)];
   // A metric holds until it is printed again.
-  const values = held(track).map((value) => (value === null ? null : (value - lowest) / (highest - lowest || 1)));
+  const values = forwardFill(track).map((value) =>
+    value === null ? null : (value - lowest) / (highest - lowest || 1),
+  );
   const rows = highest > lowest ? ROWS : 1;
   return (
     <>

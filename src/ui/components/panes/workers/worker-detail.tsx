@@ -45,7 +45,7 @@ function WorkerDetail({ view, box, scroll }: DetailProps): ReactElement {
           ),
       )}
       {answered?.answer ? (
-        <Past worker={worker} details={answered.answer} columns={box.columns} />
+        <WorkerHistory worker={worker} details={answered.answer} columns={box.columns} />
       ) : (
         <Awaiting subject="the worker" failure={answered?.failure} columns={box.columns} />
       )}
@@ -85,7 +85,15 @@ function factsOf(view: LoadedView, worker: WorkerView): Record<string, StatList>
   };
 }
 
-function Past({ worker, details, columns }: { worker: WorkerView; details: Details; columns: number }): ReactElement {
+function WorkerHistory({
+  worker,
+  details,
+  columns,
+}: {
+  worker: WorkerView;
+  details: Details;
+  columns: number;
+}): ReactElement {
   const { command, downs, metrics, processes } = details;
   if (worker.remote)
     return (

@@ -4,7 +4,7 @@ import { hasEnded, type WorkerView } from '../../../../engine/protocol/snapshot.
 import { cursorOf, stepWorker } from '../../../state/cursor.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import { shownAround } from '../../../text/scroll.js';
-import { isSide } from '../../../text/size.js';
+import { isNarrow } from '../../../text/size.js';
 import { Flow, Row } from '../../common/boxes.js';
 import { Drawing } from '../../common/chart.js';
 import { PaneFrame } from '../../common/pane-frame.js';
@@ -25,7 +25,7 @@ export const workersPane: Pane = {
 
   height({ snapshot: { workers }, size }) {
     const max = Math.max(1, workers.length) + Number(haveMetrics(workers));
-    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isSide(size) || haveMetrics(workers))), max };
+    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isNarrow(size) || haveMetrics(workers))), max };
   },
 
   move: (view, _, step) => stepWorker(view, step),
@@ -48,7 +48,10 @@ function WorkersPane({ view, box }: PaneProps): ReactElement {
   const shown = shownAround(ui.selected, workers.length, box.rows - overviewRows - lastRows);
   const up = workers.filter(({ state }) => state !== 'down' && state !== 'starting').length;
   const notes: StatList = [
-    { as: workers.some(({ state }) => state === 'down') ? 'warning' : null, value: `${up} of ${workers.length} up` },
+    {
+      as: workers.some(({ state }) => state === 'down') ? 'warning' : null,
+      value: up === workers.length && shown.count < up ? 'all up' : `${up} of ${workers.length} up`,
+    },
     ...(host_use ? hostStats(host_use, 'host ') : []),
   ];
   return (

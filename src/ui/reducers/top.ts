@@ -1,4 +1,4 @@
-import { topChangeFor } from '../keys/top-dispatch.js';
+import { topChangeFor } from '../keys/top/dispatch.js';
 import type { MachineView } from '../state/machine.js';
 import { type Notice, PASTE_IGNORED } from '../state/prompt.js';
 import type { TopRequest, TopView } from '../state/top.js';
@@ -38,10 +38,14 @@ function press(view: TopView, key: string): TopView {
   if (view.exit !== null) return view;
   const { ui, request, refusal, exit = null } = topChangeFor(view, key);
   const kept = ui?.question || (ui && view.notice?.tone === 'refused') ? null : view.notice;
+  const pending: Notice | undefined = request && {
+    tone: 'pending',
+    text: `waiting for process ${request.process.pid}…`,
+  };
   return {
     ...view,
     ui: { ...view.ui, ...ui },
-    notice: refusal === undefined ? kept : { tone: 'refused', text: refusal },
+    notice: refusal === undefined ? (pending ?? kept) : { tone: 'refused', text: refusal },
     requests: request ? [...view.requests, request] : view.requests,
     exit,
   };

@@ -5,7 +5,7 @@ import type { Height } from '../state/pane.js';
  * takes a row for its border. When rows are short, the earlier panes come first, and the focused one grows twice as
  * fast as the others.
  */
-export function share<Name>(rows: number, panes: Map<Name, Height>, focus?: Name): Map<Name, number> {
+export function allocateRows<Name>(rows: number, panes: Map<Name, Height>, focus?: Name): Map<Name, number> {
   const given = new Map<Name, number>();
   let free = rows;
   const resize = (name: Name, height: number): void => {

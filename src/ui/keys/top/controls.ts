@@ -1,10 +1,11 @@
-import type { ProcessAction } from '../../engine/protocol/processes.js';
-import { capitalized, oneLine } from '../../engine/util/text.js';
-import { yesOrNo } from '../state/prompt.js';
-import type { TopChange, TopRequest, TopView } from '../state/top.js';
-import { selectedItem } from '../state/top-cursor.js';
-import { commandOf } from '../state/top-processes.js';
-import { select } from './top-moves.js';
+import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
+import type { ProcessAction } from '../../../engine/protocol/processes.js';
+import { capitalized, oneLine } from '../../../engine/util/text.js';
+import { yesOrNo } from '../../state/prompt.js';
+import type { TopChange, TopRequest, TopView } from '../../state/top.js';
+import { selectedItem } from '../../state/top-cursor.js';
+import { commandOf } from '../../state/top-processes.js';
+import { select } from './moves.js';
 
 const QUOTED_LENGTH = 50;
 
@@ -31,12 +32,13 @@ export function controlProcess(view: TopView, action: ProcessAction): TopChange 
 
   // A worker is controlled through its session. A direct pause would distort the timings, and a direct kill would
   // count as a crash.
-  const folder = view.machine.sessions.find(({ snapshot }) => snapshot.session === owner.session)?.snapshot.folder;
-  if (owner.worker === null || folder === undefined)
+  const session = view.machine.sessions.find(({ snapshot }) => snapshot.session === owner.session)?.snapshot;
+  if (owner.worker === null || session === undefined)
     return { refusal: `Process ${pid} belongs to ${owner.session}. Attach to that session to control it.` };
-  return ask(`worker ${owner.worker} of ${owner.session}, with its ${name}`, {
+  const subject = action === 'kill' && CAPABILITIES[session.target].processPerSample ? 'the job on' : 'worker';
+  return ask(`${subject} ${owner.worker} of ${owner.session}, with its ${name}`, {
     action,
     process: detail,
-    session: { folder, control: { verb: action, worker: owner.worker } },
+    session: { folder: session.folder, control: { verb: action, worker: owner.worker } },
   });
 }

@@ -1,27 +1,11 @@
-import type { Inspect, Query, QueryResult, Topic } from '../../engine/protocol/inspect.js';
+import type { Inspect, Query, Topic } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { messageOf } from '../../engine/util/errors.js';
+import type { Answers, QueryRequest } from '../state/queries.js';
 
 const RETRY_MS = 2000;
 /** A query that is due this soon is repeated now, since the next tick would be late. */
 const EARLY_MS = 50;
-
-/** A query that the screen needs, and how often to repeat it. */
-export interface QueryRequest {
-  query: Query;
-  everyMs: number;
-}
-
-export interface Answered<About extends Topic> {
-  query: Query<About>;
-  /** The answer is `undefined` if the query failed. */
-  answer: QueryResult<About> | undefined;
-  failure: string | null;
-  /** The session's counts when it was asked. */
-  counts: SampleCounts;
-}
-
-export type Answers = { [About in Topic]?: Answered<About> };
 
 /** Caches only the answers that the screen needs. At most one query per topic is in flight. */
 export class QueryCache {

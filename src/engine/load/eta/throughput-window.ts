@@ -20,7 +20,7 @@ export interface FlowWindow {
 }
 
 /** Counts the samples that end under one load, to give the recent throughput and the growth of the backlog. */
-export class Flow {
+export class ThroughputWindow {
   private readonly marks: Mark[] = [];
   private ended = 0;
   private firstEndMs: number | null = null;

@@ -20,7 +20,7 @@ export class SnapshotFeed {
     private readonly onSnapshot: (snapshot: Snapshot) => void,
   ) {}
 
-  get silence(): View['silence'] {
+  get unresponsive(): View['unresponsive'] {
     const waitedMs = this.waitingSinceMs === null ? 0 : performance.now() - this.waitingSinceMs;
     return waitedMs < NO_ANSWER_MS ? null : { seconds: Math.floor(waitedMs / 1000), cause: this.cause };
   }

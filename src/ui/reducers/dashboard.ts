@@ -5,7 +5,9 @@ import type { Change, PendingControl, View } from '../state/view.js';
 import { keysOfPaste } from '../text/typing.js';
 
 /** The parts of the view that come from outside, and that no key changes. */
-export type Data = Partial<Pick<View, 'size' | 'snapshot' | 'silence' | 'answers' | 'report' | 'log' | 'scrollRows'>>;
+export type Data = Partial<
+  Pick<View, 'size' | 'snapshot' | 'unresponsive' | 'answers' | 'report' | 'log' | 'scrollRows'>
+>;
 
 export type Action =
   | { type: 'key'; key: string }

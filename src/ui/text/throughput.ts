@@ -2,25 +2,25 @@ import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { Report } from '../../engine/protocol/report.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 
-export interface PaceUnit {
+export interface RateUnit {
   /** The unit's length in seconds. */
   scale: number;
   unit: 's' | 'min' | 'h';
 }
 
 /** Samples in a unit of time, over the last ten seconds. For an ended session, and jobs, over all its time. */
-export function paceOf(snapshot: Snapshot, report: Report | null): PaceUnit & { value: number | null } {
+export function throughputOf(snapshot: Snapshot, report: Report | null): RateUnit & { value: number | null } {
   const { live, samples, elapsed_s, state, target } = snapshot;
   const jobs = CAPABILITIES[target].processPerSample;
   const soFar = samples.completed > 0 && elapsed_s > 0 ? samples.completed / elapsed_s : null;
   const final = report === null ? soFar : report.throughput.samples_per_s;
   const perSecond = hasEnded(state) ? final : jobs ? soFar : live.samples_per_s;
-  const { scale, unit } = paceUnit(jobs ? perSecond : null);
+  const { scale, unit } = rateUnit(jobs ? perSecond : null);
   return { scale, unit, value: perSecond === null ? null : perSecond * scale };
 }
 
 /** The shortest unit of time in which at least one sample ends. */
-export function paceUnit(perSecond: number | null): PaceUnit {
+export function rateUnit(perSecond: number | null): RateUnit {
   if (!perSecond || perSecond >= 1) return { scale: 1, unit: 's' };
   return perSecond < 1 / 60 ? { scale: 3600, unit: 'h' } : { scale: 60, unit: 'min' };
 }

@@ -1,8 +1,8 @@
-import { topLayoutOf } from '../layout/top-layout.js';
-import type { TopChange, TopView } from '../state/top.js';
-import { itemsOf, selectedItem, type TopItem } from '../state/top-cursor.js';
-import { clamp } from '../text/numbers.js';
-import { scrollTo } from '../text/scroll.js';
+import { topLayoutOf } from '../../layout/top-layout.js';
+import type { TopChange, TopView } from '../../state/top.js';
+import { itemsOf, selectedItem, type TopItem } from '../../state/top-cursor.js';
+import { clamp } from '../../text/numbers.js';
+import { scrollTo } from '../../text/scroll.js';
 
 /** Scrolls the help or the details, or else moves the cursor through all the lists. */
 export function move(view: TopView, stepOf: (rows: number) => number): TopChange {

@@ -1,9 +1,9 @@
-import { type Hint, hintsOf, TYPING_HINTS } from '../state/binding.js';
-import { answerTo } from '../state/prompt.js';
-import type { TopChange, TopView } from '../state/top.js';
-import { editText } from '../text/typing.js';
-import { TOP_BINDINGS } from './top-bindings.js';
-import { applyFilter } from './top-moves.js';
+import { type Hint, hintsOf, TYPING_HINTS } from '../../state/binding.js';
+import { answerTo } from '../../state/prompt.js';
+import type { TopChange, TopView } from '../../state/top.js';
+import { editText } from '../../text/typing.js';
+import { TOP_BINDINGS } from './bindings.js';
+import { applyFilter } from './moves.js';
 
 /** Returns what a key does now. While a question is open, only its answers and the ways to leave do anything. */
 export function topChangeFor(view: TopView, key: string): TopChange {
