@@ -1,9 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
+/** These files share their processes, because loading Ink for each would double their time. */
+const COMPONENTS = 'test/ui/*/*.test.{ts,tsx}';
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.{ts,tsx}'],
-    exclude: ['test/real/**', 'test/gpu/**'],
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'isolated',
+          include: ['test/**/*.test.{ts,tsx}'],
+          exclude: ['test/real/**', 'test/gpu/**', COMPONENTS],
+        },
+      },
+      { extends: true, test: { name: 'components', include: [COMPONENTS], isolate: false } },
+    ],
     // Tests reach no outside host, and reading extra certificates doubles the start of every Node.js process.
     env: { HF_HUB_OFFLINE: '1', NODE_EXTRA_CA_CERTS: '' },
     testTimeout: 60_000,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { type Column, figure, labelled, table } from '../../src/ui/cli/output/table.js';
-import { wrapText } from '../../src/ui/cli/output/wrap.js';
+import { wrapCell } from '../../src/ui/cli/output/wrap.js';
 
 const ROWS = [
   ['qwen-8b-7f3a', '1,200', '–', '41.2 ms', 'it died'],
@@ -46,7 +46,7 @@ test('columns that must be printed go on in a further block, and a last text goe
 
 test('no width cuts a number or a session id', () => {
   for (let width = 1; width < 45; width++) expect(lines(width, 0).join('\n')).toMatch(/qwen-8b-7f3a +1,200.*41\.2 ms/s);
-  expect(wrapText('itl<60ms,ttft<1,400ms', 9)).toEqual(['itl<60ms,', 'ttft<', '1,400ms']);
+  expect(wrapCell('itl<60ms,ttft<1,400ms', 9)).toEqual(['itl<60ms,', 'ttft<', '1,400ms']);
 });
 
 test('a text wraps beside its label', () => {

@@ -128,7 +128,7 @@ test.each(['>y', '+'])('%s is dropped if its step has ended since the last snaps
   number = 2;
   await terminal.type(keys);
   await advance(1000);
-  expect([control.mock.calls, terminal.screen]).toEqual([[], expect.stringContaining('That step has already ended')]);
+  expect([control.mock.calls, terminal.screen]).toEqual([[], expect.stringContaining('That stage has already ended')]);
   await terminal.type(keys);
   await advance(1000);
   expect(control).toHaveBeenCalledOnce();

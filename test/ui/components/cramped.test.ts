@@ -66,10 +66,10 @@ test('at any size, each list has all of its rows on the screen or counted in its
 });
 
 test('a cut list of GPUs is still marked as simulated, and a list of samples or details says where it stands', () => {
-  const gpus = sized(40, 7, { gpus: simulated(16) }, { pane: 'gpus' });
-  expect(screenOf(gpus)).toMatch(/GPUs ━+ 1–12 of 16 {2}simulated/);
+  const gpus = sized(30, 7, { gpus: simulated(16) }, { pane: 'gpus' });
+  expect(screenOf(gpus)).toMatch(/GPUs ━+ 7 more {2}simulated/);
   expect(screenOf(sized(30, 24), '1')).toMatch(/Queue ━+ 1–\d+ of 47/);
-  expect(screenOf(sized(40, 24), '1 right enter')).toMatch(/Request 2 ━+ (\d+ more|1–\d+ of \d+) +failed/);
+  expect(screenOf(sized(30, 24), '1 right enter')).toMatch(/Request 2 ━+ (\d+ more|\+\d+) +failed/);
 });
 
 test('ASCII names the arrow keys', () => {

@@ -14,7 +14,7 @@ test('top at 80 columns looks as designed', () => {
     gpu-box-3                                             CPU  34%  RAM  120/503 GiB
     ━ Sessions ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━ 1 live ━
     > qwen-8b-7f3a  RUNNING  ■■■■····   44%  ETA 02:46  2 failed  GPU 0,1  for 02:14
-    ─ GPUs ──────────────────────────────────────────────────── 1 throttled: power ─
+    ─ GPUs ──────────────────────────────────────────────── GPU 1 throttled: power ─
       0 H100 80GB ▅▁▁▂▂▃▃▃▄▄▅  71% ▲ 99% ■■■■■■··╎· 48.6 ▲68.5 /79.6 GiB  412 W 64°C
       1 H100 80GB ▅▁▁▂▂▃▃▃▄▄▅  71% ▲ 99% ■■■■■■··╎· 48.6 ▲68.5 /79.6 GiB  412 W 64°C
     ─ Processes: 3 ───────────────────────────────────── me 56.1 GiB  ana 12.0 GiB ─
@@ -34,7 +34,7 @@ test('top in a side pane looks as designed', () => {
     gpu-box-3     CPU  34%  RAM  120/503 GiB
     ━ Sessions ━━━━━━━━━━━━━━━━━━━━ 1 live ━
     > qwen-8b-7f3a RUNNING  44% 2 failed
-    ─ GPUs ──────────── 1 throttled: power ─
+    ─ GPUs ──────── GPU 1 throttled: power ─
       0 ▁▁▂▂▃▃▃▄▄▅  71% 48.6 ▲68.5 /79.6 GiB
       1 ▁▁▂▂▃▃▃▄▄▅  71% 48.6 ▲68.5 /79.6 GiB
     ─ Processes: 3 ─────────── me 56.1 GiB ─
@@ -67,7 +67,7 @@ test.each([
     processes: times(30, (index) => sampleProcess(id * 30 + index, { command: `job${id * 30 + index}` })),
   }));
   const screen = screenOf({ gpus }, columns, rows);
-  expect(screen).toMatch(/ 15 .*71%.*Processes: 480 ─+ (1–\d+ of 480|\d+ more)/s);
+  expect(screen).toMatch(/ 15 .*71%.*Processes: 480 ─+ (1–\d+ of 480|\d+ more|\+\d+)/s);
   expect(screen.match(/ 71%/g)).toHaveLength(16);
   if (columns >= 80) expect(screen).toContain('ana 5,760 GiB');
   expect(screenOf({ gpus }, columns, rows, 'G')).toMatch(/\n> .*job479\n/);
@@ -93,7 +93,7 @@ test.each<[Partial<MachineView>, RegExp]>([
   ],
   [
     { gpus: [{ ...sampleGpu(0), throttle_reasons: ['thermal'] }, ...sampleMachine().gpus.slice(1)] },
-    /0 throttled: thermal +1 throttled: power/,
+    /0 throttled: thermal +GPU 1 throttled: power/,
   ],
   [withProcesses([]), /No process is on a GPU/],
   [withProcesses([sampleProcess(9, { user: null, command: null })]), /in a container[\s\S]* 9 +12.0 +unknown +–/],

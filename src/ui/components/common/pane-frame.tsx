@@ -63,7 +63,11 @@ function Border({ box, title, notes = [], shown }: Omit<PaneFrameProps, 'childre
   const { columns, focused } = box;
   const cuts = shown ? describeCut(shown) : [];
   const room = columns - cellsOf(title) - STROKE_COLUMNS;
-  const cut = cuts.find(({ length }) => length <= (notes.some(Boolean) ? room / 2 : room)) ?? cuts.at(-1);
+  const [note] = present(notes);
+  const noteColumns = note ? cellsOf(`  ${note.label ?? ''}${note.value}${note.unit ?? ''}`) : 0;
+  // The wording of the cut leaves room for the first note, if any wording can.
+  const cut =
+    cuts.find(({ length }) => length <= room - noteColumns) ?? cuts.find(({ length }) => length <= room) ?? cuts.at(-1);
   if (cut && columns <= STROKE_COLUMNS + cut.length) return <Styled as="dim">{cut}</Styled>;
   const [first, ...others] = present(cut ? [{ value: cut }, ...notes] : room > 3 ? notes : []);
   const titleColumns = clamp(columns - (cut ? STROKE_COLUMNS + cut.length : 4), 0, cellsOf(title));
