@@ -10,7 +10,7 @@ import { extendHistory } from './gpu-history.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';
 
 const TICK_MS = 1000;
-const SUBSAMPLES = 4;
+const SUBSAMPLES = 2;
 /** Each reading starts a tick. If it is this late, a timer does. */
 const LATE_MS = 400;
 /** There may be thousands of sessions, so the scan for new ones skips some ticks. */

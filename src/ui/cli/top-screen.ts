@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { FolderSession } from '../../engine/client/session-handle.js';
 import { signalOwnProcess } from '../../engine/processes/own-process.js';
 import { isAlive } from '../../engine/processes/proc.js';
@@ -11,6 +12,8 @@ import { MachineMonitor } from './machine-monitor.js';
 
 /** Shows `top` until the user quits. Leaving a session's dashboard comes back to it. */
 export async function showTop(): Promise<void> {
+  // At one frame a second, inlining costs V8's compiler more CPU than it saves.
+  setFlagsFromString('--no-turbo-inlining');
   const monitor = new MachineMonitor();
   const source: TopSource = {
     subscribe(onView) {
