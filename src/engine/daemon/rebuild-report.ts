@@ -44,7 +44,7 @@ export function finishCancelled(folder: string): Promise<Report> {
       if (readDatabaseSummary(folder, false).ended === null) {
         const db = openForWriting(join(folder, FILES.events));
         const events = ENGINE_KILLED.map((event) => ({ atMs: nowMs(), event }));
-        batchWriter(db)({ attempts: [], events, observations: [], metrics: [] });
+        batchWriter(db)({ attempts: [], jobs: [], events, observations: [], metrics: [] });
         closeWhole(db);
       }
       return writeResults(folder, readRuntimeSettings(folder).plan.events_csv);

@@ -22,6 +22,8 @@ export class LiveDiagnostics implements EventSink {
 
   readonly inspect: Inspect = (query) => this.store.inspect(query);
 
+  readonly jobs: EventSink['jobs'] = (jobs) => this.store.jobs(jobs);
+
   warnings(given: readonly Warning[]): Warning[] {
     return warningsOf(given, this.evidence, nowMs());
   }

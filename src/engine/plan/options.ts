@@ -17,6 +17,7 @@ function group(name: string): <T>(value: string | null, schema: schemas.Schema<T
 
 const session = group('Session');
 const workers = group('Workers');
+const jobs = group('Jobs');
 const target = group('Target');
 const data = group('Data');
 const load = group('Load');
@@ -63,6 +64,25 @@ export const OPTIONS = {
   'ready-line': workers('TEXT', text, 'a worker is ready only once it has printed this'),
   'ready-timeout': workers('TIME', durationOrNone, 'how long a worker may take to get ready (default: 120s)'),
   restarts: workers('N', wholeNumber(0), 'how many times a worker is restarted after it dies (default: 0)'),
+
+  grid: jobs('NAME=A,B|NAME=0..4', schemas.textList, 'run a job for every combination of the values; repeatable'),
+  commands: jobs('FILE', text, 'run each line of the file in a shell; - is standard input'),
+  wait: jobs(null, toggle, 'wait for free GPUs: a job takes its GPUs as it starts and returns them when it ends'),
+  'max-gpus': jobs('N', count, 'use at most N GPUs at once'),
+  'gpus-per-job': jobs('N|{column}', schemas.orColumn(count), 'how many GPUs each job gets (default: 1)'),
+  'gpu-memory': jobs(
+    'SIZE|{column}',
+    schemas.orColumn(schemas.memorySize),
+    'the memory that a job needs on each GPU, such as 10G; jobs then share a GPU while they fit',
+  ),
+  metric: jobs(
+    'NAME=REGEX',
+    schemas.textList,
+    "read a number from the jobs' output, such as 'loss=loss=(\\S+)'; repeatable",
+  ),
+  stall: jobs('TIME', durationOrNone, 'warn when a job has printed nothing and left its GPUs idle for this long'),
+  'on-fail': jobs('COMMAND', text, 'run this in a shell when a job fails, with the details in BENCHTOP_ variables'),
+  'on-end': jobs('COMMAND', text, 'run this in a shell when the session ends, with the details in BENCHTOP_ variables'),
 
   target: target(
     'openai|command|socket|torchserve',
@@ -180,7 +200,15 @@ export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends O
 };
 
 /** Options that may be given more than once. */
-export const REPEATABLE: readonly string[] = ['env', 'url', 'header', 'header-env', 'slo'] satisfies OptionName[];
+export const REPEATABLE: readonly string[] = [
+  'env',
+  'url',
+  'header',
+  'header-env',
+  'slo',
+  'grid',
+  'metric',
+] satisfies OptionName[];
 
 /** Options that cannot be used together as they are. Leaving out one of `options` may resolve it. */
 export class OptionError extends UsageError {

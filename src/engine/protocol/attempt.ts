@@ -47,6 +47,8 @@ export interface Attempt {
   row: number;
   stage: number;
   worker: string;
+  /** The GPUs that a job was given. */
+  gpus?: number[];
   /** The input, as JSON. */
   input: string;
   /** When the load pattern wanted it sent. */

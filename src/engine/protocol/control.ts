@@ -7,9 +7,15 @@ import type { Snapshot } from './snapshot.js';
 
 /** A command to a session. Without a worker, the first four verbs act on all of them. */
 export type Control =
-  | { verb: 'pause' | 'hold' | 'stop' | 'resume'; worker?: string }
+  | { verb: 'pause' | 'hold' | 'resume'; worker?: string }
+  /** With `now`, a worker's jobs are ended and queued again instead of being waited for. */
+  | { verb: 'stop'; worker?: string; now?: boolean }
   | { verb: 'kill' | 'restart'; worker: string }
   | { verb: 'cancel-sample' | 'retry-sample'; sample: number }
+  /** `remove-job` takes a queued job out of the queue, and refuses one that has started. */
+  | { verb: 'remove-job' | 'requeue-job'; sample: number }
+  | { verb: 'signal-job'; sample: number; signal: string }
+  | { verb: 'move-job'; sample: number; to: 'first' | 'earlier' | 'later' }
   /** With both, the concurrency caps the rate. */
   | { verb: 'load'; concurrency?: number; rate?: number }
   | { verb: 'skip' }
@@ -18,12 +24,16 @@ export type Control =
 export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
   pause: ['worker'],
   hold: ['worker'],
-  stop: ['worker'],
+  stop: ['worker', 'now'],
   resume: ['worker'],
   kill: ['worker'],
   restart: ['worker'],
   'cancel-sample': ['sample'],
   'retry-sample': ['sample'],
+  'remove-job': ['sample'],
+  'requeue-job': ['sample'],
+  'signal-job': ['sample', 'signal'],
+  'move-job': ['sample', 'to'],
   load: ['concurrency', 'rate'],
   skip: [],
   cancel: [],
@@ -40,8 +50,10 @@ export function checkControl(control: unknown): void {
     throw new UsageError(`There is no control verb "${oneLine(verb, 60)}".${didYouMean(verb, verbs)}\n${listed}`);
   if ((verb === 'kill' || verb === 'restart') && worker === undefined)
     throw new UsageError(`"${verb}" needs a worker, as in { verb: '${verb}', worker: 'w0' }.`);
-  if ((verb === 'cancel-sample' || verb === 'retry-sample') && !Number.isInteger(sample))
+  if (CONTROL_FIELDS[verb as Control['verb']].includes('sample') && !Number.isInteger(sample))
     throw new UsageError(`"${verb}" needs a sample's id, as in { verb: '${verb}', sample: 12 }.`);
+  if (verb === 'move-job' && !['first', 'earlier', 'later'].includes(String(control.to)))
+    throw new UsageError(`"move-job" needs a direction: to: 'first', 'earlier' or 'later'.`);
 }
 
 /** The control socket carries one JSON object a line. A request is sent with an `id`, which its one response repeats. */

@@ -1,6 +1,7 @@
 import type { Attempt } from './attempt.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
+import type { ListedJob } from './jobs.js';
 import type { Load, StepResult, Steps } from './load.js';
 import type { JobAttempt, MetricBatch, ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
@@ -34,6 +35,8 @@ export type SessionEvent =
       slo: Slo | null;
     }
   | ({ type: 'workload' } & Workload)
+  /** The number of samples has changed since the session opened. */
+  | { type: 'planned'; planned: number }
   | { type: 'model'; model: string }
   | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number }
   | { type: 'step-ended'; result: StepResult }
@@ -94,6 +97,8 @@ export interface EventSink {
   attempt(attempt: Attempt): void;
   /** `atMs` backdates an event that was noticed late. */
   event(event: SessionEvent, atMs?: number): void;
+  /** Lists jobs, or gives listed ones new ranks. It resolves once they would survive a crash. */
+  jobs(jobs: ListedJob[]): Promise<void>;
   metrics(worker: string, batch: MetricBatch): void;
   observe(observation: Observation): void;
   /** Answers a query from what has been recorded so far. */

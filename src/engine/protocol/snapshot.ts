@@ -1,6 +1,7 @@
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import type { GpuStatus, HostUse, SamplerHealth, WorkerUse } from './gpus.js';
+import type { WaitingJob } from './jobs.js';
 import type { Load, LoadKnob } from './load.js';
 import type { ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
@@ -93,6 +94,10 @@ export interface InFlightView {
   age_s: number;
   /** Text chunks so far; `null` where nothing is streamed. */
   chunks: number | null;
+  /** The GPUs that a job was given. */
+  gpus?: number[];
+  /** The percentage of the tqdm bar that a job last printed. */
+  progress_percent?: number | null;
 }
 
 export interface Percentiles {
@@ -176,6 +181,8 @@ export interface Snapshot extends Status {
   eta_s: number | null;
   workers: WorkerView[];
   oldest: InFlightView[];
+  /** The first of the queued jobs that wait for more than their turn. Older sessions lack it. */
+  waiting?: WaitingJob[];
   live: LiveFigures;
   sampler: SamplerHealth;
   /** This is `null` while there is no fresh reading. */

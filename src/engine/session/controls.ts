@@ -63,6 +63,11 @@ async function dispatch(session: Session, control: Control, worker: Worker | nul
       return cancelSample(session, control.sample);
     case 'retry-sample':
       return retrySample(session, control.sample);
+    case 'remove-job':
+    case 'requeue-job':
+    case 'signal-job':
+    case 'move-job':
+      throw new BenchtopError('This session has no queue of jobs that can be changed.');
     case 'cancel':
       session.conclude('cancelled');
       return 'The session is cancelled.';

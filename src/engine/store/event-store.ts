@@ -2,6 +2,7 @@ import { Worker as Thread } from 'node:worker_threads';
 import type { Attempt } from '../protocol/attempt.js';
 import type { EventSink, Observation, SessionEvent, TimedEvent } from '../protocol/events.js';
 import type { Query, QueryResult } from '../protocol/inspect.js';
+import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import { nowMs } from '../util/clock.js';
 import { TIMED_OUT, within } from '../util/deadline.js';
@@ -19,6 +20,8 @@ const BEHIND_MS = 10_000;
 /** This is longer than SQLite waits for a lock. */
 const SILENCE_LIMIT_MS = 45_000;
 
+type Answered = (written: boolean) => void;
+
 /** Writes `events.db` from a thread of its own, in batches. */
 export class EventStore implements EventSink {
   /** Called when replies without a count of their tokens have reached the file. */
@@ -35,7 +38,7 @@ export class EventStore implements EventSink {
   private readonly queries = new RequestChannel<QueryReply>();
   private closed = false;
   private bytes = 0;
-  private readonly unwritten: { bytes: number; sentMs: number; answered?: () => void }[] = [];
+  private readonly unwritten: { bytes: number; sentMs: number; answered?: Answered }[] = [];
   private unwrittenBytes = 0;
   private timer: NodeJS.Timeout | null = null;
 
@@ -55,7 +58,7 @@ export class EventStore implements EventSink {
       this.unwrittenBytes -= batch?.bytes ?? 0;
       if (error !== null) onError(Object.assign(new Error(error.message), { code: error.code }));
       if (uncounted) this.onUncounted();
-      batch?.answered?.();
+      batch?.answered?.(error === null);
     });
     void this.exited.then(() => {
       this.closed = true;
@@ -80,6 +83,11 @@ export class EventStore implements EventSink {
     this.grow(100);
   }
 
+  async jobs(jobs: ListedJob[]): Promise<void> {
+    const sent = this.closed ? false : new Promise<boolean>((resolve) => this.flush(resolve, jobs));
+    if ((await Promise.race([sent, this.exited])) !== true) throw new BenchtopError('events.db cannot be written now.');
+  }
+
   metrics(worker: string, batch: MetricBatch): void {
     this.metricBatches.push({ atMs: nowMs(), worker, ...batch });
     this.grow(200 * batch.series.length + 50 * batch.samples.length);
@@ -101,7 +109,7 @@ export class EventStore implements EventSink {
 
   /** Resolves once the file exists and has all that was recorded so far, or has failed. */
   written(): Promise<void> {
-    return this.unlessStuck(Promise.race([new Promise<void>((resolve) => this.flush(resolve)), this.exited]));
+    return this.unlessStuck(Promise.race([new Promise((resolve) => this.flush(resolve)), this.exited]));
   }
 
   /** Writes what is left, and closes the file. */
@@ -131,11 +139,12 @@ export class EventStore implements EventSink {
     else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
   }
 
-  private flush(answered?: () => void): void {
+  private flush(answered?: Answered, jobs: ListedJob[] = []): void {
     if (this.timer !== null) clearTimeout(this.timer);
     this.timer = null;
     const batch: Batch = {
       attempts: [...this.attempts],
+      jobs,
       events: this.events,
       observations: this.observations,
       metrics: this.metricBatches,

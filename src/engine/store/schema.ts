@@ -4,7 +4,7 @@ import Database from 'libsql';
 import { BenchtopError, codeOf, fileCause, fileRemedy } from '../util/errors.js';
 import { isLockFailure, requireLocks } from './locks.js';
 
-const FORMAT = 2;
+const FORMAT = 3;
 
 /* Times are milliseconds since 1970 on the session's clock. Users' text is kept in blobs, since SQLite cuts text at a NUL. */
 const TABLES = `
@@ -44,6 +44,12 @@ PRAGMA user_version = 1;`;
 const MIGRATIONS = [
   `ALTER TABLE attempts ADD COLUMN decode_ms REAL;
    ALTER TABLE attempts ADD COLUMN hidden_tokens INTEGER;`,
+  `ALTER TABLE attempts ADD COLUMN gpus TEXT; -- JSON; NULL for a request, and for a job from before format 3
+   CREATE TABLE jobs (
+     sample INTEGER PRIMARY KEY, rank REAL NOT NULL,
+     input TEXT NOT NULL, -- JSON
+     request TEXT -- JSON; NULL unless the job was added
+   );`,
 ];
 
 /** NFS, SMB, CIFS, Lustre, GPFS, Ceph, BeeGFS, WekaFS, AFS, 9P and FUSE, by their numbers in `statfs`. */

@@ -1,20 +1,24 @@
 import type { Attempt } from '../protocol/attempt.js';
 import type { Observation, TimedEvent } from '../protocol/events.js';
 import type { Query, QueryResult } from '../protocol/inspect.js';
+import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import type { Db } from './schema.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
-  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(25)}?)`);
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(26)}?)`);
+  const addJob = db.prepare('INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)');
   const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
   const addObservation = observationWriter(db);
   const rankSlowest = slowestWriter(db);
   const addMetric = db.prepare('INSERT INTO metrics VALUES (?, ?, ?)');
   const addSampleMetric = db.prepare('INSERT OR REPLACE INTO sample_metrics VALUES (?, ?, ?, ?)');
-  return ({ attempts, events, observations, metrics }) => {
+  return ({ attempts, jobs, events, observations, metrics }) => {
     db.exec('BEGIN IMMEDIATE');
     try {
+      for (const { sample, rank, input, request } of jobs)
+        addJob.run([sample, rank, input, request && JSON.stringify(request)]);
       for (const attempt of attempts) addAttempt.run(columnsOf(attempt));
       rankSlowest(attempts);
       for (const { atMs, event } of events) addEvent.run([atMs, event.type, JSON.stringify(event)]);
@@ -80,6 +84,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply && Buffer.from(reply.output),
     reply?.decodeMs,
     reply?.hiddenTokens,
+    attempt.gpus && JSON.stringify(attempt.gpus),
   ].map((value) => value ?? null);
 }
 
@@ -109,6 +114,7 @@ function slowestWriter(db: Db): (attempts: Attempt[]) => void {
 /** What one transaction writes. */
 export interface Batch {
   attempts: Attempt[];
+  jobs: ListedJob[];
   events: TimedEvent[];
   observations: Observation[];
   metrics: ({ atMs: number; worker: string } & MetricBatch)[];

@@ -139,6 +139,32 @@ export const gpuList = described(
   v.union([v.picklist(['free', 'all']), gpuIds]),
 );
 
+const MIB_PER_UNIT: Record<string, number> = { m: 1, g: 1024 };
+
+/** The result is in MiB. As in nvidia-smi and Slurm, G and GB both mean GiB. */
+export const memorySize = described(
+  'a size such as 10G or 500M',
+  v.pipe(
+    word,
+    v.transform((size) => {
+      const [, amount, unit = ''] = /^(\d*\.?\d+) ?([mg])(?:i?b)?$/i.exec(size) ?? [];
+      return Math.ceil(Number(amount) * (MIB_PER_UNIT[unit.toLowerCase()] ?? Number.NaN));
+    }),
+    v.number(),
+    v.minValue(1),
+  ),
+);
+
+/** Also accepts the name of a column in braces, from which each job takes its own value. */
+export function orColumn(schema: Schema<number>): Schema<number | { column: string }> {
+  const column = v.pipe(
+    word,
+    v.regex(/^\{[^{}]+\}$/),
+    v.transform((name) => ({ column: name.slice(1, -1).replace(/^row\./, '') })),
+  );
+  return described(`${schema.expected}, or a column in braces`, v.union([column, schema]));
+}
+
 const object = v.custom<Record<string, unknown>>(isRecord);
 export const jsonObject = described(
   `a JSON object such as '{"temperature": 0}'`,

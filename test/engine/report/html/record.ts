@@ -52,7 +52,7 @@ export function recorded(batch: Partial<Batch>) {
   const folder = mkdtempSync(join(tmpdir(), 'bt-html-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const db = openForWriting(join(folder, 'events.db'));
-  batchWriter(db)({ attempts: [], events: opening(), observations: [], metrics: [], ...batch });
+  batchWriter(db)({ attempts: [], jobs: [], events: opening(), observations: [], metrics: [], ...batch });
   closeWhole(db);
   return folder;
 }
