@@ -50,15 +50,20 @@ interface CommandUse {
   own: readonly string[];
   /** Whether the command contains `{}`. */
   lines: boolean;
+  /** The columns that options name. These always mean a column, even if a placeholder has the same name. */
+  optionColumns?: string[];
 }
 
 /** A command gets the values that its placeholders name. */
-export function commandRows({ names, own, lines }: CommandUse): RowMaker {
-  const wanted = names.filter((name) => !own.includes(name));
+export function commandRows({ names, own, lines, optionColumns = [] }: CommandUse): RowMaker {
+  const wanted = [...new Set([...names.filter((name) => !own.includes(name)), ...optionColumns])];
   const columnUse = new ColumnUse();
   return {
     columnUse,
-    expected: { columns: names.map((name) => name.replace(/^row\./, '')), lines: lines && wanted.length === 0 },
+    expected: {
+      columns: [...names, ...optionColumns].map((name) => name.replace(/^row\./, '')),
+      lines: lines && wanted.length === 0,
+    },
     column: null,
     make(record) {
       const values = record.words();

@@ -5,20 +5,19 @@ import type { FileInfo, FileRecord } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile, readRecords } from '../datasets/records.js';
-import { commandRows, type RowMaker, wholeRows } from '../datasets/rows.js';
+import { type RowMaker, wholeRows } from '../datasets/rows.js';
 import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
-import { placeholdersIn, usesLine } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
+import { jobRows } from './job-rows.js';
 import type { Launch } from './launch.js';
 import type { Settings } from './options.js';
 import { describeReplies } from './target.js';
-import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
 
 const DETECTED_LENGTH = 1000;
 
@@ -133,7 +132,5 @@ function overriddenColumns(rows: PromptRows, settings: Settings, hasOwnLength: b
 }
 
 function workerRows(settings: Settings, target: TargetPlan): RowMaker {
-  if (target.kind !== 'command') return wholeRows(settings.column ?? null);
-  const texts = commandTexts(settings);
-  return commandRows({ names: placeholdersIn(texts), own: OWN_PLACEHOLDERS.command, lines: usesLine(texts) });
+  return target.kind === 'command' ? jobRows(settings) : wholeRows(settings.column ?? null);
 }
