@@ -13,7 +13,7 @@ import type { Control } from '../protocol/control.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import type { Report, Warning } from '../protocol/report.js';
 import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
-import type { Snapshot, StagePoint } from '../protocol/snapshot.js';
+import { pickWorker, type Snapshot, type StagePoint } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
 import { SampleInspector } from '../session/sample-inspector.js';
@@ -33,8 +33,10 @@ import { orFail, TIMED_OUT, within } from '../util/deadline.js';
 import { codeOf, messageOf } from '../util/errors.js';
 import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
+import { JobMonitor } from './job-monitor.js';
 import { makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
+import { observedSink } from './observed-sink.js';
 
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;
@@ -64,6 +66,7 @@ export class Engine {
   private readonly cwd = process.cwd();
   private readonly store: EventStore;
   private readonly diagnostics: LiveDiagnostics;
+  private readonly monitor: JobMonitor;
   private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
   private readonly manifest: ManifestWriter;
@@ -82,17 +85,23 @@ export class Engine {
     this.store = new EventStore(join(folder, FILES.events), CAPABILITIES[plan.target.kind].processPerSample, (error) =>
       this.diskFailed(error),
     );
-    this.diagnostics = new LiveDiagnostics(this.store);
+    const warn = (warning: Warning): void => this.session.warn(warning);
+    this.monitor = new JobMonitor(plan.job_output, {
+      session: id,
+      warn,
+      activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
+      gpus: () => parts.sampler.latest()?.gpus ?? [],
+    });
+    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
-    const warn = (warning: Warning): void => this.session.warn(warning);
     this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
     this.reserve = new DiskReserve(folder);
     this.telemetry = new Telemetry(parts.sampler, this.diagnostics, plan.workers.gpus, warn);
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);
-    const host = targetHost(() => this.session, this.discovered.bind(this));
+    const host = targetHost(() => this.session, this.discovered.bind(this), this.monitor);
     this.session = new Session({
       plan,
       dataset,
@@ -158,25 +167,27 @@ export class Engine {
   }
 
   snapshot(): Snapshot {
+    if (this.last !== null) return this.last;
     const { id, folder, plan } = this.parts;
-    return (
-      this.last ?? {
-        session: id,
-        name: plan.name,
-        host: hostname(),
-        started_at: this.startedAt,
-        engine_pid: process.pid,
-        folder,
-        simulated: plan.simulated,
-        target: plan.target.kind,
-        model: this.model,
-        ...viewOf(this.session, (worker) => this.telemetry.readingsOf(worker)),
-        ...this.telemetry.view(),
-        warnings: this.report?.warnings ?? this.diagnostics.warnings(this.session.warnings),
-        failure: null,
-        exit_code: null,
-      }
-    );
+    const view = viewOf(this.session, (worker) => this.telemetry.readingsOf(worker));
+    return {
+      session: id,
+      name: plan.name,
+      host: hostname(),
+      started_at: this.startedAt,
+      engine_pid: process.pid,
+      folder,
+      simulated: plan.simulated,
+      target: plan.target.kind,
+      model: this.model,
+      ...view,
+      oldest: CAPABILITIES[plan.target.kind].processPerSample ? this.monitor.withProgress(view.oldest) : view.oldest,
+      ...this.telemetry.view(),
+      warnings:
+        this.report?.warnings ?? this.diagnostics.warnings([...this.session.warnings, ...this.monitor.warnings()]),
+      failure: null,
+      exit_code: null,
+    };
   }
 
   /** A control that ends the session resolves only once the report is written. */
@@ -264,6 +275,7 @@ export class Engine {
     this.reserve.release('most');
     await this.counter.finish(conclusion.outcome);
     dataset.close();
+    this.monitor.finish();
     this.store.event({ type: 'ended', ...conclusion });
     await this.store.close();
     if (!this.store.stuck) await this.writeReport();

@@ -9,6 +9,7 @@ import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
+import type { JobMonitor } from './job-monitor.js';
 
 export function makeTarget({ target, model, workers }: Plan, host: TargetHost): Target {
   switch (target.kind) {
@@ -30,7 +31,11 @@ export function makeTarget({ target, model, workers }: Plan, host: TargetHost): 
 }
 
 /** Gives a target its way back to the session, which is made after it. */
-export function targetHost(session: () => Session, discovered: (model: string) => void): TargetHost {
+export function targetHost(
+  session: () => Session,
+  discovered: (model: string) => void,
+  monitor: JobMonitor,
+): TargetHost {
   const workerAt = ({ worker }: Endpoint): Worker => pickWorker(session().workers, worker);
   return {
     discovered,
@@ -42,8 +47,9 @@ export function targetHost(session: () => Session, discovered: (model: string) =
     runCommand: ({ sample, attempt, endpoint }, { values, log, keepBytes }) => {
       const worker = workerAt(endpoint);
       return worker.spawn(
-        { ...worker.launchSpec.commandSpec(values, log), keepBytes: { stdout: keepBytes } },
+        { ...worker.launchSpec.commandSpec(values, log), keepBytes: { stdout: keepBytes }, watch: monitor.watch },
         { sample, attempt },
+        (event) => monitor.treeEvent(sample, event),
       );
     },
   };

@@ -12,6 +12,7 @@ import { delegatorOf } from '../workers/delegation.js';
 import { chooseGpus } from '../workers/gpu-choice.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
 import { type OpenedData, openData } from './dataset.js';
+import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
 import type { Settings } from './options.js';
@@ -63,6 +64,7 @@ export async function prepare(
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
+  const jobOutput = planJobOutput(settings);
   const seed = settings.seed ?? randomInt(2 ** 31);
   const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
   const { dataset, data, tokenizer, ready } = opened;
@@ -100,6 +102,7 @@ export async function prepare(
       max_error_rate: settings['max-error-rate'] ?? 0,
     },
     telemetry: planTelemetry(settings),
+    job_output: jobOutput,
   };
   const repeatable = Object.values(own).every((part) => part === undefined);
   return {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { MAX_SERIES, MetricTable } from '../metrics/worker-metrics.js';
-import type { MetricBatch, SampleMetric } from '../protocol/metrics.js';
+import type { MetricBatch, MetricSeries, SampleMetric } from '../protocol/metrics.js';
 import { monotonicMs } from '../util/clock.js';
 import { oneLine } from '../util/text.js';
 import { CauseFinder } from './cause-finder.js';
@@ -57,6 +57,16 @@ export class LineWatcher {
     }
   }
 
+  addSeries(series: MetricSeries, samples: number[] = []): void {
+    const { name, last: value } = series;
+    if (!this.table.add(series))
+      this.note(`skipped the metric ${oneLine(name)}: there are already ${MAX_SERIES} series`);
+    if (this.samples.length < MAX_WAITING_SAMPLES)
+      this.samples.push(...samples.map((sample) => ({ sample, name, value })));
+    else this.note(`left the metric ${oneLine(name)} out of its samples: metrics come faster than they are recorded`);
+    this.schedule(this.samples.length >= BATCH_SAMPLES);
+  }
+
   finish(diedMs: number = monotonicMs()): OutputSummary {
     this.flush();
     const { referred, ...found } = this.causes.finish(diedMs);
@@ -73,13 +83,7 @@ export class LineWatcher {
       );
       return;
     }
-    const { name, last: value } = metric.series;
-    if (!this.table.add(metric.series))
-      this.note(`skipped the metric ${oneLine(name)}: there are already ${MAX_SERIES} series`);
-    if (this.samples.length < MAX_WAITING_SAMPLES)
-      this.samples.push(...metric.samples.map((sample) => ({ sample, name, value })));
-    else this.note(`left the metric ${oneLine(name)} out of its samples: metrics come faster than they are recorded`);
-    this.schedule(this.samples.length >= BATCH_SAMPLES);
+    this.addSeries(metric.series, metric.samples);
   }
 
   private schedule(due: boolean): void {

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 
-const MAX_LINE_LENGTH = 16_384;
+export const MAX_LINE_LENGTH = 16_384;
 
 export interface Lines {
   /** `written` includes the lines that a progress bar overwrote, and `shown` does not. Neither has empty lines. */
@@ -8,6 +8,8 @@ export interface Lines {
   shown: string[];
   /** A prompt or a ready message may never end its line. */
   unfinished: string;
+  /** The unfinished line has a carriage return before or after it, as a progress bar's frame does. */
+  redrawn: boolean;
 }
 
 export class LineSplitter {
@@ -17,16 +19,18 @@ export class LineSplitter {
   push(chunk: Buffer): Lines {
     const text = this.partial + this.decoder.write(chunk);
     const rows = text.split('\n');
-    const pending = framesOf(rows.pop() ?? '');
+    const lastRow = rows.pop() ?? '';
+    const pending = framesOf(lastRow);
     const unfinished = (pending.pop() ?? '').slice(0, MAX_LINE_LENGTH);
     // Only the next byte shows whether a carriage return overwrites the line or is part of CRLF.
     this.partial = text.endsWith('\r') ? `${unfinished}\r` : unfinished;
     if (!text.includes('\r')) {
       const lines = rows.filter((row) => row !== '');
-      return { written: lines, shown: lines, unfinished };
+      return { written: lines, shown: lines, unfinished, redrawn: false };
     }
     const frames = rows.map(framesOf);
-    return { written: [...frames.flat(), ...pending], shown: frames.flatMap((row) => row.slice(-1)), unfinished };
+    const shown = frames.flatMap((row) => row.slice(-1));
+    return { written: [...frames.flat(), ...pending], shown, unfinished, redrawn: lastRow.includes('\r') };
   }
 }
 

@@ -1,4 +1,4 @@
-import type { MetricBatch } from '../protocol/metrics.js';
+import type { MetricBatch, MetricPattern } from '../protocol/metrics.js';
 
 export interface SpawnSpec {
   argv: string[];
@@ -12,6 +12,8 @@ export interface SpawnSpec {
   readyLine?: string | null;
   /** `TreeExit` keeps this much of the end of each stream. The default is none. */
   keepBytes?: { stdout?: number; stderr?: number };
+  /** What is read from a job's output. Without `reportsAllOutput`, only a new percentage counts as activity. */
+  watch?: { metrics: MetricPattern[]; reportsAllOutput: boolean };
 }
 
 export type Exit =
@@ -74,6 +76,9 @@ export type GuardianEvent =
   /** This event names the first process, or a member that a `[PID]` line announced. */
   | { event: 'pid'; tree: number; pid: number; treeTag: number }
   | { event: 'metrics'; tree: number; batch: MetricBatch }
+  /** A job has printed. `percent` is that of its last tqdm bar. */
+  | { event: 'activity'; tree: number; percent: number | null }
+  | { event: 'slow-pattern'; tree: number; name: string }
   | { event: 'ready-line'; tree: number }
   /** The first process has ended; the rest of the tree is being ended. */
   | { event: 'exited'; tree: number }

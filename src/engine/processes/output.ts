@@ -1,10 +1,12 @@
 import { Socket } from 'node:net';
 import { LogFile } from '../logs/writer.js';
 import { oneLine } from '../util/text.js';
+import { ActivityMeter } from './activity-meter.js';
 import { MAX_OPEN_INDEXES } from './descriptor-budget.js';
 import { type LineEvents, LineWatcher, type OutputSummary } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
 import type { SpawnSpec, TreeExit } from './messages.js';
+import { MetricReader } from './metric-reader.js';
 
 /** A surviving process may hold a pipe open for ever, so draining has a limit. */
 const DRAIN_MS = 3000;
@@ -15,18 +17,30 @@ let uncollectedBytes = 0;
 
 export type StreamName = 'stdout' | 'stderr';
 
+interface OutputEvents extends Omit<LineEvents, 'note'> {
+  activity(percent: number | null): void;
+  slowPattern(name: string): void;
+}
+
 export class Output {
   private readonly log: LogFile | null;
   private readonly watcher: LineWatcher;
+  private readonly metrics: MetricReader;
+  private readonly activity: ActivityMeter | undefined;
   private readonly captures: Record<StreamName, Capture>;
   private lastError: string | null = null;
   private readonly pipes: Socket[] = [];
   private readonly closed: Promise<unknown>[] = [];
 
-  constructor({ log, heading, readyLine = null, keepBytes }: SpawnSpec, events: Omit<LineEvents, 'note'>) {
+  constructor({ log, heading, readyLine = null, keepBytes, watch }: SpawnSpec, events: OutputEvents) {
     this.log = log === null ? null : new LogFile(log, MAX_OPEN_INDEXES);
     if (heading) this.log?.note(heading);
     this.watcher = new LineWatcher(readyLine, { ...events, note: (text) => this.log?.note(text) });
+    this.metrics = new MetricReader(watch?.metrics ?? [], {
+      series: (series) => this.watcher.addSeries(series),
+      tooSlow: events.slowPattern,
+    });
+    this.activity = watch && new ActivityMeter(watch.reportsAllOutput, events.activity);
     this.captures = { stdout: new Capture(keepBytes?.stdout ?? 0), stderr: new Capture(keepBytes?.stderr ?? 0) };
   }
 
@@ -38,10 +52,12 @@ export class Output {
       if (name === 'stderr')
         this.lastError = lines.shown.findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? this.lastError;
       this.watcher.watch(lines);
+      this.metrics.watch(name, lines);
     };
     pipe.on('data', (chunk: Buffer) => {
       this.log?.write(chunk, name, pipe);
       this.captures[name].push(chunk);
+      this.activity?.watch(chunk);
       watch(chunk);
       collectGarbageAfter(chunk);
     });
@@ -57,6 +73,8 @@ export class Output {
     }, DRAIN_MS);
     await Promise.all(this.closed);
     clearTimeout(deadline);
+    this.activity?.stop();
+    this.metrics.flush();
     await this.log?.close();
     return {
       ...this.watcher.finish(diedMs),

@@ -50,6 +50,8 @@ export class Tree {
       ready: () => host.notify({ event: 'ready-line', tree: id }),
       pid: (pid) => void this.announce(pid),
       metrics: (batch) => host.notify({ event: 'metrics', tree: id, batch }),
+      activity: (percent) => host.notify({ event: 'activity', tree: id, percent }),
+      slowPattern: (name) => host.notify({ event: 'slow-pattern', tree: id, name }),
       isBackedUp: () => host.isBackedUp(),
     });
     this.ended = this.run(spec);

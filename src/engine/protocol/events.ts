@@ -107,6 +107,9 @@ export interface EventSink {
   readonly behind: boolean;
 }
 
+/** Follows what a session records, without a say in it. */
+export type SessionObserver = Partial<Pick<EventSink, 'attempt' | 'event' | 'metrics'>>;
+
 export interface TimedEvent {
   atMs: number;
   event: SessionEvent;

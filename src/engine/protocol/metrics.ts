@@ -14,6 +14,12 @@ export interface MetricSeries {
   last: number | null;
 }
 
+/** What one `--metric` reads from each line of a job's output. */
+export interface MetricPattern {
+  name: string;
+  regex: string;
+}
+
 export interface JobAttempt {
   sample: number;
   attempt: number;

@@ -1,5 +1,6 @@
 import type { IntegerRange } from '../util/values.js';
 import type { Load, Steps } from './load.js';
+import type { MetricPattern } from './metrics.js';
 import type { Slo } from './slo.js';
 
 export const API_NAMES = ['chat', 'completions'] as const;
@@ -78,6 +79,12 @@ export interface LengthPlan {
   min_samples: number | null;
 }
 
+export interface JobOutputPlan {
+  metrics: MetricPattern[];
+  /** A job that is silent for this long, with its GPUs idle, gets a warning. */
+  stall_ms: number | null;
+}
+
 /** A session's settings with every default applied. The plan is stored in `runtime_settings.json`. */
 export interface Plan {
   name: string;
@@ -99,4 +106,6 @@ export interface Plan {
   length: LengthPlan;
   patience: { timeout_ms: number | null; drain_timeout_ms: number | null; retries: number; max_error_rate: number };
   telemetry: { iteration_log: boolean; gpu_subsamples: number; gpu_subsample_interval_ms: number };
+  /** The plans of older sessions lack this. */
+  job_output?: JobOutputPlan;
 }

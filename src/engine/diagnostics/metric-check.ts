@@ -1,0 +1,55 @@
+import type { Attempt } from '../protocol/attempt.js';
+import type { SessionObserver } from '../protocol/events.js';
+import type { MetricBatch, MetricPattern } from '../protocol/metrics.js';
+import type { Warning } from '../protocol/report.js';
+import { pluralize } from '../util/format.js';
+import { oneLine } from '../util/text.js';
+import { makeWarning } from './warning-text.js';
+
+/** Finds the patterns of `--metric` that give no values. */
+export class MetricCheck implements SessionObserver {
+  private readonly unmatched: Map<string, string>;
+  private completed = 0;
+  private lastCompleted = 0;
+
+  constructor(
+    patterns: readonly MetricPattern[],
+    private readonly warn: (warning: Warning) => void,
+  ) {
+    this.unmatched = new Map(patterns.map(({ name, regex }) => [name, regex]));
+  }
+
+  attempt({ sample, end }: Attempt): void {
+    if (end?.status !== 'completed' || sample < 0) return;
+    this.completed++;
+    this.lastCompleted = sample;
+  }
+
+  metrics(_worker: string, { series }: MetricBatch): void {
+    for (const { name } of series) this.unmatched.delete(name);
+  }
+
+  tooSlow(name: string): void {
+    this.unmatched.delete(name);
+    this.warn(
+      makeWarning(
+        'metric_too_slow',
+        `The pattern of --metric ${name} was too slow, so it is no longer read, and its values may be old or missing.`,
+        'Start the pattern with fixed text, and avoid nested repeats such as (a+)+ and a leading .*',
+      ),
+    );
+  }
+
+  /** These warnings hold only until a job prints the metric, so they are recorded when the session ends. */
+  warnings(): Warning[] {
+    if (this.completed === 0) return [];
+    return Array.from(this.unmatched, ([name, regex]) =>
+      makeWarning(
+        'metric_unmatched',
+        `--metric ${name} has found no number in any job's output.`,
+        `Its pattern is ${oneLine(regex, 80)} and ${pluralize(this.completed, 'job')} completed.`,
+        `The first group, or else the whole match, must be the number. Compare it with: benchtop logs --sample ${this.lastCompleted}`,
+      ),
+    );
+  }
+}
