@@ -3,10 +3,18 @@ import type { JobOutputPlan } from '../protocol/plan.js';
 import { messageOf, UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { limitOr } from './load.js';
-import type { Settings } from './options.js';
+import { OptionError, type Settings } from './options.js';
 
 const NAMED_REGEX = /^([\p{L}\p{N}_][\p{L}\p{N}_./@-]{0,63})=(.+)$/su;
 const EXAMPLE = String.raw`--metric 'loss=loss=(\S+)'`;
+
+/** Refuses the options that read jobs' output, for a session that has no jobs. */
+export function refuseJobOutput(settings: Settings): void {
+  const given = (['metric', 'stall'] as const).find((name) => settings[name] !== undefined);
+  if (given === undefined) return;
+  const instead = given === 'metric' ? 'A worker can print lines such as "[METRICS] loss:0.42"' : 'Use --timeout';
+  throw new OptionError([given], `--${given} is for jobs, and this session sends requests.\n${instead} instead.`);
+}
 
 /** Plans what is read from the jobs' output. */
 export function planJobOutput(settings: Settings): JobOutputPlan {

@@ -1,6 +1,7 @@
 import type { TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
+import { refuseJobOutput } from './job-output.js';
 import { OptionError, type OptionName, type Settings } from './options.js';
 
 const SHARED = ['worker', 'gpus', 'gpu_count', 'model', 'iteration_address'];
@@ -83,6 +84,7 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
       [unused, 'url'],
       `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
     );
+  if (kind !== 'command') refuseJobOutput(settings);
   const inapplicable = given(INAPPLICABLE[kind]);
   if (inapplicable === undefined) return;
   const why =

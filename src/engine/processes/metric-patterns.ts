@@ -1,6 +1,5 @@
 import { type Context, createContext, Script } from 'node:vm';
 import type { MetricPattern, MetricSeries } from '../protocol/metrics.js';
-import { codeOf } from '../util/errors.js';
 
 /** A pattern starts with this much CPU time, and can never save up more. */
 const BUDGET_MS = 500;
@@ -82,15 +81,17 @@ function addValue(series: MetricSeries, value: number): void {
   series.max = Math.max(series.max ?? value, value);
 }
 
-/** Returns `undefined` after a timeout. Only `vm` can interrupt a regular expression on the thread that runs it. */
+/**
+ * Returns `undefined` if the task runs out of time or of stack. Only `vm` can interrupt a regular expression on the
+ * thread that runs it.
+ */
 function withTimeout<Result>(timeoutMs: number, task: () => Result): Result | undefined {
   sandbox ??= { script: new Script('task()'), context: createContext() };
   sandbox.context.task = task;
   try {
     return sandbox.script.runInContext(sandbox.context, { timeout: timeoutMs });
-  } catch (error) {
-    if (codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
-    throw error;
+  } catch {
+    return undefined;
   } finally {
     sandbox.context.task = null;
   }
