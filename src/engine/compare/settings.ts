@@ -41,8 +41,10 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     load: loadOf(plan, report),
     ...workersOf(plan),
     ...targetOf(plan),
-    dataset: data.file === null ? 'synthetic' : basename(data.file),
-    ...(data.file === null ? {} : { 'dataset rows': data.rows, 'dataset hash': data.digest?.slice(0, 12) ?? null }),
+    dataset: data.file !== null ? basename(data.file) : data.digest ? data.detected : 'synthetic',
+    ...(data.file === null && !data.digest
+      ? {}
+      : { 'dataset rows': data.rows, 'dataset hash': data.digest?.slice(0, 12) ?? null }),
     '--column': data.column,
     '--shuffle': data.shuffle,
     '--input-tokens': range(data.input_tokens),

@@ -33,8 +33,13 @@ export function unreadableFormat(start: string): string | undefined {
 }
 
 /** Reads a file's bytes, and unpacks them if they are gzipped. */
-export async function* readBytes(path: string, name: string, onGzip: () => void): AsyncGenerator<Buffer> {
-  const file = readFile(path, name);
+export async function* readBytes(
+  path: string,
+  name: string,
+  onGzip: () => void,
+  option: 'dataset' | 'commands' = 'dataset',
+): AsyncGenerator<Buffer> {
+  const file = readFile(path, name, option);
   try {
     const { head, all } = await peek(file, 2);
     const gzipped = head[0]?.[0] === 0x1f && head[0][1] === 0x8b;
@@ -45,11 +50,13 @@ export async function* readBytes(path: string, name: string, onGzip: () => void)
   }
 }
 
-async function* readFile(path: string, name: string): AsyncGenerator<Buffer> {
+async function* readFile(path: string, name: string, option: string): AsyncGenerator<Buffer> {
   try {
     yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
   } catch (error) {
-    throw new UsageError(`Cannot read the dataset ${name}: ${fileCause(error)}.\nCheck the path after --dataset.`);
+    throw new UsageError(
+      `Cannot read the ${option === 'dataset' ? option : 'file'} ${name}: ${fileCause(error)}.\nCheck the path after --${option}.`,
+    );
   }
 }
 

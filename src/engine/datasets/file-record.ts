@@ -3,6 +3,8 @@ export interface FileRecord {
   /** Describes the row's position, if its line is not enough. */
   place?(): string;
   value: unknown;
+  /** Set if `value` holds a line of text beside a grid's values. */
+  isLine?: boolean;
   /** Each column as it should reach a command's argument. A line of text has one, whose name is empty. */
   words(): Record<string, string>;
 }

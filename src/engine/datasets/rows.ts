@@ -4,6 +4,7 @@ import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, ColumnUse, columnList, findColumn, type OnOmission } from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
+import { LINE_COLUMN } from './grid.js';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
@@ -51,18 +52,22 @@ interface CommandUse {
   /** Whether the command contains `{}`. */
   lines: boolean;
   /** The columns that options name. These always mean a column, even if a placeholder has the same name. */
-  optionColumns?: string[];
+  optionColumns: string[];
+  /** A name that a grid fills is not looked for in the file. */
+  isFromGrid(name: string): boolean;
 }
 
 /** A command gets the values that its placeholders name. */
-export function commandRows({ names, own, lines, optionColumns = [] }: CommandUse): RowMaker {
+export function commandRows({ names, own, lines, optionColumns, isFromGrid }: CommandUse): RowMaker {
   const wanted = [...new Set([...names.filter((name) => !own.includes(name)), ...optionColumns])];
   const columnUse = new ColumnUse();
   return {
     columnUse,
     expected: {
-      columns: [...names, ...optionColumns].map((name) => name.replace(/^row\./, '')),
-      lines: lines && wanted.length === 0,
+      columns: [...names, ...optionColumns]
+        .filter((name) => !isFromGrid(name))
+        .map((name) => name.replace(/^row\./, '')),
+      lines: lines && wanted.every(isFromGrid),
     },
     column: null,
     make(record) {
@@ -73,7 +78,7 @@ export function commandRows({ names, own, lines, optionColumns = [] }: CommandUs
           `{${clash}} could mean benchtop's own placeholder or this column.\nWrite {row.${clash}} for the column, or rename the column.`,
         );
       }
-      const isLine = !isRecord(record.value);
+      const isLine = record.isLine ?? !isRecord(record.value);
       const used = lines && isLine ? ['', ...wanted] : wanted;
       if (used.length === 0 && !names.includes('sample')) {
         throw new BadRow(
@@ -84,7 +89,7 @@ export function commandRows({ names, own, lines, optionColumns = [] }: CommandUs
       if (wanted.length > 0)
         columnUse.add(
           record.value,
-          wanted.map((name) => columnFor(name, values)),
+          used.map((name) => (name === '' ? LINE_COLUMN : columnFor(name, values))),
         );
       return {
         input: record.value,

@@ -12,7 +12,8 @@ import type { OwnDataset } from './types.js';
 export function ownParts(options: OwnOptions, settings: Settings, fail: (message: string) => void): OwnParts {
   const { dataset, scheduler, target, keepTargetOpen = false } = options;
   const clash =
-    (dataset && (['dataset', 'input-tokens', 'prefix-tokens'] as const).find((name) => settings[name])) ||
+    (dataset &&
+      (['dataset', 'grid', 'commands', 'input-tokens', 'prefix-tokens'] as const).find((name) => settings[name])) ||
     (scheduler && (['rate', 'burst', 'replay', 'sweep', 'find-max'] as const).find((name) => settings[name])) ||
     (target && settings.command && 'command');
   if (clash)

@@ -7,8 +7,11 @@ import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
 import { didYouMean } from '../util/suggest.js';
 import { mayAccess } from '../util/system-files.js';
-import { oneLine, shellWords } from '../util/text.js';
+import { oneLine } from '../util/text.js';
 import { shellScript } from '../workers/delegation.js';
+import { hasRows } from './job-list.js';
+import type { Settings } from './options.js';
+import { columnsIn, needsShell, scriptAdvice, shellCall } from './shell-advice.js';
 import { OWN_PLACEHOLDERS } from './target-kind.js';
 
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
@@ -16,7 +19,7 @@ const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
 /** Checks the workers' command before anything starts. */
 export function checkCommand(
   { workers, target, model }: Pick<Plan, 'workers' | 'target' | 'model'>,
-  hasDataset: boolean,
+  settings: Settings,
 ): void {
   const urls = target.kind === 'openai' ? target.urls : [];
   if (workers.command === null) {
@@ -27,10 +30,11 @@ export function checkCommand(
   const own = OWN_PLACEHOLDERS[target.kind];
   const used = placeholdersIn([...workers.command, ...Object.values(workers.env)]);
   // Columns are checked as the rows are read.
-  const takesColumns = target.kind === 'command' && hasDataset;
+  const takesColumns = target.kind === 'command' && hasRows(settings);
   checkKnown('The launcher', placeholdersIn(workers.launcher), ['worker', 'gpus', 'gpu_count'], '');
-  if (takesColumns) checkShellScript(workers.command, own);
-  else checkKnown('The command', used, own, ', and for jobs the columns of --dataset');
+  if (!takesColumns)
+    checkKnown('The command', used, own, ', and for jobs the columns of --dataset and the names in --grid');
+  else if (settings.commands === undefined) checkShellScript(workers.command, own);
   if (used.includes('model') && model === null) {
     throw new UsageError(
       `The command needs a model. Name it with --model.${takesColumns ? ' For a column called model, write {row.model}.' : ''}`,
@@ -59,21 +63,16 @@ function checkShellScript(command: string[], own: readonly string[]): void {
     if (script === null) continue;
     const columns = columnsIn([script], own);
     if (columns.length === 0) continue;
-    const safe = columns.reduce(
-      (text, name, at) =>
-        [`"{${name}}"`, `'{${name}}'`, `{${name}}`].reduce((each, form) => each.replaceAll(form, `"$${at + 1}"`), text),
-      script,
-    );
     throw new UsageError(
-      `{${columns[0]}} stands inside the script of ${basename(word)} -c, which would run the dataset's values as code.\n` +
-        `Pass them as arguments: ${shellWords([word, '-c', safe, '_'])} ${columns.map((name) => `{${name}}`).join(' ')}`,
+      `{${columns[0]}} stands inside the script of ${basename(word)} -c, which would run the jobs' values as code.\n` +
+        scriptAdvice(word, script, columns),
     );
   }
 }
 
 /** Warns of other programs that run an argument as code. That may be intended, so it is not an error. */
 export function scriptWarnings({ workers: { command }, target, data }: Plan): Warning[] {
-  if (command === null || target.kind !== 'command' || data.file === null) return [];
+  if (command === null || target.kind !== 'command' || data.digest === null) return [];
   return command.flatMap((word, index) => {
     const program = basename(word);
     const rest = command.slice(index + 1);
@@ -85,10 +84,6 @@ export function scriptWarnings({ workers: { command }, target, data }: Plan): Wa
     const message = `{${column}} stands inside code that ${program} runs, so a quote in a value breaks it or runs as code. Pass it as an argument of its own, or through --env.`;
     return { code: 'value_in_script', message };
   });
-}
-
-function columnsIn(texts: string[], own: readonly string[]): string[] {
-  return [...placeholdersIn(texts).filter((name) => !own.includes(name)), ...(usesLine(texts) ? [''] : [])];
 }
 
 function checkAddresses(urls: string[], used: string[], workers: number): void {
@@ -105,7 +100,7 @@ function checkAddresses(urls: string[], used: string[], workers: number): void {
 export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   if (command === null) return;
   const program = command[0] ?? '';
-  if (!/\s/.test(program) && (placeholdersIn([program]).length > 0 || usesLine([program]))) return;
+  if (!/[\s|]/.test(program) && (placeholdersIn([program]).length > 0 || usesLine([program]))) return;
   const folders = program.includes('/') ? ['.'] : (env.PATH ?? process.env.PATH ?? '/usr/bin:/bin').split(':');
   const files = folders
     .map((folder) => resolve(cwd, folder, program))
@@ -114,6 +109,12 @@ export function checkProgram({ command, cwd, env }: WorkersPlan): void {
   const name = oneLine(program);
   if (files.length > 0)
     throw new UsageError(`${files[0]} is not executable.\nRun chmod +x on it, or put its interpreter first.`);
+  if (needsShell(program)) {
+    const call = shellCall('sh', program, columnsIn([program], Object.values(OWN_PLACEHOLDERS).flat()));
+    throw new UsageError(
+      `The command "${name}" was not found.\nCommands pass through no shell, so call one: ${oneLine(call, 2000)}`,
+    );
+  }
   if (/\s/.test(program))
     throw new UsageError(
       `The command "${name}" was not found.\nCommands pass through no shell: remove the quotes around it.`,

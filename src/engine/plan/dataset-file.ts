@@ -4,7 +4,7 @@ import { loadDataset } from '../datasets/file-dataset.js';
 import type { FileInfo, FileRecord } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
-import { describeFile, readRecords } from '../datasets/records.js';
+import { describeFile } from '../datasets/records.js';
 import { type RowMaker, wholeRows } from '../datasets/rows.js';
 import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
@@ -17,13 +17,15 @@ import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
 import { jobRows } from './job-rows.js';
 import type { Launch } from './launch.js';
 import type { Settings } from './options.js';
+import { recordSource } from './record-source.js';
 import { describeReplies } from './target.js';
 
 const DETECTED_LENGTH = 1000;
 
 interface OpenedFile {
   dataset: Dataset;
-  file: string;
+  /** This is `null` for a grid with no dataset. */
+  file: string | null;
   digest: string;
   column: string | null;
   /** A phrase that describes the file's format and columns. */
@@ -39,7 +41,7 @@ export interface DataLaunch extends Launch {
   recordedDigest?: string | null;
 }
 
-/** Reads and checks the dataset that the settings name, or a program's own rows. */
+/** Reads and checks the dataset, grid or commands that the settings name, or a program's own rows. */
 export async function openFile(
   launch: DataLaunch,
   target: TargetPlan,
@@ -62,7 +64,9 @@ async function readFile(
   rules: ColumnRules,
   own?: Iterable<FileRecord>,
 ): Promise<OpenedFile> {
-  const { dataset: name = '-', shuffle = false, 'dataset-samples': limit = null } = settings;
+  const { shuffle = false, 'dataset-samples': limit = null } = settings;
+  const named = settings.commands ?? settings.dataset;
+  const name = named ?? '-';
   const found: FileInfo = own ? { format: "the program's rows" } : { encoding: settings.encoding };
   const rows =
     target.kind === 'openai'
@@ -74,8 +78,8 @@ async function readFile(
   const expected =
     settings.replay && others ? { ...rows.expected, others: [...others, ...TIME_COLUMNS] } : rows.expected;
   const source = own
-    ? { records: own, name: `The dataset ${name}`, unit: 'index' }
-    : { records: readRecords(path, label, expected, found), name: label, unit: 'line' };
+    ? { records: own, name: `The dataset ${name}`, unit: 'index', phrases: [] }
+    : await recordSource(settings, { path, name: label, expected, found });
   const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1) : null;
   const shuffleSeed = shuffle ? seed : null;
   const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
@@ -93,6 +97,7 @@ async function readFile(
   const overridden = rows instanceof PromptRows ? overriddenColumns(rows, settings, replies !== null) : [];
   const phrases = [
     ...describeFile(found),
+    ...(source.phrases ?? []),
     ...(rows.detected ?? []),
     ...(times ? [times.describe(dataset.dueMs?.(dataset.size - 1) ?? 0, dataset.size)] : []),
     ...(rows instanceof PromptRows ? describeRest(rows, replies, ignored) : []),
@@ -101,7 +106,7 @@ async function readFile(
     dataset,
     digest,
     warnings: [...warnings, ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden })],
-    file: own || datasetCopy ? name : path,
+    file: named === undefined ? null : own || datasetCopy ? name : path,
     column: rows.column,
     detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
     traced: rows instanceof PromptRows && rows.traced,

@@ -15,6 +15,7 @@ import { notLoaded } from '../tokens/reply-counter.js';
 import { messageOf } from '../util/errors.js';
 import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
+import { hasRows } from './job-list.js';
 import type { Settings } from './options.js';
 import { describeRange, describeReplies } from './target.js';
 
@@ -49,7 +50,7 @@ export async function openData(
 ): Promise<OpenedData & { data: DataPlan }> {
   const { settings, simulated } = launch;
   const { shuffle = false, 'prefix-tokens': prefix = 0, 'output-tokens': output = null } = settings;
-  const source = settings.dataset === undefined ? synthetic(settings, plan) : await fromFile(launch, plan, own);
+  const source = hasRows(settings) ? await fromFile(launch, plan, own) : synthetic(settings, plan);
   const { dataset: plain, exact, warnings, ...found } = source;
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
   const tokenizer = new LazyTokenizer(named, plan.workers);

@@ -17,14 +17,15 @@ const CONFLICTS: [OptionName, OptionName[]][] = [
   ['prefix-tokens', ['dataset']],
 ];
 
-const NEEDS: [OptionName, OptionName][] = [
+/** An option needs the one after it, or else one of the rest. */
+const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
   ['slo-attainment', 'slo'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
   ['column', 'dataset'],
-  ['encoding', 'dataset'],
-  ['shuffle', 'dataset'],
+  ['encoding', 'dataset', 'commands'],
+  ['shuffle', 'dataset', 'grid', 'commands'],
   ['gpus-per-worker', 'gpus'],
 ];
 
@@ -35,8 +36,8 @@ export function checkCombination(settings: Settings): void {
     if (settings[name] && rival)
       throw new OptionError([name, rival], `--${name} and --${rival} do not go together. Leave out one of them.`);
   }
-  for (const [name, needed] of NEEDS) {
-    if (settings[name] && !settings[needed])
+  for (const [name, needed, ...others] of NEEDS) {
+    if (settings[name] && ![needed, ...others].some((each) => settings[each]))
       throw new OptionError([name, needed], `--${name} has no effect without --${needed}. Add that, or leave it out.`);
   }
   if (settings.burstiness && settings.arrival !== 'gamma')

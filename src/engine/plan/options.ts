@@ -46,7 +46,7 @@ export const OPTIONS = {
   'dry-run': session(null, toggle, 'print the plan, the commands and the first request, and start nothing'),
   verbose: session(null, toggle, 'start each log with the command that was run'),
 
-  gpus: workers('0,1|free|all', schemas.gpuList, 'the GPUs to pin workers to (default: not pinned)'),
+  gpus: workers('0,1|0-3|free|all', schemas.gpuList, 'the GPUs to pin workers to (default: not pinned)'),
   'share-gpus': workers(null, toggle, 'allow GPUs that are in use, and several workers on one'),
   'gpus-per-worker': workers('N', count, 'GPUs for each worker (default: 1)'),
   workers: workers('N', wholeNumber(1, 1024), 'how many workers to start (default: as the GPUs allow, else 1)'),

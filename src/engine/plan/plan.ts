@@ -12,6 +12,7 @@ import { delegatorOf } from '../workers/delegation.js';
 import { chooseGpus } from '../workers/gpu-choice.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
 import { type OpenedData, openData } from './dataset.js';
+import { checkJobList, commandsName, hasRows, withShell } from './job-list.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
@@ -48,11 +49,12 @@ export async function prepare(
 ): Promise<Prepared> {
   const { label, simulated } = launch;
   // A program's own rows count as a dataset wherever the other options care whether there is one.
-  const given = own.records ? { ...launch.settings, dataset: OWN_DATASET } : launch.settings;
+  const given = own.records ? { ...launch.settings, dataset: OWN_DATASET } : withShell(launch.settings);
   const steps = planSteps(given);
   const settings = withFirstStep(given, steps);
   const kind = own.target ? 'custom' : targetKind(settings);
   checkTargetOptions(settings, kind);
+  checkJobList(settings, kind);
   checkCombination(settings);
   const target = planTarget(settings, kind);
   const share = settings['share-gpus'] ?? false;
@@ -60,7 +62,7 @@ export async function prepare(
     settings.gpus === undefined ? null : chooseGpus(settings.gpus, await inventory(), { share, env: process.env });
   const workers = planWorkers(settings, choice?.gpus ?? null);
   const model = settings.model ?? null;
-  checkCommand({ workers, target, model }, settings.dataset !== undefined);
+  checkCommand({ workers, target, model }, settings);
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
@@ -74,6 +76,7 @@ export async function prepare(
       oneLine(
         settings.name ??
           label ??
+          commandsName(settings) ??
           (model === null
             ? nameOf(workers.command ?? (target.kind === 'openai' ? target.urls.map((url) => new URL(url).host) : []))
             : basename(model)),
@@ -92,7 +95,7 @@ export async function prepare(
     slo,
     warmup: settings.warmup ?? 0,
     length:
-      (jobs && data.file !== null) || load.mode === 'replay'
+      (jobs && hasRows(settings)) || load.mode === 'replay'
         ? planSinglePass(settings, dataset.size)
         : planLength(settings, dataset.size),
     patience: {
@@ -144,11 +147,11 @@ function planWarnings({ workers, target, data, length }: Plan, settings: Setting
     warnings.push({ code: 'delegated_command', message });
   }
   if (target.kind !== 'command') return warnings;
-  if (data.file === null && length.samples === 1 && workers.gpus.length > 1) {
+  if (!hasRows(settings) && length.samples === 1 && workers.gpus.length > 1) {
     const message = `With no dataset the command runs once, on one of the ${workers.gpus.length} workers. To give it all their GPUs, use --gpus-per-worker.`;
     warnings.push({ code: 'idle_workers', message });
   }
-  if (data.file !== null && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
+  if (hasRows(settings) && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
     warnings.push({
       code: 'dataset_not_cycled',
       message: `The dataset has only ${pluralize(data.rows, 'row')}, and jobs are repeated only by --repeat.`,

@@ -1,5 +1,6 @@
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
+import { checkJobList } from './job-list.js';
 import { checkCombination, planLoad } from './load.js';
 import { OPTIONS, OptionError, type OptionName, type Settings } from './options.js';
 import { mergeSettings } from './settings.js';
@@ -30,8 +31,8 @@ export function withDefaults(defaults: Settings, asked: Settings): { settings: S
 /** Lists the defaults that planning would accept, but that would change what the run means. */
 function unrelatedTo(asked: Settings, defaults: Settings): OptionName[] {
   const texts = commandTexts(asked);
-  const takesRows = usesLine(texts) || usesColumns(texts);
-  const savedServer = defaults.url !== undefined && !asked.command && !asked.url;
+  const takesRows = usesLine(texts) || usesColumns(asked);
+  const savedServer = defaults.url !== undefined && !asked.command && !asked.commands && !asked.url;
   const found = targetKind(asked);
   const kind = found === 'socket' && defaults.target === 'torchserve' ? (asked.target ?? 'torchserve') : found;
   const takesModel = savedServer || kind === 'torchserve' || placeholdersIn(texts).includes('model');
@@ -56,6 +57,7 @@ function refusedIn(settings: Settings): OptionName[] {
   const placement = { gpus, workers, 'gpus-per-worker': each, 'share-gpus': share };
   return [
     ...refusedBy(() => checkTargetOptions(settings, kind)),
+    ...refusedBy(() => checkJobList(settings, kind)),
     ...refusedBy(() => checkCombination(withFirstStep(settings, planSteps(settings)))),
     ...refusedBy(() => planSlo(settings, kind)),
     ...refusedBy(() => {

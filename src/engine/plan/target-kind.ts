@@ -1,3 +1,4 @@
+import { columnKey } from '../datasets/columns.js';
 import type { TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
@@ -52,16 +53,23 @@ export function commandTexts({ command = [], env = [] }: Settings): string[] {
   return [...command, ...env];
 }
 
-export function usesColumns(texts: string[]): boolean {
+/** Whether `--grid` fills this placeholder. */
+export function isGridName({ grid = [] }: Settings, placeholder: string): boolean {
+  const key = columnKey(placeholder.replace(/^row\./, ''));
+  return grid.some((entry) => columnKey(entry.split('=', 1)[0] ?? '') === key);
+}
+
+/** Whether the command names a column that only a dataset can fill. */
+export function usesColumns(settings: Settings): boolean {
   const own = Object.values(OWN_PLACEHOLDERS).flat();
-  return placeholdersIn(texts).some((name) => !own.includes(name));
+  return placeholdersIn(commandTexts(settings)).some((name) => !own.includes(name) && !isGridName(settings, name));
 }
 
 /** Returns the target that `--target` names, or else the one that the command's placeholders imply. */
 export function targetKind(settings: Settings): TargetKind {
   if (settings.target !== undefined) return settings.target;
   const used = placeholdersIn(commandTexts(settings));
-  if (settings.dataset !== undefined && usesColumns(commandTexts(settings))) return 'command';
+  if (settings.commands !== undefined || (settings.dataset !== undefined && usesColumns(settings))) return 'command';
   if (settings.url?.length || used.includes('port')) return 'openai';
   return used.includes('socket') ? 'socket' : 'command';
 }
@@ -70,7 +78,7 @@ export function targetKind(settings: Settings): TargetKind {
 export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
   const given = (names: OptionName[]): OptionName | undefined =>
     names.find((name) => settings[name] !== undefined && settings[name] !== false);
-  const ownWorkers = Boolean(settings.command?.length);
+  const ownWorkers = Boolean(settings.command?.length) || settings.commands !== undefined;
   if (!ownWorkers && kind !== 'custom' && !(kind === 'openai' && settings.url?.length)) {
     throw new UsageError(
       'There is nothing to run. Name a preset, a server or a command:\n' +

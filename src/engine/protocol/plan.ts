@@ -52,8 +52,9 @@ export interface WorkersPlan {
 }
 
 export interface DataPlan {
+  /** The dataset or the file of commands. A grid has rows but no file. */
   file: string | null;
-  /** A hash of the rows, by which `continue` knows that they are the same. */
+  /** A hash of the rows, by which `continue` knows that they are the same. It is `null` if there are no rows. */
   digest: string | null;
   column: string | null;
   /** How many of the dataset's rows are used. */

@@ -128,14 +128,21 @@ export function pairs(separator: string, form: string, pattern: RegExp): Schema<
   );
 }
 
+/** Expands a range such as `0-3`. Anything else is left for the schema to judge. */
+function gpuRange(item: string): string[] {
+  const [, first, last] = /^(\d{1,3})(?:-|\.\.)(\d{1,3})$/.exec(item) ?? [];
+  const length = Number(last) - Number(first) + 1;
+  return length > 0 ? Array.from({ length }, (_, step) => String(Number(first) + step)) : [item];
+}
+
 const gpuIds = v.pipe(
   commaList,
-  v.mapItems((id) => id.trim()),
+  v.transform((items) => items.flatMap((item) => gpuRange(item.trim()))),
   v.array(v.pipe(v.string(), v.digits(), v.toNumber())),
   v.check((ids) => new Set(ids).size === ids.length),
 );
 export const gpuList = described(
-  'different GPU numbers such as 0,1, or free, or all',
+  'different GPU numbers such as 0,1 or 0-3, or free, or all',
   v.union([v.picklist(['free', 'all']), gpuIds]),
 );
 

@@ -6,10 +6,12 @@ import { fileCause, UsageError } from '../../engine/util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../../engine/util/runtime-dir.js';
 
 /** Saves a dataset that only this process can read, and only once: standard input, or a pipe such as `<(ls)`. */
-export async function savePipedDataset(name: string): Promise<string> {
+export async function savePipedDataset(name: string, option: 'dataset' | 'commands'): Promise<string> {
   const isStdin = name === '-' || name === '/dev/stdin';
   if (isStdin && process.stdin.isTTY)
-    throw new UsageError('--dataset - reads standard input, which is the terminal. Pipe the rows in.');
+    throw new UsageError(
+      `--${option} - reads standard input, which is the terminal. Pipe the ${option === 'dataset' ? 'rows' : option} in.`,
+    );
   const folder = makeRuntimeDir();
   process.on('exit', () => removeRuntimeDir(folder));
   const path = join(folder, 'dataset');
@@ -17,7 +19,7 @@ export async function savePipedDataset(name: string): Promise<string> {
     await pipeline(isStdin ? process.stdin : createReadStream(name), createWriteStream(path));
   } catch (error) {
     throw new UsageError(
-      `Cannot copy the dataset ${name} to ${folder}: ${fileCause(error)}.\nSave it as a file, and name that.`,
+      `Cannot copy the ${option} ${name} to ${folder}: ${fileCause(error)}.\nSave it as a file, and name that.`,
     );
   }
   if (isStdin && process.stdout.isTTY) takeKeysFromTerminal();

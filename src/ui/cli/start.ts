@@ -9,10 +9,12 @@ export async function startNew(settings: Settings, label: string | null, simulat
   const dryRun = settings['dry-run'] ? (await import('./output/dry-run.js')).dryRun : null;
   const launch: Launch = { settings, label, simulated };
   let client: WatchModule | undefined;
-  if (settings.dataset !== undefined && isPiped(settings.dataset)) {
+  const option = settings.commands === undefined ? 'dataset' : 'commands';
+  const file = settings[option];
+  if (file !== undefined && isPiped(file)) {
     // A pipe may take hours, and an upgrade may replace our files meanwhile.
     if (dryRun === null) client = await loadClient(settings);
-    launch.datasetCopy = await savePipedDataset(settings.dataset);
+    launch.datasetCopy = await savePipedDataset(file, option);
   }
   return dryRun ? dryRun(launch) : startAndWatch(launch, client);
 }
