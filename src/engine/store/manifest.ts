@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Report } from '../protocol/report.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
@@ -33,6 +33,11 @@ export function readManifest(folder: string): SessionManifest {
 
 export function tryReadManifest(folder: string): SessionManifest | null {
   return orNull(() => readManifest(folder));
+}
+
+/** The time since the manifest was last written. For an ended session, that was at its end or a rebuild of its report. */
+export function manifestAgeMs(folder: string): number | null {
+  return orNull(() => Date.now() - statSync(join(folder, FILES.manifest)).mtimeMs);
 }
 
 /**

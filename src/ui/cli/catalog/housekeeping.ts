@@ -1,5 +1,5 @@
 import type { OptionName } from '../../../engine/plan/options.js';
-import type { Command, Completions } from '../command.js';
+import { type Command, type Completions, textFlag } from '../command.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES } from '../preferences.js';
 import { FORCE, optionOffer } from './flags.js';
 import { CONFIG_VERBS, SHELLS } from './words.js';
@@ -44,12 +44,18 @@ export const HOUSEKEEPING: Command[] = [
   },
   {
     name: 'rm',
-    takes: '<session..>',
+    takes: '[session..]',
     maxWords: Number.POSITIVE_INFINITY,
     offer: 'ended sessions',
     summary: 'delete ended sessions',
-    flags: { force: FORCE },
-    examples: [['Delete two sessions', 'benchtop rm eval-7f3a demo-09c1']],
+    flags: {
+      'older-than': textFlag('TIME', 'delete every session that ended longer ago than this, such as 7d'),
+      force: FORCE,
+    },
+    examples: [
+      ['Delete two sessions', 'benchtop rm eval-7f3a demo-09c1'],
+      ['Delete those that ended over a week ago', 'benchtop rm --older-than 7d'],
+    ],
     run: async (args) => (await import('../commands/rm.js')).rm(args),
   },
   {

@@ -50,7 +50,10 @@ export const WATCH: Command[] = [
     name: 'status',
     ...ANY_SESSION,
     summary: "print a session's progress, workers and GPUs",
-    flags: { json: JSON_FLAG, tmux: switchFlag("print one line for tmux's status bar; none if no session is live") },
+    flags: {
+      json: JSON_FLAG,
+      tmux: switchFlag("print one line for tmux's status bar; none if no session is live or has just failed"),
+    },
     examples: [
       ['Read the counts in a script', 'benchtop status eval-7f3a --json | jq .samples'],
       ['Show the progress in the status bar', "tmux set -g status-right '#(benchtop status --tmux)'"],
@@ -64,6 +67,7 @@ export const WATCH: Command[] = [
     flags: {
       worker: textFlag('W', 'only this worker, such as w0', 'workers'),
       sample: textFlag('ID', "only this job's last attempt"),
+      tail: textFlag('N', 'only the last N lines of each log'),
       follow: { ...switchFlag('keep printing until the session ends'), alias: 'f' },
     },
     examples: [
@@ -76,6 +80,7 @@ export const WATCH: Command[] = [
     name: 'wait',
     ...ANY_SESSION,
     summary: 'wait for the end, print the summary and exit as run would',
+    flags: { strict: switchFlag('exit with 1 unless every planned job or request completed') },
     examples: [['Publish only if a detached session succeeds', 'benchtop wait eval-7f3a && ./publish.sh']],
     run: async (args) => (await import('../commands/wait.js')).wait(args),
   },

@@ -15,9 +15,12 @@ interface Choice {
 }
 
 export async function logs(args: Args): Promise<number> {
+  const tail = tailOf(args);
   const first = await findSession(args.words[0], 'read');
   const { headings, files } = choose(first, args);
   const printer = new LogPrinter(headings);
+  // A log that appears later is new, so all of it is printed.
+  if (tail !== null) for (const { path } of files()) await printer.skipToLast(path, tail);
   const gone = new AbortController();
   const catchUp = async (): Promise<void> => {
     for (const file of files()) await printer.catchUp(file.path, titleOf(file));
@@ -30,6 +33,13 @@ export async function logs(args: Args): Promise<number> {
   await catchUp();
   printer.end();
   return EXIT.ok;
+}
+
+function tailOf(args: Args): number | null {
+  const text = textOf(args, 'tail');
+  if (text === undefined) return null;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new UsageError(`--tail takes a number of lines, such as 20, not "${oneLine(text, 80)}".`);
 }
 
 function choose({ session, folder, workers, target, samples }: Snapshot, args: Args): Choice {

@@ -10,12 +10,13 @@ const COLUMNS: Column<Snapshot>[] = [
   { title: 'session', cell: ({ session }) => session },
   // No state is longer than this, so none wraps, but one can move under a long session id.
   { title: 'state', cell: ({ state }) => state, wrapTo: 11 },
-  { title: 'started', rank: 3, cell: ({ started_at }) => localTime(started_at) },
-  { title: 'host', rank: 6, cell: ({ host }) => host },
-  figure('elapsed', 4, ({ elapsed_s }) => formatClock(elapsed_s)),
+  { title: 'started', rank: 4, cell: ({ started_at }) => localTime(started_at) },
+  { title: 'host', rank: 7, cell: ({ host }) => host },
+  figure('elapsed', 5, ({ elapsed_s }) => formatClock(elapsed_s)),
   figure('ended', 1, endedOfPlanned),
-  figure('done', 5, ({ samples }) => formatInteger(samples.completed)),
+  figure('done', 6, ({ samples }) => formatInteger(samples.completed)),
   figure('failed', 2, ({ samples }) => formatInteger(samples.failed)),
+  figure('cancelled', 3, ({ samples }) => formatInteger(samples.cancelled)),
 ];
 
 export async function ls({ flags }: Args): Promise<number> {

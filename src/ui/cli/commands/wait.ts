@@ -1,11 +1,33 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { FolderSession } from '../../../engine/client/session-handle.js';
+import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
+import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
+import { formatInteger, pluralize } from '../../../engine/util/format.js';
 import type { Args } from '../command.js';
+import { say } from '../output/print.js';
 import { printEnd, untilEnded } from '../watch.js';
 
-export async function wait({ words: [reference] }: Args): Promise<number> {
+export async function wait({ words: [reference], flags }: Args): Promise<number> {
   const session = new FolderSession((await findSession(reference, 'read')).folder);
   const last = await untilEnded(session).finally(() => session.close());
-  return last === null ? EXIT.detached : printEnd(last);
+  if (last === null) return EXIT.detached;
+  const code = printEnd(last);
+  const shortfall = flags.strict ? describeShortfall(last) : null;
+  if (shortfall === null) return code;
+  say(shortfall);
+  return EXIT.failed;
+}
+
+/** Says which of an ended session's samples did not complete. Returns `null` if they all did. */
+export function describeShortfall({ samples, target }: Pick<Snapshot, 'samples' | 'target'>): string | null {
+  const { planned, completed, failed, cancelled } = samples;
+  const ended = completed + failed + cancelled;
+  const total = Math.max(planned ?? 0, ended);
+  if (completed === total) return null;
+  const reasons = Object.entries({ failed, cancelled, 'never started': total - ended })
+    .filter(([, count]) => count > 0)
+    .map(([reason, count]) => `${formatInteger(count)} ${reason}`);
+  const all = pluralize(total, CAPABILITIES[target].noun);
+  return `--strict: ${formatInteger(completed)} of ${all} completed; ${reasons.join(', ')}.`;
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { offsetOfLastLines } from '../../../engine/logs/last-lines.js';
 import { BenchtopError, codeOf, fileCause } from '../../../engine/util/errors.js';
 
 // This matches every escape sequence and control character. Colours are captured, so that they can be put back.
@@ -18,6 +19,12 @@ export class LogPrinter {
     process.stdout.on('error', () => {
       this.broken = true;
     });
+  }
+
+  /** Makes `catchUp` start at a file's last lines. A file that cannot be read is left for `catchUp` to report. */
+  async skipToLast(path: string, lines: number): Promise<void> {
+    const offset = await offsetOfLastLines(path, lines).catch(() => 0);
+    this.files.set(path, { offset, decoder: new StringDecoder('utf8') });
   }
 
   async catchUp(path: string, title: string): Promise<void> {

@@ -7,15 +7,34 @@ import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../state/machine.js';
 import { idList } from '../../text/numbers.js';
 import { liveSessions } from '../live-sessions.js';
+import { recentFailures } from '../recent-failures.js';
 
-/** Prints the line for the newest live session, or the one named. With none it prints nothing. */
+/** Prints a session that has just ended with failures, and the newest live one. With neither it prints nothing. */
 export async function printTmuxLine(reference?: string): Promise<number> {
-  const [newest, ...others] = (await liveSessions()).filter(
-    ({ snapshot: { session, name, folder } }) =>
-      reference === undefined || reference === session || reference === name || resolve(reference) === folder,
-  );
-  if (newest) process.stdout.write(`${tmuxLine(newest, others.length)}\n`);
+  const isMeant = ({ session, name, folder }: Snapshot): boolean =>
+    reference === undefined || reference === session || reference === name || resolve(reference) === folder;
+  const [newest, ...others] = (await liveSessions()).filter(({ snapshot }) => isMeant(snapshot));
+  const [failed, ...earlier] = recentFailures().filter(isMeant);
+  const parts = [failed && endedLine(failed, earlier.length), newest && tmuxLine(newest, others.length)];
+  if (failed || newest) process.stdout.write(`${parts.filter(Boolean).join(' | ')}\n`);
   return EXIT.ok;
+}
+
+function endedLine({ name, state, simulated, samples }: Snapshot, otherCount: number): string {
+  return [
+    tmuxName(name),
+    simulated && 'SIMULATED',
+    state === 'completed' ? 'ENDED' : state.toUpperCase(),
+    samples.failed > 0 && `${formatCompact(samples.failed)} failed`,
+    otherCount > 0 && `+${otherCount} more`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** To tmux, a single `#` starts a style or a variable. */
+function tmuxName(name: string): string {
+  return oneLine(name, 20).replaceAll('#', '##');
 }
 
 /** tmux cuts a long line at its end, so problems come first. */
@@ -34,8 +53,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
     describeGpus(snapshot),
   ];
   return [
-    // To tmux, a single `#` starts a style or a variable.
-    oneLine(name, 20).replaceAll('#', '##'),
+    tmuxName(name),
     simulated && 'SIMULATED',
     ...(answering ? figures : ['NO ANSWER']),
     otherCount > 0 && `+${otherCount} more`,
