@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const SOURCE = fileURLToPath(new URL('nvml-stand-in.c', import.meta.url));
@@ -81,9 +81,14 @@ export class NvmlStandIn {
 
   /** Takes effect at the library's next call, also in a process that already runs. */
   script({ gpus = [], ...driver }: StandInScript): void {
-    const cards = gpus.map(cardLines);
+    const cards = gpus.map((gpu, id) => cardLines({ uuid: this.uuidOf(id), ...gpu }, id));
     writeFileSync(`${this.scriptPath}.new`, lines('', { count: gpus.length, ...driver }) + cards.join(''));
     renameSync(`${this.scriptPath}.new`, this.scriptPath);
+  }
+
+  /** Reservations go by UUID across the whole machine, so each stand-in has its own. */
+  uuidOf(id: number): string {
+    return `GPU-${id}a5e-${basename(this.folder)}`;
   }
 
   /** Whether samplers started from now on find themselves in a container. */
@@ -114,7 +119,7 @@ export class NvmlStandIn {
 }
 
 function cardLines({ pids = [], processes = [], throttle = ['idle'], ...gpu }: StandInGpu, id: number): string {
-  const idle = { name: 'Stand-in GPU', uuid: `GPU-${id}a5e`, util: 0, usedMb: 0, totalMb: 81_559 };
+  const idle = { name: 'Stand-in GPU', util: 0, usedMb: 0, totalMb: 81_559 };
   const sensors = { powerW: 70, powerLimitW: 700, temperatureC: 35, smClockMhz: 1980, memoryClockMhz: 2619 };
   const listed: StandInProcess[] | null = pids && processes && [...pids.map((pid) => ({ pid })), ...processes];
   const ofKinds = (...kinds: string[]) =>

@@ -6,8 +6,10 @@ import { entryPoint } from '../util/package-files.js';
 /** By default, V8 gives each thread 48 MiB of young heap (192 on Node 24). Small collections are also shorter. */
 const YOUNG_HEAP = '--max-semi-space-size=4';
 
-/** Starts an engine that outlives this process, and returns its session's folder. Aborting cancels the session. */
-export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<string> {
+type Started = Extract<LaunchResult, { folder: string }>;
+
+/** Starts an engine that outlives this process, and resolves once its session exists. Aborting cancels the session. */
+export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<Started> {
   // This is not a `HelperProcess`: the engine needs no watchdog, and loading execa would delay `run` by about 70 ms.
   const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), ENGINE_TITLE], {
     detached: true,
@@ -25,9 +27,9 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
     stderr += chunk;
   });
   engine.send(launch, () => undefined);
-  return new Promise<string>((resolve, reject) => {
+  return new Promise<Started>((resolve, reject) => {
     engine.once('message', (result: LaunchResult) =>
-      'folder' in result ? resolve(result.folder) : reject(new BenchtopError(result.error, result.exit_code)),
+      'folder' in result ? resolve(result) : reject(new BenchtopError(result.error, result.exit_code)),
     );
     engine.once('error', reject).once('close', (code, cause) => {
       if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));

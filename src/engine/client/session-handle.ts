@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
 import type { Query, QueryResult } from '../protocol/inspect.js';
+import type { JobRequest } from '../protocol/jobs.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { readManifest, tryReadManifest } from '../store/manifest.js';
@@ -38,6 +39,16 @@ export class FolderSession implements SessionHandle {
     const watch = control.verb === 'cancel' ? endIfStuck : failIfStuck;
     try {
       return await Promise.race([this.sendControl(control, controller.signal), watch(this.folder, controller.signal)]);
+    } finally {
+      controller.abort();
+    }
+  }
+
+  /** Resolves with the job's id, or with `null` if the session has ended or is about to. */
+  async addJob(job: JobRequest): Promise<number | null> {
+    const controller = new AbortController();
+    try {
+      return await Promise.race([this.sendJob(job, controller.signal), failIfStuck(this.folder, controller.signal)]);
     } finally {
       controller.abort();
     }
@@ -81,6 +92,17 @@ export class FolderSession implements SessionHandle {
     const ended = `${session} has already ended (${state}).`;
     if (['cancel', 'stop', 'kill'].includes(control.verb)) return ended;
     throw new BenchtopError(`${ended} See the live ones: benchtop ls`);
+  }
+
+  private async sendJob(job: JobRequest, abortSignal: AbortSignal): Promise<number | null> {
+    const { session, state, engine_pid } = await this.reconnect();
+    abortSignal.throwIfAborted();
+    if (hasEnded(state) || engine_pid === null) return null;
+    if (this.client?.closed !== false)
+      throw new BenchtopError(`The engine of ${session} runs, but its socket cannot be reached from here.`);
+    const response = await this.client?.ask({ ask: 'add', job });
+    if (response && 'error' in response) throw new BenchtopError(response.error, response.exit_code);
+    return response && 'added' in response ? response.added : null;
   }
 
   /** Takes a snapshot, after giving the engine time to recreate a removed socket. */

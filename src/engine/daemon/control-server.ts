@@ -9,7 +9,8 @@ import { onLines } from '../util/json-lines.js';
 import { restoreRuntimeDir } from '../util/runtime-dir.js';
 import type { Engine } from './engine.js';
 
-const MAX_REQUEST_LENGTH = 64 * 1024;
+/** A request to add a job holds a whole command line and environment. */
+const MAX_REQUEST_LENGTH = 4 * 1024 * 1024;
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 const CLOSE_WAIT_MS = 1500;
 const SOCKET_CHECK_MS = 500;
@@ -68,6 +69,7 @@ export class ControlServer {
     const { id } = request;
     try {
       if (request.ask === 'inspect') return { id, answer: await this.engine.inspector.inspect(request.query) };
+      if (request.ask === 'add') return { id, added: await this.engine.add(request.job) };
       return request.ask === 'snapshot'
         ? { id, snapshot: this.engine.snapshot() }
         : { id, done: await this.engine.control(request.control) };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import type { OpenStage } from '../metrics/live-stages.js';
+import { gpuNeedOf } from '../plan/gpu-needs.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
 import { workerNeeds } from '../plan/target.js';
@@ -11,11 +12,13 @@ import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
 import { withoutCurrentValues } from '../protocol/gpus.js';
+import type { JobRequest } from '../protocol/jobs.js';
 import type { Report, Warning } from '../protocol/report.js';
 import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
 import { pickWorker, type Snapshot, type StagePoint } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
+import { addJob } from '../session/job-controls.js';
 import { SampleInspector } from '../session/sample-inspector.js';
 import { Session } from '../session/session.js';
 import type { Conclusion } from '../session/session-state.js';
@@ -33,10 +36,14 @@ import { orFail, TIMED_OUT, within } from '../util/deadline.js';
 import { codeOf, messageOf } from '../util/errors.js';
 import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
+import { GpuReadings } from '../workers/gpu-readings.js';
+import type { GpuReservations } from '../workers/gpu-reservations.js';
 import { JobMonitor } from './job-monitor.js';
+import { makeAllocator } from './make-allocator.js';
 import { makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
 import { observedSink } from './observed-sink.js';
+import type { OpenQueue } from './open-queue.js';
 
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;
@@ -49,8 +56,10 @@ export interface EngineParts extends Prepared {
   own: OwnParts;
   resumed: ResumeState | null;
   sampler: ResourceSampler;
-  /** The GPUs are known already if the workers are pinned. */
-  inventory: GpuInventory | null;
+  reservations: GpuReservations;
+  queue: OpenQueue | null;
+  /** The id of the job for which the engine was started. */
+  added: number | undefined;
   unlock(): void;
 }
 
@@ -74,12 +83,13 @@ export class Engine {
   private model: string | null;
   private inventory: GpuInventory | null;
   private starting: Promise<void> | null = null;
+  private listed: Promise<void> = Promise.resolve();
   private lateFailure: string | null = null;
   private stuck = false;
   private last: Snapshot | null = null;
 
   constructor(readonly parts: EngineParts) {
-    const { plan, dataset, folder, id, inventory } = parts;
+    const { plan, dataset, folder, id, inventory, queue } = parts;
     this.model = plan.model;
     this.inventory = inventory;
     this.store = new EventStore(join(folder, FILES.events), CAPABILITIES[plan.target.kind].processPerSample, (error) =>
@@ -102,9 +112,13 @@ export class Engine {
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);
     const host = targetHost(() => this.session, this.discovered.bind(this), this.monitor);
+    const readings = new GpuReadings(parts.sampler, () => this.session.advance());
+    const allocator = makeAllocator(parts, readings, parts.reservations);
     this.session = new Session({
       plan,
-      dataset,
+      dataset: queue?.jobs ?? dataset,
+      jobs: queue?.jobs,
+      gpus: allocator ? { allocator, needOf: (row) => gpuNeedOf(plan.gpu_pool ?? null, row) } : undefined,
       folder,
       needs: workerNeeds(plan.target),
       guardian: () => guardian as Guardian,
@@ -115,14 +129,14 @@ export class Engine {
       prepare: async () => (await parts.ready(this.model)).forEach(warn),
       judge: (stage) => this.judge(stage),
       target: parts.own.target ?? makeTarget(plan, host),
-      redact: this.parts.secrets.redact,
+      redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
-      pinning: (gpus) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
+      pinning: (gpus, inherited) => (inventory === null ? {} : pinningEnv(gpus, inventory, inherited)),
     });
     this.inspector = new SampleInspector(this.session);
     this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
-    parts.warnings.forEach(warn);
+    [...parts.warnings, ...(queue?.warnings ?? [])].forEach(warn);
     void guardian?.gone.then((exit) => this.guardianDied(exit));
     void parts.sampler.inventory().then((listed) => {
       this.inventory = listed;
@@ -146,8 +160,11 @@ export class Engine {
     const failed = (error: unknown): void => this.diskFailed(error);
     // A report of an earlier run would pass for this one's after a crash.
     const stale = rm(join(folder, FILES.summary), { force: true });
+    const { queue } = this.parts;
+    if (queue?.unlisted) this.listed = queue.jobs.recordDataset(this.store).catch(failed);
     await Promise.all([
       stale,
+      queue?.jobs.record(this.store),
       this.store.written(),
       this.writeSettings(),
       this.parts.plan.telemetry.iteration_log && this.openIterationLog(),
@@ -198,6 +215,14 @@ export class Engine {
     );
     if (this.session.phase === 'ending' && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
     return done;
+  }
+
+  /** Resolves with the job's id, or with `null` if the session is ending. */
+  async add(request: JobRequest): Promise<number | null> {
+    const id = await addJob(this.session, request);
+    // After a crash, clients have only the manifest's counts.
+    if (id !== null) await this.manifest.refresh(() => this.snapshot());
+    return id;
   }
 
   /** Fails the session for a fault in the engine, even if it had already come to another end. */
@@ -272,8 +297,10 @@ export class Engine {
       this.fail(`The target failed to close: ${messageOf(error)}`),
     );
     await Promise.all([closing, this.guardian?.close(), this.telemetry.close()]);
+    this.parts.reservations.close();
     this.reserve.release('most');
     await this.counter.finish(conclusion.outcome);
+    if (!this.store.stuck) await within(CLOSE_LIMIT_MS, this.listed);
     dataset.close();
     this.monitor.finish();
     this.store.event({ type: 'ended', ...conclusion });

@@ -23,7 +23,7 @@ async function run(launch: Launch | Continuation): Promise<void> {
   const server = new ControlServer(engine);
   await server.listen(join(runtimeDir, CONTROL_SOCKET)).catch(crash);
   await engine.start();
-  await reportToLauncher({ folder: engine.parts.folder });
+  await reportToLauncher({ folder: engine.parts.folder, added: engine.parts.added });
   await engine.finished;
   await server.close();
   if (!engine.diskIsStuck) return;

@@ -44,12 +44,17 @@ export function targetHost(
       const worker = workerAt(endpoint);
       if (worker.endpoint === endpoint) worker.instance?.lose(reason);
     },
-    runCommand: ({ sample, attempt, endpoint }, { values, log, keepBytes }) => {
+    runCommand: ({ sample, attempt, endpoint, gpus, row }, { values, log, keepBytes }) => {
       const worker = workerAt(endpoint);
       return worker.spawn(
-        { ...worker.launchSpec.commandSpec(values, log), keepBytes: { stdout: keepBytes }, watch: monitor.watch },
+        {
+          ...worker.launchSpec.commandSpec(values, log, { gpus, command: row.command }),
+          keepBytes: { stdout: keepBytes },
+          watch: monitor.watch,
+        },
         { sample, attempt },
         (event) => monitor.treeEvent(sample, event),
+        gpus,
       );
     },
   };

@@ -3,59 +3,78 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { settleIfGone } from '../client/crash-recovery.js';
 import { sessionFolders } from '../client/find-session.js';
+import { requireOpenQueue } from '../load/job-list.js';
+import type { ResumeState } from '../load/sample-queue.js';
 import { checkContinuation, relaunch } from '../plan/continuation.js';
+import { queueSettings } from '../plan/gpus.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import { openSessionSampler } from '../plan/open-sampler.js';
 import { type OwnParts, type Prepared, prepare } from '../plan/plan.js';
 import { readResumeState, readRuntimeSettings } from '../plan/resume-state.js';
 import { holdLock } from '../processes/lock.js';
 import type { ResourceReading } from '../protocol/gpus.js';
+import type { JobRequest } from '../protocol/jobs.js';
 import { FILES } from '../protocol/session-folder.js';
 import { tryReadManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { claimFolder, prepareForWriting, registerFolder } from '../store/session-folder.js';
 import { BenchtopError, fileCause, fileRemedy, UsageError } from '../util/errors.js';
+import { GpuReservations } from '../workers/gpu-reservations.js';
 import { Engine, type EngineParts } from './engine.js';
+import { openQueue } from './open-queue.js';
 
-type Home = Pick<EngineParts, 'id' | 'folder' | 'resumed' | 'unlock'>;
+type Home = Pick<EngineParts, 'id' | 'folder' | 'unlock'>;
+
+/** How an engine comes by its folder. `claim` is the first step that changes anything on the disk. */
+interface Origin {
+  own: OwnParts;
+  add: JobRequest | undefined;
+  resume(prepared: Prepared): ResumeState | null;
+  claim(prepared: Prepared): Promise<Home>;
+}
 
 /** Checks the settings, claims a folder and assembles an engine that is ready to start. */
 export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {}): Promise<Engine> {
-  return assemble(launch, runtimeDir, own, async ({ plan }) => {
-    const { id, folder } = claimFolder(plan.name, launch.settings['report-dir'], launch.datasetCopy);
-    return { id, folder, resumed: null, unlock: await lock(folder) };
+  return assemble(launch, runtimeDir, {
+    own,
+    add: launch.add,
+    resume: () => null,
+    async claim({ plan }) {
+      const { id, folder } = claimFolder(plan.name, launch.settings['report-dir'], launch.datasetCopy);
+      return { id, folder, unlock: await lock(folder) };
+    },
   });
 }
 
 /** Assembles an engine that runs what an ended session has left. */
-export async function reopenEngine(
-  { folder, settings, retryFailed }: Continuation,
-  runtimeDir: string,
-): Promise<Engine> {
+export async function reopenEngine(continuation: Continuation, runtimeDir: string): Promise<Engine> {
+  const { folder, settings, select, add } = continuation;
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
   const id = readOrRecoverManifest(folder).snapshot.session;
-  return assemble(relaunch(folder, before, settings), runtimeDir, {}, async ({ plan }) => {
-    const resumed = readResumeState(folder, plan, retryFailed);
-    checkContinuation(id, plan, before.plan, resumed);
-    registerFolder(id, folder);
-    prepareForWriting(folder, 'move the folder to another disk and continue it there');
-    return { id, folder, resumed, unlock };
+  return assemble(relaunch(folder, before, settings), runtimeDir, {
+    own: {},
+    add,
+    resume({ plan }) {
+      const resumed = readResumeState(folder, plan, select);
+      checkContinuation(id, plan, before.plan, resumed, continuation);
+      return resumed;
+    },
+    async claim() {
+      registerFolder(id, folder);
+      prepareForWriting(folder, 'move the folder to another disk and continue it there');
+      return { id, folder, unlock };
+    },
   });
 }
 
-async function assemble(
-  launch: Launch,
-  runtimeDir: string,
-  own: OwnParts,
-  settle: (prepared: Prepared) => Promise<Home>,
-): Promise<Engine> {
-  const { settings } = launch;
+async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, claim }: Origin): Promise<Engine> {
   // What a crashed session has left on the GPUs would make them look busy.
   await cleanUpCrashed();
   let engine: Engine | null = null;
   let latest: ResourceReading | null = null;
   let prepared: Prepared | null = null;
+  const reservations = new GpuReservations();
   const sampler = openSessionSampler(launch, runtimeDir, {
     workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
@@ -64,13 +83,30 @@ async function assemble(
     },
   });
   try {
-    prepared = await prepare(launch, () => sampler.inventory(), own);
-    const inventory = settings.gpus === undefined ? null : await sampler.inventory();
-    engine = new Engine({ ...prepared, ...(await settle(prepared)), own, runtimeDir, sampler, inventory });
+    const isQueue = launch.settings.command?.length === 0;
+    const settings = isQueue ? queueSettings(launch.settings, await sampler.inventory()) : launch.settings;
+    prepared = await prepare({ ...launch, settings }, () => sampler.inventory(), own, {
+      reserve: (device) => reservations.take(device),
+    });
+    const resumed = resume(prepared);
+    const queue = openQueue(prepared, resumed);
+    const added = add && requireOpenQueue(queue?.jobs).add(add);
+    engine = new Engine({
+      ...prepared,
+      ...(await claim(prepared)),
+      resumed,
+      queue,
+      added,
+      own,
+      runtimeDir,
+      sampler,
+      reservations,
+    });
     if (latest !== null) engine.telemetry.record(latest, []);
     return engine;
   } catch (error) {
     prepared?.dataset.close();
+    reservations.close();
     await sampler.close();
     throw error;
   }

@@ -1,5 +1,5 @@
 import type { Dataset } from '../protocol/dataset.js';
-import type { Load } from '../protocol/load.js';
+import { isClosedLoop, type Load } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import { seededRandom } from '../util/random.js';
 
@@ -23,7 +23,7 @@ export class Arrivals {
     stage: number,
     private readonly schedule?: Iterator<number>,
   ) {
-    this.nextMs = load.mode === 'concurrency' ? null : this.scheduled();
+    this.nextMs = isClosedLoop(load) ? null : this.scheduled();
     this.random = seededRandom(seed, `arrivals ${stage}`);
   }
 

@@ -1,6 +1,6 @@
 import type { SampleError } from '../protocol/attempt.js';
 import { nowMs } from '../util/clock.js';
-import type { QueuedSample } from './sample-queue.js';
+import type { QueuedSample } from './sample-source.js';
 
 /** Decides whether a failed attempt is retried, and when. A session that is stopping or out of time drops the retry. */
 export function nextAttempt(

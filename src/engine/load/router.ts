@@ -2,8 +2,10 @@ import type { Attempt } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
 import type { Load } from '../protocol/load.js';
 import type { Endpoint } from '../workers/endpoint.js';
+import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
-import type { QueuedSample, SampleQueue } from './sample-queue.js';
+import type { JobPlacement } from './job-placement.js';
+import type { QueuedSample, SampleSource } from './sample-source.js';
 import type { Assignment, Dispatcher, NewSample } from './scheduler.js';
 import type { WorkerHealth } from './worker-health.js';
 
@@ -12,7 +14,13 @@ const SUSPECT_FAILURES = 2;
 
 interface InFlight {
   readonly size: number;
-  issue(queued: QueuedSample, worker: Worker, endpoint: Endpoint, plan: Pick<Attempt, 'stage' | 'plannedMs'>): void;
+  issue(
+    queued: QueuedSample,
+    worker: Worker,
+    endpoint: Endpoint,
+    plan: Pick<Attempt, 'stage' | 'plannedMs'>,
+    grant: GpuGrant | null,
+  ): void;
 }
 
 /**
@@ -27,10 +35,12 @@ export class Router implements Dispatcher {
     private readonly capabilities: Capabilities,
     private readonly health: WorkerHealth,
     readonly inFlight: InFlight,
+    /** Jobs that run on GPUs start only where this finds room. */
+    private readonly placement: JobPlacement | null,
   ) {}
 
-  assign(load: Load, queue: SampleQueue, newSample: NewSample): Assignment | null {
-    const { health } = this;
+  assign(load: Load, queue: SampleSource, newSample: NewSample): Assignment | null {
+    const { health, placement } = this;
     const retry = queue.nextRetry();
     if (retry !== null) {
       if (retry.failedOn === undefined) return this.choose(load, retry, () => true);
@@ -38,30 +48,34 @@ export class Router implements Dispatcher {
         this.choose(load, retry, (worker) => health.isHealthy(worker) && worker.id !== retry.failedOn) ??
         this.choose(load, retry, (worker) => health.isHealthy(worker));
       if (healthy !== null) return healthy;
+      if (placement?.describeWait(retry) && placement.holdsUpOthers(retry)) return null;
     }
-    if (newSample === 'due') return this.choose(load, null, () => true);
-    if (newSample === 'later' || retry === null) return null;
+    if (newSample === 'later') return null;
+    for (const queued of newSample === 'due' ? (placement?.candidates(queue) ?? queue.upcoming()) : []) {
+      const assignment = this.choose(load, queued, () => true);
+      if (assignment !== null || placement === null) return assignment;
+    }
+    if (retry === null) return null;
     const noneHealthy = !this.workers.some((worker) => health.isHealthy(worker));
     return this.choose(load, retry, (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES);
   }
 
-  private choose(load: Load, retry: QueuedSample | null, fits: (worker: Worker) => boolean): Assignment | null {
-    const { workers, health } = this;
+  private choose(load: Load, queued: QueuedSample, fits: (worker: Worker) => boolean): Assignment | null {
+    const { workers, health, placement } = this;
     const capacity = workerCapacity(load, this.capabilities, workers.length);
-    let best: Worker | null = null;
-    for (let step = 0; step < workers.length; step++) {
-      const worker = workers[(this.turn + step) % workers.length];
-      if (!worker?.accepting || worker.samples.in_flight >= (best?.samples.in_flight ?? capacity)) continue;
-      if (fits(worker) && health.admits(worker)) best = worker;
-    }
-    const [chosen, endpoint] = [best, best?.endpoint];
+    const open = [...workers.slice(this.turn), ...workers.slice(0, this.turn)]
+      .filter((worker) => worker.accepting && worker.samples.in_flight < capacity && health.admits(worker))
+      .sort((a, b) => a.samples.in_flight - b.samples.in_flight);
+    const grant = placement?.grant(queued, open, fits) ?? null;
+    const chosen = placement === null ? open.find(fits) : grant?.workers[0];
+    const endpoint = chosen?.endpoint;
     if (!chosen || !endpoint) return null;
     this.turn = chosen.index + 1;
     return {
-      retry,
-      issue: (queued, plan) => {
+      queued,
+      issue: (plan) => {
         health.issued(queued.sample, chosen, endpoint);
-        this.inFlight.issue(queued, chosen, endpoint, plan);
+        this.inFlight.issue(queued, chosen, endpoint, plan, grant);
       },
     };
   }
@@ -69,5 +83,7 @@ export class Router implements Dispatcher {
 
 /** Returns how many samples a worker may have. One that does not queue would start each at once, and crowd its GPU. */
 export function workerCapacity(load: Load, { queuesSamples }: Capabilities, workerCount: number): number {
-  return queuesSamples ? Number.POSITIVE_INFINITY : Math.ceil((load.concurrency ?? 1) / workerCount);
+  return queuesSamples || load.mode === 'gpu-pool'
+    ? Number.POSITIVE_INFINITY
+    : Math.ceil((load.concurrency ?? 1) / workerCount);
 }

@@ -1,20 +1,10 @@
+import type { ListedJob } from '../protocol/jobs.js';
 import type { StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
 import type { Work } from './eta/step-time.js';
-
-export interface QueuedSample {
-  sample: number;
-  /** Attempts count from 1. */
-  attempt: number;
-  /** How many more attempts it gets if this one fails. */
-  retries: number;
-  /** The worker on which the attempt before it failed. */
-  failedOn?: string;
-  /** When the server's `Retry-After` allows it to be sent. */
-  notBeforeMs?: number;
-}
+import type { QueuedSample, SampleSource } from './sample-source.js';
 
 /** What the earlier runs of a continued session have left. */
 export interface ResumeState {
@@ -23,8 +13,10 @@ export interface ResumeState {
   /** The samples to run again, each with the number of its next attempt. */
   again: { sample: number; attempt: number }[];
   /** The samples that are not run again, in all and for each worker. */
-  counts: { completed: number; failed: number };
-  workers: Map<string, ResumeState['counts']>;
+  counts: { completed: number; failed: number; cancelled: number };
+  workers: Map<string, { completed: number; failed: number }>;
+  /** What an open queue needs: how many jobs `events.db` lists, those that were added or moved, and those that will not succeed. */
+  jobs: { listed: number; changed: Omit<ListedJob, 'input'>[]; unsuccessful: number[] };
   stage: number;
   elapsedMs: number;
   results: StepResult[];
@@ -35,10 +27,8 @@ export interface ResumeState {
 }
 
 /** Hands out samples until the length flags are met: first those to be run again, then new ones. */
-export class SampleQueue {
-  /** The first id that has not been issued. */
+export class SampleQueue implements SampleSource {
   nextSample: number;
-  /** The step was skipped, so the queue hands out nothing more. */
   closed = false;
   /** The samples to run again. The next one is at the end of the list. */
   private readonly again: QueuedSample[];
@@ -47,29 +37,30 @@ export class SampleQueue {
     private readonly length: LengthPlan,
     private readonly retries = 0,
     resumed: Pick<ResumeState, 'nextSample' | 'again'> | null = null,
-    /** The id from which the length counts. */
     readonly firstSample = 0,
   ) {
     this.nextSample = resumed?.nextSample ?? firstSample;
     this.again = (resumed?.again ?? []).map((each) => ({ ...each, retries })).reverse();
   }
 
-  get issued(): number {
+  private get issued(): number {
     return this.nextSample - this.firstSample;
   }
 
-  /** The number of samples to issue, or `null` if the session ends by time. */
   get planned(): number | null {
     const { samples, min_samples, min_duration_ms } = this.length;
     if (this.closed) return this.issued;
     return samples ?? (min_duration_ms === null ? min_samples : null);
   }
 
-  get waiting(): number {
+  get retrying(): number {
     return this.again.length;
   }
 
-  /** Whether there is no sample to issue, after `elapsedMs` of issuing. Only a retry can change that. */
+  get queued(): number {
+    return Math.max(0, (this.planned ?? 0) - this.issued) + this.again.length;
+  }
+
   isExhausted(elapsedMs: number): boolean {
     return this.isOverdue(elapsedMs) || (this.again.length === 0 && !this.hasNew(elapsedMs));
   }
@@ -85,14 +76,15 @@ export class SampleQueue {
     return this.again.findLast(mayBeSent) ?? null;
   }
 
-  /** Takes that retry out of the queue, or with `null`, a new sample. */
-  take(retry: QueuedSample | null = null): QueuedSample {
-    if (retry === null) return { sample: this.nextSample++, attempt: 1, retries: this.retries };
-    this.again.splice(this.again.lastIndexOf(retry), 1);
-    return retry;
+  upcoming(): QueuedSample[] {
+    return [{ sample: this.nextSample, attempt: 1, retries: this.retries }];
   }
 
-  /** Returns false if the time for issuing is over. */
+  take(queued: QueuedSample): void {
+    if (queued.sample === this.nextSample) this.nextSample++;
+    else this.again.splice(this.again.lastIndexOf(queued), 1);
+  }
+
   addRetry(retry: QueuedSample, elapsedMs: number): boolean {
     if (this.isOverdue(elapsedMs)) return false;
     // It goes behind the other retries, so that an outage costs each sample one attempt before it costs any a second.
@@ -100,14 +92,13 @@ export class SampleQueue {
     return true;
   }
 
-  /** Puts an ended sample at the front. Returns false if the time for issuing is over. */
+  /** Puts an ended sample at the front. */
   rerun(sample: number, attempt: number, elapsedMs: number): boolean {
     if (this.isOverdue(elapsedMs)) return false;
     this.again.push({ sample, attempt: attempt + 1, retries: this.retries });
     return true;
   }
 
-  /** Returns the sample that has `place` others before it. */
   peek(place: number): Pick<QueuedSample, 'sample' | 'attempt'> | null {
     const fresh = place - this.again.length;
     if (fresh < 0) return this.again.at(-1 - place) ?? null;
@@ -121,7 +112,6 @@ export class SampleQueue {
     return this.again.some((each) => each.sample === sample);
   }
 
-  /** How far along the session is, from 0 to 1, with `ended` samples over. */
   progress(elapsedMs: number, ended: number): number {
     const { samples, min_samples, min_duration_ms, max_duration_ms } = this.length;
     const share = (done: number, goal: number | null): number => (goal ? done / goal : 1);
@@ -133,7 +123,7 @@ export class SampleQueue {
   workLeft(elapsedMs: number): Work {
     const { samples, min_samples, min_duration_ms } = this.length;
     return {
-      samples: Math.max(0, (samples ?? min_samples ?? 0) - this.issued) + this.waiting,
+      samples: Math.max(0, (samples ?? min_samples ?? 0) - this.issued) + this.again.length,
       minMs: samples === null ? Math.max(0, (min_duration_ms ?? 0) - elapsedMs) : 0,
       maxMs: this.timeLeftMs(elapsedMs),
     };

@@ -3,7 +3,7 @@ import type { Load } from '../protocol/load.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import type { Alarm } from './alarm.js';
 import { Arrivals } from './arrivals.js';
-import type { QueuedSample, SampleQueue } from './sample-queue.js';
+import type { QueuedSample, SampleSource } from './sample-source.js';
 
 /**
  * Issuing gets this long in one turn of the event loop. Reading comes first: a reply that waits in its socket gets a
@@ -26,15 +26,15 @@ export interface Stage {
 /** When the load has a sample that has never been issued. */
 export type NewSample = 'due' | 'later' | 'none';
 
-/** A worker's offer to take a retry, or with `null`, a new sample. */
+/** A worker's offer to take a sample. */
 export interface Assignment {
-  retry: QueuedSample | null;
-  issue(queued: QueuedSample, plan: Pick<Attempt, 'stage' | 'plannedMs'>): void;
+  queued: QueuedSample;
+  issue(plan: Pick<Attempt, 'stage' | 'plannedMs'>): void;
 }
 
 export interface Dispatcher {
   readonly inFlight: { readonly size: number };
-  assign(load: Load, queue: SampleQueue, newSample: NewSample): Assignment | null;
+  assign(load: Load, queue: SampleSource, newSample: NewSample): Assignment | null;
 }
 
 export interface SchedulerParts {
@@ -57,7 +57,7 @@ export class Scheduler {
 
   constructor(
     private readonly parts: SchedulerParts,
-    readonly queue: SampleQueue,
+    readonly queue: SampleSource,
     public stage: Stage,
   ) {
     this.arrivals = new Arrivals(stage.load, parts.seed, stage.number, stage.schedule);
@@ -67,16 +67,15 @@ export class Scheduler {
   get exhausted(): boolean {
     const { queue, arrivals } = this;
     return (
-      queue.isExhausted(this.clock.read()) || (arrivals.nextMs === Number.POSITIVE_INFINITY && queue.waiting === 0)
+      queue.isExhausted(this.clock.read()) || (arrivals.nextMs === Number.POSITIVE_INFINITY && queue.retrying === 0)
     );
   }
 
   get queued(): number {
-    const { planned, issued, waiting } = this.queue;
-    if (planned !== null) return Math.max(0, planned - issued) + waiting;
-    if (this.stage.load.mode !== 'rate' || this.exhausted) return waiting;
+    const { planned, queued } = this.queue;
+    if (planned !== null || this.stage.load.mode !== 'rate' || this.exhausted) return queued;
     // The backlog is estimated from the rate, since drawing each of its gaps could take longer than the gaps do.
-    return Math.max(waiting, Math.ceil((-this.nextDueInMs * this.stage.load.rate) / 1000));
+    return Math.max(queued, Math.ceil((-this.nextDueInMs * this.stage.load.rate) / 1000));
   }
 
   /** The time until the next arrival, which is negative if that is late, and 0 in a closed loop. */
@@ -117,9 +116,10 @@ export class Scheduler {
     const assignment = dispatcher.assign(stage.load, queue, hasNew ? (lateMs < 0 ? 'later' : 'due') : 'none');
     if (assignment === null) return false;
     alarm.clear();
-    const unscheduled = arrivals.perSample && assignment.retry !== null;
+    const unscheduled = arrivals.perSample && assignment.queued.sample < queue.nextSample;
     if (!unscheduled) arrivals.take();
-    assignment.issue(queue.take(assignment.retry), {
+    queue.take(assignment.queued);
+    assignment.issue({
       stage: stage.number,
       plannedMs: unscheduled ? atMs : atMs - lateMs,
     });

@@ -6,6 +6,7 @@ import type { LengthPlan, Plan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
+import type { JobList } from './job-list.js';
 import { exactly, type ResumeState, SampleQueue } from './sample-queue.js';
 import { Scheduler, type SchedulerParts } from './scheduler.js';
 import { countSteps, LONG_STEP, loadAt, nextStep } from './steps.js';
@@ -17,6 +18,8 @@ export interface StageRunnerParts {
   dataset: Dataset;
   events: EventSink;
   resumed: ResumeState | null;
+  /** A session to which jobs can be added takes its samples from here. */
+  jobs?: JobList;
   schedule?: Iterator<number>;
   /** Judges a stage against the SLO once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
   judge(stage: OpenStage): Promise<StagePoint | null>;
@@ -49,8 +52,8 @@ export class StageRunner {
     const level = (this.step ?? this.results.at(-1))?.level;
     const load = level === undefined ? plan.load : loadAt(plan.load, level);
     const length = lengthOf(this.step, resumed?.length ?? plan.length);
-    const queue = new SampleQueue(length, plan.patience.retries, resumed, resumed?.firstSample);
-    const paced = this.step === null ? load : fitTo(load, length, queue.issued);
+    const queue = parts.jobs?.queue ?? new SampleQueue(length, plan.patience.retries, resumed, resumed?.firstSample);
+    const paced = this.step === null ? load : fitTo(load, length, queue.nextSample - queue.firstSample);
     const schedule = load.mode === 'replay' ? replayTimes(dataset, queue.nextSample, load.speed) : parts.schedule;
     this.measured = new Scheduler(scheduling, queue, { number: resumed?.stage ?? 0, load: paced, schedule });
     if (plan.warmup === 0) return;

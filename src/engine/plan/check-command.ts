@@ -97,8 +97,8 @@ function checkAddresses(urls: string[], used: string[], workers: number): void {
   }
 }
 
-export function checkProgram({ command, cwd, env }: WorkersPlan): void {
-  if (command === null) return;
+export function checkProgram({ command, cwd, env }: Pick<WorkersPlan, 'command' | 'cwd' | 'env'>): void {
+  if (!command?.length) return;
   const program = command[0] ?? '';
   if (!/[\s|]/.test(program) && (placeholdersIn([program]).length > 0 || usesLine([program]))) return;
   const folders = program.includes('/') ? ['.'] : (env.PATH ?? process.env.PATH ?? '/usr/bin:/bin').split(':');

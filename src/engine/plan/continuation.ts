@@ -7,8 +7,10 @@ import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
-import { oneLine } from '../util/text.js';
+import { capitalized, oneLine } from '../util/text.js';
 import type { DataLaunch } from './dataset-file.js';
+import { usesGpuPool } from './gpu-needs.js';
+import type { Continuation } from './launch.js';
 import type { Settings } from './options.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { REDACTED } from './secrets.js';
@@ -34,7 +36,7 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags
     // A secret variable that is not given again must come from the environment.
     env: old.env?.map((entry) => (entry.includes(REDACTED) ? (entry.split('=')[0] ?? '') : entry)),
     header: old.header?.filter((entry) => !entry.includes(REDACTED)),
-    workers: flags.gpus === undefined ? old.workers : undefined,
+    workers: flags.gpus === undefined && !usesGpuPool(flags) ? old.workers : undefined,
     seed: plan.seed,
     name: plan.name,
   };
@@ -51,19 +53,40 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags
 }
 
 /** Refuses to continue if the rows have changed, or if nothing is left to do. */
-export function checkContinuation(id: string, plan: Plan, before: Plan, resume: ResumeState): void {
+export function checkContinuation(
+  id: string,
+  plan: Plan,
+  before: Plan,
+  resume: ResumeState,
+  { select, add }: Continuation,
+): void {
   if (plan.data.digest !== before.data.digest) {
     throw new UsageError(
       `The dataset ${plan.data.file} has changed since ${id} started, so its rows no longer match what has run.\nRestore it, or start a new session.`,
     );
   }
+  if (add !== undefined) return;
+  const { noun } = CAPABILITIES[plan.target.kind];
+  if (plan.steps !== null && (select === 'failed' || Array.isArray(select)))
+    throw new UsageError(`A sweep or search is continued as a whole.\nLeave out --only-failed and --sample.`);
+  const refused = Array.isArray(select)
+    ? select.find((each) => !resume.again.some(({ sample }) => sample === each))
+    : undefined;
+  if (refused !== undefined)
+    throw new UsageError(
+      refused < resume.nextSample
+        ? `${capitalized(noun)} ${refused} has completed, so it is not run again.`
+        : `${id} has no ${noun} ${refused} to run again.`,
+    );
+  if (select === 'failed' && resume.again.length === 0)
+    throw new BenchtopError(`No ${noun} of ${id} has failed.`, EXIT.ok);
   if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
   if (!new SampleQueue(resume.length, 0, resume, resume.firstSample).isExhausted(0)) return;
   const { failed } = resume.counts;
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;
   throw new BenchtopError(
-    `Nothing is left to run in ${id}, but ${pluralize(failed, CAPABILITIES[plan.target.kind].noun)} failed.\nTo run those again, add --retry-failed.`,
+    `Nothing is left to run in ${id}, but ${pluralize(failed, noun)} failed.\nTo run those again, add --retry-failed.`,
     allowed ? EXIT.ok : EXIT.failed,
   );
 }

@@ -8,8 +8,11 @@ import { UsageError } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { shellWords } from '../util/text.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
+import { GpuReservations } from '../workers/gpu-reservations.js';
 import { LaunchSpec } from '../workers/launch-spec.js';
 import { checkProgram } from './check-command.js';
+import { gpuNeedOf } from './gpu-needs.js';
+import { wantsGpus } from './gpus.js';
 import type { Launch } from './launch.js';
 import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
@@ -31,12 +34,12 @@ interface DryRun {
 
 /** Checks and plans everything as a start would, but starts no worker, sends no request and makes no folder. */
 export async function planDryRun(launch: Launch): Promise<DryRun> {
-  const inventory = launch.settings.gpus === undefined ? null : await listGpus(launch);
+  const inventory = wantsGpus(launch.settings) ? await listGpus(launch) : null;
   const prepared = await prepare(
     launch,
     async () => inventory ?? { kind: 'unavailable', reason: 'none was asked for' },
     {},
-    () => undefined,
+    { findProgram: () => undefined, reserve: (device) => new GpuReservations().isAvailable(device) },
   ).catch((error: unknown) => {
     throw error instanceof UsageError
       ? new UsageError(findSecrets(launch.settings, process.env).redact(error.message))
@@ -86,10 +89,14 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
     redact: secrets.redact,
   };
   const jobs = plan.target.kind === 'command';
-  return plan.workers.gpus.slice(0, (jobs && plan.length.samples) || undefined).map((_, index) => {
+  const pooledGpus = (sample: number): number[] | undefined =>
+    plan.gpu_pool
+      ? plan.workers.gpus.flat().slice(0, gpuNeedOf(plan.gpu_pool, dataset.rowFor(sample).row).gpus)
+      : undefined;
+  return plan.workers.gpus.slice(0, plan.gpu_pool ? 1 : (jobs && plan.length.samples) || undefined).map((_, index) => {
     const placer = new LaunchSpec(surroundings, index, async () => null);
     const words = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
-    const { env, argv } = placer.preview(new Map(Object.entries(words)));
+    const { env, argv } = placer.preview(new Map(Object.entries(words)), pooledGpus(index));
     const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([value])}`);
     return { worker: placer.id, line: secrets.redact([...variables, shellWords(argv)].join(' ')) };
   });

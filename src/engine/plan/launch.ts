@@ -1,4 +1,6 @@
+import type { JobRequest } from '../protocol/jobs.js';
 import type { Settings } from './options.js';
+import type { Selection } from './selection.js';
 
 /** The input of a new engine. It is sent over a pipe, so that no file or command line holds a secret. */
 export interface Launch {
@@ -8,6 +10,8 @@ export interface Launch {
   simulated: boolean;
   /** Where the dataset was saved, if it came through a pipe. */
   datasetCopy?: string;
+  /** The job for which the default queue is started. That queue has an empty command. */
+  add?: JobRequest;
 }
 
 /** Tells a new engine to run what an ended session has left. */
@@ -15,7 +19,9 @@ export interface Continuation {
   folder: string;
   /** The flags of `continue`. */
   settings: Settings;
-  retryFailed: boolean;
+  select: Selection;
+  /** The job for which the session is reopened. */
+  add?: JobRequest;
 }
 
 /** Tells a new engine only to write the report of a session whose engine `cancel` had to kill. */
@@ -27,4 +33,4 @@ export interface Recovery {
 /** The last word of an engine's command line. */
 export const ENGINE_TITLE = 'benchtop-engine';
 
-export type LaunchResult = { folder: string } | { error: string; exit_code: number };
+export type LaunchResult = { folder: string; added?: number } | { error: string; exit_code: number };

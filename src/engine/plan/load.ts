@@ -1,10 +1,17 @@
 import type { Load } from '../protocol/load.js';
-import type { LengthPlan, TargetKind } from '../protocol/plan.js';
+import type { LengthPlan, Plan, TargetKind } from '../protocol/plan.js';
+import { usesGpuPool } from './gpu-needs.js';
+import { wantsGpus } from './gpus.js';
 import { OptionError, type OptionName, type Settings } from './options.js';
 
 const CONCURRENCY_PER_SERVER = 8;
 
 const BURSTINESS = 0.5;
+
+const POOL_OPTIONS: OptionName[] = ['wait', 'gpus-per-job', 'gpu-memory'];
+/** With a pool, the GPUs decide how many jobs run, and when. */
+const NOT_WITH_POOL: OptionName[] = ['workers', 'share-gpus', 'rate', 'burst', 'replay', 'sweep', 'find-max'];
+const MAX_OPEN_QUEUE_JOBS = 1_000_000;
 
 const CONFLICTS: [OptionName, OptionName[]][] = [
   ['rate', ['burst']],
@@ -15,6 +22,8 @@ const CONFLICTS: [OptionName, OptionName[]][] = [
   ['output-tokens', ['max-tokens']],
   ['input-tokens', ['dataset']],
   ['prefix-tokens', ['dataset']],
+  ['gpus-per-job', ['gpus-per-worker']],
+  ...POOL_OPTIONS.map((name): [OptionName, OptionName[]] => [name, NOT_WITH_POOL]),
 ];
 
 /** An option needs the one after it, or else one of the rest. */
@@ -26,7 +35,6 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['column', 'dataset'],
   ['encoding', 'dataset', 'commands'],
   ['shuffle', 'dataset', 'grid', 'commands'],
-  ['gpus-per-worker', 'gpus'],
 ];
 
 /** Refuses options that contradict each other, or that would be ignored. */
@@ -40,6 +48,9 @@ export function checkCombination(settings: Settings): void {
     if (settings[name] && ![needed, ...others].some((each) => settings[each]))
       throw new OptionError([name, needed], `--${name} has no effect without --${needed}. Add that, or leave it out.`);
   }
+  const forGpus = (['gpus-per-worker', 'max-gpus'] as const).find((name) => settings[name]);
+  if (forGpus && !wantsGpus(settings))
+    throw new OptionError([forGpus, 'gpus'], `--${forGpus} has no effect without --gpus. Add that, or leave it out.`);
   if (settings.burstiness && settings.arrival !== 'gamma')
     throw new OptionError(
       ['burstiness', 'arrival'],
@@ -70,6 +81,7 @@ export function planLoad(settings: Settings, kind: TargetKind, workers: number, 
       `TorchServe's worker takes one request at a time, so --concurrency ${most} needs as many --workers.`,
     );
   }
+  if (usesGpuPool(settings)) return { mode: 'gpu-pool', concurrency };
   if (scheduled) return { mode: 'schedule', concurrency };
   if (settings.replay) return { mode: 'replay', speed: settings['replay-speed'] ?? 1, concurrency };
   if (rate !== undefined) {
@@ -81,6 +93,12 @@ export function planLoad(settings: Settings, kind: TargetKind, workers: number, 
     mode: 'concurrency',
     concurrency: concurrency ?? workers * (kind === 'openai' ? CONCURRENCY_PER_SERVER : 1),
   };
+}
+
+/** Jobs can be added to a session, and moved in its queue, if it runs a known number of them in any order. */
+export function hasOpenQueue({ target, steps, load, length }: Plan): boolean {
+  const isTimed = load.mode === 'replay' || load.mode === 'schedule';
+  return target.kind === 'command' && steps === null && !isTimed && (length.samples ?? Infinity) <= MAX_OPEN_QUEUE_JOBS;
 }
 
 /** Neither a job nor a trace is run again to fill the time. */

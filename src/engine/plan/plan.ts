@@ -4,14 +4,16 @@ import type { FileRecord } from '../datasets/file-record.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
+import type { GpuDevice } from '../telemetry/gpu/source.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
 import { pluralize } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
-import { chooseGpus } from '../workers/gpu-choice.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
 import { type OpenedData, openData } from './dataset.js';
+import { checkDatasetFits } from './gpu-needs.js';
+import { planGpus } from './gpus.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-list.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
@@ -35,9 +37,19 @@ export interface OwnParts {
 
 export interface Prepared extends OpenedData {
   plan: Plan;
+  /** The machine's GPUs are listed already if the workers are pinned. */
+  inventory: GpuInventory | null;
+  /** The session's GPUs, as they were when it chose them. */
+  gpuDevices: GpuDevice[];
   secrets: Secrets;
   /** The settings alone are enough to run the session again. */
   repeatable: boolean;
+}
+
+interface PrepareOptions {
+  findProgram?: typeof checkProgram;
+  /** Reserves a GPU. It returns false if another session has it. */
+  reserve?(device: GpuDevice): boolean;
 }
 
 /** Turns settings into a plan, and refuses whatever can be known to be wrong before anything starts. */
@@ -45,7 +57,7 @@ export async function prepare(
   launch: Launch,
   inventory: () => Promise<GpuInventory>,
   own: OwnParts = {},
-  findProgram = checkProgram,
+  { findProgram = checkProgram, reserve = () => true }: PrepareOptions = {},
 ): Promise<Prepared> {
   const { label, simulated } = launch;
   // A program's own rows count as a dataset wherever the other options care whether there is one.
@@ -57,10 +69,8 @@ export async function prepare(
   checkJobList(settings, kind);
   checkCombination(settings);
   const target = planTarget(settings, kind);
-  const share = settings['share-gpus'] ?? false;
-  const choice =
-    settings.gpus === undefined ? null : chooseGpus(settings.gpus, await inventory(), { share, env: process.env });
-  const workers = planWorkers(settings, choice?.gpus ?? null);
+  const gpus = await planGpus(settings, inventory, reserve);
+  const workers = planWorkers(gpus.pool ? { ...settings, 'gpus-per-worker': 1 } : settings, gpus.ids);
   const model = settings.model ?? null;
   checkCommand({ workers, target, model }, settings);
   findProgram(workers);
@@ -88,6 +98,7 @@ export async function prepare(
     verbose: settings.verbose ?? false,
     events_csv: settings['events-csv'] ?? false,
     workers,
+    gpu_pool: gpus.pool,
     target,
     data,
     load,
@@ -107,18 +118,22 @@ export async function prepare(
     telemetry: planTelemetry(settings),
     job_output: jobOutput,
   };
+  if (workers.command?.length === 0) plan.length.samples = 0;
+  try {
+    if (gpus.pool) checkDatasetFits(gpus.pool, gpus.devices, dataset, plan.length.samples ?? 1);
+  } catch (error) {
+    dataset.close();
+    throw error;
+  }
   const repeatable = Object.values(own).every((part) => part === undefined);
   return {
     plan,
+    inventory: gpus.inventory,
+    gpuDevices: gpus.devices,
     dataset,
     secrets: findSecrets(given, process.env),
     repeatable,
-    warnings: [
-      ...(choice?.warnings ?? []),
-      ...opened.warnings,
-      ...planWarnings(plan, settings),
-      ...scriptWarnings(plan),
-    ],
+    warnings: [...gpus.warnings, ...opened.warnings, ...planWarnings(plan, settings), ...scriptWarnings(plan)],
     tokenizer,
     ready,
   };
@@ -139,7 +154,7 @@ function nameOf(command: string[]): string {
   return script === undefined ? basename(command[0] ?? '') : basename(script).replace(/\.\w+$/, '');
 }
 
-function planWarnings({ workers, target, data, length }: Plan, settings: Settings): Warning[] {
+function planWarnings({ workers, gpu_pool, target, data, length }: Plan, settings: Settings): Warning[] {
   const warnings: Warning[] = [];
   const delegator = delegatorOf(workers.launcher) ?? delegatorOf(workers.command);
   if (delegator !== null) {
@@ -147,7 +162,7 @@ function planWarnings({ workers, target, data, length }: Plan, settings: Setting
     warnings.push({ code: 'delegated_command', message });
   }
   if (target.kind !== 'command') return warnings;
-  if (!hasRows(settings) && length.samples === 1 && workers.gpus.length > 1) {
+  if (!hasRows(settings) && length.samples === 1 && workers.gpus.length > 1 && !gpu_pool) {
     const message = `With no dataset the command runs once, on one of the ${workers.gpus.length} workers. To give it all their GPUs, use --gpus-per-worker.`;
     warnings.push({ code: 'idle_workers', message });
   }

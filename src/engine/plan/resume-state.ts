@@ -8,10 +8,12 @@ import { eventsOf } from '../protocol/events.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
-import { readEvents, readLastAttempts, readStageSpans } from '../store/reader.js';
+import { type LastAttempt, readChangedJobs, readEvents, readLastAttempts, readStageSpans } from '../store/reader.js';
 import { closeWhole, openExisting } from '../store/schema.js';
 import { fileCause, UsageError } from '../util/errors.js';
+import { hasOpenQueue } from './load.js';
 import type { RuntimeSettings } from './runtime-settings.js';
+import { isSelected, type Selection } from './selection.js';
 
 export function readRuntimeSettings(folder: string): RuntimeSettings {
   const path = join(folder, FILES.settings);
@@ -25,12 +27,13 @@ export function readRuntimeSettings(folder: string): RuntimeSettings {
 }
 
 /** Works out from the record what a session has left to do. */
-export function readResumeState(folder: string, plan: Plan, retryFailed: boolean): ResumeState {
+export function readResumeState(folder: string, plan: Plan, selection: Selection): ResumeState {
   const past: ResumeState = {
     workers: new Map(),
     nextSample: 0,
     again: [],
-    counts: { completed: 0, failed: 0 },
+    counts: { completed: 0, failed: 0, cancelled: 0 },
+    jobs: { listed: 0, changed: [], unsuccessful: [] },
     stage: 0,
     elapsedMs: 0,
     results: [],
@@ -39,19 +42,14 @@ export function readResumeState(folder: string, plan: Plan, retryFailed: boolean
     firstSample: 0,
   };
   const path = join(folder, FILES.events);
-  if (!existsSync(path) && !existsSync(join(folder, FILES.outputs))) return past;
+  if (!existsSync(path) && !existsSync(join(folder, FILES.outputs))) return withUnissued(past, plan, selection);
   const db = openExisting(path);
   try {
-    for (const { sample, attempt, status, worker } of readLastAttempts(db)) {
-      // A full disk can leave holes.
-      for (; past.nextSample < sample; past.nextSample++) past.again.push({ sample: past.nextSample, attempt: 1 });
-      past.nextSample++;
-      if (status === 'completed' || (status === 'failed' && !retryFailed)) {
-        const own = past.workers.get(worker) ?? { completed: 0, failed: 0 };
-        past.workers.set(worker, own);
-        own[status]++;
-        past.counts[status]++;
-      } else past.again.push({ sample, attempt: attempt + 1 });
+    Object.assign(past.jobs, readChangedJobs(db));
+    for (const last of readLastAttempts(db)) {
+      // Jobs start out of order, and a full disk can leave holes.
+      while (past.nextSample < last.sample) sortOut(past, selection, null);
+      sortOut(past, selection, last);
     }
     const events = readEvents(db);
     const timeline = new Timeline(events);
@@ -70,10 +68,37 @@ export function readResumeState(folder: string, plan: Plan, retryFailed: boolean
     const issued = past.nextSample - past.firstSample;
     if (plan.steps !== null && nextLevel(plan.steps, past.results) === null) past.length = exactly(issued);
     else past.length = remaining(plan.length, ranItsLength ? Number.POSITIVE_INFINITY : measuredMs(begun), issued);
-    return past;
+    return withUnissued(past, plan, selection);
   } finally {
     closeWhole(db);
   }
+}
+
+/** Puts the next sample among those to run, or among those that stay as they are. */
+function sortOut(past: ResumeState, selection: Selection, last: LastAttempt | null): void {
+  const sample = past.nextSample++;
+  if (isSelected(selection, sample, last)) {
+    past.again.push({ sample, attempt: (last?.attempt ?? 0) + 1 });
+    return;
+  }
+  if (last?.status !== 'completed') past.jobs.unsuccessful.push(sample);
+  if (last === null) return;
+  const status = last.status ?? 'cancelled';
+  past.counts[status]++;
+  const own = past.workers.get(last.worker) ?? { completed: 0, failed: 0 };
+  if (status !== 'cancelled') past.workers.set(last.worker, { ...own, [status]: own[status] + 1 });
+}
+
+/** An open queue names each of its jobs. Any other session goes on counting, unless only some samples were chosen. */
+function withUnissued(past: ResumeState, plan: Plan, selection: Selection): ResumeState {
+  if (hasOpenQueue(plan)) {
+    const planned = (plan.length.samples ?? 0) + past.jobs.changed.filter(({ request }) => request !== null).length;
+    while (past.nextSample < planned) sortOut(past, selection, null);
+  } else if (selection !== 'failed' && !Array.isArray(selection)) return past;
+  return {
+    ...past,
+    length: { ...exactly(past.nextSample - past.firstSample), max_duration_ms: past.length.max_duration_ms },
+  };
 }
 
 /** A duration to be reached counts the time already run. A mere cap on the time applies to each run again. */

@@ -76,7 +76,8 @@ export function openingEvent(session: string, { plan, secrets }: Prepared): Sess
     slo,
     command,
     planned: plannedSamples(plan),
-    gpus: plan.workers.gpus,
+    // A pool's GPUs are the session's only while its jobs are seen on them.
+    gpus: plan.workers.gpus.map((gpus) => (plan.gpu_pool ? [] : gpus)),
   };
 }
 

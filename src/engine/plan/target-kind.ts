@@ -78,7 +78,7 @@ export function targetKind(settings: Settings): TargetKind {
 export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
   const given = (names: OptionName[]): OptionName | undefined =>
     names.find((name) => settings[name] !== undefined && settings[name] !== false);
-  const ownWorkers = Boolean(settings.command?.length) || settings.commands !== undefined;
+  const ownWorkers = settings.command !== undefined || settings.commands !== undefined;
   if (!ownWorkers && kind !== 'custom' && !(kind === 'openai' && settings.url?.length)) {
     throw new UsageError(
       'There is nothing to run. Name a preset, a server or a command:\n' +
@@ -93,6 +93,9 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
       `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
     );
   if (kind !== 'command') refuseJobOutput(settings);
+  const forJobs = kind === 'command' ? undefined : given(['wait', 'gpus-per-job', 'gpu-memory']);
+  if (forJobs)
+    throw new OptionError([forJobs], `--${forJobs} is for jobs, and this session starts servers.\nLeave it out.`);
   const inapplicable = given(INAPPLICABLE[kind]);
   if (inapplicable === undefined) return;
   const why =

@@ -20,6 +20,8 @@ export interface TreeHandle {
   /** Resolves once every process is stopped, with the PIDs of those that refused. */
   pause(): Promise<number[]>;
   resume(): Promise<unknown>;
+  /** Resolves with the PIDs that got the signal. */
+  signal(name: NodeJS.Signals): Promise<number[]>;
   /** The guardian's own grace, if it was given one, replaces `graceMs`. */
   kill(graceMs?: number): void;
 }
@@ -67,8 +69,9 @@ export class Guardian {
     if (this.orphansKilled) this.reportTreesLost([]);
     return {
       ended,
-      pause: () => this.ask('pause', tree),
-      resume: () => this.ask('resume', tree),
+      pause: () => this.ask(tree, (id) => ({ op: 'pause', tree, id })),
+      resume: () => this.ask(tree, (id) => ({ op: 'resume', tree, id })),
+      signal: (signal) => this.ask(tree, (id) => ({ op: 'signal', tree, id, signal })),
       kill: (graceMs = KILL_GRACE_MS) => {
         if (this.trees.has(tree)) this.beingKilled.add(tree);
         this.child.send({ op: 'kill', tree, graceMs: this.graceMs ?? graceMs });
@@ -99,13 +102,13 @@ export class Guardian {
     return this.beingKilled.size + this.requests.pendingCount > 0 ? SILENCE_LIMIT_MS : Number.POSITIVE_INFINITY;
   }
 
-  private async ask(op: 'pause' | 'resume', tree: number): Promise<number[]> {
+  private async ask(tree: number, requestOf: (id: number) => GuardianRequest): Promise<number[]> {
     if (!this.trees.has(tree)) return [];
-    return (await this.requests.request((id) => this.child.send({ op, tree, id }))) ?? [];
+    return (await this.requests.request((id) => this.child.send(requestOf(id)))) ?? [];
   }
 
   private receive(event: GuardianEvent): void {
-    if (event.event === 'done') this.requests.reply(event.id, event.refused);
+    if (event.event === 'done') this.requests.reply(event.id, event.pids);
     else if (event.event === 'ended') {
       this.trees.get(event.tree)?.end(event.ending);
       this.trees.delete(event.tree);

@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
 
@@ -8,6 +9,8 @@ const native = {
   waitpid: libc.func('int waitpid(int pid, void *status, int options)'),
   pipe2: libc.func('int pipe2(void *ends, int flags)'),
   flock: libc.func('int flock(int fd, int operation)'),
+  socket: libc.func('int socket(int domain, int type, int protocol)'),
+  bind: libc.func('int bind(int fd, const void *address, unsigned int length)'),
   access: libc.func('int access(const char *path, int mode)'),
   spawn: libc.func(
     'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, const char **env)',
@@ -30,6 +33,8 @@ const RLIMIT_LOCKS = 10;
 const WNOHANG = 1;
 const WALL = 0x40000000;
 const O_CLOEXEC = 0x80000;
+const AF_UNIX = 1;
+const SOCK_STREAM = 1;
 const LOCK = { shared: 1, exclusive: 2, nonBlocking: 4 };
 const SPAWN = { defaultSignals: 0x04, signalMask: 0x08, newSession: 0x80 };
 /** These buffers hold libc's opaque structures, and are larger than glibc or musl needs. */
@@ -106,4 +111,18 @@ export function openPipe(): { readFd: number; writeFd: number } {
 export function tryLock(fd: number, kind: 'shared' | 'exclusive'): 'taken' | 'busy' | 'unsupported' {
   if (native.flock(fd, LOCK[kind] | LOCK.nonBlocking) === 0) return 'taken';
   return koffi.errno() === koffi.os.errno.EAGAIN ? 'busy' : 'unsupported';
+}
+
+/**
+ * Binds a name in the abstract namespace, and returns the descriptor that holds it. Nobody can connect, since the socket
+ * does not listen. Node's own sockets would not do, because its versions pad such a name differently.
+ */
+export function bindAbstractSocket(name: string): number | 'busy' | 'unsupported' {
+  const fd: number = native.socket(AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0);
+  if (fd < 0) return 'unsupported';
+  const address = Buffer.concat([Buffer.from(Uint16Array.of(AF_UNIX).buffer), Buffer.from(`\0${name}`)]);
+  if (native.bind(fd, address, address.length) === 0) return fd;
+  const isBusy = koffi.errno() === koffi.os.errno.EADDRINUSE;
+  closeSync(fd);
+  return isBusy ? 'busy' : 'unsupported';
 }

@@ -69,7 +69,8 @@ export type GuardianRequest = TreeRequest | { op: 'ping' } | { op: 'close' };
 export type TreeRequest =
   | { op: 'spawn'; tree: number; spec: SpawnSpec }
   | { op: 'kill'; tree: number; graceMs: number }
-  | { op: 'pause' | 'resume'; tree: number; id: number };
+  | { op: 'pause' | 'resume'; tree: number; id: number }
+  | { op: 'signal'; tree: number; id: number; signal: NodeJS.Signals };
 
 export type GuardianEvent =
   | { event: 'pong' }
@@ -83,5 +84,5 @@ export type GuardianEvent =
   /** The first process has ended; the rest of the tree is being ended. */
   | { event: 'exited'; tree: number }
   | { event: 'ended'; tree: number; ending: TreeExit }
-  /** `refused` lists the PIDs that a pause could not stop. */
-  | { event: 'done'; id: number; refused: number[] };
+  /** `pids` are those that a pause could not stop, or those that got a signal. */
+  | { event: 'done'; id: number; pids: number[] };

@@ -38,8 +38,8 @@ export class TreeSupervisor {
     const tree = this.trees.get(request.tree);
     if (request.op === 'spawn') return this.spawn(request.tree, request.spec);
     if (request.op === 'kill') return tree?.kill(request.graceMs);
-    const refused = await (request.op === 'pause' ? tree?.pause() : tree?.resume());
-    this.channel.notify({ event: 'done', id: request.id, refused: refused ?? [] });
+    const pids = await (request.op === 'signal' ? tree?.signal(request.signal) : tree?.[request.op]());
+    this.channel.notify({ event: 'done', id: request.id, pids: pids ?? [] });
   }
 
   reap(): void {

@@ -3,6 +3,7 @@ import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import type { Inspect, Query, QueryResult } from './inspect.js';
+import type { JobRequest } from './jobs.js';
 import type { Snapshot } from './snapshot.js';
 
 /** A command to a session. Without a worker, the first four verbs act on all of them. */
@@ -12,8 +13,8 @@ export type Control =
   | { verb: 'stop'; worker?: string; now?: boolean }
   | { verb: 'kill' | 'restart'; worker: string }
   | { verb: 'cancel-sample' | 'retry-sample'; sample: number }
-  /** `remove-job` takes a queued job out of the queue, and refuses one that has started. */
-  | { verb: 'remove-job' | 'requeue-job'; sample: number }
+  /** `remove-job` takes a queued job out of the queue, and refuses one that has started. `kill-job` ends either. */
+  | { verb: 'kill-job' | 'remove-job' | 'requeue-job'; sample: number }
   | { verb: 'signal-job'; sample: number; signal: string }
   | { verb: 'move-job'; sample: number; to: 'first' | 'earlier' | 'later' }
   /** With both, the concurrency caps the rate. */
@@ -30,6 +31,7 @@ export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
   restart: ['worker'],
   'cancel-sample': ['sample'],
   'retry-sample': ['sample'],
+  'kill-job': ['sample'],
   'remove-job': ['sample'],
   'requeue-job': ['sample'],
   'signal-job': ['sample', 'signal'],
@@ -57,12 +59,18 @@ export function checkControl(control: unknown): void {
 }
 
 /** The control socket carries one JSON object a line. A request is sent with an `id`, which its one response repeats. */
-export type Request = { ask: 'snapshot' } | { ask: 'inspect'; query: Query } | { ask: 'control'; control: Control };
+export type Request =
+  | { ask: 'snapshot' }
+  | { ask: 'inspect'; query: Query }
+  | { ask: 'control'; control: Control }
+  | { ask: 'add'; job: JobRequest };
 
 export type Response = { id: number } & (
   | { snapshot: Snapshot }
   | { answer: QueryResult }
   | { done: string }
+  /** The job's id, or `null` if the session is ending. */
+  | { added: number | null }
   | { error: string; exit_code: number }
 );
 

@@ -1,3 +1,5 @@
+import type { GpuNeed, JobCommand } from './jobs.js';
+
 /** An id that a number cannot hold exactly is the text of its digits. */
 export type BlockId = number | string;
 
@@ -7,6 +9,10 @@ export interface Row {
   input: unknown;
   /** The value of each placeholder in a job's command that names a column. */
   words?: Record<string, string>;
+  /** An added job's own command, which replaces the session's. */
+  command?: JobCommand;
+  /** What an added job needs of the GPUs, in place of the session's flags. */
+  need?: Partial<GpuNeed>;
   /** The length of reply that the row asks for. If `exact`, as in a trace, the server is told not to stop sooner. */
   output?: { tokens: number; exact: boolean; field?: 'max_completion_tokens' };
   /** More fields for its request, such as the `tools` of a batch file. */

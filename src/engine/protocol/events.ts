@@ -128,4 +128,6 @@ export interface TreeOwner {
   worker: string;
   /** The attempt that the tree serves, if it is a job. */
   job: JobAttempt | null;
+  /** The GPUs that a job was given, which may include other workers'. */
+  gpus?: number[];
 }

@@ -3,13 +3,16 @@ export type Load =
   | { mode: 'rate'; rate: number; arrival: 'poisson' | 'constant'; concurrency: number | null }
   | { mode: 'rate'; rate: number; arrival: 'gamma'; burstiness: number; concurrency: number | null }
   | { mode: 'replay'; speed: number; concurrency: number | null }
+  /** A job starts whenever there are GPUs for it. */
+  | { mode: 'gpu-pool'; concurrency: number | null }
   /** `schedule` is one that a program brought through the library. */
   | { mode: 'burst' | 'schedule'; concurrency: number | null };
 
 export function describeLoad(load: Load): string {
   if (load.mode === 'concurrency') return `concurrency ${load.concurrency}`;
   const speed = load.mode === 'replay' && load.speed !== 1 ? ` ×${load.speed}` : '';
-  const pattern = load.mode === 'rate' ? `${load.arrival} ${load.rate}/s` : load.mode + speed;
+  const name = load.mode === 'gpu-pool' ? 'as GPUs come free' : load.mode + speed;
+  const pattern = load.mode === 'rate' ? `${load.arrival} ${load.rate}/s` : name;
   return load.concurrency === null ? pattern : `${pattern}, ${load.concurrency} at most`;
 }
 
@@ -43,6 +46,11 @@ export interface StepResult extends Step {
   met: boolean | null;
   /** A skipped step steers a search, but is run again before it may be part of the result. */
   skipped?: boolean;
+}
+
+/** In a closed loop, a sample is due whenever there is room for it. */
+export function isClosedLoop({ mode }: Load): boolean {
+  return mode === 'concurrency' || mode === 'gpu-pool';
 }
 
 /** Returns the part of a load that can be raised or lowered, if it has one. */

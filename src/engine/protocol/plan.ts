@@ -51,6 +51,13 @@ export interface WorkersPlan {
   grace_ms: number | null;
 }
 
+/** Jobs take their GPUs as they start. Each worker then stands for one GPU that may be used. */
+export interface GpuPoolPlan {
+  max_gpus: number;
+  gpus_per_job: number | { column: string };
+  memory_mb: number | { column: string } | null;
+}
+
 export interface DataPlan {
   /** The dataset or the file of commands. A grid has rows but no file. */
   file: string | null;
@@ -95,6 +102,8 @@ export interface Plan {
   verbose: boolean;
   events_csv: boolean;
   workers: WorkersPlan;
+  /** Plans of older sessions lack this. */
+  gpu_pool?: GpuPoolPlan | null;
   target: TargetPlan;
   data: DataPlan;
   /** In a sweep or a search, this is the load of the first step. */

@@ -63,6 +63,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
   const verdict = sloVerdict(events, whole.slo?.figures() ?? null, sloByPart, stageFigures);
   const warned = eventsOf(events, 'warning').map(({ warning }) => warning);
   const opened = eventsOf(events, 'opened').at(-1);
+  const planned = eventsOf(events, 'planned').at(-1)?.planned ?? opened?.planned;
   const last = events.findLast(({ event }) => event.type === 'opened' || event.type === 'ended')?.event;
   const ended = last?.type === 'ended' ? last : null;
   return {
@@ -74,7 +75,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     ...(evidence.workload && { target: evidence.workload.target }),
     simulated: opened?.simulated ?? false,
     ...figures,
-    not_started: opened?.planned ? Math.max(0, opened.planned - figures.samples.issued) : null,
+    not_started: planned ? Math.max(0, planned - figures.samples.issued) : null,
     ...usage.of(null, figures, evidence.unusedGpus),
     iterations: logs.length === 0 ? null : { written: total('written'), malformed: total('malformed') },
     metrics: metricFigures(readMetrics(db)),

@@ -1,11 +1,13 @@
 import { KILL_GRACE_MS } from '../processes/signals.js';
+import type { Attempt } from '../protocol/attempt.js';
 import { type Control, checkControl } from '../protocol/control.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import { BenchtopError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { delegatorOf } from '../workers/delegation.js';
-import type { Scope, Worker } from '../workers/worker.js';
-import { cancellation } from './in-flight-samples.js';
+import { type Scope, STOP_GRACE_MS, type Worker } from '../workers/worker.js';
+import { cancellation, REQUEUED } from './in-flight-samples.js';
+import { killJob, moveJob, removeJob, requeueJob, signalJob } from './job-controls.js';
 import { changeLoad, skipStep } from './load-controls.js';
 import { cancelSample, retrySample } from './sample-controls.js';
 import type { Session } from './session.js';
@@ -50,7 +52,7 @@ async function dispatch(session: Session, control: Control, worker: Worker | nul
     case 'resume':
       return resume(session, selection);
     case 'stop':
-      return worker ? stopWorker(session, worker) : stopSession(session);
+      return worker ? stopWorker(session, worker, control.now) : stopSession(session, control.now);
     case 'kill':
       return kill(session, pickWorker(session.workers, control.worker));
     case 'restart':
@@ -63,11 +65,16 @@ async function dispatch(session: Session, control: Control, worker: Worker | nul
       return cancelSample(session, control.sample);
     case 'retry-sample':
       return retrySample(session, control.sample);
+    case 'kill-job':
+      return killJob(session, control.sample);
     case 'remove-job':
+      return removeJob(session, control.sample);
     case 'requeue-job':
+      return requeueJob(session, control.sample);
     case 'signal-job':
+      return signalJob(session, control.sample, control.signal);
     case 'move-job':
-      throw new BenchtopError('This session has no queue of jobs that can be changed.');
+      return moveJob(session, control.sample, control.to);
     case 'cancel':
       session.conclude('cancelled');
       return 'The session is cancelled.';
@@ -84,6 +91,13 @@ async function pause(session: Session, selection: Selection): Promise<string> {
     throw new BenchtopError(`The work runs behind ${delegator}, where a pause would not reach it. Use hold instead.`);
   if (!workers.some((worker) => worker.desiredUp))
     return `${scope === 'worker' ? subject : 'Every worker'} is down, so there is nothing to pause.`;
+  const borrower = workers
+    .flatMap((each) => session.inFlight.using(each))
+    .find(({ worker }) => !workers.some(({ id }) => id === worker));
+  if (borrower !== undefined)
+    throw new BenchtopError(
+      `The GPU of ${subject} is used by job ${borrower.sample}, which runs on ${borrower.worker}. Pause that worker.`,
+    );
   for (const worker of workers) session.inFlight.disturb(worker);
   const refused = (await Promise.all(workers.map((worker) => worker.pause(scope)))).flat();
   if (refused.length > 0)
@@ -113,19 +127,31 @@ async function resume(session: Session, { workers, scope, subject }: Selection):
   return `${subject} is resumed. Still down: ${down.join(', ')}. Resume a worker by name to start it.`;
 }
 
-async function stopWorker(session: Session, worker: Worker): Promise<string> {
-  await worker.drain();
+async function stopWorker(session: Session, worker: Worker, now = false): Promise<string> {
+  const drained = worker.drain();
+  const ended = now ? session.inFlight.abort(worker, REQUEUED, STOP_GRACE_MS) : [];
+  await drained;
   await session.until(() => !worker.draining && worker.state.phase !== 'ending');
   if (worker.desiredUp) throw new BenchtopError(`${worker.id} was resumed before it had stopped.`);
-  return `${worker.id} is stopped. Resume it to start it again.`;
+  // Whoever borrows the GPU may start a session at once.
+  session.releaseGpus();
+  return `${worker.id} is stopped${describeRequeued(session, ended)}. Resume it to start it again.`;
 }
 
-async function stopSession(session: Session): Promise<string> {
+async function stopSession(session: Session, now = false): Promise<string> {
   session.transition({ type: 'stop' });
+  const ended = now ? session.inFlight.abort(null, REQUEUED, STOP_GRACE_MS) : [];
   await Promise.all(session.workers.map((worker) => worker.unpause()));
   await session.until(() => session.phase !== 'stopping');
   if (session.phase !== 'ending') throw new BenchtopError('The session was resumed before it had stopped.');
-  return 'The session is stopped.';
+  return `The session is stopped${describeRequeued(session, ended)}.`;
+}
+
+function describeRequeued({ parts }: Session, attempts: Attempt[]): string {
+  const ids = attempts.flatMap(({ sample, end }) => (end?.reply.error?.kind === REQUEUED.error.kind ? sample : []));
+  const { noun } = parts.target.capabilities;
+  if (ids.length === 0) return '';
+  return `, and ${ids.length === 1 ? `${noun} ${ids[0]} is` : `${pluralize(ids.length, noun)} are`} back in the queue`;
 }
 
 async function kill(session: Session, worker: Worker): Promise<string> {
@@ -162,6 +188,12 @@ function takeDown(session: Session, worker: Worker, note: string): number {
 }
 
 async function bringUp(session: Session, worker: Worker): Promise<void> {
+  // A worker of jobs waits for its GPUs by itself.
+  const taken = session.placement === null ? (session.parts.gpus?.allocator.reclaim(worker) ?? []) : [];
+  if (taken.length > 0)
+    throw new BenchtopError(
+      `Another benchtop session has reserved GPU ${taken.join(', ')}. Resume ${worker.id} once that has ended.`,
+    );
   worker.start();
   await session.until(() => ['ready', 'down', worker.paused && 'starting'].includes(worker.state.phase));
   const { state } = worker;

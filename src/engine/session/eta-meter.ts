@@ -5,6 +5,7 @@ import { ThroughputWindow } from '../load/eta/throughput-window.js';
 import { workerCapacity } from '../load/router.js';
 import { SampleQueue } from '../load/sample-queue.js';
 import type { StageRunner } from '../load/stage-runner.js';
+import { isClosedLoop } from '../protocol/load.js';
 import { nowMs } from '../util/clock.js';
 import type { Worker } from '../workers/worker.js';
 import type { InFlightParts, InFlightSamples, SampleResult } from './in-flight-samples.js';
@@ -84,8 +85,10 @@ export class EtaMeter {
     if (load.mode === 'schedule' && !runner.measured.exhausted) return null;
     if (runner.measured.exhausted) Object.assign(work, { samples: 0, minMs: 0 });
     const room = Math.max(1, this.workerCount) * workerCapacity(load, capabilities, workers.length);
-    const slots = Math.min(load.concurrency ?? Number.POSITIVE_INFINITY, room);
-    const closed = load.mode === 'concurrency' || (load.mode === 'burst' && Number.isFinite(slots));
+    if (load.mode === 'gpu-pool' && inFlight.size === 0) return null;
+    const slots =
+      load.mode === 'gpu-pool' ? inFlight.size : Math.min(load.concurrency ?? Number.POSITIVE_INFINITY, room);
+    const closed = isClosedLoop(load) || (load.mode === 'burst' && Number.isFinite(slots));
     return {
       work,
       agesMs: inFlight.agesMs(),
@@ -106,7 +109,7 @@ export class EtaMeter {
       load.mode === 'rate'
         ? (1000 * (samples - 1)) / load.rate
         : load.mode === 'replay'
-          ? (dueMs(queue.nextSample + Math.max(1, samples - queue.waiting) - 1) - dueMs(queue.nextSample)) / load.speed
+          ? (dueMs(queue.nextSample + Math.max(1, samples - queue.retrying) - 1) - dueMs(queue.nextSample)) / load.speed
           : 0;
     const lastDueMs = samples === 0 ? 0 : Math.max(0, nextDueInMs + spanMs);
     return { lastDueMs, perMs: load.mode === 'rate' ? load.rate / 1000 : samples / Math.max(1, spanMs) };

@@ -1,4 +1,4 @@
-import type { QueuedSample } from '../load/sample-queue.js';
+import type { QueuedSample } from '../load/sample-source.js';
 import {
   type Attempt,
   type EndedSample,
@@ -9,6 +9,7 @@ import {
 } from '../protocol/attempt.js';
 import type { Dataset, Row } from '../protocol/dataset.js';
 import type { EventSink } from '../protocol/events.js';
+import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Plan } from '../protocol/plan.js';
 import type { InFlightView } from '../protocol/snapshot.js';
 import { inputPreview } from '../store/input-text.js';
@@ -17,30 +18,36 @@ import { nowMs } from '../util/clock.js';
 import { formatDuration } from '../util/format.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { Endpoint } from '../workers/endpoint.js';
+import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
 
 /** Why the session ends a sample before its reply does. */
-interface AbortReason {
+export interface AbortReason {
   status: 'failed' | 'cancelled';
   error: SampleError;
 }
 
 const BY_USER = cancellation('killed', 'cancelled by the user');
+export const REQUEUED = cancellation(JOB_ENDINGS.requeued, 'ended by the user, to be run again');
 
 export interface SampleResult {
   queued: QueuedSample;
   sample: EndedSample;
   worker: Worker;
   endpoint: Endpoint;
+  grant: GpuGrant | null;
   /** How long the attempt was in flight, in its worker's active time. */
   activeMs: number;
 }
+
+type Timing = Pick<Attempt, 'stage' | 'plannedMs'>;
 
 interface InFlightSample {
   queued: QueuedSample;
   attempt: Attempt;
   row: Row;
   worker: Worker;
+  grant: GpuGrant | null;
   /** The worker's active time at issue. */
   activeMs: number;
   abortReason: AbortReason | null;
@@ -76,38 +83,16 @@ export class InFlightSamples {
     return this.entries.values().next().value?.attempt.stage ?? null;
   }
 
-  issue(
-    queued: QueuedSample,
-    worker: Worker,
-    endpoint: Endpoint,
-    { stage, plannedMs }: Pick<Attempt, 'stage' | 'plannedMs'>,
-  ): void {
-    const { dataset, target, events } = this.parts;
-    const { sample, attempt: number } = queued;
-    const { number: rowNumber, row } = dataset.rowFor(sample);
+  issue(queued: QueuedSample, worker: Worker, endpoint: Endpoint, when: Timing, grant: GpuGrant | null): void {
+    const { target, events, plan } = this.parts;
+    const { sample } = queued;
+    const { attempt, row } = this.attemptOf(queued, worker, when);
     const dropped = this.dropped.delete(sample);
-    const toSend = { sample, attempt: number, row, endpoint };
-    const attempt: Attempt = {
-      sample,
-      attempt: number,
-      row: rowNumber,
-      stage,
-      worker: worker.id,
-      input: stringifyExact(row.input ?? null),
-      plannedMs,
-      issuedMs: nowMs(),
-      log: dropped ? null : (target.logOf?.(toSend) ?? null),
-      disturbed: false,
-      end: null,
-    };
-    const entry = {
-      queued,
-      attempt,
-      row,
-      worker,
-      activeMs: worker.clock.read(),
-      abortReason: dropped ? BY_USER : null,
-    };
+    if (target.capabilities.processPerSample) attempt.gpus = grant?.gpus ?? plan.workers.gpus[worker.index];
+    const toSend = { sample, attempt: queued.attempt, row, endpoint, gpus: attempt.gpus };
+    if (!dropped) attempt.log = target.logOf?.(toSend) ?? null;
+    const abortReason = dropped ? BY_USER : null;
+    const entry = { queued, attempt, row, worker, grant, activeMs: worker.clock.read(), abortReason };
     const reply = dropped ? Promise.resolve(emptyReply(nowMs(), ABORTED)) : target.issue(toSend);
     this.entries.set(sample, entry);
     worker.samples.in_flight++;
@@ -115,10 +100,19 @@ export class InFlightSamples {
     void reply.then((each) => this.end(entry, endpoint, each));
   }
 
+  /** Records an attempt that ends without being sent. An attempt must name a worker, so it gets this one. */
+  recordUnsent(queued: QueuedSample, worker: Worker, stage: number, { status, error }: AbortReason): EndedSample {
+    const { attempt } = this.attemptOf(queued, worker, { stage, plannedMs: nowMs() });
+    attempt.end = { status, reply: emptyReply(attempt.issuedMs, error) };
+    this.dropped.delete(queued.sample);
+    this.parts.events.attempt(attempt);
+    return endedSampleOf(attempt, attempt.end);
+  }
+
   /** Ends the samples of one worker, or all. Returns them, each with an `end` once it has ended. */
-  abort(worker: Worker | null, abortReason: AbortReason): Attempt[] {
+  abort(worker: Worker | null, abortReason: AbortReason, graceMs?: number): Attempt[] {
     const entries = this.of(worker);
-    for (const entry of entries) this.abortOne(entry, abortReason);
+    for (const entry of entries) this.abortOne(entry, abortReason, graceMs);
     return entries.map(({ attempt }) => attempt);
   }
 
@@ -126,10 +120,15 @@ export class InFlightSamples {
     return this.entries.has(sample);
   }
 
+  /** Returns the attempts that run on a worker, or on its GPU. */
+  using(worker: Worker): Attempt[] {
+    return this.of(worker).map(({ attempt }) => attempt);
+  }
+
   /** Ends one sample, if it is in flight. */
-  cancel(sample: number): Attempt | null {
+  cancel(sample: number, abortReason: AbortReason = BY_USER, graceMs?: number): Attempt | null {
     const entry = this.entries.get(sample);
-    if (entry !== undefined) this.abortOne(entry, BY_USER);
+    if (entry !== undefined) this.abortOne(entry, abortReason, graceMs);
     return entry?.attempt ?? null;
   }
 
@@ -182,24 +181,53 @@ export class InFlightSamples {
       id: attempt.sample,
       attempt: attempt.attempt,
       worker: attempt.worker,
+      ...(attempt.gpus && { gpus: attempt.gpus }),
       age_s: (nowMs() - attempt.issuedMs) / 1000,
       chunks: this.parts.target.progress(attempt.sample),
       preview: () => inputPreview(row.input),
     }));
   }
 
-  private of(worker: Worker | null): InFlightSample[] {
-    return [...this.entries.values()].filter((entry) => worker === null || entry.worker === worker);
+  private attemptOf(
+    { sample, attempt }: QueuedSample,
+    worker: Worker,
+    { stage, plannedMs }: Timing,
+  ): { attempt: Attempt; row: Row } {
+    const { number, row } = this.parts.dataset.rowFor(sample);
+    const input = stringifyExact(row.input ?? null);
+    return {
+      row,
+      attempt: {
+        sample,
+        attempt,
+        row: number,
+        stage,
+        worker: worker.id,
+        input,
+        plannedMs,
+        issuedMs: nowMs(),
+        log: null,
+        disturbed: false,
+        end: null,
+      },
+    };
   }
 
-  private abortOne(entry: InFlightSample, abortReason: AbortReason): void {
-    if (entry.abortReason !== null) return;
+  private of(worker: Worker | null): InFlightSample[] {
+    return [...this.entries.values()].filter(
+      (entry) => worker === null || entry.worker === worker || entry.grant?.workers.includes(worker),
+    );
+  }
+
+  /** The first reason stands, except that a job which is being requeued can still be killed. */
+  private abortOne(entry: InFlightSample, abortReason: AbortReason, graceMs?: number): void {
+    if (entry.abortReason !== null && (entry.abortReason !== REQUEUED || abortReason.status === 'failed')) return;
     entry.abortReason = abortReason;
-    this.parts.target.abort(entry.attempt.sample);
+    this.parts.target.abort(entry.attempt.sample, graceMs);
   }
 
   private end(entry: InFlightSample, endpoint: Endpoint, observed: Reply): void {
-    const { queued, attempt, worker, abortReason } = entry;
+    const { queued, attempt, worker, grant, abortReason } = entry;
     // After a stall, replies are read before any timer fires.
     this.checkStall();
     const reason =
@@ -214,7 +242,7 @@ export class InFlightSamples {
     if (status !== 'cancelled' && attempt.sample >= 0) worker.samples[status]++;
     this.parts.events.attempt(attempt);
     const activeMs = worker.clock.read() - entry.activeMs;
-    this.onEnded({ queued, sample: endedSampleOf(attempt, attempt.end), worker, endpoint, activeMs });
+    this.onEnded({ queued, sample: endedSampleOf(attempt, attempt.end), worker, endpoint, grant, activeMs });
   }
 }
 

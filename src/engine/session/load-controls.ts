@@ -14,6 +14,10 @@ export async function changeLoad(
     (rate === undefined || (Number.isFinite(rate) && rate > 0));
   const load = valid ? wantedLoad(now, concurrency, rate) : null;
   if (load === null) throw new UsageError('Give a concurrency or a rate above 0: benchtop load --concurrency 16');
+  if (now.mode === 'gpu-pool' && rate !== undefined)
+    throw new BenchtopError(
+      'These jobs start as GPUs come free, so they have no rate. To run fewer at once, give --concurrency.',
+    );
   if (runner.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
   if (runner.measured.stage.schedule)
     throw new BenchtopError('A replay or a schedule sets its own times, so the load cannot be changed.');
@@ -45,6 +49,7 @@ export async function skipStep(session: Session): Promise<string> {
 
 /** A new rate keeps the kind of arrivals and the cap that the old one had. */
 function wantedLoad(now: Load, concurrency: number | undefined, rate: number | undefined): Load | null {
+  if (now.mode === 'gpu-pool' && concurrency !== undefined) return { ...now, concurrency };
   if (rate === undefined) return concurrency === undefined ? null : { mode: 'concurrency', concurrency };
   if (now.mode === 'rate') return { ...now, rate, concurrency: concurrency ?? now.concurrency };
   return { mode: 'rate', rate, arrival: 'poisson', concurrency: concurrency ?? null };

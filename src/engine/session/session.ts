@@ -1,4 +1,5 @@
 import { Alarm } from '../load/alarm.js';
+import { JobPlacement } from '../load/job-placement.js';
 import { nextAttempt } from '../load/retries.js';
 import { Router } from '../load/router.js';
 import { StageRunner, type StageRunnerParts } from '../load/stage-runner.js';
@@ -6,12 +7,23 @@ import { WorkerHealth } from '../load/worker-health.js';
 import { RollingStats } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { SampleError } from '../protocol/attempt.js';
+import type { Row } from '../protocol/dataset.js';
+import { type GpuNeed, JOB_ENDINGS } from '../protocol/jobs.js';
+import { isClosedLoop } from '../protocol/load.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
+import type { GpuAllocator } from '../workers/gpu-allocator.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
 import { ClientMeter, TICK_MS } from './client-meter.js';
 import { EtaMeter } from './eta-meter.js';
-import { cancellation, failure, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import {
+  type AbortReason,
+  cancellation,
+  failure,
+  type InFlightParts,
+  InFlightSamples,
+  type SampleResult,
+} from './in-flight-samples.js';
 import { SessionClock } from './session-clock.js';
 import {
   type Conclusion,
@@ -26,6 +38,8 @@ const MAX_WARNINGS = 50;
 interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
+  /** This is missing if the workers have no GPUs that can be read. */
+  gpus?: { allocator: GpuAllocator; needOf(row: Row): GpuNeed };
 }
 
 /** Runs samples over workers from start to end. After every change, `advance` works out what should happen next. */
@@ -36,6 +50,7 @@ export class Session {
   readonly inFlight: InFlightSamples;
   readonly runner: StageRunner;
   readonly clock: SessionClock;
+  readonly placement: JobPlacement | null;
   readonly rolling: RollingStats;
   readonly eta: EtaMeter = new EtaMeter(this);
   readonly counts = { completed: 0, failed: 0, cancelled: 0 };
@@ -62,7 +77,12 @@ export class Session {
       warn: (warning) => this.warn(warning),
     });
     this.inFlight = new InFlightSamples(parts, this.clock.stalledMs, (result) => this.sampleEnded(result));
-    const dispatcher = new Router(this.workers, capabilities, this.health, this.inFlight);
+    const { gpus } = parts;
+    this.placement =
+      gpus && capabilities.processPerSample
+        ? new JobPlacement(gpus.allocator, this.workers, gpus.needOf, parts.dataset)
+        : null;
+    const dispatcher = new Router(this.workers, capabilities, this.health, this.inFlight, this.placement);
     const alarm = new Alarm(() => this.advance());
     const scheduling = { seed: plan.seed, dispatcher, alarm, stalledMs: this.clock.loadStalledMs };
     this.runner = new StageRunner(parts, scheduling, this.clock.measured);
@@ -102,6 +122,12 @@ export class Session {
     return this.workers.some((worker) => worker.accepting || (worker.recovering && worker.enabled));
   }
 
+  /** Nothing runs, because the next job has no GPUs. */
+  get waitsForGpus(): boolean {
+    const next = this.placement && this.inFlight.size === 0 ? this.runner.scheduler.queue.peek(0) : null;
+    return next !== null && this.placement?.describeWait(next) !== null;
+  }
+
   get allPaused(): boolean {
     const present = this.workers.filter((worker) => worker.desiredUp);
     return present.length > 0 && present.every((worker) => worker.paused);
@@ -122,6 +148,26 @@ export class Session {
     const orderly = outcome === 'completed' || outcome === 'stopped';
     for (const worker of this.workers) worker.end(null, orderly ? STOP_GRACE_MS : KILL_GRACE_MS);
     this.advance();
+  }
+
+  /** Ends a queued job without running it. */
+  withdraw(sample: number, reason: AbortReason): void {
+    const { runner, inFlight, workers, parts } = this;
+    const queued = parts.jobs?.queue.remove(sample);
+    if (!queued) return;
+    runner.stages.add(inFlight.recordUnsent(queued, workers[0] as Worker, runner.measured.stage.number, reason));
+    this.counts[reason.status]++;
+    parts.jobs?.queue.ended(sample, false);
+  }
+
+  /** Ends the reservations of workers that are down, or that have no job left to run. */
+  releaseGpus(): void {
+    const isDone = ({ samples }: Worker): boolean =>
+      this.placement !== null && this.draining && samples.in_flight === 0;
+    this.parts.gpus?.allocator.releaseUnused(
+      this.workers,
+      (worker) => worker.state.phase !== 'down' && !isDone(worker),
+    );
   }
 
   warn(given: Warning): void {
@@ -146,8 +192,9 @@ export class Session {
 
   advance(): void {
     for (const worker of this.workers)
-      if (worker.draining && worker.samples.in_flight === 0) worker.end('stopped by the user', STOP_GRACE_MS);
+      if (worker.draining && this.inFlight.using(worker).length === 0) worker.end('stopped by the user', STOP_GRACE_MS);
     this.followWorkers();
+    if (this.phase === 'running') this.withdrawUnrunnable();
     if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending') this.runner.moveOn();
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
@@ -173,6 +220,7 @@ export class Session {
     this.eta.tick();
     runner.stages.closeUpTo((inFlight.oldestStage ?? runner.measured.stage.number) - 1);
     for (const worker of this.workers) worker.tick();
+    this.releaseGpus();
     inFlight.checkDeadlines(this.phase === 'stopping' || runner.scheduler.exhausted);
     if (this.parts.events.behind)
       this.warn({
@@ -180,6 +228,12 @@ export class Session {
         message: 'The load was held back because the disk fell behind. Use a local --report-dir.',
       });
     this.advance();
+  }
+
+  private withdrawUnrunnable(): void {
+    const queue = this.parts.jobs?.queue;
+    for (let job = queue?.nextUnrunnable(); job; job = queue?.nextUnrunnable())
+      this.withdraw(job.sample, cancellation(JOB_ENDINGS.dependencyFailed, `job ${job.after} did not succeed`));
   }
 
   private followWorkers(): void {
@@ -201,7 +255,8 @@ export class Session {
 
   private setClock(): void {
     const working =
-      (this.mayIssue && !this.draining) || this.workers.some(({ paused, samples }) => !paused && samples.in_flight > 0);
+      (this.mayIssue && !this.draining && !this.waitsForGpus) ||
+      this.workers.some(({ paused, samples }) => !paused && samples.in_flight > 0);
     this.clock.set(working ? 'counting' : this.allPaused || this.inFlight.size > 0 ? 'paused' : 'held');
   }
 
@@ -234,12 +289,17 @@ export class Session {
 
   /** Every attempt ends here, exactly once. */
   private sampleEnded(result: SampleResult): void {
-    const { queued, sample, worker, endpoint } = result;
+    const { queued, sample, worker, endpoint, grant } = result;
     const { queue, clock, stage } = this.runner.scheduler;
+    if (grant !== null) this.parts.gpus?.allocator.giveBack(grant);
     const error = sample.status === 'failed' ? sample.error : null;
     const retry = error === null || this.closing ? null : nextAttempt(queued, worker.id, error);
-    const retried = retry !== null && queue.addRetry(retry, clock.read());
-    this.health.learn(sample, worker, endpoint, stage.load.mode !== 'concurrency' || this.parts.plan.steps !== null);
+    const requeued = sample.error?.kind === JOB_ENDINGS.requeued && this.phase !== 'ending';
+    const retried = requeued
+      ? queue.rerun(queued.sample, queued.attempt, clock.read())
+      : retry !== null && queue.addRetry(retry, clock.read());
+    if (!retried) this.parts.jobs?.queue.ended(queued.sample, sample.status === 'completed');
+    this.health.learn(sample, worker, endpoint, !isClosedLoop(stage.load) || this.parts.plan.steps !== null);
     if (!this.runner.warmingUp) {
       if (!retried) this.counts[sample.status]++;
       if (!retried) this.runner.stages.add(sample);

@@ -3,8 +3,10 @@ import { describeLoad, levelOf } from '../protocol/load.js';
 import type { LiveState, Snapshot, WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
 import type { Session } from './session.js';
+import { waitingJobs } from './waiting-jobs.js';
 
 const OLDEST_SHOWN = 40;
+const JOBS_SHOWN = 256;
 
 type SessionView = Pick<
   Snapshot,
@@ -22,6 +24,7 @@ type SessionView = Pick<
   | 'progress'
   | 'eta_s'
   | 'oldest'
+  | 'waiting'
   | 'live'
   | 'last_error'
   | 'warnings'
@@ -35,6 +38,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
   const elapsedMs = session.clock.measured.read();
   const stages = runner.stages.points();
   const each = runner.searching ? null : new SampleQueue(plan.length).planned;
+  const { processPerSample } = session.parts.target.capabilities;
   const later = (each ?? 0) * runner.laterSteps;
   return {
     state: liveState(session),
@@ -44,7 +48,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
       in_flight: runner.warmingUp ? 0 : inFlight.size,
       ...counts,
     },
-    workers: session.workers.map((worker) => ({ ...worker.view(session.phase === 'stopping'), ...readingsOf(worker) })),
+    workers: session.workers.map((worker) => ({ ...workerView(session, worker), ...readingsOf(worker) })),
     load: describeLoad(scheduler.stage.load),
     level: runner.searching ? null : levelOf(scheduler.stage.load),
     step: plan.steps && {
@@ -55,17 +59,29 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
     stages,
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,
-    warmup: runner.warmingUp ? { issued: runner.scheduler.queue.issued, planned: session.parts.plan.warmup } : null,
+    warmup: runner.warmingUp
+      ? { issued: runner.scheduler.queue.nextSample + plan.warmup, planned: session.parts.plan.warmup }
+      : null,
     elapsed_s: (elapsedMs + (session.parts.resumed?.elapsedMs ?? 0)) / 1000,
     progress: runner.progress(counts.completed + counts.failed + counts.cancelled),
     eta_s: session.eta.read(),
     oldest: runner.warmingUp
       ? []
-      : inFlight.page(0, OLDEST_SHOWN).map(({ id, worker, age_s, chunks }) => ({ id, worker, age_s, chunks })),
+      : inFlight
+          .page(0, processPerSample ? JOBS_SHOWN : OLDEST_SHOWN)
+          .map(({ attempt: _, preview: __, ...view }) => view),
+    waiting: waitingJobs(session),
     live: session.rolling.view(elapsedMs, stages.at(-1)),
     last_error: session.lastError,
     warnings: session.warnings,
   };
+}
+
+/** A worker is busy also if another worker's job uses its GPU. */
+function workerView(session: Session, worker: Worker): ReturnType<Worker['view']> {
+  const view = worker.view(session.phase === 'stopping');
+  const isLent = view.state === 'idle' && session.placement !== null && session.inFlight.using(worker).length > 0;
+  return isLent ? { ...view, state: 'busy' } : view;
 }
 
 /** Returns the state that users see, which also reflects what the workers are doing. */

@@ -34,9 +34,14 @@ export class ManifestWriter {
 
   /** Writes the manifest now, and then at intervals. */
   async keep(snapshot: () => Snapshot, onError: (error: unknown) => void): Promise<void> {
-    this.writing = this.write(snapshot()).catch(onError);
-    await this.writing;
+    await this.refresh(snapshot, onError);
     if (!this.stopped) this.timer = setTimeout(() => this.keep(snapshot, onError), REFRESH_MS);
+  }
+
+  /** Writes the manifest once, after any write that is under way. */
+  async refresh(snapshot: () => Snapshot, onError: (error: unknown) => void = () => undefined): Promise<void> {
+    this.writing = this.writing.then(() => (this.stopped ? undefined : this.write(snapshot()))).catch(onError);
+    await this.writing;
   }
 
   /** Tells `cancel` that the engine may now be too busy to answer. */

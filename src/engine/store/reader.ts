@@ -1,6 +1,7 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
+import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricSeries, ServerLoad, StoredSeries } from '../protocol/metrics.js';
 import { parseExact } from '../util/json-exact.js';
 import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
@@ -44,9 +45,27 @@ export function* readSamples(db: Db, latestStage?: number): Generator<SampleReco
   for (const row of lastAttempts<AttemptRow>(db, columns, latestStage)) yield toRecord(row);
 }
 
+export interface LastAttempt extends Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'> {
+  /** The kind of its error. */
+  kind: string | null;
+}
+
 /** How each sample's last attempt ended, in the order of the ids. */
-export function readLastAttempts(db: Db): Iterable<Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'>> {
-  return lastAttempts(db, 'sample, attempt, status, worker');
+export function readLastAttempts(db: Db): Iterable<LastAttempt> {
+  return lastAttempts(db, "sample, attempt, status, worker, error ->> 'kind' AS kind");
+}
+
+/** Returns how many jobs are listed, and those that were added or moved. Files before format 3 list none. */
+export function readChangedJobs(db: Db): { listed: number; changed: Omit<ListedJob, 'input'>[] } {
+  if (db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'jobs'").all().length === 0)
+    return { listed: 0, changed: [] };
+  const [listed] = db.prepare('SELECT count(*) FROM jobs').raw().get() as [number];
+  const query = 'SELECT sample, rank, request FROM jobs WHERE request IS NOT NULL OR rank != sample ORDER BY sample';
+  const rows = db.prepare(query).raw().all() as [number, number, string | null][];
+  return {
+    listed,
+    changed: rows.map(([sample, rank, request]) => ({ sample, rank, request: JSON.parse(request ?? 'null') })),
+  };
 }
 
 export function* readMetrics(db: Db): Generator<MetricSeries> {

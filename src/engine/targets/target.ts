@@ -10,6 +10,8 @@ export interface SampleAttempt {
   attempt: number;
   row: Row;
   endpoint: Endpoint;
+  /** The GPUs that a job is given. */
+  gpus?: number[];
 }
 
 /** The session replaces this error with its own reason for the abort. */
@@ -31,7 +33,10 @@ export interface Target {
   logOf?(job: SampleAttempt): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */
   issue(job: SampleAttempt): Promise<Reply>;
-  abort(sample: number): void;
+  /** A job gets `graceMs` between SIGTERM and SIGKILL. */
+  abort(sample: number, graceMs?: number): void;
+  /** Signals a job, and resolves with the PIDs that got the signal. */
+  signal?(sample: number, name: NodeJS.Signals): Promise<number[]>;
   /** Returns the text chunks received so far, or `null` if nothing is streamed. */
   progress(sample: number): number | null;
   /** Returns advice for the user if every sample would fail like this one. */

@@ -100,6 +100,7 @@ export class GpuMonitor {
   private checkGiven(worker: string | null, gpu: number): void {
     const given = worker === null ? [] : this.givenTo(worker);
     if (given.length === 0 || given.includes(gpu)) return;
+    if ([...this.owners.values()].some((owner) => owner.worker === worker && owner.gpus?.includes(gpu))) return;
     this.warnOnce(
       'gpu_not_given',
       `${worker} uses GPU ${gpu}, but was given only GPU ${given.join(',')}. Check whether its program sets CUDA_VISIBLE_DEVICES itself.`,

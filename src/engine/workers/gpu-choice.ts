@@ -12,18 +12,29 @@ export interface GpuChoice {
   warnings: Warning[];
 }
 
+interface ChoiceOptions {
+  share: boolean;
+  /** Jobs will wait for the GPUs, so it does not matter who uses them now. */
+  wait?: boolean;
+  /** `free` and `all` choose no more than this many. */
+  most?: number;
+  env: NodeJS.ProcessEnv;
+  /** Reserves a GPU. It returns false if another session has it. */
+  reserve?(device: GpuDevice): boolean;
+}
+
 /** Turns the value of `--gpus` into nvidia-smi's numbers. */
 export function chooseGpus(
   wanted: number[] | 'free' | 'all',
   inventory: GpuInventory,
-  options: { share: boolean; env: NodeJS.ProcessEnv },
+  options: ChoiceOptions,
 ): GpuChoice {
   if (inventory.kind === 'unavailable') return chooseUnseen(wanted, inventory.reason);
   const { devices } = inventory;
   // The variables refer to the machine's own GPUs, not to simulated ones.
   const visible = inventory.kind === 'simulated' ? null : inheritedVisibleGpus(inventory.kind, devices, options.env);
   const integrated = devices.filter((device) => isIntegrated(inventory.kind, device));
-  if (Array.isArray(wanted)) return chooseNamed(wanted, devices, visible, integrated);
+  if (Array.isArray(wanted)) return chooseNamed(wanted, devices, visible, integrated, options);
   const allowed = (visible?.devices ?? devices).filter((device) => !integrated.includes(device));
   if (visible !== null) refuseMigSlices(visible.value);
   if (visible?.devices.length === 0) {
@@ -38,7 +49,7 @@ export function chooseGpus(
       `--gpus ${wanted} found no GPU for a worker: ${describeIntegrated(first)}\nTo use it anyway, name it: --gpus ${first.id}`,
     );
   }
-  return chooseAmong(wanted, allowed, options.share);
+  return chooseAmong(wanted, allowed, options);
 }
 
 /** The environment that confines a worker to these GPUs. With none, the worker is not pinned. */
@@ -75,6 +86,7 @@ function chooseNamed(
   devices: GpuDevice[],
   visible: VisibleGpus | null,
   integrated: GpuDevice[],
+  { wait, reserve = () => true }: ChoiceOptions,
 ): GpuChoice {
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
@@ -89,16 +101,22 @@ function chooseNamed(
     }
     if (integrated.includes(device))
       warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(device)} A worker may not fit on it.` });
+    if (wait) continue;
+    const reserved = !reserve(device);
     if (isUnreadable(device)) warnings.push(unreadableWarning(device, 'it is used unchecked'));
-    else if (isInUse(device)) warnings.push(inUseWarning(device));
+    else if (reserved || isInUse(device)) warnings.push(inUseWarning(device));
   }
   return { gpus: wanted, warnings };
 }
 
-function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolean): GpuChoice {
+function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], options: ChoiceOptions): GpuChoice {
+  const { share, wait, most = Number.POSITIVE_INFINITY, reserve = () => true } = options;
   const readable = allowed.filter((device) => !isUnreadable(device));
-  const busy = readable.filter(isInUse);
-  const free = readable.filter((device) => !isInUse(device));
+  const [free, busy]: [GpuDevice[], GpuDevice[]] = [[], []];
+  for (const device of readable) {
+    if (wanted === 'free' && free.length >= most) break;
+    (wait || (!isInUse(device) && reserve(device)) ? free : busy).push(device);
+  }
   if (readable.length === 0) {
     throw new UsageError(
       `--gpus ${wanted} found no GPU that can be read (tried ${numbers(allowed)}).\n` +
@@ -107,7 +125,9 @@ function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolea
   }
   const evidence = busy.map(describeUse).join('\n');
   if (wanted === 'free' && free.length === 0) {
-    throw new UsageError(`No GPU is free.\n${evidence}\nWait for one, or share them: --gpus all --share-gpus`);
+    throw new UsageError(
+      `No GPU is free.\n${evidence}\nLet jobs wait for one with --wait, or share them: --gpus all --share-gpus`,
+    );
   }
   if (wanted === 'all' && busy.length > 0 && !share) {
     const other = free.length > 0 ? 'Take the others with --gpus free' : 'Wait for them';
@@ -115,7 +135,9 @@ function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], share: boolea
   }
   const skipped = allowed.filter(isUnreadable).map((device) => unreadableWarning(device, 'it is left out'));
   if (wanted === 'free') return { gpus: free.map(({ id }) => id), warnings: skipped };
-  return { gpus: readable.map(({ id }) => id), warnings: [...skipped, ...busy.map(inUseWarning)] };
+  const chosen = readable.slice(0, most);
+  const shared = busy.filter((device) => chosen.includes(device));
+  return { gpus: chosen.map(({ id }) => id), warnings: [...skipped, ...shared.map(inUseWarning)] };
 }
 
 function isUnreadable({ processes, memoryUsedMb }: GpuDevice): boolean {
@@ -134,7 +156,9 @@ function unreadableWarning({ id }: GpuDevice, consequence: string): Warning {
   return { code: 'gpu_unreadable', message: `GPU ${id} cannot be read, so ${consequence}.` };
 }
 
-function describeUse({ id, processes, memoryUsedMb, unifiedMemory }: GpuDevice): string {
+function describeUse(device: GpuDevice): string {
+  const { id, processes, memoryUsedMb, unifiedMemory } = device;
+  if (!isInUse(device)) return `GPU ${id} is reserved by another benchtop session.`;
   const work = processes?.filter((each) => roleOf(each) === undefined) ?? [];
   const names = (work.length > 0 ? work : (processes ?? []))
     .toSorted((a, b) => (b.memoryMb ?? 0) - (a.memoryMb ?? 0))

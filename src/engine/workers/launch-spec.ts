@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { SpawnSpec } from '../processes/messages.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
+import type { JobCommand } from '../protocol/jobs.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError } from '../util/errors.js';
@@ -28,10 +29,16 @@ export interface LaunchContext {
   /** The private folder for sockets. */
   runtimeDir: string;
   /** The variables that pin a process to these GPUs. */
-  pinning(gpus: number[]): Record<string, string>;
+  pinning(gpus: number[], inherited: NodeJS.ProcessEnv): Record<string, string>;
   /** Where a worker sends its iteration records, if they are wanted. */
   iterationAddress(worker: string): string | null;
   redact(text: string): string;
+}
+
+/** What a job has in place of its worker's GPUs and the session's command. */
+export interface OwnLaunch {
+  gpus?: number[];
+  command?: JobCommand;
 }
 
 export interface Placement {
@@ -96,18 +103,28 @@ export class LaunchSpec {
     };
   }
 
-  /** The session's command for this worker, with its placeholders filled. */
-  commandSpec(values: ReadonlyMap<string, string>, log: string): SpawnSpec {
+  /** The session's command for this worker with its placeholders filled, or else a job's own command as it is. */
+  commandSpec(values: ReadonlyMap<string, string>, log: string, { gpus, command }: OwnLaunch = {}): SpawnSpec {
     const { plan, folder, redact } = this.context;
-    const spec = this.specFor([...(this.launcher ?? []), ...(plan.workers.command ?? [])], values);
+    const words = [...(this.launcher ?? []), ...(command ? [] : (plan.workers.command ?? []))];
+    const filled = this.specFor(words, values, gpus, command?.env);
+    const spec: SpawnSpec = command
+      ? {
+          ...filled,
+          argv: [...filled.argv, ...command.argv],
+          cwd: command.cwd,
+          env: { ...command.env, ...filled.env },
+          extendEnv: false,
+        }
+      : filled;
     this.log = log;
     return { ...spec, log: join(folder, log), heading: plan.verbose ? `$ ${shellWords(spec.argv.map(redact))}` : null };
   }
 
   /** Returns what a start would run, leaving the placeholders that only a start can fill. */
-  preview(values: ReadonlyMap<string, string>): SpawnSpec {
+  preview(values: ReadonlyMap<string, string>, gpus?: number[]): SpawnSpec {
     const { launcher, command } = this.context.plan.workers;
-    return this.specFor([...launcher, ...(command ?? [])], values);
+    return this.specFor([...launcher, ...(command ?? [])], values, gpus);
   }
 
   private async chooseLauncher(): Promise<void> {
@@ -117,10 +134,14 @@ export class LaunchSpec {
     if (trial !== null) this.launcher = trial.works ? launcher : [];
   }
 
-  private specFor(words: string[], extra: ReadonlyMap<string, string>): SpawnSpec {
+  private specFor(
+    words: string[],
+    extra: ReadonlyMap<string, string>,
+    gpus: number[] = this.context.plan.workers.gpus[this.index] ?? [],
+    inherited: NodeJS.ProcessEnv = process.env,
+  ): SpawnSpec {
     const { workers, model } = this.context.plan;
     const { pythonPath } = this.context.needs;
-    const gpus = workers.gpus[this.index] ?? [];
     const iterations = this.context.iterationAddress(this.id);
     const own = {
       worker: this.id,
@@ -132,11 +153,16 @@ export class LaunchSpec {
     const values = new Map([...extra, ...Object.entries(own)]);
     const env: Record<string, string> = {
       // Python holds back its output when that is a pipe, and TensorFlow floods it.
-      PYTHONUNBUFFERED: process.env.PYTHONUNBUFFERED ?? '1',
-      TF_CPP_MIN_LOG_LEVEL: process.env.TF_CPP_MIN_LOG_LEVEL ?? '1',
+      PYTHONUNBUFFERED: inherited.PYTHONUNBUFFERED ?? '1',
+      TF_CPP_MIN_LOG_LEVEL: inherited.TF_CPP_MIN_LOG_LEVEL ?? '1',
       ...(iterations === null ? {} : { BENCHTOP_ITERATION_ADDRESS: iterations }),
-      ...Object.fromEntries(Object.entries(workers.env).map(([name, value]) => [name, fill(value, values)])),
-      ...(gpus.length > 0 ? this.context.pinning(gpus) : {}),
+      ...Object.fromEntries(
+        Object.entries(inherited === process.env ? workers.env : {}).map(([name, value]) => [
+          name,
+          fill(value, values),
+        ]),
+      ),
+      ...(gpus.length > 0 ? this.context.pinning(gpus, inherited) : {}),
     };
     if (pythonPath !== undefined)
       env.PYTHONPATH = [pythonPath, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);

@@ -186,13 +186,13 @@ export class Worker {
   }
 
   /** Starts one of its process trees. `job` names the attempt that the tree runs, if it is a job. */
-  spawn(spec: SpawnSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void): TreeHandle {
+  spawn(spec: SpawnSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void, gpus?: number[]): TreeHandle {
     const { events, redact, treeStarted } = this.context;
     if (job === null) events.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
     else this.lastMetrics.jobStarted(job);
     const onEvent = (each: TreeEvent): void => {
       listen?.(each);
-      if (each.event === 'pid') treeStarted(each.treeTag, { worker: this.id, job }, tree.ended);
+      if (each.event === 'pid') treeStarted(each.treeTag, { worker: this.id, job, gpus }, tree.ended);
       if (each.event === 'metrics') this.recordMetrics(each.batch, job);
     };
     const tree = this.processes.spawn(spec, { onEvent });

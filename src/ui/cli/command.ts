@@ -1,4 +1,5 @@
 import { UsageError } from '../../engine/util/errors.js';
+import { oneLine } from '../../engine/util/text.js';
 
 /** The words and flags of one invocation. Flags that were left out are absent. */
 export interface Args {
@@ -63,4 +64,12 @@ export function textOf(args: Args, name: string): string | undefined {
   const [value, another] = textsOf(args, name);
   if (another !== undefined) throw new UsageError(`--${name} takes one value here. Give it once.`);
   return value;
+}
+
+/** The ids in a flag that may be given several times, each time as a list such as `3,7`. */
+export function idsOf(args: Args, name: string): number[] {
+  const texts = textsOf(args, name).flatMap((each) => each.split(','));
+  const wrong = texts.find((text) => !/^#?\d{1,15}$/.test(text.trim()));
+  if (wrong !== undefined) throw new UsageError(`--${name} takes an id such as 17, not "${oneLine(wrong, 40)}".`);
+  return [...new Set(texts.map((text) => Number(text.replace('#', ''))))];
 }

@@ -25,7 +25,7 @@ export async function startAndWatch(launch: Launch | Continuation, loaded?: Watc
   const interrupt = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
   // The engine comes first, and the rest loads while it starts.
-  const [folder, { announce, watch }] = await Promise.all([
+  const [{ folder }, { announce, watch }] = await Promise.all([
     launchEngine(launch, interrupt.signal),
     loaded ?? loadClient(launch.settings),
   ]);

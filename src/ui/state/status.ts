@@ -11,6 +11,7 @@ const UNDER_WAY: Record<Control['verb'], string> = {
   restart: 'restarting',
   'cancel-sample': 'cancelling',
   'retry-sample': 'queueing',
+  'kill-job': 'killing',
   'remove-job': 'removing',
   'requeue-job': 'requeueing',
   'signal-job': 'signalling',

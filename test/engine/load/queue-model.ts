@@ -65,9 +65,9 @@ export async function runSteps(model: Model, flags: Record<string, string>, seed
     alarm: { isSet: false, set: (atMs) => (alarmMs = atMs), clear() {}, fire() {} },
     dispatcher: {
       inFlight: { size: 0 },
-      assign: () => ({
-        retry: null,
-        issue(_, { stage, plannedMs }) {
+      assign: (_, queue) => ({
+        queued: [...queue.upcoming()][0],
+        issue({ stage, plannedMs }) {
           stages[stage] ??= modelStage(model, slo, seed, stage);
           stages[stage].serve(plannedMs);
         },

@@ -1,4 +1,4 @@
-import { describeLoad } from '../../protocol/load.js';
+import { describeLoad, isClosedLoop } from '../../protocol/load.js';
 import { type Distribution, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
@@ -15,7 +15,7 @@ export function timingTable(report: Report): HtmlContent {
     TPOT: report.tpot_ms,
     ITL: report.itl_ms,
     Latency: report.latency_ms,
-    ...(report.stages.some(({ load }) => load.mode !== 'concurrency') && { 'Schedule lag': report.schedule_lag_ms }),
+    ...(report.stages.some(({ load }) => !isClosedLoop(load)) && { 'Schedule lag': report.schedule_lag_ms }),
   });
   const keys = ['mean', 'min', 'p50', 'p90', 'p95', 'p99', 'max'] as const;
   return table(

@@ -31,6 +31,7 @@ export class Readings {
   fresh: ResourceReading | null = null;
   /** The details are no part of a reading, because sessions store their readings. */
   details: ProcessDetail[] = [];
+  latestDevices: { devices: GpuDevice[]; atMs: number } | null = null;
   private simulated = false;
   private pending: GpuDevice[][] = [];
   private lastStampMs = 0;
@@ -59,6 +60,7 @@ export class Readings {
       for (const { owner } of device.processes ?? []) if (owner) owner.worker = this.workerOf(owner.treeTag);
     }
     this.pending.push(gpus ?? []);
+    if (gpus !== null) this.latestDevices = { devices: gpus, atMs: fromMonotonic(monotonicMs) };
     this.lastStampMs = monotonicMs;
   }
 

@@ -103,6 +103,11 @@ export class ResourceSampler {
     return this.readings.fresh;
   }
 
+  /** Returns the GPUs as the latest poll found them, unless the readings are stale. */
+  latestDevices(): Readings['latestDevices'] {
+    return this.state.state === 'ok' ? this.readings.latestDevices : null;
+  }
+
   /** Describes the GPU processes that can be identified from here, as of the latest reading or probe. */
   details(): ProcessDetail[] {
     return this.readings.details;

@@ -1,5 +1,5 @@
 import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
-import { type Command, switchFlag } from '../command.js';
+import { type Command, switchFlag, textFlag } from '../command.js';
 import { FORCE, optionFlags } from './flags.js';
 
 /** These would point the demo at something real, whose figures must not be labelled simulated. */
@@ -12,6 +12,14 @@ const CONTINUE_OPTIONS: OptionName[] = [
   'no-ui',
   'verbose',
   'concurrency',
+  'wait',
+  'max-gpus',
+  'gpus-per-job',
+  'gpu-memory',
+  'metric',
+  'stall',
+  'on-fail',
+  'on-end',
   'api-key-env',
   'header-env',
   'header',
@@ -45,6 +53,27 @@ export const START: Command[] = [
     run: async (args) => (await import('../commands/run.js')).run(args),
   },
   {
+    name: 'add',
+    takes: '[session] [-- command..]',
+    maxWords: 1,
+    takesRest: true,
+    offer: 'sessions',
+    summary: "add a job to a session's queue, and print its id (default: the session called queue)",
+    flags: {
+      set: textFlag('NAME=VALUE', "a value for the session's command; repeatable"),
+      first: switchFlag('put it at the front of the queue'),
+      after: textFlag('ID', 'run it only once that job has succeeded'),
+      'gpus-per-job': textFlag('N', 'how many GPUs it gets (default: 1)'),
+      'gpu-memory': textFlag('SIZE', 'the memory that it needs on each GPU, such as 10G; it may then share them'),
+    },
+    examples: [
+      ['Run a command when a GPU is free', 'benchtop add -- python train.py --lr 3e-4'],
+      ['Evaluate on two GPUs once job 0 has succeeded', 'benchtop add --after 0 --gpus-per-job 2 -- python eval.py'],
+      ['Add a point to a grid', 'benchtop add lr --set lr=1e-4 --set seed=0'],
+    ],
+    run: async (args) => (await import('../commands/add.js')).add(args),
+  },
+  {
     name: 'demo',
     takes: '',
     maxWords: 0,
@@ -67,6 +96,8 @@ export const START: Command[] = [
     flags: {
       ...optionFlags((name) => CONTINUE_GROUPS.includes(OPTIONS[name].group) || CONTINUE_OPTIONS.includes(name)),
       'retry-failed': { ...switchFlag('also run the failed requests or jobs again'), group: 'Session' },
+      'only-failed': { ...switchFlag('run the failed requests or jobs again, and no others'), group: 'Session' },
+      sample: { ...textFlag('ID', 'run only this request or job; repeatable'), group: 'Session' },
       force: { ...FORCE, group: 'Session' },
     },
     examples: [

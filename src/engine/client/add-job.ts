@@ -1,0 +1,98 @@
+import { mkdirSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Continuation, Launch } from '../plan/launch.js';
+import { holdLock } from '../processes/lock.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
+import type { JobRequest } from '../protocol/jobs.js';
+import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
+import { checkDatabase } from '../store/check-database.js';
+import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
+import { sessionsHome } from '../util/home.js';
+import { findSession, listSessions, readSnapshot } from './find-session.js';
+import { launchEngine } from './launch-engine.js';
+import { FolderSession } from './session-handle.js';
+
+export const DEFAULT_QUEUE = 'queue';
+const RETRY_MS = 50;
+
+export interface Added {
+  id: number;
+  folder: string;
+}
+
+/**
+ * Adds a job to a session, which is reopened if it has ended. With no session named, the job goes to this machine's
+ * default queue, which is started if there is none. `onWait` is told if an ending session has to be waited for.
+ */
+export async function addJob(
+  reference: string | undefined,
+  request: JobRequest,
+  onWait: (session: Snapshot) => void,
+): Promise<Added> {
+  const named = reference === undefined || reference === DEFAULT_QUEUE ? null : await findSession(reference, 'change');
+  const find = (): Promise<Snapshot | null> => (named === null ? findQueue() : readSnapshot(named.folder));
+  for (let session = named ?? (await find()); ; session = await find()) {
+    if (session !== null) checkTakesJobs(session);
+    const isLive = session !== null && !hasEnded(session.state);
+    const added = isLive ? await addToLive(session as Snapshot, request) : await addByStarting(find, request);
+    if (added !== null) return added;
+    if (isLive) onWait(session as Snapshot);
+    await sleep(RETRY_MS);
+  }
+}
+
+async function findQueue(): Promise<Snapshot | null> {
+  const queues = (await listSessions()).filter(({ name, host }) => name === DEFAULT_QUEUE && host === hostname());
+  return queues.find(({ state }) => !hasEnded(state)) ?? queues[0] ?? null;
+}
+
+function checkTakesJobs({ session, state, host, target }: Snapshot): void {
+  if (state === 'elsewhere') throw new BenchtopError(`${session} runs on ${host}. Add the job there.`);
+  if (!CAPABILITIES[target].processPerSample)
+    throw new UsageError(
+      `${session} sends requests to servers, so it takes no jobs.\nTo use the default queue: benchtop add -- COMMAND`,
+    );
+}
+
+async function addToLive({ folder }: Snapshot, request: JobRequest): Promise<Added | null> {
+  const session = new FolderSession(folder);
+  try {
+    const id = await session.addJob(request);
+    return id === null ? null : { id, folder };
+  } finally {
+    session.close();
+  }
+}
+
+/** Only one command at a time starts an engine. The others find it live at their next try. */
+async function addByStarting(find: () => Promise<Snapshot | null>, request: JobRequest): Promise<Added | null> {
+  const unlock = await lockStarts();
+  if (unlock === null) return null;
+  try {
+    const session = await find();
+    if (session !== null && !hasEnded(session.state)) return null;
+    if (session !== null) checkDatabase(session.folder);
+    const { folder, added } = await launchEngine(launchFor(session, request), new AbortController().signal);
+    return added === undefined ? null : { id: added, folder };
+  } finally {
+    unlock();
+  }
+}
+
+/** After a crash, the jobs that it cut off run too. After any other end, the user or the session had finished with them. */
+function launchFor(session: Snapshot | null, add: JobRequest): Launch | Continuation {
+  if (session === null) return { settings: { name: DEFAULT_QUEUE, command: [] }, label: null, simulated: false, add };
+  return { folder: session.folder, settings: {}, select: session.state === 'interrupted' ? 'cut-off' : [], add };
+}
+
+async function lockStarts(): Promise<(() => void) | null> {
+  const home = dirname(sessionsHome());
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    return await holdLock(join(home, 'add.lock'));
+  } catch (error) {
+    throw new BenchtopError(`Cannot write to ${home}: ${fileCause(error)}.\nCheck BENCHTOP_HOME.`);
+  }
+}

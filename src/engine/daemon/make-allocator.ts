@@ -1,0 +1,19 @@
+import type { Prepared } from '../plan/plan.js';
+import type { GpuAllocator } from '../workers/gpu-allocator.js';
+import { GpuPool } from '../workers/gpu-pool.js';
+import type { GpuReadings } from '../workers/gpu-readings.js';
+import type { GpuReservations } from '../workers/gpu-reservations.js';
+import { PinnedGpus } from '../workers/pinned-gpus.js';
+
+/** Returns `null` if the workers have no GPUs that can be read. */
+export function makeAllocator(
+  { plan, gpuDevices, secrets }: Prepared,
+  readings: GpuReadings,
+  reservations: GpuReservations,
+): GpuAllocator | null {
+  if (gpuDevices.length === 0 || (plan.simulated && !plan.gpu_pool)) return null;
+  const devices = plan.workers.gpus.map((ids) => ids.flatMap((id) => gpuDevices.find((each) => each.id === id) ?? []));
+  if (plan.gpu_pool)
+    return new GpuPool({ devices: devices.flat(), readings, reservations, maxGpus: plan.gpu_pool.max_gpus });
+  return new PinnedGpus({ devices, readings, reservations, share: secrets.settings['share-gpus'] ?? false });
+}

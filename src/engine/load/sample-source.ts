@@ -1,0 +1,50 @@
+import type { Work } from './eta/step-time.js';
+
+export interface QueuedSample {
+  sample: number;
+  /** Attempts count from 1. */
+  attempt: number;
+  /** How many more attempts it gets if this one fails. */
+  retries: number;
+  /** The worker on which the attempt before it failed. */
+  failedOn?: string;
+  /** When the server's `Retry-After` allows it to be sent. */
+  notBeforeMs?: number;
+}
+
+/** Decides which sample runs next. `elapsedMs` is always the time for which samples have been issued. */
+export interface SampleSource {
+  /** The id from which this source counts. */
+  readonly firstSample: number;
+  /** The id after the highest that has been issued. */
+  readonly nextSample: number;
+  /** The number of its samples, or `null` if it ends by time. */
+  readonly planned: number | null;
+  /** The number of samples that are known to wait, including retries. */
+  readonly queued: number;
+  /** The number of them that have been issued before. */
+  readonly retrying: number;
+  /** The step was skipped, so the source hands out nothing more. */
+  closed: boolean;
+
+  /** Whether there is no sample to issue. Only a retry or an added job can change that. */
+  isExhausted(elapsedMs: number): boolean;
+  /** Whether any sample is left besides the retries. */
+  hasNew(elapsedMs: number): boolean;
+  nextRetry(): QueuedSample | null;
+  /** Lists the samples that may start, besides the retries, in their order. */
+  upcoming(): Iterable<QueuedSample>;
+  /** Takes a sample from `nextRetry` or `upcoming` out of the queue. */
+  take(queued: QueuedSample): void;
+  /** Queues a failed sample again. Returns false if the time for issuing is over. */
+  addRetry(retry: QueuedSample, elapsedMs: number): boolean;
+  /** Queues a sample again after its attempt `attempt`, at the user's wish. Returns false if the time is over. */
+  rerun(sample: number, attempt: number, elapsedMs: number): boolean;
+
+  /** Returns the sample that has `place` others before it. */
+  peek(place: number): Pick<QueuedSample, 'sample' | 'attempt'> | null;
+  holds(sample: number): boolean;
+  /** How far along the source is, from 0 to 1, with `ended` samples over. */
+  progress(elapsedMs: number, ended: number): number;
+  workLeft(elapsedMs: number): Work;
+}

@@ -1,0 +1,107 @@
+import type { GpuNeed } from '../protocol/jobs.js';
+import type { GpuDevice } from '../telemetry/gpu/source.js';
+import { formatMemory, pluralize } from '../util/format.js';
+import type { GpuAllocator, GpuGrant, GrantRequest } from './gpu-allocator.js';
+import type { GpuReadings } from './gpu-readings.js';
+import type { GpuReservations } from './gpu-reservations.js';
+import type { Worker } from './worker.js';
+
+interface PoolParts {
+  /** Each worker stands for one of these GPUs, in the same order. */
+  devices: GpuDevice[];
+  readings: Pick<GpuReadings, 'useOf' | 'freshness'>;
+  reservations: Pick<GpuReservations, 'take' | 'isAvailable' | 'keepOnly'>;
+  maxGpus: number;
+}
+
+/** Gives each job GPUs as it starts, and takes them back when it ends. Jobs that declare their memory share GPUs. */
+export class GpuPool implements GpuAllocator {
+  private readonly grants = new Set<GpuGrant>();
+
+  constructor(private readonly parts: PoolParts) {}
+
+  grant({ need, workers, mayRun }: GrantRequest): GpuGrant | null {
+    const chosen = this.choose(need, workers, [...this.grants], mayRun);
+    const runner = chosen?.find(mayRun);
+    if (!chosen || !runner || this.parts.readings.freshness() !== 'fresh') return null;
+    // If another session wins one of them now, `releaseUnused` gives the others back.
+    if (!chosen.every((worker) => this.parts.reservations.take(this.deviceOf(worker)))) return null;
+    const grant: GpuGrant = {
+      gpus: chosen.map((worker) => this.deviceOf(worker).id),
+      workers: [runner, ...chosen.filter((worker) => worker !== runner)],
+      memoryMb: need.memory_mb,
+    };
+    this.grants.add(grant);
+    return grant;
+  }
+
+  giveBack(grant: GpuGrant): void {
+    this.grants.delete(grant);
+  }
+
+  fitsAfterOwnJobs(need: GpuNeed, workers: readonly Worker[]): boolean {
+    return this.choose(need, workers, null) !== null;
+  }
+
+  describeWait(need: GpuNeed, workers: readonly Worker[]): string | null {
+    const grants = [...this.grants];
+    if (this.choose(need, workers, grants) !== null) return null;
+    const { gpus, memory_mb: memoryMb } = need;
+    if (this.parts.devices.every(({ id }) => this.parts.readings.useOf(id) === null))
+      return 'for the GPUs to be readable again';
+    const isCapped = this.fitting(need, workers, grants).length >= gpus;
+    if (isCapped) return `for a job to end, since --max-gpus is ${this.parts.maxGpus}`;
+    if (memoryMb === null) return `for ${gpus === 1 ? 'a free GPU' : `${gpus} free GPUs`}`;
+    return `for ${gpus === 1 ? 'a GPU' : pluralize(gpus, 'GPU')} with ${formatMemory(memoryMb)} free`;
+  }
+
+  reclaim(): number[] {
+    return [];
+  }
+
+  releaseUnused(): void {
+    this.parts.reservations.keepOnly((gpu) => [...this.grants].some(({ gpus }) => gpus.includes(gpu)));
+  }
+
+  /** With `grants` as `null`, it chooses as if the session's own jobs had ended. */
+  private choose(
+    need: GpuNeed,
+    workers: readonly Worker[],
+    grants: GpuGrant[] | null,
+    mayRun: (worker: Worker) => boolean = () => true,
+  ): Worker[] | null {
+    const inUse = new Set(grants?.flatMap((grant) => grant.workers));
+    let spare = this.parts.maxGpus - inUse.size;
+    const chosen = this.fitting(need, workers, grants)
+      .sort((a, b) => Number(mayRun(b)) - Number(mayRun(a)))
+      .filter((worker) => inUse.has(worker) || spare-- > 0)
+      .slice(0, need.gpus);
+    return chosen.length < need.gpus ? null : chosen.sort((a, b) => a.index - b.index);
+  }
+
+  /** Returns the workers on whose GPUs the job fits. Free GPUs come first, since a job runs fastest alone. */
+  private fitting({ memory_mb: needMb }: GpuNeed, workers: readonly Worker[], grants: GpuGrant[] | null): Worker[] {
+    const { readings, reservations } = this.parts;
+    const offers = workers.flatMap((worker) => {
+      const device = this.deviceOf(worker);
+      const use = readings.useOf(device.id);
+      const sharers = grants?.filter((grant) => grant.workers.includes(worker)) ?? [];
+      if (use === null || sharers.some(({ memoryMb }) => memoryMb === null)) return [];
+      // In a container, the session's own jobs cannot be told from others' processes.
+      const mayBeOwn = grants === null && worker.samples.in_flight > 0 && use.ownMb === 0;
+      const declaredMb = sharers.reduce((sum, { memoryMb }) => sum + (memoryMb ?? 0), 0);
+      const ownMb = sharers.length === 0 ? 0 : Math.max(use.ownMb, declaredMb);
+      const fits =
+        needMb === null || use.totalMb === null
+          ? use.isFree && sharers.length === 0
+          : use.othersMb + ownMb + needMb <= use.totalMb;
+      const crowd = sharers.length + (use.isFree ? 0 : 0.5);
+      return (fits || mayBeOwn) && reservations.isAvailable(device) ? { worker, crowd } : [];
+    });
+    return offers.sort((a, b) => a.crowd - b.crowd || a.worker.index - b.worker.index).map(({ worker }) => worker);
+  }
+
+  private deviceOf({ index }: Worker): GpuDevice {
+    return this.parts.devices[index] as GpuDevice;
+  }
+}
