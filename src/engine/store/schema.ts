@@ -46,7 +46,8 @@ const MIGRATIONS = [
    ALTER TABLE attempts ADD COLUMN hidden_tokens INTEGER;`,
   `ALTER TABLE attempts ADD COLUMN gpus TEXT; -- JSON; NULL for a request, and for a job from before format 3
    CREATE TABLE jobs (
-     sample INTEGER PRIMARY KEY, rank REAL NOT NULL,
+     sample INTEGER NOT NULL UNIQUE, -- not the rowid, so that readers see a replaced row as a new one
+     rank REAL NOT NULL,
      input TEXT NOT NULL, -- JSON
      request TEXT -- JSON; NULL unless the job was added
    );`,

@@ -14,3 +14,8 @@ export function asNumber(value: unknown): number | undefined {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
 }
+
+/** Looks up a name that a user gave, which may be one that every object inherits, such as `constructor`. */
+export function own<Value>(record: Record<string, Value>, name: string): Value | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
+}

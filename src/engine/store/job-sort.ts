@@ -1,0 +1,51 @@
+import type { Job } from '../protocol/jobs.js';
+import { own } from '../util/values.js';
+
+/** A number sorts before any text, and `null` is unknown. */
+type SortKey = number | string | null;
+
+const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+const FIELDS: Record<string, (job: Job) => SortKey> = {
+  id: ({ id }) => id,
+  duration: ({ duration_s }) => duration_s,
+  memory: ({ peak_gpu_memory_mb }) => peak_gpu_memory_mb,
+  state: ({ state }) => state,
+};
+
+/** Returns the names of the jobs' params or metrics, in the order of their first appearance. */
+export function namesIn(jobs: readonly Job[], part: 'params' | 'metrics'): string[] {
+  const names = new Set<string>();
+  for (const job of jobs) for (const name in job[part]) names.add(name);
+  return [...names];
+}
+
+/** Returns what `sortJobs` accepts. If a name has several meanings, the first counts. */
+export function sortNames(jobs: readonly Job[]): string[] {
+  return [...new Set([...namesIn(jobs, 'metrics'), ...namesIn(jobs, 'params'), ...Object.keys(FIELDS)])];
+}
+
+/** Sorts by a metric, a param or a field. In both directions, unknown values go last and equal ones keep their order. */
+export function sortJobs(jobs: readonly Job[], name: string, descending = false): Job[] {
+  const keyOf = keyReader(jobs, name);
+  const keyed = jobs.map((job) => ({ job, key: keyOf(job) }));
+  const sign = descending ? -1 : 1;
+  keyed.sort(({ key: a }, { key: b }) => {
+    if (a === b) return 0;
+    if (a === null || b === null) return a === null ? 1 : -1;
+    return (typeof a === typeof b ? a < b : typeof a === 'number') ? -sign : sign;
+  });
+  return keyed.map(({ job }) => job);
+}
+
+function keyReader(jobs: readonly Job[], name: string): (job: Job) => SortKey {
+  if (jobs.some(({ metrics }) => Object.hasOwn(metrics, name))) return ({ metrics }) => own(metrics, name) ?? null;
+  if (jobs.some(({ params }) => Object.hasOwn(params, name))) return ({ params }) => paramKey(own(params, name) ?? '');
+  return own(FIELDS, name) ?? (() => null);
+}
+
+/** The digits in a text are padded, so that `step-2` comes before `step-10`. */
+function paramKey(text: string): SortKey {
+  if (NUMBER.test(text)) return Number(text);
+  return text === '' ? null : text.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
+}

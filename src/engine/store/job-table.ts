@@ -1,0 +1,157 @@
+import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
+import type { JobAttempt } from '../protocol/metrics.js';
+import { nowMs } from '../util/clock.js';
+import { stringifyExact } from '../util/json-exact.js';
+import { isRecord } from '../util/values.js';
+import { JobRowReader, type JobRows } from './job-rows.js';
+import { INTERRUPTED } from './reader.js';
+import type { Db } from './schema.js';
+
+/** A job as its listing and its last attempt describe it. One that has never been issued has attempt 0. */
+export interface JobRecord extends Pick<Job, 'id' | 'params' | 'metrics' | 'worker'> {
+  rank: number;
+  attempt: number;
+  status: SampleStatus | null;
+  issuedMs: number;
+  durationS: number | null;
+  error: SampleError | null;
+  gpus: number[] | null;
+  peakMb: number | null;
+}
+
+/**
+ * Returns a session's jobs in the order of their ids. In a session that is not `live`, none is running. Only a live
+ * engine knows which ended jobs wait to run again, and it names them among its `upcoming` attempts.
+ */
+export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): Job[] {
+  const table = new JobTable(db, live);
+  table.update(upcoming);
+  return Array.from(table.records.values(), (record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
+}
+
+/** Every job of a session, from `events.db` of any format. An update reads only what has changed. */
+export class JobTable {
+  readonly records = new Map<number, JobRecord>();
+  readonly paramNames = new Set<string>();
+  readonly metricNames = new Set<string>();
+  private readonly reader: JobRowReader;
+  /** When each run of the session started, and the GPUs of its workers. */
+  private readonly runs: [atMs: number, gpus: number[][]][];
+  private readonly unended = new Set<number>();
+  private upcoming = new Map<number, number>();
+
+  constructor(
+    db: Db,
+    private readonly live: boolean,
+  ) {
+    this.reader = new JobRowReader(db);
+    const opened = db.prepare("SELECT at_ms, data ->> 'gpus' FROM events WHERE type = 'opened' ORDER BY rowid");
+    this.runs = (opened.raw().all() as [number, string][]).map(([atMs, gpus]) => [atMs, JSON.parse(gpus)]);
+  }
+
+  /** Returns whether jobs were listed or moved, and whether anything else has changed. */
+  update(upcoming: readonly JobAttempt[]): { moved: boolean; changed: boolean } {
+    this.upcoming = new Map(upcoming.map(({ sample, attempt }) => [sample, attempt]));
+    for (const row of this.reader.peaksOf([...this.unended])) this.takePeak(row);
+    const changes = [
+      this.reader.follow('attempts', (row) => this.takeAttempt(row)),
+      this.reader.follow('sample_metrics', (row) => this.takeMetric(row)),
+      this.reader.follow('job_memory', (row) => this.takePeak(row)),
+    ];
+    const moved = this.reader.follow('jobs', ([sample, rank, input]) => {
+      this.recordOf(sample, input).rank = rank;
+    });
+    return { moved, changed: changes.includes(true) };
+  }
+
+  stateOf({ id, attempt, status, error, issuedMs }: JobRecord): JobState {
+    if (attempt === 0 || error?.kind === JOB_ENDINGS.requeued || (this.upcoming.get(id) ?? 0) > attempt)
+      return 'queued';
+    // An attempt that an earlier run left unended was lost in a crash.
+    return status ?? (this.live && issuedMs >= (this.runs.at(-1)?.[0] ?? 0) ? 'running' : 'cancelled');
+  }
+
+  jobOf(record: JobRecord): Job {
+    const { id, params, metrics, status, durationS, attempt } = record;
+    const state = this.stateOf(record);
+    const withdrawn = status === 'cancelled' && durationS === null;
+    const placed = state !== 'queued' && !withdrawn;
+    const ended = state !== 'queued' && state !== 'running';
+    return {
+      id,
+      state,
+      params,
+      metrics,
+      gpus: placed ? (record.gpus ?? this.workerGpus(record)) : [],
+      duration_s: state === 'running' ? Math.round(nowMs() - record.issuedMs) / 1000 : ended ? durationS : null,
+      peak_gpu_memory_mb: record.peakMb,
+      error: ended ? (status === null ? INTERRUPTED : record.error) : null,
+      worker: placed ? record.worker : null,
+      attempts: attempt - Number(withdrawn),
+      progress_percent: null,
+      waiting: null,
+    };
+  }
+
+  private workerGpus({ worker, issuedMs }: JobRecord): number[] {
+    return this.runs.findLast(([atMs]) => atMs <= issuedMs)?.[1][Number(worker?.slice(1))] ?? [];
+  }
+
+  private takeAttempt(row: JobRows['attempts']): void {
+    const [sample, attempt, status, worker, issuedMs, durationUs, error, gpus, input] = row;
+    const record = sample < 0 ? null : this.recordOf(sample, input);
+    if (record === null || attempt < record.attempt) return;
+    if (attempt > record.attempt && record.attempt > 0) Object.assign(record, { metrics: {}, peakMb: null });
+    const durationS = durationUs === null ? null : durationUs / 1e6;
+    Object.assign(record, { attempt, status, worker, issuedMs, durationS, error, gpus });
+    if (status === null) this.unended.add(sample);
+    else this.unended.delete(sample);
+  }
+
+  private takeMetric([sample, atMs, name, value]: JobRows['sample_metrics']): void {
+    const record = this.records.get(sample);
+    if (record === undefined || atMs < record.issuedMs) return;
+    // A plain assignment to this name would set the prototype.
+    if (name === '__proto__') record.metrics = { ...record.metrics, [name]: value };
+    else record.metrics[name] = value;
+    this.metricNames.add(name);
+  }
+
+  private takePeak([sample, attempt, peakMb]: JobRows['job_memory']): void {
+    const record = this.records.get(sample);
+    if (record?.attempt === attempt) record.peakMb = peakMb;
+  }
+
+  private recordOf(id: number, input: unknown): JobRecord {
+    const known = this.records.get(id);
+    if (known !== undefined) return known;
+    const record: JobRecord = {
+      id,
+      params: paramsOf(input),
+      metrics: {},
+      worker: null,
+      rank: id,
+      attempt: 0,
+      status: null,
+      issuedMs: 0,
+      durationS: null,
+      error: null,
+      gpus: null,
+      peakMb: null,
+    };
+    for (const name in record.params) this.paramNames.add(name);
+    this.records.set(id, record);
+    return record;
+  }
+}
+
+export function paramsOf(input: unknown): Job['params'] {
+  if (!isRecord(input)) return input === null ? {} : { line: textOf(input) };
+  for (const name in input) if (typeof input[name] !== 'string') input[name] = textOf(input[name]);
+  return input as Job['params'];
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : stringifyExact(value);
+}
