@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
+import { Hooks } from '../hooks/hooks.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import type { OpenStage } from '../metrics/live-stages.js';
 import { gpuNeedOf } from '../plan/gpu-needs.js';
@@ -39,6 +40,7 @@ import { pinningEnv } from '../workers/gpu-choice.js';
 import { GpuReadings } from '../workers/gpu-readings.js';
 import type { GpuReservations } from '../workers/gpu-reservations.js';
 import { JobMonitor } from './job-monitor.js';
+import { runLastHooks } from './last-hooks.js';
 import { makeAllocator } from './make-allocator.js';
 import { makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
@@ -65,7 +67,7 @@ export interface EngineParts extends Prepared {
 
 /** Assembles one session with its guardian, event store, sampler and folder. */
 export class Engine {
-  /** Resolves with the last snapshot once the report is written and every process is gone. It never rejects. */
+  /** Resolves with the last snapshot once the report is written and the hooks have run. It never rejects. */
   readonly finished: Promise<Snapshot>;
   readonly session: Session;
   readonly inspector: SampleInspector;
@@ -76,6 +78,9 @@ export class Engine {
   private readonly store: EventStore;
   private readonly diagnostics: LiveDiagnostics;
   private readonly monitor: JobMonitor;
+  private readonly hooks: Hooks;
+  /** Resolves before the last hooks run. */
+  private readonly reported: Promise<Snapshot>;
   private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
   private readonly manifest: ManifestWriter;
@@ -102,7 +107,15 @@ export class Engine {
       activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
       gpus: () => parts.sampler.latest()?.gpus ?? [],
     });
-    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor]));
+    this.hooks = new Hooks(plan.hooks, {
+      folder,
+      capabilities: CAPABILITIES[plan.target.kind],
+      facts: () => this.snapshot(),
+      isQueued: (sample) => this.session.runner.scheduler.queue.holds(sample),
+      redact: parts.secrets.redact,
+      warn,
+    });
+    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
     this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
@@ -141,7 +154,8 @@ export class Engine {
     void parts.sampler.inventory().then((listed) => {
       this.inventory = listed;
     });
-    this.finished = this.session.ended.then((conclusion) => this.finish(conclusion));
+    this.reported = this.session.ended.then((conclusion) => this.finish(conclusion));
+    this.finished = this.reported.then((last) => runLastHooks(this.hooks, last));
   }
 
   /** Some write has never returned, so a thread of this process may be stuck for good. */
@@ -209,11 +223,11 @@ export class Engine {
 
   /** A control that ends the session resolves only once the report is written. */
   async control(control: Control): Promise<string> {
-    if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian]) helper?.hurry();
+    if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian, this.hooks]) helper?.hurry();
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),
     );
-    if (this.session.phase === 'ending' && (control.verb === 'stop' || control.verb === 'cancel')) await this.finished;
+    if (this.session.phase === 'ending' && (control.verb === 'stop' || control.verb === 'cancel')) await this.reported;
     return done;
   }
 
@@ -315,7 +329,7 @@ export class Engine {
     last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
     this.reserve.release('all');
     // Clients that are connected still learn the outcome from the engine itself.
-    const written = this.manifest.finish(last).catch(() => undefined);
+    const written = this.manifest.finish(last, this.hooks.areGiven).catch(() => undefined);
     if ((await within(CLOSE_LIMIT_MS, written)) === TIMED_OUT) this.stuck = true;
     unlock();
     this.last = last;

@@ -81,7 +81,11 @@ export const OPTIONS = {
     "read a number from the jobs' output, such as 'loss=loss=(\\S+)'; repeatable",
   ),
   stall: jobs('TIME', durationOrNone, 'warn when a job has printed nothing and left its GPUs idle for this long'),
-  'on-fail': jobs('COMMAND', text, 'run this in a shell when a job fails, with the details in BENCHTOP_ variables'),
+  'on-fail': jobs(
+    'COMMAND',
+    text,
+    'run this in a shell when a job fails or a worker dies, with the details in BENCHTOP_ variables',
+  ),
   'on-end': jobs('COMMAND', text, 'run this in a shell when the session ends, with the details in BENCHTOP_ variables'),
 
   target: target(

@@ -14,6 +14,7 @@ import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
 import { type OpenedData, openData } from './dataset.js';
 import { checkDatasetFits } from './gpu-needs.js';
 import { planGpus } from './gpus.js';
+import { hookWarnings, planHooks } from './hooks.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-list.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
@@ -117,6 +118,7 @@ export async function prepare(
     },
     telemetry: planTelemetry(settings),
     job_output: jobOutput,
+    hooks: planHooks(settings),
   };
   if (workers.command?.length === 0) plan.length.samples = 0;
   try {
@@ -133,7 +135,13 @@ export async function prepare(
     dataset,
     secrets: findSecrets(given, process.env),
     repeatable,
-    warnings: [...gpus.warnings, ...opened.warnings, ...planWarnings(plan, settings), ...scriptWarnings(plan)],
+    warnings: [
+      ...gpus.warnings,
+      ...opened.warnings,
+      ...planWarnings(plan, settings),
+      ...scriptWarnings(plan),
+      ...hookWarnings(settings),
+    ],
     tokenizer,
     ready,
   };

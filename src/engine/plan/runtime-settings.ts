@@ -44,6 +44,7 @@ export function runtimeSettings(
         launcher: settings.launcher ?? [],
         env: workerEnv(settings),
       },
+      hooks: { on_fail: settings['on-fail'] ?? null, on_end: settings['on-end'] ?? null },
       target: plan.target.kind === 'openai' ? planOpenAi(settings, process.env) : plan.target,
     },
     start: repeatable ? { settings, cwd } : null,

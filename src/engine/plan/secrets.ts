@@ -1,4 +1,5 @@
 import { commandSpans, valueSpans } from '../secrets/command-words.js';
+import { hookSpans } from '../secrets/hook-command.js';
 import { isSecret } from '../secrets/names.js';
 import { type FoundSecret, messageRedactor, REDACTED, type TextRange, withSpansRedacted } from '../secrets/redactor.js';
 import { isRecord } from '../util/values.js';
@@ -29,6 +30,7 @@ export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets
   const hideValue = (text: string): string => hide(text, valueSpans(text));
   const hideCommand = (words: string[]): string[] =>
     commandSpans(words).map((spans, index) => hide(words[index] ?? '', spans, words[index - 1]));
+  const hideHook = (command?: string): string | undefined => command && hide(command, hookSpans(command));
   const hideFields = (fields: Record<string, unknown>): Record<string, unknown> =>
     Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, hideField(value, name)]));
   const hideField = (value: unknown, name: string): unknown => {
@@ -50,6 +52,8 @@ export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets
     env: settings.env?.map(hideValue),
     header: settings.header?.map(hideValue),
     url: settings.url?.map(hideValue),
+    'on-fail': hideHook(settings['on-fail']),
+    'on-end': hideHook(settings['on-end']),
     'extra-body': settings['extra-body'] && hideFields(settings['extra-body']),
   };
   return { settings: stored, redact: messageRedactor(found) };

@@ -37,7 +37,7 @@ const RESIDENT_ONLY: OptionName[] = [
   'tokenizer',
   'column',
 ];
-const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace'];
+const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace', 'on-fail'];
 
 /** The options that would do nothing with each kind of target. */
 const INAPPLICABLE: Record<TargetKind, OptionName[]> = {

@@ -93,6 +93,12 @@ export interface JobOutputPlan {
   stall_ms: number | null;
 }
 
+/** The shell commands of `--on-fail` and `--on-end`. */
+export interface HooksPlan {
+  on_fail: string | null;
+  on_end: string | null;
+}
+
 /** A session's settings with every default applied. The plan is stored in `runtime_settings.json`. */
 export interface Plan {
   name: string;
@@ -116,6 +122,7 @@ export interface Plan {
   length: LengthPlan;
   patience: { timeout_ms: number | null; drain_timeout_ms: number | null; retries: number; max_error_rate: number };
   telemetry: { iteration_log: boolean; gpu_subsamples: number; gpu_subsample_interval_ms: number };
-  /** The plans of older sessions lack this. */
+  /** The plans of older sessions lack these two. */
   job_output?: JobOutputPlan;
+  hooks?: HooksPlan;
 }

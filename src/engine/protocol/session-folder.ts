@@ -16,6 +16,7 @@ export const FILES = {
   resources: 'resources.jsonl',
   iterations: 'iterations.jsonl',
   logs: 'logs',
+  hooks: 'hooks.log',
   /** A copy of a dataset that came through a pipe. */
   dataset: 'dataset.stdin',
   /** Space that is given back when the disk fills up, so that the end can still be written. */
@@ -50,6 +51,8 @@ export interface SessionManifest {
   guardian_due_ms?: number;
   /** Set by a `cancel` that had to kill the engine, so that the session still ends as cancelled. */
   killed_by_cancel?: boolean;
+  /** The session has ended, and its engine still runs `--on-fail` or `--on-end`. */
+  hooks_running?: boolean;
   snapshot: Snapshot;
 }
 

@@ -51,7 +51,8 @@ export class ManifestWriter {
   }
 
   /** Writes the manifest for the last time. */
-  async finish(snapshot: Snapshot): Promise<void> {
+  async finish(snapshot: Snapshot, hooksRunning = false): Promise<void> {
+    if (hooksRunning) this.manifest = { ...this.manifest, hooks_running: true };
     this.stopped = true;
     clearTimeout(this.timer);
     await this.writing;

@@ -12,6 +12,7 @@ import { hasTerminal } from '../terminal/theme.js';
 import { print, say } from './output/print.js';
 import { describeStart, Progress } from './output/progress.js';
 import { formatSummary } from './output/summary.js';
+import { waitForHooks } from './wait-for-hooks.js';
 
 const POLL_MS = 100;
 
@@ -44,14 +45,20 @@ export async function watch(folder: string, watching: Watching): Promise<number>
     const { readOnly, quitCancels, pane = null } = watching;
     const drawn = hasTerminal() && !watching.plain && !watching.cancelOn?.aborted;
     const browse = hasEnded(first.state);
-    if (browse && !(drawn && watching.mayBrowse)) return printEnd(first);
+    if (browse && !(drawn && watching.mayBrowse)) {
+      const code = printEnd(first);
+      await waitForHooks(first);
+      return code;
+    }
     if (!browse) for (const line of describeStart(first)) say(line);
     const how = drawn
       ? await (await loadDashboard()).openDashboard(session, { readOnly, quitCancels, pane, browse })
       : await follow(session, watching);
     if (browse) return printEnd(first);
     if (how === 'ended') {
-      const code = printEnd(await session.snapshot());
+      const last = await session.snapshot();
+      const code = printEnd(last);
+      await waitForHooks(last);
       // Quitting is how a demo is meant to end.
       return drawn && watching.quitCancels && code === EXIT.cancelled ? EXIT.ok : code;
     }

@@ -25,6 +25,10 @@ const CONTINUE_OPTIONS: OptionName[] = [
   'header',
   'url',
   'extra-body',
+  'metric',
+  'stall',
+  'on-fail',
+  'on-end',
 ];
 
 export const START: Command[] = [

@@ -6,6 +6,7 @@ import { EXIT } from '../../../engine/util/errors.js';
 import { formatInteger, pluralize } from '../../../engine/util/format.js';
 import type { Args } from '../command.js';
 import { say } from '../output/print.js';
+import { waitForHooks } from '../wait-for-hooks.js';
 import { printEnd, untilEnded } from '../watch.js';
 
 export async function wait({ words: [reference], flags }: Args): Promise<number> {
@@ -13,6 +14,7 @@ export async function wait({ words: [reference], flags }: Args): Promise<number>
   const last = await untilEnded(session).finally(() => session.close());
   if (last === null) return EXIT.detached;
   const code = printEnd(last);
+  await waitForHooks(last);
   const shortfall = flags.strict ? describeShortfall(last) : null;
   if (shortfall === null) return code;
   say(shortfall);

@@ -47,6 +47,8 @@ function planRows({
   length,
   patience,
   telemetry,
+  job_output,
+  hooks,
 }: Plan): string[][] {
   const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
   const request = 'api' in target ? listed({ api: target.api, stream: target.stream }) : '';
@@ -69,7 +71,10 @@ function planRows({
     ],
     ['SLO', slo?.bounds.map(({ text }) => text).join(', ') ?? ''],
     ['Length', listed(length)],
-    ['Limits', listed(patience)],
+    ['Limits', listed({ ...patience, stall_ms: job_output?.stall_ms ?? null })],
+    ...(job_output?.metrics ?? []).map((metric) => ['Metric', `${metric.name} from ${metric.regex}`]),
+    ['On failure', hooks?.on_fail ?? ''],
+    ['At the end', hooks?.on_end ?? ''],
     ['Telemetry', listed(telemetry)],
     ['Seed', String(seed)],
   ].filter(([, value]) => value !== '');
