@@ -2,7 +2,7 @@ import type { Job } from '../protocol/jobs.js';
 import { own } from '../util/values.js';
 
 /** A number sorts before any text, and `null` is unknown. */
-type SortKey = number | string | null;
+export type SortKey = number | string | null;
 
 const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 
@@ -29,13 +29,13 @@ export function sortNames(jobs: readonly Job[]): string[] {
 export function sortJobs(jobs: readonly Job[], name: string, descending = false): Job[] {
   const keyOf = keyReader(jobs, name);
   const keyed = jobs.map((job) => ({ job, key: keyOf(job) }));
-  const sign = descending ? -1 : 1;
-  keyed.sort(({ key: a }, { key: b }) => {
-    if (a === b) return 0;
-    if (a === null || b === null) return a === null ? 1 : -1;
-    return (typeof a === typeof b ? a < b : typeof a === 'number') ? -sign : sign;
-  });
-  return keyed.map(({ job }) => job);
+  return keyed.sort((a, b) => compareKeys(a.key, b.key, descending)).map(({ job }) => job);
+}
+
+export function compareKeys(a: SortKey, b: SortKey, descending: boolean): number {
+  if (a === b) return 0;
+  if (a === null || b === null) return a === null ? 1 : -1;
+  return (typeof a === typeof b ? a < b : typeof a === 'number') === descending ? 1 : -1;
 }
 
 function keyReader(jobs: readonly Job[], name: string): (job: Job) => SortKey {
@@ -45,7 +45,7 @@ function keyReader(jobs: readonly Job[], name: string): (job: Job) => SortKey {
 }
 
 /** The digits in a text are padded, so that `step-2` comes before `step-10`. */
-function paramKey(text: string): SortKey {
+export function paramKey(text: string): SortKey {
   if (NUMBER.test(text)) return Number(text);
   return text === '' ? null : text.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
 }
