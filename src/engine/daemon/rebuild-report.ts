@@ -9,13 +9,13 @@ import { hasEnded } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { readDatabaseSummary } from '../store/database-summary.js';
 import { exitCodeOf, finalCounts, interrupted } from '../store/final-snapshot.js';
+import { rewriteEndedManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { closeWhole, openForWriting } from '../store/schema.js';
 import { batchWriter } from '../store/writer.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError, fileCause, fileRemedy } from '../util/errors.js';
 import { mayAccess } from '../util/system-files.js';
-import { replaceJson } from '../util/write-file.js';
 
 const ENGINE_KILLED: SessionEvent[] = [
   {
@@ -62,7 +62,7 @@ async function writeResults(folder: string, eventsCsv: boolean): Promise<Report>
     Object.assign(snapshot, { state: report.outcome, failure: report.failure });
     snapshot.exit_code = exitCodeOf(snapshot, readRuntimeSettings(folder).plan.patience.max_error_rate, report);
   }
-  await replaceJson(join(folder, FILES.manifest), { ...manifest, snapshot });
+  await rewriteEndedManifest(folder, { ...manifest, snapshot });
   return report;
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Report } from '../protocol/report.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
@@ -35,9 +35,17 @@ export function tryReadManifest(folder: string): SessionManifest | null {
   return orNull(() => readManifest(folder));
 }
 
-/** The time since the manifest was last written. For an ended session, that was at its end or a rebuild of its report. */
+/** The time since the manifest was last written. For an ended session, that is the time since its end. */
 export function manifestAgeMs(folder: string): number | null {
   return orNull(() => Date.now() - statSync(join(folder, FILES.manifest)).mtimeMs);
+}
+
+/** Keeps the file's modification time, which says when the session ended. */
+export async function rewriteEndedManifest(folder: string, manifest: SessionManifest): Promise<void> {
+  const path = join(folder, FILES.manifest);
+  const before = statSync(path, { throwIfNoEntry: false });
+  await replaceJson(path, manifest);
+  if (before) orNull(() => utimesSync(path, before.atime, before.mtime));
 }
 
 /**

@@ -22,7 +22,7 @@ export async function wait({ words: [reference], flags }: Args): Promise<number>
 }
 
 /** Says which of an ended session's samples did not complete. Returns `null` if they all did. */
-export function describeShortfall({ samples, target }: Pick<Snapshot, 'samples' | 'target'>): string | null {
+function describeShortfall({ samples, target }: Snapshot): string | null {
   const { planned, completed, failed, cancelled } = samples;
   const ended = completed + failed + cancelled;
   const total = Math.max(planned ?? 0, ended);
