@@ -18,6 +18,9 @@ test.each([
   { samples: '1.5' },
   { samples: '' },
   { gpus: '0,0' },
+  { gpus: '3-1' },
+  { gpus: '0-2,1' },
+  { gpus: '0-99999999999' },
   { 'max-error-rate': '5' },
   { rate: 'Infinity' },
 ])('%o is refused', (raw) => {
@@ -50,4 +53,8 @@ test('JSON and shell variables are no placeholders, and a value is never filled 
       ]),
     ),
   ).toBe('{port} $& 1');
+});
+
+test('GPUs may be given as ranges', () => {
+  expect(parseSettings({ gpus: '0-1, 4,6-6' }, null).gpus).toEqual([0, 1, 4, 6]);
 });
