@@ -11,6 +11,11 @@ const BAD_ENDINGS: [ending: RegExp, problem: string][] = [
   [/(?<![\\&])&\s*$/, 'it ends in &, so its job would end at once.\nRemove the &, and set --workers or --gpus.'],
 ];
 
+/** Matches what is escaped, quoted or a comment. */
+const LITERAL_TEXT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/g;
+const NO_BREAK_SPACE =
+  'it holds a no-break space (U+00A0), at which a shell does not split words.\nType a plain space there, or put it in quotes.';
+
 /** Reads a file with a shell command on each line. Blank lines and comments are skipped. */
 export async function* readCommandLines(path: string, name: string, found: FileInfo): AsyncGenerator<FileRecord> {
   const bytes = readBytes(path, name, () => Object.assign(found, { gzipped: true }), 'commands');
@@ -24,7 +29,7 @@ export async function* readCommandLines(path: string, name: string, found: FileI
       for (const line of batch) {
         const { number, text } = line;
         if (isBlank(line) || text.trimStart().startsWith('#')) continue;
-        const problem = BAD_ENDINGS.find(([ending]) => ending.test(text))?.[1];
+        const problem = problemOf(text);
         if (problem !== undefined) throw lineError(name, number, problem);
         isEmpty = false;
         yield { line: number, value: { command: withoutSecrets(text) }, words: () => ({ command: text }) };
@@ -34,6 +39,12 @@ export async function* readCommandLines(path: string, name: string, found: FileI
     await bytes.return(undefined);
   }
   if (isEmpty) throw new UsageError(`${name} has no commands.\nPut one on each line.`);
+}
+
+function problemOf(script: string): string | undefined {
+  // Commands that are copied from a web page or a chat often have these.
+  if (script.includes('\xa0') && script.replace(LITERAL_TEXT, '').includes('\xa0')) return NO_BREAK_SPACE;
+  return BAD_ENDINGS.find(([ending]) => ending.test(script))?.[1];
 }
 
 /** A job's input is stored and shown. Only the shell gets the line as it was written. */

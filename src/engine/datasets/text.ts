@@ -42,7 +42,7 @@ export async function* readText(bytes: AsyncGenerator<Buffer>, file: TextInfo): 
     if (zero !== -1)
       throw new BadText(
         'it holds a zero byte, so the file is binary or damaged',
-        'Export it as CSV, JSONL or Parquet.',
+        'Check that it is the right file, and save or export it again as text.',
       );
   }
 }

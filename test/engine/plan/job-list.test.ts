@@ -92,6 +92,7 @@ test.each<[Settings, string]>([
   [{ commands: '# none\n' }, 'has no commands'],
   [{ commands: 'a\nb \\\n --c' }, 'line 2: it ends in a backslash'],
   [{ commands: 'a &' }, 'line 1: it ends in &'],
+  [{ commands: 'a "\xa0" \'\xa0\' # \xa0\na --lr\xa01' }, 'line 2: it holds a no-break space'],
   [{ commands: 'a', command }, 'takes no command after --'],
   [{ commands: 'a', grid: ['x=1'] }, 'do not go together'],
   [{ dataset: 'a', command: ['sh', '-c', '{}'] }, 'benchtop run --commands FILE'],
