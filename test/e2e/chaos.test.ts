@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { Control } from '../../src/engine/protocol/control.js';
 import { Box, kill, stateOf, type TestSession } from '../support/box.js';
+import { chaosSequences, sendOrder } from '../support/chaos.js';
 import { scripted } from '../support/servers.js';
 
-const RUNS = Number(process.env.CHAOS_RUNS ?? 6);
-const SEED = Number(process.env.CHAOS_SEED ?? 1);
 const SAMPLES = 40;
 
 const WORK = {
@@ -38,10 +38,7 @@ const sequence = fc.record({
 
 async function act(session: TestSession, action: { verb: string; worker?: string }) {
   if (!action.verb.startsWith('crash')) {
-    // An order may be refused, as when the session is ending, but it must be answered.
-    await session
-      .control(action as Parameters<TestSession['control']>[0])
-      .catch((error) => expect(error.name).toBe('BenchtopError'));
+    await sendOrder(session, action as Control);
     return;
   }
   const { engine_pid, workers } = await session.snapshot();
@@ -58,7 +55,7 @@ function expectEachOnce(session: TestSession) {
   return outputs;
 }
 
-test.each(fc.sample(sequence, { seed: SEED, numRuns: RUNS }))(
+test.each(chaosSequences(sequence, 6))(
   'sequence %#: every sample ends once, there is a report, and nothing is left',
   async (chaos) => {
     const box = new Box();
