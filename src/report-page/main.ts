@@ -4,6 +4,7 @@ import { drawCurve } from './curve.js';
 import type { Slot } from './frame.js';
 import { drawLanes } from './lanes.js';
 import { drawSeries } from './series.js';
+import { makeSortable } from './sort-table.js';
 
 const root = document.documentElement;
 let plots: uPlot[] = [];
@@ -32,6 +33,7 @@ function drawAll(): void {
 }
 
 root.classList.add('scripted');
+for (const table of document.querySelectorAll<HTMLTableElement>('.sortable table')) makeSortable(table);
 drawAll();
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', drawAll);
 addEventListener('resize', () => root.clientWidth !== drawnWidth && drawAll());

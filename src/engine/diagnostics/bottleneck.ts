@@ -51,9 +51,12 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
     if (saturation) return atSaturation(saturation, limits, noun);
     return knee ? atKnee(knee, curve, beyond, limits) : withoutKnee(stages, curve, limits);
   };
+  // Outside a sweep, jobs are work to be done and not a load, so the only limit worth naming is a busy GPU.
+  const isBatch = evidence.capabilities.processPerSample && !evidence.stepped;
+  if (isBatch) for (const [stage, limit] of limits) if (limit?.kind !== 'gpu') limits.set(stage, null);
   return {
     stages: stages.map((stage) => ({ ...stage, bottleneck: sentence(limits.get(stage)) })),
-    bottleneck: overall(),
+    bottleneck: isBatch && several ? null : overall(),
   };
 }
 

@@ -50,10 +50,11 @@ export class LiveDiagnostics implements EventSink {
   }
 }
 
-export function workloadOf({ target, data, load }: Plan): Workload {
+export function workloadOf({ target, data, load, job_output }: Plan): Workload {
   return {
     target: target.kind,
     shares_prefixes: data.prefix_tokens > 0 || load.mode === 'replay' || data.traced,
     cycle_rows: CAPABILITIES[target.kind].takesPrompts && data.file !== null ? data.rows : null,
+    metrics: job_output?.metrics.map(({ name }) => name),
   };
 }

@@ -55,6 +55,8 @@ function describeLateness({ load, sends, sentPerS }: StageEvidence, noun: string
 }
 
 function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): keyof typeof CAUSES | null {
+  // The guardian times jobs, so a busy engine matters only if it starts them late.
+  if (capabilities.processPerSample && lateShare(stage) === 0) return null;
   const overloaded = overloadedShare(stage);
   if (overloaded >= OVERLOADED_SHARE) return 'overloaded';
   if (lateShare(stage) === 0) return null;

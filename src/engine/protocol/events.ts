@@ -19,6 +19,8 @@ export interface Workload {
   shares_prefixes: boolean;
   /** A model server gets the same prompts again after this many samples, or with `null`, never. */
   cycle_rows: number | null;
+  /** The names given to `--metric`, in order. Older sessions lack them. */
+  metrics?: string[];
 }
 
 /** Everything that is recorded besides attempts, metrics and observations. */

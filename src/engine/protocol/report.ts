@@ -1,4 +1,6 @@
+import { rateUnit } from '../util/rate-unit.js';
 import { CAPABILITIES } from './capabilities.js';
+import type { Job } from './jobs.js';
 import { describeLoad, type Load } from './load.js';
 import type { MetricSeries, ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
@@ -116,6 +118,13 @@ export interface StageFigures extends Figures, Usage {
   bottleneck: Bottleneck | null;
 }
 
+/** The top of the table of results, in ascending order of the first of `metrics`, or without one, of the ids. */
+export interface JobPreview {
+  total: number;
+  metrics: string[];
+  first: Job[];
+}
+
 /** `result_summary.json`. */
 export interface Report extends Figures, Usage {
   format: 1;
@@ -131,7 +140,10 @@ export interface Report extends Figures, Usage {
   not_started: number | null;
   /** This is `null` unless the iteration log was on. */
   iterations: { written: number; malformed: number } | null;
+  /** For jobs, these figures mix the values of all of them, so no screen shows them. */
   metrics: MetricFigures[];
+  /** Only a session of jobs has this, and older reports lack it. */
+  jobs?: JobPreview;
   stages: StageFigures[];
   /** `passed` is false if the session exits with 3 for it. */
   slo: (SloFigures & { passed: boolean }) | null;
@@ -147,6 +159,21 @@ export interface Report extends Figures, Usage {
 /** Returns what messages call one of the report's samples. */
 export function nounOf({ target }: Pick<Report, 'target'>): string {
   return target === undefined ? 'sample' : CAPABILITIES[target].noun;
+}
+
+export function runsJobs({ target }: Pick<Report, 'target'>): boolean {
+  return target !== undefined && CAPABILITIES[target].processPerSample;
+}
+
+/** Returns the unit of a report's throughput. Slow jobs are counted by the minute or the hour. */
+export function reportRate(report: Report): { unit: string; scaled(perSecond: number | null): number | null } {
+  const { scale, unit } = rateUnit(runsJobs(report) ? report.throughput.samples_per_s : null);
+  return { unit, scaled: (perSecond) => (perSecond === null ? null : perSecond * scale) };
+}
+
+/** Returns what screens call the time from the start of a sample to its end. */
+export function latencyName(report: Pick<Report, 'target'>): 'duration' | 'latency' {
+  return runsJobs(report) ? 'duration' : 'latency';
 }
 
 /** Leaves out a warning that the session's failure quotes in full, so that it is not shown twice. */

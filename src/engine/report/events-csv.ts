@@ -1,6 +1,7 @@
 import type { SessionEvent, TimedEvent } from '../protocol/events.js';
 import { describeLoad } from '../protocol/load.js';
 import type { AttemptTimes } from '../store/reader.js';
+import { csvCell } from './csv-cell.js';
 
 const BATCH_ROWS = 20_000;
 const STOP = 'loadgen_stop';
@@ -29,7 +30,8 @@ export function* eventsCsv(events: readonly TimedEvent[], attempts: Iterable<Att
     pending = pending.filter(({ atMs }) => atMs >= limitMs);
     return due
       .map(
-        ({ sample, type, atMs, value }) => `${sample},${type},${Math.round((atMs - originMs) * 1e6)},${cell(value)}\n`,
+        ({ sample, type, atMs, value }) =>
+          `${sample},${type},${Math.round((atMs - originMs) * 1e6)},${csvCell(value)}\n`,
       )
       .join('');
   };
@@ -84,11 +86,4 @@ function describe(event: SessionEvent, atMs: number): [string, string | null] | 
     default:
       return null;
   }
-}
-
-/** A spreadsheet runs a cell that starts like a formula, and in some countries starts a new cell at a semicolon. */
-function cell(value: string | number | null): string {
-  if (typeof value !== 'string') return String(value ?? '');
-  const text = value.replace(/\p{Cc}+/gu, ' ').replace(/(^|;)([\s"]*[=+\-@＝＋－＠])/g, "$1'$2");
-  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

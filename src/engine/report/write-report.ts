@@ -5,7 +5,7 @@ import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
 import { StageStats } from '../metrics/stage-stats.js';
 import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
-import type { Report } from '../protocol/report.js';
+import { type Report, runsJobs } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readAttemptTimes, readEvents, readReadings, readSamples, type SampleRecord } from '../store/reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
@@ -14,6 +14,7 @@ import { replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
+import { previewOf, readJobResults } from './job-results.js';
 
 const WRITE_LENGTH = 256 * 1024;
 
@@ -42,8 +43,10 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     // An existing file would be out of date, so it is rewritten too.
     if (wanted.eventsCsv || existsSync(csv)) await replaceFile(csv, eventsCsv(events, readAttemptTimes(db)));
     const report = assemble(db, events, stats);
+    const results = runsJobs(report) ? readJobResults(db) : null;
+    if (results !== null) report.jobs = previewOf(results);
     await replaceJson(join(folder, FILES.summary), report);
-    await writeHtml(folder, db, report);
+    await writeHtml(folder, db, report, results);
     return report;
   } finally {
     closeWhole(db);

@@ -1,10 +1,8 @@
 import type { Job } from '../protocol/jobs.js';
-import { own } from '../util/values.js';
+import { asNumber, own } from '../util/values.js';
 
 /** A number sorts before any text, and `null` is unknown. */
 export type SortKey = number | string | null;
-
-const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 
 const FIELDS: Record<string, (job: Job) => SortKey> = {
   id: ({ id }) => id,
@@ -21,8 +19,8 @@ export function namesIn(jobs: readonly Job[], part: 'params' | 'metrics'): strin
 }
 
 /** Returns what `sortJobs` accepts. If a name has several meanings, the first counts. */
-export function sortNames(jobs: readonly Job[]): string[] {
-  return [...new Set([...namesIn(jobs, 'metrics'), ...namesIn(jobs, 'params'), ...Object.keys(FIELDS)])];
+export function sortNames({ metrics, params }: { metrics: Iterable<string>; params: Iterable<string> }): string[] {
+  return [...new Set([...metrics, ...params, ...Object.keys(FIELDS)])];
 }
 
 /** Sorts by a metric, a param or a field. In both directions, unknown values go last and equal ones keep their order. */
@@ -46,6 +44,5 @@ function keyReader(jobs: readonly Job[], name: string): (job: Job) => SortKey {
 
 /** The digits in a text are padded, so that `step-2` comes before `step-10`. */
 export function paramKey(text: string): SortKey {
-  if (NUMBER.test(text)) return Number(text);
-  return text === '' ? null : text.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
+  return text === '' ? null : (asNumber(text) ?? text.replace(/\d+/g, (digits) => digits.padStart(12, '0')));
 }

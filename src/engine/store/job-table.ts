@@ -20,21 +20,30 @@ export interface JobRecord extends Pick<Job, 'id' | 'params' | 'metrics' | 'work
   peakMb: number | null;
 }
 
+/** Jobs, and the names of all the session's params and metrics. */
+export interface JobResults {
+  jobs: Job[];
+  params: string[];
+  metrics: string[];
+}
+
 /**
  * Returns a session's jobs in the order of their ids. In a session that is not `live`, none is running. Only a live
  * engine knows which ended jobs wait to run again, and it names them among its `upcoming` attempts.
  */
-export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): Job[] {
+export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): JobResults {
   const table = new JobTable(db, live);
   table.update(upcoming);
-  return Array.from(table.records.values(), (record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
+  const jobs = Array.from(table.records.values(), (record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
+  return { jobs, params: [...table.paramNames], metrics: [...table.metricNames] };
 }
 
 /** Every job of a session, from `events.db` of any format. An update reads only what has changed. */
 export class JobTable {
   readonly records = new Map<number, JobRecord>();
   readonly paramNames = new Set<string>();
-  readonly metricNames = new Set<string>();
+  /** The names of `--metric` come first, in the order of the flags, even if no job has printed them. */
+  readonly metricNames: Set<string>;
   private readonly reader: JobRowReader;
   /** When each run of the session started, and the GPUs of its workers. */
   private readonly runs: [atMs: number, gpus: number[][]][];
@@ -42,27 +51,21 @@ export class JobTable {
   private upcoming = new Map<number, number>();
 
   constructor(
-    db: Db,
+    private readonly db: Db,
     private readonly live: boolean,
   ) {
     this.reader = new JobRowReader(db);
     const opened = db.prepare("SELECT at_ms, data ->> 'gpus' FROM events WHERE type = 'opened' ORDER BY rowid");
     this.runs = (opened.raw().all() as [number, string][]).map(([atMs, gpus]) => [atMs, JSON.parse(gpus)]);
+    const asked = db.prepare("SELECT value FROM events, json_each(data, '$.metrics') WHERE events.type = 'workload'");
+    this.metricNames = new Set((asked.raw().all() as [string][]).flat());
   }
 
   /** Returns whether jobs were listed or moved, and whether anything else has changed. */
   update(upcoming: readonly JobAttempt[]): { moved: boolean; changed: boolean } {
     this.upcoming = new Map(upcoming.map(({ sample, attempt }) => [sample, attempt]));
-    for (const row of this.reader.peaksOf([...this.unended])) this.takePeak(row);
-    const changes = [
-      this.reader.follow('attempts', (row) => this.takeAttempt(row)),
-      this.reader.follow('sample_metrics', (row) => this.takeMetric(row)),
-      this.reader.follow('job_memory', (row) => this.takePeak(row)),
-    ];
-    const moved = this.reader.follow('jobs', ([sample, rank, input]) => {
-      this.recordOf(sample, input).rank = rank;
-    });
-    return { moved, changed: changes.includes(true) };
+    // A live engine writes meanwhile, and the tables must be read as of one moment.
+    return this.db.transaction(() => this.readChanges())();
   }
 
   stateOf({ id, attempt, status, error, issuedMs }: JobRecord): JobState {
@@ -92,6 +95,19 @@ export class JobTable {
       progress_percent: null,
       waiting: null,
     };
+  }
+
+  private readChanges(): { moved: boolean; changed: boolean } {
+    for (const row of this.reader.peaksOf([...this.unended])) this.takePeak(row);
+    const changes = [
+      this.reader.follow('attempts', (row) => this.takeAttempt(row)),
+      this.reader.follow('sample_metrics', (row) => this.takeMetric(row)),
+      this.reader.follow('job_memory', (row) => this.takePeak(row)),
+    ];
+    const moved = this.reader.follow('jobs', ([sample, rank, input]) => {
+      this.recordOf(sample, input).rank = rank;
+    });
+    return { moved, changed: changes.includes(true) };
   }
 
   private workerGpus({ worker, issuedMs }: JobRecord): number[] {

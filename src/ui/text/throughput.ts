@@ -1,12 +1,7 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { Report } from '../../engine/protocol/report.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
-
-export interface RateUnit {
-  /** The unit's length in seconds. */
-  scale: number;
-  unit: 's' | 'min' | 'h';
-}
+import { type RateUnit, rateUnit } from '../../engine/util/rate-unit.js';
 
 /** Samples in a unit of time, over the last ten seconds. For an ended session, and jobs, over all its time. */
 export function throughputOf(snapshot: Snapshot, report: Report | null): RateUnit & { value: number | null } {
@@ -17,10 +12,4 @@ export function throughputOf(snapshot: Snapshot, report: Report | null): RateUni
   const perSecond = hasEnded(state) ? final : jobs ? soFar : live.samples_per_s;
   const { scale, unit } = rateUnit(jobs ? perSecond : null);
   return { scale, unit, value: perSecond === null ? null : perSecond * scale };
-}
-
-/** The shortest unit of time in which at least one sample ends. */
-export function rateUnit(perSecond: number | null): RateUnit {
-  if (!perSecond || perSecond >= 1) return { scale: 1, unit: 's' };
-  return perSecond < 1 / 60 ? { scale: 3600, unit: 'h' } : { scale: 60, unit: 'min' };
 }

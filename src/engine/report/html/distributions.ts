@@ -1,9 +1,17 @@
 import { sampleTimings, type Timings } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
-import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
+import {
+  type Figures,
+  latencyName,
+  loadVaries,
+  nounOf,
+  type Report,
+  type StageFigures,
+} from '../../protocol/report.js';
 import type { AttemptRow } from '../../store/reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
+import { capitalized } from '../../util/text.js';
 import type { Axis, Series } from './chart.js';
 import { byLevel, largest } from './curve.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
@@ -23,6 +31,7 @@ const TIMINGS = [
 export function distributions(db: Db, report: Report): HtmlContent {
   const timed = report.stages.filter(({ latency_ms }) => latency_ms.count > 0);
   const staged = loadVaries(report);
+  const heading = capitalized(latencyName(report));
   const noun = nounOf(report);
   const stages = staged ? byLevel(largest(timed, STAGES_DRAWN)) : timed;
   // Stages that are drawn together must be thinned alike.
@@ -32,7 +41,8 @@ export function distributions(db: Db, report: Report): HtmlContent {
       staged ? SAMPLES_READ / stages.length / stage.latency_ms.count : SAMPLES_READ / report.latency_ms.count,
     );
   const read = readTimings(db, new Map(stages.map((stage) => [stage.stage, shareOf(stage)])));
-  const figures = TIMINGS.map(([title, key, field]) => {
+  const figures = TIMINGS.map(([name, key, field]) => {
+    const title = key === 'latency_ms' ? heading : name;
     const { min, max, count, p50, p99 } = report[key];
     if (min === null || max === null || count < 2) return null;
     const valuesOf = (stage: StageFigures): number[] =>
@@ -70,7 +80,7 @@ export function distributions(db: Db, report: Report): HtmlContent {
     stages.some((stage) => shareOf(stage) < 1) &&
       ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(report.latency_ms.count)} ${noun}s, spread over the session. The percentiles cover all of them.`,
   ];
-  return section('Latency', [sideBySide(figures), !staged && timingTable(report)], notes);
+  return section(heading, [sideBySide(figures), !staged && timingTable(report)], notes);
 }
 
 function readTimings(db: Db, shareByStage: Map<number, number>): Map<number, Timings[]> {

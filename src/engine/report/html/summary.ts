@@ -1,11 +1,14 @@
 import { describeLoad } from '../../protocol/load.js';
 import {
   type Figures,
+  latencyName,
   loadVaries,
   type MaxLoad,
   maxLoadNotes,
   nounOf,
   type Report,
+  reportRate,
+  runsJobs,
   unknownGateCause,
   warningsToShow,
 } from '../../protocol/report.js';
@@ -56,19 +59,23 @@ export function totals(report: Report): HtmlContent {
     return callout('plain', `No ${noun} was issued`, html`<p>There are no results to show.</p>`);
   const others = { failed: samples.failed, cancelled: samples.cancelled, 'not started': not_started };
   const notes = Object.entries(others).flatMap(([name, count]) => (count ? `${formatInteger(count)} ${name}` : []));
+  const { unit, scaled } = reportRate(report);
   const perJoule = energy.output_tokens_per_j === null ? '' : `, ${format(energy.output_tokens_per_j)} output tokens/J`;
   return html`<div class="tiles">${[
     tile('Completed', formatInteger(samples.completed), [`of ${formatInteger(samples.issued)}`, ...notes].join(', ')),
-    rateTile(report, `${capitalized(noun)}s/s`, 'samples_per_s'),
+    rateTile(report, `${capitalized(noun)}s/${unit}`, 'samples_per_s', scaled),
     rateTile(report, 'Output tokens/s', 'output_tokens_per_s'),
     rateTile(report, 'Goodput/s', 'goodput_per_s'),
     !loadVaries(report) && [
       timingTile(report, 'TTFT', 'ttft_ms'),
       timingTile(report, 'TPOT', 'tpot_ms'),
-      timingTile(report, 'Latency', 'latency_ms'),
+      timingTile(report, capitalized(latencyName(report)), 'latency_ms'),
     ],
   ]}</div>${definitions([
-    ['Duration', `${format(duration_s)} s${paused_s > 0 ? `, not counting ${format(paused_s)} s paused` : ''}`],
+    [
+      runsJobs(report) ? 'Elapsed' : 'Duration',
+      `${format(duration_s)} s${paused_s > 0 ? `, not counting ${format(paused_s)} s paused` : ''}`,
+    ],
     [
       'Tokens',
       tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
@@ -137,11 +144,16 @@ function bounds(report: Report): HtmlContent {
 }
 
 /** A mean rate over several loads describes none of them, so the tile shows the best stage. */
-function rateTile(report: Report, name: string, key: keyof Figures['throughput']): HtmlContent {
-  if (!loadVaries(report)) return tile(name, format(report.throughput[key]), null);
+function rateTile(
+  report: Report,
+  name: string,
+  key: keyof Figures['throughput'],
+  scaled = (perSecond: number | null): number | null => perSecond,
+): HtmlContent {
+  if (!loadVaries(report)) return tile(name, format(scaled(report.throughput[key])), null);
   const [best] = report.stages.toSorted((a, b) => (b.throughput[key] ?? -1) - (a.throughput[key] ?? -1));
   return best
-    ? tile(`Best ${name.toLowerCase()}`, format(best.throughput[key]), `at ${describeLoad(best.load)}`)
+    ? tile(`Best ${name.toLowerCase()}`, format(scaled(best.throughput[key])), `at ${describeLoad(best.load)}`)
     : null;
 }
 

@@ -1,8 +1,16 @@
 import { describeLoad, isClosedLoop } from '../../protocol/load.js';
-import { type Distribution, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
+import {
+  type Distribution,
+  latencyName,
+  nounOf,
+  type Report,
+  reportRate,
+  type StageFigures,
+} from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
+import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
 import { verdict } from './summary.js';
@@ -14,7 +22,7 @@ export function timingTable(report: Report): HtmlContent {
     TTFT: report.ttft_ms,
     TPOT: report.tpot_ms,
     ITL: report.itl_ms,
-    Latency: report.latency_ms,
+    [capitalized(latencyName(report))]: report.latency_ms,
     ...(report.stages.some(({ load }) => !isClosedLoop(load)) && { 'Schedule lag': report.schedule_lag_ms }),
   });
   const keys = ['mean', 'min', 'p50', 'p90', 'p95', 'p99', 'max'] as const;
@@ -31,8 +39,12 @@ export function timingTable(report: Report): HtmlContent {
 export function stages(report: Report): HtmlContent {
   if (report.stages.length < 2) return null;
   const shown = report.stages.slice(0, ROWS_SHOWN);
+  const { unit, scaled } = reportRate(report);
   const timings = stageTimings(report).map(
-    ({ title, figure, at }): Column<StageFigures> => [title, (stage) => format(stage[`${figure}_ms`][at], 'ms')],
+    ({ title, figure, at }): Column<StageFigures> => [
+      title.replace('latency', latencyName(report)),
+      (stage) => format(stage[`${figure}_ms`][at], 'ms'),
+    ],
   );
   return section('Stages', [
     table(shown, [
@@ -44,7 +56,7 @@ export function stages(report: Report): HtmlContent {
       ],
       ['done', ({ samples }) => format(samples.completed)],
       ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
-      [`${nounOf(report)}s/s`, ({ throughput }) => format(throughput.samples_per_s)],
+      [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
       ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
       ...timings,
       ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
@@ -119,19 +131,21 @@ export function metrics(report: Report): HtmlContent {
     Object.entries(dimensions)
       .map((pair) => pair.join('='))
       .join(' ');
-  // Values of a user's metric may differ only in a late digit.
-  const exact = (value: number | null): string =>
-    value === null ? UNKNOWN : String(Number.isInteger(value) ? value : roundToDigits(value, 6));
   return section('Metrics', [
     table(report.metrics.slice(0, ROWS_SHOWN), [
       ['Metric', ({ name, dimensions }) => html`${name} <span class="dim">${pairs(dimensions)}</span>`, 'prose'],
       ['unit', ({ unit }) => unit || UNKNOWN, 'text'],
-      ['mean', ({ mean }) => exact(mean)],
-      ['min', ({ min }) => exact(min)],
-      ['max', ({ max }) => exact(max)],
-      ['last', ({ last }) => exact(last)],
+      ['mean', ({ mean }) => exactValue(mean)],
+      ['min', ({ min }) => exactValue(min)],
+      ['max', ({ max }) => exactValue(max)],
+      ['last', ({ last }) => exactValue(last)],
       ['count', ({ count, non_finite }) => format(count) + (non_finite > 0 ? ` + ${format(non_finite)} nan` : '')],
     ]),
     moreInFile(report.metrics.length, ROWS_SHOWN, FILES.summary),
   ]);
+}
+
+/** Values of a user's metric may differ only in a late digit. */
+export function exactValue(value: number | null): string {
+  return value === null ? UNKNOWN : String(Number.isSafeInteger(value) ? value : roundToDigits(value, 6));
 }

@@ -1,7 +1,7 @@
 import type { TimedEvent } from '../../protocol/events.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
 import { describeLoad, type Load, levelOf } from '../../protocol/load.js';
-import { nounOf, type Report } from '../../protocol/report.js';
+import { latencyName, nounOf, type Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { ChartHistory, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';
@@ -96,9 +96,9 @@ function timeCharts(history: History, report: Report, x: Axis, jobs: boolean): H
     ),
     chart('Output tokens/s', number, ['', 'teal', ifAny(history.output_tokens_per_s)]),
     chart(
-      'Median latency',
+      `Median ${latencyName(report)}`,
       { unit: 'ms' },
-      ['latency', 'blue', history.latency_ms],
+      [latencyName(report), 'blue', history.latency_ms],
       ['TTFT', 'amber', history.ttft_ms],
     ),
     chart('Median TPOT', { unit: 'ms' }, ['', 'blue', history.tpot_ms]),

@@ -3,6 +3,7 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
+import type { JobResults } from '../../store/job-table.js';
 import { readEvents } from '../../store/reader.js';
 import type { Db } from '../../store/schema.js';
 import { fileCause } from '../../util/errors.js';
@@ -10,6 +11,7 @@ import { packageFile } from '../../util/package-files.js';
 import { replaceFile, replaceJson } from '../../util/write-file.js';
 import { curve } from './curve.js';
 import { distributions } from './distributions.js';
+import { jobTable } from './job-table.js';
 import { jobMemory } from './jobs.js';
 import { html, Markup } from './markup.js';
 import { samples } from './samples.js';
@@ -19,10 +21,10 @@ import { failures, hardware, metrics, stages } from './tables.js';
 import { timeline } from './timeline.js';
 
 /** Writes `report.html`. A failure does not fail the session, but adds a warning to `report` and its file. */
-export async function writeHtml(folder: string, db: Db, report: Report): Promise<void> {
+export async function writeHtml(folder: string, db: Db, report: Report, results: JobResults | null): Promise<void> {
   const path = join(folder, FILES.html);
   try {
-    await replaceFile(path, (await page(folder, db, report)).source);
+    await replaceFile(path, (await page(folder, db, report, results)).source);
   } catch (error) {
     const message = `Cannot write ${FILES.html}: ${fileCause(error)}. Fix that, then run: benchtop report ${folder}`;
     report.warnings.push({ code: 'html_report_failed', message });
@@ -32,7 +34,7 @@ export async function writeHtml(folder: string, db: Db, report: Report): Promise
   }
 }
 
-async function page(folder: string, db: Db, report: Report): Promise<Markup> {
+async function page(folder: string, db: Db, report: Report, results: JobResults | null): Promise<Markup> {
   const [script, style, settingsSection] = await Promise.all([
     built('report-page.js'),
     built('report-page.css'),
@@ -53,6 +55,7 @@ async function page(folder: string, db: Db, report: Report): Promise<Markup> {
     totals(report),
     html`<noscript><p class="note">The charts need JavaScript.</p></noscript>`,
     warnings(report),
+    results && jobTable(results, report.session),
     failures(report),
     stages(report),
     curve(report),
@@ -60,7 +63,7 @@ async function page(folder: string, db: Db, report: Report): Promise<Markup> {
     timeline(db, report, events),
     jobMemory(db, report),
     hardware(report),
-    metrics(report),
+    results === null && metrics(report),
     samples(db, report),
     settingsSection,
   ]}<footer>Written by benchtop. Charts by uPlot, © Leon Sorokin, under the MIT licence, whose text is in this file.</footer></main>

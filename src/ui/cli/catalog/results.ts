@@ -3,6 +3,25 @@ import { FORCE, JSON_FLAG } from './flags.js';
 
 export const RESULTS: Command[] = [
   {
+    name: 'jobs',
+    takes: '[session]',
+    maxWords: 1,
+    offer: 'sessions',
+    summary: "list a session's jobs with their parameters and results",
+    flags: {
+      sort: textFlag('NAME', 'sort by a metric, a parameter, duration, memory, state or id'),
+      desc: switchFlag('put the highest first'),
+      failed: switchFlag('only the jobs that failed'),
+      json: JSON_FLAG,
+      csv: switchFlag('print CSV, for a spreadsheet'),
+    },
+    examples: [
+      ['Find the job with the lowest loss', 'benchtop jobs lr --sort loss'],
+      ['See why jobs failed', 'benchtop jobs --failed'],
+    ],
+    run: async (args) => (await import('../commands/jobs.js')).jobs(args),
+  },
+  {
     name: 'report',
     takes: '[session]',
     maxWords: 1,

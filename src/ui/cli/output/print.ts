@@ -20,6 +20,12 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
+/** Prints a JSON array with one item on each line, which keeps a long one short and fit for grep. */
+export function printJsonLines(items: readonly unknown[]): void {
+  const lines = items.map((item) => `\n  ${JSON.stringify(item)}`);
+  process.stdout.write(`[${lines.join(',')}\n]\n`);
+}
+
 /** The width that printed results must fit. A pipe or a file has no limit. */
 export function outputWidth(): number {
   return (process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY;

@@ -7,6 +7,7 @@ import { hasEnded, type Snapshot, type StagePoint, type WorkerView } from '../..
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { describeStage, describeWaiting } from '../../text/session-words.js';
+import { throughputOf } from '../../text/throughput.js';
 import { say } from './print.js';
 import { flowItems } from './wrap.js';
 
@@ -26,6 +27,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
   if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
   const current = stages.at(-1);
+  const rate = throughputOf(snapshot, null);
   const items = [
     `${formatClock(elapsed_s)} ${state}`,
     describeStage(snapshot),
@@ -35,9 +37,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
     describeWaiting(snapshot),
-    !hasEnded(state) &&
-      live.samples_per_s !== null &&
-      `${formatFixed(live.samples_per_s)} ${CAPABILITIES[target].noun}s/s`,
+    !hasEnded(state) && rate.value !== null && `${formatFixed(rate.value)} ${CAPABILITIES[target].noun}s/${rate.unit}`,
     !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFixed(live.output_tokens_per_s)} tok/s`,
     live.ttft_ms.p50 !== null && `TTFT p50 ${formatLatency(live.ttft_ms.p50)}`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,

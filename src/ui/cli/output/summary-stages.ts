@@ -1,11 +1,13 @@
 import { plansTimes } from '../../../engine/metrics/slo.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
+  latencyName,
   loadVaries,
   type MaxLoad,
   maxLoadNotes,
   nounOf,
   type Report,
+  reportRate,
   type SloFigures,
   type StageFigures,
   unknownGateCause,
@@ -21,6 +23,7 @@ const OTHER_TIMING_RANK = 8;
 export function stageTable(report: Report, width?: number): string {
   const { stages } = report;
   const noun = nounOf(report);
+  const { unit, scaled } = reportRate(report);
   const columns: Column<StageFigures>[] = [
     {
       title: 'Stage',
@@ -29,11 +32,13 @@ export function stageTable(report: Report, width?: number): string {
     },
     figure('done', 9, ({ samples }) => formatInteger(samples.completed)),
     figure('failed', 2, ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)),
-    figure(`${noun}s/s`, 1, ({ throughput }) => formatFixed(throughput.samples_per_s)),
+    figure(`${noun}s/${unit}`, 1, ({ throughput }) => formatFixed(scaled(throughput.samples_per_s))),
     figure('tok/s', 2, ({ throughput }) => formatFixed(throughput.output_tokens_per_s)),
     ...stageTimings(report).map(({ title, bounded, ...timing }) =>
-      figure<StageFigures>(title, bounded ? 0 : (TIMING_RANKS[title] ?? OTHER_TIMING_RANK), (stage) =>
-        formatLatency(stage[`${timing.figure}_ms`][timing.at]),
+      figure<StageFigures>(
+        title.replace('latency', latencyName(report)),
+        bounded ? 0 : (TIMING_RANKS[title] ?? OTHER_TIMING_RANK),
+        (stage) => formatLatency(stage[`${timing.figure}_ms`][timing.at]),
       ),
     ),
     figure('goodput/s', 7, ({ throughput }) => formatFixed(throughput.goodput_per_s)),

@@ -1,4 +1,11 @@
-import type { Distribution, GpuFigures, MetricFigures, Report } from '../../../engine/protocol/report.js';
+import {
+  type Distribution,
+  type GpuFigures,
+  latencyName,
+  type MetricFigures,
+  type Report,
+  runsJobs,
+} from '../../../engine/protocol/report.js';
 import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
 import {
   formatFixed,
@@ -10,6 +17,7 @@ import {
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { capitalized } from '../../../engine/util/text.js';
+import { jobDuration } from '../../text/job-words.js';
 import { metricValue } from '../../text/metrics.js';
 import { type Column, figure, seeInSummary, table } from './table.js';
 
@@ -21,11 +29,16 @@ export function timingTable(report: Report): string {
   const bounded = report.slo?.bounds.map(columnOfBound) ?? [];
   const rows = (['ttft', 'tpot', 'itl', 'latency'] as const)
     .filter((name) => report[`${name}_ms`].count > 0 || bounded.some((column) => column.figure === name))
-    .map((name): [string, Distribution] => [capitalized(FIGURE_NAMES[name]), report[`${name}_ms`]]);
+    .map((name): [string, Distribution] => [
+      capitalized(name === 'latency' ? latencyName(report) : FIGURE_NAMES[name]),
+      report[`${name}_ms`],
+    ]);
   if (report.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => load.mode !== 'concurrency'))
     rows.push(['Schedule lag', report.schedule_lag_ms]);
+  const time = (valueMs: number | null): string =>
+    runsJobs(report) && valueMs !== null ? jobDuration(valueMs / 1000) : formatLatency(valueMs);
   const statistic = (at: keyof Distribution, rank: number): Column<[string, Distribution]> =>
-    figure(at, bounded.some((column) => column.at === at) ? 0 : rank, ([, values]) => formatLatency(values[at]));
+    figure(at, bounded.some((column) => column.at === at) ? 0 : rank, ([, values]) => time(values[at]));
   return table(
     rows,
     [

@@ -1,11 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeLoad } from '../../../engine/protocol/load.js';
-import { loadVaries, nounOf, type Report, warningsToShow } from '../../../engine/protocol/report.js';
+import {
+  loadVaries,
+  nounOf,
+  type Report,
+  reportRate,
+  runsJobs,
+  warningsToShow,
+} from '../../../engine/protocol/report.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../engine/util/text.js';
+import { jobDuration } from '../../text/job-words.js';
 import { outputWidth } from './print.js';
+import { jobResults } from './summary-jobs.js';
 import { sloSummary, stageTable } from './summary-stages.js';
 import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
 import { labelled } from './table.js';
@@ -25,7 +34,7 @@ export function formatSummary(report: Report, folder: string): string {
     loadVaries(report) ? stageTable(report) : timingTable(report),
     sloSummary(report),
     wrapProse(report.bottleneck?.message ?? '', outputWidth()),
-    metricTable(report),
+    runsJobs(report) ? jobResults(report) : metricTable(report),
     serverTable(report),
     gpuTable(report),
     failureTable(report),
@@ -61,6 +70,8 @@ function totals(report: Report): string {
     'not started': not_started ?? 0,
     [retries === 1 ? 'retry' : 'retries']: retries,
   }).filter(([name, count]) => count > 0 || name === 'failed');
+  const { unit, scaled } = reportRate(report);
+  const time = (seconds: number): string => (runsJobs(report) ? jobDuration(seconds) : `${formatFixed(seconds)} s`);
   const tokenRate =
     throughput.output_tokens_per_s === null ? '' : `, ${formatFixed(throughput.output_tokens_per_s)} output tokens/s`;
   const perJoule =
@@ -75,12 +86,14 @@ function totals(report: Report): string {
       ].join(', '),
     ],
     [
-      'Duration',
-      `${formatFixed(duration_s)} s${paused_s > 0 ? `, not counting ${formatFixed(paused_s)} s paused` : ''}`,
+      runsJobs(report) ? 'Elapsed' : 'Duration',
+      `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
     ],
     [
       'Throughput',
-      throughput.samples_per_s === null ? UNKNOWN : `${formatFixed(throughput.samples_per_s)} ${noun}s/s${tokenRate}`,
+      throughput.samples_per_s === null
+        ? UNKNOWN
+        : `${formatFixed(scaled(throughput.samples_per_s))} ${noun}s/${unit}${tokenRate}`,
     ],
     ...(tokens.source === null
       ? []

@@ -1,11 +1,11 @@
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { type Load, levelOf } from '../../../../engine/protocol/load.js';
 import type { StagePoint } from '../../../../engine/protocol/snapshot.js';
+import { rateUnit } from '../../../../engine/util/rate-unit.js';
 import { stagesOf, stageUnderWay } from '../../../state/stages.js';
 import { sloTimings, type Timing } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import type { Style } from '../../../text/style.js';
-import { rateUnit } from '../../../text/throughput.js';
 
 /** Each has a shape of its own, also in ASCII. */
 export const SIGNS = {
