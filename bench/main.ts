@@ -6,6 +6,7 @@ import { messageOf } from '../src/engine/util/errors.js';
 import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
 import { dashboard } from './rows/dashboard.js';
+import { jobTable } from './rows/job-table.js';
 import { jobs } from './rows/jobs.js';
 import { key } from './rows/key.js';
 import { lag } from './rows/lag.js';
@@ -17,7 +18,7 @@ import { timing } from './rows/timing.js';
 import { top } from './rows/top.js';
 import { readSetting, tableHead, tableLine } from './table.js';
 
-const ROWS = [paced, flood, lag, timing, launch, memory, open, top, dashboard, key, jobs];
+const ROWS = [paced, flood, lag, timing, launch, memory, open, top, dashboard, key, jobs, jobTable];
 const USAGE = `Usage: npm run bench -- [row..] [options]
 
 Rows: ${ROWS.map(({ name }) => name).join(', ')}. "streams" is the first two. The default is all.

@@ -1,6 +1,6 @@
 import { appendFile } from 'node:fs/promises';
 import { CancellationManager } from '../processes/cancellation-manager.js';
-import { describeExit } from '../processes/describe-exit.js';
+import { describeStatus } from '../processes/describe-exit.js';
 import { Guardian } from '../processes/guardian.js';
 import type { Warning } from '../protocol/report.js';
 import { within } from '../util/deadline.js';
@@ -74,7 +74,7 @@ export class HookRunner {
     const keepBytes = { stdout: KEPT_BYTES, stderr: KEPT_BYTES };
     const tree = this.processes.spawn({ argv: ['sh', '-c', command], cwd, env, log: null, keepBytes }, { timeoutMs });
     const ended = await tree.ended;
-    const outcome = tree.timedOut ? `ended after ${formatDuration(timeoutMs)}` : describeExit(ended);
+    const outcome = tree.timedOut ? `ended after ${formatDuration(timeoutMs)}` : describeStatus(ended);
     const output = [ended.stdout, ended.stderr].map((text) =>
       text === '' || text.endsWith('\n') ? text : `${text}\n`,
     );

@@ -19,7 +19,7 @@ export function describeExit(treeExit: TreeExit): string {
   return `${treeExit.gpuOutOfMemory === null || treeExit.signalled ? '' : 'out of GPU memory, '}${describeStatus(treeExit)}`;
 }
 
-function describeStatus({ exit, signalled }: TreeExit): string {
+export function describeStatus({ exit, signalled }: TreeExit): string {
   switch (exit.kind) {
     case 'code':
       // A shell passes on its child's death by SIGKILL as this code.

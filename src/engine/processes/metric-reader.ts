@@ -49,7 +49,8 @@ export class MetricReader {
     for (const line of isTaken ? written.slice(1) : written) this.add(plain(line));
     if (this.length >= BATCH_LENGTH) this.flush();
     // A bar's frame ends only when the next is drawn. Any other unfinished line may still lack digits.
-    if (redrawn && unfinished !== '') {
+    const isFrame = redrawn || (open !== undefined && written.length === 0);
+    if (isFrame && unfinished !== '') {
       const text = plain(unfinished);
       this.openFrames.set(stream, { text, batch: this.batch, index: this.batch.length });
       this.add(text);

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { findChromium } from '../../../../scripts/test-tools.js';
 import { Box } from '../../../support/box.js';
 import { mockServer, sse, token } from '../../../support/servers.js';
-import { at, job, opening, pageOf } from './record.js';
+import { at, job, opening, openingJobs, pageOf, printed } from './record.js';
 
 const MARKUP = `</script></pre>"'><script>window.hacked=1</script><img src=x onerror="window.hacked=1">&lt;<!--`;
 const HOSTILE = `${MARKUP}\u2028\u202e\0`;
@@ -125,5 +125,24 @@ test('jobs get lanes that answer the pointer and zoom, in the dark on a phone', 
   await expect.poll(() => pointAt(0.8)).toBe('#0 completed\n4 s');
   await page.mouse.dblclick(x + width / 2, y + height / 2);
   await expect.poll(() => pointAt(0.8)).toContain('#1 failed');
+  expect(trouble).toEqual([]);
+});
+
+test('the table of jobs sorts by the column that is clicked, and keeps hostile names and values inert', async () => {
+  const rates = ['1e-3', HOSTILE, '10', '3e-4'];
+  const { folder } = await pageOf({
+    events: openingJobs(),
+    attempts: rates.map((lr, id) => ({ ...job(id, 0, 1000), input: JSON.stringify({ lr, [MARKUP]: 'x' }) })),
+    metrics: [printed(0, 1, { loss: 10 }), printed(1, 1, { loss: null }), printed(2, 1, { loss: 9 })],
+  });
+  const { page, trouble } = await open(folder);
+  const ids = () => page.locator('.sortable tbody tr > :first-child').allTextContents();
+  const sortBy = (name: string) => page.getByRole('button', { name, exact: true }).click().then(ids);
+  expect(await ids()).toEqual(['2', '0', '1', '3']);
+  expect(await sortBy('lr')).toEqual(['3', '0', '2', '1']);
+  await sortBy('loss');
+  expect(await sortBy('loss')).toEqual(['0', '2', '1', '3']);
+  expect(await page.locator('.sortable').textContent()).toContain(SHOWN);
+  expect(await page.evaluate(() => 'hacked' in window)).toBe(false);
   expect(trouble).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeReport } from '../../../../src/engine/report/write-report.js';
-import { at, attempt, job, opening, pageOf, recorded } from './record.js';
+import { at, attempt, job, opening, openingJobs, pageOf, printed, recorded } from './record.js';
 
 const FAILED = { error: { kind: 'exit_1', message: 'no' } };
 
@@ -98,4 +98,15 @@ test('a page that cannot be written is a warning, and the other files stand', as
   expect(JSON.parse(readFileSync(join(folder, 'result_summary.json'), 'utf8'))).toEqual(report);
   expect(readFileSync(join(folder, 'outputs.jsonl'), 'utf8')).toContain('"latency_ms":100');
   expect(readdirSync(folder).filter((name) => name.endsWith('.tmp'))).toEqual([]);
+});
+
+test('a long table of jobs keeps the lowest, the highest and the failures, and says so', async () => {
+  const { source } = await pageOf({
+    events: openingJobs(),
+    attempts: many(1000, (id) => job(id, id, 10, id === 500 ? FAILED : {})),
+    metrics: many(1000, (id) => printed(id, id, { loss: 5000.5 - id })),
+  });
+  const shown = [4001.5, 4500.5, 4501.5, 5000.5].map((loss) => source.includes(`<data value="${loss}">`));
+  expect(shown).toEqual([true, true, false, true]);
+  expect(source).toContain('401 of 1,000 jobs');
 });

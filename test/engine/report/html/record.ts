@@ -47,6 +47,17 @@ export function job(...args: Parameters<typeof attempt>): Attempt {
   return { ...attempt(...args), log: 'logs/job.log' };
 }
 
+/** The values of metrics that a job printed. */
+export function printed(sample: number, afterMs: number, values: Record<string, number | null>): Batch['metrics'][0] {
+  const samples = Object.entries(values).map(([name, value]) => ({ sample, name, value }));
+  return { atMs: START_MS + afterMs, worker: 'w0', series: [], samples };
+}
+
+/** The events with which a run of jobs begins. */
+export function openingJobs() {
+  return [...opening(), at(0, { type: 'workload', target: 'command', shares_prefixes: false, cycle_rows: null })];
+}
+
 /** A session's folder with this in its record. */
 export function recorded(batch: Partial<Batch>) {
   const folder = mkdtempSync(join(tmpdir(), 'bt-html-'));
