@@ -11,6 +11,7 @@ import type {
 } from '../../src/engine/protocol/inspect.js';
 import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
 import { lengthOf } from '../../src/ui/state/sample-list.js';
+import { curvesOf, jobPageOf } from './sample-jobs.js';
 import { times } from './sample-view.js';
 
 const SPAN_S = 170;
@@ -20,7 +21,10 @@ export function inspectOf(snapshot: () => Snapshot): Inspect {
 }
 
 /** `text` stands wherever a user's or a server's words can. */
-export function answerTo(query: Query, snapshot: Snapshot, text = 'Tell me about GPUs.'): QueryResult {
+export function answerTo(query: Query, snapshot: Snapshot, given?: string): QueryResult {
+  if (query.about === 'jobs') return jobPageOf(query, snapshot, given);
+  if (query.about === 'curves' || query.about === 'sparklines') return curvesOf(query);
+  const text = given ?? 'Tell me about GPUs.';
   if (query.about === 'history') return history(query.points, snapshot, text);
   if (query.about === 'worker') return worker(text);
   if (query.about === 'sample') return detail(query.id, snapshot, text);

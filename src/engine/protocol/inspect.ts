@@ -1,4 +1,5 @@
 import type { SampleError, SampleStatus } from './attempt.js';
+import type { Job } from './jobs.js';
 import type { JobAttempt } from './metrics.js';
 
 /* What a client may ask besides the snapshot. No answer grows with the length of the session. */
@@ -120,6 +121,31 @@ export interface WorkerDetail {
   processes: TreeProcess[];
 }
 
+/** A sort by a metric, a param, or one of the fields that `benchtop jobs --sort` takes. */
+export interface JobSort {
+  name: string;
+  descending: boolean;
+}
+
+/** A stretch of the table of jobs. Unsorted, the table has the ended jobs, then the running ones, and then the queue. */
+export interface JobPage {
+  jobs: Job[];
+  /** The position of the first of `jobs` in the whole table. */
+  offset: number;
+  total: number;
+  /** The first and the last job of the whole table, if it has any. */
+  ends: Job[];
+  params: string[];
+  metrics: string[];
+  sortNames: string[];
+}
+
+/** The history of each metric of a job's last attempt. The times are on the job's own clock. */
+export interface JobCurves {
+  id: number;
+  metrics: { name: string; points: [atS: number, value: number][] }[];
+}
+
 export interface Queries {
   /** A track has at most `points` values. */
   history: { query: { points: number }; answer: History };
@@ -127,6 +153,17 @@ export interface Queries {
   sample: { query: { id: number }; answer: SampleDetail | null };
   /** A live engine fills in `job`. */
   worker: { query: { id: string; points: number; job?: JobAttempt }; answer: WorkerDetail };
+  /**
+   * The page has the job `around` in its middle. Without that, it starts at the top, or in the unsorted table of a live
+   * session, has the running jobs in its middle. A live engine fills in `upcoming`.
+   */
+  jobs: {
+    query: { sort: JobSort | null; around: number | null; count: number; upcoming?: JobAttempt[] };
+    answer: JobPage;
+  };
+  curves: { query: { ids: number[]; points: number }; answer: JobCurves[] };
+  /** This is `curves` under a second name, since a screen has one query open on each topic. */
+  sparklines: Queries['curves'];
 }
 
 export type Topic = keyof Queries;

@@ -7,8 +7,12 @@ import {
   type SamplePage,
   type SampleRow,
 } from '../protocol/inspect.js';
+import type { JobAttempt } from '../protocol/metrics.js';
 import { inputPreview, inputText } from '../store/input-text.js';
 import type { Session } from './session.js';
+
+/** Jobs that run again are at the front of the queue, so only this many places are searched for them. */
+const RERUN_PLACES = 5000;
 
 /** Lists and shows single samples. The session knows those that are queued or in flight, and `events.db` has the rest. */
 export class SampleInspector {
@@ -24,6 +28,7 @@ export class SampleInspector {
       const job = this.session.workers.find(({ id }) => id === query.id)?.lastMetrics.job;
       return this.session.parts.events.inspect({ ...query, ...(job && { job }) });
     }
+    if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, upcoming: this.reruns() });
     const answer = await this.session.parts.events.inspect(query);
     return answer === null && query.about === 'sample' ? this.unissued(query.id) : answer;
   }
@@ -47,6 +52,17 @@ export class SampleInspector {
     );
     this.previews = new Map(rows.filter(({ preview }) => preview !== '').map(({ id, preview }) => [id, preview]));
     return { rows, more: offset + length < total };
+  }
+
+  /** Returns the queued attempts that follow an earlier one, of which `events.db` knows nothing yet. */
+  private reruns(): JobAttempt[] {
+    const { queue, queued } = this.session.runner.measured;
+    const reruns: JobAttempt[] = [];
+    for (let place = 0; place < Math.min(queued, RERUN_PLACES); place++) {
+      const next = queue.peek(place);
+      if (next !== null && next.attempt > 1) reruns.push({ sample: next.sample, attempt: next.attempt });
+    }
+    return reruns;
   }
 
   private inFlight({ offset, count }: Query<'samples'>): SamplePage {

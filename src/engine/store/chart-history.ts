@@ -3,6 +3,7 @@ import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js'
 import { describeLoad } from '../protocol/load.js';
 import type { JobAttempt, StoredSeries } from '../protocol/metrics.js';
 import { DownsampledSeries } from './downsampled-series.js';
+import { JobHistory } from './job-history.js';
 import { MetricTracks } from './metric-tracks.js';
 import type { Db } from './schema.js';
 
@@ -21,6 +22,7 @@ export type Place = ChartHistory['place'];
 
 /** The history behind the charts, in bounded memory. It follows `events.db`, of a live session or an ended one. */
 export class ChartHistory {
+  readonly jobs: JobHistory;
   private readonly tracks = new DownsampledSeries();
   private readonly metrics: MetricTracks;
   private readonly marks: Mark[] = [];
@@ -32,9 +34,12 @@ export class ChartHistory {
   private readonly readers = new Map<Table, ReturnType<Db['prepare']>>();
   private lastReading: { atS: number; gapS: number } | null = null;
   private command: string | null = null;
+  private load: string | null = null;
+  private reopened = false;
 
   constructor(private readonly db: Db) {
     this.metrics = new MetricTracks(db, this.tracks);
+    this.jobs = new JobHistory(db);
   }
 
   /** Reads up to `limit` new rows of each table. Returns whether there may be more. */
@@ -44,9 +49,10 @@ export class ChartHistory {
     return [
       this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
       this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
-      this.follow<StoredSeries>('metrics', limit, (series, atMs, worker) =>
-        this.metrics.add(worker, series, atMs, this.place(atMs)),
-      ),
+      this.follow<StoredSeries>('metrics', limit, (series, atMs, worker) => {
+        this.metrics.add(worker, series, atMs, this.place(atMs));
+        this.jobs.add(series, atMs);
+      }),
     ].includes(true);
   }
 
@@ -104,13 +110,20 @@ export class ChartHistory {
     if (event.type === 'opened') {
       this.runs.push({ atMs, atS: this.endOfRunBefore(atMs) });
       this.command = event.command;
+      this.reopened = true;
     }
     const atS = this.place(atMs);
     this.tracks.reach(atS);
     const mark = (kind: Mark['kind'], worker: string | null, note: string | null): void =>
       keepLast(this.marks, { at_s: atS, kind, worker, note }, MARKS_KEPT);
     if (event.type === 'spawned') this.pastOf(event.worker).command = event.command;
-    if (event.type === 'stage' && event.stage > 0) mark('stage', null, describeLoad(event.load));
+    if (event.type === 'stage') {
+      const load = describeLoad(event.load);
+      // Each run of a session starts a stage, and a queue may be reopened for every job.
+      if (event.stage > 0 && !(this.reopened && load === this.load)) mark('stage', null, load);
+      this.load = load;
+      this.reopened = false;
+    }
     if (event.type === 'control')
       for (const verb of MARKED_VERBS) if (verb === event.verb) mark(verb, event.worker, null);
     if (event.type !== 'worker' || event.note === null) return;

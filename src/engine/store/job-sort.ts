@@ -25,7 +25,7 @@ export function sortNames({ metrics, params }: { metrics: Iterable<string>; para
 
 /** Sorts by a metric, a param or a field. In both directions, unknown values go last and equal ones keep their order. */
 export function sortJobs(jobs: readonly Job[], name: string, descending = false): Job[] {
-  const keyOf = keyReader(jobs, name);
+  const keyOf = keyReader({ metrics: namesIn(jobs, 'metrics'), params: namesIn(jobs, 'params') }, name);
   const keyed = jobs.map((job) => ({ job, key: keyOf(job) }));
   return keyed.sort((a, b) => compareKeys(a.key, b.key, descending)).map(({ job }) => job);
 }
@@ -36,13 +36,13 @@ export function compareKeys(a: SortKey, b: SortKey, descending: boolean): number
   return (typeof a === typeof b ? a < b : typeof a === 'number') === descending ? 1 : -1;
 }
 
-function keyReader(jobs: readonly Job[], name: string): (job: Job) => SortKey {
-  if (jobs.some(({ metrics }) => Object.hasOwn(metrics, name))) return ({ metrics }) => own(metrics, name) ?? null;
-  if (jobs.some(({ params }) => Object.hasOwn(params, name))) return ({ params }) => paramKey(own(params, name) ?? '');
+export function keyReader(names: { metrics: string[]; params: string[] }, name: string): (job: Job) => SortKey {
+  if (names.metrics.includes(name)) return ({ metrics }) => own(metrics, name) ?? null;
+  if (names.params.includes(name)) return ({ params }) => paramKey(own(params, name) ?? '');
   return own(FIELDS, name) ?? (() => null);
 }
 
 /** The digits in a text are padded, so that `step-2` comes before `step-10`. */
-export function paramKey(text: string): SortKey {
+function paramKey(text: string): SortKey {
   return text === '' ? null : (asNumber(text) ?? text.replace(/\d+/g, (digits) => digits.padStart(12, '0')));
 }

@@ -4,6 +4,7 @@ import type { Query, QueryResult } from '../protocol/inspect.js';
 import { FILES } from '../protocol/session-folder.js';
 import { ChartHistory } from './chart-history.js';
 import { checkDatabase } from './check-database.js';
+import { JobPages } from './job-pages.js';
 import { SampleLookup } from './sample-lookup.js';
 import { closeWhole, type Db, openExisting } from './schema.js';
 
@@ -14,8 +15,13 @@ const ROWS_AT_A_TIME = 500;
 export class StoreQueries {
   private readonly charts: ChartHistory;
   private readonly samples: SampleLookup;
+  /** The table of jobs takes memory, so it is read only once a client asks for it. */
+  private jobs: JobPages | null = null;
 
-  constructor(db: Db, live: boolean) {
+  constructor(
+    private readonly db: Db,
+    private readonly live: boolean,
+  ) {
     this.charts = new ChartHistory(db);
     this.samples = new SampleLookup(db, live);
   }
@@ -35,6 +41,12 @@ export class StoreQueries {
         return this.samples.page(query);
       case 'sample':
         return this.samples.detail(query.id);
+      case 'jobs':
+        this.jobs ??= new JobPages(this.db, this.live);
+        return this.jobs.page(query);
+      case 'curves':
+      case 'sparklines':
+        return this.charts.jobs.read(query.ids, query.points);
     }
   }
 }
@@ -51,7 +63,7 @@ export class EndedSessionQueries {
   }
 
   async answer(query: Query): Promise<QueryResult> {
-    const overTime = query.about === 'history' || query.about === 'worker';
+    const overTime = ['history', 'worker', 'curves', 'sparklines'].includes(query.about);
     while (overTime && this.db.open && this.queries.catchUp()) await nextTurn();
     return this.queries.answer(query);
   }

@@ -11,7 +11,7 @@ import { Footer } from './common/keys.js';
 import { StatusArea } from './common/prompt.js';
 import { Styled } from './common/text.js';
 import { Header } from './header/header.js';
-import { PANES } from './panes/all.js';
+import { paneOf } from './panes/all.js';
 
 interface DashboardProps {
   view: View;
@@ -73,11 +73,11 @@ function PlacedPane({
   const { name, columns, rows } = place;
   const { focus, detailRow } = view.ui;
   if (name === 'detail') {
-    const Detail = PANES[focus].detail?.Component;
+    const Detail = paneOf(view, focus).detail?.Component;
     const box = { columns, rows, focused: detailRow !== null };
     return Detail ? <Detail view={view} box={box} scroll={{ top: detailRow ?? 0, onMeasure }} /> : null;
   }
-  const { Component } = PANES[name];
+  const { Component } = paneOf(view, name);
   const number = view.options.pane === null ? PANE_NAMES.indexOf(name) + 1 : undefined;
   return <Component view={view} box={{ columns, rows, number, focused: name === focus && detailRow === null }} />;
 }

@@ -2,7 +2,7 @@ import { type LogChange, type LogView, nextMatch, openFilter, openSearch, toggle
 import type { Binding, Hint } from '../state/binding.js';
 import { cursorOf, stepWorker } from '../state/cursor.js';
 import { whyNoControl } from '../state/questions.js';
-import type { Change, PaneName, View } from '../state/view.js';
+import { type Change, type PaneName, runsJobs, type View } from '../state/view.js';
 import { TERMINAL_KEYS } from './common-bindings.js';
 import {
   cancelSample,
@@ -13,6 +13,7 @@ import {
   subjectOf,
   type WorkerVerb,
 } from './controls.js';
+import { JOB_BINDINGS } from './job-bindings.js';
 import { changeLoad, skipStep } from './load-controls.js';
 import { inLog } from './moves.js';
 import { RANK } from './ranks.js';
@@ -24,7 +25,7 @@ type DashboardBinding = Binding<View, Change>;
 export const BINDINGS: readonly DashboardBinding[] = [
   worker('p', 'pause', 'freeze its processes'),
   worker('r', 'resume', 'undo p, h or s; restart it if it is down'),
-  worker('x', 'kill', 'end it and its work in flight; on a job, end only that job'),
+  worker('x', 'kill', 'end it and its work in flight; on a job, end or remove only that job'),
   worker('h', 'hold', 'send it no new work'),
   worker('s', 'stop', 'let its work finish, then end it'),
   {
@@ -58,8 +59,12 @@ export const BINDINGS: readonly DashboardBinding[] = [
     hint: (view) => !skipStep(view).refusal && loadHint(view, '>', 'skip'),
     run: skipStep,
   },
-  sample('c', 'cancel', 'cancel it, if it is queued or in flight', cancelSample),
-  sample('a', 'again', 'run it again, if it failed or was cancelled', retrySample),
+  // For a job, the footer offers x, which does the same.
+  sample('c', 'cancel it, if it is queued or under way', cancelSample, (view) => !runsJobs(view) && 'cancel'),
+  sample('a', 'run it again, if it failed or was cancelled; end a running job and requeue it', retrySample, (view) =>
+    runsJobs(view) ? 'requeue' : 'again',
+  ),
+  ...JOB_BINDINGS,
   log(['/'], 'search', openSearch, () => ({ keys: '/', word: 'search', rank: RANK.pane })),
   log(
     ['n', 'N'],
@@ -109,28 +114,41 @@ function worker(key: string, verb: WorkerVerb, effect: string): DashboardBinding
     hint: (view) =>
       !controlWorker(view, verb).refusal && {
         keys: key,
-        word: `${verb}${subjectOf(view, verb)}`,
+        word: `${wordOf(view, verb)}${subjectOf(view, verb)}`,
         rank: rankOf(view, verb),
       },
     run: (view) => controlWorker(view, verb),
   };
 }
 
+function wordOf(view: View, verb: WorkerVerb): string {
+  const cursor = cursorOf(view);
+  return verb === 'kill' && cursor.on === 'job' && cursor.job.state === 'queued' ? 'remove' : verb;
+}
+
 /** Of pause and resume, the one that would change the worker's state is offered first. */
 function rankOf(view: View, verb: WorkerVerb): number {
   if (verb === 'kill') return RANK.kill;
   if (verb === 'hold' || verb === 'stop') return RANK.rare;
+  const inJobs = runsJobs(view) && inPane(view, 'queue');
   const isStopped = ['paused', 'held', 'stopping', 'down'].includes(cursorOf(view).worker?.state ?? '');
-  return isStopped === (verb === 'resume') ? RANK.pause : RANK.useful;
+  return isStopped === (verb === 'resume') ? RANK.pause : inJobs ? RANK.rare : RANK.useful;
 }
 
 function session(key: string, verb: Parameters<typeof controlSession>[1], effect: string): DashboardBinding {
   return { group: 'Whole session', keys: [key], help: `${verb}: ${effect}`, run: (view) => controlSession(view, verb) };
 }
 
-function sample(key: string, word: string, help: string, run: (view: View) => Change): DashboardBinding {
-  const hint = (view: View): Hint | false =>
-    inPane(view, 'queue') && !run(view).refusal && { keys: key, word, rank: RANK.pane };
+function sample(
+  key: string,
+  help: string,
+  run: (view: View) => Change,
+  wordFor: (view: View) => string | false,
+): DashboardBinding {
+  const hint = (view: View): Hint | false => {
+    const word = wordFor(view);
+    return word !== false && inPane(view, 'queue') && !run(view).refusal && { keys: key, word, rank: RANK.pane };
+  };
   return { group: 'Request or job at the cursor', keys: [key], help, hint, run: (view) => run(view) };
 }
 

@@ -1,12 +1,12 @@
-import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { capitalized } from '../../engine/util/text.js';
 import { layoutOf } from '../layout/layout.js';
 import { type Cursor, cursorOf } from '../state/cursor.js';
 import { placeOf } from '../state/layout.js';
-import { confirm, whyNoControl } from '../state/questions.js';
-import { type Change, sampleNoun, type View } from '../state/view.js';
+import { confirm, whyNoControl, workUnderWay } from '../state/questions.js';
+import { type Change, runsJobs, sampleNoun, type View } from '../state/view.js';
+import { endJob, requeueJob } from './job-controls.js';
 
 type SharedVerb = 'pause' | 'resume' | 'hold' | 'stop';
 export type WorkerVerb = SharedVerb | 'kill';
@@ -16,7 +16,7 @@ export function controlWorker(view: View, verb: WorkerVerb): Change {
   const refusal = whyNoControl(view);
   if (refusal !== null) return { refusal };
   const cursor = cursorOf(view);
-  if (verb === 'kill' && isOnJob(view, cursor)) return cancelSample(view, 'Kill');
+  if (verb === 'kill' && cursor.on === 'job') return endJob(view);
   if (cursor.worker === undefined) return { refusal: whyNoWorker(view, cursor) };
   const { id, state, in_flight } = cursor.worker;
   if (state === 'down' && verb !== 'resume') return { refusal: `${id} is down. Press r to bring it back.` };
@@ -28,14 +28,14 @@ export function controlWorker(view: View, verb: WorkerVerb): Change {
   if (job !== undefined)
     return confirm(`Kill job ${job}, running on ${name}?`, { control: { verb: 'cancel-sample', sample: job } });
   if (verb === 'kill') return confirm(`Kill ${name}${losing(view, in_flight)}?`, change);
-  if (verb === 'stop') return confirm(`Stop ${name} once its ${sampleNoun(view)}s in flight finish?`, change);
+  if (verb === 'stop') return confirm(`Stop ${name} once its ${workUnderWay(view)} finish?`, change);
   return change;
 }
 
 /** Returns the footer's suffix that names a key's target, such as " w1". It is empty if the workers are visible and have the focus. */
 export function subjectOf(view: View, verb: WorkerVerb): string {
   const cursor = cursorOf(view);
-  if (verb === 'kill' && isOnJob(view, cursor)) return ` ${nameOf(view, cursor)}`;
+  if (verb === 'kill' && cursor.on === 'job') return ` ${nameOf(view, cursor)}`;
   const inSight = view.ui.helpRow === null && (placeOf(layoutOf(view), 'workers')?.rows ?? 0) > 0;
   return cursor.on === 'worker' && inSight && view.ui.focus === 'workers' ? '' : ` ${cursor.worker?.id}`;
 }
@@ -46,11 +46,12 @@ export function controlSession(view: View, verb: SharedVerb | 'cancel'): Change 
   const change: Change = { control: { verb } };
   if (verb === 'cancel')
     return confirm(`Cancel the session${losing(view, view.snapshot?.samples.in_flight ?? 0)}?`, change);
-  if (verb === 'stop') return confirm(`Stop the session once the ${sampleNoun(view)}s in flight finish?`, change);
+  if (verb === 'stop') return confirm(`Stop the session once the ${workUnderWay(view)} finish?`, change);
   return change;
 }
 
-export function cancelSample(view: View, action: 'Cancel' | 'Kill' = 'Cancel'): Change {
+export function cancelSample(view: View): Change {
+  if (runsJobs(view)) return endJob(view);
   const refusal = whyNoControl(view);
   const cursor = cursorOf(view);
   if (refusal !== null || cursor.on !== 'sample') return { refusal: refusal ?? noSelection(view) };
@@ -58,12 +59,12 @@ export function cancelSample(view: View, action: 'Cancel' | 'Kill' = 'Cancel'): 
   const name = nameOf(view, cursor);
   if (status === 'dropped') return { refusal: `${capitalized(name)} will be cancelled when its turn comes.` };
   if (status !== 'queued' && status !== 'in-flight') return { refusal: `${capitalized(name)} has already ended.` };
-  const question =
-    status === 'queued' ? `Cancel ${name}, which is queued?` : `${action} ${name}, running on ${worker}?`;
-  return confirm(question, { control: { verb: 'cancel-sample', sample: id } }, cursor.sample);
+  const question = status === 'queued' ? `Cancel ${name}, which is queued?` : `Cancel ${name}, running on ${worker}?`;
+  return confirm(question, { control: { verb: 'cancel-sample', sample: id } }, { sample: cursor.sample });
 }
 
 export function retrySample(view: View): Change {
+  if (runsJobs(view)) return requeueJob(view);
   const refusal = whyNoControl(view);
   const cursor = cursorOf(view);
   if (refusal !== null || cursor.on !== 'sample') return { refusal: refusal ?? noSelection(view) };
@@ -80,17 +81,13 @@ export function quit({ options }: View): Change {
     : { detach: true };
 }
 
-/** A job has processes of its own, so it can be killed without its worker. */
-function isOnJob({ snapshot }: View, cursor: Cursor): boolean {
-  return cursor.on === 'sample' && snapshot !== null && CAPABILITIES[snapshot.target].processPerSample;
-}
-
-function onlyJobOf({ snapshot }: View, { id, in_flight }: WorkerView): number | undefined {
-  if (snapshot === null || !CAPABILITIES[snapshot.target].processPerSample || in_flight !== 1) return undefined;
-  return snapshot.oldest.find(({ worker }) => worker === id)?.id;
+function onlyJobOf(view: View, { id, in_flight }: WorkerView): number | undefined {
+  if (!runsJobs(view) || in_flight !== 1) return undefined;
+  return view.snapshot?.oldest.find(({ worker }) => worker === id)?.id;
 }
 
 function nameOf(view: View, cursor: Cursor): string {
+  if (cursor.on === 'job') return `job ${cursor.job.id}`;
   if (cursor.on === 'sample') return `${sampleNoun(view)} ${cursor.sample.id}`;
   return cursor.on === 'gpu' ? `GPU ${cursor.gpu.gpu_id}` : (cursor.worker?.id ?? '');
 }
@@ -109,5 +106,6 @@ function noSelection(view: View): string {
 }
 
 function losing(view: View, inFlight: number): string {
-  return inFlight === 0 ? '' : `, losing ${pluralize(inFlight, sampleNoun(view))} in flight`;
+  if (inFlight === 0) return '';
+  return `, losing ${runsJobs(view) ? pluralize(inFlight, 'running job') : `${pluralize(inFlight, sampleNoun(view))} in flight`}`;
 }

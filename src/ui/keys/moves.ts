@@ -1,4 +1,4 @@
-import { PANES } from '../components/panes/all.js';
+import { paneOf } from '../components/panes/all.js';
 import { focusedSize, layoutOf } from '../layout/layout.js';
 import { type LogChange, type LogView, undoLog } from '../logs/actions.js';
 import { usesGpu } from '../state/cursor.js';
@@ -6,7 +6,7 @@ import { placeOf } from '../state/layout.js';
 import { logChange, logView } from '../state/log.js';
 import {
   type Change,
-  INITIAL_UI,
+  homePane,
   isLoaded,
   PANE_NAMES,
   sampleNoun,
@@ -31,7 +31,7 @@ export function move(view: View, stepOf: (rows: number) => number): Change {
     return { ui: { detailRow: scroll(detailRow, detail.rows) } };
   }
   const size = focusedSize(view);
-  return PANES[focus].move?.(view, size, stepOf(size.rows)) ?? { refusal: 'Nothing in this pane scrolls.' };
+  return paneOf(view, focus).move?.(view, size, stepOf(size.rows)) ?? { refusal: 'Nothing in this pane scrolls.' };
 }
 
 export function sideways(view: View, direction: number): Change {
@@ -40,8 +40,8 @@ export function sideways(view: View, direction: number): Change {
   if (!isLoaded(view)) return WAITING;
   const size = focusedSize(view);
   if (detailRow === null)
-    return PANES[focus].sideways?.(view, size, direction) ?? { refusal: '← and → do nothing in this pane.' };
-  const change = PANES[focus].move?.(view, size, direction);
+    return paneOf(view, focus).sideways?.(view, size, direction) ?? { refusal: '← and → do nothing in this pane.' };
+  const change = paneOf(view, focus).move?.(view, size, direction);
   return { ...change, ui: { ...change?.ui, detailRow: 0 } };
 }
 
@@ -49,10 +49,10 @@ export function openDetail(view: View): Change {
   const { focus, helpRow, detailRow } = view.ui;
   if (helpRow !== null) return { ui: { helpRow: null } };
   if (!isLoaded(view)) return WAITING;
-  if (!PANES[focus].detail)
+  if (!paneOf(view, focus).detail)
     return { refusal: `Enter shows the details of a ${sampleNoun(view)}, a GPU or a worker. Press 1, 2 or 3.` };
   // A step of 0 selects the first item if none is selected. The workers skip it, since a lone worker refuses a move.
-  const chosen = focus === 'workers' ? {} : PANES[focus].move?.(view, focusedSize(view), 0);
+  const chosen = focus === 'workers' ? {} : paneOf(view, focus).move?.(view, focusedSize(view), 0);
   return chosen?.refusal ? chosen : { ui: { ...chosen?.ui, detailRow: detailRow ?? 0 } };
 }
 
@@ -84,19 +84,28 @@ export function zoom({ options }: View): Change {
 }
 
 export function isFollowing({ ui }: View): boolean {
-  return ui.log.position === null && ui.sample === null && ui.cursorS === null && ui.stageRow === null;
+  return (
+    ui.log.position === null && ui.sample === null && ui.job === null && ui.cursorS === null && ui.stageRow === null
+  );
 }
 
 export function follow({ ui }: View): Change {
   const detailRow = ui.focus === 'queue' ? null : ui.detailRow;
   return {
-    ui: { log: { ...ui.log, position: null, column: 0 }, sample: null, cursorS: null, stageRow: null, detailRow },
+    ui: {
+      log: { ...ui.log, position: null, column: 0 },
+      sample: null,
+      job: null,
+      cursorS: null,
+      stageRow: null,
+      detailRow,
+    },
   };
 }
 
 /** Undoes one thing, the latest first. */
 export function back(view: View): Change {
-  const { ui, options } = view;
+  const { ui } = view;
   const undone = ui.focus === 'log' ? undoLog(logView(view, focusedSize(view))) : null;
   const steps: (Partial<UiState> | false | undefined)[] = [
     ui.helpRow !== null && { helpRow: null },
@@ -105,5 +114,5 @@ export function back(view: View): Change {
     ui.cursorS !== null && { cursorS: null },
     ui.zoomed && { zoomed: false },
   ];
-  return { ui: steps.find(Boolean) || { focus: options.pane ?? INITIAL_UI.focus, sample: null } };
+  return { ui: steps.find(Boolean) || { focus: homePane(view), sample: null, job: null } };
 }

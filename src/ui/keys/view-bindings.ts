@@ -1,4 +1,4 @@
-import { PANES } from '../components/panes/all.js';
+import { paneOf } from '../components/panes/all.js';
 import { layoutOf } from '../layout/layout.js';
 import type { Binding, Hint } from '../state/binding.js';
 import { placeOf } from '../state/layout.js';
@@ -10,17 +10,19 @@ import { RANK } from './ranks.js';
 
 /** The keys that move about. They are part of `BINDINGS`. */
 export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
-  ...moveBindings(move, ({ ui }) => {
-    if (!showsPanes(ui) || !PANES[ui.focus].detail) return { keys: '↑↓', word: 'scroll', rank: RANK.useful };
+  ...moveBindings(move, (view) => {
+    const { ui } = view;
+    if (!showsPanes(ui) || !paneOf(view, ui.focus).detail) return { keys: '↑↓', word: 'scroll', rank: RANK.useful };
     return { keys: '↑↓', word: 'select', rank: ui.focus === 'workers' ? RANK.rare : RANK.pane };
   }),
   {
     group: 'View',
     keys: ['left', 'right'],
     label: '← →',
-    help: "change the list, the charts' time, the log's column or whose details show",
-    hint({ ui }) {
-      const word = ui.detailRow === null ? PANES[ui.focus].sidewaysHint : 'next';
+    help: "change the list or the jobs' sort, the charts' time, the log's column or whose details show",
+    hint(view) {
+      const { ui } = view;
+      const word = ui.detailRow === null ? paneOf(view, ui.focus).sidewaysHint : 'next';
       return ui.helpRow === null && word !== undefined && { keys: '←→', word, rank: RANK.pane };
     },
     run: (view, key) => sideways(view, key === 'left' ? -1 : 1),
@@ -30,8 +32,9 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     keys: ['enter'],
     label: 'Enter',
     help: 'show the details of the selection',
-    hint: ({ ui }) =>
-      showsPanes(ui) && PANES[ui.focus].detail !== undefined && { keys: 'enter', word: 'details', rank: RANK.useful },
+    hint: (view) =>
+      showsPanes(view.ui) &&
+      paneOf(view, view.ui.focus).detail !== undefined && { keys: 'enter', word: 'details', rank: RANK.useful },
     run: openDetail,
   },
   {
@@ -60,7 +63,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
     group: 'View',
     keys: PANE_NAMES.map((_, index) => String(index + 1)),
     label: `1–${PANE_NAMES.length}`,
-    help: `focus a pane: ${PANE_NAMES.join(', ')}`,
+    help: `focus a pane: ${PANE_NAMES.join(', ').replace('queue', 'queue or jobs')}`,
     hint: (view) =>
       !placeOf(layoutOf(view), 'charts') &&
       paneSwitchHint(view, { keys: String(PANE_NAMES.indexOf('charts') + 1), word: 'charts', rank: RANK.occasional }),

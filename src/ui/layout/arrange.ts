@@ -1,4 +1,4 @@
-import { PANES } from '../components/panes/all.js';
+import { PANES, paneOf } from '../components/panes/all.js';
 import { GAP_COLUMNS, type Place } from '../state/layout.js';
 import { type LoadedView, PANE_NAMES, type PaneName } from '../state/view.js';
 import { clamp } from '../text/numbers.js';
@@ -38,13 +38,13 @@ function sideBySide(view: LoadedView, { columns, rows }: Size): Place[][] {
   return [
     stacked(
       view,
-      PANE_NAMES.filter((name) => !PANES[name].right),
+      PANE_NAMES.filter((name) => !paneOf(view, name).right),
       left,
     ),
     view.ui.detailRow === null
       ? stacked(
           view,
-          PANE_NAMES.filter((name) => PANES[name].right),
+          PANE_NAMES.filter((name) => paneOf(view, name).right),
           right,
         )
       : filled('detail', right),
@@ -54,7 +54,7 @@ function sideBySide(view: LoadedView, { columns, rows }: Size): Place[][] {
 function stacked(view: LoadedView, names: readonly PaneName[], { columns, rows }: Size): Place[] {
   const heights = allocateRows(
     rows,
-    new Map(names.map((name) => [name, PANES[name].height(view, columns)])),
+    new Map(names.map((name) => [name, paneOf(view, name).height(view, columns)])),
     view.ui.focus,
   );
   return (Object.keys(PANES) as PaneName[]).flatMap((name) => {
@@ -66,9 +66,9 @@ function stacked(view: LoadedView, names: readonly PaneName[], { columns, rows }
 /** A short list leaves room for the details of its selection. */
 function singlePane(view: LoadedView, { columns, rows }: Size): Place[] {
   const name = view.ui.focus;
-  const listRows = PANES[name].height(view, columns).max + 1;
+  const listRows = paneOf(view, name).height(view, columns).max + 1;
   const rest = { columns, rows: rows - listRows - 1 };
-  if (!PANES[name].detail || rest.rows <= MIN_DETAIL_ROWS) return filled(name, { columns, rows });
+  if (!paneOf(view, name).detail || rest.rows <= MIN_DETAIL_ROWS) return filled(name, { columns, rows });
   return [{ name, columns, rows: listRows }, ...filled('detail', rest)];
 }
 

@@ -1,7 +1,7 @@
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { statusRows } from '../components/common/prompt.js';
 import { headerRows } from '../components/header/header.js';
-import { PANES } from '../components/panes/all.js';
+import { paneOf } from '../components/panes/all.js';
 import { type Layout, placeOf } from '../state/layout.js';
 import type { QueryRequest } from '../state/queries.js';
 import { promptOf } from '../state/questions.js';
@@ -32,14 +32,14 @@ export function queriesOf(view: LoadedView): QueryRequest[] {
   const quiet = isQuiet
     ? view
     : { ...view, notice: null, controls: [], unresponsive: null, wantedLoad: null, ui: { ...view.ui, question: null } };
-  const focused = PANES[view.ui.focus];
+  const focused = paneOf(view, view.ui.focus);
   const shown = layoutOf(quiet)
     .stacks.flat()
     .flatMap(
       (place) =>
         (place.name === 'detail'
           ? focused.detail?.queries(view, place.columns)
-          : PANES[place.name].queries?.(view, place)) ?? [],
+          : paneOf(view, place.name).queries?.(view, place)) ?? [],
     );
   const queries = [...(focused.queries?.(view, focusedSize(quiet)) ?? []), ...shown];
   return hasEnded(view.snapshot.state) ? queries.map(({ query }) => ({ query, everyMs: Infinity })) : queries;

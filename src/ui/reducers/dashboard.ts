@@ -1,7 +1,7 @@
 import { changeFor } from '../keys/dispatch.js';
 import { cursorOf } from '../state/cursor.js';
 import { type Notice, PASTE_IGNORED } from '../state/prompt.js';
-import type { Change, PendingControl, View } from '../state/view.js';
+import { type Change, homePane, type PendingControl, type View } from '../state/view.js';
 import { keysOfPaste } from '../text/typing.js';
 
 /** The parts of the view that come from outside, and that no key changes. */
@@ -27,8 +27,12 @@ export function reduce(view: View, action: Action): View {
     case 'paste':
       if (view.ui.log.prompt === null) return { ...view, notice: { ...PASTE_IGNORED } };
       return keysOfPaste(action.text).reduce(press, view);
-    case 'data':
-      return followCursor({ ...view, ...action.data });
+    case 'data': {
+      const next = { ...view, ...action.data };
+      // Only the first snapshot tells whether the session runs jobs.
+      const goesHome = view.snapshot === null && next.snapshot !== null && view.ui.focus === homePane(view);
+      return followCursor(goesHome ? { ...next, ui: { ...next.ui, focus: homePane(next) } } : next);
+    }
     case 'control':
       return apply(view, { control: action.control });
     case 'load-chosen':
@@ -50,7 +54,8 @@ function press(view: View, key: string): View {
 /** Selects the worker of the job or GPU at the cursor, so that the log is that worker's. */
 function followCursor(view: View): View {
   const cursor = cursorOf(view);
-  const id = cursor.on === 'sample' ? cursor.sample.worker : cursor.worker?.id;
+  const id =
+    cursor.on === 'sample' ? cursor.sample.worker : cursor.on === 'job' ? cursor.job.worker : cursor.worker?.id;
   const selected = view.snapshot?.workers.findIndex((worker) => worker.id === id) ?? -1;
   return selected < 0 || selected === view.ui.selected ? view : { ...view, ui: { ...view.ui, selected } };
 }

@@ -1,8 +1,10 @@
 import type { SampleRow } from '../../engine/protocol/inspect.js';
+import type { Job } from '../../engine/protocol/jobs.js';
 import { capitalized } from '../../engine/util/text.js';
+import { selectedJob } from './job-list.js';
 import { type Choice, type Prompt, yesOrNo } from './prompt.js';
 import { selectedSample } from './sample-list.js';
-import { type Change, type Question, sampleNoun, type View } from './view.js';
+import { type Change, type Question, runsJobs, sampleNoun, type View } from './view.js';
 
 const ENDINGS: Choice<Change>[] = [
   { key: 's', word: 'stop', change: { control: { verb: 'stop' } } },
@@ -23,7 +25,7 @@ export function promptOf(view: View): Prompt<Change> | null {
   const canControl = whyNoControl(view) === null;
   return {
     text: canControl
-      ? `Leave it running, stop once the ${sampleNoun(view)}s in flight finish, or cancel now?`
+      ? `Leave it running, stop once the ${workUnderWay(view)} finish, or cancel now?`
       : 'Leave it running?',
     choices: [
       { key: 'd', word: 'detach', change: { detach: true } },
@@ -34,13 +36,20 @@ export function promptOf(view: View): Prompt<Change> | null {
 }
 
 /** Returns a change that asks first. */
-export function confirm(text: string, change: Change, sample?: SampleRow): Change {
-  return { ui: { question: { kind: 'confirm', text, change, sample } } };
+export function confirm(text: string, change: Change, about: { sample?: SampleRow; job?: Job } = {}): Change {
+  return { ui: { question: { kind: 'confirm', text, change, ...about } } };
 }
 
-function whyOutdated(view: View, { change, sample }: Extract<Question, { kind: 'confirm' }>): string | null {
+export function workUnderWay(view: View): string {
+  return runsJobs(view) ? 'running jobs' : `${sampleNoun(view)}s in flight`;
+}
+
+function whyOutdated(view: View, { change, sample, job }: Extract<Question, { kind: 'confirm' }>): string | null {
   if (change.step !== undefined && change.step !== view.snapshot?.step?.number)
     return 'That stage has already ended, so there is nothing to skip.';
+  const jobNow = selectedJob(view);
+  if (job !== undefined && (jobNow?.state !== job.state || jobNow.attempts !== job.attempts))
+    return `Job ${job.id} is no longer ${job.state === 'queued' ? 'waiting' : 'running'}, so nothing will be done.`;
   const now = selectedSample(view);
   if (sample === undefined || (now?.status === sample.status && now.attempt === sample.attempt)) return null;
   const name = `${capitalized(sampleNoun(view))} ${sample.id}`;

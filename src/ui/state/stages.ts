@@ -1,5 +1,5 @@
 import { hasEnded, type StagePoint } from '../../engine/protocol/snapshot.js';
-import type { LoadedView } from './view.js';
+import { type LoadedView, runsJobs } from './view.js';
 
 /** The stages to show. An ended session's are its report's, which has judged every one. */
 export function stagesOf({ snapshot, report }: LoadedView): StagePoint[] {
@@ -29,7 +29,7 @@ export function missedBounds(stages: StagePoint[]): string[] {
   return [...new Set(stages.flatMap(({ missed_bounds }) => missed_bounds ?? []))];
 }
 
-/** Whether there is a curve to draw, or will be. */
+/** Whether there is a curve to draw, or will be. A queue of jobs gets a new stage whenever it is reopened. */
 export function hasCurve(view: LoadedView): boolean {
-  return view.snapshot.step !== null || stagesOf(view).length > 1;
+  return view.snapshot.step !== null || (!runsJobs(view) && stagesOf(view).length > 1);
 }

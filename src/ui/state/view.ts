@@ -1,6 +1,7 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { Control } from '../../engine/protocol/control.js';
-import type { SampleList, SampleRow } from '../../engine/protocol/inspect.js';
+import type { JobSort, SampleList, SampleRow } from '../../engine/protocol/inspect.js';
+import type { Job } from '../../engine/protocol/jobs.js';
 import type { LoadKnob } from '../../engine/protocol/load.js';
 import type { Report } from '../../engine/protocol/report.js';
 import type { Snapshot, WorkerView } from '../../engine/protocol/snapshot.js';
@@ -36,8 +37,9 @@ export interface Change {
   detach?: true;
 }
 
-/** A question about a `sample` holds only while that sample keeps its status and its attempt. */
-export type Question = { kind: 'confirm'; text: string; change: Change; sample?: SampleRow } | { kind: 'leave' };
+/** A question about a `sample` or a `job` holds only while that keeps its status and its attempt. */
+export type Question =
+  { kind: 'confirm'; text: string; change: Change; sample?: SampleRow; job?: Job } | { kind: 'leave' };
 
 /** A control that the engine has not answered yet. */
 export interface PendingControl extends Pick<Change, 'step' | 'load'> {
@@ -71,6 +73,10 @@ export interface UiState {
   gpu: number;
   list: SampleList;
   sample: SampleChoice | null;
+  /** The selected job as it was when it was chosen. `selectedJob` has it as it is now. */
+  job: Job | null;
+  /** `null` is the order in which the jobs run. */
+  jobSort: JobSort | null;
   firstChart: number;
   /** The moment that the charts are read at; `null` for now. */
   cursorS: number | null;
@@ -92,6 +98,8 @@ export const INITIAL_UI: UiState = {
   gpu: 0,
   list: 'in-flight',
   sample: null,
+  job: null,
+  jobSort: null,
   firstChart: 0,
   cursorS: null,
   warningRow: 0,
@@ -158,6 +166,15 @@ export function isLoaded(view: View): view is LoadedView {
 /** Returns what the screen calls one of the session's samples. */
 export function sampleNoun({ snapshot }: Pick<View, 'snapshot'>): string {
   return snapshot === null ? 'request' : CAPABILITIES[snapshot.target].noun;
+}
+
+export function runsJobs({ snapshot }: Pick<View, 'snapshot'>): boolean {
+  return snapshot !== null && CAPABILITIES[snapshot.target].processPerSample;
+}
+
+/** Returns the pane that has the focus at the start, and after Esc. */
+export function homePane(view: View): PaneName {
+  return view.options.pane ?? (runsJobs(view) ? 'queue' : INITIAL_UI.focus);
 }
 
 /** Returns words such as "concurrency 16" or "rate 1.5/s". */

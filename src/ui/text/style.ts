@@ -1,7 +1,7 @@
 import type { SessionState } from '../../engine/protocol/snapshot.js';
 
-/** What a piece of text means. `<Styled>` maps each meaning to a colour. */
-export type Style = 'dim' | 'bold' | 'accent' | 'good' | 'warning' | 'bad' | 'inverse';
+/** What a piece of text means. `<Styled>` maps each meaning to a colour. The last two only tell a chart's lines apart. */
+export type Style = 'dim' | 'bold' | 'accent' | 'good' | 'warning' | 'bad' | 'inverse' | 'magenta' | 'blue';
 
 export interface Phrase {
   text: string;

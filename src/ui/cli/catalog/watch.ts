@@ -11,7 +11,7 @@ export const WATCH: Command[] = [
     summary: "open a session's dashboard",
     flags: {
       'read-only': switchFlag('disable the keys that change the session'),
-      pane: textFlag('NAME', `show just one pane: ${PANE_NAMES.join(', ')}`, PANE_NAMES),
+      pane: textFlag('NAME', `show just one pane: jobs, ${PANE_NAMES.join(', ')}`, ['jobs', ...PANE_NAMES]),
     },
     examples: [
       ['Come back after the connection dropped', 'benchtop attach'],

@@ -18,6 +18,8 @@ export interface Column<Item> extends SizedColumn {
   /** Dim words before and after each value, for a table without a heading. */
   label?: string;
   unit?: string;
+  /** The column has a rank, and yet stays in a row that has a remark. */
+  besideRemark?: boolean;
   /** `null` is unknown and shows as a dash. A column with a rank is left out if every text is `null` or empty. */
   text?(item: Item): string | null;
   style?(item: Item): Style | null;
@@ -55,7 +57,7 @@ export function Table<Item>({
     const selected = index === cursor;
     const parts: Part[] = [{ text: (selected ? '>' : '').padEnd(gutter), style: selected ? 'accent' : null }];
     for (const [place, { column, texts, width: cells }] of shown.entries()) {
-      if (instead && column.rank) continue;
+      if (instead && column.rank && !column.besideRemark) continue;
       if (place > 0) parts.push(spacing);
       const style = column.style?.(item) ?? (selected && place === 0 ? 'accent' : null);
       if (column.draw) parts.push(column.draw(item, cells));

@@ -11,6 +11,8 @@ const PROPS: Record<Style, TextProps> = {
   warning: { color: 'yellow' },
   bad: { color: 'red' },
   inverse: { inverse: true },
+  magenta: { color: 'magenta' },
+  blue: { color: 'blueBright' },
 };
 
 interface StyledProps {

@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { hasEnded } from '../../../engine/protocol/snapshot.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
-import { describeLevel, type LoadedView } from '../../state/view.js';
+import { describeLevel, type LoadedView, runsJobs } from '../../state/view.js';
 import { printable } from '../../text/cells.js';
 import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
@@ -52,7 +52,7 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
     down > 0 && { as: 'bad', value: `${down} down` },
     warnings > 0 && { as: 'warning', value: pluralize(warnings, 'warning') },
     options.readOnly && !ended && { value: 'read-only' },
-    wantedLoad ? { as: 'accent', value: `→ ${describeLevel(wantedLoad)}` } : { value: printable(snapshot.load, 60) },
+    wantedLoad ? { as: 'accent', value: `→ ${describeLevel(wantedLoad)}` } : { value: printable(loadOf(view), 60) },
     ...[snapshot.host, snapshot.model].map((text) => (text ? { value: printable(text, 60) } : null)),
   ];
   return (
@@ -69,9 +69,15 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
   );
 }
 
-function stateOf({ unresponsive, snapshot: { state, warmup } }: LoadedView): StatProps {
+function loadOf(view: LoadedView): string {
+  const { level, load } = view.snapshot;
+  return runsJobs(view) && level?.knob === 'concurrency' ? `${level.value} at a time` : load;
+}
+
+function stateOf({ unresponsive, snapshot: { state, warmup, samples, waiting = [] } }: LoadedView): StatProps {
   if (unresponsive) return { as: 'bad', value: 'NO ANSWER' };
   if (warmup && state === 'running') return { as: 'accent', value: 'WARM-UP ' };
+  if (state === 'running' && samples.in_flight === 0 && waiting.length > 0) return { as: 'accent', value: 'WAITING ' };
   return { as: SESSION_STYLES[state], value: state.toUpperCase().padEnd(8) };
 }
 
@@ -86,9 +92,17 @@ function ProgressAndSlo({ view, columns }: { view: LoadedView; columns: number }
 
 function Rates({ view }: { view: LoadedView }): ReactElement {
   const { state, samples } = view.snapshot;
+  const live = !hasEnded(state);
+  const stats: StatList = runsJobs(view)
+    ? [
+        live && countStat(samples.in_flight, 'running'),
+        (live || samples.queued > 0) && countStat(samples.queued, live ? 'waiting' : 'not run'),
+        ...(samples.completed > 0 ? rateStats(view) : []),
+      ]
+    : [...rateStats(view), live && countStat(samples.in_flight, 'in flight')];
   return (
     <Row>
-      <Stats of={[...rateStats(view), !hasEnded(state) && countStat(samples.in_flight, 'in flight')]} />
+      <Stats of={stats} />
     </Row>
   );
 }

@@ -1,7 +1,8 @@
 import type { Pane } from '../../state/pane.js';
-import type { PaneName } from '../../state/view.js';
+import { type PaneName, runsJobs, type View } from '../../state/view.js';
 import { chartsPane } from './charts/charts.js';
 import { gpusPane } from './gpus/gpus.js';
+import { jobsPane } from './jobs/jobs.js';
 import { logPane } from './log/log.js';
 import { queuePane } from './queue/queue.js';
 import { stagesPane } from './stages/stages.js';
@@ -18,3 +19,8 @@ export const PANES: Record<PaneName, Pane> = {
   charts: chartsPane,
   warnings: warningsPane,
 };
+
+/** In a session of jobs, their table takes the place of the queue. */
+export function paneOf(view: View, name: PaneName): Pane {
+  return name === 'queue' && runsJobs(view) ? jobsPane : PANES[name];
+}

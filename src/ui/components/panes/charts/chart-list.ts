@@ -43,8 +43,12 @@ const TIME: Unit = {
     value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : formatLatency(value),
 };
 
-/** The charts that this session has, the most important first. */
-export function chartsOf(history: History, { snapshot, report }: Pick<LoadedView, 'snapshot' | 'report'>): ChartData[] {
+/** The charts that this session has, the most important first. The charts of jobs' metrics take the place of their pace. */
+export function chartsOf(
+  history: History,
+  { snapshot, report }: Pick<LoadedView, 'snapshot' | 'report'>,
+  hasJobCharts: boolean,
+): ChartData[] {
   const { target, gpus, workers } = snapshot;
   const jobs = CAPABILITIES[target].processPerSample;
   const chart = (
@@ -69,18 +73,20 @@ export function chartsOf(history: History, { snapshot, report }: Pick<LoadedView
   };
   const tokens =
     known(history.output_tokens_per_s) || (CAPABILITIES[target].takesPrompts && !known(history.latency_ms));
-  const load = chart('In flight', COUNT, history.in_flight);
+  const load = chart(jobs ? 'Running' : 'In flight', COUNT, history.in_flight);
   if (known(history.waiting))
     load.curves.push({ name: 'waiting in the servers', values: history.waiting, style: null });
 
   // Other people's GPUs would blur the picture.
   const ours = history.gpus.filter(({ gpu_id }) => workers.some((worker) => worker.gpus.includes(gpu_id)));
+  const ofGpus = gpuCharts(ours.length > 0 ? ours : history.gpus, gpus);
+  if (hasJobCharts) return [...ofGpus, load];
   return [
     tokens
       ? chart('Throughput', rate('tok/s'), history.output_tokens_per_s)
-      : rateChart('Throughput', history.samples_per_s, 'accent'),
+      : rateChart(jobs ? 'Jobs done' : 'Throughput', history.samples_per_s, 'accent'),
     jobs ? chart('Duration', TIME, forwardFill(history.latency_ms)) : chart('Latency', TIME, history.latency_ms),
-    ...gpuCharts(ours.length > 0 ? ours : history.gpus, gpus),
+    ...ofGpus,
     ...(known(history.ttft_ms) ? [chart('TTFT', TIME, history.ttft_ms)] : []),
     load,
     ...(known(history.kv_cache_percent) ? [chart('KV cache', PERCENT, history.kv_cache_percent, 'good', 100)] : []),

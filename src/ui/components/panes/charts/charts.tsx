@@ -2,27 +2,34 @@ import { type ReactElement, useMemo } from 'react';
 import type { History } from '../../../../engine/protocol/inspect.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { formatClock, formatDuration } from '../../../../engine/util/format.js';
+import { jobPage } from '../../../state/job-list.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
+import { type LoadedView, runsJobs } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
 import { clamp } from '../../../text/numbers.js';
-import { scrollTo, sliceShown } from '../../../text/scroll.js';
+import { type Shown, scrollTo, sliceShown } from '../../../text/scroll.js';
 import { isWide } from '../../../text/size.js';
 import { Awaiting } from '../../common/awaiting.js';
+import { Stack } from '../../common/boxes.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import type { StatList } from '../../common/text.js';
-import { chartsOf } from './chart-list.js';
+import { type ChartData, chartsOf } from './chart-list.js';
 import { axisOf, ChartStack, historyQuery } from './chart-stack.js';
+import { JobChart, type JobChartData } from './job-chart.js';
+import { jobChartQueries, jobCharts } from './job-lines.js';
 import { columnAt, describeMark, MARK_STYLES, type TimeAxis } from './time-axis.js';
 
 /** The four charts that matter most shrink to the first height before any is left out. The others need the second. */
 const [MIN_CHART_ROWS, ROOMY_CHART_ROWS] = [3, 8];
 const AXIS_ROWS = 2;
+/** Beside charts by job, there is one chart for every so many rows, and each chart by job wants the second height. */
+const [MIXED_CHART_ROWS, JOB_CHART_ROWS] = [8, 14];
 
 export const chartsPane: Pane = {
   Component: ChartsPane,
   right: true,
   sidewaysHint: 'time',
-  queries: (_, { columns }) => [historyQuery(columns)],
+  queries: (view, { columns }) => [historyQuery(columns), ...(runsJobs(view) ? jobChartQueries(view, columns) : [])],
 
   height({ size }) {
     const preferred = 4 * MIN_CHART_ROWS + AXIS_ROWS;
@@ -36,8 +43,7 @@ export const chartsPane: Pane = {
 
   move(view, size, step) {
     const history = view.answers.history?.answer;
-    const total = history ? chartsOf(history, view).length : 0;
-    const count = fitting(total, size.rows);
+    const { total = 0, count = 0 } = history ? chooseCharts(view, history, size.rows).shown : {};
     if (count >= total) return { refusal: 'Every chart is on the screen. Press ← to read them at an earlier time.' };
     return { ui: { firstChart: scrollTo(view.ui.firstChart, step, total, count) } };
   },
@@ -66,28 +72,66 @@ function LoadedCharts({ view, box, history }: PaneProps & { history: History }):
   const { cursorS, firstChart } = view.ui;
   const ended = hasEnded(view.snapshot.state);
   // biome-ignore lint/correctness/useExhaustiveDependencies: The charts change with the history, not with each snapshot.
-  const { shown, charts } = useMemo(() => {
-    const all = chartsOf(history, view);
-    const count = fitting(all.length, box.rows);
-    const shown = { first: scrollTo(firstChart, 0, all.length, count), count, total: all.length };
-    return { shown, charts: sliceShown(all, shown) };
-  }, [history, firstChart, box.rows, view.report]);
+  const { shown, byJob, charts } = useMemo(
+    () => chooseCharts(view, history, box.rows),
+    [history, firstChart, box.rows, view.report, view.answers.curves, view.ui.job?.id],
+  );
+  const stackRows =
+    charts.length === 0
+      ? 0
+      : byJob.length === 0
+        ? box.rows
+        : clamp(
+            box.rows - byJob.length * JOB_CHART_ROWS,
+            charts.length * (MIN_CHART_ROWS + 1) + AXIS_ROWS,
+            charts.length * ROOMY_CHART_ROWS + AXIS_ROWS,
+          );
   const notes: StatList = [
     ...(cursorS === null ? [] : cursorNotes(axisOf(history, box.columns, ended), history, cursorS)),
-    { as: 'dim', value: `whole session, ${formatDuration(history.step_s * 1000)} a point` },
+    byJob.length > 0 && { as: 'dim', value: "metrics on each job's own clock" },
+    charts.length > 0 && { as: 'dim', value: `whole session, ${formatDuration(history.step_s * 1000)} a point` },
   ];
   return (
     <PaneFrame box={box} title="Charts" notes={notes} shown={shown}>
-      <ChartStack
-        history={history}
-        charts={charts}
-        ended={ended}
-        cursorS={cursorS}
-        columns={box.columns}
-        rows={box.rows}
-      />
+      {byJob.map((chart, index) => {
+        const height = Math.floor((box.rows - stackRows + index) / byJob.length);
+        return (
+          <Stack key={chart.name} height={height}>
+            <JobChart {...chart} columns={box.columns} rows={height - Number(height > ROOMY_CHART_ROWS)} />
+          </Stack>
+        );
+      })}
+      {charts.length > 0 && (
+        <ChartStack
+          history={history}
+          charts={charts}
+          ended={ended}
+          cursorS={cursorS}
+          columns={box.columns}
+          rows={stackRows}
+        />
+      )}
     </PaneFrame>
   );
+}
+
+/** Returns the charts that are on the screen. Those by job come first. */
+function chooseCharts(
+  view: LoadedView,
+  history: History,
+  rows: number,
+): { shown: Shown & { total: number }; byJob: JobChartData[]; charts: ChartData[] } {
+  const byJob = jobCharts(view.answers.curves?.answer ?? [], jobPage(view)?.metrics ?? [], view.ui.job?.id);
+  const all = [...byJob, ...chartsOf(history, view, byJob.length > 0)];
+  const total = all.length;
+  const count = byJob.length > 0 ? clamp(Math.floor(rows / MIXED_CHART_ROWS), 1, total) : fitting(total, rows);
+  const shown = { first: scrollTo(view.ui.firstChart, 0, total, count), count, total };
+  const visible = sliceShown(all, shown);
+  return {
+    shown,
+    byJob: visible.filter((each) => 'lines' in each),
+    charts: visible.filter((each) => 'curves' in each),
+  };
 }
 
 function fitting(total: number, rows: number): number {

@@ -154,9 +154,9 @@ function hasRates({ size, options }: LoadedView): boolean {
 }
 
 function timingsOf(view: LoadedView): Timing[] {
-  const { processPerSample, takesPrompts } = CAPABILITIES[view.snapshot.target];
+  const { takesPrompts } = CAPABILITIES[view.snapshot.target];
   const isKnown = (key: Timing): boolean => percentilesOf(view, key).p50 !== null;
-  const streams = !processPerSample && (isKnown('ttft_ms') || (takesPrompts && !isKnown('latency_ms')));
+  const streams = isKnown('ttft_ms') || (takesPrompts && !isKnown('latency_ms'));
   const shown = ['latency_ms', ...(streams ? ['ttft_ms', 'tpot_ms'] : []), ...sloTimings(view.snapshot)];
   return TIMINGS.filter((key) => shown.includes(key));
 }

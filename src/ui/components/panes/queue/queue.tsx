@@ -1,10 +1,9 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact } from '../../../../engine/util/format.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
-import { isFrozen, lengthOf, listingOf, listQueries, SAMPLE_LISTS, stepSample } from '../../../state/sample-list.js';
+import { isFrozen, listingOf, listQueries, SAMPLE_LISTS, stepSample } from '../../../state/sample-list.js';
 import { hasCurve } from '../../../state/stages.js';
 import type { LoadedView } from '../../../state/view.js';
 import { describeWaiting } from '../../../text/session-words.js';
@@ -28,18 +27,13 @@ export const queuePane: Pane = {
   sidewaysHint: 'list',
 
   height(view, columns) {
-    const { snapshot, ui, options, size } = view;
     const min = summaryRows(view, columns);
-    const focusedRows = ui.focus === 'queue' ? Math.floor(size.rows / 2) : 0;
-    if (!CAPABILITIES[snapshot.target].processPerSample) {
-      // The table of stages repeats the percentiles, so they give way to it.
-      const preferred = focusedRows || (hasCurve(view) ? min : figureRows(view));
-      const fills = (rows: number): number =>
-        listRows(view, { columns, rows }) > 0 ? rows : filledRows(view, { columns, rows });
-      return { min, preferred, max: Infinity, fills };
-    }
-    const max = ui.zoomed || options.pane !== null ? Infinity : min + jobListRows(view);
-    return { min, preferred: Math.min(max, Math.max(MIN_LIST_ROWS, focusedRows)), max };
+    const focusedRows = view.ui.focus === 'queue' ? Math.floor(view.size.rows / 2) : 0;
+    // The table of stages repeats the percentiles, so they give way to it.
+    const preferred = focusedRows || (hasCurve(view) ? min : figureRows(view));
+    const fills = (rows: number): number =>
+      listRows(view, { columns, rows }) > 0 ? rows : filledRows(view, { columns, rows });
+    return { min, preferred, max: Infinity, fills };
   },
 
   queries(view, size) {
@@ -102,27 +96,14 @@ function ListedQueue({ view, box, rows }: PaneProps & { rows: number }): ReactEl
   );
 }
 
-/** Returns the rows that go to the list. A server's requests are listed only with the focus or with room to spare. */
+/** Returns the rows that go to the list. Requests are listed only with the focus or with room to spare. */
 function listRows(view: LoadedView, { columns, rows }: Size): number {
-  const jobs = CAPABILITIES[view.snapshot.target].processPerSample;
   const beneathFigures = rows - figureRows(view) - 1;
-  if (!jobs && beneathFigures >= MIN_LIST_ROWS) return beneathFigures;
+  if (beneathFigures >= MIN_LIST_ROWS) return beneathFigures;
+  if (view.ui.focus !== 'queue') return 0;
   const beneathSummary = rows - summaryRows(view, columns);
   // A short list takes the summary's rows, unless the SLO's timings are there.
-  const wanted = Math.min(MIN_LIST_ROWS - 2, jobs ? jobListRows(view) : Infinity);
-  const listed = beneathSummary >= (view.snapshot.slo === null ? wanted : 2) ? beneathSummary : rows;
-  if (view.ui.focus === 'queue') return listed;
-  return jobs && beneathSummary >= 2 ? listed : 0;
-}
-
-/** Returns the rows that the whole list of jobs takes, with its tabs and its heading. */
-function jobListRows({ snapshot, ui }: LoadedView): number {
-  const listed =
-    ui.list === 'in-flight'
-      ? Math.max(snapshot.workers.length, snapshot.level?.knob === 'concurrency' ? snapshot.level.value : 0)
-      : (lengthOf(ui.list, snapshot.samples) ?? snapshot.samples.completed);
-  // The selected job stays after it has left the list.
-  return 2 + Math.max(2, listed + Number(ui.sample !== null));
+  return beneathSummary >= (view.snapshot.slo === null ? MIN_LIST_ROWS - 2 : 2) ? beneathSummary : rows;
 }
 
 function countNotes(snapshot: Snapshot): StatList {

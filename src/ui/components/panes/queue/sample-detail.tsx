@@ -61,7 +61,7 @@ function Sections({ row, details, columns }: { row: SampleRow; details: Details;
   );
 }
 
-function TextSection(props: {
+export function TextSection(props: {
   title: string;
   text: string | null;
   tokens?: number | null;

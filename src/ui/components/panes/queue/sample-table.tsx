@@ -1,6 +1,5 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import type { SampleList, SampleRow } from '../../../../engine/protocol/inspect.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact, formatLatency } from '../../../../engine/util/format.js';
@@ -112,7 +111,6 @@ function windowOf(listing: Listing, rows: number): Shown {
 
 function columnsOf(view: LoadedView, items: SampleRow[], width: number): (Column<SampleRow> | false)[] {
   const { list } = view.ui;
-  const jobs = CAPABILITIES[view.snapshot.target].processPerSample;
   const live = list === 'in-flight';
   const errors = items.filter(({ error }) => error).length;
   const narrow = isNarrow({ columns: width });
@@ -127,8 +125,8 @@ function columnsOf(view: LoadedView, items: SampleRow[], width: number): (Column
       style: ({ status }) => STATUSES[status].style,
     },
     { title: narrow ? 'on' : 'worker', width: 2, rank: 3, text: ({ worker }) => worker },
-    { ...numberColumn(live ? 'age' : jobs ? 'took' : 'latency', 2, (row) => row.duration_ms, formatLatency), width: 7 },
-    !jobs && numberColumn(live ? 'chunks' : 'tokens', 5, (row) => row.tokens, formatCompact),
+    { ...numberColumn(live ? 'age' : 'latency', 2, (row) => row.duration_ms, formatLatency), width: 7 },
+    numberColumn(live ? 'chunks' : 'tokens', 5, (row) => row.tokens, formatCompact),
     {
       title: 'attempt',
       width: 1,

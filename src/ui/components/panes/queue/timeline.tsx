@@ -73,6 +73,6 @@ function phaseColumns(endedMs: number): Column<Phase>[] {
   ];
 }
 
-function timeOfDay(atMs: number): string {
+export function timeOfDay(atMs: number): string {
   return new Date(atMs).toTimeString().slice(0, 8);
 }

@@ -4,7 +4,7 @@ import { hasEnded, type WorkerView } from '../../../../engine/protocol/snapshot.
 import { formatClock, formatGib, formatPercent, pluralize, UNKNOWN } from '../../../../engine/util/format.js';
 import { usesGpu } from '../../../state/cursor.js';
 import type { Detail, DetailProps } from '../../../state/pane.js';
-import { type LoadedView, sampleNoun, selectedWorker } from '../../../state/view.js';
+import { type LoadedView, runsJobs, sampleNoun, selectedWorker } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
 import { otherUsers } from '../../../text/gpu-words.js';
 import { idList } from '../../../text/numbers.js';
@@ -70,7 +70,7 @@ function factsOf(view: LoadedView, worker: WorkerView): Record<string, StatList>
       others !== '' && { as: 'warning', value: `shared with ${others}` },
     ],
     [`${sampleNoun(view)}s`]: [
-      countStat(worker.in_flight, 'in flight'),
+      countStat(worker.in_flight, runsJobs(view) ? 'running' : 'in flight'),
       countStat(worker.completed, 'done'),
       countStat(worker.failed, 'failed'),
     ],

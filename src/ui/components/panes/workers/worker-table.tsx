@@ -3,6 +3,7 @@ import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize } from '../../../../engine/util/format.js';
 import { printable } from '../../../text/cells.js';
+import { otherUsers } from '../../../text/gpu-words.js';
 import { idList } from '../../../text/numbers.js';
 import { type Shown, sliceShown } from '../../../text/scroll.js';
 import type { Glyph } from '../../common/plot.js';
@@ -21,6 +22,7 @@ export const WORKER_STATES: Record<WorkerState, Glyph> = {
 };
 /** From this width on, why a worker went down has room after its counts. */
 const WIDE_COLUMNS = 140;
+const NAMED_JOBS = 3;
 
 type WorkerColumn = Column<WorkerView>;
 
@@ -102,12 +104,19 @@ function count(word: string, rank: number, read: (worker: WorkerView) => number 
   return { ...numberColumn(word, rank, read, formatCompact), width: 3, unit: ` ${word}` };
 }
 
-/** Names the job that a worker runs, or else counts its jobs. */
-function jobColumn({ oldest }: Snapshot): WorkerColumn {
-  const text = ({ id, in_flight }: WorkerView): string => {
-    const running = oldest.find(({ worker }) => worker === id);
-    if (running && in_flight === 1) return `job ${running.id}`;
-    return in_flight > 0 ? pluralize(in_flight, 'job') : ' ';
+/** Names the jobs that use a worker's GPUs, which may be another worker's jobs. Without any, it says if others do. */
+function jobColumn({ oldest, gpus }: Snapshot): WorkerColumn {
+  const text = ({ id, in_flight, gpus: own }: WorkerView): string => {
+    const ids = oldest.flatMap((job) =>
+      job.worker === id || (in_flight === 0 && job.gpus?.some((gpu) => own.includes(gpu))) ? job.id : [],
+    );
+    const count = Math.max(in_flight, ids.length);
+    if (count > 0)
+      return count === ids.length && count <= NAMED_JOBS
+        ? `job${count > 1 ? 's' : ''} ${ids.join(',')}`
+        : pluralize(count, 'job');
+    const others = otherUsers(gpus.filter(({ gpu_id }) => own.includes(gpu_id)));
+    return others === '' ? ' ' : 'used by others';
   };
   return { title: 'job', width: 7, rank: 1, text };
 }

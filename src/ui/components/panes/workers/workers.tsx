@@ -3,6 +3,7 @@ import type { ReactElement } from 'react';
 import { hasEnded, type WorkerView } from '../../../../engine/protocol/snapshot.js';
 import { cursorOf, stepWorker } from '../../../state/cursor.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
+import { type LoadedView, runsJobs } from '../../../state/view.js';
 import { shownAround } from '../../../text/scroll.js';
 import { isNarrow } from '../../../text/size.js';
 import { Flow, Row } from '../../common/boxes.js';
@@ -23,9 +24,12 @@ export const workersPane: Pane = {
   Component: WorkersPane,
   detail: workerDetail,
 
-  height({ snapshot: { workers }, size }) {
-    const max = Math.max(1, workers.length) + Number(haveMetrics(workers));
-    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isNarrow(size) || haveMetrics(workers))), max };
+  height(view) {
+    const { snapshot, size, ui } = view;
+    const max = Math.max(1, snapshot.workers.length) + Number(showsMetrics(view));
+    // The table of jobs already says what runs where.
+    if (runsJobs(view) && ui.focus !== 'workers') return { min: 1, preferred: Math.min(max, PREFERRED_ROWS / 2), max };
+    return { min: 1, preferred: Math.min(max, PREFERRED_ROWS + Number(isNarrow(size) || showsMetrics(view))), max };
   },
 
   move: (view, _, step) => stepWorker(view, step),
@@ -43,7 +47,7 @@ function WorkersPane({ view, box }: PaneProps): ReactElement {
     live && workers.length > Math.max(box.rows, GROUP) ? Math.ceil(workers.length / GROUP / groupsAcross) : 0;
   const overviewRows = wanted < box.rows - 1 ? wanted : 0;
   const troubled = live && workers.length > box.rows ? troubles(workers) : [];
-  const last = troubled.length > 0 ? troubled : haveMetrics(workers) ? metricsOf(workers[ui.selected]) : [];
+  const last = troubled.length > 0 ? troubled : showsMetrics(view) ? metricsOf(workers[ui.selected]) : [];
   const lastRows = Number(last.length > 0 && box.rows - overviewRows > 1);
   const shown = shownAround(ui.selected, workers.length, box.rows - overviewRows - lastRows);
   const up = workers.filter(({ state }) => state !== 'down' && state !== 'starting').length;
@@ -89,14 +93,15 @@ function Overview({ workers, selected }: { workers: WorkerView[]; selected: numb
   );
 }
 
-function haveMetrics(workers: WorkerView[]): boolean {
-  return workers.some(({ metrics }) => Object.keys(metrics).length > 0);
+/** The metrics of jobs are in their own table. */
+function showsMetrics(view: LoadedView): boolean {
+  return !runsJobs(view) && view.snapshot.workers.some(({ metrics }) => Object.keys(metrics).length > 0);
 }
 
 function metricsOf(worker: WorkerView | undefined): StatList {
   const stats = metricStats(worker?.metrics ?? {});
   return [
-    { as: 'dim', value: `${worker?.id}${worker?.metrics_job === undefined ? '' : `, job ${worker.metrics_job}`}:` },
+    { as: 'dim', value: `${worker?.id}:` },
     ...stats,
     stats.length === 0 && { as: 'dim', value: 'no metrics yet' },
   ];
