@@ -11,7 +11,7 @@ import { sampleView } from './sample-view.js';
 export function answered(start: View, text?: string): View {
   let view = start;
   // An answer can lead to another question.
-  for (let round = 0; round < 2 && isLoaded(view); round++) {
+  for (let round = 0; round < 3 && isLoaded(view); round++) {
     const { snapshot, answers: before } = view;
     const answers = queriesOf(view).map(({ query, everyMs }) => {
       const kept = everyMs === Infinity && JSON.stringify(before[query.about]?.query) === JSON.stringify(query);

@@ -144,6 +144,7 @@ export function jobsOn(workerCount: number): Partial<Snapshot> {
   return {
     target: 'command',
     elapsed_s: 198,
+    live: { ...sampleSnapshot().live, output_tokens_per_s: null },
     level: { knob: 'concurrency', value: workerCount },
     samples: {
       planned: 200,

@@ -36,6 +36,8 @@ export function controlWorker(view: View, verb: WorkerVerb): Change {
 export function subjectOf(view: View, verb: WorkerVerb): string {
   const cursor = cursorOf(view);
   if (verb === 'kill' && cursor.on === 'job') return ` ${nameOf(view, cursor)}`;
+  const job = verb === 'kill' && cursor.worker ? onlyJobOf(view, cursor.worker) : undefined;
+  if (job !== undefined) return ` job ${job}`;
   const inSight = view.ui.helpRow === null && (placeOf(layoutOf(view), 'workers')?.rows ?? 0) > 0;
   return cursor.on === 'worker' && inSight && view.ui.focus === 'workers' ? '' : ` ${cursor.worker?.id}`;
 }

@@ -35,7 +35,7 @@ export function requeueJob(view: View): Change {
     if (state === 'queued') return { refusal: `Job ${id} is already in the queue.` };
     if (state === 'completed') return { refusal: `Job ${id} is done. To run it once more, use benchtop add.` };
     if (state !== 'running') return { control: { verb: 'retry-sample', sample: id } };
-    const question = `End ${nameOf(job)} and put it back in the queue? It will start from the beginning.`;
+    const question = `End ${nameOf(job)} and put it back in the queue?`;
     return confirm(question, { control: { verb: 'requeue-job', sample: id } }, { job });
   });
 }

@@ -1,9 +1,8 @@
-import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { LoadKnob } from '../../engine/protocol/load.js';
 import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { confirm, whyNoControl } from '../state/questions.js';
-import { type Change, describeLevel, sampleNoun, type View, type WantedLoad } from '../state/view.js';
+import { type Change, describeLevel, runsJobs, sampleNoun, type View, type WantedLoad } from '../state/view.js';
 
 /** Round values, each about half as much again as the one before. */
 const LOAD_STEPS: Record<LoadKnob, number[]> = {
@@ -14,11 +13,15 @@ const LOAD_STEPS: Record<LoadKnob, number[]> = {
 export function changeLoad(view: View, direction: number): Change {
   const refusal = whyNoLoad(view);
   if (refusal !== null) return { refusal };
-  const { level, step, target, workers = [] } = view.snapshot ?? {};
+  const { level, step, workers = [] } = view.snapshot ?? {};
   if (step?.searching) return { refusal: '--find-max chooses the load. Press > to end this stage early.' };
+  if (!level && runsJobs(view))
+    return {
+      refusal: 'This session has no fixed number of jobs at a time. To set a limit: benchtop load --concurrency N',
+    };
   if (!level) return { refusal: 'This load has no rate or concurrency to change.' };
   const from = view.wantedLoad ?? { ...level, step: step?.number };
-  if (from.knob === 'concurrency' && target && CAPABILITIES[target].processPerSample && from.value + direction > 0)
+  if (from.knob === 'concurrency' && runsJobs(view) && from.value + direction > 0)
     return changeJobCount({ ...from, value: from.value + direction }, direction, workers);
   const values = LOAD_STEPS[from.knob];
   const value = direction > 0 ? values.find((each) => each > from.value) : values.findLast((each) => each < from.value);

@@ -13,7 +13,7 @@ export const VIEW_BINDINGS: readonly Binding<View, Change>[] = [
   ...moveBindings(move, (view) => {
     const { ui } = view;
     if (!showsPanes(ui) || !paneOf(view, ui.focus).detail) return { keys: '↑↓', word: 'scroll', rank: RANK.useful };
-    return { keys: '↑↓', word: 'select', rank: ui.focus === 'workers' ? RANK.rare : RANK.pane };
+    return { keys: '↑↓', word: 'select', rank: ui.focus === 'workers' || ui.job !== null ? RANK.rare : RANK.pane };
   }),
   {
     group: 'View',

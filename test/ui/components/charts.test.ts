@@ -26,7 +26,7 @@ test('the charts are a key away at 80×24, and can be read at any time', () => {
   expect(screenOf(sampleView(), `${earlier} f`)).toContain('5,094 tok/s');
 });
 
-test("the charts of slow jobs have the queue's unit, a steady pace and the latest duration", () => {
+test("the charts of slow jobs without metrics have the queue's unit, a steady pace and the latest duration", () => {
   const { view } = press('5', sized(80, 24, jobsOn(3)));
   const { history } = view.answers;
   if (!history?.answer) throw new Error('No history was asked for.');
@@ -41,7 +41,7 @@ test("the charts of slow jobs have the queue's unit, a steady pace and the lates
   };
   expect(screenOf(sized(80, 24, jobsOn(3)))).toContain('10.0 jobs/min');
   expect(plain(dashboardFrame({ ...view, answers: { history: { ...history, answer } } }))).toMatch(
-    /Throughput +10.0 jobs\/min over 36 s.*Duration +18.0 s/s,
+    /Jobs done +10.0 jobs\/min over 36 s.*Duration +18.0 s/s,
   );
 });
 

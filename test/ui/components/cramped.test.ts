@@ -79,17 +79,17 @@ test('ASCII names the arrow keys', () => {
   expect(screenOf({ ...view, notice: { tone: 'refused', text: 'Press ← or →.' } })).toContain('Press Left or Right.');
 });
 
-test.each(['1', '1 right'])('with jobs at 80×24, %s leaves room for the workers and the log', (keys) => {
+test.each(['1', '1 j'])('with jobs at 80×24, %s leaves room for the workers and the log', (keys) => {
   const { view } = press(keys, sized(80, 24, JOBS));
   const [gpus, workers, log] = (['gpus', 'workers', 'log'] as const).map((name) => placeOf(layoutOf(view), name));
-  expect([gpus?.rows, workers?.rows]).toEqual([1, 3]);
+  expect([gpus?.rows, workers?.rows]).toEqual([1, 2]);
   expect(log?.rows).toBeGreaterThanOrEqual(2);
-  // The queue leaves none of its rows empty.
+  // The table leaves none of its rows empty.
   expect(screenOf(view)).not.toContain('\n\n');
 });
 
 test.each([1, 2, 3])('the pace of jobs on %d workers stands above their list', (count) => {
-  expect(screenOf(sized(80, 24, jobsOn(count)))).toMatch(/1 Queue.*\n10.0 jobs\/min.*\n.*in flight/);
+  expect(screenOf(sized(80, 24, jobsOn(count)))).toMatch(/1 Jobs.*10.0 jobs\/min.*\n +job +state/);
 });
 
 test('a summary of the queue takes no more rows than it fills', () => {
@@ -113,10 +113,10 @@ test.each([30, 80])('at %d columns the footer names a worker that is out of sigh
   }
 });
 
-test('an interrupted session has its pace, and says what each count and column is', () => {
+test('an interrupted session has its pace, and says which jobs were not run', () => {
   const view = sized(80, 24, { ...JOBS, state: 'interrupted' }, { browse: true });
-  expect(screenOf(view)).toMatch(/61\/200 ended +24 failed +4 cancelled.*10.0 jobs\/min.*took +input\n/s);
-  expect(screenOf(view, '1 z j G')).toMatch(/took +(input or )?error\n/);
+  expect(screenOf(view)).toMatch(/33\/200 done +24 failed +4 cancelled +136 not run.*10.0 jobs\/min/s);
+  expect(screenOf(view, '1 z j G')).toMatch(/> +199 +not run/);
 });
 
 test.each([2, 6, 24])('the picker keeps the selected session in sight in %d rows', (rows) => {

@@ -29,7 +29,7 @@ test.each<[Partial<Snapshot>, RegExp]>([
   [{ last_error: { kind: 'http_500', message: 'out of memory' } }, /last error http_500: out of memory/],
   [{ warnings: [{ code: 'client_lag', message: 'The client lags.' }] }, /1 warning .*warning The client lags./s],
   [{ warmup: { issued: 12, planned: 50 } }, /WARM-UP.*\n.*warm-up +12\/50 sent/],
-  [{ ...jobsOn(2), elapsed_s: 3300 }, /36.0 jobs\/h .*duration p50 1.18 s.*#60 +w0 +2.41 s +Tell me.*> w0 .*job 60/s],
+  [{ ...jobsOn(2), elapsed_s: 3300 }, /36.0 jobs\/h .*60 +running.*> w0 .*job 60/s],
 ])('says what state things are in: %#', (changes, expected) => {
   expect(screenOf(sized(80, 24, changes))).toMatch(expected);
 });

@@ -16,7 +16,7 @@ test.each([
   ['', /^> w0 /],
   ['j', /^> w1 /],
   ['1', /^> w0 /],
-  ['1 j j', /^> +#61 +w1/],
+  ['1 j j', /^> +61 +running/],
   ['2 j', /^> 1 H100/],
   ['1 j j 4', /^> w1 /],
 ])('after "%s" the screen has one cursor', (keys, row) => {
@@ -25,8 +25,8 @@ test.each([
 
 test('x on a job names that job, and kills nothing else', () => {
   expect(footerOf(JOBS, '1 j j')).toContain('x kill job 61');
-  expect(screenOf(JOBS, '1 j j x')).toContain('Kill job 61, running on w1?');
-  expect(press('1 j j x y', JOBS).effects).toEqual([{ verb: 'cancel-sample', sample: 61 }]);
+  expect(screenOf(JOBS, '1 j j x')).toContain('Kill job 61 (lr=1e-3 seed=30), running on GPU 1?');
+  expect(press('1 j j x y', JOBS).effects).toEqual([{ verb: 'kill-job', sample: 61 }]);
 });
 
 test('x on a worker of jobs names its job, so that a late answer cannot end the next one', () => {

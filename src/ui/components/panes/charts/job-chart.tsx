@@ -42,16 +42,14 @@ export const JobChart = memo(function JobChart({ name, lines, columns, rows }: J
         <Styled as="bold">{printable(name, 32).padEnd(10)}</Styled>
         {lines.map((line) => {
           const value = `${metricValue(line.points.at(-1)?.[1] ?? null)}${outliers.includes(line) ? ' (off scale)' : ''}`;
-          return line.label === '' ? null : (
-            <Stat key={line.label} as={line.style} value={`job ${line.label}: ${value}`} />
-          );
+          return line.label === '' ? null : <Stat key={line.label} as={line.style} value={`${line.label} ${value}`} />;
         })}
       </Row>
       <Box flexShrink={0}>
         {plotRows > 0 && <Scale rows={plotRows} ticks={ticks} columns={scaleColumns} />}
         <Drawing
           picture={linePlot(
-            lines.map((line) => ({ ...line, points: line.points.map(place) })),
+            lines.map((line) => ({ ...line, points: withinScale(line.points.map(place)) })),
             size,
           )}
         />
@@ -60,6 +58,12 @@ export const JobChart = memo(function JobChart({ name, lines, columns, rows }: J
     </Stack>
   );
 });
+
+/** A line ends where it leaves the scale, instead of running along its edge. */
+function withinScale(points: Point[]): Point[] {
+  const isWithin = (index: number): boolean => Math.abs((points[index]?.[1] ?? Infinity) - 0.5) <= 0.5;
+  return points.filter((_, index) => [index - 1, index, index + 1].some(isWithin));
+}
 
 function scaleOf(lines: Line[]): { lowest: number; highest: number; outliers: Line[] } {
   const sizeOf = ({ points }: Line): number => Math.max(...points.map(([, value]) => Math.abs(value)));

@@ -29,7 +29,7 @@ export function jobCharts(curves: JobCurves[], metrics: string[], selected: numb
     name,
     lines: jobs.flatMap(({ id, metrics: printed }, index) => {
       const points = printed.find((each) => each.name === name)?.points;
-      return points === undefined ? [] : { label: String(id), style: LINE_STYLES[index] ?? null, points };
+      return points === undefined ? [] : { label: `#${id}`, style: LINE_STYLES[index] ?? null, points };
     }),
   }));
   return charts.filter(({ lines }) => lines.some(({ points }) => points.length > 1));

@@ -3,7 +3,7 @@ import type { GpuStatus } from '../../../../engine/protocol/gpus.js';
 import { hasEnded, type WorkerView } from '../../../../engine/protocol/snapshot.js';
 import { usesGpu } from '../../../state/cursor.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
-import type { Change, LoadedView } from '../../../state/view.js';
+import { type Change, type LoadedView, runsJobs } from '../../../state/view.js';
 import { otherUsers } from '../../../text/gpu-words.js';
 import { clamp } from '../../../text/numbers.js';
 import { GpuTable, gpuGrid, gpuNotes, gpusHeight, NoGpus } from '../../common/gpu-table.js';
@@ -38,7 +38,8 @@ function GpusPane({ view, box }: PaneProps): ReactElement {
   const notes: StatList = [
     view.report && { as: 'dim', value: 'mean util' },
     ...gpuNotes(gpus, sampler, grid),
-    ...otherUserNotes(gpus, workers),
+    // A worker of jobs has no process while it is idle, so it shares its GPU with nobody.
+    ...otherUserNotes(gpus, runsJobs(view) ? workers.filter(({ state }) => state !== 'idle') : workers),
   ];
   return (
     <PaneFrame box={box} title="GPUs" notes={notes} shown={grid.shown}>

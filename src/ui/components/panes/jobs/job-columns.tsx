@@ -16,6 +16,7 @@ import { Styled } from '../../common/text.js';
 export const SPARKLINE_POINTS = 8;
 const TITLE_LENGTH = 16;
 const VALUE_LENGTH = 400;
+const DIVERGED = 1e21;
 /** A longer param is cut to this width before any other column is left out. */
 const PARAM_COLUMNS = 12;
 /** A job's only param leaves this much for its id, its state and what it waits for. */
@@ -26,10 +27,11 @@ const BESIDE_PARAM_COLUMNS = 50;
  * sorted column is always kept.
  */
 const RANK = {
-  metric: 1,
+  firstMetric: 1,
+  metric: 3,
   param: 2,
   time: 4.5,
-  progress: 5.5,
+  progress: 4.2,
   gpus: 6.5,
   sparkline: 7.5,
   memory: 8.5,
@@ -80,7 +82,12 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
     ...metrics.flatMap((name, index) => [
       sortable(
         name,
-        figure(printable(name, TITLE_LENGTH), RANK.metric + index * RANK.step, 6, (job) => jobMetric(job, name)),
+        figure(
+          printable(name, TITLE_LENGTH),
+          index === 0 ? RANK.firstMetric : RANK.metric + index * RANK.step,
+          6,
+          (job) => metricText(job, name),
+        ),
       ),
       !narrow && sparklineColumn(view, name, name === sort?.name ? 0 : index),
     ]),
@@ -98,6 +105,12 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
       style: () => 'dim',
     },
   ];
+}
+
+/** The digits of a value that has diverged say nothing, and would push other columns out. */
+function metricText(job: Job, name: string): string | null {
+  const value = own(job.metrics, name) ?? 0;
+  return Math.abs(value) >= DIVERGED ? value.toExponential(0) : jobMetric(job, name);
 }
 
 function paramColumn({ jobs, params }: JobPage, name: string, index: number, tableWidth: number): JobColumn {

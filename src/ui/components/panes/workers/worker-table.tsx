@@ -46,7 +46,7 @@ export function WorkerTable({ snapshot, shown, width, cursor }: WorkerTableProps
       : { title: 'state', width: 8, text: ({ state }) => state, style: ({ state }) => WORKER_STATES[state].style },
     { title: 'address', width: 0, rank: 6, text: ({ remote, url }) => (remote ? addressOf(url) : '') },
     { ...numberColumn('PID', 8, ({ pid }) => pid, String), width: 6, style: () => 'dim' },
-    { ...numberColumn('uptime', 9, ({ uptime_s }) => uptime_s, formatClock), width: 5 },
+    !jobs && { ...numberColumn('uptime', 9, ({ uptime_s }) => uptime_s, formatClock), width: 5 },
     { title: 'GPUs', width: 1, rank: jobs ? 2 : 6, label: 'GPU ', text: ({ gpus }) => idList(gpus) },
     ...(ended ? [] : jobs ? [jobColumn(snapshot)] : LOAD_COLUMNS),
     { ...count('done', 5, ({ completed }) => completed), width: jobs ? 3 : 6 },
