@@ -10,7 +10,7 @@ export function readJobResults(db: Db): JobResults {
   const { jobs, params, metrics: named } = readJobs(db, false);
   const printed = new Set(namesIn(jobs, 'metrics'));
   const metrics = named.filter((name) => printed.has(name));
-  return { jobs: metrics[0] === undefined ? jobs : sortJobs(jobs, metrics[0]), params, metrics };
+  return { jobs: metrics[0] === undefined ? jobs : sortJobs({ jobs, params, metrics }, metrics[0]), params, metrics };
 }
 
 export function previewOf({ jobs, metrics }: JobResults): JobPreview {

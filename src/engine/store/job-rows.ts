@@ -1,10 +1,12 @@
-// The driver takes several microseconds for each value of a row, so SQLite joins these rows into JSON instead.
+// The driver takes several microseconds for each value of a row, so SQLite joins each column into JSON instead.
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
 import { parseExact } from '../util/json-exact.js';
 import type { Db } from './schema.js';
 
 /** Inputs may be long, and the text of a chunk must fit into one string. */
 const CHUNK_ROWS = 2000;
+/** At the first reading, the listing of a job that has run and was never moved says nothing new. */
+const ADDS_TO_ATTEMPTS = '(rank != sample OR NOT EXISTS (SELECT 1 FROM attempts a WHERE a.sample = jobs.sample))';
 
 export interface JobRows {
   jobs: [sample: number, rank: number, input: unknown];
@@ -35,13 +37,7 @@ export class JobRowReader {
   constructor(private readonly db: Db) {
     const hasQueue = db.prepare("SELECT 1 FROM pragma_table_info('jobs')").all().length > 0;
     this.values = {
-      jobs: hasQueue
-        ? [
-            'sample',
-            'quote(rank)',
-            "iif(EXISTS (SELECT 1 FROM attempts a WHERE a.sample = jobs.sample), 'null', input)",
-          ]
-        : null,
+      jobs: hasQueue ? ['sample', 'quote(rank)', 'input'] : null,
       attempts: [
         'sample',
         'attempt',
@@ -62,28 +58,42 @@ export class JobRowReader {
   follow<Name extends Table>(table: Name, take: (row: JobRows[Name]) => void): boolean {
     if (this.values[table] === null) return false;
     const from = this.lastRowids[table];
-    const to = this.first<number | null>(`SELECT max(rowid) FROM ${table}`, []) ?? 0;
+    const to = this.first<number | null>(`SELECT max(rowid) FROM ${table}`, [])[0] ?? 0;
+    const condition = `rowid > ? AND rowid <= ?${table === 'jobs' && from === 0 ? ` AND ${ADDS_TO_ATTEMPTS}` : ''}`;
     for (let done = from; done < to; done += CHUNK_ROWS)
-      this.rows(table, 'rowid > ? AND rowid <= ?', [done, Math.min(to, done + CHUNK_ROWS)]).forEach(take);
+      this.rows(table, condition, [done, Math.min(to, done + CHUNK_ROWS)], take);
     this.lastRowids[table] = to;
     return to > from;
   }
 
   /** A peak is raised in place, so `follow` does not see it change. */
-  peaksOf(samples: number[]): JobRows['job_memory'][] {
-    return this.rows('job_memory', 'sample IN (SELECT value FROM json_each(?))', [JSON.stringify(samples)]);
+  peaksOf(samples: number[], take: (row: JobRows['job_memory']) => void): void {
+    this.rows('job_memory', 'sample IN (SELECT value FROM json_each(?))', [JSON.stringify(samples)], take);
   }
 
-  private rows<Name extends Table>(table: Name, condition: string, parameters: unknown[]): JobRows[Name][] {
+  /** `take` gets the same array each time, so it must not keep it. */
+  private rows<Name extends Table>(
+    table: Name,
+    condition: string,
+    parameters: unknown[],
+    take: (row: JobRows[Name]) => void,
+  ): void {
     const values = this.values[table] ?? [];
-    const row = `format('[${values.map(() => '%s').join()}]', ${values.join()})`;
-    const text = this.first<string | null>(`SELECT group_concat(${row}) FROM ${table} WHERE ${condition}`, parameters);
-    return parseExact(`[${text ?? ''}]`) as JobRows[Name][];
+    const joined = values.map((value) => `group_concat(${value})`);
+    const texts = this.first<string | null>(`SELECT ${joined.join()} FROM ${table} WHERE ${condition}`, parameters);
+    const columns = texts.map(
+      (text, index) => (values[index] === 'input' ? parseExact : JSON.parse)(`[${text ?? ''}]`) as unknown[],
+    );
+    const row: unknown[] = columns.map(() => null);
+    for (let index = 0; index < (columns[0]?.length ?? 0); index++) {
+      for (let column = 0; column < columns.length; column++) row[column] = columns[column]?.[index];
+      take(row as JobRows[Name]);
+    }
   }
 
-  private first<Value>(query: string, parameters: unknown[]): Value {
+  private first<Value>(query: string, parameters: unknown[]): Value[] {
     const statement = this.statements.get(query) ?? this.db.prepare(query).raw();
     this.statements.set(query, statement);
-    return (statement.all(parameters) as [[Value]])[0][0];
+    return (statement.all(parameters) as [Value[]])[0];
   }
 }

@@ -1,5 +1,6 @@
 import type { Job } from '../protocol/jobs.js';
 import { asNumber, own } from '../util/values.js';
+import type { JobResults } from './job-table.js';
 
 /** A number sorts before any text, and `null` is unknown. */
 export type SortKey = number | string | null;
@@ -24,10 +25,10 @@ export function sortNames({ metrics, params }: { metrics: Iterable<string>; para
 }
 
 /** Sorts by a metric, a param or a field. In both directions, unknown values go last and equal ones keep their order. */
-export function sortJobs(jobs: readonly Job[], name: string, descending = false): Job[] {
-  const keyOf = keyReader({ metrics: namesIn(jobs, 'metrics'), params: namesIn(jobs, 'params') }, name);
-  const keyed = jobs.map((job) => ({ job, key: keyOf(job) }));
-  return keyed.sort((a, b) => compareKeys(a.key, b.key, descending)).map(({ job }) => job);
+export function sortJobs(results: JobResults, name: string, descending = false): Job[] {
+  const keys = results.jobs.map(keyReader(results, name));
+  const order = keys.map((_, index) => index).sort((a, b) => compareKeys(keys[a] ?? null, keys[b] ?? null, descending));
+  return order.map((index) => results.jobs[index] as Job);
 }
 
 export function compareKeys(a: SortKey, b: SortKey, descending: boolean): number {

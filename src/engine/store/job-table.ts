@@ -34,7 +34,7 @@ export interface JobResults {
 export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): JobResults {
   const table = new JobTable(db, live);
   table.update(upcoming);
-  const jobs = Array.from(table.records.values(), (record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
+  const jobs = [...table.records.values()].map((record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
   return { jobs, params: [...table.paramNames], metrics: [...table.metricNames] };
 }
 
@@ -98,7 +98,7 @@ export class JobTable {
   }
 
   private readChanges(): { moved: boolean; changed: boolean } {
-    for (const row of this.reader.peaksOf([...this.unended])) this.takePeak(row);
+    this.reader.peaksOf([...this.unended], (row) => this.takePeak(row));
     const changes = [
       this.reader.follow('attempts', (row) => this.takeAttempt(row)),
       this.reader.follow('sample_metrics', (row) => this.takeMetric(row)),
@@ -119,8 +119,13 @@ export class JobTable {
     const record = sample < 0 ? null : this.recordOf(sample, input);
     if (record === null || attempt < record.attempt) return;
     if (attempt > record.attempt && record.attempt > 0) Object.assign(record, { metrics: {}, peakMb: null });
-    const durationS = durationUs === null ? null : durationUs / 1e6;
-    Object.assign(record, { attempt, status, worker, issuedMs, durationS, error, gpus });
+    record.attempt = attempt;
+    record.status = status;
+    record.worker = worker;
+    record.issuedMs = issuedMs;
+    record.durationS = durationUs === null ? null : durationUs / 1e6;
+    record.error = error;
+    record.gpus = gpus;
     if (status === null) this.unended.add(sample);
     else this.unended.delete(sample);
   }

@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 
+export const ONE_LINE_LENGTH = 300;
+
 /** Makes text from a worker, a server or a file safe for one line of a terminal. */
-export function oneLine(text: string, maxLength = 300): string {
+export function oneLine(text: string, maxLength = ONE_LINE_LENGTH): string {
   const plain = stripVTControlCharacters(text.slice(0, maxLength * 8))
     .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ')
     .trim();

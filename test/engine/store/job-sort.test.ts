@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import type { Job } from '../../../src/engine/protocol/jobs.js';
-import { sortJobs, sortNames } from '../../../src/engine/store/job-sort.js';
+import { namesIn, sortJobs, sortNames } from '../../../src/engine/store/job-sort.js';
 
 function order(parts: Partial<Job>[], name: string, descending = false) {
   const jobs = parts.map((part, id) => ({ id, params: {}, metrics: {}, ...part }) as Job);
-  return sortJobs(jobs, name, descending).map(({ id }) => id);
+  return sortJobs({ jobs, params: namesIn(jobs, 'params'), metrics: namesIn(jobs, 'metrics') }, name, descending).map(
+    ({ id }) => id,
+  );
 }
 
 test('jobs without a value go last in both directions, and equal ones keep their order', () => {

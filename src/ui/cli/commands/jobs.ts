@@ -49,7 +49,7 @@ async function findJobs(reference: string | undefined): Promise<Snapshot> {
 function inOrder(results: JobResults, name: string | undefined, descending: boolean): Job[] {
   if (name === undefined) return descending ? results.jobs.toReversed() : results.jobs;
   const names = sortNames(results);
-  if (names.includes(name)) return sortJobs(results.jobs, name, descending);
+  if (names.includes(name)) return sortJobs(results, name, descending);
   const known = names.map((each) => oneLine(each, 40));
   throw new UsageError(
     `The jobs have no metric or parameter "${oneLine(name, 40)}".${didYouMean(name, known)}\n` +

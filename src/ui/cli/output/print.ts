@@ -1,6 +1,8 @@
 import { themeOf } from '../../terminal/theme.js';
 import { plainSymbols } from '../../text/ascii.js';
 
+const ITEMS_PER_WRITE = 500;
+
 /** Prints a result. No text that it quotes can move the cursor. */
 export function print(text: string): void {
   printExactly(legible(text));
@@ -22,8 +24,12 @@ export function printJson(value: unknown): void {
 
 /** Prints a JSON array with one item on each line, which keeps a long one short and fit for grep. */
 export function printJsonLines(items: readonly unknown[]): void {
-  const lines = items.map((item) => `\n  ${JSON.stringify(item)}`);
-  process.stdout.write(`[${lines.join(',')}\n]\n`);
+  process.stdout.write('[');
+  for (let from = 0; from < items.length; from += ITEMS_PER_WRITE) {
+    const lines = items.slice(from, from + ITEMS_PER_WRITE).map((item) => JSON.stringify(item));
+    process.stdout.write(`${from > 0 ? ',' : ''}\n  ${lines.join(',\n  ')}`);
+  }
+  process.stdout.write('\n]\n');
 }
 
 /** The width that printed results must fit. A pipe or a file has no limit. */
@@ -36,5 +42,5 @@ function legible(text: string): string {
 }
 
 function printable(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '');
+  return text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '');
 }

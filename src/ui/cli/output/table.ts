@@ -1,6 +1,5 @@
-import { UNKNOWN } from '../../../engine/util/format.js';
-import { oneLine } from '../../../engine/util/text.js';
 import { cellsOf } from '../../text/cells.js';
+import { CellTexts } from './cell-texts.js';
 import { outputWidth } from './print.js';
 import { GAP, layOut, type Sized } from './table-layout.js';
 import { wrapCell } from './wrap.js';
@@ -8,6 +7,9 @@ import { wrapCell } from './wrap.js';
 const INDENT = '  ';
 const MIN_TEXT_WIDTH = 24;
 const LONGEST_TEXT = 2000;
+/** A line takes much less memory once it is joined with others, which spares the garbage collector. */
+const PAGE_LINES = 200;
+const SPACES: string[] = [];
 
 export interface Column<Row> {
   title?: string;
@@ -32,25 +34,36 @@ export interface TableOptions<Row> {
 export function table<Row>(rows: readonly Row[], columns: Column<Row>[], options: TableOptions<Row> = {}): string {
   if (rows.length === 0) return '';
   const { width = outputWidth(), rest = seeInPipe, sizedFor = rows, maxCellLength } = options;
-  const textOf = ({ cell }: Column<Row>, row: Row): string => oneLine(cell(row), maxCellLength);
-  const sized = columns.map((column): Column<Row> & Sized => {
-    const texts = sizedFor.map((row) => textOf(column, row));
-    const natural = texts.reduce((most, text) => Math.max(most, cellsOf(text)), cellsOf(column.title ?? ''));
-    const empty = texts.every((text) => text === '' || text === UNKNOWN);
-    return { ...column, natural, width: Math.min(natural, column.wrapTo ?? natural), empty };
+  const texts = readTexts(rows, columns, maxCellLength);
+  const sizing = sizedFor === rows ? texts : readTexts(sizedFor, columns, maxCellLength);
+  const sized = columns.map((column, index): Column<Row> & Sized & { texts: CellTexts } => {
+    const { widest = 0, empty = true } = sizing[index] ?? {};
+    const natural = Math.max(widest, cellsOf(column.title ?? ''));
+    const width = Math.min(natural, column.wrapTo ?? natural);
+    return { ...column, texts: texts[index] ?? new CellTexts(), natural, width, empty };
   });
   const { blocks, below, leftOut } = layOut(sized, width);
   const printed = blocks.map((block, index) => {
-    const titles = block.map(({ title = '' }) => title);
-    const body = rows.flatMap((row) => {
-      const under = below && index === blocks.length - 1 ? textOf(below, row) : '';
-      const cells = block.map((column) => textOf(column, row));
-      return [
-        ...linesOf(block, cells),
-        ...(under === '' ? [] : wrapCell(under, width - INDENT.length).map((line) => INDENT + line)),
-      ];
-    });
-    return [...linesOf(block, titles), ...body].join('\n');
+    const lines = linesOf(
+      block,
+      block.map(({ title = '' }) => title),
+    );
+    const pages: string[] = [];
+    for (let row = 0; row < rows.length; row++) {
+      if (lines.length >= PAGE_LINES) pages.push(lines.splice(0).join('\n'));
+      const line = unwrappedLine(block, row);
+      if (line === null)
+        lines.push(
+          ...linesOf(
+            block,
+            block.map((column) => column.texts.at(row)),
+          ),
+        );
+      else if (line !== '') lines.push(line);
+      const under = index === blocks.length - 1 && below?.texts.at(row);
+      if (under) lines.push(...wrapCell(under, width - INDENT.length).map((text) => INDENT + text));
+    }
+    return [...pages, ...lines].join('\n');
   });
   const note = leftOut > 0 && rest ? [rest(`${leftOut} more column${leftOut === 1 ? '' : 's'}`)] : [];
   return [printed.join('\n\n'), ...note].join('\n');
@@ -78,6 +91,35 @@ export function seeInSummary(more: string): string {
 
 function seeInPipe(more: string): string {
   return `Add "| cat" to see ${more}.`;
+}
+
+function readTexts<Row>(rows: readonly Row[], columns: Column<Row>[], maxLength: number | undefined): CellTexts[] {
+  const readers = columns.map(({ cell }) => ({ cell, texts: new CellTexts(maxLength) }));
+  // Sorted rows lie all over the memory, so each is visited only once.
+  for (const row of rows) for (const { cell, texts } of readers) texts.add(cell(row));
+  return readers.map(({ texts }) => texts);
+}
+
+/** This is the quick way to a row's line. It returns `null` if a cell must wrap. */
+function unwrappedLine(block: (Sized & { right?: boolean; texts: CellTexts })[], row: number): string | null {
+  let line = '';
+  let owed = 0;
+  for (const { width, right, texts } of block) {
+    const text = texts.at(row);
+    const spare = width - texts.widthOf(text);
+    if (spare < 0) return null;
+    if (text === '') owed += width + GAP;
+    else {
+      line += spaces(right ? owed + spare : owed) + text;
+      owed = right ? GAP : spare + GAP;
+    }
+  }
+  return line;
+}
+
+function spaces(count: number): string {
+  SPACES[count] ??= ' '.repeat(count);
+  return SPACES[count];
 }
 
 /** A row without any text has no line. */
