@@ -26,7 +26,7 @@ test.each(ENDED)('the stored session %s opens in report, compare, logs and attac
   } = JSON.parse(read(join(STORED, name), 'result_summary.json'));
 
   const terminal = box.terminal(['attach', './old'], { columns: 160, rows: 45 });
-  await terminal.waitFor(/COMPLETED.*Throughput/s);
+  await terminal.waitFor(/COMPLETED.*(Throughput|Jobs done)/s);
   await terminal.waitFor(/printed by the job|\[simulated\]/);
   terminal.keys('q');
   await terminal.waitFor(/\[exit \d\]/);

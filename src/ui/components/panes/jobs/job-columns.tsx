@@ -17,9 +17,9 @@ export const SPARKLINE_POINTS = 8;
 const TITLE_LENGTH = 16;
 const VALUE_LENGTH = 400;
 const DIVERGED = 1e21;
-/** A longer param is cut to this width before any other column is left out. */
-const PARAM_COLUMNS = 12;
-/** A job's only param leaves this much for its id, its state and what it waits for. */
+/** A longer param is cut to this width before any other column is left out. A job's only param gets the second. */
+const [PARAM_COLUMNS, ONLY_PARAM_COLUMNS] = [12, 22];
+/** The params leave this much for a job's id, its state and what it waits for. */
 const BESIDE_PARAM_COLUMNS = 50;
 
 /**
@@ -116,11 +116,13 @@ function metricText(job: Job, name: string): string | null {
 function paramColumn({ jobs, params }: JobPage, name: string, index: number, tableWidth: number): JobColumn {
   const textOf = (job: Job): string => printable(own(job.params, name) ?? '', VALUE_LENGTH);
   const longest = widest(jobs, textOf, 1);
-  const room = isNarrow({ columns: tableWidth }) ? tableWidth : (tableWidth - BESIDE_PARAM_COLUMNS) / params.length;
+  const narrow = isNarrow({ columns: tableWidth });
+  const least = Math.min(longest, params.length > 1 || narrow ? PARAM_COLUMNS : ONLY_PARAM_COLUMNS);
+  const room = narrow ? tableWidth : (tableWidth - BESIDE_PARAM_COLUMNS) / params.length;
   return {
     title: printable(name, TITLE_LENGTH),
-    width: Math.min(longest, PARAM_COLUMNS),
-    maxWidth: clamp(Math.floor(room), Math.min(longest, PARAM_COLUMNS), longest),
+    width: least,
+    maxWidth: clamp(Math.floor(room), least, longest),
     rank: RANK.param + index * RANK.step,
     besideRemark: true,
     draw: (job, width) => <Styled>{padCells(shortened(textOf(job), width), width)}</Styled>,
