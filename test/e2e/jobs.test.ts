@@ -41,7 +41,7 @@ test("a job's values arrive as they are, and its output, exit code, metrics and 
   expect(session.report().metrics).toMatchObject([
     { name: 'loss', count: 5, min: 0, max: 0.4, mean: expect.closeTo(0.2) },
   ]);
-  expect(stdout).toMatch(/loss +0\.2 +0 +0\.4/);
+  expect(stdout).toMatch(/^ +4 +done +-n .* 0\.4$/m);
 });
 
 test('the ways in which a job ends are told apart, and what it leaves running goes with it', async () => {

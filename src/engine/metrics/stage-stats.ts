@@ -1,6 +1,6 @@
-import type { EndedSample } from '../protocol/attempt.js';
+import type { EndedSample, TokenSource } from '../protocol/attempt.js';
 import type { Load } from '../protocol/load.js';
-import type { Figures, TokenSource } from '../protocol/report.js';
+import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
 import { EXACT_GAPS, Series } from './series.js';

@@ -1,4 +1,4 @@
-import type { TokenSource } from './report.js';
+export type TokenSource = 'usage' | 'tokenizer' | 'chunks';
 
 export interface SampleError {
   /** A short name by which failures are grouped, such as `http_500` or `timeout`. */

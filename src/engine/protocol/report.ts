@@ -1,4 +1,5 @@
 import { rateUnit } from '../util/rate-unit.js';
+import type { TokenSource } from './attempt.js';
 import { CAPABILITIES } from './capabilities.js';
 import type { Job } from './jobs.js';
 import { describeLoad, type Load } from './load.js';
@@ -25,8 +26,6 @@ export interface Distribution {
   p99_9: number | null;
   max: number | null;
 }
-
-export type TokenSource = 'usage' | 'tokenizer' | 'chunks';
 
 export interface Figures {
   duration_s: number;
