@@ -13,12 +13,13 @@ import { lag } from './rows/lag.js';
 import { launch } from './rows/launch.js';
 import { memory } from './rows/memory.js';
 import { open } from './rows/open.js';
+import { queue } from './rows/queue.js';
 import { flood, paced } from './rows/streams.js';
 import { timing } from './rows/timing.js';
 import { top } from './rows/top.js';
 import { readSetting, tableHead, tableLine } from './table.js';
 
-const ROWS = [paced, flood, lag, timing, launch, memory, open, top, dashboard, key, jobs, jobTable];
+const ROWS = [paced, flood, lag, timing, launch, memory, open, top, dashboard, key, jobs, queue, jobTable];
 const USAGE = `Usage: npm run bench -- [row..] [options]
 
 Rows: ${ROWS.map(({ name }) => name).join(', ')}. "streams" is the first two. The default is all.

@@ -45,7 +45,7 @@ export function describeCost({ cpuPercent, kbPerS, residentMb }: SteadyCost): st
 }
 
 /** User and system time of each process with all its threads, and of the children that it has reaped. */
-function treeCpuS(root: number): number {
+export function treeCpuS(root: number): number {
   return sum([root, ...descendants(root)].flatMap((pid) => statOf(pid).slice(11, 15).map(Number))) / TICKS_PER_S;
 }
 
