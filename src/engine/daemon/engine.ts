@@ -125,8 +125,7 @@ export class Engine {
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);
     const host = targetHost(() => this.session, this.discovered.bind(this), this.monitor);
-    const readings = new GpuReadings(parts.sampler, () => this.session.advance());
-    const allocator = makeAllocator(parts, readings, parts.reservations);
+    const allocator = makeAllocator(parts, new GpuReadings(parts.sampler), parts.reservations);
     this.session = new Session({
       plan,
       dataset: queue?.jobs ?? dataset,
@@ -143,10 +142,13 @@ export class Engine {
       judge: (stage) => this.judge(stage),
       target: parts.own.target ?? makeTarget(plan, host),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
+      onIdleChange: (idle) => parts.sampler.setIdle(idle),
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
       pinning: (gpus, inherited) => (inventory === null ? {} : pinningEnv(gpus, inventory, inherited)),
     });
+    // A waiting job may fit now.
+    if (this.session.placement !== null) parts.sampler.onPoll = () => this.session.advance();
     this.inspector = new SampleInspector(this.session);
     this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
     [...parts.warnings, ...(queue?.warnings ?? [])].forEach(warn);

@@ -23,11 +23,11 @@ export class JobPlacement {
     const refused = new Set<string>();
     let left = LOOKAHEAD_JOBS;
     for (const queued of source.upcoming()) {
-      const { gpus, memory_mb } = this.need(queued.sample);
-      if (!refused.has(`${gpus} ${memory_mb}`)) {
+      const needKey = this.needKey(queued);
+      if (!refused.has(needKey)) {
         yield queued;
         if (this.holdsUpOthers(queued)) return;
-        refused.add(`${gpus} ${memory_mb}`);
+        refused.add(needKey);
       }
       if (--left === 0) return;
     }
@@ -46,6 +46,12 @@ export class JobPlacement {
 
   holdsUpOthers({ sample }: Pick<QueuedSample, 'sample'>): boolean {
     return this.allocator.fitsAfterOwnJobs(this.need(sample), this.accepting());
+  }
+
+  /** Jobs with the same key need the same, so one answer serves them all. */
+  needKey({ sample }: Pick<QueuedSample, 'sample'>): string {
+    const { gpus, memory_mb } = this.need(sample);
+    return `${gpus} ${memory_mb}`;
   }
 
   private accepting(): Worker[] {

@@ -8,6 +8,7 @@ import { oneLine } from '../util/text.js';
 
 const TICK_MS = 250;
 const LONGEST_TICK_MS = 1250;
+const PING_AFTER_MS = 1000;
 const WAKE_AFTER_MS = 1500;
 const KEPT_STDERR_LENGTH = 16_384;
 const FDS_TO_SPAWN = 8;
@@ -23,7 +24,7 @@ interface HelperOptions<Request, Event> {
   ping?: Request;
   silenceLimitMs(): number;
   /** If the helper reports this often by itself, the watchdog wakes the owner only when a report is late. */
-  reportIntervalMs?: number;
+  reportIntervalMs?(): number;
   onEvent(event: Event): void;
 }
 
@@ -104,7 +105,7 @@ export class HelperProcess<Request extends object, Event> {
   }
 
   resetWatchdog(): void {
-    const { reportIntervalMs } = this.options;
+    const reportIntervalMs = this.options.reportIntervalMs?.();
     this.silenceMs = 0;
     if (reportIntervalMs !== undefined) this.checkIn(Math.min(reportIntervalMs + TICK_MS, LONGEST_TICK_MS));
   }
@@ -128,7 +129,7 @@ export class HelperProcess<Request extends object, Event> {
   private check(tickMs: number): void {
     const { ping } = this.options;
     if (this.silenceMs >= this.options.silenceLimitMs()) this.end('killed', 'SIGKILL');
-    else if (ping && this.silenceMs === TICK_MS) this.send(ping);
+    else if (ping && this.silenceMs === PING_AFTER_MS) this.send(ping);
     else if (ping && this.silenceMs >= WAKE_AFTER_MS) this.child?.kill('SIGCONT');
     // The first tick can come at once, so it is counted only after the check.
     this.silenceMs += tickMs;

@@ -1,8 +1,7 @@
 import type { ClientLoad } from '../protocol/events.js';
 import { type LoopLoad, LoopWindow, READER_LOOPS } from '../targets/http/loop-gauge.js';
+import { TICK_MS } from './ticker.js';
 
-/** The session checks its deadlines this often. */
-export const TICK_MS = 50;
 /** After a stall several seconds close at once, and all get the same reading. */
 const LEAST_WINDOW_MS = 100;
 

@@ -15,6 +15,7 @@ export class SessionClock {
   private totalStalledMs = 0;
   private suspended = '';
   private issuingEnded = false;
+  private gapsExpected = false;
 
   /** With `onStall`, a stall counts as a pause that is noticed only once it is over. */
   constructor(
@@ -32,12 +33,18 @@ export class SessionClock {
   readonly stalledMs = (atMs: number = nowMs()): number => {
     const fromMs = this.seenMs;
     this.seenMs = Math.max(fromMs, atMs);
-    if (atMs - fromMs >= STALL_MS) {
+    if (atMs - fromMs >= STALL_MS && !this.gapsExpected) {
       this.totalStalledMs += atMs - fromMs;
       if (this.state === 'counting') this.recordStall(fromMs, atMs);
     }
     return this.totalStalledMs;
   };
+
+  /** An idle session reads its clocks seldom, and that is no stall. */
+  expectGaps(expected: boolean): void {
+    this.stalledMs();
+    this.gapsExpected = expected;
+  }
 
   set(state: ClockState): void {
     if (state === this.state) return;

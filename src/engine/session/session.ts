@@ -14,7 +14,7 @@ import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import type { GpuAllocator } from '../workers/gpu-allocator.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
-import { ClientMeter, TICK_MS } from './client-meter.js';
+import { ClientMeter } from './client-meter.js';
 import { EtaMeter } from './eta-meter.js';
 import {
   type AbortReason,
@@ -32,6 +32,7 @@ import {
   type SessionState,
   type SessionTransition,
 } from './session-state.js';
+import { Ticker } from './ticker.js';
 
 const MAX_WARNINGS = 50;
 
@@ -40,6 +41,8 @@ interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerConte
   prepare(): Promise<void>;
   /** This is missing if the workers have no GPUs that can be read. */
   gpus?: { allocator: GpuAllocator; needOf(row: Row): GpuNeed };
+  /** Is told when the session's jobs have all been waiting for a while, and when one starts again. */
+  onIdleChange?(idle: boolean): void;
 }
 
 /** Runs samples over workers from start to end. After every change, `advance` works out what should happen next. */
@@ -61,6 +64,7 @@ export class Session {
   private current: SessionState = { phase: 'starting' };
   private readonly health: WorkerHealth;
   private readonly meter = new ClientMeter();
+  private readonly ticker: Ticker;
   private readonly waiters = new Set<() => void>();
 
   constructor(readonly parts: SessionParts) {
@@ -95,6 +99,11 @@ export class Session {
     );
     Object.assign(this.counts, resumed?.counts);
     for (const { id, samples } of this.workers) Object.assign(samples, resumed?.workers.get(id));
+    this.ticker = new Ticker(
+      () => this.idle,
+      () => this.tick(),
+      (idle) => this.idleChanged(idle),
+    );
     this.ended = this.run();
   }
 
@@ -199,15 +208,15 @@ export class Session {
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
     if (!this.runner.warmingUp) this.setClock();
+    this.ticker.wakeIfBusy();
     if (this.phase !== 'ending') this.concludeIfOver();
     for (const check of this.waiters) check();
   }
 
   private async run(): Promise<Conclusion> {
-    const ticker = setInterval(() => this.tick(), TICK_MS);
     const isEmpty = (): boolean => this.inFlight.size === 0 && this.workers.every(({ isDown }) => isDown);
     await this.until(() => this.phase === 'ending' && isEmpty());
-    clearInterval(ticker);
+    this.ticker.stop();
     return (this.current as Extract<SessionState, { phase: 'ending' }>).conclusion;
   }
 
@@ -228,6 +237,17 @@ export class Session {
         message: 'The load was held back because the disk fell behind. Use a local --report-dir.',
       });
     this.advance();
+  }
+
+  /** No job runs or can start, so there is no deadline to check. */
+  private get idle(): boolean {
+    const { phase, placement, inFlight, clock } = this;
+    return phase === 'running' && placement !== null && inFlight.size === 0 && !clock.measured.running;
+  }
+
+  private idleChanged(idle: boolean): void {
+    this.clock.expectGaps(idle);
+    this.parts.onIdleChange?.(idle);
   }
 
   private withdrawUnrunnable(): void {

@@ -9,16 +9,24 @@ export function waitingJobs(session: Session): WaitingJob[] {
   if (!parts.target.capabilities.processPerSample || !session.mayIssue || runner.warmingUp) return [];
   const { queue } = runner.measured;
   const waiting: WaitingJob[] = [];
+  const gpuWaits = new Map<string, string | null>();
   let ahead: number | null = null;
   for (let place = 0; place < Math.min(WAITING_SHOWN, queue.queued); place++) {
     const queued = queue.peek(place);
     if (queued === null) break;
     const blocker = parts.jobs?.queue.blockerOf(queued.sample);
-    const forGpus = blocker === undefined ? (placement?.describeWait(queued) ?? null) : null;
+    if (blocker !== undefined) {
+      waiting.push({ id: queued.sample, reason: `for job ${blocker} to succeed` });
+      continue;
+    }
     const forTurn = ahead !== null ? `for job ${ahead} to start` : inFlight.size > 0 ? 'for a job to end' : null;
-    const reason = blocker === undefined ? (forGpus ?? forTurn) : `for job ${blocker} to succeed`;
+    const needKey = placement?.needKey(queued) ?? '';
+    if (placement !== null && !gpuWaits.has(needKey)) {
+      gpuWaits.set(needKey, placement.describeWait(queued));
+      if (gpuWaits.get(needKey) !== null && placement.holdsUpOthers(queued)) ahead ??= queued.sample;
+    }
+    const reason = gpuWaits.get(needKey) ?? forTurn;
     if (reason !== null) waiting.push({ id: queued.sample, reason });
-    if (forGpus !== null && placement?.holdsUpOthers(queued)) ahead ??= queued.sample;
   }
   return waiting;
 }

@@ -15,11 +15,7 @@ export class GpuReadings {
   private probing = false;
   private probeFailed = false;
 
-  /** `onFresh` is called when a reading that was asked for has come. */
-  constructor(
-    private readonly sampler: Sampler,
-    private readonly onFresh: () => void,
-  ) {}
+  constructor(private readonly sampler: Sampler) {}
 
   /** Returns `null` if the GPU cannot be read now. */
   useOf(gpu: number): GpuUse | null {
@@ -37,7 +33,6 @@ export class GpuReadings {
   private async probe(): Promise<void> {
     this.probing = true;
     this.probeFailed = (await this.sampler.probe()) === null;
-    if (!this.probeFailed) this.onFresh();
     this.probing = false;
   }
 }

@@ -2,6 +2,8 @@ import type { ProcessDetail } from '../../protocol/processes.js';
 import type { GpuDevice, GpuInventory } from '../gpu/source.js';
 import type { MachineUse } from '../host/host-meter.js';
 
+const IDLE_POLL_MS = 1000;
+
 /** A GPU, given by its number, or the driver's startup can hang or crash the sampler. */
 export type DriverPart = number | 'driver';
 
@@ -14,11 +16,20 @@ export interface ChildSettings {
   withDetails: boolean;
   batched: boolean;
   hostIntervalMs: number;
+  idle: boolean;
   /** The machine has NVIDIA GPUs, so AMD's must not take their numbers if the driver goes away. */
   onlyNvidia: boolean;
   /** If this is false, descriptor 3 may be any file that Node has opened. */
   recordsLastCall: boolean;
   quarantined: DriverPart[];
+}
+
+/** While the owner is idle, it has no peak to catch, and only needs to see a GPU come free. */
+export function pollIntervalMs(
+  { subsampleIntervalMs }: Pick<ChildSettings, 'subsampleIntervalMs'>,
+  idle: boolean,
+): number {
+  return idle ? Math.max(subsampleIntervalMs, IDLE_POLL_MS) : subsampleIntervalMs;
 }
 
 export interface Subsample {
@@ -40,6 +51,7 @@ export type ChildMessage =
 
 export type ParentMessage =
   | { type: 'probe'; probe: number }
+  | { type: 'idle'; idle: boolean }
   | { type: 'retry'; part: DriverPart }
   /** Asks for one last subsample, after which the child exits. */
   | { type: 'finish' };

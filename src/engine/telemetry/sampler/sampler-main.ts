@@ -3,7 +3,13 @@ import { monotonicMs } from '../../util/clock.js';
 import type { ReadDepth } from '../gpu/source.js';
 import { HostMeter } from '../host/host-meter.js';
 import { GpuReader } from './gpu-reader.js';
-import type { ChildMessage, ChildSettings, ParentMessage, Subsample } from './messages.js';
+import {
+  type ChildMessage,
+  type ChildSettings,
+  type ParentMessage,
+  pollIntervalMs,
+  type Subsample,
+} from './messages.js';
 
 main(JSON.parse(process.argv[2] ?? '') as ChildSettings);
 
@@ -36,24 +42,28 @@ function main(settings: ChildSettings): void {
 
   let ticks = 0;
   let waiting = false;
+  let timer: NodeJS.Timeout | undefined;
   const tick = async (): Promise<void> => {
     if (++ticks % settings.subsamples === 0) await endReading();
     else if (settings.batched) batch.push(subsample('load'));
     else send(subsample('processes'));
     waiting = false;
   };
-  enqueue(async () => {
-    await open();
-    setInterval(() => {
-      if (!waiting) enqueue(tick);
-      waiting = true;
-    }, settings.subsampleIntervalMs);
-  });
+  const tickSoon = (): void => {
+    if (!waiting) enqueue(tick);
+    waiting = true;
+  };
+  const startTicking = (idle: boolean): void => {
+    clearInterval(timer);
+    timer = setInterval(tickSoon, pollIntervalMs(settings, idle));
+  };
+  enqueue(() => open().then(() => startTicking(settings.idle)));
   process.on('message', (message: ParentMessage) =>
     enqueue(() => {
       if (message.type === 'probe') return send({ ...fullSubsample(), probe: message.probe });
       // The promise never settles, so nothing follows the last subsample.
       if (message.type === 'finish') return new Promise(() => void endReading(exit));
+      if (message.type === 'idle') return startTicking(message.idle);
       gpus.quarantined.delete(message.part);
       return message.part === 'driver' && !gpus.isOpen ? open() : undefined;
     }),

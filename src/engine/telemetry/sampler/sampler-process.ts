@@ -1,7 +1,14 @@
 import { HelperProcess } from '../../processes/helper-process.js';
 import { within } from '../../util/deadline.js';
 import { openLastCallFile, takeLastCall } from './last-call.js';
-import type { ChildMessage, ChildSettings, DriverPart, ParentMessage, Subsample } from './messages.js';
+import {
+  type ChildMessage,
+  type ChildSettings,
+  type DriverPart,
+  type ParentMessage,
+  pollIntervalMs,
+  type Subsample,
+} from './messages.js';
 
 const FINISH_WAIT_MS = 1000;
 
@@ -19,10 +26,13 @@ export type SamplerFailure = { hung: boolean; reason: string; culprit: DriverPar
 export class SamplerProcess {
   readonly helper: HelperProcess<ParentMessage, ChildMessage>;
   private isSampling = false;
+  private idle: boolean;
 
   constructor({ settings, limits, onMessage, onFailure }: ChildOptions) {
     const lastCallFd = openLastCallFile();
-    const reportIntervalMs = settings.subsampleIntervalMs * (settings.batched ? settings.subsamples : 1);
+    this.idle = settings.idle;
+    const reportIntervalMs = (): number =>
+      pollIntervalMs(settings, this.idle) * (settings.batched ? settings.subsamples : 1);
     let limitMs = limits.startMs;
     this.helper = new HelperProcess('sampler', {
       // The sampler works for a millisecond at a time, so a JIT and a large young heap would only cost memory.
@@ -34,7 +44,7 @@ export class SamplerProcess {
       reportIntervalMs,
       onEvent: (message) => {
         this.isSampling ||= message.type === 'subsample';
-        if (message.type === 'subsample') limitMs = reportIntervalMs + limits.hangMs;
+        if (message.type === 'subsample') limitMs = reportIntervalMs() + limits.hangMs;
         else if (message.type === 'waking') limitMs = message.part === 'driver' ? limits.driverMs() : limits.wakeMs;
         else limitMs = limits.startMs;
         onMessage(message);
@@ -46,6 +56,11 @@ export class SamplerProcess {
       const reason = hung ? 'the GPU driver is not answering' : `the GPU sampler crashed (${cause})`;
       onFailure({ hung, reason, culprit: lastCallFd === null ? null : takeLastCall(lastCallFd) });
     });
+  }
+
+  setIdle(idle: boolean): void {
+    this.idle = idle;
+    this.helper.send({ type: 'idle', idle });
   }
 
   async close(): Promise<void> {

@@ -45,6 +45,8 @@ export interface SamplerOptions extends ReadingOptions {
 export class ResourceSampler {
   /** This callback gets the reason when known GPUs go unread. */
   onOutage: (reason: string) => void = () => {};
+  /** This callback follows each poll of the GPUs. */
+  onPoll: () => void = () => {};
   private readonly timeouts: typeof TIMEOUTS;
   private readonly readings: Readings;
   private readonly quarantine: GpuQuarantine;
@@ -58,6 +60,7 @@ export class ResourceSampler {
   private listing: GpuInventory | null = null;
   private child: SamplerProcess;
   private driverStarted = false;
+  private idle = false;
   private failures = 0;
   private childSubsamples = 0;
   private closing: Promise<void> | null = null;
@@ -120,6 +123,12 @@ export class ResourceSampler {
     return this.probes.request((probe) => helper.send({ type: 'probe', probe }), this.timeouts.probeMs);
   }
 
+  /** While idle, the GPUs are polled less often. */
+  setIdle(idle: boolean): void {
+    this.idle = idle;
+    this.child.setIdle(idle);
+  }
+
   /** Returns the last listing of the GPUs, after a limited wait for the first one. */
   async inventory(): Promise<GpuInventory> {
     await this.settled;
@@ -148,7 +157,7 @@ export class ResourceSampler {
   private childOptions(): Pick<ChildOptions, 'settings' | 'limits'> {
     const { subsamples, subsampleIntervalMs, simulated, workerOf, withTrees = workerOf !== undefined } = this.options;
     const { withDetails = false, batched = false, hostIntervalMs = 0 } = this.options;
-    const extras = { withTrees, withDetails, batched, hostIntervalMs };
+    const extras = { withTrees, withDetails, batched, hostIntervalMs, idle: this.idle };
     const known = { onlyNvidia: this.listing?.kind === 'nvidia', quarantined: [...this.quarantine.parts] };
     return {
       settings: { parentPid: process.pid, subsamples, subsampleIntervalMs, simulated, ...extras, ...known },
@@ -210,6 +219,7 @@ export class ResourceSampler {
     this.readings.add(subsample);
     if (probe !== undefined) this.probes.reply(probe, gpus && this.readings.samplesOf([gpus]));
     if (machine) this.readings.flush(machine);
+    this.onPoll();
   }
 
   private takeInventory(inventory: GpuInventory): void {
