@@ -53,9 +53,9 @@ test("x with the cursor on another worker's job kills that job alone", async () 
   const { workers, oldest } = await session.until(({ workers }) => workers.filter(({ pid }) => pid).length === 2);
   const job = oldest.find(({ worker }) => worker === 'w1')?.id;
   const terminal = box.terminal(['attach']);
-  await terminal.waitFor(new RegExp(`#${job} +w1[^]*> w0`));
+  await terminal.waitFor(new RegExp(`${job} +running[^]*> w0`));
   terminal.keys('1', 'j', 'j');
-  const screen = await terminal.waitFor(new RegExp(`> +#${job} +w1`));
+  const screen = await terminal.waitFor(new RegExp(`> +${job} +running`));
   expect(screen.match(/^>/gm)).toHaveLength(1);
   terminal.keys('x');
   await terminal.waitFor(`Kill job ${job}, running on w1?`);

@@ -35,11 +35,11 @@ export function jobPageOf(
       waiting: null,
     };
   });
-  const jobs = sort ? sortJobs(listed, sort.name, sort.descending) : listed;
+  const names = { params: Object.keys(listed[0]?.params ?? {}), metrics: ['loss'] };
+  const jobs = sort ? sortJobs({ ...names, jobs: listed }, sort.name, sort.descending) : listed;
   const present = sort === null && state === 'running' ? Math.min(ended, jobs.length) : 0;
   const middle = around === null ? present : jobs.findIndex(({ id }) => id === around);
   const offset = Math.max(0, Math.min(middle - count / 2, jobs.length - count));
-  const names = { params: Object.keys(jobs[0]?.params ?? {}), metrics: ['loss'] };
   return {
     ...names,
     sortNames: sortNames(names),

@@ -47,8 +47,10 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
   const { jobs, params, metrics } = page;
   const ended = hasEnded(snapshot.state);
   const sort = answers.jobs?.query.sort;
-  const sortable = (name: string, column: JobColumn): JobColumn =>
-    name === sort?.name
+  // A name with several meanings is that of a metric, or else of a param.
+  const sortedAmong = [metrics, params].find((names) => sort && names.includes(sort.name));
+  const sortable = (name: string, column: JobColumn, among?: string[]): JobColumn =>
+    name === sort?.name && among === sortedAmong
       ? { ...column, title: `${column.title}${sort.descending ? '↓' : '↑'}`, rank: column.rank && 0.5 }
       : column;
   const figure = (title: string, rank: number, least: number, text: (job: Job) => string | null): JobColumn => ({
@@ -71,7 +73,7 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
       text: (job) => printable(jobState(job, ended).text),
       style: (job) => jobState(job, ended).style,
     }),
-    ...params.map((name, index) => sortable(name, paramColumn(page, name, index, width))),
+    ...params.map((name, index) => sortable(name, paramColumn(page, name, index, width), params)),
     (snapshot.workers.some(({ gpus }) => gpus.length > 0) || jobs.some(({ gpus }) => gpus.length > 0)) &&
       figure('GPU', RANK.gpus, 3, ({ gpus }) => idList(gpus) || null),
     sortable('duration', figure('time', RANK.time, 5, jobTime)),
@@ -88,6 +90,7 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
           6,
           (job) => metricText(job, name),
         ),
+        metrics,
       ),
       !narrow && sparklineColumn(view, name, name === sort?.name ? 0 : index),
     ]),
