@@ -155,10 +155,11 @@ export interface Queries {
   worker: { query: { id: string; points: number; job?: JobAttempt }; answer: WorkerDetail };
   /**
    * The page has the job `around` in its middle. Without that, it starts at the top, or in the unsorted table of a live
-   * session, has the running jobs in its middle. A live engine fills in `upcoming`.
+   * session, has the running jobs in its middle. A live engine fills in `upcoming`. After a reopening, it also lists
+   * all that is `queued`, since the jobs that an earlier run left are not.
    */
   jobs: {
-    query: { sort: JobSort | null; around: number | null; count: number; upcoming?: JobAttempt[] };
+    query: { sort: JobSort | null; around: number | null; count: number; upcoming?: JobAttempt[]; queued?: number[] };
     answer: JobPage;
   };
   curves: { query: { ids: number[]; points: number }; answer: JobCurves[] };

@@ -7,12 +7,11 @@ import {
   type SamplePage,
   type SampleRow,
 } from '../protocol/inspect.js';
-import type { JobAttempt } from '../protocol/metrics.js';
 import { inputPreview, inputText } from '../store/input-text.js';
 import type { Session } from './session.js';
 
 /** Jobs that run again are at the front of the queue, so only this many places are searched for them. */
-const RERUN_PLACES = 5000;
+const PLACES_READ = 5000;
 
 /** Lists and shows single samples. The session knows those that are queued or in flight, and `events.db` has the rest. */
 export class SampleInspector {
@@ -28,7 +27,7 @@ export class SampleInspector {
       const job = this.session.workers.find(({ id }) => id === query.id)?.lastMetrics.job;
       return this.session.parts.events.inspect({ ...query, ...(job && { job }) });
     }
-    if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, upcoming: this.reruns() });
+    if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, ...this.queueFacts() });
     const answer = await this.session.parts.events.inspect(query);
     return answer === null && query.about === 'sample' ? this.unissued(query.id) : answer;
   }
@@ -54,15 +53,13 @@ export class SampleInspector {
     return { rows, more: offset + length < total };
   }
 
-  /** Returns the queued attempts that follow an earlier one, of which `events.db` knows nothing yet. */
-  private reruns(): JobAttempt[] {
+  /** Returns what `events.db` does not know about the queue. */
+  private queueFacts(): Pick<Query<'jobs'>, 'upcoming' | 'queued'> {
     const { queue, queued } = this.session.runner.measured;
-    const reruns: JobAttempt[] = [];
-    for (let place = 0; place < Math.min(queued, RERUN_PLACES); place++) {
-      const next = queue.peek(place);
-      if (next !== null && next.attempt > 1) reruns.push({ sample: next.sample, attempt: next.attempt });
-    }
-    return reruns;
+    const next = Array.from({ length: Math.min(queued, PLACES_READ) }, (_, place) => queue.peek(place) ?? []).flat();
+    const upcoming = next.filter(({ attempt }) => attempt > 1).map(({ sample, attempt }) => ({ sample, attempt }));
+    const listsAll = Boolean(this.session.parts.resumed) && queued <= PLACES_READ;
+    return listsAll ? { upcoming, queued: next.map(({ sample }) => sample) } : { upcoming };
   }
 
   private inFlight({ offset, count }: Query<'samples'>): SamplePage {
