@@ -28,8 +28,8 @@ export class ChartHistory {
   private readonly marks: Mark[] = [];
   private readonly workers = new Map<string, WorkerPast>();
   private readonly gpuIds = new Set<number>();
-  /** When each run of the session started, and where on the axis. */
-  private readonly runs: { atMs: number; atS: number }[] = [];
+  /** When each run of the session started, and where on the axis it starts and ends. */
+  private readonly runs: { atMs: number; atS: number; endS: number }[] = [];
   private readonly lastRows: Record<Table, number> = { events: 0, pulses: 0, readings: 0, metrics: 0 };
   private readonly readers = new Map<Table, ReturnType<Db['prepare']>>();
   private lastReading: { atS: number; gapS: number } | null = null;
@@ -103,17 +103,21 @@ export class ChartHistory {
   /** Returns where a recorded time lies on the axis, in seconds. */
   place(atMs: number): number {
     const run = this.runs.findLast((each) => each.atMs <= atMs) ?? this.runs[0];
-    return run === undefined ? 0 : Math.max(0, run.atS + (atMs - run.atMs) / 1000);
+    // A run's first reading may be older than the run, and must not stretch the run before it.
+    return run === undefined ? 0 : Math.max(0, Math.min(run.endS, run.atS + (atMs - run.atMs) / 1000));
   }
 
   private takeEvent(event: SessionEvent, atMs: number): void {
     if (event.type === 'opened') {
-      this.runs.push({ atMs, atS: this.endOfRunBefore(atMs) });
+      const startS = this.endOfRunBefore(atMs);
+      this.endRun(startS);
+      this.runs.push({ atMs, atS: startS, endS: Number.POSITIVE_INFINITY });
       this.command = event.command;
       this.reopened = true;
     }
     const atS = this.place(atMs);
     this.tracks.reach(atS);
+    if (event.type === 'ended') this.endRun(atS);
     const mark = (kind: Mark['kind'], worker: string | null, note: string | null): void =>
       keepLast(this.marks, { at_s: atS, kind, worker, note }, MARKS_KEPT);
     if (event.type === 'spawned') this.pastOf(event.worker).command = event.command;
@@ -129,6 +133,11 @@ export class ChartHistory {
     if (event.type !== 'worker' || event.note === null) return;
     keepLast(this.pastOf(event.worker).downs, { at_s: atS, note: event.note }, DOWNS_KEPT);
     if (event.died) mark('died', event.worker, event.note);
+  }
+
+  private endRun(atS: number): void {
+    const run = this.runs.at(-1);
+    if (run !== undefined) run.endS = atS;
   }
 
   /** A run that crashed has no last event, but it has the figures of its last second. */

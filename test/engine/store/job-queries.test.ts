@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Query } from '../../../src/engine/protocol/inspect.js';
+import { ChartHistory } from '../../../src/engine/store/chart-history.js';
 import { JobHistory } from '../../../src/engine/store/job-history.js';
 import { JobPages } from '../../../src/engine/store/job-pages.js';
 import { openForWriting } from '../../../src/engine/store/schema.js';
@@ -76,4 +77,18 @@ test("a long job's history is thinned evenly and keeps both ends, and a new atte
 
   run(7, null, 2);
   expect(history.read([7], 8)).toEqual([]);
+});
+
+test('the wait for a reopening stays off the time axis, although the first reading is older than its run', () => {
+  const { db } = openStore();
+  const event = (atMs: number, type: string) =>
+    db.prepare('INSERT INTO events VALUES (?, ?, ?)').run([atMs, type, JSON.stringify({ type })]);
+  event(0, 'opened');
+  event(10_000, 'ended');
+  db.prepare('INSERT INTO readings VALUES (599950, ?)').run([JSON.stringify({ gpus: [], servers: {} })]);
+  event(600_000, 'opened');
+  event(605_000, 'ended');
+  const history = new ChartHistory(db);
+  history.catchUp(100);
+  expect(history.history(100).span_s).toBe(15);
 });
