@@ -73,3 +73,20 @@ test.each([
   });
   await box.expectNothingLeft();
 });
+
+test('a job can be added to the stored session that crashed, whose earlier jobs stay in its table', async () => {
+  const box = new Box();
+  box.env.LEDGER = join(box.dir, 'ledger');
+  cpSync(join(STORED, 'format-1-crashed'), join(box.dir, 'old'), { recursive: true });
+  const manifest = readFileSync(join(box.dir, 'old/session.json'), 'utf8');
+  box.write('old/session.json', manifest.replace('"gpu-box"', JSON.stringify(hostname())));
+
+  expect(await box.ok('add', './old', '--set', 'line=added')).toBe('8\n');
+  await box.ok('wait', './old', '--strict');
+
+  expect(readFileSync(box.env.LEDGER, 'utf8').trim().split('\n').sort()).toEqual(['3', '4', '5', '6', '7', 'added']);
+  expect(JSON.parse(await box.ok('jobs', './old', '--json'))).toMatchObject(
+    ['0', '1', '2', '3', '4', '5', '6', '7', 'added'].map((line, id) => ({ id, state: 'completed', params: { line } })),
+  );
+  await box.expectNothingLeft();
+});

@@ -148,7 +148,7 @@ export class CompetingQueues {
   private readOutcomes(queue: QueueName): [name: string, JobOutcome][] {
     const db = openExisting(join(this.session(queue).folder, 'events.db'));
     const completed = db.prepare("SELECT sample FROM attempts WHERE status = 'completed'").pluck().all();
-    const jobs = readJobs(db, false);
+    const { jobs } = readJobs(db, false);
     db.close();
     return jobs.map(({ id, params, state, error }) => {
       const name = params.name ?? params.command?.split(' ').at(-3) ?? '';

@@ -42,6 +42,6 @@ test.each([
 ])('with 10 rows at 10 a second, %o issues %i', (settings, expected) => {
   const queue = new SampleQueue(planLength(settings, 10));
   let issued = 0;
-  for (; !queue.isExhausted(issued * 100); issued++) queue.take();
+  for (; !queue.isExhausted(issued * 100); issued++) queue.take(queue.upcoming()[0]);
   expect(issued).toBe(expected);
 });

@@ -111,7 +111,7 @@ test.each([
     devices: [
       {
         id: 0,
-        uuid: nvml.uuidOf(0),
+        uuid: library.uuidOf(0),
         memoryUsedMb,
         throttleReasons: ['hardware'],
         processes: pids.map((pid) => ({ pid, memoryMb: 100 })),

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { addJob, DEFAULT_QUEUE } from '../../../engine/client/add-job.js';
 import { readSnapshot } from '../../../engine/client/find-session.js';
 import type { GpuNeed, JobRequest } from '../../../engine/protocol/jobs.js';
+import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { type Args, idsOf, textsOf } from '../command.js';
@@ -18,7 +19,13 @@ export async function add(args: Args): Promise<number> {
     if (++tries === 40) say(`${session} is ending. The job is added once it has ended.`);
   });
   printExactly(String(id));
-  if (process.stderr.isTTY) say(await describe(folder, id));
+  const visible = 'command' in request.job ? process.env.CUDA_VISIBLE_DEVICES : undefined;
+  if (!process.stderr.isTTY && visible === undefined) return EXIT.ok;
+  const session = await readSnapshot(folder);
+  if (process.stderr.isTTY) say(describe(session, id));
+  const gpus = session.workers.flatMap((worker) => worker.gpus).join(',');
+  if (visible !== undefined && gpus !== '' && gpus !== visible)
+    say(`Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session.session} chooses among the GPUs ${gpus}.`);
   return EXIT.ok;
 }
 
@@ -51,8 +58,7 @@ function needOf(args: Args): Partial<GpuNeed> {
   return { gpus, memory_mb };
 }
 
-async function describe(folder: string, id: number): Promise<string> {
-  const { session, waiting } = await readSnapshot(folder);
+function describe({ session, waiting }: Snapshot, id: number): string {
   const reason = waiting?.find((job) => job.id === id)?.reason;
   return `Job ${id} is in ${session}${reason ? `, waiting ${reason}` : ''}. Watch it: benchtop attach ${session}`;
 }
