@@ -50,7 +50,7 @@ export class JobRowReader {
         'input',
       ],
       sample_metrics: ['sample', 'at_ms', 'name', 'value'],
-      job_memory: ['sample', 'attempt', 'peak_gpu_memory_mb'],
+      job_memory: ['sample', 'attempt', wholeIfPossible('peak_gpu_memory_mb')],
     };
   }
 
@@ -96,4 +96,9 @@ export class JobRowReader {
     this.statements.set(query, statement);
     return (statement.all(parameters) as [Value[]])[0];
   }
+}
+
+/** SQLite prints an integer much faster than a real number. */
+function wholeIfPossible(column: string): string {
+  return `iif(${column} = CAST(${column} AS INTEGER), CAST(${column} AS INTEGER), ${column})`;
 }

@@ -2,6 +2,7 @@ import type { SampleError, SampleStatus } from '../protocol/attempt.js';
 import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
 import type { JobAttempt } from '../protocol/metrics.js';
 import { nowMs } from '../util/clock.js';
+import { IdMap } from '../util/id-map.js';
 import { stringifyExact } from '../util/json-exact.js';
 import { isRecord } from '../util/values.js';
 import { JobRowReader, type JobRows } from './job-rows.js';
@@ -34,13 +35,13 @@ export interface JobResults {
 export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): JobResults {
   const table = new JobTable(db, live);
   table.update(upcoming);
-  const jobs = [...table.records.values()].map((record) => table.jobOf(record)).sort((a, b) => a.id - b.id);
+  const jobs = table.records.inOrderOfIds().map((record) => table.jobOf(record));
   return { jobs, params: [...table.paramNames], metrics: [...table.metricNames] };
 }
 
 /** Every job of a session, from `events.db` of any format. An update reads only what has changed. */
 export class JobTable {
-  readonly records = new Map<number, JobRecord>();
+  readonly records = new IdMap<JobRecord>();
   readonly paramNames = new Set<string>();
   /** The names of `--metric` come first, in the order of the flags, even if no job has printed them. */
   readonly metricNames: Set<string>;
@@ -162,7 +163,7 @@ export class JobTable {
       peakMb: null,
     };
     for (const name in record.params) this.paramNames.add(name);
-    this.records.set(id, record);
+    this.records.add(record);
     return record;
   }
 }
