@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kill } from '../support/box.js';
 import { FILLED, JobBox } from '../support/job-box.js';
@@ -89,4 +91,18 @@ test('a worker with a GPU of its own starts no job while someone else has filled
   expect(box.started()).toEqual(['a:0']);
   box.nvml.script({ gpus: [{}] });
   expect((await session.ended()).samples.completed).toBe(2);
+});
+
+test("someone else's GPU adds no energy and no warning to a session that never had it", async () => {
+  const box = JobBox.withGpus({}, { ...FILLED, powerW: 700, processes: [{ pid: process.pid, memoryMb: 70_000 }] });
+  const session = await box.start('--wait', '--gpu-subsample-interval', '20ms', '--', ...box.job, 'a');
+  const readings = () => readFileSync(join(session.folder, 'resources.jsonl'), 'utf8').match(/"gpus_held":\[0\]/g);
+  await box.expectStarted('a:0');
+  await expect.poll(() => readings()?.length).toBeGreaterThan(10);
+  box.release();
+  await session.ended();
+  const { gpus, warnings } = session.report();
+  expect(gpus[0]?.energy_j).toBeGreaterThan(0);
+  expect(gpus[1]).toMatchObject({ energy_j: 0, mean_power_w: 700 });
+  expect(warnings.map(({ code }) => code)).not.toContain('gpu_in_use');
 });

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { MAX_PAGE_ROWS } from '../protocol/inspect.js';
+import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
 import type { Job } from '../protocol/jobs.js';
-import type { JobAttempt } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { checkDatabase } from '../store/check-database.js';
@@ -16,10 +15,10 @@ const ENGINE_TIMEOUT_MS = 2000;
 /** Lists the jobs of a live or an ended session. The file is read in this process, so the engine is not held up. */
 export async function readSessionJobs(snapshot: Snapshot): Promise<JobResults> {
   if (hasEnded(snapshot.state)) return readEnded(snapshot);
-  const upcoming = await askUpcoming(snapshot.folder);
+  const queue = await askQueue(snapshot.folder);
   const db = openExisting(join(snapshot.folder, FILES.events));
   try {
-    const results = readJobs(db, true, upcoming);
+    const results = readJobs(db, true, queue);
     addLiveFacts(results.jobs, snapshot);
     return results;
   } finally {
@@ -45,32 +44,12 @@ function readEnded({ folder, state, samples }: Snapshot): JobResults {
   }
 }
 
-/** Returns the attempts that wait to follow an earlier one. If the engine does not answer, those so far are returned. */
-async function askUpcoming(folder: string): Promise<JobAttempt[]> {
+async function askQueue(folder: string): Promise<QueueFacts> {
   const session = new FolderSession(folder);
-  const upcoming: JobAttempt[] = [];
-  try {
-    for (let offset = 0, more = true; more; offset += MAX_PAGE_ROWS) {
-      const asked = session.inspect({ about: 'samples', list: 'queued', offset, count: MAX_PAGE_ROWS });
-      const page = await within(
-        ENGINE_TIMEOUT_MS,
-        asked.catch(() => null),
-      );
-      if (page === TIMED_OUT || page === null) return upcoming;
-      const again = page.rows.filter(({ attempt }) => attempt > 1);
-      upcoming.push(...again.map(({ id, attempt }) => ({ sample: id, attempt })));
-      // Such attempts are at the front of the queue.
-      more = page.more && again.length > 0;
-    }
-    // The engine answers a question about a sample only after it has written all that it has recorded.
-    await within(
-      ENGINE_TIMEOUT_MS,
-      session.inspect({ about: 'sample', id: 0 }).catch(() => null),
-    );
-    return upcoming;
-  } finally {
-    session.close();
-  }
+  const asked = session.inspect({ about: 'queue' }).catch(() => NO_QUEUE);
+  const facts = await within(ENGINE_TIMEOUT_MS, asked);
+  session.close();
+  return facts === TIMED_OUT ? NO_QUEUE : facts;
 }
 
 /** Only the engine knows what a job waits for, and how far it has got. */

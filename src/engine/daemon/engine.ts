@@ -12,7 +12,7 @@ import { workerNeeds } from '../plan/target.js';
 import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
-import { withoutCurrentValues } from '../protocol/gpus.js';
+import { type ResourceReading, withoutCurrentValues } from '../protocol/gpus.js';
 import type { JobRequest } from '../protocol/jobs.js';
 import type { Report, Warning } from '../protocol/report.js';
 import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
@@ -30,7 +30,7 @@ import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
 import { ManifestWriter } from '../store/manifest-writer.js';
 import { logCrash } from '../store/session-folder.js';
 import { reportFailure, storageFailure } from '../store/storage-failure.js';
-import type { GpuInventory, ResourceSampler } from '../telemetry/sampler/sampler.js';
+import type { GpuInventory, ResourceSampler, TreePeak } from '../telemetry/sampler/sampler.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import { ReplyCounter } from '../tokens/reply-counter.js';
 import { orFail, TIMED_OUT, within } from '../util/deadline.js';
@@ -221,6 +221,11 @@ export class Engine {
       failure: null,
       exit_code: null,
     };
+  }
+
+  record(reading: ResourceReading, treePeaks: TreePeak[]): void {
+    const held = this.parts.plan.gpu_pool ? { gpus_held: this.session.inFlight.gpus() } : {};
+    this.telemetry.record({ ...reading, ...held }, treePeaks);
   }
 
   /** A control that ends the session resolves only once the report is written. */

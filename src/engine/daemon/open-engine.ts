@@ -79,7 +79,7 @@ async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, 
     workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
       latest = reading;
-      engine?.telemetry.record(reading, treePeaks);
+      engine?.record(reading, treePeaks);
     },
   });
   try {
@@ -102,7 +102,7 @@ async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, 
       sampler,
       reservations,
     });
-    if (latest !== null) engine.telemetry.record(latest, []);
+    if (latest !== null) engine.record(latest, []);
     return engine;
   } catch (error) {
     prepared?.dataset.close();

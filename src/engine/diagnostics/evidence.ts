@@ -1,6 +1,6 @@
 import { CAPABILITIES } from '../protocol/capabilities.js';
-import type { Observation, TimedEvent, Workload } from '../protocol/events.js';
-import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
+import { isHeld, type Observation, type SessionReading, type TimedEvent, type Workload } from '../protocol/events.js';
+import type { UnusedGpus } from '../protocol/gpus.js';
 import type { Slo } from '../protocol/slo.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
@@ -90,7 +90,7 @@ export class Evidence {
     return this.gpuUse.findLast(({ beganMs }) => beganMs <= atMs);
   }
 
-  private addReading(reading: ResourceReading): void {
+  private addReading(reading: SessionReading): void {
     const { timestamp, gpus } = reading;
     this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
     const gpuStats = this.measuredAt(timestamp * 1000)?.gpuStats;
@@ -99,7 +99,7 @@ export class Evidence {
       const topMhz = Math.max(this.topClocksMhz.get(id) ?? 0, gpu.sm_clock_mhz ?? 0);
       this.topClocksMhz.set(id, topMhz);
       if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);
-      if (gpuStats === undefined) continue;
+      if (gpuStats === undefined || !isHeld(reading, id)) continue;
       const stats = gpuStats.get(id) ?? new GpuStageStats();
       gpuStats.set(id, stats);
       stats.add(gpu, topMhz);

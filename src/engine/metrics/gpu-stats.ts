@@ -1,3 +1,4 @@
+import { isHeld, type SessionReading } from '../protocol/events.js';
 import { type GpuSample, isUnreadable, type ResourceReading } from '../protocol/gpus.js';
 import type { GpuFigures, Report } from '../protocol/report.js';
 import { Gauge } from './gauge.js';
@@ -16,13 +17,13 @@ export class GpuStats {
     private readonly given: number[][][],
   ) {}
 
-  add({ timestamp, gpus }: ResourceReading): void {
-    for (const gpu of gpus) this.deviceOf(gpu).add(gpu, timestamp * 1000);
+  add(reading: Omit<SessionReading, 'servers'>): void {
+    for (const gpu of reading.gpus) this.deviceOf(gpu).add(gpu, reading.timestamp * 1000, isHeld(reading, gpu.gpu_id));
   }
 
   /** Takes the time and the energy counters from the last reading before a stage. */
   startAfter({ timestamp, gpus }: ResourceReading): void {
-    for (const gpu of gpus) this.deviceOf(gpu).moveTo(gpu, timestamp * 1000);
+    for (const gpu of gpus) this.deviceOf(gpu).moveTo(gpu, timestamp * 1000, true);
   }
 
   figures(durationMs: number): GpuFigures[] {
@@ -67,9 +68,9 @@ class DeviceStats {
   ) {}
 
   /** A reading stands for the time since the one before. */
-  add(gpu: GpuSample, atMs: number): void {
+  add(gpu: GpuSample, atMs: number, held: boolean): void {
     const weight = this.measuredMs({ fromMs: this.lastMs ?? atMs, toMs: atMs });
-    this.moveTo(gpu, atMs);
+    this.moveTo(gpu, atMs, held);
     this.device = {
       gpu_id: gpu.gpu_id,
       name: gpu.name ?? this.device.name,
@@ -84,9 +85,9 @@ class DeviceStats {
     for (const { worker } of gpu.processes ?? []) if (worker !== null) this.workers.add(worker);
   }
 
-  moveTo(gpu: GpuSample, atMs: number): void {
+  moveTo(gpu: GpuSample, atMs: number, held: boolean): void {
     this.lastMs = atMs;
-    if (gpu.energy_j !== null) this.readMeter(gpu.energy_j, atMs);
+    if (gpu.energy_j !== null) this.readMeter(gpu.energy_j, atMs, held);
     // An energy counter runs on while its GPU cannot be read. Any other `null` is a break in the metering.
     else this.meter = this.meter && isUnreadable(gpu) ? { ...this.meter, unread: true } : null;
   }
@@ -105,7 +106,8 @@ class DeviceStats {
     };
   }
 
-  private readMeter(joules: number, atMs: number): void {
+  /** What a GPU of a pool draws while no job of the session has it is someone else's energy. */
+  private readMeter(joules: number, atMs: number, held: boolean): void {
     const before = this.meter;
     this.meter = { atMs, joules, unread: false };
     // The meter starts again from 0 when a session is continued.
@@ -113,7 +115,7 @@ class DeviceStats {
     const measuredMs = this.measuredMs({ fromMs: before.atMs, toMs: atMs });
     // Over a long time without readings, the load may have been quite different in the part that is not measured.
     if (before.unread && measuredMs < LEAST_COVERAGE * (atMs - before.atMs)) return;
-    this.joules += ((joules - before.joules) * measuredMs) / (atMs - before.atMs);
+    if (held) this.joules += ((joules - before.joules) * measuredMs) / (atMs - before.atMs);
     this.meteredMs += measuredMs;
   }
 }

@@ -59,6 +59,13 @@ export type SessionEvent =
 export interface SessionReading extends ResourceReading {
   /** The load that each worker's server has reported recently. */
   servers: Record<string, ServerLoad>;
+  /** If jobs take their GPUs from a pool, these are the GPUs that they had at the reading's end. */
+  gpus_held?: number[];
+}
+
+/** Says whether what a reading shows of a GPU can be the session's doing. */
+export function isHeld({ gpus_held: held }: Pick<SessionReading, 'gpus_held'>, gpu: number): boolean {
+  return held?.includes(gpu) ?? true;
 }
 
 /** A tokenizer's counts for one attempt. */

@@ -146,6 +146,16 @@ export interface JobCurves {
   metrics: { name: string; points: [atS: number, value: number][] }[];
 }
 
+/** What only a live engine knows about its queue. */
+export interface QueueFacts {
+  /** The attempts that wait to follow an earlier one. */
+  upcoming: JobAttempt[];
+  /** The ids of the jobs that have not succeeded, and that this run of the session does not take up. */
+  leftOut: [first: number, last: number][];
+}
+
+export const NO_QUEUE: QueueFacts = { upcoming: [], leftOut: [] };
+
 export interface Queries {
   /** A track has at most `points` values. */
   history: { query: { points: number }; answer: History };
@@ -155,13 +165,13 @@ export interface Queries {
   worker: { query: { id: string; points: number; job?: JobAttempt }; answer: WorkerDetail };
   /**
    * The page has the job `around` in its middle. Without that, it starts at the top, or in the unsorted table of a live
-   * session, has the running jobs in its middle. A live engine fills in `upcoming`. After a reopening, it also lists
-   * all that is `queued`, since the jobs that an earlier run left are not.
+   * session, has the running jobs in its middle. A live engine fills in `queue`.
    */
   jobs: {
-    query: { sort: JobSort | null; around: number | null; count: number; upcoming?: JobAttempt[]; queued?: number[] };
+    query: { sort: JobSort | null; around: number | null; count: number; queue?: QueueFacts };
     answer: JobPage;
   };
+  queue: { query: object; answer: QueueFacts };
   curves: { query: { ids: number[]; points: number }; answer: JobCurves[] };
   /** This is `curves` under a second name, since a screen has one query open on each topic. */
   sparklines: Queries['curves'];

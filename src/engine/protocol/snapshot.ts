@@ -162,6 +162,8 @@ export interface Snapshot extends Status {
   model: string | null;
   /** The load in words, such as "poisson 40/s" or "concurrency 8". */
   load: string;
+  /** The jobs take their GPUs from a pool, so a worker's GPU is the session's only while a job has it. */
+  gpu_pool?: boolean;
   /** What `load` can turn up or down; `null` during a search, a replay or a burst. */
   level: { knob: LoadKnob; value: number } | null;
   /** The step of a sweep or a search, counted from 1. A search's `of` is an estimate. */

@@ -125,6 +125,11 @@ export class InFlightSamples {
     return this.of(worker).map(({ attempt }) => attempt);
   }
 
+  /** Returns the GPUs that the jobs in flight were given. */
+  gpus(): number[] {
+    return [...new Set([...this.entries.values()].flatMap(({ attempt }) => attempt.gpus ?? []))].sort((a, b) => a - b);
+  }
+
   /** Ends one sample, if it is in flight. */
   cancel(sample: number, abortReason: AbortReason = BY_USER, graceMs?: number): Attempt | null {
     const entry = this.entries.get(sample);

@@ -3,6 +3,7 @@ import {
   MAX_PAGE_ROWS,
   type Query,
   type QueryResult,
+  type QueueFacts,
   type SampleDetail,
   type SamplePage,
   type SampleRow,
@@ -17,8 +18,15 @@ const PLACES_READ = 5000;
 export class SampleInspector {
   /** Making a row can take a while, and the same ones are asked for again and again. */
   private previews = new Map<number, string>();
+  private readonly leftOut: QueueFacts['leftOut'] = [];
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: Session) {
+    for (const id of session.parts.resumed?.jobs.unsuccessful ?? []) {
+      const range = this.leftOut.at(-1);
+      if (range?.[1] === id - 1) range[1] = id;
+      else this.leftOut.push([id, id]);
+    }
+  }
 
   async inspect(query: Query): Promise<QueryResult> {
     if (query.about === 'samples' && query.list === 'queued') return this.queued(query);
@@ -27,7 +35,9 @@ export class SampleInspector {
       const job = this.session.workers.find(({ id }) => id === query.id)?.lastMetrics.job;
       return this.session.parts.events.inspect({ ...query, ...(job && { job }) });
     }
-    if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, ...this.queueFacts() });
+    if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, queue: this.queueFacts() });
+    // Whoever asks this goes on to read `events.db`, so the recorder must have caught up first.
+    if (query.about === 'queue') return this.session.parts.events.inspect(query).then(() => this.queueFacts());
     const answer = await this.session.parts.events.inspect(query);
     return answer === null && query.about === 'sample' ? this.unissued(query.id) : answer;
   }
@@ -53,13 +63,11 @@ export class SampleInspector {
     return { rows, more: offset + length < total };
   }
 
-  /** Returns what `events.db` does not know about the queue. */
-  private queueFacts(): Pick<Query<'jobs'>, 'upcoming' | 'queued'> {
+  private queueFacts(): QueueFacts {
     const { queue, queued } = this.session.runner.measured;
     const next = Array.from({ length: Math.min(queued, PLACES_READ) }, (_, place) => queue.peek(place) ?? []).flat();
     const upcoming = next.filter(({ attempt }) => attempt > 1).map(({ sample, attempt }) => ({ sample, attempt }));
-    const listsAll = Boolean(this.session.parts.resumed) && queued <= PLACES_READ;
-    return listsAll ? { upcoming, queued: next.map(({ sample }) => sample) } : { upcoming };
+    return { upcoming, leftOut: this.leftOut };
   }
 
   private inFlight({ offset, count }: Query<'samples'>): SamplePage {

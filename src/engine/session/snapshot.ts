@@ -14,6 +14,7 @@ type SessionView = Pick<
   | 'samples'
   | 'workers'
   | 'load'
+  | 'gpu_pool'
   | 'level'
   | 'step'
   | 'stages'
@@ -50,6 +51,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
     },
     workers: session.workers.map((worker) => ({ ...workerView(session, worker), ...readingsOf(worker) })),
     load: describeLoad(scheduler.stage.load),
+    gpu_pool: Boolean(plan.gpu_pool),
     level: runner.searching ? null : levelOf(scheduler.stage.load),
     step: plan.steps && {
       number: Math.min(runner.results.length + 1, runner.stepCount),

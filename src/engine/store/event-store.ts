@@ -99,7 +99,7 @@ export class EventStore implements EventSink {
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
-    if ((query.about === 'sample' || query.about === 'jobs') && !this.closed) this.flush();
+    if (['sample', 'jobs', 'queue'].includes(query.about) && !this.closed) this.flush();
     const send = (id: number): void => this.thread.postMessage({ id, query } satisfies ToThread);
     const reply = this.closed ? null : await this.queries.request(send);
     if (reply === null || 'unanswered' in reply)

@@ -1,5 +1,5 @@
-import { type JobPage, type JobSort, MAX_PAGE_ROWS, type Query } from '../protocol/inspect.js';
-import type { Job, JobState } from '../protocol/jobs.js';
+import { type JobPage, type JobSort, MAX_PAGE_ROWS, NO_QUEUE, type Query } from '../protocol/inspect.js';
+import type { JobState } from '../protocol/jobs.js';
 import { compareKeys, keyReader, type SortKey, sortNames } from './job-sort.js';
 import { type JobRecord, JobTable } from './job-table.js';
 import type { Db } from './schema.js';
@@ -7,8 +7,6 @@ import type { Db } from './schema.js';
 /** Several dashboards may show one session, each in its own order. */
 const ORDERS_KEPT = 4;
 const GROUPS: Record<JobState, number> = { completed: 0, failed: 0, cancelled: 0, running: 1, queued: 2 };
-
-const NOT_RUN = { kind: 'not_run', message: 'an earlier run ended before it; to run it, use benchtop continue' };
 
 interface Entry {
   record: JobRecord;
@@ -28,7 +26,6 @@ export class JobPages {
   private readonly table: JobTable;
   private readonly orders = new Map<string, Order>();
   private queueText = '';
-  private queued: Set<number> | null = null;
 
   constructor(
     db: Db,
@@ -37,13 +34,12 @@ export class JobPages {
     this.table = new JobTable(db, live);
   }
 
-  page({ sort, around, count, upcoming = [], queued }: Query<'jobs'>): JobPage {
+  page({ sort, around, count, queue = NO_QUEUE }: Query<'jobs'>): JobPage {
     const { table } = this;
-    const { moved, changed } = table.update(upcoming);
-    const queueText = JSON.stringify([upcoming, queued]);
+    const { moved, changed } = table.update(queue);
+    const queueText = JSON.stringify(queue);
     if (moved || changed || queueText !== this.queueText) for (const order of this.orders.values()) order.stale = true;
     this.queueText = queueText;
-    this.queued = queued ? new Set(queued) : null;
 
     const names = { params: [...table.paramNames], metrics: [...table.metricNames] };
     const entries = this.sorted(sort, names);
@@ -51,7 +47,7 @@ export class JobPages {
     const middle =
       around === null ? this.presentIn(entries, sort) : entries.findIndex(({ record }) => record.id === around);
     const offset = Math.max(0, Math.min(middle - Math.floor(length / 2), entries.length - length));
-    const jobsOf = (part: Entry[]): JobPage['jobs'] => part.map(({ record }) => this.jobOf(record));
+    const jobsOf = (part: Entry[]): JobPage['jobs'] => part.map(({ record }) => table.jobOf(record));
     return {
       ...names,
       sortNames: sortNames(names),
@@ -60,15 +56,6 @@ export class JobPages {
       offset,
       total: entries.length,
     };
-  }
-
-  private jobOf(record: JobRecord): Job {
-    const job = this.table.jobOf(record);
-    return this.isLeftOut(record) ? { ...job, state: 'cancelled', error: NOT_RUN } : job;
-  }
-
-  private isLeftOut(record: JobRecord): boolean {
-    return this.queued?.has(record.id) === false && this.table.stateOf(record) === 'queued';
   }
 
   /** Returns where the ended jobs give way to the others, or 0 if the table is to start at its top. */
@@ -96,10 +83,10 @@ export class JobPages {
     const isParam = sort !== null && names.params.includes(sort.name) && !names.metrics.includes(sort.name);
     entries.forEach((entry, index) => {
       const { record } = entry;
-      entry.group = GROUPS[this.isLeftOut(record) ? 'cancelled' : table.stateOf(record)];
+      entry.group = GROUPS[table.isLeftOut(record) ? 'cancelled' : table.stateOf(record)];
       entry.rank = entry.group === GROUPS.queued ? record.rank : record.id;
       // A param never changes, and its key is slow to make.
-      if (keyOf && (index >= known || !isParam)) entry.key = keyOf(this.jobOf(record));
+      if (keyOf && (index >= known || !isParam)) entry.key = keyOf(table.jobOf(record));
     });
     const descending = sort?.descending ?? false;
     order.stale = false;

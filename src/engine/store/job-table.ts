@@ -1,6 +1,6 @@
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
 import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
-import type { JobAttempt } from '../protocol/metrics.js';
 import { nowMs } from '../util/clock.js';
 import { IdMap } from '../util/id-map.js';
 import { stringifyExact } from '../util/json-exact.js';
@@ -8,6 +8,8 @@ import { isRecord } from '../util/values.js';
 import { JobRowReader, type JobRows } from './job-rows.js';
 import { INTERRUPTED } from './reader.js';
 import type { Db } from './schema.js';
+
+const NOT_RUN = { kind: 'not_run', message: 'an earlier run ended before it; to run it, use benchtop continue' };
 
 /** A job as its listing and its last attempt describe it. One that has never been issued has attempt 0. */
 export interface JobRecord extends Pick<Job, 'id' | 'params' | 'metrics' | 'worker'> {
@@ -28,13 +30,10 @@ export interface JobResults {
   metrics: string[];
 }
 
-/**
- * Returns a session's jobs in the order of their ids. In a session that is not `live`, none is running. Only a live
- * engine knows which ended jobs wait to run again, and it names them among its `upcoming` attempts.
- */
-export function readJobs(db: Db, live: boolean, upcoming: readonly JobAttempt[] = []): JobResults {
+/** Returns a session's jobs in the order of their ids. In a session that is not `live`, none is running. */
+export function readJobs(db: Db, live: boolean, queue: QueueFacts = NO_QUEUE): JobResults {
   const table = new JobTable(db, live);
-  table.update(upcoming);
+  table.update(queue);
   const jobs = table.records.inOrderOfIds().map((record) => table.jobOf(record));
   return { jobs, params: [...table.paramNames], metrics: [...table.metricNames] };
 }
@@ -50,6 +49,7 @@ export class JobTable {
   private readonly runs: [atMs: number, gpus: number[][]][];
   private readonly unended = new Set<number>();
   private upcoming = new Map<number, number>();
+  private leftOut: QueueFacts['leftOut'] = [];
 
   constructor(
     private readonly db: Db,
@@ -63,7 +63,8 @@ export class JobTable {
   }
 
   /** Returns whether jobs were listed or moved, and whether anything else has changed. */
-  update(upcoming: readonly JobAttempt[]): { moved: boolean; changed: boolean } {
+  update({ upcoming, leftOut }: QueueFacts): { moved: boolean; changed: boolean } {
+    this.leftOut = leftOut;
     this.upcoming = new Map(upcoming.map(({ sample, attempt }) => [sample, attempt]));
     // A live engine writes meanwhile, and the tables must be read as of one moment.
     return this.db.transaction(() => this.readChanges())();
@@ -74,6 +75,13 @@ export class JobTable {
       return 'queued';
     // An attempt that an earlier run left unended was lost in a crash.
     return status ?? (this.live && issuedMs >= (this.runs.at(-1)?.[0] ?? 0) ? 'running' : 'cancelled');
+  }
+
+  /** The job has yet to run, but only `continue` will run it. */
+  isLeftOut(record: JobRecord): boolean {
+    const { id } = record;
+    if (this.stateOf(record) !== 'queued' || this.upcoming.has(id)) return false;
+    return this.leftOut.some(([first, last]) => first <= id && id <= last);
   }
 
   jobOf(record: JobRecord): Job {
@@ -90,7 +98,7 @@ export class JobTable {
       gpus: placed ? (record.gpus ?? this.workerGpus(record)) : [],
       duration_s: state === 'running' ? Math.round(nowMs() - record.issuedMs) / 1000 : ended ? durationS : null,
       peak_gpu_memory_mb: record.peakMb,
-      error: ended ? (status === null ? INTERRUPTED : record.error) : null,
+      error: ended ? (status === null ? INTERRUPTED : record.error) : this.isLeftOut(record) ? NOT_RUN : null,
       worker: placed ? record.worker : null,
       attempts: attempt - Number(withdrawn),
       progress_percent: null,

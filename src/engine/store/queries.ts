@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Query, QueryResult } from '../protocol/inspect.js';
+import { NO_QUEUE, type Query, type QueryResult } from '../protocol/inspect.js';
 import { FILES } from '../protocol/session-folder.js';
 import { ChartHistory } from './chart-history.js';
 import { checkDatabase } from './check-database.js';
@@ -44,6 +44,8 @@ export class StoreQueries {
       case 'jobs':
         this.jobs ??= new JobPages(this.db, this.live);
         return this.jobs.page(query);
+      case 'queue':
+        return NO_QUEUE;
       case 'curves':
       case 'sparklines':
         return this.charts.jobs.read(query.ids, query.points);

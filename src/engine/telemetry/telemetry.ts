@@ -1,6 +1,6 @@
 import type { Control } from '../protocol/control.js';
-import type { EventSink } from '../protocol/events.js';
-import type { GpuSample, HostUse, ResourceReading } from '../protocol/gpus.js';
+import type { EventSink, SessionReading } from '../protocol/events.js';
+import type { GpuSample, HostUse } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
@@ -25,7 +25,7 @@ export class Telemetry {
     sampler.onOutage = (reason) => this.gpus.outage(reason);
   }
 
-  record(reading: ResourceReading, treePeaks: TreePeak[]): void {
+  record(reading: Omit<SessionReading, 'servers'>, treePeaks: TreePeak[]): void {
     const gpus = reading.gpus.map((gpu) => this.fromZero(gpu));
     this.events.observe({ type: 'reading', reading: { ...reading, gpus, servers: this.servers.fresh() } });
     this.gpus.take(reading, treePeaks, this.sampler.health());

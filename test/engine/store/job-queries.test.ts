@@ -49,9 +49,9 @@ test('the pages of jobs follow the queue, the sort and the cursor while the sess
   list(5);
   expect(ids()).toEqual([1, 0, 4, 2, 3, 5]);
   expect(ids(by('lr'))).toEqual([5, 4, 3, 2, 1, 0]);
-  expect(ids({ upcoming: [{ sample: 1, attempt: 2 }] })).toEqual([0, 4, 1, 2, 3, 5]);
+  expect(ids({ queue: { upcoming: [{ sample: 1, attempt: 2 }], leftOut: [] } })).toEqual([0, 4, 1, 2, 3, 5]);
   // A reopened session runs only its new job.
-  expect(ids({ queued: [5] })).toEqual([1, 2, 3, 4, 0, 5]);
+  expect(ids({ queue: { upcoming: [], leftOut: [[1, 4]] } })).toEqual([1, 2, 3, 4, 0, 5]);
 
   print(0, 0.5);
   print(1, 0.7);

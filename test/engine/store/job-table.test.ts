@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Attempt } from '../../../src/engine/protocol/attempt.js';
+import { NO_QUEUE, type QueueFacts } from '../../../src/engine/protocol/inspect.js';
 import { jobsCsv } from '../../../src/engine/report/jobs-csv.js';
 import { JobTable, readJobs } from '../../../src/engine/store/job-table.js';
 import { openForWriting } from '../../../src/engine/store/schema.js';
@@ -52,20 +53,27 @@ test('an unended job runs only if the live run started it, and a failed one wait
     attempts: [running(0, 10), running(1, 1010), job(2, 1010, 5, FAILED), job(3, 1010, 5, FAILED)],
     jobs: [{ sample: 4, rank: 4, input: '{"lr":"1"}', request: null }],
   });
-  const states = (...args: [boolean, { sample: number; attempt: number }[]]) =>
-    readJobs(db, ...args).jobs.map(({ state, error }) => error?.kind ?? state);
-  expect(states(true, [{ sample: 2, attempt: 2 }])).toEqual(['interrupted', 'running', 'queued', 'exit_1', 'queued']);
-  expect(states(false, [])).toEqual(['interrupted', 'interrupted', 'exit_1', 'exit_1', 'queued']);
+  const states = (live: boolean, queue: Partial<QueueFacts> = {}) =>
+    readJobs(db, live, { ...NO_QUEUE, ...queue }).jobs.map(({ state, error }) => error?.kind ?? state);
+  expect(states(true, { upcoming: [{ sample: 2, attempt: 2 }] })).toEqual([
+    'interrupted',
+    'running',
+    'queued',
+    'exit_1',
+    'queued',
+  ]);
+  expect(states(true, { leftOut: [[3, 4]] }).slice(3)).toEqual(['exit_1', 'not_run']);
+  expect(states(false)).toEqual(['interrupted', 'interrupted', 'exit_1', 'exit_1', 'queued']);
 });
 
 test('an update finds an ending and a peak that was raised in place', () => {
   const peak = (gpuMemoryMb: number) => [{ type: 'job-memory' as const, sample: 0, attempt: 1, gpuMemoryMb }];
   const db = open({ attempts: [running(0, 0)], observations: peak(100) });
   const table = new JobTable(db, true);
-  table.update([]);
-  expect(table.update([])).toEqual({ moved: false, changed: false });
+  table.update(NO_QUEUE);
+  expect(table.update(NO_QUEUE)).toEqual({ moved: false, changed: false });
   batchWriter(db)({ attempts: [job(0, 0, 5)], observations: peak(700), jobs: [], events: [], metrics: [] });
-  expect(table.update([]).changed).toBe(true);
+  expect(table.update(NO_QUEUE).changed).toBe(true);
   expect(table.records.get(0)).toMatchObject({ status: 'completed', peakMb: 700 });
 });
 

@@ -15,10 +15,11 @@ const LINE_EVERY_MS = 5000;
 const LOG_EVERY_MS = 1000;
 
 /** Describes a session's workers and GPUs, for printing once at its start. */
-export function describeStart({ session, simulated, workers, load }: Snapshot): string[] {
+export function describeStart({ session, simulated, workers, load, gpu_pool }: Snapshot): string[] {
   const kind = simulated ? 'simulated server' : workers.every(({ remote }) => remote) ? 'server' : 'worker';
   const pinned = workers.filter(({ gpus }) => gpus.length > 0).map(({ id, gpus }) => `${gpus.join(',')} (${id})`);
-  const gpus = pinned.length === 0 ? [] : [`${simulated ? 'Simulated GPUs' : 'GPUs'} taken: ${pinned.join(', ')}`];
+  const label = `${simulated ? 'Simulated GPUs' : 'GPUs'} ${gpu_pool ? 'to use when free' : 'taken'}`;
+  const gpus = pinned.length === 0 ? [] : [`${label}: ${pinned.join(', ')}`];
   return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
 }
 

@@ -1,3 +1,4 @@
+import { isClosedLoop } from '../../../engine/protocol/load.js';
 import {
   type Distribution,
   type GpuFigures,
@@ -33,7 +34,7 @@ export function timingTable(report: Report): string {
       capitalized(name === 'latency' ? latencyName(report) : FIGURE_NAMES[name]),
       report[`${name}_ms`],
     ]);
-  if (report.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => load.mode !== 'concurrency'))
+  if (report.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => !isClosedLoop(load)))
     rows.push(['Schedule lag', report.schedule_lag_ms]);
   const time = (valueMs: number | null): string =>
     runsJobs(report) && valueMs !== null ? jobDuration(valueMs / 1000) : formatLatency(valueMs);

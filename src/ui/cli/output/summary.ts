@@ -81,7 +81,7 @@ function totals(report: Report): string {
     [
       `${capitalized(noun)}s`,
       [
-        `${formatInteger(completed)} of ${formatInteger(issued)} completed`,
+        `${formatInteger(completed)} of ${formatInteger(issued + (runsJobs(report) ? (not_started ?? 0) : 0))} completed`,
         ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
       ].join(', '),
     ],
