@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { isAlive } from '../../src/engine/processes/proc.js';
 import { hasEnded } from '../../src/engine/protocol/snapshot.js';
 import { readJobs } from '../../src/engine/store/job-table.js';
 import { openExisting } from '../../src/engine/store/schema.js';
-import { kill, stateOf } from './box.js';
+import { kill } from './box.js';
 import { sendOrder } from './chaos.js';
 import { FILLED, JobBox } from './job-box.js';
 import { JobTrace } from './job-trace.js';
@@ -93,10 +95,11 @@ export class CompetingQueues {
   }
 
   async crash(queue: QueueName): Promise<void> {
-    const { engine_pid: engine } = await this.session(queue).snapshot();
-    if (engine === null || stateOf(engine) === null) return;
-    this.trace.note({ type: 'crash', engine });
-    kill(engine, 'SIGKILL');
+    const manifest = readFileSync(join(this.session(queue).folder, 'session.json'), 'utf8');
+    const { engine, guardian } = JSON.parse(manifest);
+    if (!isAlive({ pid: engine.pid, startTicks: engine.start_ticks })) return;
+    this.trace.note({ type: 'crash', guardian: guardian.pid });
+    kill(engine.pid, 'SIGKILL');
   }
 
   /** This is refused if the session is live or has nothing left to run. */

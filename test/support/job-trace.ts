@@ -9,7 +9,7 @@ import { join } from 'node:path';
 const JOB = `name=$1 beat=0
 note() {
   read -r now _ < /proc/uptime
-  printf '{"type":"%s","job":"%s","pid":%s,"engine":%s,"gpus":[%s],"atS":%s}\\n' \\
+  printf '{"type":"%s","job":"%s","pid":%s,"guardian":%s,"gpus":[%s],"atS":%s}\\n' \\
     "$1" "$name" $$ $PPID "$CUDA_VISIBLE_DEVICES" "$now" >> "$BENCHTOP_TEST_BOX/trace"
 }
 note beat
@@ -27,15 +27,16 @@ export type Note =
   | { type: 'adding' | 'removed'; job: string }
   /** An order has been answered that may have ended this job, or any job if there is no name. */
   | { type: 'interrupted'; job?: string }
-  | { type: 'crash'; engine: number };
+  /** The engine that owns this guardian, which is the parent of its jobs, was killed. */
+  | { type: 'crash'; guardian: number };
 
-type JobLine = { type: 'beat' | 'done'; job: string; pid: number; engine: number; gpus: number[] };
+type JobLine = { type: 'beat' | 'done'; job: string; pid: number; guardian: number; gpus: number[] };
 
 /** Lines are appended atomically, so their numbers give the order in which things happened. */
 export type Stamped<Line> = Line & { atS: number; line: number };
 
 /** A process of a job. It was certainly alive from its first line to its last. */
-export interface Run extends Pick<JobLine, 'job' | 'engine' | 'gpus'> {
+export interface Run extends Pick<JobLine, 'job' | 'guardian' | 'gpus'> {
   first: number;
   last: number;
   lastS: number;
@@ -69,9 +70,9 @@ export class JobTrace {
     for (const [line, text] of readFileSync(this.path, 'utf8').split('\n').slice(0, -1).entries()) {
       const entry: Stamped<Note | JobLine> = { ...JSON.parse(text), line };
       if ('pid' in entry) {
-        const { job, engine, gpus, pid, atS, type } = entry;
+        const { job, guardian, gpus, pid, atS, type } = entry;
         const first = runs.get(pid)?.first ?? line;
-        runs.set(pid, { job, engine, gpus, first, last: line, lastS: atS, done: type === 'done' });
+        runs.set(pid, { job, guardian, gpus, first, last: line, lastS: atS, done: type === 'done' });
       } else notes.push(entry);
     }
     return { runs: [...runs.values()], notes };

@@ -1,4 +1,4 @@
-import { JOB_ENDINGS, type Job } from '../../src/engine/protocol/jobs.js';
+import { JOB_ENDINGS, type Job } from '../../src/guardian/protocol/jobs.js';
 import type { Run, Trace } from './job-trace.js';
 
 export const GPU_MB = 80 * 1024;
@@ -37,8 +37,8 @@ export function breachesOf(evidence: Evidence): string[] {
 function doubleBooked(run: Run, job: AcceptedJob, { runs, notes, jobs }: Evidence): string[] {
   if (new Set(run.gpus).size !== job.gpus) return [`${job.name} needs ${job.gpus} GPUs, and got [${run.gpus}].`];
   // A crash ends a session's reservations at once, while its jobs are still being killed.
-  const isOrphan = ({ engine }: Run): boolean =>
-    notes.some((note) => note.type === 'crash' && note.engine === engine && note.line < run.first);
+  const isOrphan = ({ guardian }: Run): boolean =>
+    notes.some((note) => note.type === 'crash' && note.guardian === guardian && note.line < run.first);
   const alive = runs.filter((each) => each.first <= run.first && run.first <= each.last && !isOrphan(each));
   return run.gpus.flatMap((gpu) => {
     const names = alive.filter(({ gpus }) => gpus.includes(gpu)).map((each) => each.job);
@@ -50,8 +50,8 @@ function doubleBooked(run: Run, job: AcceptedJob, { runs, notes, jobs }: Evidenc
 /** A busy machine may delay a process by any time, so the fill is compared with the earliest time that the job could have got its GPU. */
 function onFilledGpu(run: Run, job: AcceptedJob, { runs, notes, jobs }: Evidence): string[] {
   const addedS = notes.find((note) => note.type === 'adding' && note.job === job.name)?.atS ?? 0;
-  const hasCrashed = ({ engine }: Run): boolean =>
-    notes.some((note) => note.type === 'crash' && note.engine === engine);
+  const hasCrashed = ({ guardian }: Run): boolean =>
+    notes.some((note) => note.type === 'crash' && note.guardian === guardian);
   const hadToEnd = (other: Run): boolean =>
     other.job === job.name ||
     other.job === job.after ||
@@ -80,7 +80,7 @@ function repeated(run: Run, { name }: AcceptedJob, { runs, notes }: Evidence): s
   if (previous.last > run.first) return [`${name} ran twice at once.`];
   const wasInterrupted = notes.some((note) =>
     note.type === 'crash'
-      ? note.engine === previous.engine
+      ? note.guardian === previous.guardian
       : note.type === 'interrupted' && (note.job ?? name) === name && note.line > previous.first,
   );
   return wasInterrupted ? [] : [`${name} ran again for no reason.`];

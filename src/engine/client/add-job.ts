@@ -8,7 +8,7 @@ import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { JobRequest } from '../protocol/jobs.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { checkDatabase } from '../store/check-database.js';
-import { BenchtopError, fileCause, UsageError } from '../util/errors.js';
+import { BenchtopError, codeOf, fileCause, UsageError } from '../util/errors.js';
 import { sessionsHome } from '../util/home.js';
 import { findSession, listSessions, readSnapshot } from './find-session.js';
 import { launchEngine } from './launch-engine.js';
@@ -24,7 +24,7 @@ export interface Added {
 
 /**
  * Adds a job to a session, which is reopened if it has ended. With no session named, the job goes to this machine's
- * default queue, which is started if there is none. `onWait` is told if an ending session has to be waited for.
+ * default queue, which is started if there is none. `onWait` is told of each try that finds the session busy.
  */
 export async function addJob(
   reference: string | undefined,
@@ -38,7 +38,7 @@ export async function addJob(
     const isLive = session !== null && !hasEnded(session.state);
     const added = isLive ? await addToLive(session as Snapshot, request) : await addByStarting(find, request);
     if (added !== null) return added;
-    if (isLive) onWait(session as Snapshot);
+    if (session !== null) onWait(session);
     await sleep(RETRY_MS);
   }
 }
@@ -76,6 +76,10 @@ async function addByStarting(find: () => Promise<Snapshot | null>, request: JobR
     if (session !== null) checkDatabase(session.folder);
     const { folder, added } = await launchEngine(launchFor(session, request), new AbortController().signal);
     return added === undefined ? null : { id: added, folder };
+  } catch (error) {
+    // A `continue` has reopened the session first, or its report is being rebuilt.
+    if (codeOf(error) === 'folder_locked') return null;
+    throw error;
   } finally {
     unlock();
   }

@@ -29,7 +29,7 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
   engine.send(launch, () => undefined);
   return new Promise<Started>((resolve, reject) => {
     engine.once('message', (result: LaunchResult) =>
-      'folder' in result ? resolve(result) : reject(new BenchtopError(result.error, result.exit_code)),
+      'folder' in result ? resolve(result) : reject(new BenchtopError(result.error, result.exit_code, result.code)),
     );
     engine.once('error', reject).once('close', (code, cause) => {
       if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));

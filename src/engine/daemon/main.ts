@@ -73,7 +73,7 @@ process.once('message', (launch: Launch | Continuation | Recovery) => {
   void ('cancelled' in launch ? recover(launch) : run(launch))
     .catch((error: unknown) =>
       error instanceof BenchtopError
-        ? reportToLauncher({ error: error.message, exit_code: error.exitCode })
+        ? reportToLauncher({ error: error.message, exit_code: error.exitCode, code: error.code })
         : Promise.reject(error),
     )
     .then(() => process.exit());

@@ -1,4 +1,5 @@
 import type { JobRequest } from '../protocol/jobs.js';
+import type { BenchtopError } from '../util/errors.js';
 import type { Settings } from './options.js';
 import type { Selection } from './selection.js';
 
@@ -33,4 +34,5 @@ export interface Recovery {
 /** The last word of an engine's command line. */
 export const ENGINE_TITLE = 'benchtop-engine';
 
-export type LaunchResult = { folder: string; added?: number } | { error: string; exit_code: number };
+export type LaunchResult =
+  { folder: string; added?: number } | { error: string; exit_code: number; code: BenchtopError['code'] };

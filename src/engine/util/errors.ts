@@ -7,6 +7,8 @@ export class BenchtopError extends Error {
   constructor(
     message: string,
     readonly exitCode: number = EXIT.failed,
+    /** A caller that handles this error knows it by this code. */
+    readonly code?: 'folder_locked',
   ) {
     super(message);
   }

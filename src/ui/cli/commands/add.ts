@@ -16,7 +16,7 @@ export async function add(args: Args): Promise<number> {
   const request = { key: randomUUID(), job: jobOf(args), need: needOf(args), first: args.flags.first === true, after };
   let tries = 0;
   const { id, folder } = await addJob(args.words[0], request, ({ session }) => {
-    if (++tries === 40) say(`${session} is ending. The job is added once it has ended.`);
+    if (++tries === 40) say(`${session} is starting or ending. The job is added as soon as that is over.`);
   });
   printExactly(String(id));
   const visible = 'command' in request.job ? process.env.CUDA_VISIBLE_DEVICES : undefined;
