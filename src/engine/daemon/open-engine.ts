@@ -18,7 +18,7 @@ import { FILES } from '../protocol/session-folder.js';
 import { tryReadManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { claimFolder, prepareForWriting, registerFolder } from '../store/session-folder.js';
-import { BenchtopError, EXIT, fileCause, fileRemedy, UsageError } from '../util/errors.js';
+import { BenchtopError, EXIT, fileCause, fileRemedy } from '../util/errors.js';
 import { GpuReservations } from '../workers/gpu-reservations.js';
 import { Engine, type EngineParts } from './engine.js';
 import { openQueue } from './open-queue.js';
