@@ -1,4 +1,4 @@
-import { JOB_ENDINGS, type Job } from '../../src/guardian/protocol/jobs.js';
+import { JOB_ENDINGS, type Job } from '../../src/engine/protocol/jobs.js';
 import type { Run, Trace } from './job-trace.js';
 
 export const GPU_MB = 80 * 1024;
