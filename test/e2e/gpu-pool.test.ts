@@ -106,3 +106,28 @@ test("someone else's GPU adds no energy and no warning to a session that never h
   expect(gpus[1]).toMatchObject({ energy_j: 0, mean_power_w: 700 });
   expect(warnings.map(({ code }) => code)).not.toContain('gpu_in_use');
 });
+
+test('a large job is not overtaken where processes have no owners, and is cancelled once it can no longer fit', async () => {
+  const box = JobBox.withGpus({}, {});
+  box.nvml.setContainer(true);
+  await box.add('a');
+  await box.expectStarted('a:0');
+  box.nvml.script({ gpus: [FILLED, {}] });
+  const session = await box.find('queue');
+  await session.until(({ gpus }) => gpus[0]?.memory_used_mb === FILLED.usedMb);
+  await box.add('large', '--gpus-per-job', 2);
+  await box.add('b');
+  box.release('a');
+  await session.until(({ samples }) => samples.completed === 1);
+  box.nvml.script({ gpus: [{}, {}] });
+  await box.expectStarted('a:0', 'large:0,1');
+
+  await box.ok('cancel');
+  box.release();
+  await box.ok('continue', '--max-gpus', 1);
+  expect(JSON.parse(await box.ok('jobs', '--json'))).toMatchObject([
+    { state: 'completed' },
+    { error: { kind: 'does_not_fit' } },
+    { state: 'completed' },
+  ]);
+});

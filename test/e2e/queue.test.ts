@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BIN, kill } from '../support/box.js';
@@ -43,7 +43,11 @@ test('without GPUs the default queue runs one job at a time, in the order that t
 test('simultaneous adds are all kept, also through a crash, with their folders and environments but not their secrets', async () => {
   const box = JobBox.withGpus();
   const SECRET = 'hf_abcdefghijklmnopqrstuvwxyz01234567';
-  Object.assign(box.env, { HF_TOKEN: SECRET, COLOUR: 'red' });
+  Object.assign(box.env, {
+    HF_TOKEN: SECRET,
+    WEBHOOK: 'https://chat.invalid/services/T0/B0/private-path',
+    COLOUR: 'red',
+  });
   const names = ['a', 'b', 'c', 'd'];
   expect((await Promise.all(names.map((name) => box.add(name)))).sort()).toEqual([0, 1, 2, 3]);
   mkdirSync(join(box.dir, 'sub'));
@@ -62,7 +66,8 @@ test('simultaneous adds are all kept, also through a crash, with their folders a
   expect(statuses(outputs)).toEqual(Array(6).fill('completed'));
   expect(outputs[4].output).toBe(`${join(box.dir, 'sub')} blue token {sample}\n`);
   const files = readdirSync(crashed.folder, { withFileTypes: true }).filter((each) => each.isFile());
-  for (const { name } of files) expect(readFileSync(join(crashed.folder, name), 'latin1'), name).not.toContain(SECRET);
+  for (const { name } of files)
+    expect(readFileSync(join(crashed.folder, name), 'latin1'), name).not.toMatch(new RegExp(`${SECRET}|private-path`));
   await box.expectNothingLeft();
 });
 
@@ -101,4 +106,27 @@ test('a grid takes more rows, and its jobs can be signalled, requeued, killed an
   expect(box.started().slice(3)).toEqual(['c:', 'c:', 'a:', 'b:']);
   expect((await box.run('continue', 'grid', '--sample', 0)).stderr).toContain('Job 0 has completed');
   await box.expectNothingLeft();
+});
+
+test('the default queue is no other session of its name, outlives its first folder, and a crash revives no job that was left out', async () => {
+  const box = JobBox.withGpus();
+  await box.finish('--name', 'queue', '--', 'true');
+  const gone = join(box.dir, 'gone');
+  mkdirSync(gone);
+  const first = execFileSync(process.execPath, [BIN, 'add', '--', ...box.job, 'a'], { cwd: gone, env: box.env });
+  expect(String(first)).toBe('0\n');
+  await box.add('left-out');
+  await box.expectStarted('a:');
+  await box.ok('cancel', 'queue');
+  rmdirSync(gone);
+
+  await box.add('b');
+  await box.expectStarted('a:', 'b:');
+  const crashed = await box.find('queue');
+  kill((await crashed.snapshot()).engine_pid, 'SIGKILL');
+  await crashed.ended();
+  box.release();
+  await box.add('c');
+  await box.ok('wait', 'queue');
+  expect(box.started()).toEqual(['a:', 'b:', 'b:', 'c:']);
 });

@@ -31,7 +31,8 @@ export async function addJob(
   request: JobRequest,
   onWait: (session: Snapshot) => void,
 ): Promise<Added> {
-  const named = reference === undefined || reference === DEFAULT_QUEUE ? null : await findSession(reference, 'change');
+  const isDefault = reference === undefined || (reference === DEFAULT_QUEUE && 'command' in request.job);
+  const named = isDefault ? null : await findSession(reference, 'change');
   const find = (): Promise<Snapshot | null> => (named === null ? findQueue() : readSnapshot(named.folder));
   for (let session = named ?? (await find()); ; session = await find()) {
     if (session !== null) checkTakesJobs(session);
@@ -44,7 +45,7 @@ export async function addJob(
 }
 
 async function findQueue(): Promise<Snapshot | null> {
-  const queues = (await listSessions()).filter(({ name, host }) => name === DEFAULT_QUEUE && host === hostname());
+  const queues = (await listSessions()).filter(({ default_queue, host }) => default_queue && host === hostname());
   return queues.find(({ state }) => !hasEnded(state)) ?? queues[0] ?? null;
 }
 
@@ -85,7 +86,7 @@ async function addByStarting(find: () => Promise<Snapshot | null>, request: JobR
   }
 }
 
-/** After a crash, the jobs that it cut off run too. After any other end, the user or the session had finished with them. */
+/** After a crash, the interrupted jobs run again. After any other end, only the new job runs. */
 function launchFor(session: Snapshot | null, add: JobRequest): Launch | Continuation {
   if (session === null) return { settings: { name: DEFAULT_QUEUE, command: [] }, label: null, simulated: false, add };
   return { folder: session.folder, settings: {}, select: session.state === 'interrupted' ? 'cut-off' : [], add };

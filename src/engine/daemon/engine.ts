@@ -5,6 +5,7 @@ import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js'
 import { Hooks } from '../hooks/hooks.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import type { OpenStage } from '../metrics/live-stages.js';
+import { isDefaultQueue } from '../plan/default-queue.js';
 import { gpuNeedOf } from '../plan/gpu-needs.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
@@ -35,6 +36,7 @@ import { Telemetry } from '../telemetry/telemetry.js';
 import { ReplyCounter } from '../tokens/reply-counter.js';
 import { orFail, TIMED_OUT, within } from '../util/deadline.js';
 import { codeOf, messageOf } from '../util/errors.js';
+import { toRanges } from '../util/id-ranges.js';
 import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
 import { GpuReadings } from '../workers/gpu-readings.js';
@@ -89,7 +91,8 @@ export class Engine {
   private inventory: GpuInventory | null;
   private starting: Promise<void> | null = null;
   private listed: Promise<void> = Promise.resolve();
-  private lateFailure: string | null = null;
+  /** A fault in the engine or its storage, which fails the session whatever its conclusion was. */
+  fault: string | null = null;
   private stuck = false;
   private last: Snapshot | null = null;
 
@@ -118,6 +121,8 @@ export class Engine {
     this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
+    if (queue && parts.resumed)
+      this.store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
     this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
     this.reserve = new DiskReserve(folder);
     this.telemetry = new Telemetry(parts.sampler, this.diagnostics, plan.workers.gpus, warn);
@@ -206,6 +211,8 @@ export class Engine {
     return {
       session: id,
       name: plan.name,
+      default_queue: isDefaultQueue(plan.workers),
+      failed_earlier: this.parts.resumed?.counts.failed ?? 0,
       host: hostname(),
       started_at: this.startedAt,
       engine_pid: process.pid,
@@ -248,7 +255,7 @@ export class Engine {
 
   /** Fails the session for a fault in the engine, even if it had already come to another end. */
   fail(message: string): void {
-    this.lateFailure ??= this.parts.secrets.redact(message);
+    this.fault ??= this.parts.secrets.redact(message);
     this.session.conclude('failed', message);
   }
 
@@ -306,7 +313,7 @@ export class Engine {
       await orFail(REPORT_LIMIT_MS, write());
     } catch (error) {
       this.stuck ||= codeOf(error) === 'ETIMEDOUT';
-      this.lateFailure ??= reportFailure(folder, error);
+      this.fault ??= reportFailure(folder, error);
     }
   }
 
@@ -327,7 +334,7 @@ export class Engine {
     this.store.event({ type: 'ended', ...conclusion });
     await this.store.close();
     if (!this.store.stuck) await this.writeReport();
-    const failure = conclusion.failure ?? this.lateFailure;
+    const failure = conclusion.failure ?? this.fault;
     const outcome = failure === null ? conclusion.outcome : 'failed';
     const last: Snapshot = { ...this.snapshot(), state: outcome, engine_pid: null, failure };
     last.gpus = last.gpus.map(withoutCurrentValues);

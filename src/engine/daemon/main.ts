@@ -23,7 +23,10 @@ async function run(launch: Launch | Continuation): Promise<void> {
   const server = new ControlServer(engine);
   await server.listen(join(runtimeDir, CONTROL_SOCKET)).catch(crash);
   await engine.start();
-  await reportToLauncher({ folder: engine.parts.folder, added: engine.parts.added });
+  const { folder, added } = engine.parts;
+  // An `add` must not succeed unless its job is on disk.
+  const error = added === undefined ? null : engine.fault;
+  await reportToLauncher(error === null ? { folder, added } : { error, exit_code: EXIT.failed });
   await engine.finished;
   await server.close();
   if (!engine.diskIsStuck) return;

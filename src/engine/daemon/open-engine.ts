@@ -6,7 +6,7 @@ import { sessionFolders } from '../client/find-session.js';
 import { requireOpenQueue } from '../load/job-list.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import { checkContinuation, relaunch } from '../plan/continuation.js';
-import { queueSettings } from '../plan/gpus.js';
+import { isDefaultQueue, planDefaultQueue } from '../plan/default-queue.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import { openSessionSampler } from '../plan/open-sampler.js';
 import { type OwnParts, type Prepared, prepare } from '../plan/plan.js';
@@ -83,11 +83,13 @@ async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, 
     },
   });
   try {
-    const isQueue = launch.settings.command?.length === 0;
-    const settings = isQueue ? queueSettings(launch.settings, await sampler.inventory()) : launch.settings;
+    const { settings, warnings } = isDefaultQueue(launch.settings)
+      ? planDefaultQueue(launch.settings, await sampler.inventory())
+      : { settings: launch.settings, warnings: [] };
     prepared = await prepare({ ...launch, settings }, () => sampler.inventory(), own, {
       reserve: (device) => reservations.take(device),
     });
+    prepared.warnings.push(...warnings);
     const resumed = resume(prepared);
     const queue = openQueue(prepared, resumed);
     const added = add && requireOpenQueue(queue?.jobs).add(add);

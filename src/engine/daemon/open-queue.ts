@@ -23,13 +23,17 @@ export function openQueue(prepared: Prepared, resumed: ResumeState | null): Open
   const toRun = new Set(resumed?.again.map(({ sample }) => sample));
   const added = new Map<number, AddedJob>();
   const after = new Map<number, number>();
+  const unfit = new Map<number, string>();
   const missing = new Set<string>();
   for (const { sample, request } of resumed?.jobs.changed ?? []) {
     if (request === null) continue;
     const job = source.restore(request);
     added.set(sample, job);
     if (request.after !== null) after.set(sample, request.after);
-    if (toRun.has(sample)) for (const name of job.missing) missing.add(name);
+    if (!toRun.has(sample)) continue;
+    for (const name of job.missing) missing.add(name);
+    const misfit = source.misfitOf(job);
+    if (misfit !== null) unfit.set(sample, misfit);
   }
   const planned = (plan.length.samples ?? 0) + added.size;
   const queue = new JobQueue({
@@ -38,6 +42,7 @@ export function openQueue(prepared: Prepared, resumed: ResumeState | null): Open
     unsuccessful: resumed?.jobs.unsuccessful ?? [],
     ranks: new Map(resumed?.jobs.changed.map(({ sample, rank }) => [sample, rank])),
     after,
+    unfit,
     retries: plan.patience.retries,
     maxDurationMs: plan.length.max_duration_ms,
   });

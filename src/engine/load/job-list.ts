@@ -50,7 +50,7 @@ export class JobList implements Dataset {
     if (known !== undefined) return known;
     if (after !== null && after >= queue.planned)
       throw new UsageError(`There is no job ${after} to run after.\nList the jobs: benchtop jobs`);
-    if (after !== null && queue.hasFailed(after))
+    if (after !== null && queue.willNotSucceed(after))
       throw new UsageError(`Job ${after} has not succeeded and is not queued, so a job after it would never run.`);
     const job = this.accept(request);
     const sample = queue.add(first, after);
@@ -97,6 +97,6 @@ export class JobList implements Dataset {
 export function requireOpenQueue(jobs: JobList | undefined): JobList {
   if (jobs !== undefined) return jobs;
   throw new UsageError(
-    'The queue of this session cannot change, because it is a sweep or a replay, ends by time, or has over a million jobs.',
+    'The queue of this session cannot change, because it is a sweep or a replay, ends by time, or has over a million jobs.\nTo use the default queue: benchtop add -- COMMAND',
   );
 }

@@ -1,3 +1,5 @@
+import type { SampleError } from '../protocol/attempt.js';
+import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Work } from './eta/step-time.js';
 import type { QueuedSample, SampleSource } from './sample-source.js';
 
@@ -14,6 +16,8 @@ export interface JobQueueStart {
   ranks: Map<number, number>;
   /** For each job that has one, the job that must succeed before it. */
   after: Map<number, number>;
+  /** The jobs that cannot run with the GPUs that the session has now, each with the reason. */
+  unfit: Map<number, string>;
   retries: number;
   maxDurationMs: number | null;
 }
@@ -117,7 +121,7 @@ export class JobQueue implements SampleSource {
     return this.start.ranks.get(sample) ?? sample;
   }
 
-  hasFailed(sample: number): boolean {
+  willNotSucceed(sample: number): boolean {
     return this.unsuccessful.has(sample);
   }
 
@@ -171,9 +175,14 @@ export class JobQueue implements SampleSource {
     else for (const [each, other] of this.blocked) if (other === sample) this.blocked.delete(each);
   }
 
-  /** Returns a queued job that can never run, because the job that it waits for has not succeeded. */
-  nextUnrunnable(): { sample: number; after: number } | null {
-    for (const [sample, after] of this.blocked) if (this.unsuccessful.has(after)) return { sample, after };
+  /** Returns a queued job that can never run, and the reason. */
+  nextUnrunnable(): { sample: number; error: SampleError } | null {
+    for (const [sample, message] of this.start.unfit)
+      if (this.holds(sample)) return { sample, error: { kind: JOB_ENDINGS.doesNotFit, message } };
+    for (const [sample, after] of this.blocked) {
+      if (this.unsuccessful.has(after))
+        return { sample, error: { kind: JOB_ENDINGS.dependencyFailed, message: `job ${after} did not succeed` } };
+    }
     return null;
   }
 

@@ -3,6 +3,7 @@ import type { StepResult } from '../protocol/load.js';
 import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
+import type { IdRanges } from '../util/id-ranges.js';
 import type { Work } from './eta/step-time.js';
 import type { QueuedSample, SampleSource } from './sample-source.js';
 
@@ -15,8 +16,16 @@ export interface ResumeState {
   /** The samples that are not run again, in all and for each worker. */
   counts: { completed: number; failed: number; cancelled: number };
   workers: Map<string, { completed: number; failed: number }>;
-  /** What an open queue needs: how many jobs `events.db` lists, those that were added or moved, and those that will not succeed. */
-  jobs: { listed: number; changed: Omit<ListedJob, 'input'>[]; unsuccessful: number[] };
+  jobs: {
+    /** How many jobs `events.db` lists. */
+    listed: number;
+    /** The jobs that were added or moved. */
+    changed: Omit<ListedJob, 'input'>[];
+    /** The jobs that have not succeeded and are not run again. */
+    unsuccessful: number[];
+    /** The same for the previous run. */
+    leftOutBefore: IdRanges;
+  };
   stage: number;
   elapsedMs: number;
   results: StepResult[];

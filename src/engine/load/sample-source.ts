@@ -40,6 +40,10 @@ export interface SampleSource {
   addRetry(retry: QueuedSample, elapsedMs: number): boolean;
   /** Queues a sample again after its attempt `attempt`, at the user's wish. Returns false if the time is over. */
   rerun(sample: number, attempt: number, elapsedMs: number): boolean;
+  /** Is told when a sample has ended for good, if what runs next depends on that. */
+  ended?(sample: number, succeeded: boolean): void;
+  /** Returns the sample that must succeed before a queued one can run. */
+  blockerOf?(sample: number): number | undefined;
 
   /** Returns the sample that has `place` others before it. */
   peek(place: number): Pick<QueuedSample, 'sample' | 'attempt'> | null;

@@ -8,6 +8,7 @@ import { didYouMean } from '../util/suggest.js';
 import { oneLine, shellWords } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { checkProgram } from './check-command.js';
+import { isDefaultQueue } from './default-queue.js';
 import { checkJobFits } from './gpu-needs.js';
 import { jobRows } from './job-rows.js';
 import type { Prepared } from './plan.js';
@@ -24,18 +25,11 @@ export class AddedJobs {
 
   /** Checks a new request, and throws if the session cannot run it. */
   readonly accept = (request: JobRequest): AddedJob => {
-    const { job, need } = request;
+    const { job } = request;
     const stored = 'command' in job ? { ...request, job: { command: this.withoutSecrets(job.command) } } : request;
     if ('command' in job) checkProgram({ command: job.command.argv, cwd: job.command.cwd, env: job.command.env });
     const row = { ...this.rowOf(stored), ...('command' in job && { command: job.command }) };
-    const { plan, gpuDevices } = this.prepared;
-    if (plan.gpu_pool) checkJobFits('The job', plan.gpu_pool, gpuDevices, row);
-    else if (need.memory_mb || (need.gpus !== undefined && need.gpus !== plan.workers.gpus[0]?.length))
-      throw new UsageError(
-        gpuDevices.length === 0
-          ? 'The job can never start: it asks for GPUs, and this session has none.\nLeave out --gpus-per-job and --gpu-memory.'
-          : 'Each worker of this session has fixed GPUs, so a job cannot ask for its own.\nAdd it to a session that was started with --wait.',
-      );
+    this.checkFits(row);
     return { row, stored };
   };
 
@@ -54,10 +48,33 @@ export class AddedJobs {
     return { row: { ...row, command: restored }, stored, missing: hidden.filter((name) => !(name in restored.env)) };
   }
 
+  /** Says why a restored job cannot run with the session's present GPUs, or returns `null` if it can. */
+  misfitOf({ row }: AddedJob): string | null {
+    try {
+      this.checkFits(row);
+      return null;
+    } catch (error) {
+      if (error instanceof UsageError) return oneLine(error.message, 300);
+      throw error;
+    }
+  }
+
+  private checkFits(row: Row): void {
+    const { plan, gpuDevices } = this.prepared;
+    const { gpus, memory_mb: memoryMb } = row.need ?? {};
+    if (plan.gpu_pool) checkJobFits('The job', plan.gpu_pool, gpuDevices, row);
+    else if (memoryMb || (gpus !== undefined && gpus !== plan.workers.gpus[0]?.length))
+      throw new UsageError(
+        gpuDevices.length === 0
+          ? 'The job can never start: it asks for GPUs, and this session has none.\nLeave out --gpus-per-job and --gpu-memory.'
+          : 'Each worker of this session has fixed GPUs, so a job cannot ask for its own.\nAdd it to a session that was started with --wait.',
+      );
+  }
+
   private rowOf({ job, need }: JobRequest): Row {
     if ('command' in job) return { input: { command: shellWords(job.command.argv) }, need };
     const { plan, secrets, dataset } = this.prepared;
-    if (!plan.workers.command?.length || secrets.settings.commands !== undefined)
+    if (isDefaultQueue(plan.workers) || secrets.settings.commands !== undefined)
       throw new UsageError(
         'This session has no command to take values.\nGive the job its own: benchtop add -- COMMAND',
       );

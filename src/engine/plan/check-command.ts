@@ -9,7 +9,7 @@ import { didYouMean } from '../util/suggest.js';
 import { mayAccess } from '../util/system-files.js';
 import { oneLine } from '../util/text.js';
 import { shellScript } from '../workers/delegation.js';
-import { hasRows } from './job-list.js';
+import { hasRows } from './job-options.js';
 import type { Settings } from './options.js';
 import { columnsIn, needsShell, scriptAdvice, shellCall } from './shell-advice.js';
 import { OWN_PLACEHOLDERS } from './target-kind.js';

@@ -9,6 +9,7 @@ import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { capitalized, oneLine } from '../util/text.js';
 import type { DataLaunch } from './dataset-file.js';
+import { isDefaultQueue } from './default-queue.js';
 import { usesGpuPool } from './gpu-needs.js';
 import type { Continuation } from './launch.js';
 import type { Settings } from './options.js';
@@ -25,7 +26,8 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags
   const old = start.settings;
   checkContinueFlags(old, flags);
   try {
-    process.chdir(start.cwd);
+    // Each job of the default queue has its own folder.
+    if (!isDefaultQueue(old)) process.chdir(start.cwd);
   } catch (error) {
     throw new UsageError(
       `Cannot enter the session's working directory, ${start.cwd}: ${fileCause(error)}.\nRestore it, or start a new session.`,

@@ -15,7 +15,7 @@ import { notLoaded } from '../tokens/reply-counter.js';
 import { messageOf } from '../util/errors.js';
 import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
-import { hasRows } from './job-list.js';
+import { hasRows } from './job-options.js';
 import type { Settings } from './options.js';
 import { describeRange, describeReplies } from './target.js';
 

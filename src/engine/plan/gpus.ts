@@ -47,14 +47,3 @@ export async function planGpus(
 export function wantsGpus(settings: Settings): boolean {
   return settings.gpus !== undefined || usesGpuPool(settings);
 }
-
-/** The default queue waits for GPUs if it may use any, and else runs one job at a time. */
-export function queueSettings(settings: Settings, inventory: GpuInventory): Settings {
-  try {
-    chooseGpus('free', inventory, { share: false, wait: true, env: process.env });
-    return { ...settings, wait: true };
-  } catch (error) {
-    if (error instanceof UsageError) return { ...settings, wait: false };
-    throw error;
-  }
-}

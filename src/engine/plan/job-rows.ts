@@ -1,6 +1,6 @@
 import { commandRows, type RowMaker } from '../datasets/rows.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
-import { optionColumns, withShell } from './job-list.js';
+import { optionColumns, withShell } from './job-options.js';
 import type { Settings } from './options.js';
 import { commandTexts, isGridName, OWN_PLACEHOLDERS } from './target-kind.js';
 

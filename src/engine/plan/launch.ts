@@ -35,4 +35,4 @@ export interface Recovery {
 export const ENGINE_TITLE = 'benchtop-engine';
 
 export type LaunchResult =
-  { folder: string; added?: number } | { error: string; exit_code: number; code: BenchtopError['code'] };
+  { folder: string; added?: number } | { error: string; exit_code: number; code?: BenchtopError['code'] };

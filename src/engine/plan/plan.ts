@@ -12,10 +12,11 @@ import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
 import { type OpenedData, openData } from './dataset.js';
+import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
 import { planGpus } from './gpus.js';
 import { hookWarnings, planHooks } from './hooks.js';
-import { checkJobList, commandsName, hasRows, withShell } from './job-list.js';
+import { checkJobList, commandsName, hasRows, withShell } from './job-options.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
@@ -120,7 +121,7 @@ export async function prepare(
     job_output: jobOutput,
     hooks: planHooks(settings),
   };
-  if (workers.command?.length === 0) plan.length.samples = 0;
+  if (isDefaultQueue(workers)) plan.length.samples = 0;
   try {
     if (gpus.pool) checkDatasetFits(gpus.pool, gpus.devices, dataset, plan.length.samples ?? 1);
   } catch (error) {

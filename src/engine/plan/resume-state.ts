@@ -33,7 +33,7 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
     nextSample: 0,
     again: [],
     counts: { completed: 0, failed: 0, cancelled: 0 },
-    jobs: { listed: 0, changed: [], unsuccessful: [] },
+    jobs: { listed: 0, changed: [], unsuccessful: [], leftOutBefore: [] },
     stage: 0,
     elapsedMs: 0,
     results: [],
@@ -45,13 +45,14 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
   if (!existsSync(path) && !existsSync(join(folder, FILES.outputs))) return withUnissued(past, plan, selection);
   const db = openExisting(path);
   try {
+    const events = readEvents(db);
     Object.assign(past.jobs, readChangedJobs(db));
+    past.jobs.leftOutBefore = eventsOf(events, 'left-out').at(-1)?.samples ?? [];
     for (const last of readLastAttempts(db)) {
       // Jobs start out of order, and a full disk can leave holes.
-      while (past.nextSample < last.sample) sortOut(past, selection, null);
-      sortOut(past, selection, last);
+      while (past.nextSample < last.sample) classifyNextSample(past, selection, null);
+      classifyNextSample(past, selection, last);
     }
-    const events = readEvents(db);
     const timeline = new Timeline(events);
     const spans = readStageSpans(db);
     const stages = eventsOf(events, 'stage');
@@ -75,9 +76,9 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
 }
 
 /** Puts the next sample among those to run, or among those that stay as they are. */
-function sortOut(past: ResumeState, selection: Selection, last: LastAttempt | null): void {
+function classifyNextSample(past: ResumeState, selection: Selection, last: LastAttempt | null): void {
   const sample = past.nextSample++;
-  if (isSelected(selection, sample, last)) {
+  if (isSelected(selection, past.jobs.leftOutBefore, sample, last)) {
     past.again.push({ sample, attempt: (last?.attempt ?? 0) + 1 });
     return;
   }
@@ -89,11 +90,11 @@ function sortOut(past: ResumeState, selection: Selection, last: LastAttempt | nu
   if (status !== 'cancelled') past.workers.set(last.worker, { ...own, [status]: own[status] + 1 });
 }
 
-/** An open queue names each of its jobs. Any other session goes on counting, unless only some samples were chosen. */
+/** An open queue selects each unissued job by its id. Other sessions resume at the next sample, unless only some were selected. */
 function withUnissued(past: ResumeState, plan: Plan, selection: Selection): ResumeState {
   if (hasOpenQueue(plan)) {
     const planned = (plan.length.samples ?? 0) + past.jobs.changed.filter(({ request }) => request !== null).length;
-    while (past.nextSample < planned) sortOut(past, selection, null);
+    while (past.nextSample < planned) classifyNextSample(past, selection, null);
   } else if (selection !== 'failed' && !Array.isArray(selection)) return past;
   return {
     ...past,

@@ -1,6 +1,6 @@
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
-import { checkJobList } from './job-list.js';
+import { checkJobList } from './job-options.js';
 import { checkCombination, planLoad } from './load.js';
 import { OPTIONS, OptionError, type OptionName, type Settings } from './options.js';
 import { mergeSettings } from './settings.js';

@@ -1,5 +1,5 @@
 import { commandSpans, valueSpans } from '../secrets/command-words.js';
-import { hookSpans } from '../secrets/hook-command.js';
+import { hookSpans, webhookSpans } from '../secrets/hook-command.js';
 import { isSecret } from '../secrets/names.js';
 import { type FoundSecret, messageRedactor, REDACTED, type TextRange, withSpansRedacted } from '../secrets/redactor.js';
 import { isRecord } from '../util/values.js';
@@ -49,7 +49,7 @@ export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets
     ...settings,
     command: settings.command && hideCommand(settings.command),
     launcher: settings.launcher && hideCommand(settings.launcher),
-    env: settings.env?.map(hideValue),
+    env: settings.env?.map((entry) => hide(entry, [...valueSpans(entry), ...webhookSpans(entry)])),
     header: settings.header?.map(hideValue),
     url: settings.url?.map(hideValue),
     'on-fail': hideHook(settings['on-fail']),

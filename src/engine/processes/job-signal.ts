@@ -5,7 +5,7 @@ import { type Identity, type ProcessInfo, readProcFile, signal } from './proc.js
  * Sends a signal to the topmost processes of a tree that have a handler for it, or if none has, to its first process.
  * A wrapping shell or a data loader would die of a signal that only the trainer expects. Returns the PIDs.
  */
-export function signalHandlers(root: Identity, members: ProcessInfo[], name: NodeJS.Signals): number[] {
+export function signalJobTree(root: Identity, members: ProcessInfo[], name: NodeJS.Signals): number[] {
   const below = (parents: ProcessInfo[]): ProcessInfo[] =>
     parents.flatMap((each) =>
       handles(each, name) ? each : below(members.filter(({ parent }) => parent === each.pid)),

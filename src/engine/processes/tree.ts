@@ -2,7 +2,7 @@ import { closeSync } from 'node:fs';
 import { monotonicMs, nowMs } from '../util/clock.js';
 import { codeOf, fileCause } from '../util/errors.js';
 import { wasKilledExternally, withoutCauseBefore } from './describe-exit.js';
-import { signalHandlers } from './job-signal.js';
+import { signalJobTree } from './job-signal.js';
 import { openPipe } from './libc.js';
 import type { Exit, GuardianEvent, SpawnSpec, TreeExit } from './messages.js';
 import { Output, type StreamName } from './output.js';
@@ -77,7 +77,7 @@ export class Tree {
 
   async signal(name: NodeJS.Signals): Promise<number[]> {
     const { members, root } = this;
-    return members === null || root === null ? [] : signalHandlers(root, (await members.scan()).alive, name);
+    return members === null || root === null ? [] : signalJobTree(root, (await members.scan()).alive, name);
   }
 
   async kill(graceMs: number): Promise<void> {

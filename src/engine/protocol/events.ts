@@ -1,3 +1,4 @@
+import type { IdRanges } from '../util/id-ranges.js';
 import type { Attempt } from './attempt.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
@@ -39,6 +40,8 @@ export type SessionEvent =
   | ({ type: 'workload' } & Workload)
   /** The number of samples has changed since the session opened. */
   | { type: 'planned'; planned: number }
+  /** These jobs have not succeeded, and this run of the session does not take them up. */
+  | { type: 'left-out'; samples: IdRanges }
   | { type: 'model'; model: string }
   | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number }
   | { type: 'step-ended'; result: StepResult }

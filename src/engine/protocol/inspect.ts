@@ -1,3 +1,4 @@
+import type { IdRanges } from '../util/id-ranges.js';
 import type { SampleError, SampleStatus } from './attempt.js';
 import type { Job } from './jobs.js';
 import type { JobAttempt } from './metrics.js';
@@ -151,7 +152,7 @@ export interface QueueFacts {
   /** The attempts that wait to follow an earlier one. */
   upcoming: JobAttempt[];
   /** The ids of the jobs that have not succeeded, and that this run of the session does not take up. */
-  leftOut: [first: number, last: number][];
+  leftOut: IdRanges;
 }
 
 export const NO_QUEUE: QueueFacts = { upcoming: [], leftOut: [] };

@@ -72,4 +72,6 @@ export const JOB_ENDINGS = {
   removed: 'removed',
   /** The job that it was added `--after` did not succeed. */
   dependencyFailed: 'dependency_failed',
+  /** The session was reopened with too few GPUs for it. */
+  doesNotFit: 'does_not_fit',
 } as const;

@@ -96,8 +96,14 @@ export interface InFlightView {
   chunks: number | null;
   /** The GPUs that a job was given. */
   gpus?: number[];
+  /** The other workers whose GPUs it uses. */
+  lenders?: string[];
   /** The percentage of the tqdm bar that a job last printed. */
   progress_percent?: number | null;
+}
+
+export function usesWorker({ worker, lenders = [] }: InFlightView, id: string): boolean {
+  return worker === id || lenders.includes(id);
 }
 
 export interface Percentiles {
@@ -153,6 +159,10 @@ export interface StagePoint {
 /** All that a dashboard draws. Its size does not grow with the number of samples. */
 export interface Snapshot extends Status {
   name: string;
+  /** This is the session that `benchtop add` uses when none is named. */
+  default_queue?: boolean;
+  /** How many of the failed samples had failed before the session was last reopened. */
+  failed_earlier?: number;
   host: string;
   /** Milliseconds since 1970. */
   started_at: number;

@@ -182,11 +182,12 @@ export class InFlightSamples {
 
   /** Returns some of the samples in flight, the oldest first. */
   page(offset: number, count: number): (InFlightView & { attempt: number; preview(): string })[] {
-    return [...this.entries.values()].slice(offset, offset + count).map(({ attempt, row }) => ({
+    return [...this.entries.values()].slice(offset, offset + count).map(({ attempt, row, grant }) => ({
       id: attempt.sample,
       attempt: attempt.attempt,
       worker: attempt.worker,
       ...(attempt.gpus && { gpus: attempt.gpus }),
+      ...(grant && { lenders: grant.workers.slice(1).map(({ id }) => id) }),
       age_s: (nowMs() - attempt.issuedMs) / 1000,
       chunks: this.parts.target.progress(attempt.sample),
       preview: () => inputPreview(row.input),

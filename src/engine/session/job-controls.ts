@@ -5,9 +5,10 @@ import { JOB_ENDINGS, type JobRequest } from '../protocol/jobs.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { STOP_GRACE_MS } from '../workers/worker.js';
-import { cancellation, REQUEUED } from './in-flight-samples.js';
+import { REQUEUED } from './in-flight-samples.js';
 import { cancelSample } from './sample-controls.js';
 import type { Session } from './session.js';
+import { withdraw } from './withdraw.js';
 
 /** These would stop or continue a job behind the session's back. */
 const JOB_CONTROL_SIGNALS = ['SIGSTOP', 'SIGTSTP', 'SIGTTIN', 'SIGTTOU', 'SIGCONT'];
@@ -39,7 +40,7 @@ export async function moveJob(session: Session, sample: number, to: Move): Promi
 export async function removeJob(session: Session, sample: number): Promise<string> {
   const jobs = jobsOf(session);
   if (!jobs.queue.holds(sample)) throw notQueued(session, sample);
-  session.withdraw(sample, cancellation(JOB_ENDINGS.removed, 'removed from the queue by the user'));
+  withdraw(session, sample, { kind: JOB_ENDINGS.removed, message: 'removed from the queue by the user' });
   await jobs.record(session.parts.events);
   return `Job ${sample} is removed from the queue.`;
 }
@@ -59,6 +60,9 @@ export async function requeueJob(session: Session, sample: number): Promise<stri
   await session.until(() => attempt.end !== null);
   if (attempt.end?.reply.error?.kind !== JOB_ENDINGS.requeued)
     return `Job ${sample} ended before it could be requeued.`;
+  const { queue, clock } = session.runner.measured;
+  if (queue.workLeft(clock.read()).maxMs === 0)
+    return `Job ${sample} was ended. The session starts no more jobs, so run it later with: benchtop continue`;
   return `Job ${sample} was ended and is back in the queue.`;
 }
 

@@ -9,6 +9,7 @@ import {
   type SampleRow,
 } from '../protocol/inspect.js';
 import { inputPreview, inputText } from '../store/input-text.js';
+import { toRanges } from '../util/id-ranges.js';
 import type { Session } from './session.js';
 
 /** Jobs that run again are at the front of the queue, so only this many places are searched for them. */
@@ -18,14 +19,10 @@ const PLACES_READ = 5000;
 export class SampleInspector {
   /** Making a row can take a while, and the same ones are asked for again and again. */
   private previews = new Map<number, string>();
-  private readonly leftOut: QueueFacts['leftOut'] = [];
+  private readonly leftOut: QueueFacts['leftOut'];
 
   constructor(private readonly session: Session) {
-    for (const id of session.parts.resumed?.jobs.unsuccessful ?? []) {
-      const range = this.leftOut.at(-1);
-      if (range?.[1] === id - 1) range[1] = id;
-      else this.leftOut.push([id, id]);
-    }
+    this.leftOut = toRanges(session.parts.resumed?.jobs.unsuccessful ?? []);
   }
 
   async inspect(query: Query): Promise<QueryResult> {

@@ -16,14 +16,7 @@ import type { GpuAllocator } from '../workers/gpu-allocator.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
 import { ClientMeter } from './client-meter.js';
 import { EtaMeter } from './eta-meter.js';
-import {
-  type AbortReason,
-  cancellation,
-  failure,
-  type InFlightParts,
-  InFlightSamples,
-  type SampleResult,
-} from './in-flight-samples.js';
+import { cancellation, failure, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
 import { SessionClock } from './session-clock.js';
 import {
   type Conclusion,
@@ -33,6 +26,7 @@ import {
   type SessionTransition,
 } from './session-state.js';
 import { Ticker } from './ticker.js';
+import { withdrawUnrunnable } from './withdraw.js';
 
 const MAX_WARNINGS = 50;
 
@@ -159,16 +153,6 @@ export class Session {
     this.advance();
   }
 
-  /** Ends a queued job without running it. */
-  withdraw(sample: number, reason: AbortReason): void {
-    const { runner, inFlight, workers, parts } = this;
-    const queued = parts.jobs?.queue.remove(sample);
-    if (!queued) return;
-    runner.stages.add(inFlight.recordUnsent(queued, workers[0] as Worker, runner.measured.stage.number, reason));
-    this.counts[reason.status]++;
-    parts.jobs?.queue.ended(sample, false);
-  }
-
   /** Ends the reservations of workers that are down, or that have no job left to run. */
   releaseGpus(): void {
     const isDone = ({ samples }: Worker): boolean =>
@@ -203,7 +187,7 @@ export class Session {
     for (const worker of this.workers)
       if (worker.draining && this.inFlight.using(worker).length === 0) worker.end('stopped by the user', STOP_GRACE_MS);
     this.followWorkers();
-    if (this.phase === 'running') this.withdrawUnrunnable();
+    if (this.phase === 'running') withdrawUnrunnable(this);
     if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending') this.runner.moveOn();
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
@@ -250,12 +234,6 @@ export class Session {
     this.parts.onIdleChange?.(idle);
   }
 
-  private withdrawUnrunnable(): void {
-    const queue = this.parts.jobs?.queue;
-    for (let job = queue?.nextUnrunnable(); job; job = queue?.nextUnrunnable())
-      this.withdraw(job.sample, cancellation(JOB_ENDINGS.dependencyFailed, `job ${job.after} did not succeed`));
-  }
-
   private followWorkers(): void {
     const { workers, loadStarted, phase } = this;
     const isReady = ({ state }: Worker): boolean => state.phase === 'ready';
@@ -274,8 +252,11 @@ export class Session {
   }
 
   private setClock(): void {
+    const { waitsForGpus } = this;
+    // The wait must not use up --max-duration.
+    if (waitsForGpus) this.runner.scheduler.clock.set(false);
     const working =
-      (this.mayIssue && !this.draining && !this.waitsForGpus) ||
+      (this.mayIssue && !this.draining && !waitsForGpus) ||
       this.workers.some(({ paused, samples }) => !paused && samples.in_flight > 0);
     this.clock.set(working ? 'counting' : this.allPaused || this.inFlight.size > 0 ? 'paused' : 'held');
   }
@@ -318,7 +299,7 @@ export class Session {
     const retried = requeued
       ? queue.rerun(queued.sample, queued.attempt, clock.read())
       : retry !== null && queue.addRetry(retry, clock.read());
-    if (!retried) this.parts.jobs?.queue.ended(queued.sample, sample.status === 'completed');
+    if (!retried) queue.ended?.(queued.sample, sample.status === 'completed');
     this.health.learn(sample, worker, endpoint, !isClosedLoop(stage.load) || this.parts.plan.steps !== null);
     if (!this.runner.warmingUp) {
       if (!retried) this.counts[sample.status]++;

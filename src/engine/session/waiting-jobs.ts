@@ -14,7 +14,7 @@ export function waitingJobs(session: Session): WaitingJob[] {
   for (let place = 0; place < Math.min(WAITING_SHOWN, queue.queued); place++) {
     const queued = queue.peek(place);
     if (queued === null) break;
-    const blocker = parts.jobs?.queue.blockerOf(queued.sample);
+    const blocker = queue.blockerOf?.(queued.sample);
     if (blocker !== undefined) {
       waiting.push({ id: queued.sample, reason: `for job ${blocker} to succeed` });
       continue;

@@ -3,9 +3,10 @@ import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
 import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
 import { nowMs } from '../util/clock.js';
 import { IdMap } from '../util/id-map.js';
+import { inRanges } from '../util/id-ranges.js';
 import { stringifyExact } from '../util/json-exact.js';
 import { isRecord } from '../util/values.js';
-import { JobRowReader, type JobRows } from './job-rows.js';
+import { JobRowReader, type JobRows } from './job-row-reader.js';
 import { INTERRUPTED } from './reader.js';
 import type { Db } from './schema.js';
 
@@ -81,7 +82,7 @@ export class JobTable {
   isLeftOut(record: JobRecord): boolean {
     const { id } = record;
     if (this.stateOf(record) !== 'queued' || this.upcoming.has(id)) return false;
-    return this.leftOut.some(([first, last]) => first <= id && id <= last);
+    return inRanges(this.leftOut, id);
   }
 
   jobOf(record: JobRecord): Job {

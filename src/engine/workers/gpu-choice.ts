@@ -1,6 +1,6 @@
 import type { Warning } from '../protocol/report.js';
 import { FOLDER_VARIABLE } from '../simulator/load-file.js';
-import { isIntegrated, isInUse, roleOf } from '../telemetry/gpu/device-use.js';
+import { isIntegrated, isInUse, isUseUnknown, roleOf } from '../telemetry/gpu/device-use.js';
 import type { DeviceProcess, GpuDevice, GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { formatMemory } from '../util/format.js';
@@ -103,7 +103,7 @@ function chooseNamed(
       warnings.push({ code: 'gpu_integrated', message: `${describeIntegrated(device)} A worker may not fit on it.` });
     if (wait) continue;
     const reserved = !reserve(device);
-    if (isUnreadable(device)) warnings.push(unreadableWarning(device, 'it is used unchecked'));
+    if (isUseUnknown(device)) warnings.push(unreadableWarning(device, 'it is used unchecked'));
     else if (reserved || isInUse(device)) warnings.push(inUseWarning(device));
   }
   return { gpus: wanted, warnings };
@@ -111,7 +111,7 @@ function chooseNamed(
 
 function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], options: ChoiceOptions): GpuChoice {
   const { share, wait, most = Number.POSITIVE_INFINITY, reserve = () => true } = options;
-  const readable = allowed.filter((device) => !isUnreadable(device));
+  const readable = allowed.filter((device) => !isUseUnknown(device));
   const [free, busy]: [GpuDevice[], GpuDevice[]] = [[], []];
   for (const device of readable) {
     if (wanted === 'free' && free.length >= most) break;
@@ -133,15 +133,11 @@ function chooseAmong(wanted: 'free' | 'all', allowed: GpuDevice[], options: Choi
     const other = free.length > 0 ? 'Take the others with --gpus free' : 'Wait for them';
     throw new UsageError(`${evidence}\n${other}, or add --share-gpus.`);
   }
-  const skipped = allowed.filter(isUnreadable).map((device) => unreadableWarning(device, 'it is left out'));
+  const skipped = allowed.filter(isUseUnknown).map((device) => unreadableWarning(device, 'it is left out'));
   if (wanted === 'free') return { gpus: free.map(({ id }) => id), warnings: skipped };
   const chosen = readable.slice(0, most);
   const shared = busy.filter((device) => chosen.includes(device));
   return { gpus: chosen.map(({ id }) => id), warnings: [...skipped, ...shared.map(inUseWarning)] };
-}
-
-function isUnreadable({ processes, memoryUsedMb }: GpuDevice): boolean {
-  return processes === null && memoryUsedMb === null;
 }
 
 function describeIntegrated({ id, memoryTotalMb }: GpuDevice): string {

@@ -1,10 +1,14 @@
 import type { GpuNeed } from '../protocol/jobs.js';
 import type { GpuDevice } from '../telemetry/gpu/source.js';
-import { formatMemory, pluralize } from '../util/format.js';
+import { nowMs } from '../util/clock.js';
+import { formatMemory } from '../util/format.js';
 import type { GpuAllocator, GpuGrant, GrantRequest } from './gpu-allocator.js';
 import type { GpuReadings } from './gpu-readings.js';
 import type { GpuReservations } from './gpu-reservations.js';
 import type { Worker } from './worker.js';
+
+/** For this long after a job has ended, a reading may still show its memory. */
+const LINGER_MS = 2000;
 
 interface PoolParts {
   /** Each worker stands for one of these GPUs, in the same order. */
@@ -17,6 +21,7 @@ interface PoolParts {
 /** Gives each job GPUs as it starts, and takes them back when it ends. Jobs that declare their memory share GPUs. */
 export class GpuPool implements GpuAllocator {
   private readonly grants = new Set<GpuGrant>();
+  private readonly returnedMs = new Map<Worker, number>();
 
   constructor(private readonly parts: PoolParts) {}
 
@@ -37,6 +42,7 @@ export class GpuPool implements GpuAllocator {
 
   giveBack(grant: GpuGrant): void {
     this.grants.delete(grant);
+    for (const worker of grant.workers) this.returnedMs.set(worker, nowMs());
   }
 
   fitsAfterOwnJobs(need: GpuNeed, workers: readonly Worker[]): boolean {
@@ -49,10 +55,14 @@ export class GpuPool implements GpuAllocator {
     const { gpus, memory_mb: memoryMb } = need;
     if (this.parts.devices.every(({ id }) => this.parts.readings.useOf(id) === null))
       return 'for the GPUs to be readable again';
+    if (workers.length < gpus) return 'for a worker to be resumed';
     const isCapped = this.fitting(need, workers, grants).length >= gpus;
     if (isCapped) return `for a job to end, since --max-gpus is ${this.parts.maxGpus}`;
-    if (memoryMb === null) return `for ${gpus === 1 ? 'a free GPU' : `${gpus} free GPUs`}`;
-    return `for ${gpus === 1 ? 'a GPU' : pluralize(gpus, 'GPU')} with ${formatMemory(memoryMb)} free`;
+    const count = gpus === 1 ? 'a' : gpus;
+    const noun = gpus === 1 ? 'GPU' : 'GPUs';
+    const wanted = memoryMb === null ? `${count} free ${noun}` : `${count} ${noun} with ${formatMemory(memoryMb)} free`;
+    const isReserved = this.fitting(need, workers, grants, () => true).length >= gpus;
+    return `for ${wanted}${isReserved ? ' that no other session has reserved' : ''}`;
   }
 
   reclaim(): number[] {
@@ -80,15 +90,20 @@ export class GpuPool implements GpuAllocator {
   }
 
   /** Returns the workers on whose GPUs the job fits. Free GPUs come first, since a job runs fastest alone. */
-  private fitting({ memory_mb: needMb }: GpuNeed, workers: readonly Worker[], grants: GpuGrant[] | null): Worker[] {
-    const { readings, reservations } = this.parts;
+  private fitting(
+    { memory_mb: needMb }: GpuNeed,
+    workers: readonly Worker[],
+    grants: GpuGrant[] | null,
+    isAvailable = (device: GpuDevice): boolean => this.parts.reservations.isAvailable(device),
+  ): Worker[] {
+    const { readings } = this.parts;
     const offers = workers.flatMap((worker) => {
       const device = this.deviceOf(worker);
       const use = readings.useOf(device.id);
       const sharers = grants?.filter((grant) => grant.workers.includes(worker)) ?? [];
       if (use === null || sharers.some(({ memoryMb }) => memoryMb === null)) return [];
       // In a container, the session's own jobs cannot be told from others' processes.
-      const mayBeOwn = grants === null && worker.samples.in_flight > 0 && use.ownMb === 0;
+      const mayBeOwn = grants === null && use.ownMb === 0 && this.isOrWasJustGranted(worker);
       const declaredMb = sharers.reduce((sum, { memoryMb }) => sum + (memoryMb ?? 0), 0);
       const ownMb = sharers.length === 0 ? 0 : Math.max(use.ownMb, declaredMb);
       const fits =
@@ -96,9 +111,14 @@ export class GpuPool implements GpuAllocator {
           ? use.isFree && sharers.length === 0
           : use.othersMb + ownMb + needMb <= use.totalMb;
       const crowd = sharers.length + (use.isFree ? 0 : 0.5);
-      return (fits || mayBeOwn) && reservations.isAvailable(device) ? { worker, crowd } : [];
+      return (fits || mayBeOwn) && isAvailable(device) ? { worker, crowd } : [];
     });
     return offers.sort((a, b) => a.crowd - b.crowd || a.worker.index - b.worker.index).map(({ worker }) => worker);
+  }
+
+  private isOrWasJustGranted(worker: Worker): boolean {
+    if ([...this.grants].some(({ workers }) => workers.includes(worker))) return true;
+    return nowMs() - (this.returnedMs.get(worker) ?? 0) < LINGER_MS;
   }
 
   private deviceOf({ index }: Worker): GpuDevice {

@@ -1,4 +1,4 @@
-import { isInUse } from '../telemetry/gpu/device-use.js';
+import { isInUse, isUseUnknown } from '../telemetry/gpu/device-use.js';
 import type { GpuDevice } from '../telemetry/gpu/source.js';
 import { nowMs } from '../util/clock.js';
 
@@ -20,7 +20,7 @@ export class GpuReadings {
   /** Returns `null` if the GPU cannot be read now. */
   useOf(gpu: number): GpuUse | null {
     const device = this.sampler.latestDevices()?.devices.find(({ id }) => id === gpu);
-    return device === undefined || (device.processes === null && device.memoryUsedMb === null) ? null : useOf(device);
+    return device === undefined || isUseUnknown(device) ? null : useOf(device);
   }
 
   /** Asks for a new reading if the latest is too old to start a job on. It is `failed` if none could be had. */

@@ -107,7 +107,7 @@ export class LaunchSpec {
   commandSpec(values: ReadonlyMap<string, string>, log: string, { gpus, command }: OwnLaunch = {}): SpawnSpec {
     const { plan, folder, redact } = this.context;
     const words = [...(this.launcher ?? []), ...(command ? [] : (plan.workers.command ?? []))];
-    const filled = this.specFor(words, values, gpus, command?.env);
+    const filled = this.specFor(words, values, gpus, command);
     const spec: SpawnSpec = command
       ? {
           ...filled,
@@ -138,9 +138,12 @@ export class LaunchSpec {
     words: string[],
     extra: ReadonlyMap<string, string>,
     gpus: number[] = this.context.plan.workers.gpus[this.index] ?? [],
-    inherited: NodeJS.ProcessEnv = process.env,
+    added?: JobCommand,
   ): SpawnSpec {
     const { workers, model } = this.context.plan;
+    const inherited = added?.env ?? process.env;
+    // `--env` belongs to the session's own command, whose placeholders an added command has no values for.
+    const variables = added ? {} : workers.env;
     const { pythonPath } = this.context.needs;
     const iterations = this.context.iterationAddress(this.id);
     const own = {
@@ -156,12 +159,7 @@ export class LaunchSpec {
       PYTHONUNBUFFERED: inherited.PYTHONUNBUFFERED ?? '1',
       TF_CPP_MIN_LOG_LEVEL: inherited.TF_CPP_MIN_LOG_LEVEL ?? '1',
       ...(iterations === null ? {} : { BENCHTOP_ITERATION_ADDRESS: iterations }),
-      ...Object.fromEntries(
-        Object.entries(inherited === process.env ? workers.env : {}).map(([name, value]) => [
-          name,
-          fill(value, values),
-        ]),
-      ),
+      ...Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, fill(value, values)])),
       ...(gpus.length > 0 ? this.context.pinning(gpus, inherited) : {}),
     };
     if (pythonPath !== undefined)

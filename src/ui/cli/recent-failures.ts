@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { pidSpace } from '../../engine/processes/proc.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { manifestAgeMs, readManifest } from '../../engine/store/manifest.js';
-import { EXIT } from '../../engine/util/errors.js';
 import { sessionsHome } from '../../engine/util/home.js';
 import { attempt, isLive } from './live-sessions.js';
 
@@ -25,8 +24,12 @@ function failedSnapshot(folder: string): Snapshot | null {
   const manifest = readManifest(realpathSync.native(folder));
   const { snapshot } = manifest;
   if (snapshot.host !== hostname() || isLive(manifest)) return null;
-  if (hasEnded(snapshot.state))
-    return snapshot.samples.failed > 0 || snapshot.exit_code === EXIT.failed ? snapshot : null;
+  if (hasEnded(snapshot.state)) return hasNewFailures(snapshot) ? snapshot : null;
   // Its engine has died, and no command has cleaned up after it yet.
   return manifest.pid_space === pidSpace() ? { ...snapshot, state: 'interrupted' } : null;
+}
+
+/** A queue that is reopened keeps its failed jobs, and those have been shown before. */
+function hasNewFailures({ state, samples, failed_earlier: earlier = 0 }: Snapshot): boolean {
+  return samples.failed > earlier || state === 'failed' || state === 'interrupted';
 }

@@ -3,7 +3,15 @@ import { expect, test } from 'vitest';
 import { JobQueue, type JobQueueStart, type Move } from '../../../src/engine/load/job-queue.js';
 
 function queueOf(planned: number, start: Partial<JobQueueStart> = {}) {
-  const empty = { toRun: null, unsuccessful: [], ranks: new Map(), after: new Map(), retries: 0, maxDurationMs: null };
+  const empty = {
+    toRun: null,
+    unsuccessful: [],
+    ranks: new Map(),
+    after: new Map(),
+    unfit: new Map(),
+    retries: 0,
+    maxDurationMs: null,
+  };
   return new JobQueue({ planned, ...empty, ...start });
 }
 
@@ -61,5 +69,8 @@ test('a job waits for the one that it was added after, and cannot run once that 
   queue.ended(0, true);
   expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([[afterGood], null]);
   queue.ended(1, false);
-  expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([[afterGood], { sample: afterBad, after: 1 }]);
+  expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([
+    [afterGood],
+    { sample: afterBad, error: { kind: 'dependency_failed', message: 'job 1 did not succeed' } },
+  ]);
 });

@@ -15,6 +15,10 @@ export function roleOf({ owner, graphics, alsoGraphics, memoryMb }: DeviceProces
   return roleByName(owner?.command ?? null) ?? (isDesktop ? 'desktop' : undefined);
 }
 
+export function isUseUnknown({ processes, memoryUsedMb }: GpuDevice): boolean {
+  return processes === null && memoryUsedMb === null;
+}
+
 export function isInUse({ processes, memoryUsedMb, utilPercent, unifiedMemory }: GpuDevice): boolean {
   const listed = processes ?? [];
   if (listed.some(isWork)) return true;

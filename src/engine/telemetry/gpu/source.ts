@@ -43,7 +43,8 @@ export interface GpuDevice {
 
 type GpuOrigin = { kind: 'nvidia'; driver: string | null } | { kind: 'amd' } | { kind: 'simulated'; folder: string };
 
-export type NoGpus = { kind: 'unavailable'; reason: string };
+/** `absent` means that the machine has no GPU, as opposed to a driver that fails. */
+export type NoGpus = { kind: 'unavailable'; reason: string; absent?: boolean };
 
 export type GpuInventory = (GpuOrigin & { devices: GpuDevice[] }) | NoGpus;
 

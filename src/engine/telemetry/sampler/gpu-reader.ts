@@ -75,5 +75,5 @@ function openSource({ simulated, onlyNvidia }: ChildSettings): GpuSource | NoGpu
   const nvidia = openNvidia();
   if (!('reason' in nvidia)) return nvidia;
   // A broken NVIDIA driver is worth more to the user than the graphics built into an AMD processor.
-  return (nvidia.absent && !onlyNvidia ? openAmd() : null) ?? { kind: 'unavailable', reason: nvidia.reason };
+  return (nvidia.absent && !onlyNvidia ? openAmd() : null) ?? { kind: 'unavailable', ...nvidia };
 }

@@ -6,7 +6,7 @@ import { FORCE, optionFlags } from './flags.js';
 const NOT_IN_DEMO: OptionName[] = ['url', 'target', 'handler'];
 
 const CONTINUE_GROUPS = ['Workers', 'Timeouts'];
-/** `continue` also takes the options that choose the display, and those that may hold an unstored secret. */
+/** `continue` also takes the options for the display, for placing and watching jobs, and those that may hold an unstored secret. */
 const CONTINUE_OPTIONS: OptionName[] = [
   'detach',
   'no-ui',
@@ -25,10 +25,6 @@ const CONTINUE_OPTIONS: OptionName[] = [
   'header',
   'url',
   'extra-body',
-  'metric',
-  'stall',
-  'on-fail',
-  'on-end',
 ];
 
 export const START: Command[] = [

@@ -19,13 +19,9 @@ export async function add(args: Args): Promise<number> {
     if (++tries === 40) say(`${session} is starting or ending. The job is added as soon as that is over.`);
   });
   printExactly(String(id));
-  const visible = 'command' in request.job ? process.env.CUDA_VISIBLE_DEVICES : undefined;
-  if (!process.stderr.isTTY && visible === undefined) return EXIT.ok;
   const session = await readSnapshot(folder);
   if (process.stderr.isTTY) say(describe(session, id));
-  const gpus = session.workers.flatMap((worker) => worker.gpus).join(',');
-  if (visible !== undefined && gpus !== '' && gpus !== visible)
-    say(`Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session.session} chooses among the GPUs ${gpus}.`);
+  if ('command' in request.job) for (const note of gpuNotes(session)) say(note);
   return EXIT.ok;
 }
 
@@ -61,4 +57,13 @@ function needOf(args: Args): Partial<GpuNeed> {
 function describe({ session, waiting }: Snapshot, id: number): string {
   const reason = waiting?.find((job) => job.id === id)?.reason;
   return `Job ${id} is in ${session}${reason ? `, waiting ${reason}` : ''}. Watch it: benchtop attach ${session}`;
+}
+
+/** Says so if a command will not get the GPUs that its user may expect. */
+function gpuNotes({ session, workers, warnings }: Snapshot): string[] {
+  const visible = process.env.CUDA_VISIBLE_DEVICES;
+  const gpus = workers.flatMap((worker) => worker.gpus).join(',');
+  if (visible !== undefined && gpus !== '' && gpus !== visible)
+    return [`Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session} chooses among the GPUs ${gpus}.`];
+  return warnings.filter(({ code }) => code === 'queue_without_gpus').map(({ message }) => message);
 }

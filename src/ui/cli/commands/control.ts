@@ -2,7 +2,7 @@ import { findSession } from '../../../engine/client/find-session.js';
 import { FolderSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import type { Control } from '../../../engine/protocol/control.js';
-import { pickWorker, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
+import { pickWorker, type Snapshot, usesWorker, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
 import { type Args, textsOf } from '../command.js';
@@ -42,15 +42,7 @@ function controlFor(verb: Verb, worker: string | undefined, now: boolean): Contr
 /** Says what a stop has to wait for. With no worker chosen, it is the stop of the whole session. */
 function describeAwaited({ oldest, target, samples }: Snapshot, chosen: WorkerView[]): string | null {
   const { noun, processPerSample } = CAPABILITIES[target];
-  const awaited = oldest.filter(
-    ({ worker, gpus = [] }) =>
-      chosen.length === 0 ||
-      chosen.some(
-        (each) =>
-          each.id === worker ||
-          (each.in_flight === 0 && each.state === 'busy' && each.gpus.some((gpu) => gpus.includes(gpu))),
-      ),
-  );
+  const awaited = oldest.filter((job) => chosen.length === 0 || chosen.some(({ id }) => usesWorker(job, id)));
   const count = processPerSample
     ? awaited.length
     : chosen.length === 0

@@ -1,6 +1,12 @@
 import type { ReactElement } from 'react';
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
-import { hasEnded, type Snapshot, type WorkerState, type WorkerView } from '../../../../engine/protocol/snapshot.js';
+import {
+  hasEnded,
+  type Snapshot,
+  usesWorker,
+  type WorkerState,
+  type WorkerView,
+} from '../../../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize } from '../../../../engine/util/format.js';
 import { printable } from '../../../text/cells.js';
 import { otherUsers } from '../../../text/gpu-words.js';
@@ -107,9 +113,7 @@ function count(word: string, rank: number, read: (worker: WorkerView) => number 
 /** Names the jobs that use a worker's GPUs, which may be another worker's jobs. Without any, it says if others do. */
 function jobColumn({ oldest, gpus }: Snapshot): WorkerColumn {
   const text = ({ id, in_flight, gpus: own }: WorkerView): string => {
-    const ids = oldest.flatMap((job) =>
-      job.worker === id || (in_flight === 0 && job.gpus?.some((gpu) => own.includes(gpu))) ? job.id : [],
-    );
+    const ids = oldest.filter((job) => usesWorker(job, id)).map((job) => job.id);
     const count = Math.max(in_flight, ids.length);
     if (count > 0)
       return count === ids.length && count <= NAMED_JOBS

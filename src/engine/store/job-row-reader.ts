@@ -5,7 +5,7 @@ import type { Db } from './schema.js';
 
 /** Inputs may be long, and the text of a chunk must fit into one string. */
 const CHUNK_ROWS = 2000;
-/** At the first reading, the listing of a job that has run and was never moved says nothing new. */
+/** The first read skips jobs that have an attempt and were never moved, because the attempt holds the same data. */
 const ADDS_TO_ATTEMPTS = '(rank != sample OR NOT EXISTS (SELECT 1 FROM attempts a WHERE a.sample = jobs.sample))';
 
 export interface JobRows {
