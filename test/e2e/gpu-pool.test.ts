@@ -131,3 +131,16 @@ test('a large job is not overtaken where processes have no owners, and is cancel
     { state: 'completed' },
   ]);
 });
+
+test('points that are added to an ended grid wait for its GPU, which others have filled', async () => {
+  const box = JobBox.withGpus({}, {});
+  box.release();
+  await box.finish('--name', 'grid', '--gpus', 0, '--grid', 'name=a', '--', ...box.job, '{name}');
+  box.nvml.script({ gpus: [FILLED, {}] });
+  expect((await box.run('add', 'grid', '--set', 'name=b,c')).stderr).toContain('--grid name=b,c');
+  expect(await box.ok('add', 'grid', '--grid', 'name=b,c')).toBe('1\n2\n');
+  await box.expectWaiting('grid', 'for a free GPU', 'for a free GPU');
+  box.nvml.script({ gpus: [{}, {}] });
+  await box.ok('wait', 'grid', '--strict');
+  expect(box.started()).toEqual(['a:0', 'b:0', 'c:0']);
+});

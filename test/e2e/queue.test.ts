@@ -130,3 +130,29 @@ test('the default queue is no other session of its name, outlives its first fold
   await box.ok('wait', 'queue');
   expect(box.started()).toEqual(['a:', 'b:', 'b:', 'c:']);
 });
+
+test('a failed job that was queued again survives a crash, as does the time that a running job had taken', async () => {
+  const box = JobBox.withGpus();
+  await box.ok('config', 'set', 'on-fail', 'echo "$BENCHTOP_JOB" >> "$BENCHTOP_TEST_BOX/failed"');
+  await box.add('a');
+  await box.add('after-a', '--after', 0);
+  await box.add('b');
+  box.release('a', 3);
+  await box.expectStarted('a:', 'b:');
+  const session = await box.find('queue');
+  await expect.poll(() => readFileSync(join(box.dir, 'failed'), 'utf8')).toBe('0\n');
+  const { engine_pid } = await session.until(({ oldest }) => (oldest[0]?.age_s ?? 0) > 2.5);
+  for (const id of [0, 1]) await box.ok('kill', '--sample', id, '--requeue');
+  kill(engine_pid, 'SIGKILL');
+  await session.ended();
+  expect(JSON.parse(await box.ok('report', '--json')).duration_s).toBeGreaterThan(
+    session.outputs()[0].latency_ms / 1000 + 1,
+  );
+
+  box.release('a');
+  box.release();
+  await box.add('c');
+  await box.ok('wait', '--strict');
+  expect(session.outputs().map(({ attempts }) => attempts)).toEqual([2, 1, 2, 1]);
+  expect(JSON.parse(await box.ok('jobs', '--json'))).toMatchObject([2, 1, 2, 1].map((attempts) => ({ attempts })));
+});

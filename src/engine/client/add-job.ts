@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Continuation, Launch } from '../plan/launch.js';
+import type { Settings } from '../plan/options.js';
 import { holdLock } from '../processes/lock.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { JobRequest } from '../protocol/jobs.js';
@@ -24,11 +25,12 @@ export interface Added {
 
 /**
  * Adds a job to a session, which is reopened if it has ended. With no session named, the job goes to this machine's
- * default queue, which is started if there is none. `onWait` is told of each try that finds the session busy.
+ * default queue, which is started or reopened with `queueSettings`. `onWait` is told of each try that finds the session busy.
  */
 export async function addJob(
   reference: string | undefined,
   request: JobRequest,
+  queueSettings: Settings,
   onWait: (session: Snapshot) => void,
 ): Promise<Added> {
   const isDefault = reference === undefined || (reference === DEFAULT_QUEUE && 'command' in request.job);
@@ -37,7 +39,9 @@ export async function addJob(
   for (let session = named ?? (await find()); ; session = await find()) {
     if (session !== null) checkTakesJobs(session);
     const isLive = session !== null && !hasEnded(session.state);
-    const added = isLive ? await addToLive(session as Snapshot, request) : await addByStarting(find, request);
+    const added = isLive
+      ? await addToLive(session as Snapshot, request)
+      : await addByStarting(find, request, isDefault ? queueSettings : {});
     if (added !== null) return added;
     if (session !== null) onWait(session);
     await sleep(RETRY_MS);
@@ -68,14 +72,18 @@ async function addToLive({ folder }: Snapshot, request: JobRequest): Promise<Add
 }
 
 /** Only one command at a time starts an engine. The others find it live at their next try. */
-async function addByStarting(find: () => Promise<Snapshot | null>, request: JobRequest): Promise<Added | null> {
+async function addByStarting(
+  find: () => Promise<Snapshot | null>,
+  request: JobRequest,
+  settings: Settings,
+): Promise<Added | null> {
   const unlock = await lockStarts();
   if (unlock === null) return null;
   try {
     const session = await find();
     if (session !== null && !hasEnded(session.state)) return null;
     if (session !== null) checkDatabase(session.folder);
-    const { folder, added } = await launchEngine(launchFor(session, request), new AbortController().signal);
+    const { folder, added } = await launchEngine(launchFor(session, request, settings), new AbortController().signal);
     return added === undefined ? null : { id: added, folder };
   } catch (error) {
     // A `continue` has reopened the session first, or its report is being rebuilt.
@@ -87,9 +95,10 @@ async function addByStarting(find: () => Promise<Snapshot | null>, request: JobR
 }
 
 /** After a crash, the interrupted jobs run again. After any other end, only the new job runs. */
-function launchFor(session: Snapshot | null, add: JobRequest): Launch | Continuation {
-  if (session === null) return { settings: { name: DEFAULT_QUEUE, command: [] }, label: null, simulated: false, add };
-  return { folder: session.folder, settings: {}, select: session.state === 'interrupted' ? 'cut-off' : [], add };
+function launchFor(session: Snapshot | null, add: JobRequest, settings: Settings): Launch | Continuation {
+  if (session === null)
+    return { settings: { ...settings, name: DEFAULT_QUEUE, command: [] }, label: null, simulated: false, add };
+  return { folder: session.folder, settings, select: session.state === 'interrupted' ? 'cut-off' : [], add };
 }
 
 async function lockStarts(): Promise<(() => void) | null> {

@@ -70,10 +70,12 @@ async function findNamed(reference: string, sessions: Snapshot[]): Promise<Snaps
   }
   const hint = /^w\d+$/.test(reference)
     ? ` For a worker, write --worker ${reference}.`
-    : didYouMean(
-        reference,
-        sessions.map(({ session }) => session),
-      );
+    : /^\d+$/.test(reference)
+      ? ` For a job, logs and kill take --sample ${reference}.`
+      : didYouMean(
+          reference,
+          sessions.map(({ session }) => session),
+        );
   throw new UsageError(`There is no session "${oneLine(reference)}".${hint}\nList them: benchtop ls`);
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
-import type { Job } from '../protocol/jobs.js';
+import { withLiveFacts } from '../protocol/live-job.js';
 import { FILES } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { checkDatabase } from '../store/check-database.js';
@@ -19,8 +19,7 @@ export async function readSessionJobs(snapshot: Snapshot): Promise<JobResults> {
   const db = openExisting(join(snapshot.folder, FILES.events));
   try {
     const results = readJobs(db, true, queue);
-    addLiveFacts(results.jobs, snapshot);
-    return results;
+    return { ...results, jobs: results.jobs.map((job) => withLiveFacts(job, snapshot)) };
   } finally {
     db.close();
   }
@@ -50,14 +49,4 @@ async function askQueue(folder: string): Promise<QueueFacts> {
   const facts = await within(ENGINE_TIMEOUT_MS, asked);
   session.close();
   return facts === TIMED_OUT ? NO_QUEUE : facts;
-}
-
-/** Only the engine knows what a job waits for, and how far it has got. */
-function addLiveFacts(jobs: Job[], { waiting = [], oldest }: Snapshot): void {
-  const reasons = new Map(waiting.map(({ id, reason }) => [id, reason]));
-  const percents = new Map(oldest.map(({ id, progress_percent }) => [id, progress_percent]));
-  for (const job of jobs) {
-    if (job.state === 'queued') job.waiting = reasons.get(job.id) ?? null;
-    if (job.state === 'running') job.progress_percent = percents.get(job.id) ?? null;
-  }
 }

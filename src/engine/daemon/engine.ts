@@ -20,6 +20,7 @@ import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
 import { pickWorker, type Snapshot, type StagePoint } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
+import { heldGpus } from '../session/held-gpus.js';
 import { addJob } from '../session/job-controls.js';
 import { SampleInspector } from '../session/sample-inspector.js';
 import { Session } from '../session/session.js';
@@ -231,8 +232,8 @@ export class Engine {
   }
 
   record(reading: ResourceReading, treePeaks: TreePeak[]): void {
-    const held = this.parts.plan.gpu_pool ? { gpus_held: this.session.inFlight.gpus() } : {};
-    this.telemetry.record({ ...reading, ...held }, treePeaks);
+    const held = heldGpus(this.session, reading);
+    this.telemetry.record(held === null ? reading : { ...reading, gpus_held: held }, treePeaks);
   }
 
   /** A control that ends the session resolves only once the report is written. */

@@ -54,7 +54,11 @@ export class JobMonitor implements SessionObserver {
   }
 
   withProgress(jobs: InFlightView[]): InFlightView[] {
-    return jobs.map((job) => ({ ...job, progress_percent: this.percents.get(job.id) ?? null }));
+    return jobs.map((job) => ({
+      ...job,
+      progress_percent: this.percents.get(job.id) ?? null,
+      stalled: this.stallCheck?.isStalled(job.id) ?? false,
+    }));
   }
 
   /** Returns the warnings that hold now, and that a later job may yet disprove. */

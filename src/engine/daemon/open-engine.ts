@@ -5,7 +5,7 @@ import { settleIfGone } from '../client/crash-recovery.js';
 import { sessionFolders } from '../client/find-session.js';
 import { requireOpenQueue } from '../load/job-list.js';
 import type { ResumeState } from '../load/sample-queue.js';
-import { checkContinuation, relaunch } from '../plan/continuation.js';
+import { checkContinuation, relaunch, waitingSettings } from '../plan/continuation.js';
 import { isDefaultQueue, planDefaultQueue } from '../plan/default-queue.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import { openSessionSampler } from '../plan/open-sampler.js';
@@ -52,7 +52,7 @@ export async function reopenEngine(continuation: Continuation, runtimeDir: strin
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
   const id = readOrRecoverManifest(folder).snapshot.session;
-  return assemble(relaunch(folder, before, settings), runtimeDir, {
+  return assemble(relaunch(folder, before, { ...(add && waitingSettings(before)), ...settings }), runtimeDir, {
     own: {},
     add,
     resume({ plan }) {

@@ -48,6 +48,10 @@ export class StallCheck implements SessionObserver {
     job.warned = false;
   }
 
+  isStalled(sample: number): boolean {
+    return this.running.get(sample)?.warned ?? false;
+  }
+
   /** `gpus` are those of the latest reading, or none if readings have stopped. */
   check(gpus: readonly GpuLoad[]): void {
     const percents = new Map(gpus.map((gpu) => [gpu.gpu_id, gpu.peak_util_percent]));
@@ -70,9 +74,9 @@ export class StallCheck implements SessionObserver {
     const load = gpusAreKnown ? `, and left ${named} idle` : `, and the utilization of ${named} is unknown`;
     return makeWarning(
       'job_stalled',
-      `${name} stalled ${formatClock((lastActiveMs - startedMs) / 1000)} after its start: ` +
+      `${name} stalled: from ${formatClock((lastActiveMs - startedMs) / 1000)} on its clock, ` +
         `it printed nothing for ${formatDuration(stallMs)}${gpus.length > 0 ? load : ''}.`,
-      `Read its log with benchtop logs ${session} --sample ${sample}, or end it with benchtop kill ${session} --sample ${sample}`,
+      `Read its log with benchtop logs ${session} --sample ${sample}. If it still hangs, end it with benchtop kill ${session} --sample ${sample}`,
     );
   }
 }

@@ -181,7 +181,7 @@ export class JobQueue implements SampleSource {
       if (this.holds(sample)) return { sample, error: { kind: JOB_ENDINGS.doesNotFit, message } };
     for (const [sample, after] of this.blocked) {
       if (this.unsuccessful.has(after))
-        return { sample, error: { kind: JOB_ENDINGS.dependencyFailed, message: `job ${after} did not succeed` } };
+        return { sample, error: { kind: JOB_ENDINGS.dependencyFailed, message: `job ${after} had not succeeded` } };
     }
     return null;
   }

@@ -106,7 +106,7 @@ class DeviceStats {
     };
   }
 
-  /** What a GPU of a pool draws while no job of the session has it is someone else's energy. */
+  /** What a GPU draws while the session has left it to others is someone else's energy. */
   private readMeter(joules: number, atMs: number, held: boolean): void {
     const before = this.meter;
     this.meter = { atMs, joules, unread: false };

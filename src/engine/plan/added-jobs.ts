@@ -10,6 +10,7 @@ import { isRecord } from '../util/values.js';
 import { checkProgram } from './check-command.js';
 import { isDefaultQueue } from './default-queue.js';
 import { checkJobFits } from './gpu-needs.js';
+import { parseGrid } from './grid-flag.js';
 import { jobRows } from './job-rows.js';
 import type { Prepared } from './plan.js';
 import { findSecrets, REDACTED } from './secrets.js';
@@ -87,6 +88,13 @@ export class AddedJobs {
       throw new UsageError(
         `The session's command has no value called "${oneLine(unknown, 40)}".${didYouMean(unknown, known)}\n` +
           (known.length === 0 ? 'It takes none. Leave out --set.' : `Its values are: ${oneLine(known.join(', '))}`),
+      );
+    const list = parseGrid(secrets.settings.grid ?? []).find(({ name }) =>
+      /,|^\d+\.\.\d+$/.test(job.values[name] ?? ''),
+    );
+    if (list !== undefined)
+      throw new UsageError(
+        `--set gives ${list.name} one value.\nFor several, write: --grid ${list.name}=${oneLine(job.values[list.name] ?? '')}`,
       );
     if (known.length === 0) return { input: null, need };
     const { line, ...others } = job.values;

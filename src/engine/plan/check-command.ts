@@ -109,6 +109,10 @@ export function checkProgram({ command, cwd, env }: Pick<WorkersPlan, 'command' 
   const name = oneLine(program);
   if (files.length > 0)
     throw new UsageError(`${files[0]} is not executable.\nRun chmod +x on it, or put its interpreter first.`);
+  if (/^\w+=\S*$/.test(program))
+    throw new UsageError(
+      `The command "${name}" was not found.\nTo set a variable, start the command with env: env ${name} …`,
+    );
   if (needsShell(program)) {
     const call = shellCall('sh', program, columnsIn([program], Object.values(OWN_PLACEHOLDERS).flat()));
     throw new UsageError(

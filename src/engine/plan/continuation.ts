@@ -54,6 +54,16 @@ export function relaunch(folder: string, { start, plan }: RuntimeSettings, flags
   };
 }
 
+/** A job that is added later must not start on a GPU that others have filled since, so the reopened session waits for its GPUs. */
+export function waitingSettings({ start, plan, machine }: RuntimeSettings): Settings {
+  const gpus = plan.workers.gpus.flat().length;
+  const isPinned = gpus > 0 && !plan.gpu_pool && !start?.settings['share-gpus'];
+  const runsOneJobEach = plan.load.mode === 'concurrency' && plan.load.concurrency === plan.workers.gpus.length;
+  return isPinned && runsOneJobEach && plan.steps === null && machine.gpus.length > 0
+    ? { wait: true, 'max-gpus': gpus }
+    : {};
+}
+
 /** Refuses to continue if the rows have changed, or if nothing is left to do. */
 export function checkContinuation(
   id: string,

@@ -46,7 +46,9 @@ export function checkJobFits(name: string, pool: GpuPoolPlan, devices: GpuDevice
   const need = needOrRefuse(() => gpuNeedOf(pool, row), refuse);
   const needs = `it needs ${pluralize(need.gpus, 'GPU')}`;
   if (need.gpus > devices.length)
-    refuse(`${needs}, and the session may use ${devices.length}.\nLower --gpus-per-job, or allow more with --gpus.`);
+    refuse(
+      `${needs}, and the session may use ${devices.length}.\nLower --gpus-per-job, or start a session with more GPUs.`,
+    );
   if (need.gpus > pool.max_gpus) refuse(`${needs}, and --max-gpus is ${pool.max_gpus}.\nChange one of them.`);
   const totalsMb = devices.map(({ memoryTotalMb }) => memoryTotalMb ?? Number.POSITIVE_INFINITY).sort((a, b) => b - a);
   const mostMb = totalsMb[need.gpus - 1] ?? 0;

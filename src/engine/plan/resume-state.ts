@@ -8,12 +8,12 @@ import { eventsOf } from '../protocol/events.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
-import { type LastAttempt, readChangedJobs, readEvents, readLastAttempts, readStageSpans } from '../store/reader.js';
+import { readChangedJobs, readEvents, readLastAttempts, readStageSpans } from '../store/reader.js';
 import { closeWhole, openExisting } from '../store/schema.js';
 import { fileCause, UsageError } from '../util/errors.js';
 import { hasOpenQueue } from './load.js';
 import type { RuntimeSettings } from './runtime-settings.js';
-import { isSelected, type Selection } from './selection.js';
+import { isSelected, type PastAttempt, type Selection } from './selection.js';
 
 export function readRuntimeSettings(folder: string): RuntimeSettings {
   const path = join(folder, FILES.settings);
@@ -48,10 +48,11 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
     const events = readEvents(db);
     Object.assign(past.jobs, readChangedJobs(db));
     past.jobs.leftOutBefore = eventsOf(events, 'left-out').at(-1)?.samples ?? [];
+    const reruns = new Map(eventsOf(events, 'rerun').map(({ sample, attempt }) => [sample, attempt]));
     for (const last of readLastAttempts(db)) {
       // Jobs start out of order, and a full disk can leave holes.
       while (past.nextSample < last.sample) classifyNextSample(past, selection, null);
-      classifyNextSample(past, selection, last);
+      classifyNextSample(past, selection, { ...last, queuedAgain: reruns.get(last.sample) === last.attempt });
     }
     const timeline = new Timeline(events);
     const spans = readStageSpans(db);
@@ -76,7 +77,7 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
 }
 
 /** Puts the next sample among those to run, or among those that stay as they are. */
-function classifyNextSample(past: ResumeState, selection: Selection, last: LastAttempt | null): void {
+function classifyNextSample(past: ResumeState, selection: Selection, last: PastAttempt | null): void {
   const sample = past.nextSample++;
   if (isSelected(selection, past.jobs.leftOutBefore, sample, last)) {
     past.again.push({ sample, attempt: (last?.attempt ?? 0) + 1 });

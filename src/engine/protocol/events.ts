@@ -42,6 +42,8 @@ export type SessionEvent =
   | { type: 'planned'; planned: number }
   /** These jobs have not succeeded, and this run of the session does not take them up. */
   | { type: 'left-out'; samples: IdRanges }
+  /** The user has queued a job again after this attempt had ended. */
+  | { type: 'rerun'; sample: number; attempt: number }
   | { type: 'model'; model: string }
   | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number }
   | { type: 'step-ended'; result: StepResult }
@@ -62,7 +64,7 @@ export type SessionEvent =
 export interface SessionReading extends ResourceReading {
   /** The load that each worker's server has reported recently. */
   servers: Record<string, ServerLoad>;
-  /** If jobs take their GPUs from a pool, these are the GPUs that they had at the reading's end. */
+  /** If jobs take their GPUs from a pool, or a GPU is lent, these are the GPUs that were not left to others. */
   gpus_held?: number[];
 }
 

@@ -62,6 +62,8 @@ export interface Job {
   /** The percentage of the tqdm bar that a running job last printed. */
   progress_percent: number | null;
   waiting: WaitingJob['reason'] | null;
+  /** A running job has been silent and idle for the time of `--stall`. */
+  stalled: boolean;
 }
 
 /** The kinds of error with which benchtop itself ends or withdraws a job. All of them have the status `cancelled`. */
@@ -75,3 +77,6 @@ export const JOB_ENDINGS = {
   /** The session was reopened with too few GPUs for it. */
   doesNotFit: 'does_not_fit',
 } as const;
+
+/** These end a job that is still queued. */
+export const WITHDRAWALS: string[] = [JOB_ENDINGS.removed, JOB_ENDINGS.dependencyFailed, JOB_ENDINGS.doesNotFit];

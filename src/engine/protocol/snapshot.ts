@@ -100,6 +100,12 @@ export interface InFlightView {
   lenders?: string[];
   /** The percentage of the tqdm bar that a job last printed. */
   progress_percent?: number | null;
+  /** The job has been silent and idle for the time of `--stall`. */
+  stalled?: boolean;
+}
+
+export function stalledCount({ oldest }: Pick<Snapshot, 'oldest'>): number {
+  return oldest.filter(({ stalled }) => stalled).length;
 }
 
 export function usesWorker({ worker, lenders = [] }: InFlightView, id: string): boolean {

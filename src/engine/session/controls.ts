@@ -144,7 +144,8 @@ async function stopSession(session: Session, now = false): Promise<string> {
   await Promise.all(session.workers.map((worker) => worker.unpause()));
   await session.until(() => session.phase !== 'stopping');
   if (session.phase !== 'ending') throw new BenchtopError('The session was resumed before it had stopped.');
-  return `The session is stopped${describeRequeued(session, ended)}.`;
+  const requeued = describeRequeued(session, ended);
+  return `The session is stopped${requeued}.${requeued && ' To run what is left: benchtop continue'}`;
 }
 
 function describeRequeued({ parts }: Session, attempts: Attempt[]): string {

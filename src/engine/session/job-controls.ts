@@ -6,7 +6,7 @@ import { BenchtopError, UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { STOP_GRACE_MS } from '../workers/worker.js';
 import { REQUEUED } from './in-flight-samples.js';
-import { cancelSample } from './sample-controls.js';
+import { cancelSample, retrySample } from './sample-controls.js';
 import type { Session } from './session.js';
 import { withdraw } from './withdraw.js';
 
@@ -56,7 +56,7 @@ export function killJob(session: Session, sample: number): Promise<string> {
 export async function requeueJob(session: Session, sample: number): Promise<string> {
   requireJobs(session);
   const attempt = session.inFlight.cancel(sample, REQUEUED, STOP_GRACE_MS);
-  if (attempt === null) throw notRunning(sample);
+  if (attempt === null) return retrySample(session, sample);
   await session.until(() => attempt.end !== null);
   if (attempt.end?.reply.error?.kind !== JOB_ENDINGS.requeued)
     return `Job ${sample} ended before it could be requeued.`;

@@ -36,8 +36,11 @@ export async function retrySample(session: Session, sample: number): Promise<str
       'The session starts no more work. Once it has ended, run: benchtop continue --retry-failed',
     );
   session.counts[last.status]--;
+  parts.events.event({ type: 'rerun', sample, attempt: last.attempt });
+  const recorded = parts.jobs?.record(parts.events);
   session.advance();
-  return `${name} is next in the queue.`;
+  await recorded;
+  return `${name} is ${parts.jobs ? 'back' : 'next'} in the queue.`;
 }
 
 function nameOf(session: Session, sample: number): string {

@@ -6,7 +6,8 @@ const WAITING_SHOWN = 40;
 /** Says what each of the first queued jobs waits for. */
 export function waitingJobs(session: Session): WaitingJob[] {
   const { runner, placement, inFlight, parts } = session;
-  if (!parts.target.capabilities.processPerSample || !session.mayIssue || runner.warmingUp) return [];
+  if (!parts.target.capabilities.processPerSample || session.phase !== 'running' || runner.warmingUp) return [];
+  const isHeld = !session.workers.some(({ accepting }) => accepting);
   const { queue } = runner.measured;
   const waiting: WaitingJob[] = [];
   const gpuWaits = new Map<string, string | null>();
@@ -25,7 +26,7 @@ export function waitingJobs(session: Session): WaitingJob[] {
       gpuWaits.set(needKey, placement.describeWait(queued));
       if (gpuWaits.get(needKey) !== null && placement.holdsUpOthers(queued)) ahead ??= queued.sample;
     }
-    const reason = gpuWaits.get(needKey) ?? forTurn;
+    const reason = isHeld ? 'for a worker to be resumed' : (gpuWaits.get(needKey) ?? forTurn);
     if (reason !== null) waiting.push({ id: queued.sample, reason });
   }
   return waiting;

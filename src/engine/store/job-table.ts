@@ -16,6 +16,8 @@ const NOT_RUN = { kind: 'not_run', message: 'an earlier run ended before it; to 
 export interface JobRecord extends Pick<Job, 'id' | 'params' | 'metrics' | 'worker'> {
   rank: number;
   attempt: number;
+  /** How many of its attempts ended in the queue. */
+  withdrawals: number;
   status: SampleStatus | null;
   issuedMs: number;
   durationS: number | null;
@@ -72,8 +74,8 @@ export class JobTable {
   }
 
   stateOf({ id, attempt, status, error, issuedMs }: JobRecord): JobState {
-    if (attempt === 0 || error?.kind === JOB_ENDINGS.requeued || (this.upcoming.get(id) ?? 0) > attempt)
-      return 'queued';
+    const isRequeued = this.live && error?.kind === JOB_ENDINGS.requeued;
+    if (attempt === 0 || isRequeued || (this.upcoming.get(id) ?? 0) > attempt) return 'queued';
     // An attempt that an earlier run left unended was lost in a crash.
     return status ?? (this.live && issuedMs >= (this.runs.at(-1)?.[0] ?? 0) ? 'running' : 'cancelled');
   }
@@ -101,9 +103,10 @@ export class JobTable {
       peak_gpu_memory_mb: record.peakMb,
       error: ended ? (status === null ? INTERRUPTED : record.error) : this.isLeftOut(record) ? NOT_RUN : null,
       worker: placed ? record.worker : null,
-      attempts: attempt - Number(withdrawn),
+      attempts: attempt - record.withdrawals,
       progress_percent: null,
       waiting: null,
+      stalled: false,
     };
   }
 
@@ -129,6 +132,7 @@ export class JobTable {
     const record = sample < 0 ? null : this.recordOf(sample, input);
     if (record === null || attempt < record.attempt) return;
     if (attempt > record.attempt && record.attempt > 0) Object.assign(record, { metrics: {}, peakMb: null });
+    if (attempt > record.attempt && status === 'cancelled' && durationUs === null) record.withdrawals++;
     record.attempt = attempt;
     record.status = status;
     record.worker = worker;
@@ -164,6 +168,7 @@ export class JobTable {
       worker: null,
       rank: id,
       attempt: 0,
+      withdrawals: 0,
       status: null,
       issuedMs: 0,
       durationS: null,

@@ -1,7 +1,7 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
-import type { ListedJob } from '../protocol/jobs.js';
+import { type ListedJob, WITHDRAWALS } from '../protocol/jobs.js';
 import type { MetricSeries, ServerLoad, StoredSeries } from '../protocol/metrics.js';
 import { parseExact } from '../util/json-exact.js';
 import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
@@ -41,8 +41,15 @@ export function* readSamples(db: Db, latestStage?: number): Generator<SampleReco
   const metrics = `SELECT group_concat(name || ':' || value)
     FROM sample_metrics WHERE sample = a.sample AND at_ms >= a.issued_ms`;
   const peak = 'SELECT peak_gpu_memory_mb FROM job_memory WHERE sample = a.sample AND attempt = a.attempt';
-  const columns = `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb`;
-  for (const row of lastAttempts<AttemptRow>(db, columns, latestStage)) yield toRecord(row);
+  // A job that was taken out of the queue has a row for that, but was not tried.
+  const kinds = WITHDRAWALS.map((kind) => `'${kind}'`).join();
+  const withdrawn = `SELECT count(*) FROM attempts
+    WHERE a.attempt > 1 AND sample = a.sample AND attempt < a.attempt AND error ->> 'kind' IN (${kinds})`;
+  const columns = `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb, (${withdrawn}) AS withdrawn`;
+  for (const row of lastAttempts<AttemptRow & { withdrawn: number }>(db, columns, latestStage)) {
+    row.attempt -= row.withdrawn;
+    yield toRecord(row);
+  }
 }
 
 export interface LastAttempt extends Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'> {
@@ -75,12 +82,24 @@ export function* readMetrics(db: Db): Generator<MetricSeries> {
   }
 }
 
-/** The first issue and the last end of each stage. */
+/** The first issue and the last end of each stage. A job that a crash cut off lasted until its run's last measured second. */
 export function readStageSpans(db: Db): Map<number, { fromMs: number; toMs: number }> {
-  const query =
-    'SELECT stage, min(issued_ms), max(coalesce(ended_ms, issued_ms)) FROM attempts WHERE sample >= 0 GROUP BY stage';
-  const rows = db.prepare(query).raw().all() as [number, number, number][];
-  return new Map(rows.map(([stage, fromMs, toMs]) => [stage, { fromMs, toMs }]));
+  const query = `SELECT stage, min(issued_ms), max(coalesce(ended_ms, issued_ms)), max(status IS NULL AND log IS NOT NULL)
+    FROM attempts WHERE sample >= 0 GROUP BY stage`;
+  const rows = db.prepare(query).raw().all() as [number, number, number, 0 | 1][];
+  return new Map(
+    rows.map(([stage, fromMs, toMs, cutOff]) => [
+      stage,
+      { fromMs, toMs: Math.max(toMs, cutOff && runEndMs(db, fromMs)) },
+    ]),
+  );
+}
+
+/** Returns the time of the last measured second of the run that was under way at `atMs`. */
+function runEndMs(db: Db, atMs: number): number {
+  const nextRun = "SELECT min(at_ms) FROM events WHERE type = 'opened' AND at_ms > :atMs";
+  const query = `SELECT max(at_ms) FROM pulses WHERE at_ms < coalesce((${nextRun}), 1e15)`;
+  return (db.prepare(query).raw().get({ atMs }) as [number | null])[0] ?? 0;
 }
 
 export function readEvents(db: Db): TimedEvent[] {

@@ -13,6 +13,7 @@ export class Telemetry {
   readonly gpus: GpuMonitor;
   readonly servers: ServerMonitor;
   private readonly firstEnergyJ = new Map<number, number>();
+  private closed = false;
 
   constructor(
     private readonly sampler: ResourceSampler,
@@ -57,10 +58,13 @@ export class Telemetry {
     const worker = name === undefined ? null : pickWorker(workers, name);
     if (worker === null || !worker.hasProcess) return apply();
     const before = this.sampler.gpus();
-    return [await apply(), await this.gpus.release(worker.id, before)].filter(Boolean).join(' ');
+    const [done, release] = [await apply(), await this.gpus.release(worker.id, before)];
+    // If that was the session's last job, the sampler has gone.
+    return release === null || this.closed ? done : `${done} ${release}`;
   }
 
   async close(): Promise<void> {
+    this.closed = true;
     await Promise.all([this.sampler.close(), this.servers.close()]);
   }
 

@@ -43,6 +43,8 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
     .strictCommands()
     .fail((message, error) => {
       if (command === undefined) throw unknownCommand(argv[0] ?? '');
+      // yargs calls this again with what it has thrown.
+      if (error instanceof UsageError) throw error;
       const flags = parser.parsed && !error ? argsOf(parser.parsed.argv).flags : {};
       throw new UsageError(`${unknownFlag(command, flags) ?? `${message}.`}\nSee: benchtop ${command.name} --help`);
     });
@@ -97,13 +99,18 @@ function unknownFlag({ name, flags: known = {}, takesRest }: Command, flags: Arg
   const hint =
     otherToolHint(flag, names) ||
     didYouMean(flag, names, '--') ||
-    (takesRest ? ' Flags for the workers go after --.' : '');
+    (takesRest ? ' The command and its own flags go after --.' : '');
   return `benchtop ${name} has no flag ${flag.length === 1 ? '-' : '--'}${oneLine(flag)}.${hint}`;
 }
 
 function extraWord({ name, flags = {}, maxWords, takesRest }: Command, { words, rest }: Args): string | undefined {
   const extra = words[maxWords] ?? (takesRest ? undefined : rest[0]);
   if (extra === undefined) return undefined;
-  const hint = /^w\d+$/.test(extra) && 'worker' in flags ? `. For a worker, write --worker ${extra}` : '';
+  const hint =
+    /^w\d+$/.test(extra) && 'worker' in flags
+      ? `. For a worker, write --worker ${extra}`
+      : takesRest
+        ? '. A command goes after --'
+        : '';
   return `benchtop ${name} did not expect "${oneLine(extra)}"${hint}`;
 }

@@ -1,5 +1,6 @@
 import { type JobPage, type JobSort, MAX_PAGE_ROWS } from '../../engine/protocol/inspect.js';
 import type { Job } from '../../engine/protocol/jobs.js';
+import { withLiveFacts } from '../../engine/protocol/live-job.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../text/numbers.js';
 import { type Shown, shownAround } from '../text/scroll.js';
@@ -20,16 +21,11 @@ export function jobsQuery({ ui, size }: View): QueryRequest {
 
 export function selectedJob(view: View): Job | undefined {
   const { job } = view.ui;
-  return job === null ? undefined : withLiveFacts(view, jobPage(view)?.jobs.find(({ id }) => id === job.id) ?? job);
+  return job === null ? undefined : liveJob(view, jobPage(view)?.jobs.find(({ id }) => id === job.id) ?? job);
 }
 
-/** Only the snapshot says what a job waits for, and how far it has got. */
-export function withLiveFacts({ snapshot }: View, job: Job): Job {
-  if (snapshot === null || hasEnded(snapshot.state)) return job;
-  if (job.state === 'queued')
-    return { ...job, waiting: snapshot.waiting?.find(({ id }) => id === job.id)?.reason ?? null };
-  if (job.state !== 'running') return job;
-  return { ...job, progress_percent: snapshot.oldest.find(({ id }) => id === job.id)?.progress_percent ?? null };
+export function liveJob({ snapshot }: View, job: Job): Job {
+  return snapshot === null ? job : withLiveFacts(job, snapshot);
 }
 
 /** Returns which of the page's jobs fill `rows` rows: those around the selected job, or else around the running ones. */

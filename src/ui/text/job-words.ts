@@ -14,7 +14,8 @@ const STYLES: Record<JobState, Style> = {
   cancelled: 'warning',
 };
 
-export function jobState(job: Pick<Job, 'state' | 'error'>, sessionEnded = false): Phrase {
+export function jobState(job: Pick<Job, 'state' | 'error' | 'stalled'>, sessionEnded = false): Phrase {
+  if (job.stalled) return { text: 'stalled', style: 'warning' };
   return { text: stateWord(job, sessionEnded), style: STYLES[job.state] };
 }
 

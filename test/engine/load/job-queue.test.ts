@@ -71,6 +71,6 @@ test('a job waits for the one that it was added after, and cannot run once that 
   queue.ended(1, false);
   expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([
     [afterGood],
-    { sample: afterBad, error: { kind: 'dependency_failed', message: 'job 1 did not succeed' } },
+    { sample: afterBad, error: { kind: 'dependency_failed', message: 'job 1 had not succeeded' } },
   ]);
 });

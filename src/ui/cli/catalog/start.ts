@@ -61,6 +61,7 @@ export const START: Command[] = [
     summary: "add a job to a session's queue, and print its id (default: the session called queue)",
     flags: {
       set: textFlag('NAME=VALUE', "a value for the session's command; repeatable"),
+      grid: textFlag('NAME=A,B', 'several values, with a job for each combination; repeatable'),
       first: switchFlag('put it at the front of the queue'),
       after: textFlag('ID', 'run it only once that job has succeeded'),
       'gpus-per-job': textFlag('N', 'how many GPUs it gets (default: 1)'),

@@ -1,50 +1,87 @@
 import { randomUUID } from 'node:crypto';
 import { addJob, DEFAULT_QUEUE } from '../../../engine/client/add-job.js';
 import { readSnapshot } from '../../../engine/client/find-session.js';
+import { combinationCount, combinations } from '../../../engine/datasets/grid.js';
+import { parseGrid } from '../../../engine/plan/grid-flag.js';
+import type { OptionName, Settings } from '../../../engine/plan/options.js';
 import type { GpuNeed, JobRequest } from '../../../engine/protocol/jobs.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { type Args, idsOf, textsOf } from '../command.js';
+import { readSaved } from '../config-file.js';
 import { printExactly, say } from '../output/print.js';
 import { settingsFromFlags } from '../run-flags.js';
 
-/** Prints only the job's id on stdout, so that a script can pass it to `--after`. */
+/** Of the saved defaults, the default queue takes those that watch its jobs. */
+const QUEUE_DEFAULTS: string[] = ['metric', 'stall', 'on-fail', 'on-end'] satisfies OptionName[];
+/** Each job is written to disk by itself, so a larger grid belongs in `run`. */
+const MAX_GRID_JOBS = 1000;
+
+/** Prints only the jobs' ids on stdout, so that a script can pass one to `--after`. */
 export async function add(args: Args): Promise<number> {
   const [after = null, another] = idsOf(args, 'after');
   if (another !== undefined) throw new UsageError('--after takes one job. Chain the jobs to wait for several.');
-  const request = { key: randomUUID(), job: jobOf(args), need: needOf(args), first: args.flags.first === true, after };
+  const first = args.flags.first === true;
+  const [jobs, need, settings] = [jobsOf(args), needOf(args), await queueDefaults()];
   let tries = 0;
-  const { id, folder } = await addJob(args.words[0], request, ({ session }) => {
+  const onWait = ({ session }: Snapshot): void => {
     if (++tries === 40) say(`${session} is starting or ending. The job is added as soon as that is over.`);
-  });
-  printExactly(String(id));
-  const session = await readSnapshot(folder);
-  if (process.stderr.isTTY) say(describe(session, id));
-  if ('command' in request.job) for (const note of gpuNotes(session)) say(note);
+  };
+  for (const job of jobs) {
+    const { id, folder } = await addJob(
+      args.words[0],
+      { key: randomUUID(), job, need, first, after },
+      settings,
+      onWait,
+    );
+    printExactly(String(id));
+    if (job !== jobs.at(-1)) continue;
+    const session = await readSnapshot(folder);
+    if (process.stderr.isTTY) say(describe(session, id));
+    if ('command' in job) for (const note of notesOf(session)) say(note);
+  }
   return EXIT.ok;
 }
 
-function jobOf(args: Args): JobRequest['job'] {
+function jobsOf(args: Args): JobRequest['job'][] {
   const { words, rest } = args;
-  const settings = textsOf(args, 'set');
-  if (rest.length > 0 && settings.length > 0)
-    throw new UsageError("--set gives values to the session's command, so it does not go with a command after --.");
-  if (rest.length > 0)
-    return { command: { argv: rest, cwd: process.cwd(), env: process.env as Record<string, string> } };
-  if ((words[0] ?? DEFAULT_QUEUE) === DEFAULT_QUEUE && settings.length === 0)
+  const [values, axes] = [valuesOf(args), parseGrid(textsOf(args, 'grid'))];
+  const hasValues = values.size + axes.length > 0;
+  if (rest.length > 0 && hasValues)
     throw new UsageError(
-      'There is nothing to add. Give a command, or values for the command of a session:\n' +
+      "--set and --grid give values to the session's command, so they do not go with a command after --.",
+    );
+  if (rest.length > 0)
+    return [{ command: { argv: rest, cwd: process.cwd(), env: process.env as Record<string, string> } }];
+  const [session = DEFAULT_QUEUE] = words;
+  if (!hasValues && (session === DEFAULT_QUEUE || /\s/.test(session)))
+    throw new UsageError(
+      'There is nothing to add. Give a command after --, or values for the command of a session:\n' +
         '  benchtop add -- python train.py --lr 3e-4\n  benchtop add SESSION --set lr=3e-4',
     );
+  const twice = axes.find(({ name }) => values.has(name));
+  if (twice) throw new UsageError(`--set and --grid both give ${twice.name}. Leave out one of them.`);
+  if (combinationCount(axes) > MAX_GRID_JOBS)
+    throw new UsageError(`add takes a grid of ${MAX_GRID_JOBS} jobs at most. Start a larger one with benchtop run.`);
+  return [...combinations(axes)].map((point) => ({ values: { ...Object.fromEntries(values), ...point } }));
+}
+
+function valuesOf(args: Args): Map<string, string> {
   const values = new Map<string, string>();
-  for (const setting of settings) {
+  for (const setting of textsOf(args, 'set')) {
     const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
     if (name === undefined) throw new UsageError(`--set takes NAME=VALUE, not "${oneLine(setting, 60)}".`);
-    if (values.has(name)) throw new UsageError(`--set gives ${oneLine(name, 40)} twice. Add one job at a time.`);
+    if (values.has(name))
+      throw new UsageError(`--set gives ${oneLine(name, 40)} twice. For several values, use --grid.`);
     values.set(name, value);
   }
-  return { values: Object.fromEntries(values) };
+  return values;
+}
+
+async function queueDefaults(): Promise<Settings> {
+  const saved = Object.entries(await readSaved()).filter(([name]) => QUEUE_DEFAULTS.includes(name));
+  return saved.length === 0 ? {} : (await import('../config-defaults.js')).savedDefaults(Object.fromEntries(saved));
 }
 
 function needOf(args: Args): Partial<GpuNeed> {
@@ -59,11 +96,12 @@ function describe({ session, waiting }: Snapshot, id: number): string {
   return `Job ${id} is in ${session}${reason ? `, waiting ${reason}` : ''}. Watch it: benchtop attach ${session}`;
 }
 
-/** Says so if a command will not get the GPUs that its user may expect. */
-function gpuNotes({ session, workers, warnings }: Snapshot): string[] {
+/** Says so if commands will not get the GPUs or the secrets that their user may expect. */
+function notesOf({ session, workers, warnings }: Snapshot): string[] {
   const visible = process.env.CUDA_VISIBLE_DEVICES;
   const gpus = workers.flatMap((worker) => worker.gpus).join(',');
-  if (visible !== undefined && gpus !== '' && gpus !== visible)
-    return [`Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session} chooses among the GPUs ${gpus}.`];
-  return warnings.filter(({ code }) => code === 'queue_without_gpus').map(({ message }) => message);
+  const notes = warnings.filter(({ code }) => ['queue_without_gpus', 'secrets_missing'].includes(code));
+  const replaced = `Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session} chooses among the GPUs ${gpus}.`;
+  const isReplaced = visible !== undefined && gpus !== '' && gpus !== visible;
+  return [...notes.map(({ message }) => message), ...(isReplaced ? [replaced] : [])];
 }

@@ -20,7 +20,8 @@ export async function jobs(args: Args): Promise<number> {
   const sortedBy = textOf(args, 'sort');
   const snapshot = await findJobs(args.words[0]);
   const all = await readSessionJobs(snapshot);
-  const results = { ...all, jobs: inOrder(all, sortedBy, desc === true) };
+  const unsorted = json || csv ? all : { ...all, jobs: inQueueOrder(all.jobs, snapshot) };
+  const results = { ...all, jobs: inOrder(unsorted, sortedBy, desc === true) };
   if (failed) results.jobs = results.jobs.filter(({ state }) => state === 'failed');
   if (json) printJsonLines(results.jobs);
   else if (csv) printExactly(jobsCsv(results));
@@ -44,6 +45,14 @@ async function findJobs(reference: string | undefined): Promise<Snapshot> {
       `${session} may still be running on ${host}.\nGive the command there. If it is over, first run: benchtop report ${session} --force`,
     );
   return snapshot;
+}
+
+/** Puts the queued jobs last. Those that the snapshot lists come in the order in which they are to start. */
+function inQueueOrder(jobs: Job[], { state, waiting = [] }: Snapshot): Job[] {
+  if (hasEnded(state)) return jobs;
+  const places = new Map(waiting.map(({ id }, place) => [id, place]));
+  const placeOf = ({ id, state }: Job): number => (state === 'queued' ? (places.get(id) ?? places.size) : -1);
+  return jobs.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 function inOrder(results: JobResults, name: string | undefined, descending: boolean): Job[] {

@@ -3,7 +3,13 @@ import { readTail } from '../../../engine/logs/tail.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { missCauses } from '../../../engine/protocol/slo-words.js';
-import { hasEnded, type Snapshot, type StagePoint, type WorkerView } from '../../../engine/protocol/snapshot.js';
+import {
+  hasEnded,
+  type Snapshot,
+  type StagePoint,
+  stalledCount,
+  type WorkerView,
+} from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { describeStage, describeWaiting } from '../../text/session-words.js';
@@ -37,6 +43,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
     samples.failed > 0 && `${formatInteger(samples.failed)} failed`,
     samples.cancelled > 0 && `${formatInteger(samples.cancelled)} cancelled`,
     `${formatInteger(samples.in_flight)} in flight`,
+    stalledCount(snapshot) > 0 && `${stalledCount(snapshot)} stalled`,
     describeWaiting(snapshot),
     !hasEnded(state) && rate.value !== null && `${formatFixed(rate.value)} ${CAPABILITIES[target].noun}s/${rate.unit}`,
     !hasEnded(state) && live.output_tokens_per_s !== null && `${formatFixed(live.output_tokens_per_s)} tok/s`,

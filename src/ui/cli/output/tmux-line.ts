@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
-import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { type Snapshot, stalledCount } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -47,6 +47,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
       ? `${formatCompact(samples.completed + samples.failed + samples.cancelled)} ended`
       : formatPercent(Math.floor(progress * 100)),
     samples.failed > 0 && `${formatCompact(samples.failed)} failed`,
+    stalledCount(snapshot) > 0 && `${stalledCount(snapshot)} stalled`,
     samples.cancelled > 0 && `${formatCompact(samples.cancelled)} cancelled`,
     state === 'running' && down > 0 && `${down} down`,
     eta_s !== null && `ETA ${formatClock(eta_s)}`,

@@ -119,6 +119,7 @@ function metricText(job: Job, name: string): string | null {
 function paramColumn({ jobs, params }: JobPage, name: string, index: number, tableWidth: number): JobColumn {
   const textOf = (job: Job): string => printable(own(job.params, name) ?? '', VALUE_LENGTH);
   const longest = widest(jobs, textOf, 1);
+  const sharedLength = sharedStartLength(jobs.map(textOf));
   const narrow = isNarrow({ columns: tableWidth });
   const least = Math.min(longest, params.length > 1 || narrow ? PARAM_COLUMNS : ONLY_PARAM_COLUMNS);
   const room = narrow ? tableWidth : (tableWidth - BESIDE_PARAM_COLUMNS) / params.length;
@@ -128,15 +129,24 @@ function paramColumn({ jobs, params }: JobPage, name: string, index: number, tab
     maxWidth: clamp(Math.floor(room), least, longest),
     rank: RANK.param + index * RANK.step,
     besideRemark: true,
-    draw: (job, width) => <Styled>{padCells(shortened(textOf(job), width), width)}</Styled>,
+    draw: (job, width) => <Styled>{padCells(shortened(textOf(job), width, sharedLength), width)}</Styled>,
   };
 }
 
-/** Commands and paths mostly differ at their ends, so a long one loses its middle. */
-function shortened(text: string, width: number): string {
+/** Returns the length of the whole words or folders with which all the texts begin. */
+function sharedStartLength([first = '', ...others]: string[]): number {
+  const starts = [...first.matchAll(/[ /]/g)].map(({ index }) => first.slice(0, index + 1));
+  return others.length === 0
+    ? 0
+    : (starts.findLast((start) => others.every((text) => text.startsWith(start)))?.length ?? 0);
+}
+
+/** A long command or path first loses the start that all jobs share, and then its middle. */
+function shortened(whole: string, width: number, sharedLength: number): string {
+  const text = cellsOf(whole) > width && sharedLength > 0 ? `…${whole.slice(sharedLength)}` : whole;
   const cells = cellsOf(text);
   if (cells <= width) return text;
-  const head = width < 2 * PARAM_COLUMNS ? 0 : Math.floor(width / 4);
+  const head = width < 2 * PARAM_COLUMNS ? 0 : Math.floor(width / (sharedLength > 0 ? 2 : 4));
   const tail = width - head - 1;
   return `${sliceCells(text, 0, head)}…${sliceCells(text, cells - tail, tail)}`;
 }

@@ -1,15 +1,7 @@
 import type { ReactElement } from 'react';
 import type { JobPage } from '../../../../engine/protocol/inspect.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
-import {
-  jobPage,
-  jobsQuery,
-  selectedJob,
-  shownJobs,
-  stepJob,
-  stepSort,
-  withLiveFacts,
-} from '../../../state/job-list.js';
+import { jobPage, jobsQuery, liveJob, selectedJob, shownJobs, stepJob, stepSort } from '../../../state/job-list.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
@@ -72,7 +64,7 @@ function ListedJobs({ view, box, page }: PaneProps & { page: JobPage }): ReactEl
   const rows = rowsOf(box);
   const narrow = isNarrow(box);
   const shown = shownJobs(view, page, rows.jobs);
-  const jobs = sliceShown(page.jobs, shown).map((job) => withLiveFacts(view, job));
+  const jobs = sliceShown(page.jobs, shown).map((job) => liveJob(view, job));
   const sort = view.answers.jobs?.query.sort;
   const noted = selectedJob(view) ?? jobs.find(({ waiting }) => waiting !== null);
   const notes: StatList = [
