@@ -14,7 +14,7 @@ function snapshot(changes: object): Snapshot {
     ...{ state: 'running', target: 'openai', load: 'concurrency 8', elapsed_s: 5, eta_s: null, warmup: null },
     samples: { planned: null, completed: 4, failed: 0, cancelled: 0, in_flight: 31 },
     live: { samples_per_s: null, output_tokens_per_s: null, ttft_ms: UNKNOWN },
-    ...{ step: null, stages: [stage(0)], workers: [NO_READINGS] },
+    ...{ oldest: [], step: null, stages: [stage(0)], workers: [NO_READINGS] },
     ...changes,
   } as unknown as Snapshot;
 }

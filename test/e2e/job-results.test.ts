@@ -82,10 +82,12 @@ test('--stall warns about the silent job on an idle GPU, and not about one that 
   const script = 'until [ -e go ]; do [ $CUDA_VISIBLE_DEVICES != 1 ] || echo alive; sleep 0.05; done';
   const session = await box.start('--gpus', '0-2', '--samples', 3, '--stall', '2s', '--', 'sh', '-c', script);
   await session.until(({ warnings }) => warnings.some(({ code }) => code === 'job_stalled'));
+  expect(await box.ok('jobs')).toMatch(/0 +stalled .*1 +running/s);
+  expect(await box.ok('status', '--tmux')).toContain('1 stalled');
   box.release();
   await session.ended();
   expect(session.report().warnings.filter(({ code }) => code === 'job_stalled')).toMatchObject([
-    { message: expect.stringMatching(/^Job 0 stalled .* left GPU 0 idle/) },
+    { message: expect.stringMatching(/^Job 0 stalled: .* left GPU 0 idle/) },
   ]);
   expect(session.report().samples.completed).toBe(3);
 });

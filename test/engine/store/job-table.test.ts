@@ -43,6 +43,7 @@ test('a job has the figures of its last attempt only, and warm-up is no job', ()
       attempts: 2,
       progress_percent: null,
       waiting: null,
+      stalled: false,
     },
   ]);
 });

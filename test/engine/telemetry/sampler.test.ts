@@ -127,7 +127,7 @@ test.each([
   { script: { gpus: [] }, reason: 'the NVIDIA driver lists no GPU' },
 ])("when $reason, it says so and the host's readings keep coming", async ({ script, reason }) => {
   const { sampler, readings } = sample(nvml, script);
-  expect(await sampler.inventory()).toEqual({ kind: 'unavailable', reason });
+  expect(await sampler.inventory()).toEqual({ kind: 'unavailable', reason, absent: true });
   await expect.poll(() => sampler.latest()?.cpu_percent).toBeTypeOf('number');
   expect(sampler.health()).toEqual({ state: 'unavailable', reason });
   expect([sampler.gpus(), await sampler.probe(), nvml.pids('init').length]).toEqual([[], null, 1]);

@@ -81,7 +81,7 @@ test('the header says WAITING while no job can start, and a GPU that others have
 
 test("a worker names the job that has its GPU, also if that is another worker's", () => {
   const workers = times(2, (index) => ({ ...sampleWorker(index), in_flight: 1 - index }));
-  const oldest = [{ id: 3, worker: 'w0', age_s: 9, chunks: null, gpus: [0, 1] }];
+  const oldest = [{ id: 3, worker: 'w0', age_s: 9, chunks: null, gpus: [0, 1], lenders: ['w1'] }];
   expect(screenOf(sized(80, 24, { ...GRID, workers, oldest }))).toMatch(/w0 .*GPU 0 +job 3 .*\n.*w1 .*GPU 1 +job 3 /);
 });
 

@@ -141,13 +141,14 @@ function sharedStartLength([first = '', ...others]: string[]): number {
     : (starts.findLast((start) => others.every((text) => text.startsWith(start)))?.length ?? 0);
 }
 
-/** A long command or path first loses the start that all jobs share, and then its middle. */
-function shortened(whole: string, width: number, sharedLength: number): string {
-  const text = cellsOf(whole) > width && sharedLength > 0 ? `…${whole.slice(sharedLength)}` : whole;
+/** A long command or path loses its middle. If that would hide how it differs from the others, their shared start goes first. */
+function shortened(text: string, width: number, sharedLength: number): string {
   const cells = cellsOf(text);
   if (cells <= width) return text;
-  const head = width < 2 * PARAM_COLUMNS ? 0 : Math.floor(width / (sharedLength > 0 ? 2 : 4));
+  const head = width < 2 * PARAM_COLUMNS ? 0 : Math.floor(width / 4);
   const tail = width - head - 1;
+  const own = text.slice(sharedLength);
+  if (sharedLength > 0 && cellsOf(own) > tail) return `…${shortened(own, width - 1, 0)}`;
   return `${sliceCells(text, 0, head)}…${sliceCells(text, cells - tail, tail)}`;
 }
 
