@@ -15,13 +15,13 @@ export interface JobRows {
     attempt: number,
     status: SampleStatus | null,
     worker: string,
-    issuedMs: number,
+    issuedUs: number,
     durationUs: number | null,
     error: SampleError | null,
     gpus: number[] | null,
     input: unknown,
   ];
-  sample_metrics: [sample: number, atMs: number, name: string, value: number | null];
+  sample_metrics: [sample: number, atUs: number, name: string, value: number | null];
   job_memory: [sample: number, attempt: number, peakMb: number];
 }
 
@@ -41,15 +41,15 @@ export class JobRowReader {
       attempts: [
         'sample',
         'attempt',
-        'json_quote(status)',
-        'json_quote(worker)',
-        'issued_ms',
-        "ifnull(CAST(1000 * (ended_ms - sent_ms) AS INTEGER), 'null')",
+        `ifnull('"' || status || '"', 'null')`,
+        `'"' || worker || '"'`,
+        microseconds('issued_ms'),
+        `ifnull(${microseconds('ended_ms - sent_ms')}, 'null')`,
         "ifnull(error, 'null')",
         hasQueue ? "ifnull(gpus, 'null')" : "'null'",
         'input',
       ],
-      sample_metrics: ['sample', 'at_ms', 'name', 'value'],
+      sample_metrics: ['sample', microseconds('at_ms'), 'name', 'value'],
       job_memory: ['sample', 'attempt', wholeIfPossible('peak_gpu_memory_mb')],
     };
   }
@@ -99,6 +99,10 @@ export class JobRowReader {
 }
 
 /** SQLite prints an integer much faster than a real number. */
+function microseconds(milliseconds: string): string {
+  return `CAST(1000 * (${milliseconds}) AS INTEGER)`;
+}
+
 function wholeIfPossible(column: string): string {
   return `iif(${column} = CAST(${column} AS INTEGER), CAST(${column} AS INTEGER), ${column})`;
 }

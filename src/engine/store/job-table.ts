@@ -128,7 +128,7 @@ export class JobTable {
   }
 
   private takeAttempt(row: JobRows['attempts']): void {
-    const [sample, attempt, status, worker, issuedMs, durationUs, error, gpus, input] = row;
+    const [sample, attempt, status, worker, issuedUs, durationUs, error, gpus, input] = row;
     const record = sample < 0 ? null : this.recordOf(sample, input);
     if (record === null || attempt < record.attempt) return;
     if (attempt > record.attempt && record.attempt > 0) Object.assign(record, { metrics: {}, peakMb: null });
@@ -136,7 +136,7 @@ export class JobTable {
     record.attempt = attempt;
     record.status = status;
     record.worker = worker;
-    record.issuedMs = issuedMs;
+    record.issuedMs = issuedUs / 1000;
     record.durationS = durationUs === null ? null : durationUs / 1e6;
     record.error = error;
     record.gpus = gpus;
@@ -144,9 +144,9 @@ export class JobTable {
     else this.unended.delete(sample);
   }
 
-  private takeMetric([sample, atMs, name, value]: JobRows['sample_metrics']): void {
+  private takeMetric([sample, atUs, name, value]: JobRows['sample_metrics']): void {
     const record = this.records.get(sample);
-    if (record === undefined || atMs < record.issuedMs) return;
+    if (record === undefined || atUs / 1000 < record.issuedMs) return;
     // A plain assignment to this name would set the prototype.
     if (name === '__proto__') record.metrics = { ...record.metrics, [name]: value };
     else record.metrics[name] = value;
