@@ -30,6 +30,10 @@ export interface Reply {
   firstChunkLength?: number | null;
   /** The input tokens that the server took from its prefix cache, where it says. */
   cachedTokens?: number | null;
+  /** How much of the start of `output` is reasoning, which a conversation leaves out of its history. */
+  reasoningLength?: number;
+  /** The number of texts or documents in the request, for an API that takes several. */
+  inputCount?: number;
   /** The length that was asked for, if the server was told not to stop sooner. */
   askedTokens?: number | null;
   tokenSource: TokenSource | null;
@@ -38,6 +42,14 @@ export interface Reply {
 }
 
 export type SampleStatus = 'completed' | 'failed' | 'cancelled';
+
+/** A sample's place in its conversation. Conversations and turns count from 0. */
+export interface TurnPlace {
+  conversation: number;
+  turn: number;
+  /** How many turns the conversation has in all. */
+  turns: number;
+}
 
 /** One attempt at a sample. It is recorded when issued and again when it has ended. */
 export interface Attempt {
@@ -49,7 +61,10 @@ export interface Attempt {
   worker: string;
   /** The GPUs that a job was given. */
   gpus?: number[];
-  /** The input, as JSON. */
+  place?: TurnPlace;
+  /** Its row's value in the column of `--group-by`. */
+  group?: string;
+  /** The input, as JSON. For a turn of a conversation, it is only the messages that the turn adds. */
   input: string;
   /** When the load pattern wanted it sent. */
   plannedMs: number;
@@ -85,6 +100,13 @@ export interface EndedSample {
   /** Files of format 1 lack these two. */
   decode_ms?: number | null;
   hidden_tokens?: number | null;
+  /** Files before format 3 lack these. */
+  conversation?: number | null;
+  turn?: number | null;
+  turns?: number | null;
+  group_name?: string | null;
+  reasoning_length?: number | null;
+  input_count?: number | null;
   token_source: TokenSource | null;
   cached_tokens: number | null;
   asked_tokens: number | null;
@@ -110,6 +132,12 @@ export function endedSampleOf(attempt: Attempt, { status, reply }: NonNullable<A
     first_chunk_tokens: reply.firstChunkTokens,
     decode_ms: reply.decodeMs,
     hidden_tokens: reply.hiddenTokens,
+    conversation: attempt.place?.conversation,
+    turn: attempt.place?.turn,
+    turns: attempt.place?.turns,
+    group_name: attempt.group,
+    reasoning_length: reply.reasoningLength,
+    input_count: reply.inputCount,
     token_source: reply.tokenSource,
     cached_tokens: reply.cachedTokens ?? null,
     asked_tokens: reply.askedTokens ?? null,

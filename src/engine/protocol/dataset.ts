@@ -17,8 +17,18 @@ export interface Row {
   output?: { tokens: number; exact: boolean; field?: 'max_completion_tokens' };
   /** More fields for its request, such as the `tools` of a batch file. */
   body?: Record<string, unknown>;
+  /** With `--group-by COLUMN`, this is the row's value in that column. */
+  group?: string;
+  /** In a conversation, `input` is the first turn, and these follow it. */
+  laterTurns?: Turn[];
   /** A row of a trace has no text. It is written to this length, in blocks of 512 tokens; equal ids get equal text. */
   trace?: { inputTokens: number; blockIds: BlockId[] };
+}
+
+/** A turn of a conversation after its first. */
+export interface Turn extends Pick<Row, 'output'> {
+  /** The messages that it adds to the history. If they start with the assistant's, that replaces the model's reply. */
+  messages: unknown[];
 }
 
 export interface Dataset {

@@ -87,6 +87,8 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
   const line = {
     id: sample.sample,
     row: sample.row,
+    conversation: sample.conversation ?? null,
+    turn: sample.turn ?? null,
     stage: sample.stage,
     worker: sample.worker,
     attempts: sample.attempt,

@@ -209,6 +209,7 @@ export class InFlightSamples {
         row: number,
         stage,
         worker: worker.id,
+        group: row.group,
         input,
         plannedMs,
         issuedMs: nowMs(),

@@ -45,6 +45,12 @@ const MIGRATIONS = [
   `ALTER TABLE attempts ADD COLUMN decode_ms REAL;
    ALTER TABLE attempts ADD COLUMN hidden_tokens INTEGER;`,
   `ALTER TABLE attempts ADD COLUMN gpus TEXT; -- JSON; NULL for a request, and for a job from before format 3
+   ALTER TABLE attempts ADD COLUMN conversation INTEGER;
+   ALTER TABLE attempts ADD COLUMN turn INTEGER;
+   ALTER TABLE attempts ADD COLUMN turns INTEGER; -- of its whole conversation
+   ALTER TABLE attempts ADD COLUMN group_name TEXT;
+   ALTER TABLE attempts ADD COLUMN reasoning_length INTEGER; -- in UTF-16 units of the output
+   ALTER TABLE attempts ADD COLUMN input_count INTEGER;
    CREATE TABLE jobs (
      sample INTEGER NOT NULL UNIQUE, -- not the rowid, so that readers see a replaced row as a new one
      rank REAL NOT NULL,

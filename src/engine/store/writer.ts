@@ -7,7 +7,7 @@ import type { Db } from './schema.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
-  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(26)}?)`);
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(32)}?)`);
   const addJob = db.prepare('INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)');
   const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
   const addObservation = observationWriter(db);
@@ -85,6 +85,12 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply?.decodeMs,
     reply?.hiddenTokens,
     attempt.gpus && JSON.stringify(attempt.gpus),
+    attempt.place?.conversation,
+    attempt.place?.turn,
+    attempt.place?.turns,
+    attempt.group,
+    reply?.reasoningLength,
+    reply?.inputCount,
   ].map((value) => value ?? null);
 }
 
