@@ -24,7 +24,7 @@ test('the example streams, and goes on after a sample that raises', async () => 
     { error: { kind: 'worker_error', message: expect.stringContaining('AttributeError') } },
     { output: 'A B C ', status: 'completed' },
   ]);
-  expect(session.report().tokens).toEqual({ input: null, output: 5, source: 'chunks' });
+  expect(session.report().tokens).toMatchObject({ input: null, output: 5, source: 'chunks' });
   await box.expectNothingLeft();
 });
 

@@ -35,7 +35,7 @@ test('TTFT, TPOT and latency are those of the script', async () => {
   expect(code).toBe(0);
   expectScriptedTiming(box, session.outputs());
   const report = session.report();
-  expect(report.tokens).toEqual({ input: 16 * 7, output: 16 * 5, source: 'usage' });
+  expect(report.tokens).toMatchObject({ input: 16 * 7, output: 16 * 5, source: 'usage' });
   expect([report.ttft_ms.count, report.tpot_ms.count, report.itl_ms.count]).toEqual([16, 16, 64]);
   expect(report.throughput.output_tokens_per_s).toBeCloseTo(80 / report.duration_s, 6);
   expect(report).toMatchObject({ model: 'scripted', paused_s: 0, warnings: [{ code: 'few_samples' }] });

@@ -26,7 +26,7 @@ test("the discovered model's tokenizer makes prompts exact, and counts every rep
   const { session } = await box.finish('smoke', '--url', server.url, '--samples', 500, '--prefix-tokens', 8);
   const counter = new TextCounter(smallTokenizer());
   expect(new Set(server.requests.map(({ body }) => counter.countInput(body.messages)))).toEqual(new Set([40]));
-  expect(session.report().tokens).toEqual({ input: 499 * 40 + 3, output: 499 * 4 + 2, source: 'tokenizer' });
+  expect(session.report().tokens).toMatchObject({ input: 499 * 40 + 3, output: 499 * 4 + 2, source: 'tokenizer' });
   expect(session.outputs().at(-1)).toMatchObject({ input_tokens: 40, output_tokens: 4 });
   const db = openExisting(join(session.folder, 'events.db'));
   const firstChunks = "SELECT DISTINCT first_chunk_tokens FROM attempts WHERE token_source = 'tokenizer'";
@@ -48,7 +48,7 @@ test('a tokenizer that does not load leaves chunks, and a warning with the cause
     box.write('t', 'oops'),
   );
   expect(code).toBe(0);
-  expect(session.report().tokens).toEqual({ input: null, output: 4, source: 'chunks' });
+  expect(session.report().tokens).toMatchObject({ input: null, output: 4, source: 'chunks' });
   expect(session.report().warnings.filter(({ code }) => code !== 'few_samples')).toEqual([
     { code: 'tokenizer_not_loaded', message: expect.stringContaining('not JSON') },
   ]);
@@ -86,5 +86,5 @@ test("a socket worker's replies are counted when a tokenizer is named", async ()
     link.write(JSON.stringify({ id: JSON.parse(line).id, output: 'time xyz' }) + '\\n'))).listen(process.argv[2])`;
   const flags = ['--tokenizer', put(join(box.dir, 'tokenizer.json')), '--input-tokens', 6, '--samples', 2];
   const { session } = await box.finish(...flags, '--', process.execPath, box.write('w.cjs', worker), '{socket}');
-  expect(session.report().tokens).toEqual({ input: 12, output: 8, source: 'tokenizer' });
+  expect(session.report().tokens).toMatchObject({ input: 12, output: 8, source: 'tokenizer' });
 });

@@ -32,7 +32,7 @@ test.for([
       disturbed: 0,
     });
     expect(report.model).toBe('tiny.gguf');
-    expect(report.tokens).toEqual({
+    expect(report.tokens).toMatchObject({
       input: after.input - before.input,
       output: after.output - before.output,
       source: 'usage',

@@ -29,13 +29,27 @@ export const GOOD_STREAM = sse(
   '[DONE]',
 );
 
+/** A reply to a prompt of 100 tokens. Like vLLM, it leaves out a `cached` of 0. */
+export function cachedStream(cached: number) {
+  const details = cached > 0 && { prompt_tokens_details: { cached_tokens: cached } };
+  const usage = { prompt_tokens: 100, completion_tokens: 2, ...details };
+  return sse(token('a'), token('b', 'stop'), { choices: [], usage }, '[DONE]');
+}
+
+/** vLLM's page of metrics, with its counters of the prefix cache. */
+export function vllmMetrics({ queries, hits }: { queries: number; hits: number }) {
+  return `vllm:num_requests_waiting 0\nvllm:prefix_cache_queries_total ${queries}\nvllm:prefix_cache_hits_total ${hits}\n`;
+}
+
 /** A server on loopback, in the test's own process, that lists `models` and answers samples as told. */
 export async function mockServer(
   answer: (response: ServerResponse, seen: Seen, index: number) => unknown = (response) => response.end(GOOD_STREAM),
   models = ['mock'],
+  metrics?: () => string,
 ) {
   const requests: Seen[] = [];
   const server = createServer(async (request, response) => {
+    if (metrics && request.url === '/metrics') return void response.end(metrics());
     if (request.method === 'GET') {
       const listing = request.url?.endsWith('/v1/models');
       response.writeHead(listing ? 200 : 404).end(JSON.stringify({ data: models.map((id) => ({ id })) }));

@@ -13,6 +13,7 @@ import { workerNeeds } from '../plan/target.js';
 import { Guardian, type GuardianExit } from '../processes/guardian.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
+import type { SessionObserver } from '../protocol/events.js';
 import { type ResourceReading, withoutCurrentValues } from '../protocol/gpus.js';
 import type { JobRequest } from '../protocol/jobs.js';
 import type { Report, Warning } from '../protocol/report.js';
@@ -119,7 +120,8 @@ export class Engine {
       redact: parts.secrets.redact,
       warn,
     });
-    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks]));
+    const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
+    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks, servers]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
     if (queue && parts.resumed)
@@ -144,7 +146,12 @@ export class Engine {
       resumed: parts.resumed,
       schedule: parts.own.schedule,
       events: this.diagnostics,
-      prepare: async () => (await parts.ready(this.model)).forEach(warn),
+      prepare: async () => {
+        (await parts.ready(this.model)).forEach(warn);
+        await this.telemetry.servers.readNow();
+      },
+      cacheCounters: this.telemetry.servers.cacheCounters,
+      serversAreRead: () => this.telemetry.servers.catchUp(() => this.session.advance()),
       judge: (stage) => this.judge(stage),
       target: parts.own.target ?? makeTarget(plan, host),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),

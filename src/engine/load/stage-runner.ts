@@ -1,3 +1,4 @@
+import type { CacheCounters } from '../metrics/cache-stats.js';
 import { LiveStages, type OpenStage } from '../metrics/live-stages.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { EventSink } from '../protocol/events.js';
@@ -21,6 +22,7 @@ export interface StageRunnerParts {
   /** A session to which jobs can be added takes its samples from here. */
   jobs?: JobList;
   schedule?: Iterator<number>;
+  cacheCounters?: CacheCounters;
   /** Judges a stage against the SLO once its tokens are counted. It never rejects, and gives `null` if the session ends first. */
   judge(stage: OpenStage): Promise<StagePoint | null>;
 }
@@ -46,7 +48,7 @@ export class StageRunner {
     clock: Stopwatch,
   ) {
     const { plan, resumed, dataset } = parts;
-    this.stages = new LiveStages(clock, plan.slo, resumed?.stages ?? []);
+    this.stages = new LiveStages(clock, plan.slo, resumed?.stages ?? [], parts.cacheCounters);
     this.results = [...(resumed?.results ?? [])];
     this.step = plan.steps && nextStep(plan.steps, this.results);
     const level = (this.step ?? this.results.at(-1))?.level;

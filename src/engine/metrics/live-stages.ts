@@ -3,6 +3,7 @@ import type { Load } from '../protocol/load.js';
 import type { Slo } from '../protocol/slo.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
+import type { CacheCounters } from './cache-stats.js';
 import { StageStats } from './stage-stats.js';
 
 const POINTS_KEPT = 100;
@@ -24,6 +25,7 @@ export class LiveStages {
     private readonly clock: Stopwatch,
     private readonly slo: Slo | null,
     public closed: StagePoint[],
+    private readonly counters?: CacheCounters,
   ) {}
 
   begin(stage: number, load: Load): void {
@@ -42,17 +44,18 @@ export class LiveStages {
   closeUpTo(last: number, judged: StagePoint | null = null): void {
     for (const open of this.open.values()) {
       if (open.stage > last) continue;
-      const point = judged?.stage === open.stage ? judged : pointOf(open);
+      const live = this.pointOf(open);
+      const point = judged?.stage === open.stage ? { ...judged, cache_hit_rate: live.cache_hit_rate } : live;
       this.open.delete(open.stage);
       if (point.completed + point.failed > 0) this.closed = [...this.closed, point].slice(-POINTS_KEPT);
     }
   }
 
   points(): StagePoint[] {
-    return [...this.closed, ...Array.from(this.open.values(), pointOf)].slice(-POINTS_KEPT);
+    return [...this.closed, ...Array.from(this.open.values(), (open) => this.pointOf(open))].slice(-POINTS_KEPT);
   }
-}
 
-function pointOf({ stage, load, stats, durationMs }: OpenStage): StagePoint {
-  return stats.point(stage, load, durationMs);
+  private pointOf({ stage, load, stats, durationMs }: OpenStage): StagePoint {
+    return stats.point(stage, load, durationMs, this.counters?.during(stage));
+  }
 }

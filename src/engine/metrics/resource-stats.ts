@@ -1,6 +1,7 @@
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import type { Figures, ServerFigures, Usage } from '../protocol/report.js';
+import { CacheCounters } from './cache-stats.js';
 import { Gauge } from './gauge.js';
 import { energyFigures, GpuStats } from './gpu-stats.js';
 import { type Timeline, type TimeSpan, united } from './timeline.js';
@@ -18,7 +19,12 @@ export class ResourceStats {
   private previous: ResourceReading | null = null;
 
   /** `given` lists the GPUs of each worker, in each run of the session. */
-  constructor(timeline: Timeline, spans: ReadonlyMap<number, TimeSpan>, given: number[][][]) {
+  constructor(
+    timeline: Timeline,
+    spans: ReadonlyMap<number, TimeSpan>,
+    given: number[][][],
+    private readonly counters: CacheCounters = new CacheCounters(),
+  ) {
     const partOver = (stretches: TimeSpan[]): Part => {
       const measuredMs = (span: TimeSpan): number => timeline.measuredWithin(stretches, span);
       return { measuredMs, gpus: new GpuStats(measuredMs, given), servers: new ServerStats() };
@@ -50,7 +56,11 @@ export class ResourceStats {
     const part = stage === null ? this.whole : this.stages.get(stage);
     const gpus = part?.gpus.figures(duration_s * 1000) ?? [];
     const gpuTokens = unused.some(({ all }) => all) ? null : tokens.output;
-    return { gpus, energy: energyFigures(gpus, gpuTokens), servers: part?.servers.figures() ?? [] };
+    const servers = (part?.servers.figures() ?? []).map((server) => ({
+      ...server,
+      cache_hit_rate: this.counters.of([server.worker], stage).cache_hit_rate,
+    }));
+    return { gpus, energy: energyFigures(gpus, gpuTokens), servers };
   }
 }
 

@@ -3,6 +3,7 @@ import type { Load } from '../protocol/load.js';
 import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
+import { CacheStats, type CountedCache } from './cache-stats.js';
 import { EXACT_GAPS, Series } from './series.js';
 import { plansTimes, SloStats } from './slo.js';
 import type { Measured } from './timeline.js';
@@ -25,6 +26,7 @@ export class StageStats {
   readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
   private readonly itlBounded: boolean;
   private readonly keepsItl: boolean;
+  private readonly cache = new CacheStats();
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
 
@@ -61,17 +63,22 @@ export class StageStats {
     if (status !== 'completed') return;
     if (sample.token_source !== null && sample.output === '') this.emptyReplies++;
     this.addTokens(sample);
+    this.cache.add(sample);
     if (!disturbed) this.addTimings(timings, chunkMs);
   }
 
-  figures({ durationMs, pausedMs }: Measured): Figures {
+  /** `counted` supplies the use of the prefix cache if the replies did not report it. */
+  figures({ durationMs, pausedMs }: Measured, counted?: CountedCache): Figures {
     const { ttft, tpot, itl, latency, lag } = this.timings;
     return {
       duration_s: durationMs / 1000,
       paused_s: pausedMs / 1000,
       samples: this.samples,
       errors: [...this.errors.values()].sort((a, b) => b.count - a.count),
-      tokens: this.samples.completed > 0 ? this.tokens : { input: null, output: null, source: null },
+      tokens: {
+        ...(this.samples.completed > 0 ? this.tokens : { input: null, output: null, source: null }),
+        ...this.cache.figures(this.tokens.input, counted),
+      },
       throughput: this.throughput(durationMs),
       ttft_ms: ttft.summarize(),
       tpot_ms: tpot.summarize(),
@@ -82,7 +89,7 @@ export class StageStats {
   }
 
   /** Returns the part of the figures that the dashboard shows, which is cheap enough for every snapshot. */
-  point(stage: number, load: Load, durationMs: number): StagePoint {
+  point(stage: number, load: Load, durationMs: number, counted?: CountedCache): StagePoint {
     const percentiles = (series: Series): Percentiles => ({ p50: series.percentile(50), p99: series.percentile(99) });
     const slo = this.slo?.figures();
     return {
@@ -95,6 +102,7 @@ export class StageStats {
       tpot_ms: percentiles(this.timings.tpot),
       latency_ms: percentiles(this.timings.latency),
       ...(this.itlBounded && { itl_ms: percentiles(this.timings.itl) }),
+      cache_hit_rate: this.cache.figures(this.tokens.input, counted).cache_hit_rate,
       attainment: slo?.attainment ?? null,
       met: null,
       ...(slo && { missed_so_far: slo.attainment !== null && !slo.met, missed_bounds: slo.missed_bounds }),

@@ -4,7 +4,7 @@ import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
 import type { ListedJob } from './jobs.js';
 import type { Load, StepResult, Steps } from './load.js';
-import type { JobAttempt, MetricBatch, ServerLoad } from './metrics.js';
+import type { JobAttempt, MetricBatch, ServerLoad, StoredLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
 import type { Outcome, Warning } from './report.js';
 import type { Slo } from './slo.js';
@@ -22,6 +22,8 @@ export interface Workload {
   cycle_rows: number | null;
   /** The names given to `--metric`, in order. Older sessions lack them. */
   metrics?: string[];
+  /** The names of the servers that `--metrics-url` reads in place of the workers. */
+  replicas?: string[];
 }
 
 /** Everything that is recorded besides attempts, metrics and observations. */
@@ -101,7 +103,7 @@ export interface SecondStats extends HistoryPoint, ClientLoad {
 export type Observation =
   | { type: 'reading'; reading: SessionReading }
   | { type: 'pulse'; atMs: number; pulse: SecondStats }
-  | { type: 'server'; atMs: number; worker: string; load: ServerLoad }
+  | { type: 'server'; atMs: number; worker: string; load: StoredLoad }
   | ({ type: 'tokens' } & TokenCount)
   /** The highest of these is the attempt's peak. */
   | { type: 'job-memory'; sample: number; attempt: number; gpuMemoryMb: number };

@@ -50,3 +50,21 @@ export interface ServerLoad {
   kv_cache_percent: number | null;
   source: 'vllm' | 'sglang' | 'trtllm' | 'llamacpp' | 'iterations';
 }
+
+/** The input tokens that a server looked up in its prefix cache, and those that it found there. */
+export interface CacheCounts {
+  queries: number;
+  hits: number;
+}
+
+/** How far a server's counters have risen since its previous reading. */
+export interface CacheGrowth extends CacheCounts {
+  stage: number;
+  /** The server had no reading from before the load, so some of its tokens were not counted. */
+  partial?: true;
+}
+
+/** A row of the `server_loads` table. */
+export interface StoredLoad extends ServerLoad {
+  prefix_cache?: CacheGrowth;
+}

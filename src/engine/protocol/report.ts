@@ -27,12 +27,21 @@ export interface Distribution {
   max: number | null;
 }
 
+/** The use of the server's prefix cache. Older reports lack these keys. */
+export interface CacheFigures {
+  /** The input tokens that came from the cache. */
+  cached?: number | null;
+  /** Their share of the input tokens, from 0 to 1. */
+  cache_hit_rate?: number | null;
+  cached_source?: 'usage' | 'server_metrics' | null;
+}
+
 export interface Figures {
   duration_s: number;
   paused_s: number;
   samples: { issued: number; completed: number; failed: number; cancelled: number; disturbed: number; retries: number };
   errors: { kind: string; count: number; example: string }[];
-  tokens: { input: number | null; output: number | null; source: TokenSource | null };
+  tokens: { input: number | null; output: number | null; source: TokenSource | null } & CacheFigures;
   throughput: { samples_per_s: number | null; output_tokens_per_s: number | null; goodput_per_s: number | null };
   ttft_ms: Distribution;
   tpot_ms: Distribution;
@@ -66,6 +75,8 @@ export interface ServerFigures {
   mean_running: number | null;
   peak_running: number | null;
   peak_kv_cache_percent: number | null;
+  /** This is from 0 to 1, by the server's own counters. Older reports lack it. */
+  cache_hit_rate?: number | null;
 }
 
 export type MetricFigures = Omit<MetricSeries, 'sum'> & { mean: number | null };

@@ -152,6 +152,8 @@ export interface StagePoint {
   latency_ms: Percentiles;
   /** This is present only if the SLO has a bound on it. */
   itl_ms?: Percentiles;
+  /** The share of the input tokens that came from the server's prefix cache. Older sessions lack it. */
+  cache_hit_rate?: number | null;
   /** These are `null` without an SLO, and `met` also until a step has ended. */
   attainment: number | null;
   goodput_per_s: number | null;

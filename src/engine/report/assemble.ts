@@ -2,6 +2,7 @@ import { withBottlenecks } from '../diagnostics/bottleneck.js';
 import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/few-samples.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
+import { CacheCounters } from '../metrics/cache-stats.js';
 import { ResourceStats } from '../metrics/resource-stats.js';
 import type { StageStats } from '../metrics/stage-stats.js';
 import { Timeline } from '../metrics/timeline.js';
@@ -26,17 +27,19 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
   const spans = readStageSpans(db);
   const measure = (stage: number): ReturnType<Timeline['measure']> =>
     timeline.measure(spans.get(stage) ?? { fromMs: 0, toMs: 0 });
-  const figures = whole.figures(timeline.measureAll(spans.values()));
   const given = eventsOf(events, 'opened').map(({ gpus }) => gpus);
-  const usage = new ResourceStats(timeline, spans, given);
+  const counters = new CacheCounters(evidence.workload?.replicas);
+  const usage = new ResourceStats(timeline, spans, given, counters);
   for (const reading of readReadings(db)) {
     usage.addReading(reading);
     evidence.observe({ type: 'reading', reading });
   }
   for (const { atMs, worker, load } of readServerLoads(db)) {
     usage.addLoad(atMs, worker, load);
+    if (load.prefix_cache) counters.add(worker, load.prefix_cache);
     evidence.observe({ type: 'server', atMs, worker, load });
   }
+  const figures = whole.figures(timeline.measureAll(spans.values()), counters.during(null));
   for (const second of readSecondStats(db)) evidence.observe({ type: 'pulse', ...second });
   const logs = eventsOf(events, 'iterations');
   const total = (key: 'written' | 'malformed'): number => logs.reduce((sum, log) => sum + log[key], 0);
@@ -45,7 +48,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     const stats = stages.get(stage);
     // A stage that ended before its first sample has nothing to show.
     if (stats === undefined || (stages.size > 1 && !spans.has(stage))) return [];
-    const own = stats === whole ? figures : stats.figures(measure(stage));
+    const own = stats === whole ? figures : stats.figures(measure(stage), counters.during(stage));
     return [
       {
         stage,

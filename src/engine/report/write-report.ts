@@ -103,6 +103,7 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     latency_ms: timings.latencyMs,
     schedule_lag_ms: timings.lagMs,
     input_tokens: sample.input_tokens,
+    cached_tokens: sample.cached_tokens,
     output_tokens: sample.output_tokens,
     hidden_tokens: sample.hidden_tokens ?? null,
     exit_code: sample.exit_code,

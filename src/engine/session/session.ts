@@ -33,6 +33,8 @@ const MAX_WARNINGS = 50;
 interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
+  /** A step ends only once the servers' counters cover it. After answering false, this calls `advance` when they do. */
+  serversAreRead?(): boolean;
   /** This is missing if the workers have no GPUs that can be read. */
   gpus?: { allocator: GpuAllocator; needOf(row: Row): GpuNeed };
   /** Is told when the session's jobs have all been waiting for a while, and when one starts again. */
@@ -188,7 +190,8 @@ export class Session {
       if (worker.draining && this.inFlight.using(worker).length === 0) worker.end('stopped by the user', STOP_GRACE_MS);
     this.followWorkers();
     if (this.phase === 'running') withdrawUnrunnable(this);
-    if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending') this.runner.moveOn();
+    if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending' && !this.waitsForServers())
+      this.runner.moveOn();
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
     if (!this.runner.warmingUp) this.setClock();
@@ -268,7 +271,11 @@ export class Session {
     else if (this.workers.some(({ state }) => state.phase === 'ending')) return;
     else if (!faults.includes(null))
       this.conclude('failed', `${faults.length > 1 ? 'Every worker is down. ' : ''}${faults[0]?.message}`);
-    else if (this.draining) this.conclude('completed');
+    else if (this.draining && !this.waitsForServers()) this.conclude('completed');
+  }
+
+  private waitsForServers(): boolean {
+    return this.runner.scheduler.exhausted && this.parts.serversAreRead?.() === false;
   }
 
   private workerListener(): WorkerListener {

@@ -2,7 +2,7 @@ import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import { type ListedJob, WITHDRAWALS } from '../protocol/jobs.js';
-import type { MetricSeries, ServerLoad, StoredSeries } from '../protocol/metrics.js';
+import type { MetricSeries, StoredLoad, StoredSeries } from '../protocol/metrics.js';
 import { parseExact } from '../util/json-exact.js';
 import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
@@ -114,7 +114,7 @@ export function* readSecondStats(db: Db): Generator<{ atMs: number; pulse: Secon
   for (const { at_ms, data } of jsonRows(db, 'pulses')) yield { atMs: at_ms, pulse: JSON.parse(data) };
 }
 
-export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: string; load: ServerLoad }> {
+export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: string; load: StoredLoad }> {
   for (const { at_ms, worker, data } of jsonRows(db, 'server_loads'))
     yield { atMs: at_ms, worker, load: JSON.parse(data) };
 }

@@ -1,16 +1,26 @@
 import { join } from 'node:path';
+import { CacheCounters } from '../metrics/cache-stats.js';
+import type { Attempt } from '../protocol/attempt.js';
 import type { EventSink } from '../protocol/events.js';
-import type { ServerLoad } from '../protocol/metrics.js';
+import type { CacheCounts, ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
 import { nowMs } from '../util/clock.js';
+import { within } from '../util/deadline.js';
 import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
+import { CacheMeter } from './servers/cache-meter.js';
 import { type Page, ServerPoller } from './servers/poller.js';
 
 const FRESH_MS = 5000;
+/** The load waits this long at most for a reading of the servers' counters. */
+const READING_LIMIT_MS = 1000;
 
 /** Collects the load that servers report in their metrics and iteration records. */
 export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
+  readonly cacheCounters = new CacheCounters();
+  private readonly cacheMeter = new CacheMeter();
+  /** The counters are `behind` once a sample has been issued since the last `catchUp`. */
+  private counters: 'read' | 'behind' | 'reading' = 'read';
   private workers: readonly { id: string }[] = [];
   private pollers: ServerPoller[] = [];
   private writer: IterationWriter | null = null;
@@ -53,9 +63,32 @@ export class ServerMonitor {
           active: () => worker.isServing,
           get: (path, signal) =>
             worker.endpoint === null ? Promise.reject(new Error('it is down')) : get(worker.endpoint, path, signal),
-          onLoad: (load) => this.take(worker.id, load),
+          onLoad: (load, cache) => this.take(worker.id, load, cache),
         }),
     );
+  }
+
+  attempt({ stage, end }: Attempt): void {
+    if (end !== null) return;
+    this.cacheMeter.stage = stage;
+    this.counters = 'behind';
+  }
+
+  /** Reads every server now. It never rejects. */
+  async readNow(): Promise<void> {
+    await within(READING_LIMIT_MS, Promise.all(this.pollers.map((poller) => poller.readNow())));
+  }
+
+  /** Says whether the servers' counters cover every sample so far. If not, it reads them and then calls `onRead`. */
+  catchUp(onRead: () => void): boolean {
+    if (this.counters === 'read' || !this.cacheMeter.inUse) return true;
+    if (this.counters === 'reading') return false;
+    this.counters = 'reading';
+    void this.readNow().then(() => {
+      if (this.counters === 'reading') this.counters = 'read';
+      onRead();
+    });
+    return false;
   }
 
   fresh(): Record<string, ServerLoad> {
@@ -73,9 +106,11 @@ export class ServerMonitor {
     this.loads.clear();
   }
 
-  private take(worker: string, load: ServerLoad): void {
+  private take(worker: string, load: ServerLoad, cache: CacheCounts | null = null): void {
     const atMs = nowMs();
     this.loads.set(worker, { atMs, load });
-    this.events.observe({ type: 'server', atMs, worker, load });
+    const growth = cache && this.cacheMeter.take(worker, cache);
+    if (growth) this.cacheCounters.add(worker, growth);
+    this.events.observe({ type: 'server', atMs, worker, load: growth ? { ...load, prefix_cache: growth } : load });
   }
 }

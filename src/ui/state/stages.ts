@@ -4,20 +4,23 @@ import { type LoadedView, runsJobs } from './view.js';
 /** The stages to show. An ended session's are its report's, which has judged every one. */
 export function stagesOf({ snapshot, report }: LoadedView): StagePoint[] {
   if (report === null) return snapshot.stages;
-  return report.stages.map(({ stage, load, samples, throughput, ttft_ms, tpot_ms, itl_ms, latency_ms, slo }) => ({
-    stage,
-    load,
-    ttft_ms,
-    tpot_ms,
-    itl_ms,
-    latency_ms,
-    ...throughput,
-    completed: samples.completed,
-    failed: samples.failed,
-    attainment: slo?.attainment ?? null,
-    met: slo?.met ?? null,
-    missed_bounds: slo?.missed_bounds,
-  }));
+  return report.stages.map(
+    ({ stage, load, samples, throughput, ttft_ms, tpot_ms, itl_ms, latency_ms, tokens, slo }) => ({
+      stage,
+      load,
+      ttft_ms,
+      tpot_ms,
+      itl_ms,
+      latency_ms,
+      ...throughput,
+      cache_hit_rate: tokens.cache_hit_rate,
+      completed: samples.completed,
+      failed: samples.failed,
+      attainment: slo?.attainment ?? null,
+      met: slo?.met ?? null,
+      missed_bounds: slo?.missed_bounds,
+    }),
+  );
 }
 
 export function stageUnderWay({ snapshot: { state, stages } }: LoadedView): StagePoint | undefined {

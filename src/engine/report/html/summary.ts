@@ -1,3 +1,4 @@
+import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import {
   type Figures,
@@ -80,6 +81,7 @@ export function totals(report: Report): HtmlContent {
       'Tokens',
       tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
     ],
+    ['Prefix cache', describeCache(tokens)],
     ['Retries', samples.retries > 0 && formatInteger(samples.retries)],
     ['GPU energy', energy.joules !== null && `${format(energy.joules)} J${perJoule}`],
     [

@@ -59,6 +59,7 @@ export function stages(report: Report): HtmlContent {
       [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
       ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
       ...timings,
+      ['cache hits', ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)],
       ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
       [
         'SLO',
@@ -121,6 +122,7 @@ export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
         ['mean running', (server) => format(server.mean_running)],
         ['peak running', (server) => format(server.peak_running)],
         ['peak KV cache', (server) => format(server.peak_kv_cache_percent, 'percent')],
+        ['cache hits', (server) => formatShare(server.cache_hit_rate ?? null)],
       ]),
     ),
   ];

@@ -1,4 +1,4 @@
-import type { ServerLoad } from '../../protocol/metrics.js';
+import type { CacheCounts, ServerLoad } from '../../protocol/metrics.js';
 import { combineRanks } from '../iterations/record-load.js';
 
 interface Dialect {
@@ -8,6 +8,8 @@ interface Dialect {
   runningByRank?: string;
   /** The first of these metrics on the page gives the KV cache use, from 0 to 1. */
   cache: string[];
+  /** Counters of the prefix cache, in tokens. The first pair on the page is used. */
+  prefixCache?: Record<keyof CacheCounts, string>[];
   /** This label separates ranks that have their own requests. Without it, every series is such a rank. */
   rankLabel?: RegExp;
 }
@@ -18,12 +20,17 @@ const DIALECTS: Dialect[] = [
     waiting: 'vllm:num_requests_waiting',
     running: 'vllm:num_requests_running',
     cache: ['vllm:kv_cache_usage_perc', 'vllm:gpu_cache_usage_perc'],
+    prefixCache: [
+      { queries: 'vllm:prefix_cache_queries_total', hits: 'vllm:prefix_cache_hits_total' },
+      { queries: 'vllm:gpu_prefix_cache_queries_total', hits: 'vllm:gpu_prefix_cache_hits_total' },
+    ],
   },
   {
     source: 'sglang',
     waiting: 'sglang:num_queue_reqs',
     running: 'sglang:num_running_reqs',
     cache: ['sglang:token_usage'],
+    prefixCache: [{ queries: 'sglang:prompt_tokens_total', hits: 'sglang:cached_tokens_total' }],
     // Tensor-parallel ranks repeat the same requests, and the series by priority are parts of a total.
     rankLabel: /[{,]dp_rank="([^"]*)"/,
   },
@@ -59,6 +66,18 @@ export function readPrometheus(page: string, expected?: ServerLoad['source']): S
       return combineRanks(source, { ...ranks, cachePercent: shares.map((share) => share * 100) });
   }
   return null;
+}
+
+/** Returns `null` for a kind of server that has no such counters. A counter is absent until it first rises. */
+export function readCacheCounts(page: string, source: ServerLoad['source']): CacheCounts | null {
+  const pairs = DIALECTS.find((dialect) => dialect.source === source)?.prefixCache;
+  if (pairs === undefined) return null;
+  const total = (name: string): number => byRank(page, name, undefined).reduce((sum, value) => sum + value, 0);
+  for (const names of pairs) {
+    const queries = total(names.queries);
+    if (queries > 0) return { queries, hits: total(names.hits) };
+  }
+  return { queries: 0, hits: 0 };
 }
 
 function byRank(page: string, name: string, rankLabel: RegExp | undefined): number[] {

@@ -41,6 +41,7 @@ export function stageTable(report: Report, width?: number): string {
         (stage) => formatLatency(stage[`${timing.figure}_ms`][timing.at]),
       ),
     ),
+    figure('cache hits', 7, ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)),
     figure('goodput/s', 7, ({ throughput }) => formatFixed(throughput.goodput_per_s)),
     figure('within', 2, ({ slo }) => formatShare(slo?.attainment ?? null)),
     { title: 'SLO', cell: stageVerdict },

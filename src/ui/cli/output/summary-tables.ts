@@ -6,6 +6,7 @@ import {
   type MetricFigures,
   type Report,
   runsJobs,
+  type ServerFigures,
 } from '../../../engine/protocol/report.js';
 import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
 import {
@@ -15,6 +16,7 @@ import {
   formatLatency,
   formatNumber,
   formatPercent,
+  formatShare,
   UNKNOWN,
 } from '../../../engine/util/format.js';
 import { capitalized } from '../../../engine/util/text.js';
@@ -79,6 +81,7 @@ export function metricTable({ metrics }: Report): string {
 }
 
 export function serverTable({ servers }: Report): string {
+  const hits = figure<ServerFigures>('cache hits', 2, (server) => formatShare(server.cache_hit_rate ?? null));
   return table(
     servers,
     [
@@ -87,6 +90,7 @@ export function serverTable({ servers }: Report): string {
       figure('peak waiting', 2, (server) => formatNumber(server.peak_waiting)),
       figure('mean running', 1, (server) => formatNumber(server.mean_running)),
       figure('peak KV cache', 3, (server) => formatPercent(server.peak_kv_cache_percent)),
+      ...(servers.some((server) => hits.cell(server) !== UNKNOWN) ? [hits] : []),
     ],
     IN_SUMMARY,
   );

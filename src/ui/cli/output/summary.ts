@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { describeCache } from '../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
   loadVaries,
@@ -70,6 +71,7 @@ function totals(report: Report): string {
     'not started': not_started ?? 0,
     [retries === 1 ? 'retry' : 'retries']: retries,
   }).filter(([name, count]) => count > 0 || name === 'failed');
+  const cache = describeCache(tokens);
   const { unit, scaled } = reportRate(report);
   const time = (seconds: number): string => (runsJobs(report) ? jobDuration(seconds) : `${formatFixed(seconds)} s`);
   const tokenRate =
@@ -103,6 +105,7 @@ function totals(report: Report): string {
             `${formatInteger(tokens.input)} in, ${formatInteger(tokens.output)} out (${TOKEN_SOURCES[tokens.source]})`,
           ],
         ]),
+    ...(cache === null ? [] : [['Prefix cache', cache]]),
     ...(energy.joules === null ? [] : [['GPU energy', `${formatFixed(energy.joules)} J${perJoule}`]]),
     ...(iterations === null
       ? []

@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { hasEnded, type Percentiles } from '../../../../engine/protocol/snapshot.js';
-import { formatCompact, formatFixed, formatLatency } from '../../../../engine/util/format.js';
+import { formatCompact, formatFixed, formatLatency, formatShare } from '../../../../engine/util/format.js';
 import { hasCurve } from '../../../state/stages.js';
 import { sloTimings, TIMINGS, type Timing, timingName } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
@@ -53,6 +53,7 @@ export function Figures({ view, columns, rows }: Size & { view: LoadedView }): R
             <Stats of={rateStats(view)} />
           </Row>
         )}
+        <CacheHits view={view} />
       </Stack>
       {historyS >= 9 && (
         <Stack
@@ -98,13 +99,28 @@ function Summary({ view, columns, rows }: Size & { view: LoadedView }): ReactEle
       {timingsOf(view)
         .filter((key) => !bounded.includes(key))
         .map(timing)}
+      <CacheHits view={view} />
       {hasCurve(view) && <Styled as="dim">({scopeOf(view)})</Styled>}
     </Row>
   );
 }
 
+function CacheHits({ view }: { view: LoadedView }): ReactElement | null {
+  const rate = cacheHitRate(view);
+  return rate === null ? null : <Stat label="prefix cache hits " value={formatShare(rate).padStart(5)} />;
+}
+
+/** Like the percentiles, the rate covers the current stage, or all of an ended session. */
+function cacheHitRate({ snapshot, report }: LoadedView): number | null {
+  return (report?.tokens ?? snapshot.stages.at(-1))?.cache_hit_rate ?? null;
+}
+
+function figureCount(view: LoadedView): number {
+  return timingsOf(view).length + Number(hasRates(view)) + Number(cacheHitRate(view) !== null);
+}
+
 export function figureRows(view: LoadedView): number {
-  return 1 + timingsOf(view).length + Number(hasRates(view));
+  return 1 + figureCount(view);
 }
 
 /** Returns the rows that the summary needs for every timing that the SLO bounds. */
@@ -115,7 +131,7 @@ export function summaryRows({ snapshot }: LoadedView, columns: number): number {
 /** Returns how many of the offered rows the table, or else the whole summary, fills. */
 export function filledRows(view: LoadedView, { columns, rows }: Size): number {
   if (rows >= figureRows(view)) return figureRows(view);
-  return Math.min(rows, rowsFor(timingsOf(view).length + Number(hasRates(view)) + Number(hasCurve(view)), columns));
+  return Math.min(rows, rowsFor(figureCount(view) + Number(hasCurve(view)), columns));
 }
 
 function rowsFor(items: number, columns: number): number {

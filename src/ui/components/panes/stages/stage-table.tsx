@@ -6,7 +6,7 @@ import { sloTimings, TIMINGS, timingName } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
 import { isNarrow } from '../../../text/size.js';
-import { type Column, Table } from '../../common/table.js';
+import { type Column, numberColumn, Table } from '../../common/table.js';
 import { axesOf, loadLabel, signOf } from './stage-figures.js';
 
 type StageColumn = Column<StagePoint>;
@@ -42,6 +42,7 @@ function columnsOf(view: LoadedView): (StageColumn | false)[] {
     unit === 'tok/s' && figure('done/s', 8, ({ samples_per_s }) => formatFixed(samples_per_s)),
     figure(unit, 3, (stage) => formatFixed(throughput(stage))),
     ...timingColumns(view),
+    numberColumn('cached', 7, ({ cache_hit_rate = null }) => cache_hit_rate, formatShare),
     judged && figure('good/s', 7, ({ goodput_per_s }) => formatFixed(goodput_per_s)),
     judged && {
       ...figure('SLO', 4, ({ attainment }) => formatShare(attainment)),
