@@ -1,3 +1,4 @@
+import { API_TRAITS } from '../protocol/apis.js';
 import type { Row } from '../protocol/dataset.js';
 import type { ApiName } from '../protocol/plan.js';
 import { stringifyExact } from '../util/json-exact.js';
@@ -53,7 +54,7 @@ export class RequestColumns {
           used.set(other, `system prompts in "${other}"`);
         } else if (cell !== (system ?? opening?.content))
           note(unusableValue(other, cell, "the row's only system prompt"));
-      } else if (field !== undefined && (api === 'chat' || !field.needsChat)) {
+      } else if (field !== undefined && (API_TRAITS[api].takesMessages || !field.needsChat)) {
         const value = field.read(cell);
         if (value === undefined) note(unusableValue(other, cell, field.expected));
         else if (value !== null) {

@@ -65,7 +65,8 @@ export function describeReplies(settings: Settings, target: TargetPlan): string 
   const drawn = Array.isArray(range) ? { tokens: range[1], exact: true } : undefined;
   const body = requestBody(target, null, { input: '', output: drawn });
   const limit = limitIn(body);
-  if (limit === null) return null;
+  // An API's own default for the limit does not replace a row's length.
+  if (limit === null || (target.max_tokens ?? drawn ?? limitIn(target.extra_body)) === null) return null;
   const tokens = Array.isArray(range) && limitIn(target.extra_body) === null ? range : limit;
   return `replies of ${askedBy(body).exact ? '' : 'at most '}${describeRange(tokens, 'token')}`;
 }
@@ -79,7 +80,7 @@ function chooseApi(asked: Settings['api'], urls: ServerUrl[]): OpenAiPlan['api']
   const [named, another] = new Set(urls.flatMap(({ endpoint }) => endpoint?.api ?? []));
   if (another !== undefined)
     throw new UsageError(
-      'One --url names the chat endpoint and another the completions endpoint. Use one API in a run.',
+      `One --url names the ${named} endpoint and another the ${another} endpoint. Use one API in a run.`,
     );
   if (named !== undefined && asked !== undefined && named !== asked)
     throw new UsageError(

@@ -11,4 +11,6 @@ export interface ApiTraits {
 export const API_TRAITS: Record<ApiName, ApiTraits> = {
   chat: { takesMessages: true, generates: true },
   completions: { takesMessages: false, generates: true },
+  responses: { takesMessages: true, generates: true },
+  messages: { takesMessages: true, generates: true },
 };

@@ -3,7 +3,7 @@ import type { Load, Steps } from './load.js';
 import type { MetricPattern } from './metrics.js';
 import type { Slo } from './slo.js';
 
-export const API_NAMES = ['chat', 'completions'] as const;
+export const API_NAMES = ['chat', 'completions', 'responses', 'messages'] as const;
 export type ApiName = (typeof API_NAMES)[number];
 
 export interface OpenAiPlan {

@@ -16,6 +16,18 @@ export function tokenCount(value: unknown): number | null {
   return Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : null;
 }
 
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function asRecord(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
+export function recordsIn(value: unknown): Record<string, unknown>[] {
+  return Array.isArray(value) ? value.filter(isRecord) : [];
+}
+
 function parseStrictly(json: string): unknown {
   try {
     return JSON.parse(json);

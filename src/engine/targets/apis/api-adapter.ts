@@ -8,6 +8,8 @@ export type Json = Record<string, unknown>;
 /** An adapter tells the HTTP transport how to use one API. Its `path` follows `/v1`. */
 export interface ApiAdapter {
   readonly path: string;
+  /** Returns the headers that the API wants besides `Authorization`. `key` is the API key, if there is one. */
+  headers?(key: string | null): Record<string, string>;
   /** `useFallback` is true once `fallbackFor` has returned a warning. */
   requestBody(plan: OpenAiPlan, model: string | null, row: Row, useFallback: boolean): Json;
   /** Returns a warning if the error means that requests must be resent in the API's fallback form. */

@@ -35,6 +35,7 @@ export class EventShape {
 
   private constructor(
     readonly index: number,
+    readonly isReasoning: boolean,
     before: string,
     after: string,
   ) {
@@ -55,7 +56,8 @@ export class EventShape {
     const [before, after] = [json.slice(0, start), json.slice(closingQuote(json, start - 1))];
     // The value is the whole text if a substitute for it comes out as the text.
     const probed = parseJson(`${before}\\u0000${after}`);
-    return isRecord(probed) && soleText(probed)?.text === PROBE ? new EventShape(sole.index, before, after) : null;
+    const found = isRecord(probed) ? soleText(probed) : null;
+    return found?.text === PROBE ? new EventShape(sole.index, found.isReasoning, before, after) : null;
   }
 
   get isNearlyFull(): boolean {

@@ -1,17 +1,17 @@
 import type { SampleError } from '../../protocol/attempt.js';
-import { MAX_DEPTH } from '../../util/json-exact.js';
-import { oneLine } from '../../util/text.js';
 import { isRecord } from '../../util/values.js';
-import { parseJson, serverMessage, TOO_DEEP } from '../json.js';
+import { parseJson, TOO_DEEP } from '../json.js';
 import type { DecodedReply, ReplyDecoder } from './api-adapter.js';
 import { EventShape } from './event-shape.js';
-import { Completion, errorIn } from './openai-reply.js';
+import { Completion } from './openai-reply.js';
+import { NESTED_TOO_DEEP, strayError, streamError, unexpectedReply } from './reply-errors.js';
 
 /** Some servers put a count or a random field in every event, so no shape ever matches twice. */
 const MAX_UNMATCHED_SHAPES = 3;
 
 /** Reads the events or the body of an OpenAI-style reply into its `Completion`. */
 export class OpenAiDecoder extends Completion implements ReplyDecoder {
+  readonly readStrayLine = strayError;
   private shape: EventShape | null = null;
   private unmatchedShapes = 0;
 
@@ -33,19 +33,12 @@ export class OpenAiDecoder extends Completion implements ReplyDecoder {
     return stop;
   }
 
-  /** Some llama.cpp versions send errors in an `error:` field, and other servers send them as bare JSON. */
-  readStrayLine(line: string): SampleError | null {
-    if (line.startsWith('error:')) return streamError(line.slice('error:'.length).trim());
-    const body = line.startsWith('{') ? parseJson(line) : null;
-    return isRecord(body) && errorIn(body) !== null ? streamError(line.trim()) : null;
-  }
-
   readBody(json: string): SampleError | null {
     return this.readJson(json, null, true);
   }
 
   unexpected(text: string): SampleError {
-    return { kind: 'bad_response', message: `the reply is not a completion: "${oneLine(text, 200)}"` };
+    return unexpectedReply('a completion', text);
   }
 
   truncated(): SampleError {
@@ -57,13 +50,12 @@ export class OpenAiDecoder extends Completion implements ReplyDecoder {
 
   result(streamed: boolean): DecodedReply {
     this.drainShape();
-    return { chunkMs: this.chunkMs, output: this.output, ...this.counts(streamed) };
+    return this.decoded(streamed);
   }
 
   private readJson(json: string, atMs: number | null, strict: boolean): SampleError | null {
     const body = parseJson(json);
-    if (body === TOO_DEEP)
-      return { kind: 'reply_too_large', message: `the reply's JSON is nested over ${MAX_DEPTH} levels deep` };
+    if (body === TOO_DEEP) return NESTED_TOO_DEEP;
     if (!isRecord(body)) return strict ? this.unexpected(json) : null;
     this.drainShape();
     const chunksBefore = this.chunkMs.length;
@@ -76,10 +68,9 @@ export class OpenAiDecoder extends Completion implements ReplyDecoder {
   }
 
   private drainShape(): void {
-    if (this.shape) this.addText(this.shape.index, this.shape.release());
+    const { shape } = this;
+    if (shape === null) return;
+    const text = shape.release();
+    this.addText(shape.index, text, shape.isReasoning ? text.length : 0);
   }
-}
-
-function streamError(text: string): SampleError {
-  return { kind: 'stream_error', message: serverMessage(text) || 'an error event' };
 }

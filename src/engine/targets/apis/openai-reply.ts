@@ -1,5 +1,5 @@
 import { isRecord } from '../../util/values.js';
-import { serverMessage, tokenCount } from '../json.js';
+import { asText, serverMessage, tokenCount } from '../json.js';
 import { BYTES_PER_CHUNK } from '../reply-memory.js';
 import { EmptyChunks } from '../token-timing.js';
 import type { DecodedReply, Json } from './api-adapter.js';
@@ -19,7 +19,7 @@ const BYTES_PER_PIECE = 48;
 
 export class Completion {
   readonly chunkMs: number[] = [];
-  private readonly choices: { text: string; finished: boolean }[] = [];
+  private readonly choices: { text: string; reasoningLength: number; finished: boolean }[] = [];
   private readonly emptyChunks = new EmptyChunks();
   private inputTokens: number | null = null;
   private outputTokens: number | null = null;
@@ -54,13 +54,13 @@ export class Completion {
     for (const choice of Array.isArray(body.choices) ? body.choices : []) {
       if (!isRecord(choice)) continue;
       const index = indexOf(choice);
-      const known = this.choices[index] ?? { text: '', finished: false };
+      const known = this.choices[index] ?? { text: '', reasoningLength: 0, finished: false };
       const text = generatedText(choice);
       const reason = asText(choice.finish_reason);
       emptyToken ||=
         text === '' && reason === '' && !known.finished && !(announcesRole(choice) && !this.choices[index]);
       this.choices[index] = known;
-      this.addText(index, text);
+      this.addText(index, text, known.reasoningLength === known.text.length ? leadingReasoning(choice).length : 0);
       known.finished ||= reason !== '';
       generated ||= text !== '';
       this.reasoningShown ||= isRecord(choice.delta) && showsReasoning(choice.delta);
@@ -86,14 +86,23 @@ export class Completion {
     this.chunkMs.push(atMs);
   }
 
-  addText(index: number, text: string): void {
+  /** The first `reasoningLength` characters of the text are reasoning. */
+  addText(index: number, text: string, reasoningLength: number): void {
     const known = this.choices[index];
     if (known === undefined || text === '') return;
+    if (known.reasoningLength === known.text.length) known.reasoningLength += reasoningLength;
     known.text += text;
     this.textBytes += text.length + BYTES_PER_PIECE;
   }
 
-  counts(streamed: boolean): Omit<DecodedReply, 'chunkMs' | 'output'> {
+  decoded(streamed: boolean): DecodedReply {
+    const reply: DecodedReply = { chunkMs: this.chunkMs, output: this.output, ...this.counts(streamed) };
+    const reasoningLength = this.choices[0]?.reasoningLength;
+    if (reasoningLength) reply.reasoningLength = reasoningLength;
+    return reply;
+  }
+
+  private counts(streamed: boolean): Omit<DecodedReply, 'chunkMs' | 'output'> {
     const { inputTokens, cachedTokens, chunkMs, firstChunkLength } = this;
     // A count of 0 for some text is a placeholder, and a running count that stopped early is no total.
     const isStale = this.textSinceCount && (this.outputTokens ?? 0) < Math.max(chunkMs.length, 1);
@@ -142,11 +151,11 @@ export function errorIn(body: Json): string | null {
 }
 
 /** Returns the text of an event with one choice and no usage. Repeating the rest of such an event has no effect. */
-export function soleText({ choices, usage }: Json): { index: number; text: string } | null {
+export function soleText({ choices, usage }: Json): { index: number; text: string; isReasoning: boolean } | null {
   const choice: unknown = Array.isArray(choices) && choices.length === 1 ? choices[0] : null;
   if (!isRecord(choice) || isRecord(usage)) return null;
   const text = generatedText(choice);
-  return text === '' ? null : { index: indexOf(choice), text };
+  return text === '' ? null : { index: indexOf(choice), text, isReasoning: leadingReasoning(choice) !== '' };
 }
 
 function announcesRole({ delta }: Json): boolean {
@@ -172,6 +181,16 @@ function reasoningIn(part: Json): string {
   return textOf(part.reasoning_content) || textOf(part.reasoning) || textOf(part.reasoning_details);
 }
 
+/** Returns the reasoning with which a choice's generated text starts. Mistral sends it as parts of the content. */
+function leadingReasoning(choice: Json): string {
+  const part = choice.delta ?? choice.message;
+  if (!isRecord(part)) return '';
+  const { content } = part;
+  if (!Array.isArray(content)) return reasoningIn(part);
+  const answerAt = content.findIndex((each) => !isRecord(each) || each.thinking === undefined);
+  return reasoningIn(part) + textOf(answerAt < 0 ? content : content.slice(0, answerAt));
+}
+
 function showsReasoning(part: Json): boolean {
   const parts = Array.isArray(part.content) ? part.content : [];
   return reasoningIn(part) !== '' || parts.some((each) => isRecord(each) && textOf(each.thinking) !== '');
@@ -191,8 +210,4 @@ function textOf(value: unknown): string {
 
 function callText({ name, arguments: given }: Json): string {
   return asText(name) + (isRecord(given) ? JSON.stringify(given) : asText(given));
-}
-
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : '';
 }

@@ -19,32 +19,44 @@ const MAX_TOKENS_REFUSED: Warning = {
     'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
 };
 
-/** Builds an OpenAI-style adapter. In a body, `--extra-body` overrides the other flags, which override the row. */
+/** Builds the adapter of an API that replies with choices. */
 export function openAiAdapter(api: {
   path: string;
   inputFields(input: Row['input']): Json;
   limitField(output: Row['output']): string;
 }): ApiAdapter {
   const requestBody: ApiAdapter['requestBody'] = (plan, model, row, useFallback) => {
-    const output = plan.max_tokens === null ? row.output : { tokens: plan.max_tokens, exact: false };
-    const field = useFallback ? 'max_completion_tokens' : api.limitField(output);
+    const rowOutput = plan.max_tokens === null ? row.output : undefined;
     const body: Json = { ...row.body, model, ...api.inputFields(row.input) };
-    // Some servers ignore the newer max_completion_tokens, and others let it win, so only one limit is sent.
-    delete body.max_tokens;
-    delete body.max_completion_tokens;
-    if (output && limitIn(plan.extra_body) === null) body[field] = output.tokens;
-    if (plan.ignore_eos || output?.exact) body.ignore_eos = true;
-    body.stream = plan.stream;
     body.stream_options = plan.stream ? { include_usage: true } : null;
-    const all = Object.keys(plan.extra_body).length === 0 ? body : { ...body, ...plan.extra_body };
-    for (const name in all) if (all[name] === null) delete all[name];
-    return all;
+    return generationBody(plan, row, body, useFallback ? 'max_completion_tokens' : api.limitField(rowOutput));
   };
   return { path: api.path, requestBody, fallbackFor, checkReply, newDecoder: () => new OpenAiDecoder() };
 }
 
+/** Adds the output length and streaming to a body. `--extra-body` overrides the other flags, which override the row. */
+export function generationBody(plan: OpenAiPlan, row: Pick<Row, 'output'>, body: Json, limitField: string): Json {
+  const output = plan.max_tokens === null ? row.output : { tokens: plan.max_tokens, exact: false };
+  // Some servers ignore the newer max_completion_tokens, and others let it win, so only one limit is sent.
+  delete body.max_tokens;
+  delete body.max_completion_tokens;
+  if (output && limitIn(plan.extra_body) === null) body[limitField] = output.tokens;
+  if (plan.ignore_eos || output?.exact) body.ignore_eos = true;
+  body.stream = plan.stream;
+  return withExtraBody(plan, body);
+}
+
+/** Applies `--extra-body`, and removes the fields that have no value. */
+export function withExtraBody({ extra_body: extra }: OpenAiPlan, body: Json): Json {
+  const all = Object.keys(extra).length === 0 ? body : { ...body, ...extra };
+  for (const name in all) if (all[name] === null || all[name] === undefined) delete all[name];
+  return all;
+}
+
 export function limitIn(fields: Json): number | null {
-  return tokenCount(fields.max_completion_tokens) ?? tokenCount(fields.max_tokens);
+  return (
+    tokenCount(fields.max_completion_tokens) ?? tokenCount(fields.max_tokens) ?? tokenCount(fields.max_output_tokens)
+  );
 }
 
 /** Returns the output that a body asks for. `limit` covers all choices, and `exact` forbids stopping sooner. */
@@ -62,7 +74,10 @@ function fallbackFor({ kind, message }: SampleError, plan: OpenAiPlan): Warning 
 }
 
 /** The report checks exact lengths, but does not know an upper limit, so that is checked here. */
-function checkReply(body: Json, { error, outputTokens, tokenSource }: Reply): ReturnType<ApiAdapter['checkReply']> {
+export function checkReply(
+  body: Json,
+  { error, outputTokens, tokenSource }: Reply,
+): ReturnType<ApiAdapter['checkReply']> {
   const { choices, limit, exact } = askedBy(body);
   const warnings = error === null && choices > 1 ? [SEVERAL_CHOICES] : [];
   const counted = (error === null && tokenSource === 'usage' && outputTokens) || 0;

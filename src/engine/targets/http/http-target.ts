@@ -103,6 +103,8 @@ export class HttpTarget implements Target {
       const { askedTokens, warnings } = api.checkReply(body, reply);
       for (const warning of warnings) this.warnOnce(warning);
       reply.askedTokens = askedTokens;
+      if (reply.reasoningLength)
+        reply.reasoningLength = this.redact(reply.output.slice(0, reply.reasoningLength)).length;
       reply.output = this.redact(reply.output);
       reply.error &&= this.redacted(reply.error);
       resolve(reply);

@@ -1,11 +1,14 @@
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import { isSecret } from '../../secrets/redactor.js';
+import { API_ADAPTERS } from '../apis/adapters.js';
 
 export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record<string, string> {
+  const key = plan.api_key_env === null ? null : (env[plan.api_key_env]?.trim() ?? '');
   const entries = [
     ['content-type', 'application/json'],
     ['user-agent', 'benchtop'],
-    ...(plan.api_key_env === null ? [] : [['authorization', `Bearer ${env[plan.api_key_env]?.trim()}`]]),
+    ...(key === null ? [] : [['authorization', `Bearer ${key}`]]),
+    ...Object.entries(API_ADAPTERS[plan.api].headers?.(key) ?? {}),
     ...Object.entries(plan.headers),
     ...Object.entries(plan.header_env).map(([name, variable]) => [name, env[variable]?.trim()]),
   ];

@@ -7,7 +7,7 @@ const API_NAMES = Object.keys(API_ADAPTERS) as ApiName[];
 const API_PATHS = API_NAMES.map((name) => API_ADAPTERS[name].path).join('|');
 const ENDPOINT = new RegExp(`(${API_PATHS})/*$`);
 const AFTER_ADDRESS = new RegExp(`(/v1)?(${API_PATHS}|/models)?/*(?=\\?|$)`);
-const OTHER_API = /\/v\d\w*\/(embeddings|responses|messages|rerank)\/*$/;
+const OTHER_API = /\/v\d\w*\/(embeddings|rerank)\/*$/;
 const AZURE_DEPLOYMENT = /\/openai\/deployments\/([^/?]+)/;
 /** A path that ends like this, such as /v1beta/openai, /api/v4 or an Azure deployment, takes no /v1. */
 const API_ROOT = /\/v\d[^/]*(\/openai)?$|\/openai\/deployments\/[^/]+$/;
