@@ -46,7 +46,7 @@ test('a real run names the columns that it ignores', async () => {
 
 test('a trace whose unit is not stated gets a warning, however sparse it is', async () => {
   expect((await send('seconds-sparse.csv', '--replay', '--dataset-samples', 3)).warnings).toEqual([
-    { code: 'timestamp_unit', message: expect.stringMatching(/8\.8 s long.*--replay-speed 0\.001/) },
+    { code: 'timestamp_unit', message: expect.stringMatching(/8\.8 s long.*--timestamp-unit s/) },
   ]);
 });
 

@@ -18,7 +18,7 @@ interface LoadOptions {
   shuffleSeed: number | null;
   /** A replay collects the rows' timestamps here, and they decide the order. */
   times: Timestamps | null;
-  rows: Pick<RowMaker, 'make' | 'forWarmup'>;
+  rows: Pick<RowMaker, 'make' | 'forWarmup' | 'trace'>;
 }
 
 interface Gaps {
@@ -71,7 +71,7 @@ async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
       });
       if (row === null) skips.push(store.size);
       else {
-        times?.add(record.value);
+        times?.add(record.value, rows.trace?.unit);
         store.add(row);
       }
     } catch (error) {

@@ -18,9 +18,20 @@ import {
 import { type Message, promptMessages, toMessage, withoutNulls } from './conversation.js';
 import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
 import { unpacked } from './json-rows.js';
-import { BLOCKS_COLUMN, outputOf, REQUEST_LENGTH_COLUMNS, TRACE_COLUMN, traceOf, warmupTrace } from './lengths.js';
+import { outputOf, REQUEST_LENGTH_COLUMNS } from './lengths.js';
 import { RequestColumns } from './request-columns.js';
 import type { RowMaker } from './rows.js';
+import {
+  BLOCKS_COLUMN,
+  DEFAULT_BLOCK_TOKENS,
+  TRACE_COLUMNS,
+  TRACE_REPLY_COLUMNS,
+  type TraceFormat,
+  traceFormat,
+  traceOf,
+  traceOutputOf,
+  warmupTrace,
+} from './traces.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
 const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction'];
@@ -41,7 +52,9 @@ interface BuiltRow {
 /** Makes rows for a model server. Unless `--column` is given, the first row decides the prompt's column. */
 export class PromptRows implements RowMaker {
   readonly expected: WantedColumns;
-  traced = false;
+  /** This is `null` unless the rows give their prompts' lengths instead of text. */
+  trace: TraceFormat | null = null;
+  blockTokens = DEFAULT_BLOCK_TOKENS;
   readonly lengthColumns = new Set<string>();
   readonly columnUse = new ColumnUse();
   readonly requestColumns: RequestColumns;
@@ -57,10 +70,17 @@ export class PromptRows implements RowMaker {
     private readonly rules: ColumnRules,
   ) {
     this.isNamed = column !== null;
-    const columns = column === null ? [...PROMPT_COLUMNS, TRACE_COLUMN] : [column];
+    if (column !== null) this.trace = traceFormat(column);
+    const columns = column === null ? [...PROMPT_COLUMNS, ...TRACE_COLUMNS] : [column];
     this.requestColumns = new RequestColumns(rules);
     const lengths = rules.lengths.map(({ name }) => name);
-    const others = [...lengths, ...this.requestColumns.names.values(), BLOCKS_COLUMN, ...BATCH_COLUMNS];
+    const others = [
+      ...lengths,
+      ...this.requestColumns.names.values(),
+      BLOCKS_COLUMN,
+      ...TRACE_REPLY_COLUMNS,
+      ...BATCH_COLUMNS,
+    ];
     this.expected = { columns, others, lines: false };
   }
 
@@ -80,8 +100,9 @@ export class PromptRows implements RowMaker {
     const fields = request ?? value;
     const column = this.columnIn(fields);
     const built = request === null ? this.plainRow(fields, column, note) : this.batchRow(value, request, column, note);
-    const length = outputOf(fields, request === null ? this.rules.lengths : REQUEST_LENGTH_COLUMNS, note);
     if (built === null) return null;
+    const lengths = request === null ? this.rules.lengths : REQUEST_LENGTH_COLUMNS;
+    const length = this.trace ? traceOutputOf(fields, this.trace, lengths, note) : outputOf(fields, lengths, note);
     const { row, used } = built;
     this.columnUse.add(value, [...used, length?.column]);
     if (length === null) return row;
@@ -128,16 +149,16 @@ export class PromptRows implements RowMaker {
     const key = columnKey(column);
     if (key === 'input' || (key === 'text' && findColumn(fields, 'input', 'context', 'output', 'response')))
       column = findColumn(fields, 'instruction') ?? column;
-    this.traced = columnKey(column) === columnKey(TRACE_COLUMN);
+    this.trace = traceFormat(column);
     this.column = column;
     return column;
   }
 
   private plainRow(fields: Fields, column: string, note: OnOmission): BuiltRow | null {
-    if (this.traced) {
+    if (this.trace !== null) {
       this.phrases.add(`a trace with prompt lengths in "${column}"`);
-      const row = { input: null, trace: traceOf(fields, column, this.count) };
-      return { row, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
+      const trace = traceOf(fields, { column, row: this.count, blockTokens: this.blockTokens }, note);
+      return trace && { row: { input: null, trace }, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
     }
     const cell = CHAT_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
     const input = this.promptIn(cell, column, note);

@@ -5,6 +5,7 @@ import { isRecord } from '../util/values.js';
 import { BadRow, ColumnUse, columnList, findColumn, type OnOmission } from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
 import { LINE_COLUMN } from './grid.js';
+import type { TraceFormat } from './traces.js';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
@@ -17,6 +18,8 @@ export interface RowMaker {
   readonly columnUse: ColumnUse;
   /** Phrases that describe what is taken from the rows. */
   readonly detected?: string[];
+  /** The kind of trace that the rows have turned out to be. */
+  readonly trace?: TraceFormat | null;
   /** Returns `null` for a row that is skipped. Everything that is left out is passed to `note`. */
   make(record: FileRecord, note: OnOmission): Row | null;
   /** Adapts a row for the warm-up sample with this negative id. */

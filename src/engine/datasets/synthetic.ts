@@ -1,8 +1,8 @@
 import type { Dataset } from '../protocol/dataset.js';
 import { seededRandom } from '../util/random.js';
 import type { IntegerRange } from '../util/values.js';
-import { BLOCK_TOKENS } from './lengths.js';
 import { TextGenerator } from './text-generator.js';
+import { DEFAULT_BLOCK_TOKENS } from './traces.js';
 
 /** A dataset whose text benchtop generates, with one word for each token. */
 export interface GeneratedDataset extends Dataset {
@@ -28,11 +28,12 @@ export function tracedDataset(dataset: Dataset, seed: number): GeneratedDataset 
     if (trace === undefined) return found;
     // The warm-up and each further pass have other text, or they would fill the cache for the next.
     const series = `blocks of pass ${Math.floor(sample / dataset.size)}`;
-    const ids = trace.blockIds.slice(0, Math.ceil(trace.inputTokens / BLOCK_TOKENS));
+    const { inputTokens, blockTokens = DEFAULT_BLOCK_TOKENS } = trace;
+    const ids = trace.blockIds.slice(0, Math.ceil(inputTokens / blockTokens));
     const passages = ids.map((id, index) =>
-      generator.passage(series, id, Math.min(BLOCK_TOKENS, trace.inputTokens - index * BLOCK_TOKENS)),
+      generator.passage(series, id, Math.min(blockTokens, inputTokens - index * blockTokens)),
     );
-    const unshared = trace.inputTokens - ids.length * BLOCK_TOKENS;
+    const unshared = inputTokens - ids.length * blockTokens;
     if (unshared > 0) passages.push(generator.passage('prompt', sample, unshared));
     return { number: found.number, row: { ...row, input: passages.join(' ') } };
   });

@@ -3,21 +3,21 @@ import { formatDuration, formatNumber } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, columnKey, columnList, findColumn, shown } from './columns.js';
-import { BLOCKS_COLUMN } from './lengths.js';
+import { TIME_UNITS, type TimeUnit, UNIT_MS } from './time-units.js';
+import { BLOCKS_COLUMN } from './traces.js';
 
-/** The milliseconds in each column's unit. Only `timestamp` does not state its unit. */
-const UNIT_MS = { timestamp: 1, timestamp_ms: 1, timestamp_s: 1000, timestamp_us: 1e-3, timestamp_ns: 1e-6 };
-const COLUMN_UNITS = new Map(Object.entries(UNIT_MS).map(([column, unitMs]) => [columnKey(column), unitMs]));
+/** These columns state their unit, and `timestamp` does not. */
+const COLUMN_UNITS = new Map(TIME_UNITS.map((unit) => [columnKey(`timestamp_${unit}`), unit]));
 
-export const TIME_COLUMNS = Object.keys(UNIT_MS);
+export const TIME_COLUMNS = ['timestamp', 'timestamp_ms', 'timestamp_s', 'timestamp_us', 'timestamp_ns'];
 
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
-/** Unix times of this century in other units, and the speed that makes up for them. */
-const OTHER_UNITS: [least: number, unit: string, speed: number][] = [
-  [1e9, 'seconds', 0.001],
-  [1e15, 'microseconds', 1000],
-  [1e18, 'nanoseconds', 1_000_000],
+/** Unix times of this century in other units. */
+const OTHER_UNITS: [least: number, name: string, unit: TimeUnit][] = [
+  [1e9, 'seconds', 's'],
+  [1e15, 'microseconds', 'us'],
+  [1e18, 'nanoseconds', 'ns'],
 ];
 const UNIX_MS = 1e12;
 /** Few Mooncake traces exceed this rate, but a trace in seconds with a row every 10 s seems to. */
@@ -32,10 +32,15 @@ export class Timestamps {
   private areDates: boolean | undefined;
   /** Mooncake's format, which has block ids, defines its times as whole milliseconds. */
   private isMooncake = true;
+  /** Whether a flag, the column's name or the trace's format gives the unit. */
+  private isUnitStated = false;
 
-  constructor(private readonly speed: number) {}
+  constructor(
+    private readonly speed: number,
+    private readonly flagUnit?: TimeUnit,
+  ) {}
 
-  add(row: unknown): void {
+  add(row: unknown, formatUnit?: TimeUnit): void {
     const record = isRecord(row) ? row : {};
     const column = findColumn(record, ...TIME_COLUMNS);
     if (column === undefined) {
@@ -47,13 +52,17 @@ export class Timestamps {
     const text =
       cell instanceof Date ? cell.toJSON() : isRecord(cell) || Array.isArray(cell) ? '' : String(cell).trim();
     const isDate = !NUMBER.test(text);
-    const timeMs = isDate ? dateMs(text) : Number(text) * (COLUMN_UNITS.get(columnKey(column)) ?? 1);
-    const found = `"${oneLine(column)}" is ${shown(cell)}`;
+    const unit = this.flagUnit ?? COLUMN_UNITS.get(columnKey(column)) ?? formatUnit;
+    const timeMs = isDate ? dateMs(text) : Number(text) * UNIT_MS[unit ?? 'ms'];
+    const found = (): string => `"${oneLine(column)}" is ${shown(cell)}`;
     if (!Number.isFinite(timeMs))
-      throw new BadRow(`${found}.\nMake it a number, such as 1500.5, or an ISO date, such as 2025-01-31T12:00:00Z.`);
+      throw new BadRow(`${found()}.\nMake it a number, such as 1500.5, or an ISO date, such as 2025-01-31T12:00:00Z.`);
     this.areDates ??= isDate;
     if (isDate !== this.areDates)
-      throw new BadRow(`${found}, but the first is ${isDate ? 'a number' : 'a date'}.\nWrite them all one way.`);
+      throw new BadRow(`${found()}, but the first is ${isDate ? 'a number' : 'a date'}.\nWrite them all one way.`);
+    if (isDate && this.flagUnit !== undefined)
+      throw new BadRow(`${found()}, and a date has no unit.\nLeave out --timestamp-unit.`);
+    this.isUnitStated = unit !== undefined;
     this.isMooncake &&= Number.isInteger(timeMs) && findColumn(record, BLOCKS_COLUMN) !== undefined;
     this.column = column;
     this.timesMs.push(timeMs);
@@ -76,7 +85,7 @@ export class Timestamps {
   }
 
   warnings(name: string): Warning[] {
-    const unitProblem = this.areDates || COLUMN_UNITS.get(columnKey(this.column)) !== 1 ? null : this.unitProblem();
+    const unitProblem = this.areDates || this.isUnitStated ? null : this.unitProblem();
     if (unitProblem === null) return [];
     return [{ code: 'timestamp_unit', message: `The timestamps in ${name} are read as milliseconds, ${unitProblem}` }];
   }
@@ -87,20 +96,19 @@ export class Timestamps {
     const last = timesMs.reduce((most, time) => Math.max(most, time));
     const other = OTHER_UNITS.find(([least]) => first >= least && last < least * 4);
     if (other !== undefined) {
-      const [, unit, realSpeed] = other;
+      const [, name, unit] = other;
       // A speed nearer to that than to 1 makes up for the unit already.
-      if (Math.abs(Math.log(speed / realSpeed)) < Math.abs(Math.log(speed))) return null;
-      return `but look like Unix times in ${unit}. If they are, --replay-speed ${realSpeed} gives their real pace.`;
+      if (Math.abs(Math.log(speed * UNIT_MS[unit])) < Math.abs(Math.log(speed))) return null;
+      return `but look like Unix times in ${name}. If they are, add --timestamp-unit ${unit}.`;
     }
     const spanMs = last - first;
     // A speed this low is what a trace in seconds needs, so the user has thought of the unit.
-    const isUnitKnown =
-      speed < 0.1 || columnKey(this.column) !== 'timestamp' || (first >= UNIX_MS && last < UNIX_MS * 4);
+    const isUnitKnown = speed < 0.1 || (first >= UNIX_MS && last < UNIX_MS * 4);
     if (spanMs === 0 || isUnitKnown) return null;
     const isTooFast =
       ((timesMs.length - 1) * 1000) / spanMs >= SUSPICIOUS_PER_S || (spanMs < 1000 && timesMs.length >= 10);
     if (this.isMooncake && (!isTooFast || last > WEEK_S)) return null;
-    return `which makes the trace ${paceOf(spanMs, timesMs.length)}. If they are seconds, add --replay-speed 0.001. To state their unit, call the column timestamp_ms, timestamp_s or timestamp_us.`;
+    return `which makes the trace ${paceOf(spanMs, timesMs.length)}. If they are seconds, add --timestamp-unit s. If they are milliseconds, --timestamp-unit ms ends this warning.`;
   }
 }
 

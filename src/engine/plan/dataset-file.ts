@@ -16,7 +16,7 @@ import { oneLine } from '../util/text.js';
 import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
 import { jobRows } from './job-rows.js';
 import type { Launch } from './launch.js';
-import type { Settings } from './options.js';
+import { OptionError, type Settings } from './options.js';
 import { recordSource } from './record-source.js';
 import { describeReplies } from './target.js';
 
@@ -72,6 +72,8 @@ async function readFile(
     target.kind === 'openai'
       ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
       : workerRows(settings, target);
+  const blockTokens = settings['block-size'];
+  if (rows instanceof PromptRows && blockTokens) rows.blockTokens = blockTokens;
   const path = datasetCopy ?? resolve(name);
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
@@ -80,7 +82,7 @@ async function readFile(
   const source = own
     ? { records: own, name: `The dataset ${name}`, unit: 'index', phrases: [] }
     : await recordSource(settings, { path, name: label, expected, found });
-  const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1) : null;
+  const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1, settings['timestamp-unit']) : null;
   const shuffleSeed = shuffle ? seed : null;
   const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
   const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker }).catch(
@@ -90,6 +92,14 @@ async function readFile(
       throw guess !== null && error instanceof UsageError ? new UsageError(`${error.message}\n${guess}`) : error;
     },
   );
+  const traced = Boolean(rows.trace);
+  if (blockTokens && !traced) {
+    dataset.close();
+    throw new OptionError(
+      ['block-size'],
+      `--block-size is for traces with "hash_ids", and ${label} holds text.\nLeave it out.`,
+    );
+  }
   const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
   const guess = encodingGuess(label, found, settings);
   if (guess !== null) warnings.push({ code: 'encoding_assumed', message: guess });
@@ -109,7 +119,7 @@ async function readFile(
     file: named === undefined ? null : own || datasetCopy ? name : path,
     column: rows.column,
     detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
-    traced: rows instanceof PromptRows && rows.traced,
+    traced,
   };
 }
 

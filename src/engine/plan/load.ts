@@ -32,6 +32,8 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['slo-attainment', 'slo'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
+  ['timestamp-unit', 'replay'],
+  ['block-size', 'dataset'],
   ['column', 'dataset'],
   ['encoding', 'dataset', 'commands'],
   ['shuffle', 'dataset', 'grid', 'commands'],

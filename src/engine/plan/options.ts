@@ -1,3 +1,4 @@
+import { TIME_UNITS } from '../datasets/time-units.js';
 import { API_NAMES } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import * as schemas from '../util/schemas.js';
@@ -116,6 +117,11 @@ export const OPTIONS = {
   dataset: data('FILE', text, 'JSONL, JSON, CSV, Parquet or text; - is standard input (default: synthetic prompts)'),
   column: data('NAME', text, 'the column that holds the prompt (default: detected)'),
   encoding: data('NAME', schemas.encoding, "the dataset's encoding, such as windows-1250 (default: detected)"),
+  'block-size': data(
+    'N',
+    wholeNumber(1, MAX_TOKENS),
+    "the tokens that each of a trace's hash_ids stands for (default: 512)",
+  ),
   'dataset-samples': data('N', count, 'use only N rows: the first, or a random N with --shuffle'),
   shuffle: data(null, toggle, 'take the rows in a seeded random order'),
   repeat: data('N', count, 'go through the dataset N times'),
@@ -147,6 +153,11 @@ export const OPTIONS = {
   burst: load(null, toggle, 'send all requests at once'),
   replay: load(null, toggle, 'send each row of the dataset at its own timestamp'),
   'replay-speed': load('X', schemas.positiveNumber, 'replay X times as fast (default: 1)'),
+  'timestamp-unit': load(
+    TIME_UNITS.join('|'),
+    oneOf(...TIME_UNITS),
+    "the unit of the dataset's timestamps (default: ms; s for BurstGPT)",
+  ),
   warmup: load(
     'N',
     wholeNumber(0),

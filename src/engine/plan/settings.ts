@@ -32,16 +32,17 @@ export function parseSettings(raw: Record<string, unknown>, file: string | null)
   return settings;
 }
 
-const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'shuffle', 'replay', 'replay-speed'];
+const FOR_A_REPLAY: OptionName[] = ['replay', 'replay-speed', 'timestamp-unit'];
+const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'block-size', 'shuffle', ...FOR_A_REPLAY];
 
 /** Setting an option drops these alternatives to it from earlier layers. */
 const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
-  rate: ['sweep', 'find-max', 'burst', 'replay', 'replay-speed'],
+  rate: ['sweep', 'find-max', 'burst', ...FOR_A_REPLAY],
   arrival: ['burstiness'],
-  burst: ['rate', 'arrival', 'burstiness', 'replay', 'replay-speed'],
+  burst: ['rate', 'arrival', 'burstiness', ...FOR_A_REPLAY],
   replay: ['rate', 'arrival', 'burstiness', 'burst', 'shuffle', 'repeat', 'output-tokens', 'samples'],
-  sweep: ['find-max', 'concurrency', 'rate', 'burst', 'replay', 'replay-speed'],
-  'find-max': ['sweep', 'concurrency', 'rate', 'burst', 'replay', 'replay-speed'],
+  sweep: ['find-max', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
+  'find-max': ['sweep', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
   samples: ['duration', 'min-duration', 'min-samples', 'repeat'],
   duration: ['samples', 'min-duration', 'max-duration', 'repeat'],
   'min-duration': ['samples', 'duration', 'repeat'],

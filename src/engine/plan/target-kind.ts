@@ -26,6 +26,7 @@ const OPENAI_ONLY: OptionName[] = [
   'max-tokens',
   'ignore-eos',
   'no-stream',
+  'block-size',
   'output-tokens',
 ];
 const RESIDENT_ONLY: OptionName[] = [

@@ -21,8 +21,8 @@ export interface Row {
   group?: string;
   /** In a conversation, `input` is the first turn, and these follow it. */
   laterTurns?: Turn[];
-  /** A row of a trace has no text. It is written to this length, in blocks of 512 tokens; equal ids get equal text. */
-  trace?: { inputTokens: number; blockIds: BlockId[] };
+  /** A row of a trace has no text. It is written to this length, in blocks of 512 tokens by default; equal ids get equal text. */
+  trace?: { inputTokens: number; blockIds: BlockId[]; blockTokens?: number };
 }
 
 /** A turn of a conversation after its first. */

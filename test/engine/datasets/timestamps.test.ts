@@ -24,7 +24,7 @@ test('jobs are replayed by ISO dates', async () => {
 });
 
 test('Unix seconds get a warning', async () => {
-  expect((await replay([1.7e9, 1.7e9 + 5])).warnings[0]?.message).toContain('--replay-speed 0.001');
+  expect((await replay([1.7e9, 1.7e9 + 5])).warnings[0]?.message).toContain('--timestamp-unit s');
   expect((await replay([1.7e9, 1.7e9 + 5], { 'replay-speed': 0.002 })).warnings).toEqual([]);
   expect((await replay([1.7e12, 1.7e12 + 5])).warnings).toEqual([]);
 });
