@@ -34,7 +34,7 @@ import {
 } from './traces.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
-const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction'];
+const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction', 'turns'];
 /** benchtop sets these fields of a request itself. */
 const OWN_FIELDS = ['model', 'stream', 'stream_options', ...REQUEST_LENGTH_COLUMNS.map(({ name }) => name)].map(
   columnKey,
@@ -134,7 +134,8 @@ export class PromptRows implements RowMaker {
     return withoutNulls(body);
   }
 
-  private columnIn(fields: Fields): string {
+  /** Returns the column that holds the prompt. */
+  columnIn(fields: Fields): string {
     let column = this.column === null ? findColumn(fields, ...this.expected.columns) : findColumn(fields, this.column);
     if (column === undefined) {
       const missing =

@@ -1,4 +1,4 @@
-import type { Dataset } from '../protocol/dataset.js';
+import type { Dataset, Row } from '../protocol/dataset.js';
 import { seededRandom } from '../util/random.js';
 import type { IntegerRange } from '../util/values.js';
 import { TextGenerator } from './text-generator.js';
@@ -11,12 +11,22 @@ export interface GeneratedDataset extends Dataset {
 }
 
 /** Generates prompts of random words. Each is unique after any shared prefix, so none hits a prefix cache. */
-export function syntheticDataset(size: number, tokens: IntegerRange, seed: number, prefixTokens = 0): GeneratedDataset {
+export function syntheticDataset(
+  size: number,
+  tokens: IntegerRange,
+  seed: number,
+  prefixTokens = 0,
+  turns: IntegerRange = 1,
+): GeneratedDataset {
   const blank: Dataset = { size, rowFor: (number) => ({ number, row: { input: null } }), close: () => undefined };
   return written(blank, seed, (generator, sample) => {
     const own = generator.passage('prompt', sample, drawn(tokens, seed, `input length ${sample}`));
     const input = prefixTokens === 0 ? own : `${generator.passage('prefix', 0, prefixTokens)} ${own}`;
-    return { number: sample, row: { input } };
+    const laterTurns = Array.from({ length: drawn(turns, seed, `turns ${sample}`) - 1 }, (_, index) => {
+      const length = drawn(tokens, seed, `input length ${sample} turn ${index + 1}`);
+      return { messages: [{ role: 'user', content: generator.passage(`turn ${index + 1}`, sample, length) }] };
+    });
+    return { number: sample, row: turns === 1 ? { input } : { input, laterTurns } };
   });
 }
 
@@ -44,10 +54,12 @@ export function withOutputLengths(dataset: Dataset, tokens: IntegerRange, seed: 
   return withOverrides(dataset, {
     rowFor(sample) {
       const { number, row } = dataset.rowFor(sample);
-      return {
-        number,
-        row: { ...row, output: { tokens: drawn(tokens, seed, `output length ${sample}`), exact: true } },
-      };
+      const outputOf = (turn: string): Row['output'] => ({
+        tokens: drawn(tokens, seed, `output length ${sample}${turn}`),
+        exact: true,
+      });
+      const laterTurns = row.laterTurns?.map((turn, index) => ({ ...turn, output: outputOf(` turn ${index + 1}`) }));
+      return { number, row: { ...row, output: outputOf(''), ...(laterTurns && { laterTurns }) } };
     },
   });
 }

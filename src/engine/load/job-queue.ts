@@ -1,4 +1,4 @@
-import type { SampleError } from '../protocol/attempt.js';
+import type { EndedSample, SampleError } from '../protocol/attempt.js';
 import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Work } from './eta/step-time.js';
 import type { QueuedSample, SampleSource } from './sample-source.js';
@@ -169,9 +169,9 @@ export class JobQueue implements SampleSource {
   }
 
   /** Notes that a job has ended for good, which decides for the jobs that were added after it. */
-  ended(sample: number, succeeded: boolean): void {
+  ended({ sample, status }: Pick<EndedSample, 'sample' | 'status'>): void {
     this.running.delete(sample);
-    if (!succeeded) this.unsuccessful.add(sample);
+    if (status !== 'completed') this.unsuccessful.add(sample);
     else for (const [each, other] of this.blocked) if (other === sample) this.blocked.delete(each);
   }
 

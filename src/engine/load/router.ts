@@ -60,6 +60,18 @@ export class Router implements Dispatcher {
     return this.choose(load, retry, (worker) => noneHealthy || health.recentFailures(worker) < SUSPECT_FAILURES);
   }
 
+  /** A conversation stays on its worker, and waits out a pause. It moves if that worker is down, held or failing. */
+  assignFollowUp(load: Load, queued: QueuedSample): Assignment | null {
+    const own = this.workers.find(({ id }) => id === queued.turn?.worker);
+    if (own?.paused && !own.isDown) return null;
+    const stays = own?.accepting && this.health.admits(own);
+    // A conversation that stays must not move the rotation, which spreads the new ones.
+    const { turn } = this;
+    const assignment = this.choose(load, queued, (worker) => !stays || worker === own);
+    if (stays) this.turn = turn;
+    return assignment;
+  }
+
   private choose(load: Load, queued: QueuedSample, fits: (worker: Worker) => boolean): Assignment | null {
     const { workers, health, placement } = this;
     const capacity = workerCapacity(load, this.capabilities, workers.length);

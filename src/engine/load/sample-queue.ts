@@ -4,6 +4,7 @@ import type { LengthPlan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import { nowMs } from '../util/clock.js';
 import type { IdRanges } from '../util/id-ranges.js';
+import type { ConversationsSoFar } from './conversation.js';
 import type { Work } from './eta/step-time.js';
 import type { QueuedSample, SampleSource } from './sample-source.js';
 
@@ -26,6 +27,7 @@ export interface ResumeState {
     /** The same for the previous run. */
     leftOutBefore: IdRanges;
   };
+  conversations?: ConversationsSoFar;
   stage: number;
   elapsedMs: number;
   results: StepResult[];

@@ -1,3 +1,5 @@
+import type { EndedSample, TurnPlace } from '../protocol/attempt.js';
+import type { Row } from '../protocol/dataset.js';
 import type { Work } from './eta/step-time.js';
 
 export interface QueuedSample {
@@ -10,6 +12,27 @@ export interface QueuedSample {
   failedOn?: string;
   /** When the server's `Retry-After` allows it to be sent. */
   notBeforeMs?: number;
+  turn?: QueuedTurn;
+}
+
+/** What a sample has if it is a turn of a conversation. */
+export interface QueuedTurn {
+  place: TurnPlace;
+  /** The worker that served the turn before. */
+  worker: string | null;
+  dueMs: number;
+  /** Builds the request. `added` is the part of its input that earlier turns have not sent. */
+  request(): { number: number; row: Row; added: unknown };
+}
+
+/** The samples that follow earlier ones. They have due times of their own, and take none of the load's arrivals. */
+export interface FollowUps {
+  /** Each that waits keeps a slot of the concurrency. */
+  readonly waitingCount: number;
+  /** Whether any waits, or will follow a sample in flight. */
+  readonly expected: boolean;
+  due(elapsedMs: number): Iterable<QueuedSample>;
+  nextDueMs(afterMs: number): number;
 }
 
 /** Decides which sample runs next. `elapsedMs` is always the time for which samples have been issued. */
@@ -26,6 +49,9 @@ export interface SampleSource {
   readonly retrying: number;
   /** The step was skipped, so the source hands out nothing more. */
   closed: boolean;
+  readonly followUps?: FollowUps;
+  /** The dataset's next row, if that is not the one of `nextSample`. */
+  readonly nextRow?: number;
 
   /** Whether there is no sample to issue. Only a retry or an added job can change that. */
   isExhausted(elapsedMs: number): boolean;
@@ -34,14 +60,14 @@ export interface SampleSource {
   nextRetry(): QueuedSample | null;
   /** Lists the samples that may start, besides the retries, in their order. */
   upcoming(): Iterable<QueuedSample>;
-  /** Takes a sample from `nextRetry` or `upcoming` out of the queue. */
+  /** Takes a sample from `nextRetry`, `upcoming` or the follow-ups out of the queue. */
   take(queued: QueuedSample): void;
   /** Queues a failed sample again. Returns false if the time for issuing is over. */
   addRetry(retry: QueuedSample, elapsedMs: number): boolean;
   /** Queues a sample again after its attempt `attempt`, at the user's wish. Returns false if the time is over. */
   rerun(sample: number, attempt: number, elapsedMs: number): boolean;
   /** Is told when a sample has ended for good, if what runs next depends on that. */
-  ended?(sample: number, succeeded: boolean): void;
+  ended?(sample: EndedSample, elapsedMs: number): void;
   /** Returns the sample that must succeed before a queued one can run. */
   blockerOf?(sample: number): number | undefined;
 

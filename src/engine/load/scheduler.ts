@@ -3,7 +3,7 @@ import type { Load } from '../protocol/load.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import type { Alarm } from './alarm.js';
 import { Arrivals } from './arrivals.js';
-import type { QueuedSample, SampleSource } from './sample-source.js';
+import type { FollowUps, QueuedSample, SampleSource } from './sample-source.js';
 
 /**
  * Issuing gets this long in one turn of the event loop. Reading comes first: a reply that waits in its socket gets a
@@ -35,6 +35,7 @@ export interface Assignment {
 export interface Dispatcher {
   readonly inFlight: { readonly size: number };
   assign(load: Load, queue: SampleSource, newSample: NewSample): Assignment | null;
+  assignFollowUp(load: Load, queued: QueuedSample): Assignment | null;
 }
 
 export interface SchedulerParts {
@@ -52,6 +53,8 @@ export class Scheduler {
   readonly clock: Stopwatch;
   private arrivals: Arrivals;
   private stageStartMs = 0;
+  /** The issuing time at which the queue was last asked for what is due. */
+  private offeredUpToMs = 0;
   /** The time that issuing has taken in this turn of the event loop, or `null` if there has been none. */
   private turnMs: number | null = null;
 
@@ -66,9 +69,8 @@ export class Scheduler {
 
   get exhausted(): boolean {
     const { queue, arrivals } = this;
-    return (
-      queue.isExhausted(this.clock.read()) || (arrivals.nextMs === Number.POSITIVE_INFINITY && queue.retrying === 0)
-    );
+    if (queue.isExhausted(this.clock.read())) return true;
+    return arrivals.nextMs === Number.POSITIVE_INFINITY && queue.retrying === 0 && !queue.followUps?.expected;
   }
 
   get queued(): number {
@@ -100,6 +102,7 @@ export class Scheduler {
     const hasTime = (): boolean =>
       (this.turnMs ?? 0) < (dispatcher.inFlight.size < FEW_IN_FLIGHT ? LONGEST_TURN_MS : SLICE_MS);
     while (open && hasTime() && this.issueOne());
+    if (open && this.queue.followUps) this.wakeForFollowUp(this.queue.followUps);
   }
 
   private issueOne(): boolean {
@@ -107,8 +110,13 @@ export class Scheduler {
     const { dispatcher, alarm } = this.parts;
     const atMs = nowMs();
     const elapsedMs = this.clock.read(atMs);
+    this.offeredUpToMs = elapsedMs;
     const slots = stage.load.concurrency ?? Number.POSITIVE_INFINITY;
     if (queue.isExhausted(elapsedMs) || dispatcher.inFlight.size >= slots) return false;
+    if (queue.followUps) {
+      if (this.issueFollowUp(queue.followUps, atMs, elapsedMs)) return true;
+      if (dispatcher.inFlight.size + queue.followUps.waitingCount >= slots) return false;
+    }
     const lateMs = arrivals.nextMs === null ? 0 : elapsedMs - this.stageStartMs - arrivals.nextMs;
     if (lateMs < 0 && !alarm.isSet) alarm.set(atMs - lateMs);
     if (lateMs < 0 && !arrivals.perSample) return false;
@@ -118,14 +126,35 @@ export class Scheduler {
     alarm.clear();
     const unscheduled = arrivals.perSample && assignment.queued.sample < queue.nextSample;
     if (!unscheduled) arrivals.take();
-    queue.take(assignment.queued);
-    assignment.issue({
-      stage: stage.number,
-      plannedMs: unscheduled ? atMs : atMs - lateMs,
-    });
+    this.issue(assignment, atMs, unscheduled ? 0 : lateMs);
+    return true;
+  }
+
+  private issueFollowUp(followUps: FollowUps, atMs: number, elapsedMs: number): boolean {
+    for (const queued of followUps.due(elapsedMs)) {
+      const assignment = this.parts.dispatcher.assignFollowUp(this.stage.load, queued);
+      if (assignment === null) continue;
+      this.issue(assignment, atMs, elapsedMs - (queued.turn?.dueMs ?? elapsedMs));
+      return true;
+    }
+    return false;
+  }
+
+  private issue(assignment: Assignment, atMs: number, lateMs: number): void {
+    this.queue.take(assignment.queued);
+    assignment.issue({ stage: this.stage.number, plannedMs: atMs - lateMs });
     if (this.turnMs === null) setImmediate(() => this.endTurn());
     this.turnMs = (this.turnMs ?? 0) + nowMs() - atMs;
-    return true;
+  }
+
+  /** There is one alarm, so it is set for whichever comes first: the next follow-up or the next arrival. */
+  private wakeForFollowUp(followUps: FollowUps): void {
+    const elapsedMs = this.clock.read();
+    // One that came due while this turn was issuing has not been offered yet.
+    const followUpInMs = followUps.nextDueMs(this.offeredUpToMs) - elapsedMs;
+    const { nextDueInMs } = this;
+    if (followUpInMs < (nextDueInMs > 0 ? nextDueInMs : Number.POSITIVE_INFINITY))
+      this.parts.alarm.set(nowMs() + followUpInMs);
   }
 
   private endTurn(): void {

@@ -7,8 +7,11 @@ import type { LengthPlan, Plan } from '../protocol/plan.js';
 import type { StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import { fitTo, type PacedLoad, replayTimes } from './arrivals.js';
+import type { ConversationsSoFar } from './conversation.js';
+import { ConversationQueue } from './conversation-queue.js';
 import type { JobList } from './job-list.js';
 import { exactly, type ResumeState, SampleQueue } from './sample-queue.js';
+import type { SampleSource } from './sample-source.js';
 import { Scheduler, type SchedulerParts } from './scheduler.js';
 import { countSteps, LONG_STEP, loadAt, nextStep } from './steps.js';
 
@@ -54,9 +57,10 @@ export class StageRunner {
     const level = (this.step ?? this.results.at(-1))?.level;
     const load = level === undefined ? plan.load : loadAt(plan.load, level);
     const length = lengthOf(this.step, resumed?.length ?? plan.length);
-    const queue = parts.jobs?.queue ?? new SampleQueue(length, plan.patience.retries, resumed, resumed?.firstSample);
+    const queue: SampleSource = parts.jobs?.queue ?? this.newQueue(length, resumed, resumed?.firstSample, resumed?.conversations);
     const paced = this.step === null ? load : fitTo(load, length, queue.nextSample - queue.firstSample);
-    const schedule = load.mode === 'replay' ? replayTimes(dataset, queue.nextSample, load.speed) : parts.schedule;
+    const schedule =
+      load.mode === 'replay' ? replayTimes(dataset, queue.nextRow ?? queue.nextSample, load.speed) : parts.schedule;
     this.measured = new Scheduler(scheduling, queue, { number: resumed?.stage ?? 0, load: paced, schedule });
     if (plan.warmup === 0) return;
     const steady: Load = { mode: 'concurrency', concurrency: load.concurrency ?? plan.workers.gpus.length };
@@ -132,6 +136,19 @@ export class StageRunner {
     return (this.results.length + this.stepProgress(ended)) / this.stepCount;
   }
 
+  private newQueue(
+    length: LengthPlan,
+    resumed: ResumeState | null,
+    firstSample: number | undefined,
+    conversations: Partial<ConversationsSoFar> = {},
+  ): SampleSource {
+    const { plan, dataset } = this.parts;
+    if (!plan.conversations) return new SampleQueue(length, plan.patience.retries, resumed, firstSample);
+    // The turns that run again come with their conversations.
+    const samples = new SampleQueue(length, 0, resumed && { ...resumed, again: [] }, firstSample);
+    return new ConversationQueue(samples, dataset, plan, conversations);
+  }
+
   private stepProgress(ended: number): number {
     const { queue, clock } = this.measured;
     return queue.progress(clock.read(), Math.max(0, ended - queue.firstSample));
@@ -155,7 +172,7 @@ export class StageRunner {
       const next = { number: stage.number + 1, load: fitTo(loadAt(plan.load, this.step.level), length) };
       this.measured = new Scheduler(
         this.scheduling,
-        new SampleQueue(length, plan.patience.retries, null, queue.nextSample),
+        this.newQueue(length, null, queue.nextSample, { next: queue.nextRow }),
         next,
       );
       this.begin();

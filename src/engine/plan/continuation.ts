@@ -93,7 +93,8 @@ export function checkContinuation(
   if (select === 'failed' && resume.again.length === 0)
     throw new BenchtopError(`No ${noun} of ${id} has failed.`, EXIT.ok);
   if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
-  if (!new SampleQueue(resume.length, 0, resume, resume.firstSample).isExhausted(0)) return;
+  const nextSample = resume.nextSample + (resume.conversations?.unsentTurns ?? 0);
+  if (!new SampleQueue(resume.length, 0, { ...resume, nextSample }, resume.firstSample).isExhausted(0)) return;
   const { failed } = resume.counts;
   if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;

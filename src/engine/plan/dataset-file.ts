@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
+import { conversationRows } from '../datasets/conversation-rows.js';
 import { loadDataset } from '../datasets/file-dataset.js';
 import type { FileInfo, FileRecord } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
@@ -8,11 +9,13 @@ import { describeFile } from '../datasets/records.js';
 import { type RowMaker, wholeRows } from '../datasets/rows.js';
 import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
+import { joinedTurns, TURN_RECORD_COLUMNS } from '../datasets/turn-records.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
+import { isMultiTurn } from './conversations.js';
 import { ignoredColumnsWarnings, quotedColumns } from './ignored-columns.js';
 import { jobRows } from './job-rows.js';
 import type { Launch } from './launch.js';
@@ -77,14 +80,23 @@ async function readFile(
   const path = datasetCopy ?? resolve(name);
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
-  const expected =
-    settings.replay && others ? { ...rows.expected, others: [...others, ...TIME_COLUMNS] } : rows.expected;
-  const source = own
+  const prompts = rows instanceof PromptRows ? rows : null;
+  const extra = [...(settings.replay ? TIME_COLUMNS : []), ...(prompts ? TURN_RECORD_COLUMNS : [])];
+  const columns = [...rows.expected.columns, ...(prompts && settings.column === undefined ? ['content'] : [])];
+  const expected = { ...rows.expected, columns, others: others && [...others, ...extra] };
+  const source: Awaited<ReturnType<typeof recordSource>> = own
     ? { records: own, name: `The dataset ${name}`, unit: 'index', phrases: [] }
     : await recordSource(settings, { path, name: label, expected, found });
   const times = settings.replay ? new Timestamps(settings['replay-speed'] ?? 1, settings['timestamp-unit']) : null;
   const shuffleSeed = shuffle ? seed : null;
-  const maker = rules === LEGACY_RULES ? roundingRows(rows) : rows;
+  const multiTurn = isMultiTurn(settings);
+  const maker = rules === LEGACY_RULES ? roundingRows(rows) : prompts ? conversationRows(prompts, multiTurn) : rows;
+  if (prompts && settings.column === undefined)
+    source.records = joinedTurns(
+      source.records,
+      multiTurn,
+      rules.lengths.map(({ name }) => name),
+    );
   const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker }).catch(
     (error: unknown) => {
       // A wrong guess at the encoding garbles the names of columns, so it may be the cause.

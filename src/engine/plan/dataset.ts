@@ -80,10 +80,11 @@ function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {
   if (target.kind === 'command')
     return { ...noFile, dataset: ONCE, exact: null, detected: 'no dataset', input_tokens: null };
   const { 'input-tokens': tokens = SYNTHETIC_TOKENS, 'prefix-tokens': prefix = 0, tokenizer = 'none' } = settings;
-  const dataset = syntheticDataset(settings['dataset-samples'] ?? SYNTHETIC_ROWS, tokens, seed, prefix);
+  const dataset = syntheticDataset(settings['dataset-samples'] ?? SYNTHETIC_ROWS, tokens, seed, prefix, settings.turns);
   const asked = tokenizer !== 'none' || LENGTH_OPTIONS.some((name) => settings[name]);
   const detected = [
     `synthetic prompts of ${describeRange(tokens, asked ? 'token' : 'word')}`,
+    settings.turns !== undefined && `in conversations of ${describeRange(settings.turns, 'turn')}`,
     prefix > 0 && `after a shared prefix of ${formatInteger(prefix)}`,
     describeReplies(settings, target),
   ]

@@ -30,6 +30,7 @@ const CONFLICTS: [OptionName, OptionName[]][] = [
 const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
   ['slo-attainment', 'slo'],
+  ['think-time', 'multi-turn', 'turns'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
   ['timestamp-unit', 'replay'],

@@ -29,6 +29,7 @@ const sweeps = group('Sweeps and SLOs');
 
 const { duration, durationOrNone, durationOrZero, oneOf, pairs, text, toggle, wholeNumber } = schemas;
 const count = wholeNumber(1);
+const MAX_TURNS = 1000;
 const MAX_TOKENS = 10_000_000;
 const HEADER_NAME = "[\\w!#$%&'*+.^`|~-]+";
 
@@ -132,6 +133,9 @@ export const OPTIONS = {
   ),
   'output-tokens': data('N|A..B', schemas.integerRange(MAX_TOKENS), 'ask for replies of exactly this length'),
   'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'add a shared prefix of N tokens to each prompt'),
+  'multi-turn': data(null, toggle, "send each user turn of a row as a request, with the model's replies as history"),
+  turns: data('N|A..B', schemas.integerRange(MAX_TURNS), 'make synthetic conversations of this many turns'),
+  'think-time': data('TIME|A..B', schemas.durationRange, 'the wait between a reply and the next turn (default: 0)'),
   tokenizer: data('NAME', text, "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's)"),
 
   concurrency: load(

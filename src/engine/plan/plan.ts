@@ -11,6 +11,7 @@ import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
+import { planConversations, samplesPerPass } from './conversations.js';
 import { type OpenedData, openData } from './dataset.js';
 import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
@@ -78,6 +79,7 @@ export async function prepare(
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
+  const conversations = planConversations(settings);
   const jobOutput = planJobOutput(settings);
   const seed = settings.seed ?? randomInt(2 ** 31);
   const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
@@ -103,14 +105,15 @@ export async function prepare(
     gpu_pool: gpus.pool,
     target,
     data,
+    conversations,
     load,
     steps,
     slo,
     warmup: settings.warmup ?? 0,
     length:
       (jobs && hasRows(settings)) || load.mode === 'replay'
-        ? planSinglePass(settings, dataset.size)
-        : planLength(settings, dataset.size),
+        ? planSinglePass(settings, samplesPerPass(dataset, settings))
+        : planLength(settings, samplesPerPass(dataset, settings)),
     patience: {
       timeout_ms: limitOr(settings.timeout, jobs ? null : 600_000),
       drain_timeout_ms: limitOr(settings['drain-timeout'], jobs ? null : 300_000),

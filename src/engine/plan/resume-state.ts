@@ -12,6 +12,7 @@ import { readChangedJobs, readEvents, readLastAttempts, readStageSpans } from '.
 import { closeWhole, openExisting } from '../store/schema.js';
 import { fileCause, UsageError } from '../util/errors.js';
 import { hasOpenQueue } from './load.js';
+import { resumeConversations } from './resume-conversations.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { isSelected, type PastAttempt, type Selection } from './selection.js';
 
@@ -65,6 +66,7 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
     // A search judges a step as a whole, so it starts an unfinished one again.
     const begun = plan.steps && 'high' in plan.steps ? [] : stages.filter(({ step }) => step === past.results.length);
     if (plan.steps !== null) past.firstSample = begun[0]?.first_sample ?? past.nextSample;
+    if (plan.conversations) past.conversations = resumeConversations(db, plan, past);
     const ranItsLength =
       plan.steps === null && eventsOf(events, 'ended').some(({ outcome }) => outcome === 'completed');
     const issued = past.nextSample - past.firstSample;

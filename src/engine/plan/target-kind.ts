@@ -17,6 +17,9 @@ export const OWN_PLACEHOLDERS: Record<TargetKind, readonly string[]> = {
 };
 
 const OPENAI_ONLY: OptionName[] = [
+  'multi-turn',
+  'turns',
+  'think-time',
   'url',
   'api',
   'api-key-env',

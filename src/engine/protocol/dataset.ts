@@ -28,7 +28,7 @@ export interface Row {
 /** A turn of a conversation after its first. */
 export interface Turn extends Pick<Row, 'output'> {
   /** The messages that it adds to the history. If they start with the assistant's, that replaces the model's reply. */
-  messages: unknown[];
+  messages: { role: string; content?: unknown }[];
 }
 
 export interface Dataset {

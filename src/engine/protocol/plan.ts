@@ -112,6 +112,8 @@ export interface Plan {
   gpu_pool?: GpuPoolPlan | null;
   target: TargetPlan;
   data: DataPlan;
+  /** This is there if each row is a conversation, whose turns are the samples. */
+  conversations?: { think_ms: [least: number, most: number] };
   /** In a sweep or a search, this is the load of the first step. */
   load: Load;
   /** `length` applies to each step. */

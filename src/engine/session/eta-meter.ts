@@ -83,6 +83,9 @@ export class EtaMeter {
     const work = queue.workLeft(issuing.read());
     // A program's own schedule cannot be read ahead.
     if (load.mode === 'schedule' && !runner.measured.exhausted) return null;
+    // The estimate knows nothing of think times, or of turns that follow an arrival.
+    const isPaced = (parts.plan.conversations?.think_ms[1] ?? 0) > 0 || !isClosedLoop(load);
+    if (queue.followUps && isPaced && work.samples > 0 && !runner.measured.exhausted) return null;
     if (runner.measured.exhausted) Object.assign(work, { samples: 0, minMs: 0 });
     const room = Math.max(1, this.workerCount) * workerCapacity(load, capabilities, workers.length);
     if (load.mode === 'gpu-pool' && inFlight.size === 0) return null;

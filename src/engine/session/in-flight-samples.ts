@@ -1,3 +1,4 @@
+import { withContextKind } from '../load/conversation.js';
 import type { QueuedSample } from '../load/sample-source.js';
 import {
   type Attempt,
@@ -195,12 +196,13 @@ export class InFlightSamples {
   }
 
   private attemptOf(
-    { sample, attempt }: QueuedSample,
+    { sample, attempt, turn }: QueuedSample,
     worker: Worker,
     { stage, plannedMs }: Timing,
   ): { attempt: Attempt; row: Row } {
-    const { number, row } = this.parts.dataset.rowFor(sample);
-    const input = stringifyExact(row.input ?? null);
+    const request = turn?.request();
+    const { number, row } = request ?? this.parts.dataset.rowFor(sample);
+    const input = stringifyExact(request?.added ?? row.input ?? null);
     return {
       row,
       attempt: {
@@ -209,6 +211,7 @@ export class InFlightSamples {
         row: number,
         stage,
         worker: worker.id,
+        place: turn?.place,
         group: row.group,
         input,
         plannedMs,
@@ -239,7 +242,7 @@ export class InFlightSamples {
     this.checkStall();
     const reason =
       observed.error?.kind === ABORTED.kind ? (abortReason ?? cancellation('killed', `${worker.id} was ended`)) : null;
-    const error = reason?.error ?? observed.error;
+    const error = reason?.error ?? (attempt.place ? withContextKind(observed.error) : observed.error);
     const status = reason?.status ?? (error === null ? 'completed' : 'failed');
     const reply = { ...observed, error: error && { ...error, message: this.parts.redact(error.message) } };
     attempt.end = { status, reply };

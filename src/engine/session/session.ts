@@ -306,7 +306,7 @@ export class Session {
     const retried = requeued
       ? queue.rerun(queued.sample, queued.attempt, clock.read())
       : retry !== null && queue.addRetry(retry, clock.read());
-    if (!retried) queue.ended?.(queued.sample, sample.status === 'completed');
+    if (!retried) queue.ended?.(sample, clock.read());
     this.health.learn(sample, worker, endpoint, !isClosedLoop(stage.load) || this.parts.plan.steps !== null);
     if (!this.runner.warmingUp) {
       if (!retried) this.counts[sample.status]++;

@@ -20,10 +20,11 @@ export function withdraw(
 ): void {
   const queued = parts.jobs?.queue.remove(sample);
   if (!queued) return;
-  const { stage, queue } = runner.measured;
-  runner.stages.add(inFlight.recordUnsent(queued, workers[0] as Worker, stage.number, { status: 'cancelled', error }));
+  const { stage, queue, clock } = runner.measured;
+  const ended = inFlight.recordUnsent(queued, workers[0] as Worker, stage.number, { status: 'cancelled', error });
+  runner.stages.add(ended);
   counts.cancelled++;
-  queue.ended?.(sample, false);
+  queue.ended?.(ended, clock.read());
 }
 
 /** Withdrawing one job can make the next unrunnable, so this goes on until none is left. */

@@ -98,6 +98,17 @@ export const duration = described(A_DURATION, v.pipe(milliseconds, v.gtValue(0))
 export const durationOrZero = described(`${A_DURATION}, or 0`, v.pipe(milliseconds, v.minValue(0)));
 export const durationOrNone = described(`${A_DURATION}, or none`, v.union([none, duration]));
 
+/** The result is the least and the most, in milliseconds. */
+export const durationRange = described(
+  `${A_DURATION}, or a range such as 1s..5s`,
+  v.pipe(
+    word,
+    v.transform((written): unknown => (written.includes('..') ? written.split('..') : [written, written])),
+    v.strictTuple([durationOrZero, durationOrZero]),
+    v.check(([least, most]) => least <= most),
+  ),
+);
+
 const SHELL_WORD = /(?:[^\s"']|"[^"]*"|'[^']*')+/g;
 const commandLine = v.pipe(
   v.string(),

@@ -66,9 +66,9 @@ test('a job waits for the one that it was added after, and cannot run once that 
   const queue = queueOf(2);
   const [afterGood, afterBad] = [queue.add(true, 0), queue.add(true, 1)];
   expect([startNext(queue)?.sample, startNext(queue)?.sample, upcoming(queue)]).toEqual([0, 1, []]);
-  queue.ended(0, true);
+  queue.ended({ sample: 0, status: 'completed' });
   expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([[afterGood], null]);
-  queue.ended(1, false);
+  queue.ended({ sample: 1, status: 'failed' });
   expect([upcoming(queue), queue.nextUnrunnable()]).toEqual([
     [afterGood],
     { sample: afterBad, error: { kind: 'dependency_failed', message: 'job 1 had not succeeded' } },

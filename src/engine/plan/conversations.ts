@@ -1,0 +1,35 @@
+import type { Dataset } from '../protocol/dataset.js';
+import type { Plan } from '../protocol/plan.js';
+import { OptionError, type Settings } from './options.js';
+
+export function isMultiTurn(settings: Settings): boolean {
+  return settings['multi-turn'] === true || settings.turns !== undefined;
+}
+
+/** Checks the options for conversations. Returns `undefined` if the rows are single requests. */
+export function planConversations(settings: Settings): Plan['conversations'] {
+  const { turns, dataset, api, 'think-time': thinkMs } = settings;
+  if (!isMultiTurn(settings)) return undefined;
+  const flag = turns === undefined ? 'multi-turn' : 'turns';
+  if (api === 'completions')
+    throw new OptionError([flag, 'api'], `--${flag} needs an API that takes chat messages.\nLeave out --api ${api}.`);
+  if (turns !== undefined && dataset !== undefined)
+    throw new OptionError(
+      ['turns', 'dataset'],
+      '--turns makes synthetic conversations, so it does not go with --dataset.\nFor the conversations in a file, use --multi-turn.',
+    );
+  if (turns === undefined && dataset === undefined)
+    throw new OptionError(
+      ['multi-turn', 'dataset'],
+      '--multi-turn needs conversations.\nName a file of them with --dataset, or make synthetic ones with --turns 5.',
+    );
+  return { think_ms: thinkMs ?? [0, 0] };
+}
+
+/** Returns the number of samples in one pass over the dataset. */
+export function samplesPerPass(dataset: Dataset, settings: Settings): number {
+  if (!isMultiTurn(settings)) return dataset.size;
+  let turns = 0;
+  for (let row = 0; row < dataset.size; row++) turns += 1 + (dataset.rowFor(row).row.laterTurns?.length ?? 0);
+  return turns;
+}
