@@ -57,7 +57,8 @@ export class StageRunner {
     const level = (this.step ?? this.results.at(-1))?.level;
     const load = level === undefined ? plan.load : loadAt(plan.load, level);
     const length = lengthOf(this.step, resumed?.length ?? plan.length);
-    const queue: SampleSource = parts.jobs?.queue ?? this.newQueue(length, resumed, resumed?.firstSample, resumed?.conversations);
+    const queue: SampleSource =
+      parts.jobs?.queue ?? this.newQueue(length, resumed, resumed?.firstSample, resumed?.conversations);
     const paced = this.step === null ? load : fitTo(load, length, queue.nextSample - queue.firstSample);
     const schedule =
       load.mode === 'replay' ? replayTimes(dataset, queue.nextRow ?? queue.nextSample, load.speed) : parts.schedule;

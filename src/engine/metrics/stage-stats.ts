@@ -22,6 +22,7 @@ export class StageStats {
   /** The completed samples in which a model generated no text. */
   emptyReplies = 0;
   readonly samples = { issued: 0, completed: 0, failed: 0, cancelled: 0, disturbed: 0, retries: 0 };
+  readonly conversations = { started: 0, completed: 0, turns_not_sent: 0 };
   readonly slo: SloStats | null;
   readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
   private readonly itlBounded: boolean;
@@ -56,6 +57,7 @@ export class StageStats {
     this.samples[status]++;
     this.samples.retries += sample.attempt - 1;
     if (disturbed) this.samples.disturbed++;
+    if (sample.turns) this.addTurn(sample.turn ?? 0, sample.turns, status === 'completed');
     if (status === 'failed' && error !== null) {
       const group = this.errors.get(error.kind) ?? { kind: error.kind, count: 0, example: error.message };
       this.errors.set(error.kind, { ...group, count: group.count + 1 });
@@ -125,6 +127,13 @@ export class StageStats {
     tokens.input = tokens.input === null || input_tokens === null ? null : tokens.input + input_tokens;
     tokens.output = tokens.output === null || output_tokens === null ? null : tokens.output + output_tokens;
     tokens.source = SOURCES.findLast((source) => source === tokens.source || source === token_source) ?? null;
+  }
+
+  private addTurn(turn: number, turns: number, completed: boolean): void {
+    const turnsLeft = turns - turn - 1;
+    if (turn === 0) this.conversations.started++;
+    if (!completed) this.conversations.turns_not_sent += turnsLeft;
+    else if (turnsLeft === 0) this.conversations.completed++;
   }
 
   private addTimings({ ttftMs, tpotMs, latencyMs, lagMs }: SampleTimings, chunkMs: ArrayLike<number>): void {

@@ -1,3 +1,4 @@
+import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { Plan } from '../protocol/plan.js';
 import { OptionError, type Settings } from './options.js';
@@ -11,7 +12,7 @@ export function planConversations(settings: Settings): Plan['conversations'] {
   const { turns, dataset, api, 'think-time': thinkMs } = settings;
   if (!isMultiTurn(settings)) return undefined;
   const flag = turns === undefined ? 'multi-turn' : 'turns';
-  if (api === 'completions')
+  if (api !== undefined && !API_TRAITS[api].takesMessages)
     throw new OptionError([flag, 'api'], `--${flag} needs an API that takes chat messages.\nLeave out --api ${api}.`);
   if (turns !== undefined && dataset !== undefined)
     throw new OptionError(

@@ -1,3 +1,4 @@
+import { formatInteger, pluralize } from '../util/format.js';
 import { rateUnit } from '../util/rate-unit.js';
 import type { TokenSource } from './attempt.js';
 import { CAPABILITIES } from './capabilities.js';
@@ -148,6 +149,8 @@ export interface Report extends Figures, Usage {
   simulated: boolean;
   /** Samples that were planned and never issued. `null` if no number was planned. */
   not_started: number | null;
+  /** Only a session of conversations has this. `turns_not_sent` followed a turn that failed or was cancelled. */
+  conversations?: { started: number; completed: number; turns_not_sent: number };
   /** This is `null` unless the iteration log was on. */
   iterations: { written: number; malformed: number } | null;
   /** For jobs, these figures mix the values of all of them, so no screen shows them. */
@@ -169,6 +172,14 @@ export interface Report extends Figures, Usage {
 /** Returns what messages call one of the report's samples. */
 export function nounOf({ target }: Pick<Report, 'target'>): string {
   return target === undefined ? 'sample' : CAPABILITIES[target].noun;
+}
+
+/** Returns a line for the report's conversations, or `null` if it has none. */
+export function describeConversations({ conversations }: Pick<Report, 'conversations'>): string | null {
+  if (conversations === undefined) return null;
+  const { started, completed, turns_not_sent: notSent } = conversations;
+  const lost = notSent > 0 ? `, ${pluralize(notSent, 'turn')} never sent after a turn that did not complete` : '';
+  return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}`;
 }
 
 export function runsJobs({ target }: Pick<Report, 'target'>): boolean {

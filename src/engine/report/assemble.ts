@@ -78,6 +78,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     ...(evidence.workload && { target: evidence.workload.target }),
     simulated: opened?.simulated ?? false,
     ...figures,
+    ...(whole.conversations.started > 0 && { conversations: whole.conversations }),
     not_started: planned ? Math.max(0, planned - figures.samples.issued) : null,
     ...usage.of(null, figures, evidence.unusedGpus),
     iterations: logs.length === 0 ? null : { written: total('written'), malformed: total('malformed') },

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describeCache } from '../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
+  describeConversations,
   loadVaries,
   nounOf,
   type Report,
@@ -64,6 +65,7 @@ function heading({ session, outcome, model, stages, simulated }: Report): string
 function totals(report: Report): string {
   const { samples, duration_s, paused_s, throughput, tokens, energy, iterations, not_started } = report;
   const noun = nounOf(report);
+  const conversations = describeConversations(report);
   const { issued, completed, failed, cancelled, retries } = samples;
   const notes = Object.entries({
     failed,
@@ -87,6 +89,7 @@ function totals(report: Report): string {
         ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
       ].join(', '),
     ],
+    ...(conversations === null ? [] : [['Conversations', conversations]]),
     [
       runsJobs(report) ? 'Elapsed' : 'Duration',
       `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
