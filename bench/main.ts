@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '../src/engine/util/errors.js';
 import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
+import { conversations } from './rows/conversations.js';
 import { dashboard } from './rows/dashboard.js';
 import { jobTable } from './rows/job-table.js';
 import { jobs } from './rows/jobs.js';
@@ -19,7 +20,22 @@ import { timing } from './rows/timing.js';
 import { top } from './rows/top.js';
 import { readSetting, tableHead, tableLine } from './table.js';
 
-const ROWS = [paced, flood, lag, timing, launch, memory, open, top, dashboard, key, jobs, queue, jobTable];
+const ROWS = [
+  paced,
+  flood,
+  lag,
+  timing,
+  launch,
+  memory,
+  conversations,
+  open,
+  top,
+  dashboard,
+  key,
+  jobs,
+  queue,
+  jobTable,
+];
 const USAGE = `Usage: npm run bench -- [row..] [options]
 
 Rows: ${ROWS.map(({ name }) => name).join(', ')}. "streams" is the first two. The default is all.

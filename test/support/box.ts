@@ -146,6 +146,10 @@ export class TestSession {
     return this.handle.snapshot();
   }
 
+  inspect(...query: Parameters<FolderSession['inspect']>) {
+    return this.handle.inspect(...query);
+  }
+
   control(...order: Parameters<FolderSession['control']>) {
     return this.handle.control(...order);
   }

@@ -1,6 +1,7 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import {
+  describeConversations,
   type Figures,
   latencyName,
   loadVaries,
@@ -77,6 +78,7 @@ export function totals(report: Report): HtmlContent {
       runsJobs(report) ? 'Elapsed' : 'Duration',
       `${format(duration_s)} s${paused_s > 0 ? `, not counting ${format(paused_s)} s paused` : ''}`,
     ],
+    ['Conversations', describeConversations(report)],
     [
       'Tokens',
       tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
