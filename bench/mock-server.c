@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_STREAMS = 1 << 16, MAX_REQUEST = 1 << 20, WRITES_PER_POLL = 16 };
+enum { MAX_STREAMS = 1 << 16, MAX_REQUEST = 1 << 19, WRITES_PER_POLL = 16 };
 
 typedef struct {
   int fd, streaming, chunk, head_size, in_size, unsent_size;

@@ -14,12 +14,20 @@ const LATER_TURNS: Omission = {
   rule: 'Only the first of a list of turns is sent. Add --multi-turn to send them all.',
 };
 
-type PromptMaker = Pick<RowMaker, 'make' | 'forWarmup'> & { columnIn(fields: Record<string, unknown>): string };
+type PromptMaker = Pick<RowMaker, 'make' | 'forWarmup' | 'trace'> & {
+  columnIn(fields: Record<string, unknown>): string;
+};
 
 /** Lets the prompts be a list of user turns, as in MT-Bench. With `multiTurn`, it splits each conversation into its turns. */
-export function conversationRows(prompts: PromptMaker, multiTurn: boolean): Pick<RowMaker, 'make' | 'forWarmup'> {
+export function conversationRows(
+  prompts: PromptMaker,
+  multiTurn: boolean,
+): Pick<RowMaker, 'make' | 'forWarmup' | 'trace'> {
   return {
     forWarmup: prompts.forWarmup?.bind(prompts),
+    get trace() {
+      return prompts.trace;
+    },
     make(record, note) {
       const { value } = record;
       const column = isRecord(value) ? findColumn(value, TURNS_COLUMN) : undefined;
