@@ -41,10 +41,11 @@ export function vllmMetrics({ queries, hits }: { queries: number; hits: number }
   return `vllm:num_requests_waiting 0\nvllm:prefix_cache_queries_total ${queries}\nvllm:prefix_cache_hits_total ${hits}\n`;
 }
 
-/** A server on loopback, in the test's own process, that lists `models` and answers samples as told. */
+/** A server on loopback, in the test's own process, that lists `models` and answers samples and `/tokenize` as told. */
 export async function mockServer(
   answer: (response: ServerResponse, seen: Seen, index: number) => unknown = (response) => response.end(GOOD_STREAM),
   models = ['mock'],
+  tokenize: (response: ServerResponse, seen: Seen) => unknown = (response) => response.writeHead(404).end(),
   metrics?: () => string,
 ) {
   const requests: Seen[] = [];
@@ -58,7 +59,8 @@ export async function mockServer(
     const text = Buffer.concat(await request.toArray().catch(() => [])).toString();
     if (text === '') return;
     const seen = { url: request.url ?? '', headers: request.headers, body: JSON.parse(text) };
-    await answer(response, seen, requests.push(seen) - 1);
+    if (seen.url.includes('/tokenize')) await tokenize(response, seen);
+    else await answer(response, seen, requests.push(seen) - 1);
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const close = () => {

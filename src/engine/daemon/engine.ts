@@ -46,7 +46,7 @@ import type { GpuReservations } from '../workers/gpu-reservations.js';
 import { JobMonitor } from './job-monitor.js';
 import { runLastHooks } from './last-hooks.js';
 import { makeAllocator } from './make-allocator.js';
-import { makeTarget, targetHost } from './make-target.js';
+import { findTokenizeRoute, makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
 import { observedSink } from './observed-sink.js';
 import type { OpenQueue } from './open-queue.js';
@@ -126,6 +126,7 @@ export class Engine {
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
     if (queue && parts.resumed)
       this.store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
+    parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
     this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
     this.reserve = new DiskReserve(folder);
     this.telemetry = new Telemetry(parts.sampler, this.diagnostics, plan.workers.gpus, warn);
@@ -152,6 +153,7 @@ export class Engine {
       },
       cacheCounters: this.telemetry.servers.cacheCounters,
       serversAreRead: () => this.telemetry.servers.catchUp(() => this.session.advance()),
+      lastRequests: () => this.counter.beforeServersEnd(),
       judge: (stage) => this.judge(stage),
       target: parts.own.target ?? makeTarget(plan, host),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),

@@ -6,6 +6,7 @@ import { HttpTarget } from '../targets/http/http-target.js';
 import { SocketTarget } from '../targets/socket/socket-target.js';
 import type { Target, TargetHost } from '../targets/target.js';
 import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
+import type { TokenizeRoute } from '../tokens/tokenizer-process.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
@@ -28,6 +29,12 @@ export function makeTarget({ target, model, workers }: Plan, host: TargetHost): 
     case 'custom':
       throw new Error('A custom target is made by the program that brings it.');
   }
+}
+
+/** Finds the `/tokenize` of a server that can answer now. */
+export function findTokenizeRoute({ workers, parts }: Session): TokenizeRoute | null {
+  const endpoint = workers.find(({ state, suspended }) => state.phase === 'ready' && !suspended)?.endpoint;
+  return (endpoint && parts.target.tokenizeRoute?.(endpoint)) ?? null;
 }
 
 /** Gives a target its way back to the session, which is made after it. */

@@ -1,13 +1,13 @@
 import type { Dataset, Row } from '../protocol/dataset.js';
 import { seededRandom } from '../util/random.js';
 import type { IntegerRange } from '../util/values.js';
-import { TextGenerator } from './text-generator.js';
+import { TextGenerator, type Vocabulary } from './text-generator.js';
 import { DEFAULT_BLOCK_TOKENS } from './traces.js';
 
 /** A dataset whose text benchtop generates, with one word for each token. */
 export interface GeneratedDataset extends Dataset {
   /** Limits the vocabulary to words that a tokenizer encodes as one token each. */
-  useWords(words: readonly string[]): void;
+  useVocabulary(vocabulary: Vocabulary): void;
 }
 
 /** Generates prompts of random words. Each is unique after any shared prefix, so none hits a prefix cache. */
@@ -21,7 +21,7 @@ export function syntheticDataset(
   const blank: Dataset = { size, rowFor: (number) => ({ number, row: { input: null } }), close: () => undefined };
   return written(blank, seed, (generator, sample) => {
     const own = generator.passage('prompt', sample, drawn(tokens, seed, `input length ${sample}`));
-    const input = prefixTokens === 0 ? own : `${generator.passage('prefix', 0, prefixTokens)} ${own}`;
+    const input = prefixTokens === 0 ? own : generator.join([generator.passage('prefix', 0, prefixTokens), own]);
     const laterTurns = Array.from({ length: drawn(turns, seed, `turns ${sample}`) - 1 }, (_, index) => {
       const length = drawn(tokens, seed, `input length ${sample} turn ${index + 1}`);
       return { messages: [{ role: 'user', content: generator.passage(`turn ${index + 1}`, sample, length) }] };
@@ -45,7 +45,7 @@ export function tracedDataset(dataset: Dataset, seed: number): GeneratedDataset 
     );
     const unshared = inputTokens - ids.length * blockTokens;
     if (unshared > 0) passages.push(generator.passage('prompt', sample, unshared));
-    return { number: found.number, row: { ...row, input: passages.join(' ') } };
+    return { number: found.number, row: { ...row, input: generator.join(passages) } };
   });
 }
 
@@ -83,8 +83,8 @@ function written(
   let generator = new TextGenerator(seed);
   return {
     ...withOverrides(dataset, { rowFor: (sample) => write(generator, sample) }),
-    useWords(words) {
-      generator = new TextGenerator(seed, words);
+    useVocabulary(vocabulary) {
+      generator = new TextGenerator(seed, vocabulary);
     },
   };
 }

@@ -14,6 +14,14 @@ tree river stone garden window winter summer bridge island forest letter color s
     /\s+/,
   );
 
+/** The words of generated text, and what stands between two of them. */
+export interface Vocabulary {
+  words: readonly string[];
+  separator: string;
+}
+
+export const ENGLISH: Vocabulary = { words: WORDS, separator: ' ' };
+
 const CORPUS_WORDS = 2 ** 15;
 const SLICE_WORDS = 512;
 /** This many words can spell every sample's id, even with a vocabulary of 16 words. */
@@ -24,27 +32,28 @@ const LARGEST_SAFE_PRIME = 2n ** 53n - 111n;
 /** Writes random text of an exact number of words. It only cuts and joins, since it runs where samples are issued. */
 export class TextGenerator {
   private readonly corpus: string;
-  /** Where the space before each word of the corpus is, and where the last word ends. */
+  /** Where the separator before each word of the corpus is, and where the last word ends. */
   private readonly starts = new Uint32Array(CORPUS_WORDS + 1);
 
   constructor(
     private readonly seed: number,
-    private readonly words: readonly string[] = WORDS,
+    private readonly vocabulary = ENGLISH,
   ) {
+    const { words, separator } = vocabulary;
     const random = seededRandom(seed, 'corpus');
     const drawn = [''];
     for (let index = 0; index < CORPUS_WORDS; index++) {
       const word = words[Math.floor(random() * words.length)] ?? '';
-      this.starts[index + 1] = (this.starts[index] ?? 0) + 1 + word.length;
+      this.starts[index + 1] = (this.starts[index] ?? 0) + separator.length + word.length;
       drawn.push(word);
     }
-    this.corpus = drawn.join(' ');
+    this.corpus = drawn.join(separator);
   }
 
   /** Generates the passage with this id. A shorter passage is a prefix of a longer one. */
   passage(series: string, id: BlockId, length: number): string {
     const random = seededRandom(this.seed, `${series} ${id}`);
-    let text = this.head(series, id).slice(0, length).join(' ');
+    let text = this.join(this.head(series, id).slice(0, length));
     for (let left = length - HEAD_WORDS; left > 0; left -= SLICE_WORDS) {
       const from = Math.floor(random() * (CORPUS_WORDS - SLICE_WORDS));
       text += this.corpus.slice(this.starts[from], this.starts[from + Math.min(left, SLICE_WORDS)]);
@@ -52,16 +61,22 @@ export class TextGenerator {
     return text;
   }
 
+  /** Joins passages into one, whose length is the sum of theirs. */
+  join(passages: readonly string[]): string {
+    return passages.join(this.vocabulary.separator);
+  }
+
   /** Spells the id with words as digits, lowest first, so that two passages differ as early as possible. */
   private head(series: string, id: BlockId): string[] {
     const random = seededRandom(this.seed, `heads of ${series}`);
-    const base = this.words.length;
+    const { words } = this.vocabulary;
+    const base = words.length;
     let rest = typeof id === 'number' ? id : Number(BigInt(id) % LARGEST_SAFE_PRIME);
     let index = 0;
     return Array.from({ length: HEAD_WORDS }, () => {
       index = (index + base + (rest % base) + Math.floor(random() * base)) % base;
       rest = Math.floor(rest / base);
-      return this.words[index] ?? '';
+      return words[index] ?? '';
     });
   }
 }

@@ -6,13 +6,12 @@ import {
   withOutputLengths,
   withOverrides,
 } from '../datasets/synthetic.js';
-import { WORDS } from '../datasets/text-generator.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { DataPlan, Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
+import { tryTokenizer } from '../tokens/exact-lengths.js';
 import { LazyTokenizer } from '../tokens/lazy-tokenizer.js';
-import { notLoaded } from '../tokens/reply-counter.js';
-import { messageOf } from '../util/errors.js';
 import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
 import { hasRows } from './job-options.js';
@@ -53,7 +52,7 @@ export async function openData(
   const source = hasRows(settings) ? await fromFile(launch, plan, own) : synthetic(settings, plan);
   const { dataset: plain, exact, warnings, ...found } = source;
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
-  const tokenizer = new LazyTokenizer(named, plan.workers);
+  const tokenizer = new LazyTokenizer(named, plan.workers, CAPABILITIES[plan.target.kind].takesPrompts);
   const rows = Array.isArray(output) ? withOutputLengths(plain, output, plan.seed) : plain;
   const close = (): void => {
     tokenizer.close();
@@ -91,30 +90,4 @@ function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {
     .filter(Boolean)
     .join(', ');
   return { ...noFile, dataset, exact: asked ? dataset : null, detected, input_tokens: tokens };
-}
-
-/** Loads the tokenizer once, to choose the prompts' words or to learn early that it is unavailable. */
-async function tryTokenizer(
-  tokenizer: LazyTokenizer,
-  model: string | null,
-  dataset: GeneratedDataset | null,
-): Promise<Warning[]> {
-  const approximate = (cause: string): Warning => ({
-    code: 'lengths_approximate',
-    message: `The prompts' lengths are approximate, at a word for each token: ${cause}.`,
-  });
-  try {
-    const child = await tokenizer.open(model);
-    if (dataset === null) return [];
-    const words = await child.ask('singleWords', WORDS);
-    if (words === null) return [approximate('the tokenizer has too few English words that are one token')];
-    dataset.useWords(words);
-    return [];
-  } catch (error) {
-    if (tokenizer.closed) return [];
-    return [tokenizer.named ? notLoaded(error) : approximate(`${messageOf(error)}. --tokenizer names one`)];
-  } finally {
-    // A tokenizer takes hundreds of megabytes, and most servers send their own counts.
-    await tokenizer.release();
-  }
 }

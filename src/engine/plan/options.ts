@@ -136,7 +136,11 @@ export const OPTIONS = {
   'multi-turn': data(null, toggle, "send each user turn of a row as a request, with the model's replies as history"),
   turns: data('N|A..B', schemas.integerRange(MAX_TURNS), 'make synthetic conversations of this many turns'),
   'think-time': data('TIME|A..B', schemas.durationRange, 'the wait between a reply and the next turn (default: 0)'),
-  tokenizer: data('NAME', text, "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's)"),
+  tokenizer: data(
+    'NAME',
+    text,
+    "a tokenizer.json, its folder, a Hugging Face name, or none (default: the model's, else the server's)",
+  ),
 
   concurrency: load(
     'N',

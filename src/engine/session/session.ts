@@ -33,6 +33,8 @@ const MAX_WARNINGS = 50;
 interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
+  /** Returns any work that needs the workers after the last sample. It never rejects. */
+  lastRequests?(): Promise<void> | null;
   /** A step ends only once the servers' counters cover it. After answering false, this calls `advance` when they do. */
   serversAreRead?(): boolean;
   /** This is missing if the workers have no GPUs that can be read. */
@@ -267,11 +269,17 @@ export class Session {
   private concludeIfOver(): void {
     if (this.inFlight.size > 0 || this.runner.judging) return;
     const faults = this.workers.map(({ state }) => (state.phase === 'down' ? state.fault : null));
-    if (this.phase === 'stopping') this.conclude('stopped');
+    if (this.phase === 'stopping') this.concludeAfterLastRequests('stopped');
     else if (this.workers.some(({ state }) => state.phase === 'ending')) return;
     else if (!faults.includes(null))
       this.conclude('failed', `${faults.length > 1 ? 'Every worker is down. ' : ''}${faults[0]?.message}`);
-    else if (this.draining && !this.waitsForServers()) this.conclude('completed');
+    else if (this.draining && !this.waitsForServers()) this.concludeAfterLastRequests('completed');
+  }
+
+  private concludeAfterLastRequests(outcome: Outcome): void {
+    const work = this.parts.lastRequests?.();
+    if (work) void work.then(() => this.advance());
+    else this.conclude(outcome);
   }
 
   private waitsForServers(): boolean {

@@ -10,6 +10,7 @@ import { BenchtopError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import { RequestChannel } from '../util/request-channel.js';
+import { isUncounted } from './uncounted.js';
 import type { Batch, FromThread, QueryReply, ToThread } from './writer.js';
 
 const FLUSH_MS = 250;
@@ -26,6 +27,8 @@ type Answered = (written: boolean) => void;
 export class EventStore implements EventSink {
   /** Called when replies without a count of their tokens have reached the file. */
   onUncounted: () => void = () => undefined;
+  /** Set as soon as such a reply is recorded, which is before it reaches the file. */
+  sawUncounted = false;
   /** Its thread has stopped answering, and is no longer waited for. */
   stuck = false;
   private readonly thread: Thread;
@@ -74,6 +77,7 @@ export class EventStore implements EventSink {
   attempt(attempt: Attempt): void {
     const reply = attempt.end?.reply;
     this.attempts.add(attempt);
+    this.sawUncounted ||= isUncounted(attempt);
     this.grow(200 + attempt.input.length + (reply ? reply.output.length + 8 * reply.chunkMs.length : 0));
     if (this.eager) this.flush();
   }

@@ -3,6 +3,7 @@ import type { Reply, SampleError } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
 import type { Row } from '../protocol/dataset.js';
 import type { Warning } from '../protocol/report.js';
+import type { TokenizeRoute } from '../tokens/tokenizer-process.js';
 import type { Endpoint, Probe } from '../workers/endpoint.js';
 
 export interface SampleAttempt {
@@ -43,5 +44,6 @@ export interface Target {
   diagnose?(error: SampleError, endpoint: Endpoint): string | null;
   /** Fetches a page such as `/metrics` from a server, and rejects if there is no response. */
   get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<{ status: number; body: string }>;
+  tokenizeRoute?(endpoint: Endpoint): TokenizeRoute;
   close(): Promise<void>;
 }

@@ -23,9 +23,16 @@ export function notLoaded(error: unknown): Warning {
   };
 }
 
-/** Counts the tokens of replies that came without usage. `events.db` is the queue, so a backlog takes no memory. */
+/**
+ * Counts the tokens of replies that came without usage. `events.db` is the queue, so a backlog takes no memory. A local
+ * tokenizer counts beside the load. A server's would add to the load, so it is asked only while nothing is in flight.
+ */
 export class ReplyCounter {
   private child: TokenizerProcess | null = null;
+  private opening: Promise<void> | null = null;
+  /** This says why there is no local tokenizer, once the counting is left to the server. */
+  private localError: unknown = null;
+  private lastPass: Promise<void> | null = null;
   private working: Promise<void> | null = null;
   private position = 0;
   private woken = false;
@@ -44,17 +51,27 @@ export class ReplyCounter {
       store.onUncounted = () => this.wake();
   }
 
-  /** Resolves once every reply so far is in `events.db` with its count, or cannot be counted. */
+  /** Resolves once every reply so far is in `events.db` with its count, or cannot be counted. Nothing may be in flight. */
   async caughtUp(): Promise<void> {
-    await this.store.written();
-    if (this.working === null) return;
-    await this.working;
-    await this.store.written();
+    await this.askServer();
+    await this.drained();
+  }
+
+  /** Returns the counting that must end while the servers are still up, or `null` if there is none. */
+  beforeServersEnd(): Promise<void> | null {
+    if (this.parts.tokenizer.mayUseServer && !this.givenUp && this.child === null && this.store.sawUncounted) {
+      this.lastPass ??= this.askServer().finally(() => {
+        this.lastPass = null;
+      });
+    }
+    return this.lastPass;
   }
 
   async finish(outcome: Outcome): Promise<void> {
     if (outcome === 'cancelled') this.hurry();
-    await this.caughtUp();
+    await this.lastPass;
+    await this.drained();
+    if (outcome === 'cancelled' && this.woken && !this.givenUp) this.warn(CUT_SHORT);
     this.parts.tokenizer.close();
     await this.parts.tokenizer.release();
   }
@@ -63,28 +80,67 @@ export class ReplyCounter {
     this.grace ??= setTimeout(() => this.parts.tokenizer.close(), CANCEL_GRACE_MS).unref();
   }
 
-  private wake(): void {
-    this.woken = true;
-    if (!this.givenUp) this.working ??= this.work();
+  private async drained(): Promise<void> {
+    await this.store.written();
+    if (this.working === null) return;
+    await this.working;
+    await this.store.written();
   }
 
-  private async work(): Promise<void> {
-    const { tokenizer, folder } = this.parts;
+  private wake(): void {
+    this.woken = true;
+    if (this.givenUp || this.localError !== null) return;
+    this.opening ??= this.openLocal();
+    this.working ??= this.work(this.opening);
+  }
+
+  private async openLocal(): Promise<void> {
+    const { tokenizer } = this.parts;
     try {
-      this.child ??= await tokenizer.open(this.model());
-      while (this.woken) {
-        this.woken = false;
-        const page = await this.child.ask('countReplies', { path: join(folder, FILES.events), after: this.position });
-        for (const count of page.counts) this.store.observe({ type: 'tokens', ...count });
-        this.woken ||= page.position > this.position;
-        this.position = page.position;
-      }
+      this.child = await tokenizer.open(this.model());
     } catch (error) {
-      if (tokenizer.closed) this.warn(CUT_SHORT);
-      else this.warn(tokenizer.named && this.child === null ? notLoaded(error) : tokenizer.failed(error));
-      this.givenUp = true;
+      if (!tokenizer.mayUseServer || tokenizer.closed) return this.giveUp(error);
+      this.localError = error;
       await tokenizer.release();
     }
+  }
+
+  private async work(opening: Promise<void>): Promise<void> {
+    await opening;
+    if (this.child !== null) await this.countWith(this.child).catch((error: unknown) => this.giveUp(error));
     this.working = null;
+  }
+
+  private async askServer(): Promise<void> {
+    const { tokenizer } = this.parts;
+    this.store.sawUncounted = false;
+    await this.store.written();
+    await this.opening;
+    if (this.localError === null || this.givenUp || !this.woken) return;
+    try {
+      await this.countWith(await tokenizer.openServer(this.localError));
+      await tokenizer.release();
+    } catch (error) {
+      await this.giveUp(error);
+    }
+  }
+
+  private async countWith(child: TokenizerProcess): Promise<void> {
+    const path = join(this.parts.folder, FILES.events);
+    while (this.woken) {
+      this.woken = false;
+      const page = await child.ask('countReplies', { path, after: this.position });
+      for (const count of page.counts) this.store.observe({ type: 'tokens', ...count });
+      this.woken ||= page.position > this.position;
+      this.position = page.position;
+    }
+  }
+
+  private async giveUp(error: unknown): Promise<void> {
+    const { tokenizer } = this.parts;
+    if (tokenizer.closed) this.warn(CUT_SHORT);
+    else this.warn(tokenizer.named && this.child === null ? notLoaded(error) : tokenizer.failed(error));
+    this.givenUp = true;
+    await tokenizer.release();
   }
 }

@@ -7,16 +7,17 @@ import { readUncounted } from '../store/uncounted.js';
 import { messageOf } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { findTokenizer } from './find-tokenizer.js';
+import { ServerTokenizer } from './server-tokenizer.js';
 import { TextCounter } from './text-counter.js';
 import type { TokenizerApi, TokenizerReply, TokenizerRequest } from './tokenizer-process.js';
 
 // During a long count, this process would not notice that the engine has died.
 dieWithParent();
 
-let loaded: TextCounter | null = null;
+let loaded: TextCounter | ServerTokenizer | null = null;
 let db: Db | null = null;
 
-function counter(): TextCounter {
+function counter(): TextCounter | ServerTokenizer {
   if (loaded === null) throw new Error('no tokenizer is loaded');
   return loaded;
 }
@@ -28,20 +29,24 @@ const api: TokenizerApi = {
     await keep?.();
     return null;
   },
-  singleWords: (words) => counter().singleWords(words),
-  countReplies({ path, after }) {
+  async connect(route) {
+    loaded = await ServerTokenizer.connect(route);
+    return null;
+  },
+  singleWords: async (candidates) => counter().singleWords(candidates),
+  async countReplies({ path, after }) {
     // The benchmark is running now, and must get the CPU first.
     if (db === null) setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     db ??= openExisting(path);
     const { replies, position } = readUncounted(db, after);
-    const counts = replies.map(({ sample, attempt, input, output, firstChunk }) => ({
+    const counts = replies.map(async ({ sample, attempt, input, output, firstChunk }) => ({
       sample,
       attempt,
-      inputTokens: counter().countInput(input),
-      outputTokens: counter().count(output),
-      firstChunkTokens: (firstChunk && counter().count(firstChunk)) || null,
+      inputTokens: await counter().countInput(input),
+      outputTokens: await counter().count(output),
+      firstChunkTokens: (firstChunk && (await counter().count(firstChunk))) || null,
     }));
-    return { counts, position };
+    return { counts: await Promise.all(counts), position };
   },
 };
 

@@ -1,3 +1,4 @@
+import type { Vocabulary } from '../datasets/text-generator.js';
 import { HelperProcess } from '../processes/helper-process.js';
 import type { TokenCount } from '../protocol/events.js';
 import { formatDuration } from '../util/format.js';
@@ -48,12 +49,21 @@ export interface TokenizerName {
   cwd: string;
 }
 
+/** How to call a server's `/tokenize`. The headers may hold secrets. */
+export interface TokenizeRoute {
+  url: string;
+  headers: Record<string, string>;
+  model: string | null;
+}
+
 export interface TokenizerApi {
   load(wanted: TokenizerName): Promise<null>;
-  /** Returns the words that are one token each in any order, or `null` if there are too few. */
-  singleWords(words: readonly string[]): string[] | null;
+  /** Uses a server's tokenizer instead of loading one. */
+  connect(route: TokenizeRoute): Promise<null>;
+  /** Returns the words that are one token each in any order. */
+  singleWords(candidates: Vocabulary): Promise<string[]>;
   /** Counts the next few uncounted replies in an `events.db`. The position stays once there are none. */
-  countReplies(from: { path: string; after: number }): { counts: TokenCount[]; position: number };
+  countReplies(from: { path: string; after: number }): Promise<{ counts: TokenCount[]; position: number }>;
 }
 
 export type TokenizerRequest = { id: number; name: keyof TokenizerApi; argument: unknown };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { WORDS } from '../../../src/engine/datasets/text-generator.js';
+import { ENGLISH, WORDS } from '../../../src/engine/datasets/text-generator.js';
 import { findTokenizer } from '../../../src/engine/tokens/find-tokenizer.js';
 import { download } from '../../../src/engine/tokens/hub.js';
 import { TextCounter } from '../../../src/engine/tokens/text-counter.js';
@@ -26,10 +26,12 @@ test('texts and messages are counted, and other inputs are unknown', () => {
 });
 
 test('only words that are one known token, next to any other, are chosen', () => {
-  expect(new TextCounter(smallTokenizer()).singleWords([...WORDS, 'UNKNOWN'])).toEqual(WHOLE_WORDS);
-  expect(new TextCounter(smallTokenizer(['time'])).singleWords(WORDS)).toBeNull();
+  expect(new TextCounter(smallTokenizer()).singleWords({ ...ENGLISH, words: [...WORDS, 'UNKNOWN'] })).toEqual(
+    WHOLE_WORDS,
+  );
+  expect(new TextCounter(smallTokenizer(['time'])).singleWords(ENGLISH)).toEqual(['time']);
   const spanning = { ...JSON.parse(smallTokenizer()), added_tokens: [{ id: 999, content: 'day time' }] };
-  expect(new TextCounter(JSON.stringify(spanning)).singleWords(WORDS)).toEqual(
+  expect(new TextCounter(JSON.stringify(spanning)).singleWords(ENGLISH)).toEqual(
     WHOLE_WORDS.filter((word) => word !== 'day'),
   );
 });
@@ -97,7 +99,7 @@ test.each([
   const child = new TokenizerProcess(box.env, limitMs);
   await expect.poll(() => box.processes()).toHaveLength(1);
   kill(box.processes()[0], signal);
-  await expect(child.ask('singleWords', [])).rejects.toThrow(cause);
+  await expect(child.ask('singleWords', ENGLISH)).rejects.toThrow(cause);
   await child.close();
   await box.expectNothingLeft();
 });

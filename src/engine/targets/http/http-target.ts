@@ -3,6 +3,7 @@ import { CAPABILITIES } from '../../protocol/capabilities.js';
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { redactor } from '../../secrets/redactor.js';
+import type { TokenizeRoute } from '../../tokens/tokenizer-process.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf } from '../../util/errors.js';
 import { stringifyExact } from '../../util/json-exact.js';
@@ -16,7 +17,7 @@ import { forcedThreads, ReaderPool } from './reader-pool.js';
 import { requestHeaders, sentSecrets } from './request-headers.js';
 import { type ApiRoute, routeTo } from './route.js';
 import { listedModels, ServedModels, type WantedModel } from './served-models.js';
-import { deploymentIn, type Location, requestLocation } from './url.js';
+import { deploymentIn, type Location, locate, requestLocation } from './url.js';
 
 const RESENT: Warning = {
   code: 'requests_resent',
@@ -55,6 +56,11 @@ export class HttpTarget implements Target {
 
   readonly get = ({ url }: Endpoint, path: string, signal: AbortSignal): Promise<GetResponse> =>
     get(url ?? '', path, this.headers, signal);
+
+  tokenizeRoute(endpoint: Endpoint): TokenizeRoute {
+    const { origin, path } = locate(endpoint.url ?? '', '/tokenize');
+    return { url: origin + path, headers: this.headers, model: this.modelsOf(endpoint).requestName };
+  }
 
   issue(job: SampleAttempt): Promise<Reply> {
     const route = this.routeOf(job.endpoint);
