@@ -50,11 +50,12 @@ export class LiveDiagnostics implements EventSink {
   }
 }
 
-export function workloadOf({ target, data, load, job_output, conversations }: Plan): Workload {
+export function workloadOf({ target, data, load, job_output, conversations, group_by }: Plan): Workload {
   return {
     target: target.kind,
     shares_prefixes: data.prefix_tokens > 0 || load.mode === 'replay' || data.traced || conversations !== undefined,
     cycle_rows: CAPABILITIES[target.kind].takesPrompts && data.file !== null && !conversations ? data.rows : null,
     metrics: job_output?.metrics.map(({ name }) => name),
+    group_by,
   };
 }

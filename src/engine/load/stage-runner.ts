@@ -51,7 +51,7 @@ export class StageRunner {
     clock: Stopwatch,
   ) {
     const { plan, resumed, dataset } = parts;
-    this.stages = new LiveStages(clock, plan.slo, resumed?.stages ?? [], parts.cacheCounters);
+    this.stages = new LiveStages(clock, plan, resumed?.stages ?? [], parts.cacheCounters);
     this.results = [...(resumed?.results ?? [])];
     this.step = plan.steps && nextStep(plan.steps, this.results);
     const level = (this.step ?? this.results.at(-1))?.level;

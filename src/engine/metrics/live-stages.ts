@@ -1,10 +1,12 @@
 import type { EndedSample } from '../protocol/attempt.js';
 import type { Load } from '../protocol/load.js';
-import type { Slo } from '../protocol/slo.js';
-import type { StagePoint } from '../protocol/snapshot.js';
+import type { Plan } from '../protocol/plan.js';
+import type { Snapshot, StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import type { CacheCounters } from './cache-stats.js';
+import { GroupStats } from './group-stats.js';
 import { StageStats } from './stage-stats.js';
+import { sampleTimings } from './timings.js';
 
 const POINTS_KEPT = 100;
 
@@ -12,6 +14,7 @@ export interface OpenStage {
   stage: number;
   load: Load;
   stats: StageStats;
+  groups: GroupStats;
   startMs: number;
   /** The measured time from the stage's start to the end of its latest sample. */
   durationMs: number;
@@ -20,23 +23,29 @@ export interface OpenStage {
 /** The stages of a running session. A stage stays open until the next has begun and its own samples have ended. */
 export class LiveStages {
   readonly open = new Map<number, OpenStage>();
+  private latest: OpenStage | null = null;
 
   constructor(
     private readonly clock: Stopwatch,
-    private readonly slo: Slo | null,
+    private readonly plan: Pick<Plan, 'slo' | 'group_by'>,
     public closed: StagePoint[],
     private readonly counters?: CacheCounters,
   ) {}
 
   begin(stage: number, load: Load): void {
-    const stats = new StageStats(this.slo, new Map([[stage, load]]), true);
-    this.open.set(stage, { stage, load, stats, startMs: this.clock.read(), durationMs: 0 });
+    const { slo, group_by } = this.plan;
+    const loads = new Map([[stage, load]]);
+    const [stats, groups] = [new StageStats(slo, loads, true), new GroupStats(group_by, slo, loads, true)];
+    this.open.set(stage, { stage, load, stats, groups, startMs: this.clock.read(), durationMs: 0 });
   }
 
   add(sample: EndedSample): void {
     const open = this.open.get(sample.stage);
     if (open === undefined) return;
-    open.stats.add(sample);
+    const timings = sampleTimings(sample);
+    open.stats.add(sample, timings);
+    open.groups.add(sample, timings);
+    if (open.stage >= (this.latest?.stage ?? 0)) this.latest = open;
     open.durationMs = this.clock.read() - open.startMs;
   }
 
@@ -53,6 +62,15 @@ export class LiveStages {
 
   points(): StagePoint[] {
     return [...this.closed, ...Array.from(this.open.values(), (open) => this.pointOf(open))].slice(-POINTS_KEPT);
+  }
+
+  /** Returns the groups of the latest stage in which a sample has ended. */
+  groups(): Snapshot['groups'] {
+    const { latest } = this;
+    const by = latest?.groups.groupedBy;
+    return by
+      ? { by, points: latest.groups.points(latest.durationMs, this.counters?.during(latest.stage)) }
+      : undefined;
   }
 
   private pointOf({ stage, load, stats, durationMs }: OpenStage): StagePoint {

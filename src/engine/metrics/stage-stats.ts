@@ -1,4 +1,5 @@
 import type { EndedSample, TokenSource } from '../protocol/attempt.js';
+import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
 import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
@@ -25,6 +26,7 @@ export class StageStats {
   readonly conversations = { started: 0, completed: 0, turns_not_sent: 0 };
   readonly slo: SloStats | null;
   readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
+  private readonly groupBy: string | undefined;
   private readonly itlBounded: boolean;
   private readonly keepsItl: boolean;
   private readonly cache = new CacheStats();
@@ -36,13 +38,15 @@ export class StageStats {
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
     live = false,
+    exactGaps = EXACT_GAPS,
   ) {
     const exactUpTo = live ? EXACT_LIVE_VALUES : Number.POSITIVE_INFINITY;
     const series = (): Series => new Series(exactUpTo);
-    const itl = new Series(Math.min(EXACT_GAPS, exactUpTo));
+    const itl = new Series(Math.min(exactGaps, exactUpTo));
     this.itlBounded = slo?.bounds.some(({ figure }) => figure === 'itl') ?? false;
     this.keepsItl = !live || this.itlBounded;
     this.timings = { ttft: series(), tpot: series(), itl, latency: series(), lag: series() };
+    this.groupBy = slo?.group_by;
     this.slo = slo && new SloStats(slo, exactUpTo);
   }
 
@@ -51,7 +55,16 @@ export class StageStats {
     if (this.slo !== null) {
       const load = this.loads.get(sample.stage);
       const waitMs = load && plansTimes(load) ? (timings.lagMs ?? 0) : 0;
-      this.slo.add({ ...timings, status, disturbed, chunkMs, waitMs, tokensHidden: Boolean(sample.hidden_tokens) });
+      const group = groupOf(this.groupBy, sample);
+      this.slo.add({
+        ...timings,
+        group,
+        status,
+        disturbed,
+        chunkMs,
+        waitMs,
+        tokensHidden: Boolean(sample.hidden_tokens),
+      });
     }
     this.samples.issued++;
     this.samples[status]++;
@@ -90,13 +103,15 @@ export class StageStats {
     };
   }
 
-  /** Returns the part of the figures that the dashboard shows, which is cheap enough for every snapshot. */
   point(stage: number, load: Load, durationMs: number, counted?: CountedCache): StagePoint {
+    return { stage, load, ...this.liveFigures(durationMs, counted) };
+  }
+
+  /** Returns the part of the figures that the dashboard shows, which is cheap enough for every snapshot. */
+  liveFigures(durationMs: number, counted?: CountedCache): Omit<StagePoint, 'stage' | 'load'> {
     const percentiles = (series: Series): Percentiles => ({ p50: series.percentile(50), p99: series.percentile(99) });
     const slo = this.slo?.figures();
     return {
-      stage,
-      load,
       completed: this.samples.completed,
       failed: this.samples.failed,
       ...this.throughput(durationMs),

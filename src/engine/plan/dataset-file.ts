@@ -6,11 +6,13 @@ import type { FileInfo, FileRecord } from '../datasets/file-record.js';
 import { LEGACY_RULES, roundingRows } from '../datasets/legacy-rows.js';
 import { PromptRows } from '../datasets/prompts.js';
 import { describeFile } from '../datasets/records.js';
+import { RowLabels } from '../datasets/row-labels.js';
 import { type RowMaker, wholeRows } from '../datasets/rows.js';
 import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import { joinedTurns, TURN_RECORD_COLUMNS } from '../datasets/turn-records.js';
 import type { Dataset } from '../protocol/dataset.js';
+import { groupColumn } from '../protocol/groups.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
@@ -35,6 +37,7 @@ interface OpenedFile {
   detected: string;
   /** The rows carry `trace` instead of text. */
   traced: boolean;
+  labels: RowLabels;
   warnings: Warning[];
 }
 
@@ -81,7 +84,8 @@ async function readFile(
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
   const prompts = rows instanceof PromptRows ? rows : null;
-  const extra = [...(settings.replay ? TIME_COLUMNS : []), ...(prompts ? TURN_RECORD_COLUMNS : [])];
+  const labels = new RowLabels(groupColumn(settings['group-by']), prompts ? settings.model : undefined);
+  const extra = [...(settings.replay ? TIME_COLUMNS : []), ...(prompts ? TURN_RECORD_COLUMNS : []), ...labels.columns];
   const columns = [...rows.expected.columns, ...(prompts && settings.column === undefined ? ['content'] : [])];
   const expected = { ...rows.expected, columns, others: others && [...others, ...extra] };
   const source: Awaited<ReturnType<typeof recordSource>> = own
@@ -97,13 +101,17 @@ async function readFile(
       multiTurn,
       rules.lengths.map(({ name }) => name),
     );
-  const { dataset, digest, warnings } = await loadDataset({ ...source, limit, shuffleSeed, times, rows: maker }).catch(
-    (error: unknown) => {
-      // A wrong guess at the encoding garbles the names of columns, so it may be the cause.
-      const guess = encodingGuess(label, found, settings);
-      throw guess !== null && error instanceof UsageError ? new UsageError(`${error.message}\n${guess}`) : error;
-    },
-  );
+  const { dataset, digest, warnings } = await loadDataset({
+    ...source,
+    limit,
+    shuffleSeed,
+    times,
+    rows: labels.around(maker),
+  }).catch((error: unknown) => {
+    // A wrong guess at the encoding garbles the names of columns, so it may be the cause.
+    const guess = encodingGuess(label, found, settings);
+    throw guess !== null && error instanceof UsageError ? new UsageError(`${error.message}\n${guess}`) : error;
+  });
   const traced = Boolean(rows.trace);
   if (blockTokens && !traced) {
     dataset.close();
@@ -112,7 +120,9 @@ async function readFile(
       `--block-size is for traces with "hash_ids", and ${label} holds text.\nLeave it out.`,
     );
   }
-  const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter((column) => column !== times?.column);
+  const ignored = [...rows.columnUse.ignored, ...(found.unread ?? [])].filter(
+    (column) => column !== times?.column && !labels.uses(column),
+  );
   const guess = encodingGuess(label, found, settings);
   if (guess !== null) warnings.push({ code: 'encoding_assumed', message: guess });
   const replies = describeReplies(settings, target);
@@ -127,6 +137,7 @@ async function readFile(
   return {
     dataset,
     digest,
+    labels,
     warnings: [...warnings, ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden })],
     file: named === undefined ? null : own || datasetCopy ? name : path,
     column: rows.column,

@@ -1,4 +1,5 @@
 import type { FileRecord } from '../datasets/file-record.js';
+import type { RowLabels } from '../datasets/row-labels.js';
 import {
   type GeneratedDataset,
   syntheticDataset,
@@ -31,6 +32,7 @@ interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected
   dataset: Dataset;
   /** This is `dataset` again if its text is generated and exact lengths were requested. */
   exact: GeneratedDataset | null;
+  labels?: RowLabels;
   warnings: Warning[];
 }
 
@@ -46,11 +48,11 @@ export async function openData(
   launch: DataLaunch,
   plan: PlanSoFar,
   own?: Iterable<FileRecord>,
-): Promise<OpenedData & { data: DataPlan }> {
+): Promise<OpenedData & { data: DataPlan; labels?: RowLabels }> {
   const { settings, simulated } = launch;
   const { shuffle = false, 'prefix-tokens': prefix = 0, 'output-tokens': output = null } = settings;
   const source = hasRows(settings) ? await fromFile(launch, plan, own) : synthetic(settings, plan);
-  const { dataset: plain, exact, warnings, ...found } = source;
+  const { dataset: plain, exact, warnings, labels, ...found } = source;
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
   const tokenizer = new LazyTokenizer(named, plan.workers, CAPABILITIES[plan.target.kind].takesPrompts);
   const rows = Array.isArray(output) ? withOutputLengths(plain, output, plan.seed) : plain;
@@ -62,6 +64,7 @@ export async function openData(
     dataset: withOverrides(rows, { close }),
     data: { ...found, rows: rows.size, shuffle, prefix_tokens: prefix, output_tokens: output, tokenizer: named },
     warnings,
+    labels,
     tokenizer,
     ready: async (model) =>
       (exact !== null && !simulated) || tokenizer.named ? tryTokenizer(tokenizer, model, exact) : [],
@@ -69,9 +72,25 @@ export async function openData(
 }
 
 async function fromFile(launch: DataLaunch, { target, seed }: PlanSoFar, own?: Iterable<FileRecord>): Promise<Source> {
-  const { dataset, traced, file, digest, column, detected, warnings } = await openFile(launch, target, seed, own);
+  const { dataset, traced, file, digest, column, detected, warnings, labels } = await openFile(
+    launch,
+    target,
+    seed,
+    own,
+  );
   const exact = traced ? tracedDataset(dataset, seed) : null;
-  return { dataset: exact ?? dataset, exact, file, digest, column, detected, traced, input_tokens: null, warnings };
+  return {
+    dataset: exact ?? dataset,
+    exact,
+    file,
+    digest,
+    column,
+    detected,
+    traced,
+    input_tokens: null,
+    warnings,
+    labels,
+  };
 }
 
 function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {

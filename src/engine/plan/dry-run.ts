@@ -106,7 +106,10 @@ function requestOf({ target, model }: Plan, { dataset }: Prepared): DryRun['requ
   if (target.kind === 'command') return null;
   const { row } = dataset.rowFor(0);
   if (target.kind !== 'openai') return { head: [], body: row.input };
-  return { head: headOf(target), body: requestBody(target, model ?? '(the one that the server lists)', row) };
+  return {
+    head: headOf(target),
+    body: requestBody(target, row.model ?? model ?? '(the one that the server lists)', row),
+  };
 }
 
 function headOf(target: OpenAiPlan): string[] {

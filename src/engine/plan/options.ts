@@ -96,7 +96,11 @@ export const OPTIONS = {
     'the kind of worker (default: inferred from the placeholders)',
   ),
   url: target('URL', schemas.textList, 'a running server, with or without /v1; repeatable'),
-  model: target('MODEL', text, 'the model to serve and to ask for (default: the one the server lists)'),
+  model: target(
+    'MODEL',
+    text,
+    "the model to serve and to ask for; '{row.NAME}' takes it from a column (default: the one the server lists)",
+  ),
   api: target(API_NAMES.join('|'), oneOf(...API_NAMES), 'the endpoint to call (default: chat)'),
   'api-key-env': target('VAR', text, 'the environment variable that holds the API key'),
   header: target(
@@ -203,9 +207,14 @@ export const OPTIONS = {
   slo: sweeps(
     'BOUNDS',
     sloBounds,
-    "limits for each request, such as 'ttft<200ms,tpot<30ms'; missing a limit on a percentile, such as 'ttft.p99<500ms', exits with 3; repeatable",
+    "limits for each request, such as 'ttft<200ms,tpot<30ms'; missing a limit on a percentile, such as 'ttft.p99<500ms', exits with 3; 'chat:ttft<300ms' applies to one group; repeatable",
   ),
   'slo-attainment': sweeps('SHARE', schemas.fraction, 'the share of requests that must meet --slo (default: 99%)'),
+  'group-by': sweeps(
+    'COLUMN',
+    text,
+    'report every metric for each value of this column, or by worker or turn (default: turn, in conversations)',
+  ),
   sweep: sweeps(
     'KNOB=A,B,...',
     sweepLevels,

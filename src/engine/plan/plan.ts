@@ -16,6 +16,7 @@ import { type OpenedData, openData } from './dataset.js';
 import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
 import { planGpus } from './gpus.js';
+import { checkGroups, planModel } from './groups.js';
 import { hookWarnings, planHooks } from './hooks.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-options.js';
 import { planJobOutput } from './job-output.js';
@@ -74,7 +75,7 @@ export async function prepare(
   const target = planTarget(settings, kind);
   const gpus = await planGpus(settings, inventory, reserve);
   const workers = planWorkers(gpus.pool ? { ...settings, 'gpus-per-worker': 1 } : settings, gpus.ids);
-  const model = settings.model ?? null;
+  const model = planModel(settings, kind);
   checkCommand({ workers, target, model }, settings);
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
@@ -98,6 +99,7 @@ export async function prepare(
       ) || 'run',
     seed,
     model,
+    ...(opened.labels?.models.size && { row_models: [...opened.labels.models] }),
     simulated,
     verbose: settings.verbose ?? false,
     events_csv: settings['events-csv'] ?? false,
@@ -109,6 +111,7 @@ export async function prepare(
     load,
     steps,
     slo,
+    group_by: settings['group-by'] ?? null,
     warmup: settings.warmup ?? 0,
     length:
       (jobs && hasRows(settings)) || load.mode === 'replay'
@@ -126,6 +129,7 @@ export async function prepare(
   };
   if (isDefaultQueue(workers)) plan.length.samples = 0;
   try {
+    checkGroups(plan, settings, opened);
     if (gpus.pool) checkDatasetFits(gpus.pool, gpus.devices, dataset, plan.length.samples ?? 1);
   } catch (error) {
     dataset.close();

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Search, Sweep } from '../protocol/load.js';
 import type { Bound } from '../protocol/slo.js';
 import { commaList, described, duration, positiveNumber, read, wholeNumber } from '../util/schemas.js';
+import { oneLine } from '../util/text.js';
 
 const BOUND = /^(ttft|tpot|itl|latency|e2e)(?:\.(mean|median|max|p\d+(?:[._]\d+)?))?(<=?)([\d.]+(?:ms|[smh]))$/;
 const NAMED = { median: 50, max: 100 };
@@ -43,13 +44,18 @@ function levelsJoinedBy(separator: string): v.GenericSchema<unknown, Sweep> {
 }
 
 function readBound(written: string): Bound | undefined {
-  const text = written.replace(/\s+/g, '').toLowerCase();
+  const colon = written.lastIndexOf(':');
+  const group = oneLine(written.slice(0, Math.max(0, colon)));
+  const text = written
+    .slice(colon + 1)
+    .replace(/\s+/g, '')
+    .toLowerCase();
   const [, name, word, sign, limit] = BOUND.exec(text) ?? [];
   const limitMs = read(duration, limit);
   const percent = word === 'median' || word === 'max' ? NAMED[word] : Number(word?.slice(1).replace('_', '.'));
-  if (limitMs === undefined || percent > 100) return undefined;
+  if (limitMs === undefined || percent > 100 || (colon >= 0 && group === '')) return undefined;
   return {
-    text,
+    ...(group === '' ? { text } : { text: `${group}:${text}`, group }),
     figure: name === 'ttft' || name === 'tpot' || name === 'itl' ? name : 'latency',
     statistic: word === undefined ? null : word === 'mean' ? word : percent,
     limit_ms: limitMs,

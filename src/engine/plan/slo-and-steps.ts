@@ -50,5 +50,6 @@ export function planSlo(settings: Settings, kind: TargetKind): Slo | null {
       `${kind === 'command' ? 'Jobs' : 'Replies under --no-stream'} have no ${streamed.figure.toUpperCase()}, so --slo ${streamed.text} cannot be judged. Bound latency instead.`,
     );
   }
-  return { bounds, attainment: attainment ?? ATTAINMENT, attainment_is_gate: attainment !== undefined };
+  const grouping = bounds.some(({ group }) => group) && { group_by: settings['group-by'] };
+  return { bounds, attainment: attainment ?? ATTAINMENT, attainment_is_gate: attainment !== undefined, ...grouping };
 }

@@ -19,6 +19,8 @@ export interface Row {
   body?: Record<string, unknown>;
   /** With `--group-by COLUMN`, this is the row's value in that column. */
   group?: string;
+  /** The model to ask for, if `--model` names a column. */
+  model?: string;
   /** In a conversation, `input` is the first turn, and these follow it. */
   laterTurns?: Turn[];
   /** A row of a trace has no text. It is written to this length, in blocks of 512 tokens by default; equal ids get equal text. */

@@ -22,6 +22,8 @@ export interface Workload {
   cycle_rows: number | null;
   /** The names given to `--metric`, in order. Older sessions lack them. */
   metrics?: string[];
+  /** What `--group-by` names. Older sessions lack it. */
+  group_by?: string | null;
   /** The names of the servers that `--metrics-url` reads in place of the workers. */
   replicas?: string[];
 }

@@ -104,6 +104,8 @@ export interface Plan {
   name: string;
   seed: number;
   model: string | null;
+  /** If the rows choose their models, these are the first thousand of them, and `model` is `null`. */
+  row_models?: string[];
   simulated: boolean;
   verbose: boolean;
   events_csv: boolean;
@@ -119,6 +121,8 @@ export interface Plan {
   /** `length` applies to each step. */
   steps: Steps | null;
   slo: Slo | null;
+  /** This is `worker`, `turn` or a column. Plans of older sessions lack it. */
+  group_by?: string | null;
   /** Samples that run first and are in no figure. */
   warmup: number;
   length: LengthPlan;

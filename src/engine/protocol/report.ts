@@ -120,11 +120,23 @@ export interface Usage {
   servers: ServerFigures[];
 }
 
+/** What a stage and a group have in common. */
+export type Part = Figures & { slo: SloFigures | null };
+
+/** A group's rates are over the whole stage or session, so the groups' rates add up. */
+export interface GroupFigures extends Figures {
+  group: string;
+  /** This covers the bounds that apply to the group, and is `null` if none does. */
+  slo: SloFigures | null;
+}
+
 export interface StageFigures extends Figures, Usage {
   stage: number;
   load: Load;
   skipped: boolean;
   slo: SloFigures | null;
+  /** Older reports lack the groups. */
+  groups?: GroupFigures[];
   /** This is `null` unless the evidence is clear. */
   bottleneck: Bottleneck | null;
 }
@@ -158,6 +170,9 @@ export interface Report extends Figures, Usage {
   /** Only a session of jobs has this, and older reports lack it. */
   jobs?: JobPreview;
   stages: StageFigures[];
+  /** This is `worker`, `turn`, a column, or `null` if there are no groups. Older reports lack these two. */
+  group_by?: string | null;
+  groups?: GroupFigures[];
   /** `passed` is false if the session exits with 3 for it. */
   slo: (SloFigures & { passed: boolean }) | null;
   max_load: MaxLoad | null;
@@ -215,7 +230,7 @@ export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, w
 
 /** Why a gate has no value, as a clause. */
 export function unknownGateCause(bound: string, report: Report): string {
-  const hidden = bound.startsWith('tpot') && report.warnings.some(({ code }) => code === 'tokens_hidden');
+  const hidden = /^(.*:)?tpot[^:]*$/.test(bound) && report.warnings.some(({ code }) => code === 'tokens_hidden');
   return hidden ? 'TPOT is unknown, because tokens were hidden' : `too few ${nounOf(report)}s completed`;
 }
 

@@ -27,7 +27,7 @@ const USUAL_COLUMNS: TimingColumn[] = [
 
 /** Returns the column that shows a bound, from its text: the gate's own statistic if a report has it, and otherwise p99. */
 export function columnOfBound(text: string): TimingColumn {
-  const [, name, written = ''] = /^(\w+)(?:\.([^<]+))?/.exec(text) ?? [];
+  const [, name, written = ''] = /^(?:.*:)?(\w+)(?:\.([^<]+))?/.exec(text) ?? [];
   const statistic = written === 'median' ? 'p50' : written.replace('.', '_');
   return {
     figure: name === 'ttft' || name === 'tpot' || name === 'itl' ? name : 'latency',

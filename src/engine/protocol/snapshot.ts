@@ -164,6 +164,10 @@ export interface StagePoint {
   missed_bounds?: string[];
 }
 
+export interface GroupPoint extends Omit<StagePoint, 'stage' | 'load'> {
+  group: string;
+}
+
 /** All that a dashboard draws. Its size does not grow with the number of samples. */
 export interface Snapshot extends Status {
   name: string;
@@ -188,6 +192,8 @@ export interface Snapshot extends Status {
   step: { number: number; of: number; searching: boolean } | null;
   /** The latest hundred stages. While the session runs, the last is under way. */
   stages: StagePoint[];
+  /** The groups of the latest stage, if it has any. */
+  groups?: { by: string; points: GroupPoint[] };
   slo: string[] | null;
   /** The share of samples that must be within them. */
   slo_attainment: number | null;

@@ -3,6 +3,7 @@ import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/few-samples.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
 import { CacheCounters } from '../metrics/cache-stats.js';
+import type { GroupStats } from '../metrics/group-stats.js';
 import { ResourceStats } from '../metrics/resource-stats.js';
 import type { StageStats } from '../metrics/stage-stats.js';
 import { Timeline } from '../metrics/timeline.js';
@@ -19,10 +20,16 @@ export interface ReportStats {
   stages: Map<number, StageStats>;
   /** `parts` is like `stages`, but the stages of one step and load share their statistics. */
   parts: Map<number, StageStats>;
+  /** The groups of `whole` and of each of `stages`. */
+  groups: Map<StageStats, GroupStats>;
   evidence: Evidence;
 }
 
-export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, evidence }: ReportStats): Report {
+export function assemble(
+  db: Db,
+  events: TimedEvent[],
+  { whole, stages, parts, groups, evidence }: ReportStats,
+): Report {
   const timeline = new Timeline(events);
   const spans = readStageSpans(db);
   const measure = (stage: number): ReturnType<Timeline['measure']> =>
@@ -39,7 +46,8 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     if (load.prefix_cache) counters.add(worker, load.prefix_cache);
     evidence.observe({ type: 'server', atMs, worker, load });
   }
-  const figures = whole.figures(timeline.measureAll(spans.values()), counters.during(null));
+  const measured = timeline.measureAll(spans.values());
+  const figures = whole.figures(measured, counters.during(null));
   for (const second of readSecondStats(db)) evidence.observe({ type: 'pulse', ...second });
   const logs = eventsOf(events, 'iterations');
   const total = (key: 'written' | 'malformed'): number => logs.reduce((sum, log) => sum + log[key], 0);
@@ -57,6 +65,7 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
         ...own,
         ...usage.of(stage, own, evidence.unusedGpus),
         slo: stats.slo?.figures() ?? null,
+        groups: groups.get(stats)?.figures(measure(stage), counters.during(stage)) ?? [],
         bottleneck: null,
       },
     ];
@@ -84,6 +93,8 @@ export function assemble(db: Db, events: TimedEvent[], { whole, stages, parts, e
     iterations: logs.length === 0 ? null : { written: total('written'), malformed: total('malformed') },
     metrics: metricFigures(readMetrics(db)),
     stages: judged.stages,
+    group_by: groups.get(whole)?.groupedBy ?? null,
+    groups: groups.get(whole)?.figures(measured, counters.during(null)) ?? [],
     ...verdict,
     bottleneck: judged.bottleneck,
     warnings: [

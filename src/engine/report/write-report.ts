@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
 import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
+import { GroupStats } from '../metrics/group-stats.js';
 import { StageStats } from '../metrics/stage-stats.js';
 import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
@@ -36,7 +37,9 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
       const together = new StageStats(slo, loads);
       for (const stage of split) parts.set(stage, together);
     }
-    const stats = { whole, stages, parts, evidence };
+    const grouped = (): GroupStats => new GroupStats(evidence.workload?.group_by, slo, loads);
+    const groups = new Map([...new Set([whole, ...stages.values()])].map((each) => [each, grouped()]));
+    const stats = { whole, stages, parts, groups, evidence };
     await replaceFile(join(folder, FILES.outputs), outputLines(db, stats));
     await replaceFile(join(folder, FILES.resources), jsonLines(readReadings(db)));
     const csv = join(folder, FILES.eventsCsv);
@@ -61,15 +64,15 @@ function splitSteps(events: TimedEvent[]): number[][] {
 }
 
 /** Yields the lines of `outputs.jsonl`, and fills the statistics in the same pass. */
-function* outputLines(db: Db, { whole, stages, parts, evidence }: ReportStats): Generator<string> {
+function* outputLines(db: Db, { whole, stages, parts, groups, evidence }: ReportStats): Generator<string> {
   let lines = '';
   for (const sample of readSamples(db)) {
     const timings = sampleTimings(sample);
-    whole.add(sample, timings);
     evidence.addSample(sample);
-    if (stages.size > 1) stages.get(sample.stage)?.add(sample, timings);
-    const part = parts.get(sample.stage);
-    if (part !== stages.get(sample.stage)) part?.add(sample, timings);
+    for (const stats of new Set([whole, stages.get(sample.stage) ?? whole, parts.get(sample.stage) ?? whole])) {
+      stats.add(sample, timings);
+      groups.get(stats)?.add(sample, timings);
+    }
     lines += outputLine(sample, timings);
     if (lines.length < WRITE_LENGTH) continue;
     yield lines;
@@ -89,6 +92,7 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     row: sample.row,
     conversation: sample.conversation ?? null,
     turn: sample.turn ?? null,
+    group: sample.group_name ?? null,
     stage: sample.stage,
     worker: sample.worker,
     attempts: sample.attempt,

@@ -18,6 +18,7 @@ type SessionView = Pick<
   | 'level'
   | 'step'
   | 'stages'
+  | 'groups'
   | 'slo'
   | 'slo_attainment'
   | 'warmup'
@@ -59,6 +60,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
       searching: runner.searching,
     },
     stages,
+    groups: runner.stages.groups(),
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,
     warmup: runner.warmingUp

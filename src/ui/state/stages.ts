@@ -1,26 +1,42 @@
-import { hasEnded, type StagePoint } from '../../engine/protocol/snapshot.js';
+import type { Part } from '../../engine/protocol/report.js';
+import { type GroupPoint, hasEnded, type Snapshot, type StagePoint } from '../../engine/protocol/snapshot.js';
 import { type LoadedView, runsJobs } from './view.js';
 
 /** The stages to show. An ended session's are its report's, which has judged every one. */
 export function stagesOf({ snapshot, report }: LoadedView): StagePoint[] {
   if (report === null) return snapshot.stages;
-  return report.stages.map(
-    ({ stage, load, samples, throughput, ttft_ms, tpot_ms, itl_ms, latency_ms, tokens, slo }) => ({
-      stage,
-      load,
-      ttft_ms,
-      tpot_ms,
-      itl_ms,
-      latency_ms,
-      ...throughput,
-      cache_hit_rate: tokens.cache_hit_rate,
-      completed: samples.completed,
-      failed: samples.failed,
-      attainment: slo?.attainment ?? null,
-      met: slo?.met ?? null,
-      missed_bounds: slo?.missed_bounds,
-    }),
-  );
+  return report.stages.map((each) => ({ stage: each.stage, load: each.load, ...pointOf(each) }));
+}
+
+/** The groups to show: those of the latest stage, or once there is a report, those of the whole session. */
+export function groupsOf({ snapshot, report }: LoadedView): Snapshot['groups'] {
+  if (!report?.group_by) return snapshot.groups;
+  return { by: report.group_by, points: report.groups?.map((each) => ({ group: each.group, ...pointOf(each) })) ?? [] };
+}
+
+function pointOf({
+  samples,
+  throughput,
+  ttft_ms,
+  tpot_ms,
+  itl_ms,
+  latency_ms,
+  tokens,
+  slo,
+}: Part): Omit<GroupPoint, 'group'> {
+  return {
+    ttft_ms,
+    tpot_ms,
+    itl_ms,
+    latency_ms,
+    ...throughput,
+    cache_hit_rate: tokens.cache_hit_rate,
+    completed: samples.completed,
+    failed: samples.failed,
+    attainment: slo?.attainment ?? null,
+    met: slo?.met ?? null,
+    missed_bounds: slo?.missed_bounds,
+  };
 }
 
 export function stageUnderWay({ snapshot: { state, stages } }: LoadedView): StagePoint | undefined {
@@ -35,4 +51,11 @@ export function missedBounds(stages: StagePoint[]): string[] {
 /** Whether there is a curve to draw, or will be. A queue of jobs gets a new stage whenever it is reopened. */
 export function hasCurve(view: LoadedView): boolean {
   return view.snapshot.step !== null || (!runsJobs(view) && stagesOf(view).length > 1);
+}
+
+/** Says what the percentiles cover, where there are several stages. */
+export function scopeOf(view: LoadedView): string {
+  if (!hasCurve(view)) return '';
+  if (view.report !== null) return 'all stages';
+  return hasEnded(view.snapshot.state) ? 'last stage' : 'this stage';
 }

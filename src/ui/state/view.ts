@@ -11,7 +11,7 @@ import type { Notice } from './prompt.js';
 import type { Answers } from './queries.js';
 
 /** A pane's number is its position in this list. */
-export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages'] as const;
+export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages', 'groups'] as const;
 export type PaneName = (typeof PANE_NAMES)[number];
 
 export interface DashboardOptions {
@@ -81,6 +81,7 @@ export interface UiState {
   /** The moment that the charts are read at; `null` for now. */
   cursorS: number | null;
   warningRow: number;
+  groupRow: number;
   /** The first stage in the table; `null` to keep the last in sight. */
   stageRow: number | null;
   log: LogState;
@@ -103,6 +104,7 @@ export const INITIAL_UI: UiState = {
   firstChart: 0,
   cursorS: null,
   warningRow: 0,
+  groupRow: 0,
   stageRow: null,
   log: INITIAL_LOG,
   detailRow: null,

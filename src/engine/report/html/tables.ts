@@ -1,8 +1,10 @@
+import { groupRows, groupTitle } from '../../protocol/group-words.js';
 import { describeLoad, isClosedLoop } from '../../protocol/load.js';
 import {
   type Distribution,
   latencyName,
   nounOf,
+  type Part,
   type Report,
   reportRate,
   type StageFigures,
@@ -16,6 +18,7 @@ import { type Column, type HtmlContent, html, moreInFile, section, table } from 
 import { verdict } from './summary.js';
 
 const ROWS_SHOWN = 100;
+const GROUP_ROWS_SHOWN = 500;
 
 export function timingTable(report: Report): HtmlContent {
   const named = Object.entries({
@@ -39,39 +42,10 @@ export function timingTable(report: Report): HtmlContent {
 export function stages(report: Report): HtmlContent {
   if (report.stages.length < 2) return null;
   const shown = report.stages.slice(0, ROWS_SHOWN);
-  const { unit, scaled } = reportRate(report);
-  const timings = stageTimings(report).map(
-    ({ title, figure, at }): Column<StageFigures> => [
-      title.replace('latency', latencyName(report)),
-      (stage) => format(stage[`${figure}_ms`][at], 'ms'),
-    ],
-  );
   return section('Stages', [
-    table(shown, [
-      [
-        'Stage',
-        ({ stage, load, skipped }) =>
-          html`<span class="dim">${stage}</span> ${describeLoad(load)}${skipped && ', skipped'}`,
-        'text',
-      ],
-      ['done', ({ samples }) => format(samples.completed)],
-      ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
-      [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
-      ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
-      ...timings,
-      ['cache hits', ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)],
-      ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
-      [
-        'SLO',
-        ({ slo }) =>
-          slo === null || slo.attainment === null ? UNKNOWN : [formatShare(slo.attainment), ' ', verdict(slo.met)],
-      ],
-      [
-        'missed because of',
-        (stage) =>
-          stage.slo?.met === false && stage.slo.attainment !== null ? reportedCauses(stage, nounOf(report)) : UNKNOWN,
-        'text',
-      ],
+    table<StageFigures>(shown, [
+      ['Stage', stageName, 'text'],
+      ...partColumns(report),
       [
         'limited by',
         ({ bottleneck }) =>
@@ -83,6 +57,52 @@ export function stages(report: Report): HtmlContent {
     ]),
     moreInFile(report.stages.length, ROWS_SHOWN, FILES.summary),
   ]);
+}
+
+export function groups(report: Report): HtmlContent {
+  const rows = groupRows(report);
+  return section('Groups', [
+    table(rows.slice(0, GROUP_ROWS_SHOWN), [
+      ['Stage', ({ stage }) => (stage ? stageName(stage) : UNKNOWN), 'text'],
+      [groupTitle(report), ({ group }) => html`<bdi>${group}</bdi>`, 'text'],
+      ...partColumns(report),
+    ]),
+    moreInFile(rows.length, GROUP_ROWS_SHOWN, FILES.summary),
+  ]);
+}
+
+function stageName({ stage, load, skipped }: StageFigures): HtmlContent {
+  return html`<span class="dim">${stage}</span> ${describeLoad(load)}${skipped && ', skipped'}`;
+}
+
+function partColumns(report: Report): Column<Part>[] {
+  const { unit, scaled } = reportRate(report);
+  const timings = stageTimings(report).map(
+    ({ title, figure, at }): Column<Part> => [
+      title.replace('latency', latencyName(report)),
+      (part) => format(part[`${figure}_ms`][at], 'ms'),
+    ],
+  );
+  return [
+    ['done', ({ samples }) => format(samples.completed)],
+    ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
+    [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
+    ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
+    ...timings,
+    ['cache hits', ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)],
+    ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
+    [
+      'SLO',
+      ({ slo }) =>
+        slo === null || slo.attainment === null ? UNKNOWN : [formatShare(slo.attainment), ' ', verdict(slo.met)],
+    ],
+    [
+      'missed because of',
+      (part) =>
+        part.slo?.met === false && part.slo.attainment !== null ? reportedCauses(part, nounOf(report)) : UNKNOWN,
+      'text',
+    ],
+  ];
 }
 
 export function failures({ errors }: Report): HtmlContent {

@@ -17,7 +17,7 @@ import { html, Markup } from './markup.js';
 import { samples } from './samples.js';
 import { settings } from './settings.js';
 import { answers, heading, totals, warnings } from './summary.js';
-import { failures, hardware, metrics, stages } from './tables.js';
+import { failures, groups, hardware, metrics, stages } from './tables.js';
 import { timeline } from './timeline.js';
 
 /** Writes `report.html`. A failure does not fail the session, but adds a warning to `report` and its file. */
@@ -59,6 +59,7 @@ async function page(folder: string, db: Db, report: Report, results: JobResults 
     failures(report),
     stages(report),
     curve(report),
+    groups(report),
     distributions(db, report),
     timeline(db, report, events),
     jobMemory(db, report),

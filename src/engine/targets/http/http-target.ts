@@ -96,7 +96,7 @@ export class HttpTarget implements Target {
   private send(job: SampleAttempt, route: ApiRoute, resolve: (reply: Reply) => void): void {
     const { plan, useFallback } = this;
     const api = API_ADAPTERS[route.api];
-    const body = api.requestBody(plan, this.modelsOf(job.endpoint).requestName, job.row, useFallback);
+    const body = api.requestBody(plan, job.row.model ?? this.modelsOf(job.endpoint).requestName, job.row, useFallback);
     if (!useFallback) this.resendable.add(job.sample);
     this.readers.send(job.sample, route, stringifyExact(body), (reply, resentLate) => {
       const fallback = this.resendable.delete(job.sample) && reply.error && api.fallbackFor?.(reply.error, plan);
@@ -178,11 +178,11 @@ export class HttpTarget implements Target {
     const models = new ServedModels(this.wanted, deployment === null ? listedModels(answer) : [deployment]);
     this.models.set(worker, models);
     // A named model needs no list. A wrong API key shows in the first request.
-    if (this.wanted.name !== null) {
-      if (endpoint.remote && deployment === null && models.lacksModel) {
+    if (this.wanted.name !== null || this.wanted.ofRows) {
+      if (endpoint.remote && deployment === null && models.missingModel) {
         this.host.warn({
           code: 'model_not_listed',
-          message: `${url} does not list the model ${oneLine(this.wanted.name)}. It serves ${models.describe()}.`,
+          message: `${url} does not list the model ${oneLine(models.missingModel)}. It serves ${models.describe()}.`,
         });
       }
       return { state: 'ready' };
@@ -207,7 +207,7 @@ function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels
   }
   if (/^http_30\d$/.test(kind)) return 'Redirects are not followed: give the final address in --url.';
   if (kind !== 'http_404' && kind !== 'http_405') return null;
-  return models.lacksModel
+  return models.missingModel
     ? `It serves ${models.describe()}. Name one with --model.`
     : `Check --url, --model and --api: the request went to ${path}.`;
 }

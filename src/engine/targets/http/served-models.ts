@@ -5,6 +5,8 @@ import type { GetResponse } from './probe.js';
 
 export interface WantedModel {
   name: string | null;
+  /** The models that the rows ask for, if a column chooses them. */
+  ofRows?: readonly string[];
   /** The workers' command loads this model, so their servers serve it under whatever name they list. */
   inCommand: boolean;
 }
@@ -21,8 +23,10 @@ export class ServedModels {
     return name === null || (inCommand && !this.lists(name)) ? (this.listed[0] ?? name) : name;
   }
 
-  get lacksModel(): boolean {
-    return this.listed.length > 0 && !this.lists(this.requestName ?? '');
+  /** Returns a model that is asked for but not listed. A server that lists nothing may serve anything. */
+  get missingModel(): string | undefined {
+    const asked = this.wanted.ofRows ?? [this.requestName ?? ''];
+    return this.listed.length > 0 ? asked.find((name) => !this.lists(name)) : undefined;
   }
 
   describe(): string {

@@ -37,6 +37,8 @@ export async function dryRun(launch: Launch): Promise<number> {
 function planRows({
   name,
   model,
+  row_models,
+  group_by,
   seed,
   target,
   workers,
@@ -57,7 +59,7 @@ function planRows({
     : listed({ ready_line, ready_timeout_ms, restarts });
   return [
     ['Name', name],
-    ['Model', model ?? ''],
+    ['Model', model ?? row_models?.join(', ') ?? ''],
     ['Target', [target.kind, request].filter(Boolean).join(', ')],
     workers.command === null && 'urls' in target
       ? ['Servers', target.urls.join(' ')]
@@ -70,6 +72,7 @@ function planRows({
         : `${steps.knob} ${'levels' in steps ? steps.levels.join(', ') : `from ${steps.low} to ${steps.high}`}`,
     ],
     ['SLO', slo?.bounds.map(({ text }) => text).join(', ') ?? ''],
+    ['Group by', group_by ?? ''],
     ['Length', listed(length)],
     ['Limits', listed({ ...patience, stall_ms: job_output?.stall_ms ?? null })],
     ...(job_output?.metrics ?? []).map((metric) => ['Metric', `${metric.name} from ${metric.regex}`]),

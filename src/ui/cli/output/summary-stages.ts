@@ -1,4 +1,5 @@
 import { plansTimes } from '../../../engine/metrics/slo.js';
+import { type GroupRow, groupRows, groupTitle } from '../../../engine/protocol/group-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
   latencyName,
@@ -6,6 +7,7 @@ import {
   type MaxLoad,
   maxLoadNotes,
   nounOf,
+  type Part,
   type Report,
   reportRate,
   type SloFigures,
@@ -14,50 +16,67 @@ import {
 } from '../../../engine/protocol/report.js';
 import { becauseIn, describeMisses, reportedCauses, stageTimings } from '../../../engine/protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../../engine/util/format.js';
+import { oneLine } from '../../../engine/util/text.js';
 import { type Column, figure, labelled, seeInSummary, table } from './table.js';
 
 const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 'TPOT p50': 5, 'TTFT p99': 6 };
 const OTHER_TIMING_RANK = 8;
+const GROUP_ROWS_SHOWN = 40;
+
+export function stageTable(report: Report, width?: number): string {
+  const name: Column<StageFigures> = { title: 'Stage', cell: stageName, wrapTo: 18 };
+  return partTable(report, report.stages, [name], width);
+}
+
+export function groupTable(report: Report): string {
+  const rows = groupRows(report);
+  const names: Column<GroupRow>[] = [
+    { title: 'Stage', cell: ({ stage }) => (stage ? stageName(stage) : ''), wrapTo: 18 },
+    { title: oneLine(groupTitle(report), 24), cell: ({ group }) => group, wrapTo: 18 },
+  ];
+  const shown = partTable(report, rows.slice(0, GROUP_ROWS_SHOWN), names);
+  const more = rows.length - GROUP_ROWS_SHOWN;
+  return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
+}
+
+function stageName({ stage, load, skipped }: StageFigures): string {
+  return `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`;
+}
 
 /** The timings that the SLO bounds and its verdict are printed at any width. */
-export function stageTable(report: Report, width?: number): string {
-  const { stages } = report;
+function partTable<Row extends Part>(report: Report, parts: Row[], names: Column<Row>[], width?: number): string {
   const noun = nounOf(report);
   const { unit, scaled } = reportRate(report);
-  const columns: Column<StageFigures>[] = [
-    {
-      title: 'Stage',
-      cell: ({ stage, load, skipped }) => `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`,
-      wrapTo: 18,
-    },
+  const columns: Column<Row>[] = [
+    ...names,
     figure('done', 9, ({ samples }) => formatInteger(samples.completed)),
     figure('failed', 2, ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)),
     figure(`${noun}s/${unit}`, 1, ({ throughput }) => formatFixed(scaled(throughput.samples_per_s))),
     figure('tok/s', 2, ({ throughput }) => formatFixed(throughput.output_tokens_per_s)),
     ...stageTimings(report).map(({ title, bounded, ...timing }) =>
-      figure<StageFigures>(
+      figure<Row>(
         title.replace('latency', latencyName(report)),
         bounded ? 0 : (TIMING_RANKS[title] ?? OTHER_TIMING_RANK),
-        (stage) => formatLatency(stage[`${timing.figure}_ms`][timing.at]),
+        (part) => formatLatency(part[`${timing.figure}_ms`][timing.at]),
       ),
     ),
-    figure('cache hits', 7, ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)),
+    figure('cache hits', 4, ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)),
     figure('goodput/s', 7, ({ throughput }) => formatFixed(throughput.goodput_per_s)),
     figure('within', 2, ({ slo }) => formatShare(slo?.attainment ?? null)),
-    { title: 'SLO', cell: stageVerdict },
+    { title: 'SLO', cell: verdictOf },
     {
-      cell: (stage) => (stageVerdict(stage) === 'missed' ? `because of ${reportedCauses(stage, noun)}` : ''),
+      cell: (part) => (verdictOf(part) === 'missed' ? `because of ${reportedCauses(part, noun)}` : ''),
       wrapTo: 24,
     },
   ];
-  const bounded = (column: Column<StageFigures>): boolean => column.right === true && !column.rank;
+  const bounded = (column: Column<Row>): boolean => column.right === true && !column.rank;
   const known = columns.filter(
-    (column) => bounded(column) || stages.some((stage) => ![UNKNOWN, ''].includes(column.cell(stage))),
+    (column) => bounded(column) || parts.some((part) => ![UNKNOWN, ''].includes(column.cell(part))),
   );
-  return table(stages, known, { width, rest: seeInSummary });
+  return table(parts, known, { width, rest: seeInSummary });
 }
 
-function stageVerdict({ slo }: StageFigures): string {
+function verdictOf({ slo }: Part): string {
   if (slo === null || slo.attainment === null) return UNKNOWN;
   return slo.met ? 'met' : 'missed';
 }

@@ -17,7 +17,7 @@ import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { jobDuration } from '../../text/job-words.js';
 import { outputWidth } from './print.js';
 import { jobResults } from './summary-jobs.js';
-import { sloSummary, stageTable } from './summary-stages.js';
+import { groupTable, sloSummary, stageTable } from './summary-stages.js';
 import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
 import { labelled } from './table.js';
 import { flowItems, wrapProse } from './wrap.js';
@@ -34,6 +34,7 @@ export function formatSummary(report: Report, folder: string): string {
     heading(report),
     totals(report),
     loadVaries(report) ? stageTable(report) : timingTable(report),
+    groupTable(report),
     sloSummary(report),
     wrapProse(report.bottleneck?.message ?? '', outputWidth()),
     runsJobs(report) ? jobResults(report) : metricTable(report),

@@ -2,6 +2,7 @@ import type { Pane } from '../../state/pane.js';
 import { type PaneName, runsJobs, type View } from '../../state/view.js';
 import { chartsPane } from './charts/charts.js';
 import { gpusPane } from './gpus/gpus.js';
+import { groupsPane } from './groups.js';
 import { jobsPane } from './jobs/jobs.js';
 import { logPane } from './log/log.js';
 import { queuePane } from './queue/queue.js';
@@ -15,6 +16,7 @@ export const PANES: Record<PaneName, Pane> = {
   gpus: gpusPane,
   workers: workersPane,
   stages: stagesPane,
+  groups: groupsPane,
   log: logPane,
   charts: chartsPane,
   warnings: warningsPane,

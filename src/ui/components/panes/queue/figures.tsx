@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
 import { hasEnded, type Percentiles } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact, formatFixed, formatLatency, formatShare } from '../../../../engine/util/format.js';
-import { hasCurve } from '../../../state/stages.js';
+import { hasCurve, scopeOf } from '../../../state/stages.js';
 import { sloTimings, TIMINGS, type Timing, timingName } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { isNarrow, type Size } from '../../../text/size.js';
@@ -155,13 +155,6 @@ export function rateStats({ snapshot, report }: LoadedView): StatList {
 
 function percentilesOf({ snapshot, report }: LoadedView, timing: Timing): Percentiles {
   return (report ?? snapshot.live)[timing] ?? { p50: null, p99: null };
-}
-
-/** Says what the percentiles cover, where there are several stages. */
-function scopeOf(view: LoadedView): string {
-  if (!hasCurve(view)) return '';
-  if (view.report !== null) return 'all stages';
-  return hasEnded(view.snapshot.state) ? 'last stage' : 'this stage';
 }
 
 /** In a side pane the header has the rates. */
