@@ -39,7 +39,7 @@ test('a value that cannot be used is left out, with a warning that names its lin
 });
 
 test('a real run names the columns that it ignores', async () => {
-  expect((await send('image-col.jsonl')).warnings).toEqual([
+  expect((await send('image-col.jsonl', '--api', 'completions')).warnings).toEqual([
     { code: 'columns_ignored', message: expect.stringContaining('has columns that are not sent: "image".') },
   ]);
 });

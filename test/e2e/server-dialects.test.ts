@@ -19,7 +19,7 @@ test.each([
 test.each([
   [['--url', '127.0.0.1:1/v1/completions', '--api', 'chat'], 'names the completions endpoint, but --api is chat'],
   [['--url', '127.0.0.1:1/v1/completions', '--url', '127.0.0.1:2/v1/chat/completions'], 'Use one API in a run'],
-  [['--url', '127.0.0.1:1/v1/embeddings'], 'names the embeddings API'],
+  [['--url', '127.0.0.1:1/v1/embeddings', '--max-tokens', '5'], '--max-tokens does nothing with the embeddings API'],
 ])('%j is refused', async (flags, message) => {
   expect(await new Box().run('run', '--dry-run', ...flags)).toMatchObject({
     code: 2,

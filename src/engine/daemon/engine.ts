@@ -11,6 +11,7 @@ import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
 import { workerNeeds } from '../plan/target.js';
 import { Guardian, type GuardianExit } from '../processes/guardian.js';
+import { API_TRAITS } from '../protocol/apis.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
 import type { SessionObserver } from '../protocol/events.js';
@@ -229,6 +230,7 @@ export class Engine {
       folder,
       simulated: plan.simulated,
       target: plan.target.kind,
+      generates: 'api' in plan.target ? API_TRAITS[plan.target.api].generates : undefined,
       model: this.model,
       ...view,
       oldest: CAPABILITIES[plan.target.kind].processPerSample ? this.monitor.withProgress(view.oldest) : view.oldest,

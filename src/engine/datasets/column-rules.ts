@@ -1,10 +1,12 @@
 import { withTextParts } from './conversation.js';
+import { IMAGE_COLUMNS } from './images.js';
 import { type LengthColumn, REQUEST_LENGTH_COLUMNS } from './lengths.js';
 import { REQUEST_FIELDS, type RequestField } from './request-fields.js';
 
 /** Which columns beside the prompt go into a request, and how their values are read. */
 export interface ColumnRules {
   system: readonly string[];
+  images: readonly string[];
   /** The first of these that a row has gives the length of its reply. */
   lengths: readonly LengthColumn[];
   /** The request's fields, by name, that a row with a conversation or with a plain prompt may fill. */
@@ -15,6 +17,7 @@ export interface ColumnRules {
 
 export const COLUMN_RULES: ColumnRules = {
   system: ['system', 'system_prompt', 'system_message', 'system_instruction'],
+  images: IMAGE_COLUMNS,
   lengths: [
     ...REQUEST_LENGTH_COLUMNS,
     ...['output_tokens_count', 'completion_tokens_count', 'expected_output_len'].map((name) => ({ name, exact: true })),

@@ -30,6 +30,7 @@ const CONVERSATION_FIELDS = {
 
 export const LEGACY_RULES: ColumnRules = {
   system: ['system', 'system_prompt'],
+  images: [],
   lengths: REQUEST_LENGTH_COLUMNS,
   fields: (isConversation) => (isConversation ? CONVERSATION_FIELDS : PROMPT_FIELDS),
   parts: (parts) => parts,

@@ -1,6 +1,5 @@
 import type { Row } from '../protocol/dataset.js';
 import type { ApiName } from '../protocol/plan.js';
-import { seededRandom } from '../util/random.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import type { ColumnRules } from './column-rules.js';
@@ -19,8 +18,9 @@ import { type Message, promptMessages, toMessage, withoutNulls } from './convers
 import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
 import { unpacked } from './json-rows.js';
 import { outputOf, REQUEST_LENGTH_COLUMNS } from './lengths.js';
-import { RequestColumns } from './request-columns.js';
+import { type Prompt, RequestColumns } from './request-columns.js';
 import type { RowMaker } from './rows.js';
+import { checkedTokenIds, isTokenIds, TOKEN_ID_COLUMNS } from './token-ids.js';
 import {
   BLOCKS_COLUMN,
   DEFAULT_BLOCK_TOKENS,
@@ -32,8 +32,11 @@ import {
   traceOutputOf,
   warmupTrace,
 } from './traces.js';
+import { warmupTag } from './warmup.js';
 
 const CHAT_COLUMNS = ['messages', 'conversations', 'conversation'];
+/** A table holds these columns' lists as JSON text. */
+const LIST_COLUMNS = [...CHAT_COLUMNS, ...TOKEN_ID_COLUMNS].map(columnKey);
 const PROMPT_COLUMNS = [...CHAT_COLUMNS, 'prompt', 'text', 'text_input', 'input', 'question', 'instruction', 'turns'];
 /** benchtop sets these fields of a request itself. */
 const OWN_FIELDS = ['model', 'stream', 'stream_options', ...REQUEST_LENGTH_COLUMNS.map(({ name }) => name)].map(
@@ -71,7 +74,7 @@ export class PromptRows implements RowMaker {
   ) {
     this.isNamed = column !== null;
     if (column !== null) this.trace = traceFormat(column);
-    const columns = column === null ? [...PROMPT_COLUMNS, ...TRACE_COLUMNS] : [column];
+    const columns = column === null ? [...PROMPT_COLUMNS, ...TRACE_COLUMNS, ...TOKEN_ID_COLUMNS] : [column];
     this.requestColumns = new RequestColumns(rules);
     const lengths = rules.lengths.map(({ name }) => name);
     const others = [
@@ -112,7 +115,8 @@ export class PromptRows implements RowMaker {
 
   forWarmup(row: Row, sample: number): Row {
     if (row.trace !== undefined) return { ...row, trace: warmupTrace(row.trace, sample) };
-    const tag = `${Math.floor(seededRandom(this.seed, `warm-up ${sample}`)() * 2 ** 32).toString(36)} `;
+    if (isTokenIds(row.input)) return { ...row, input: row.input.toReversed() };
+    const tag = warmupTag(this.seed, sample);
     if (!Array.isArray(row.input)) return { ...row, input: `${tag}${row.input}` };
     const [first, ...rest] = row.input as [Message, ...Message[]];
     const content = Array.isArray(first.content)
@@ -161,10 +165,12 @@ export class PromptRows implements RowMaker {
       const trace = traceOf(fields, { column, row: this.count, blockTokens: this.blockTokens }, note);
       return trace && { row: { input: null, trace }, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
     }
-    const cell = CHAT_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
+    const cell = LIST_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
     const input = this.promptIn(cell, column, note);
     if (input === null) return null;
-    this.phrases.add(`${Array.isArray(cell) ? 'conversations' : 'prompts'} in "${column}"`);
+    this.phrases.add(
+      `${isTokenIds(cell) ? 'token ids' : Array.isArray(cell) ? 'conversations' : 'prompts'} in "${column}"`,
+    );
     const { row, used } = this.requestColumns.add(
       { input, column, isNamed: this.isNamed, api: this.api },
       fields,
@@ -184,13 +190,14 @@ export class PromptRows implements RowMaker {
     return { row, used: BATCH_COLUMNS.map((name) => findColumn(record, name)) };
   }
 
-  private promptIn(cell: unknown, column: string, note: OnOmission): string | Message[] | null {
+  private promptIn(cell: unknown, column: string, note: OnOmission): Prompt['input'] | null {
     const whole = this.inputOf(cell, column, note);
-    return typeof whole === 'string' ? whole : promptMessages(whole, note);
+    return typeof whole === 'string' || isTokenIds(whole) ? whole : promptMessages(whole, note);
   }
 
-  private inputOf(cell: unknown, column: string, note: OnOmission): string | Message[] {
+  private inputOf(cell: unknown, column: string, note: OnOmission): Prompt['input'] {
     if (typeof cell === 'string' && !isEmpty(cell)) return cell;
+    if (isTokenIds(cell)) return checkedTokenIds(cell, column, this.api);
     if (!Array.isArray(cell) || (cell.length > 0 && !isRecord(cell[0]))) {
       const found = isEmpty(cell) ? 'is empty' : 'is neither text nor a list of chat messages';
       throw new BadRow(`"${oneLine(column)}" ${found}.\nFix or remove the row, or choose another --column.`);

@@ -27,6 +27,8 @@ export class StageStats {
   readonly slo: SloStats | null;
   readonly timings: Record<'ttft' | 'tpot' | 'itl' | 'latency' | 'lag', Series>;
   private readonly groupBy: string | undefined;
+  /** The texts or documents in the completed embeddings or rerank requests. */
+  private inputs = 0;
   private readonly itlBounded: boolean;
   private readonly keepsItl: boolean;
   private readonly cache = new CacheStats();
@@ -76,7 +78,8 @@ export class StageStats {
       this.errors.set(error.kind, { ...group, count: group.count + 1 });
     }
     if (status !== 'completed') return;
-    if (sample.token_source !== null && sample.output === '') this.emptyReplies++;
+    if (sample.token_source !== null && sample.output === '' && !sample.input_count) this.emptyReplies++;
+    this.inputs += sample.input_count ?? 0;
     this.addTokens(sample);
     this.cache.add(sample);
     if (!disturbed) this.addTimings(timings, chunkMs);
@@ -132,6 +135,8 @@ export class StageStats {
     return {
       samples_per_s: perSecond(this.samples.completed),
       output_tokens_per_s: perSecond(this.tokens.output),
+      inputs_per_s: perSecond(this.inputs || null),
+      input_tokens_per_s: perSecond(this.tokens.input),
       goodput_per_s: this.slo?.goodput(durationMs) ?? null,
     };
   }

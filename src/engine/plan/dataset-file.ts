@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { COLUMN_RULES, type ColumnRules } from '../datasets/column-rules.js';
 import { conversationRows } from '../datasets/conversation-rows.js';
 import { loadDataset } from '../datasets/file-dataset.js';
@@ -9,8 +9,10 @@ import { describeFile } from '../datasets/records.js';
 import { RowLabels } from '../datasets/row-labels.js';
 import { type RowMaker, wholeRows } from '../datasets/rows.js';
 import { assumedEncoding } from '../datasets/text.js';
+import { TextRows } from '../datasets/text-rows.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
 import { joinedTurns, TURN_RECORD_COLUMNS } from '../datasets/turn-records.js';
+import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
 import { groupColumn } from '../protocol/groups.js';
 import type { TargetPlan } from '../protocol/plan.js';
@@ -38,6 +40,8 @@ interface OpenedFile {
   /** The rows carry `trace` instead of text. */
   traced: boolean;
   labels: RowLabels;
+  /** Each row has its own list of texts, so rows are not joined into batches. */
+  hasRequests: boolean;
   warnings: Warning[];
 }
 
@@ -75,16 +79,17 @@ async function readFile(
   const name = named ?? '-';
   const found: FileInfo = own ? { format: "the program's rows" } : { encoding: settings.encoding };
   const rows =
-    target.kind === 'openai'
+    target.kind === 'openai' && API_TRAITS[target.api].generates
       ? new PromptRows(settings.column ?? null, target.api, seed, found, rules)
-      : workerRows(settings, target);
+      : otherRows(settings, target, seed);
+  if (rows instanceof PromptRows && !datasetCopy) rows.requestColumns.imageFolder = dirname(resolve(name));
   const blockTokens = settings['block-size'];
   if (rows instanceof PromptRows && blockTokens) rows.blockTokens = blockTokens;
   const path = datasetCopy ?? resolve(name);
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
   const prompts = rows instanceof PromptRows ? rows : null;
-  const labels = new RowLabels(groupColumn(settings['group-by']), prompts ? settings.model : undefined);
+  const labels = new RowLabels(groupColumn(settings['group-by']), target.kind === 'openai' ? settings.model : undefined);
   const extra = [...(settings.replay ? TIME_COLUMNS : []), ...(prompts ? TURN_RECORD_COLUMNS : []), ...labels.columns];
   const columns = [...rows.expected.columns, ...(prompts && settings.column === undefined ? ['content'] : [])];
   const expected = { ...rows.expected, columns, others: others && [...others, ...extra] };
@@ -143,6 +148,7 @@ async function readFile(
     column: rows.column,
     detected: oneLine(phrases.join(', '), DETECTED_LENGTH),
     traced,
+    hasRequests: rows instanceof TextRows && rows.hasRequests,
   };
 }
 
@@ -169,6 +175,9 @@ function overriddenColumns(rows: PromptRows, settings: Settings, hasOwnLength: b
   return [...(hasOwnLength ? rows.lengthColumns : []), ...fields.map(([column]) => column)];
 }
 
-function workerRows(settings: Settings, target: TargetPlan): RowMaker {
-  return target.kind === 'command' ? jobRows(settings) : wholeRows(settings.column ?? null);
+function otherRows(settings: Settings, target: TargetPlan, seed: number): RowMaker {
+  const { column = null, 'batch-size': batchSize = null } = settings;
+  if (target.kind === 'openai')
+    return new TextRows({ column, batchSize, seed, needsQuery: API_TRAITS[target.api].needsQuery });
+  return target.kind === 'command' ? jobRows(settings) : wholeRows(column);
 }

@@ -17,6 +17,7 @@ import { formatInteger } from '../util/format.js';
 import { type DataLaunch, openFile } from './dataset-file.js';
 import { hasRows } from './job-options.js';
 import type { Settings } from './options.js';
+import { asRequests } from './request-shape.js';
 import { describeRange, describeReplies } from './target.js';
 
 const SYNTHETIC_ROWS = 100;
@@ -33,6 +34,7 @@ interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected
   /** This is `dataset` again if its text is generated and exact lengths were requested. */
   exact: GeneratedDataset | null;
   labels?: RowLabels;
+  hasRequests?: boolean;
   warnings: Warning[];
 }
 
@@ -52,7 +54,14 @@ export async function openData(
   const { settings, simulated } = launch;
   const { shuffle = false, 'prefix-tokens': prefix = 0, 'output-tokens': output = null } = settings;
   const source = hasRows(settings) ? await fromFile(launch, plan, own) : synthetic(settings, plan);
-  const { dataset: plain, exact, warnings, labels, ...found } = source;
+  const {
+    dataset: plain,
+    exact,
+    warnings,
+    labels,
+    hasRequests: _,
+    ...found
+  } = { ...source, ...asRequests(source, settings, plan.target, plan.seed) };
   const named = settings.tokenizer ?? (simulated ? 'none' : null);
   const tokenizer = new LazyTokenizer(named, plan.workers, CAPABILITIES[plan.target.kind].takesPrompts);
   const rows = Array.isArray(output) ? withOutputLengths(plain, output, plan.seed) : plain;
@@ -72,25 +81,9 @@ export async function openData(
 }
 
 async function fromFile(launch: DataLaunch, { target, seed }: PlanSoFar, own?: Iterable<FileRecord>): Promise<Source> {
-  const { dataset, traced, file, digest, column, detected, warnings, labels } = await openFile(
-    launch,
-    target,
-    seed,
-    own,
-  );
+  const { dataset, traced, ...found } = await openFile(launch, target, seed, own);
   const exact = traced ? tracedDataset(dataset, seed) : null;
-  return {
-    dataset: exact ?? dataset,
-    exact,
-    file,
-    digest,
-    column,
-    detected,
-    traced,
-    input_tokens: null,
-    warnings,
-    labels,
-  };
+  return { ...found, dataset: exact ?? dataset, exact, traced, input_tokens: null };
 }
 
 function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {
@@ -98,7 +91,8 @@ function synthetic(settings: Settings, { target, seed }: PlanSoFar): Source {
   if (target.kind === 'command')
     return { ...noFile, dataset: ONCE, exact: null, detected: 'no dataset', input_tokens: null };
   const { 'input-tokens': tokens = SYNTHETIC_TOKENS, 'prefix-tokens': prefix = 0, tokenizer = 'none' } = settings;
-  const dataset = syntheticDataset(settings['dataset-samples'] ?? SYNTHETIC_ROWS, tokens, seed, prefix, settings.turns);
+  const size = settings['dataset-samples'] ?? SYNTHETIC_ROWS * (settings['batch-size'] ?? 1);
+  const dataset = syntheticDataset(size, tokens, seed, prefix, settings.turns);
   const asked = tokenizer !== 'none' || LENGTH_OPTIONS.some((name) => settings[name]);
   const detected = [
     `synthetic prompts of ${describeRange(tokens, asked ? 'token' : 'word')}`,

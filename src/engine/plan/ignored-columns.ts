@@ -22,7 +22,7 @@ export function ignoredColumnsWarnings(name: string, kind: TargetKind, unused: U
     TIME_COLUMNS.some((column) => keys.includes(columnKey(column))) && 'Add --replay to follow the timestamps.',
     kind === 'openai' &&
       keys.some((key) => MEDIA_COLUMN.test(key)) &&
-      'Images, video and audio are sent only as parts of a message, such as image_url.',
+      'Images need an API that takes chat messages. Video and audio are sent only as parts of a message, such as video_url.',
     overridden.length > 0 && `A flag or preset overrides these columns of ${name}: ${quotedColumns(overridden)}.`,
   ].filter(Boolean);
   return sentences.length === 0 ? [] : [{ code: 'columns_ignored', message: sentences.join(' ') }];

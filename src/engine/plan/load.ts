@@ -29,6 +29,7 @@ const CONFLICTS: [OptionName, OptionName[]][] = [
 /** An option needs the one after it, or else one of the rest. */
 const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
+  ['image-size', 'images'],
   ['slo-attainment', 'slo'],
   ['think-time', 'multi-turn', 'turns'],
   ['replay', 'dataset'],

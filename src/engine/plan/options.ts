@@ -137,6 +137,13 @@ export const OPTIONS = {
   ),
   'output-tokens': data('N|A..B', schemas.integerRange(MAX_TOKENS), 'ask for replies of exactly this length'),
   'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'add a shared prefix of N tokens to each prompt'),
+  'batch-size': data(
+    'N',
+    wholeNumber(1, 100_000),
+    'the texts or documents in an embeddings or rerank request (default: 1)',
+  ),
+  images: data('N', wholeNumber(1, 1000), 'add N distinct synthetic images to each request'),
+  'image-size': data('WxH', schemas.imageSize, 'the size of the synthetic images, in pixels (default: 512x512)'),
   'multi-turn': data(null, toggle, "send each user turn of a row as a request, with the model's replies as history"),
   turns: data('N|A..B', schemas.integerRange(MAX_TURNS), 'make synthetic conversations of this many turns'),
   'think-time': data('TIME|A..B', schemas.durationRange, 'the wait between a reply and the next turn (default: 0)'),

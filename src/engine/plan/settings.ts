@@ -2,6 +2,7 @@ import { UsageError } from '../util/errors.js';
 import { read, type Schema, text, textList } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
+import { inapplicableTo } from './api-options.js';
 import { OPTIONS, type OptionName, type Settings } from './options.js';
 
 /** A malformed value of one of these is not echoed. */
@@ -63,6 +64,7 @@ export function mergeSettings(layers: readonly Settings[]): Settings {
     for (const [key, value] of Object.entries(layer)) {
       for (const rival of (value !== false && DISPLACES[key as OptionName]) || []) delete below[rival];
     }
+    for (const name of layer.api ? inapplicableTo(layer.api) : []) delete below[name];
     merged = Object.assign({}, below, layer);
     for (const key of ['env', 'header', 'header-env'] as const) {
       if (below[key] && layer[key]) merged[key] = [...below[key], ...layer[key]];

@@ -29,6 +29,9 @@ const OPENAI_ONLY: OptionName[] = [
   'max-tokens',
   'ignore-eos',
   'no-stream',
+  'batch-size',
+  'images',
+  'image-size',
   'block-size',
   'output-tokens',
 ];

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { API_TRAITS } from '../protocol/apis.js';
 import type { OpenAiPlan, TargetKind, TargetPlan } from '../protocol/plan.js';
 import { requestBody } from '../targets/apis/adapters.js';
 import { askedBy, limitIn } from '../targets/apis/openai-request.js';
@@ -8,6 +9,7 @@ import { UsageError } from '../util/errors.js';
 import { formatInteger, pluralize } from '../util/format.js';
 import type { IntegerRange } from '../util/values.js';
 import type { TargetNeeds } from '../workers/launch-spec.js';
+import { checkApiOptions } from './api-options.js';
 import type { Settings } from './options.js';
 
 const SYNTHETIC_MAX_TOKENS = 128;
@@ -40,13 +42,16 @@ export function planOpenAi(settings: Settings, env: NodeJS.ProcessEnv): OpenAiPl
   if (new Set([extra.max_tokens, extra.max_completion_tokens].filter((limit) => typeof limit === 'number')).size > 1)
     throw new UsageError('--extra-body has a max_tokens and a max_completion_tokens that disagree. Leave one out.');
   const urls = (settings.url ?? []).map(parseServerUrl);
+  const api = chooseApi(settings.api, urls);
+  checkApiOptions(settings, api);
+  const { generates } = API_TRAITS[api];
   const exact = settings['output-tokens'];
-  const usual = settings.dataset === undefined ? SYNTHETIC_MAX_TOKENS : null;
+  const usual = generates && settings.dataset === undefined ? SYNTHETIC_MAX_TOKENS : null;
   return {
     kind: 'openai',
     urls: urls.map(({ address }) => address),
     paths: urls.map(({ endpoint }) => endpoint?.path ?? null),
-    api: chooseApi(settings.api, urls),
+    api,
     api_key_env: keyVariable,
     headers,
     header_env: headerEnv,
@@ -54,7 +59,7 @@ export function planOpenAi(settings: Settings, env: NodeJS.ProcessEnv): OpenAiPl
     // With a range, each row has a length of its own.
     max_tokens: Array.isArray(exact) ? null : (exact ?? settings['max-tokens'] ?? usual),
     ignore_eos: exact !== undefined || (settings['ignore-eos'] ?? false),
-    stream: !settings['no-stream'],
+    stream: generates && !settings['no-stream'],
   };
 }
 

@@ -6,11 +6,20 @@ export interface ApiTraits {
   takesMessages: boolean;
   /** It generates text, so its replies have a length and may be streamed. */
   generates: boolean;
+  /** A request holds several texts. */
+  takesBatches: boolean;
+  /** Those texts are documents to rank by a query. */
+  needsQuery: boolean;
 }
 
+const NONE: ApiTraits = { takesMessages: false, generates: false, takesBatches: false, needsQuery: false };
+const CHAT: ApiTraits = { ...NONE, takesMessages: true, generates: true };
+
 export const API_TRAITS: Record<ApiName, ApiTraits> = {
-  chat: { takesMessages: true, generates: true },
-  completions: { takesMessages: false, generates: true },
-  responses: { takesMessages: true, generates: true },
-  messages: { takesMessages: true, generates: true },
+  chat: CHAT,
+  completions: { ...NONE, generates: true },
+  responses: CHAT,
+  messages: CHAT,
+  embeddings: { ...NONE, takesBatches: true },
+  rerank: { ...NONE, takesBatches: true, needsQuery: true },
 };

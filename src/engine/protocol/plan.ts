@@ -3,7 +3,7 @@ import type { Load, Steps } from './load.js';
 import type { MetricPattern } from './metrics.js';
 import type { Slo } from './slo.js';
 
-export const API_NAMES = ['chat', 'completions', 'responses', 'messages'] as const;
+export const API_NAMES = ['chat', 'completions', 'responses', 'messages', 'embeddings', 'rerank'] as const;
 export type ApiName = (typeof API_NAMES)[number];
 
 export interface OpenAiPlan {
@@ -75,6 +75,10 @@ export interface DataPlan {
   input_tokens: IntegerRange | null;
   prefix_tokens: number;
   output_tokens: IntegerRange | null;
+  /** These are present only if requests are batches, or have synthetic images. */
+  batch_size?: number;
+  images?: number;
+  image_size?: [width: number, height: number];
   /** What `--tokenizer` names, which may be `none`. With `null`, the model's is tried. */
   tokenizer: string | null;
 }

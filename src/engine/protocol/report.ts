@@ -37,13 +37,29 @@ export interface CacheFigures {
   cached_source?: 'usage' | 'server_metrics' | null;
 }
 
+/** Older sessions lack these keys. */
+export interface InputRates {
+  /** The texts or documents of embeddings or rerank requests. It is `null` for other APIs. */
+  inputs_per_s?: number | null;
+  input_tokens_per_s?: number | null;
+}
+
+/** Returns the rate of input tokens where it is the main result, which is for embeddings and rerank. */
+export function batchTokenRate({ inputs_per_s, input_tokens_per_s }: InputRates): number | null {
+  return inputs_per_s ? (input_tokens_per_s ?? null) : null;
+}
+
 export interface Figures {
   duration_s: number;
   paused_s: number;
   samples: { issued: number; completed: number; failed: number; cancelled: number; disturbed: number; retries: number };
   errors: { kind: string; count: number; example: string }[];
   tokens: { input: number | null; output: number | null; source: TokenSource | null } & CacheFigures;
-  throughput: { samples_per_s: number | null; output_tokens_per_s: number | null; goodput_per_s: number | null };
+  throughput: {
+    samples_per_s: number | null;
+    output_tokens_per_s: number | null;
+    goodput_per_s: number | null;
+  } & InputRates;
   ttft_ms: Distribution;
   tpot_ms: Distribution;
   itl_ms: Distribution;

@@ -5,6 +5,7 @@ import type { WaitingJob } from './jobs.js';
 import type { Load, LoadKnob } from './load.js';
 import type { ServerLoad } from './metrics.js';
 import type { TargetKind } from './plan.js';
+import type { InputRates } from './report.js';
 import { OUTCOMES, type Outcome, type Warning } from './report.js';
 
 export type LiveState = 'starting' | 'running' | 'held' | 'paused' | 'draining';
@@ -140,7 +141,7 @@ export interface LiveFigures {
 }
 
 /** A stage so far: a point on the curve of throughput against latency. */
-export interface StagePoint {
+export interface StagePoint extends InputRates {
   stage: number;
   load: Load;
   completed: number;
@@ -181,6 +182,8 @@ export interface Snapshot extends Status {
   /** The servers and GPUs are the demo's. */
   simulated: boolean;
   target: TargetKind;
+  /** This is `false` for an API that generates no text, and so has no TTFT or TPOT. */
+  generates?: boolean;
   model: string | null;
   /** The load in words, such as "poisson 40/s" or "concurrency 8". */
   load: string;

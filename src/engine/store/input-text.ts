@@ -4,6 +4,7 @@ import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 
 const PREVIEW_LENGTH = 160;
+const IMAGE_DATA = /("(?:image_)?url":"data:image\/[\w.+-]+;base64,)[\w+/=]+/g;
 
 /** A sample's input for reading: a prompt as it is, chat messages as "role: text", anything else as JSON. */
 export function inputText(input: unknown): string {
@@ -17,6 +18,11 @@ export function inputPreview(input: unknown): string {
   if (isChat(input)) return inputPreview(input.at(-1)?.content);
   const columns = isRecord(input) ? Object.entries(input).map(([name, value]) => `${name}=${textOf(value)}`) : null;
   return oneLine(columns?.join('  ') ?? textOf(input), PREVIEW_LENGTH);
+}
+
+/** Removes the bytes of images from an input's JSON, since they would fill the disk. */
+export function withoutImageData(json: string): string {
+  return json.replace(IMAGE_DATA, '$1…');
 }
 
 export function cutShort(text: string): string {

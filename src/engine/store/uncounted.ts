@@ -15,11 +15,12 @@ interface Uncounted {
 
 type Stored = [sample: number, attempt: number, input: Blob, output: Blob, firstChunkLength: number | null];
 
-/** Whether an attempt completed without token counts. The query below must agree. */
+/** Whether an attempt generated text and completed without token counts. The query below must agree. */
 export function isUncounted({ sample, end }: Attempt): boolean {
   return (
     sample >= 0 &&
     end?.status === 'completed' &&
+    end.reply.inputCount === undefined &&
     (end.reply.outputTokens === null || end.reply.tokenSource === 'chunks')
   );
 }
@@ -30,7 +31,8 @@ export function isUncounted({ sample, end }: Attempt): boolean {
  */
 export function readUncounted(db: Db, after: number): { replies: Uncounted[]; position: number } {
   const sizes = db.prepare(`SELECT rowid, length(input) + length(output) FROM attempts WHERE rowid > ? AND +sample >= 0
-    AND status = 'completed' AND (output_tokens IS NULL OR token_source = 'chunks') ORDER BY rowid LIMIT ${PAGE_ROWS}`);
+    AND status = 'completed' AND input_count IS NULL
+    AND (output_tokens IS NULL OR token_source = 'chunks') ORDER BY rowid LIMIT ${PAGE_ROWS}`);
   const texts = db.prepare('SELECT sample, attempt, input, output, first_chunk_length FROM attempts WHERE rowid = ?');
   const replies: Uncounted[] = [];
   let position = after;

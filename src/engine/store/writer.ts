@@ -3,6 +3,7 @@ import type { Observation, TimedEvent } from '../protocol/events.js';
 import type { Query, QueryResult } from '../protocol/inspect.js';
 import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricBatch } from '../protocol/metrics.js';
+import { withoutImageData } from './input-text.js';
 import type { Db } from './schema.js';
 
 /** Returns a function that writes a batch in one transaction. */
@@ -80,7 +81,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     attempt.log,
     reply?.error && JSON.stringify(reply.error, ['kind', 'message']),
     reply && Buffer.from(Float64Array.from(reply.chunkMs).buffer),
-    Buffer.from(attempt.input),
+    Buffer.from(withoutImageData(attempt.input)),
     reply && Buffer.from(reply.output),
     reply?.decodeMs,
     reply?.hiddenTokens,

@@ -63,6 +63,16 @@ export function integerRange(most: number): Schema<IntegerRange> {
   return described(`${end.expected}, or a range such as 100..200`, v.union([end, range]));
 }
 
+const pixels = wholeNumber(1, 8192);
+export const imageSize = described(
+  'a width and a height of at most 8192 pixels, such as 1024x768',
+  v.pipe(
+    word,
+    v.transform((written): unknown => written.split('x')),
+    v.strictTuple([pixels, pixels]),
+  ),
+);
+
 const percentage = v.pipe(
   word,
   v.endsWith('%'),

@@ -67,6 +67,10 @@ export function totals(report: Report): HtmlContent {
     tile('Completed', formatInteger(samples.completed), [`of ${formatInteger(samples.issued)}`, ...notes].join(', ')),
     rateTile(report, `${capitalized(noun)}s/${unit}`, 'samples_per_s', scaled),
     rateTile(report, 'Output tokens/s', 'output_tokens_per_s'),
+    Boolean(report.throughput.inputs_per_s) && [
+      rateTile(report, 'Inputs/s', 'inputs_per_s'),
+      rateTile(report, 'Input tokens/s', 'input_tokens_per_s'),
+    ],
     rateTile(report, 'Goodput/s', 'goodput_per_s'),
     !loadVaries(report) && [
       timingTile(report, 'TTFT', 'ttft_ms'),
@@ -81,7 +85,8 @@ export function totals(report: Report): HtmlContent {
     ['Conversations', describeConversations(report)],
     [
       'Tokens',
-      tokens.source && `${format(tokens.input)} in, ${format(tokens.output)} out, ${TOKEN_SOURCES[tokens.source]}`,
+      tokens.source &&
+        `${format(tokens.input)} in, ${report.throughput.inputs_per_s ? '' : `${format(tokens.output)} out, `}${TOKEN_SOURCES[tokens.source]}`,
     ],
     ['Prefix cache', describeCache(tokens)],
     ['Retries', samples.retries > 0 && formatInteger(samples.retries)],
@@ -154,10 +159,10 @@ function rateTile(
   key: keyof Figures['throughput'],
   scaled = (perSecond: number | null): number | null => perSecond,
 ): HtmlContent {
-  if (!loadVaries(report)) return tile(name, format(scaled(report.throughput[key])), null);
+  if (!loadVaries(report)) return tile(name, format(scaled(report.throughput[key] ?? null)), null);
   const [best] = report.stages.toSorted((a, b) => (b.throughput[key] ?? -1) - (a.throughput[key] ?? -1));
   return best
-    ? tile(`Best ${name.toLowerCase()}`, format(scaled(best.throughput[key])), `at ${describeLoad(best.load)}`)
+    ? tile(`Best ${name.toLowerCase()}`, format(scaled(best.throughput[key] ?? null)), `at ${describeLoad(best.load)}`)
     : null;
 }
 

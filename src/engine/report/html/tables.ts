@@ -1,6 +1,7 @@
 import { groupRows, groupTitle } from '../../protocol/group-words.js';
 import { describeLoad, isClosedLoop } from '../../protocol/load.js';
 import {
+  batchTokenRate,
   type Distribution,
   latencyName,
   nounOf,
@@ -88,6 +89,8 @@ function partColumns(report: Report): Column<Part>[] {
     ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
     [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
     ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
+    ['inputs/s', ({ throughput }) => format(throughput.inputs_per_s ?? null)],
+    ['input tokens/s', ({ throughput }) => format(batchTokenRate(throughput))],
     ...timings,
     ['cache hits', ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)],
     ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],

@@ -14,9 +14,19 @@ export interface ApiAdapter {
   requestBody(plan: OpenAiPlan, model: string | null, row: Row, useFallback: boolean): Json;
   /** Returns a warning if the error means that requests must be resent in the API's fallback form. */
   fallbackFor?(error: SampleError, plan: OpenAiPlan): Warning | null;
-  /** Compares a reply with its request. `askedTokens` is the exact output length, if the request set one. */
-  checkReply(body: Json, reply: Reply): { askedTokens: number | null; warnings: Warning[] };
+  /** Compares a reply with its request. */
+  checkReply(body: Json, reply: Reply): CheckedReply;
   newDecoder(): ReplyDecoder;
+}
+
+export interface CheckedReply {
+  /** The exact output length, if the request set one. */
+  askedTokens: number | null;
+  warnings: Warning[];
+  /** The number of texts or documents in the request, for an API that takes several. */
+  inputCount?: number;
+  /** The reply does not answer the request, so the sample fails. */
+  error?: SampleError;
 }
 
 /** Collects the text, chunk times and usage of one reply. A returned error ends the reply. */

@@ -4,7 +4,7 @@ import type { OpenAiPlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { formatInteger } from '../../util/format.js';
 import { tokenCount } from '../json.js';
-import type { ApiAdapter, Json } from './api-adapter.js';
+import type { ApiAdapter, CheckedReply, Json } from './api-adapter.js';
 import { OpenAiDecoder } from './openai-decoder.js';
 
 const SEVERAL_CHOICES: Warning = {
@@ -74,10 +74,7 @@ function fallbackFor({ kind, message }: SampleError, plan: OpenAiPlan): Warning 
 }
 
 /** The report checks exact lengths, but does not know an upper limit, so that is checked here. */
-export function checkReply(
-  body: Json,
-  { error, outputTokens, tokenSource }: Reply,
-): ReturnType<ApiAdapter['checkReply']> {
+export function checkReply(body: Json, { error, outputTokens, tokenSource }: Reply): CheckedReply {
   const { choices, limit, exact } = askedBy(body);
   const warnings = error === null && choices > 1 ? [SEVERAL_CHOICES] : [];
   const counted = (error === null && tokenSource === 'usage' && outputTokens) || 0;

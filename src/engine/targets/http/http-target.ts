@@ -10,6 +10,7 @@ import { stringifyExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
 import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
+import { withImageData } from '../images/image-data.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import { httpFailure, networkFailure } from './failures.js';
 import { type GetResponse, get } from './probe.js';
@@ -65,7 +66,9 @@ export class HttpTarget implements Target {
   issue(job: SampleAttempt): Promise<Reply> {
     const route = this.routeOf(job.endpoint);
     if ('kind' in route) return Promise.resolve(emptyReply(nowMs(), route));
-    return new Promise((resolve) => this.send(job, route, resolve));
+    const row = withImageData(job.row);
+    if ('kind' in row) return Promise.resolve(emptyReply(nowMs(), row));
+    return new Promise((resolve) => this.send(row === job.row ? job : { ...job, row }, route, resolve));
   }
 
   abort(sample: number): void {
@@ -106,9 +109,11 @@ export class HttpTarget implements Target {
         return this.send(job, route, resolve);
       }
       if (resentLate) this.warnOnce(RESENT);
-      const { askedTokens, warnings } = api.checkReply(body, reply);
+      const { askedTokens, warnings, inputCount, error } = api.checkReply(body, reply);
       for (const warning of warnings) this.warnOnce(warning);
       reply.askedTokens = askedTokens;
+      if (inputCount !== undefined) reply.inputCount = inputCount;
+      if (error) reply.error = error;
       if (reply.reasoningLength)
         reply.reasoningLength = this.redact(reply.output.slice(0, reply.reasoningLength)).length;
       reply.output = this.redact(reply.output);

@@ -7,7 +7,6 @@ const API_NAMES = Object.keys(API_ADAPTERS) as ApiName[];
 const API_PATHS = API_NAMES.map((name) => API_ADAPTERS[name].path).join('|');
 const ENDPOINT = new RegExp(`(${API_PATHS})/*$`);
 const AFTER_ADDRESS = new RegExp(`(/v1)?(${API_PATHS}|/models)?/*(?=\\?|$)`);
-const OTHER_API = /\/v\d\w*\/(embeddings|rerank)\/*$/;
 const AZURE_DEPLOYMENT = /\/openai\/deployments\/([^/?]+)/;
 /** A path that ends like this, such as /v1beta/openai, /api/v4 or an Azure deployment, takes no /v1. */
 const API_ROOT = /\/v\d[^/]*(\/openai)?$|\/openai\/deployments\/[^/]+$/;
@@ -34,12 +33,6 @@ export function parseServerUrl(written: string): ServerUrl {
   }
   const [, path] = ENDPOINT.exec(url.pathname) ?? [];
   const api = API_NAMES.find((name) => API_ADAPTERS[name].path === path);
-  const [, otherApi] = OTHER_API.exec(url.pathname) ?? [];
-  if (api === undefined && otherApi !== undefined) {
-    throw new UsageError(
-      `--url names the ${otherApi} API, and benchtop calls only ${API_NAMES.join(' and ')}.\nGive the server's address, or one of those endpoints.`,
-    );
-  }
   return { address: full.replace(AFTER_ADDRESS, ''), endpoint: api ? { api, path: url.pathname + url.search } : null };
 }
 

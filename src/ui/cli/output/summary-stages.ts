@@ -2,6 +2,7 @@ import { plansTimes } from '../../../engine/metrics/slo.js';
 import { type GroupRow, groupRows, groupTitle } from '../../../engine/protocol/group-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
+  batchTokenRate,
   latencyName,
   loadVaries,
   type MaxLoad,
@@ -53,6 +54,8 @@ function partTable<Row extends Part>(report: Report, parts: Row[], names: Column
     figure('failed', 2, ({ samples }) => (report.samples.failed > 0 ? formatInteger(samples.failed) : UNKNOWN)),
     figure(`${noun}s/${unit}`, 1, ({ throughput }) => formatFixed(scaled(throughput.samples_per_s))),
     figure('tok/s', 2, ({ throughput }) => formatFixed(throughput.output_tokens_per_s)),
+    figure('inputs/s', 2, ({ throughput }) => formatFixed(throughput.inputs_per_s ?? null)),
+    figure('input tok/s', 2, ({ throughput }) => formatFixed(batchTokenRate(throughput))),
     ...stageTimings(report).map(({ title, bounded, ...timing }) =>
       figure<Row>(
         title.replace('latency', latencyName(report)),

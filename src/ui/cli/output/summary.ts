@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describeCache } from '../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
+  batchTokenRate,
   describeConversations,
   loadVaries,
   nounOf,
@@ -77,8 +78,14 @@ function totals(report: Report): string {
   const cache = describeCache(tokens);
   const { unit, scaled } = reportRate(report);
   const time = (seconds: number): string => (runsJobs(report) ? jobDuration(seconds) : `${formatFixed(seconds)} s`);
-  const tokenRate =
-    throughput.output_tokens_per_s === null ? '' : `, ${formatFixed(throughput.output_tokens_per_s)} output tokens/s`;
+  const tokenRate = Object.entries({
+    inputs: throughput.inputs_per_s ?? null,
+    'input tokens': batchTokenRate(throughput),
+    'output tokens': throughput.output_tokens_per_s,
+  })
+    .map(([name, rate]) => (rate === null ? '' : `, ${formatFixed(rate)} ${name}/s`))
+    .join('');
+  const tokensOut = throughput.inputs_per_s ? '' : `, ${formatInteger(tokens.output)} out`;
   const perJoule =
     energy.output_tokens_per_j === null ? '' : `, ${formatFixed(energy.output_tokens_per_j)} output tokens/J`;
 
@@ -103,12 +110,7 @@ function totals(report: Report): string {
     ],
     ...(tokens.source === null
       ? []
-      : [
-          [
-            'Tokens',
-            `${formatInteger(tokens.input)} in, ${formatInteger(tokens.output)} out (${TOKEN_SOURCES[tokens.source]})`,
-          ],
-        ]),
+      : [['Tokens', `${formatInteger(tokens.input)} in${tokensOut} (${TOKEN_SOURCES[tokens.source]})`]]),
     ...(cache === null ? [] : [['Prefix cache', cache]]),
     ...(energy.joules === null ? [] : [['GPU energy', `${formatFixed(energy.joules)} J${perJoule}`]]),
     ...(iterations === null

@@ -72,7 +72,8 @@ export function chartsOf(
     return { title, ...rate(`jobs/${unit}`), top: null, curves: [{ name, values, style }] };
   };
   const tokens =
-    known(history.output_tokens_per_s) || (CAPABILITIES[target].takesPrompts && !known(history.latency_ms));
+    known(history.output_tokens_per_s) ||
+    ((snapshot.generates ?? CAPABILITIES[target].takesPrompts) && !known(history.latency_ms));
   const load = chart(jobs ? 'Running' : 'In flight', COUNT, history.in_flight);
   if (known(history.waiting))
     load.curves.push({ name: 'waiting in the servers', values: history.waiting, style: null });

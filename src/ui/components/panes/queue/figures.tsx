@@ -53,6 +53,7 @@ export function Figures({ view, columns, rows }: Size & { view: LoadedView }): R
             <Stats of={rateStats(view)} />
           </Row>
         )}
+        <InputRates view={view} />
         <CacheHits view={view} />
       </Stack>
       {historyS >= 9 && (
@@ -99,8 +100,26 @@ function Summary({ view, columns, rows }: Size & { view: LoadedView }): ReactEle
       {timingsOf(view)
         .filter((key) => !bounded.includes(key))
         .map(timing)}
+      <InputRates view={view} />
       <CacheHits view={view} />
       {hasCurve(view) && <Styled as="dim">({scopeOf(view)})</Styled>}
+    </Row>
+  );
+}
+
+/** The rates of embeddings and rerank cover the current stage, or all of an ended session. */
+function InputRates({ view: { snapshot, report } }: { view: LoadedView }): ReactElement | null {
+  if (snapshot.generates !== false) return null;
+  const { inputs_per_s: inputs = null, input_tokens_per_s: tokens = null } =
+    report?.throughput ?? snapshot.stages.at(-1) ?? {};
+  return (
+    <Row>
+      <Stats
+        of={[
+          { value: ((inputs ?? 0) < 100 ? formatFixed : formatCompact)(inputs).padStart(4), unit: ' inputs/s' },
+          tokens !== null && { value: formatCompact(tokens), unit: ' tok/s' },
+        ]}
+      />
     </Row>
   );
 }
@@ -116,7 +135,12 @@ function cacheHitRate({ snapshot, report }: LoadedView): number | null {
 }
 
 function figureCount(view: LoadedView): number {
-  return timingsOf(view).length + Number(hasRates(view)) + Number(cacheHitRate(view) !== null);
+  return (
+    timingsOf(view).length +
+    Number(hasRates(view)) +
+    Number(view.snapshot.generates === false) +
+    Number(cacheHitRate(view) !== null)
+  );
 }
 
 export function figureRows(view: LoadedView): number {
@@ -165,7 +189,7 @@ function hasRates({ size, options }: LoadedView): boolean {
 function timingsOf(view: LoadedView): Timing[] {
   const { takesPrompts } = CAPABILITIES[view.snapshot.target];
   const isKnown = (key: Timing): boolean => percentilesOf(view, key).p50 !== null;
-  const streams = isKnown('ttft_ms') || (takesPrompts && !isKnown('latency_ms'));
+  const streams = isKnown('ttft_ms') || ((view.snapshot.generates ?? takesPrompts) && !isKnown('latency_ms'));
   const shown = ['latency_ms', ...(streams ? ['ttft_ms', 'tpot_ms'] : []), ...sloTimings(view.snapshot)];
   return TIMINGS.filter((key) => shown.includes(key));
 }
