@@ -7,7 +7,7 @@ import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, cellOf, isEmpty } from './columns.js';
 import type { Message } from './conversation.js';
-import { unpacked } from './json-rows.js';
+import { unpackedTexts } from './json-rows.js';
 import { withOverrides } from './synthetic.js';
 
 export const IMAGE_COLUMNS = ['image', 'img'].flatMap((name) =>
@@ -20,7 +20,7 @@ const SIGNATURE_CHARACTERS = (SIGNATURE_BYTES * 4) / 3;
 /** Returns the URLs of a cell's images, or `undefined` if it holds something else. Paths are relative to `folder`. */
 export function imagesIn(cell: unknown, folder: string): string[] | undefined {
   // Hugging Face's datasets hold an image as {bytes, path}.
-  const items = [unpacked(cell)]
+  const items = [unpackedTexts(cell)]
     .flat()
     .map((item) => (isRecord(item) ? (cellOf(item, 'bytes') ?? cellOf(item, 'url', 'path')) : item));
   const areNamed = items.every((item): item is string => typeof item === 'string' && !isEmpty(item));

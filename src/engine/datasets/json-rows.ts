@@ -25,6 +25,13 @@ export function unpacked(cell: unknown): unknown {
     : cell;
 }
 
+/** Like `unpacked`, for a column that may also hold a list of texts. */
+export function unpackedTexts(cell: unknown): unknown {
+  return typeof cell === 'string' && /^\s*\[\s*["']/.test(cell)
+    ? parseJson(cell, 'Write the list as JSON, with double quotes, or save the file as JSONL.')
+    : unpacked(cell);
+}
+
 /** Parsing rounds numbers and forgets their spelling, so all but strings are taken from the source. */
 export function wordsOf(value: unknown, source: string): Record<string, string> {
   if (value === null) return {};

@@ -13,7 +13,7 @@ import {
   type OnOmission,
 } from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
-import { unpacked } from './json-rows.js';
+import { unpackedTexts } from './json-rows.js';
 import type { RowMaker } from './rows.js';
 import { warmupTag } from './warmup.js';
 
@@ -97,7 +97,7 @@ export class TextRows implements RowMaker {
     const queryColumn = found === column ? undefined : found;
     if (this.count === 0) this.queryColumn = queryColumn;
     this.columnUse.add(record, fields === record ? [column, this.queryColumn] : [bodyColumn]);
-    const cell = LIST_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
+    const cell = LIST_COLUMNS.includes(columnKey(column)) ? unpackedTexts(fields[column]) : fields[column];
     return { cell, query: queryColumn && fields[queryColumn] };
   }
 

@@ -80,7 +80,7 @@ export async function prepare(
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
-  const conversations = planConversations(settings);
+  const conversations = planConversations('api' in target ? { ...settings, api: target.api } : settings);
   const jobOutput = planJobOutput(settings);
   const seed = settings.seed ?? randomInt(2 ** 31);
   const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
