@@ -13,7 +13,10 @@ export function planConversations(settings: Settings): Plan['conversations'] {
   if (!isMultiTurn(settings)) return undefined;
   const flag = turns === undefined ? 'multi-turn' : 'turns';
   if (api !== undefined && !API_TRAITS[api].takesMessages)
-    throw new OptionError([flag, 'api'], `--${flag} needs an API that takes chat messages.\nLeave out --api ${api}, or a --url that names it.`);
+    throw new OptionError(
+      [flag, 'api'],
+      `--${flag} needs an API that takes chat messages.\nLeave out --api ${api}, or a --url that names it.`,
+    );
   if (turns !== undefined && dataset !== undefined)
     throw new OptionError(
       ['turns', 'dataset'],

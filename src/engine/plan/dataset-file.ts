@@ -89,7 +89,10 @@ async function readFile(
   const label = name === '-' ? 'standard input' : name;
   const { others } = rows.expected;
   const prompts = rows instanceof PromptRows ? rows : null;
-  const labels = new RowLabels(groupColumn(settings['group-by']), target.kind === 'openai' ? settings.model : undefined);
+  const labels = new RowLabels(
+    groupColumn(settings['group-by']),
+    target.kind === 'openai' ? settings.model : undefined,
+  );
   const extra = [...(settings.replay ? TIME_COLUMNS : []), ...(prompts ? TURN_RECORD_COLUMNS : []), ...labels.columns];
   const columns = [...rows.expected.columns, ...(prompts && settings.column === undefined ? ['content'] : [])];
   const expected = { ...rows.expected, columns, others: others && [...others, ...extra] };

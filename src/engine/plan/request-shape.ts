@@ -1,10 +1,11 @@
 import { inBatches } from '../datasets/batches.js';
 import { withSyntheticImages } from '../datasets/images.js';
+import type { RowLabels } from '../datasets/row-labels.js';
 import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { DataPlan, TargetPlan } from '../protocol/plan.js';
 import { pluralize } from '../util/format.js';
-import type { Settings } from './options.js';
+import { OptionError, type Settings } from './options.js';
 
 const IMAGE_SIZE: [number, number] = [512, 512];
 
@@ -13,6 +14,7 @@ interface Prompts {
   detected: string;
   /** Each row is a whole request already, with its own list of texts. */
   hasRequests?: boolean;
+  labels?: RowLabels;
 }
 
 type Requests = Pick<DataPlan, 'detected' | 'batch_size' | 'images' | 'image_size'> & { dataset: Dataset };
@@ -31,6 +33,13 @@ export function asRequests(prompts: Prompts, settings: Settings, target: TargetP
   }
   if (target.kind !== 'openai' || !API_TRAITS[target.api].takesBatches) return { dataset, detected };
   if (hasRequests) return { dataset, detected, batch_size: settings['batch-size'] };
+  if (batchSize > 1 && prompts.labels?.columns.length) {
+    dataset.close();
+    throw new OptionError(
+      ['batch-size'],
+      '--batch-size joins consecutive rows, which may differ in their group or model.\nLeave it out, and give each row its own list of texts.',
+    );
+  }
   const { needsQuery } = API_TRAITS[target.api];
   const batch = needsQuery ? `a query and ${pluralize(batchSize, 'document')}` : pluralize(batchSize, 'text');
   return {

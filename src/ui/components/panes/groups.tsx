@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { batchTokenRate } from '../../../engine/protocol/report.js';
 import type { GroupPoint } from '../../../engine/protocol/snapshot.js';
 import { formatCompact, formatFixed, formatLatency, formatShare } from '../../../engine/util/format.js';
 import type { Pane, PaneProps } from '../../state/pane.js';
@@ -80,7 +81,7 @@ function columnsOf({ snapshot }: LoadedView, by: string): Column<GroupPoint>[] {
       style: ({ failed }) => (failed > 0 ? 'bad' : null),
     },
     numberColumn('done/s', 9, ({ samples_per_s }) => samples_per_s, formatFixed),
-    numberColumn('tok/s', 7, ({ output_tokens_per_s }) => output_tokens_per_s, formatFixed),
+    numberColumn('tok/s', 7, (group) => batchTokenRate(group) ?? group.output_tokens_per_s, formatFixed),
     ...timings,
     numberColumn('cached', 3, ({ cache_hit_rate = null }) => cache_hit_rate, formatShare),
     {
