@@ -20,6 +20,7 @@ test('a column chooses the group and the model, and each group is judged by its 
   const report = session.report();
   expect(requests.map(({ body }) => body.model)).toEqual(['lora-small', 'lora-large', 'lora-small', 'lora-small']);
   expect(warningCodes(report)).toEqual(['model_not_listed', 'few_samples']);
+  expect(report.warnings[1]?.message).toContain('<b>atch:latency.max<50ms needs at least 10 requests; this run had 1.');
   expect([code, report.slo]).toMatchObject([3, { attainment: 0.75, missed_bounds: ['<b>atch:latency.max<50ms'] }]);
   expect(report.groups).toMatchObject([
     { group: '(none)', samples: { completed: 1 }, slo: null },

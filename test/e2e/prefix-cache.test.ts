@@ -22,6 +22,7 @@ test("without usage they come from the server's counters, less what came before 
       response.end(cachedStream(0));
     },
     undefined,
+    undefined,
     () => vllmMetrics(counts),
   );
   const flags = ['--sweep', 'concurrency=1,2', '--samples', 2, '--warmup', 1];
@@ -31,4 +32,34 @@ test("without usage they come from the server's counters, less what came before 
   expect(stages.map((stage) => stage.tokens.cached)).toEqual([40, 160]);
   expect((await session.snapshot()).stages.map((stage) => stage.cache_hit_rate)).toEqual([0.2, 0.8]);
   expect(stdout).toContain("(from the server's counters)");
+});
+
+test('--metrics-url reads the replicas in place of the router, without its key, and names one that is silent', async () => {
+  const counts = [0, 0].map(() => ({ queries: 0, hits: 0 }));
+  const replicas = await Promise.all(
+    counts.map((own) => mockServer(undefined, undefined, undefined, () => vllmMetrics(own))),
+  );
+  const keys = new Set<string | undefined>();
+  for (const { server } of replicas) server.on('request', ({ headers }) => keys.add(headers.authorization));
+  const router = await mockServer((response, _, index) => {
+    const own = counts[index % 2] ?? { queries: 0, hits: 0 };
+    own.queries += 100;
+    own.hits += index % 2 ? 10 : 50;
+    response.end(cachedStream(0));
+  });
+  const box = new Box({ KEY: 'a-key-for-the-router' });
+  const run = async (...urls: string[]) => {
+    const flags = ['--api-key-env', 'KEY', '--samples', 4, ...urls.flatMap((url) => ['--metrics-url', url])];
+    return (await box.finish('--url', router.url, ...flags)).session.report();
+  };
+  const [first = '', second = ''] = replicas.map(({ url }) => url);
+  const { tokens, servers } = await run(first, `${second}/metrics`);
+  expect(tokens).toMatchObject({ cached: 120, cache_hit_rate: 0.3 });
+  expect([...keys]).toEqual([undefined]);
+  expect(Object.fromEntries(servers.map((each) => [`http://${each.worker}`, each.cache_hit_rate]))).toEqual({
+    [first]: 0.5,
+    [second]: 0.1,
+  });
+  const partial = await run(first, `${second}/nothing`);
+  expect([partial.tokens.cached, partial.warnings[0]?.message]).toEqual([null, expect.stringContaining('/nothing')]);
 });

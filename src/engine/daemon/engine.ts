@@ -51,6 +51,7 @@ import { findTokenizeRoute, makeTarget, targetHost } from './make-target.js';
 import { measureStage } from './measure-stage.js';
 import { observedSink } from './observed-sink.js';
 import type { OpenQueue } from './open-queue.js';
+import { replicaPages } from './replica-pages.js';
 
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;
@@ -124,13 +125,19 @@ export class Engine {
     const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
     this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks, servers]));
     this.diagnostics.event(openingEvent(id, parts));
-    this.diagnostics.event({ type: 'workload', ...workloadOf(plan) });
+    this.diagnostics.event({ type: 'workload', ...workloadOf(plan), replicas: parts.replicas.map(({ name }) => name) });
     if (queue && parts.resumed)
       this.store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
     parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
     this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
     this.reserve = new DiskReserve(folder);
-    this.telemetry = new Telemetry(parts.sampler, this.diagnostics, plan.workers.gpus, warn);
+    this.telemetry = new Telemetry(
+      parts.sampler,
+      this.diagnostics,
+      plan.workers.gpus,
+      warn,
+      parts.replicas.map(replicaPages),
+    );
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);

@@ -36,6 +36,11 @@ export class Evidence {
     return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
   }
 
+  /** The number of servers whose metrics are read. */
+  get servers(): number {
+    return this.workload?.replicas?.length || this.workers;
+  }
+
   get unusedGpus(): UnusedGpus[] {
     return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(!this.capabilities.processPerSample));
   }

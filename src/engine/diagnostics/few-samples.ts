@@ -3,7 +3,7 @@ import type { StageFigures, Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import { formatDuration, formatExactShare, formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import type { StageEvidence } from './stage-evidence.js';
+import type { Counts, StageEvidence } from './stage-evidence.js';
 import { groupsOf, partOf } from './stage-timeline.js';
 import { checkStages, makeWarning } from './warning-text.js';
 
@@ -14,8 +14,10 @@ const MISSES = 10;
 /** At 10% above the capacity, the wait takes this many times a bound to reach that bound. */
 const BOUNDS = 10;
 
-/** A group pools stages that are judged together, and has the number of the last one. */
-type Group = Pick<StageEvidence, 'stage' | 'load' | 'counts'>;
+/** A pool holds the stages that are judged together, and has the number of the last one. */
+interface Pool extends Pick<StageEvidence, 'stage' | 'load'> {
+  stages: StageEvidence[];
+}
 
 interface Shortfall {
   what: string;
@@ -28,47 +30,49 @@ interface Shortfall {
 export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[] {
   const { stages, phases, slo, stepped, capabilities } = evidence;
   const { noun } = capabilities;
-  const check = (
-    headline: string,
-    byStage: boolean,
-    shortfallOf: (group: Group) => Shortfall | undefined,
-  ): Warning[] => {
-    const isFinal = ({ stage }: Group): boolean => over || (byStage && stage !== phases.current);
-    const groups = byStage ? byLoad(evidence) : pooled(stages);
-    return checkStages(groups, {
+  const check = (headline: string, byStage: boolean, shortfallOf: (pool: Pool) => Shortfall | undefined): Warning[] => {
+    const isFinal = ({ stage }: Pool): boolean => over || (byStage && stage !== phases.current);
+    const pools = byStage ? byLoad(evidence) : pooled(stages);
+    return checkStages(pools, {
       code: 'few_samples',
       headline,
-      severity: (group) => (isFinal(group) ? severity(shortfallOf(group)) : 0),
-      evidence: (group) => describe(shortfallOf(group), groups.length > 1 ? 'stage' : 'run'),
+      severity: (pool) => (isFinal(pool) ? severity(shortfallOf(pool)) : 0),
+      evidence: (pool) => describe(shortfallOf(pool), pools.length > 1 ? 'stage' : 'run'),
       advice: 'Raise --samples or --duration.',
     });
   };
   const judged = slo
-    ? check(`The SLO was judged on too few ${noun}s.`, stepped, (group) => sloShortfall(group, slo, noun))
+    ? check(`The SLO was judged on too few ${noun}s.`, stepped, (pool) => sloShortfall(pool, slo, noun))
     : [];
   // Users read the times of jobs one by one, so their p99 needs no warning.
   if (judged.length > 0 || capabilities.processPerSample) return judged;
   const levels = new Set(stages.map(({ load }) => describeLoad(load))).size;
-  return check(`There are too few ${noun}s for p99.`, levels > 1, ({ counts }) =>
-    worstShortfall([{ what: 'a p99', needed: neededFor(99), had: counts.timed, unit: noun }]),
+  return check(`There are too few ${noun}s for p99.`, levels > 1, (pool) =>
+    worstShortfall([{ what: 'a p99', needed: neededFor(99), had: countIn(pool, 'timed'), unit: noun }]),
   );
 }
 
-function sloShortfall({ counts: { timed, failed, gaps } }: Group, slo: Slo, noun: string): Shortfall | undefined {
-  const samples = { had: timed + failed, unit: noun };
-  const needs = slo.bounds.flatMap(({ text, statistic, figure }): Shortfall[] => {
-    if (statistic === null) return [];
-    const needed = statistic === 'mean' ? MIN_JUDGED : neededFor(statistic);
-    return [{ what: `the bound ${text}`, needed, ...(figure === 'itl' ? { had: gaps, unit: 'chunk gap' } : samples) }];
-  });
-
-  if (slo.attainment_is_gate || needs.length < slo.bounds.length)
-    needs.push({
-      what: `an attainment of ${formatExactShare(slo.attainment)}`,
+/** The bounds of a group are judged on that group's samples alone. */
+function sloShortfall(pool: Pool, slo: Slo, noun: string): Shortfall | undefined {
+  const needs = slo.bounds.flatMap(({ text, statistic, figure, group }): Shortfall[] => {
+    const samples = { had: countIn(pool, 'timed', group) + countIn(pool, 'failed', group), unit: noun };
+    const attainment = {
+      what: `an attainment of ${formatExactShare(slo.attainment)}${group === undefined ? '' : ` in the group ${group}`}`,
       needed: neededFor(100 * slo.attainment),
       ...samples,
-    });
+    };
+    if (statistic === null) return [attainment];
+    const needed = statistic === 'mean' ? MIN_JUDGED : neededFor(statistic);
+    const judged = figure === 'itl' ? { had: countIn(pool, 'gaps', group), unit: 'chunk gap' } : samples;
+    return [{ what: `the bound ${text}`, needed, ...judged }, ...(slo.attainment_is_gate ? [attainment] : [])];
+  });
   return worstShortfall(needs);
+}
+
+function countIn({ stages }: Pool, key: keyof Counts, group?: string): number {
+  const countsOf = (stage: StageEvidence): Counts | undefined =>
+    group === undefined ? stage.counts : stage.groupCounts.get(group);
+  return stages.reduce((total, stage) => total + (countsOf(stage)?.[key] ?? 0), 0);
 }
 
 function neededFor(percent: number): number {
@@ -90,15 +94,13 @@ function describe(shortfall: Shortfall | undefined, scope: string): string {
 }
 
 /** A search is decided by its last stage at each load. */
-function byLoad({ stages, searching }: Evidence): Group[] {
-  if (searching) return groupsOf(stages, ({ load }) => describeLoad(load)).flatMap((group) => group.slice(-1));
+function byLoad({ stages, searching }: Evidence): Pool[] {
+  if (searching) return groupsOf(stages, ({ load }) => describeLoad(load)).flatMap((alike) => pooled(alike.slice(-1)));
   return groupsOf(stages, partOf).flatMap(pooled);
 }
 
-function pooled(stages: Group[]): Group[] {
-  const sum = (key: keyof Group['counts']): number => stages.reduce((total, { counts }) => total + counts[key], 0);
-  const counts = { timed: sum('timed'), frozen: sum('frozen'), failed: sum('failed'), gaps: sum('gaps') };
-  return stages.slice(-1).map(({ stage, load }) => ({ stage, load, counts }));
+function pooled(stages: StageEvidence[]): Pool[] {
+  return stages.slice(-1).map(({ stage, load }) => ({ stage, load, stages }));
 }
 
 /**

@@ -31,7 +31,7 @@ export function isRepresentative({ samples }: StageFigures, seen: StageEvidence,
 /** Finds what limited a representative stage. `plateau` says that it gave no more than a lower load. */
 export function limitOf(stage: StageFigures, seen: StageEvidence, evidence: Evidence, plateau: boolean): Limit | null {
   const overloaded = overloadedShare(seen);
-  if (queuedShare(seen) > SELDOM) return overloaded > SELDOM ? null : queueLimit(stage, seen, evidence.workers);
+  if (queuedShare(seen) > SELDOM) return overloaded > SELDOM ? null : queueLimit(stage, seen, evidence.servers);
   const { mode } = stage.load;
   const onSchedule = mode !== 'concurrency' && mode !== 'burst' && lateShare(seen) === 0;
   const reason = `the client was the bottleneck: ${describeOverload(seen)}. Give benchtop more CPU.`;
@@ -91,7 +91,7 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   const powered = Math.min(...stats.map(({ nearPowerLimit, readings }) => nearPowerLimit / readings));
   const saturated = powered >= MOSTLY && seen.meanInFlight >= LARGE_BATCH * evidence.workers;
   // A server that does not report its queue may be out of slots while its GPU could do more.
-  const unqueued = plateau && seen.polls.size >= evidence.workers;
+  const unqueued = plateau && seen.polls.size >= evidence.servers;
   if (!evidence.capabilities.processPerSample && !saturated && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
   const power = powered >= MOSTLY ? `, and near its power limit for ${formatPercent(100 * powered)} of the time` : '';

@@ -2,9 +2,11 @@ import { Gauge } from '../metrics/gauge.js';
 import { Trend } from '../metrics/trend.js';
 import type { EndedSample } from '../protocol/attempt.js';
 import type { SecondStats, Workload } from '../protocol/events.js';
+import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import type { GpuStageStats } from './gpu-stage-stats.js';
+import { ReplicaSpeeds } from './slow-replica.js';
 import type { StageTimeline } from './stage-timeline.js';
 import { TokenChecks } from './token-checks.js';
 
@@ -25,6 +27,9 @@ const BUFFERED = { chunks: 8, gapMs: 0.2, waitMs: 100 };
 
 export type CheckedSample = EndedSample & { fewest_input_tokens: number };
 
+/** Completed samples are `frozen` if a pause or a stall disturbed them, and otherwise `timed`. */
+export type Counts = Record<'timed' | 'frozen' | 'failed' | 'gaps', number>;
+
 /** Counts the completed samples that asked for an exact length and have a token count. */
 export interface Lengths {
   compared: number;
@@ -42,8 +47,9 @@ export interface Polls {
 
 /** Holds the evidence of one stage, in memory that does not grow with the samples. */
 export class StageEvidence {
-  /** Completed samples are `frozen` if a pause or a stall disturbed them, and otherwise `timed`. */
-  readonly counts = { timed: 0, frozen: 0, failed: 0, gaps: 0 };
+  readonly counts = noCounts();
+  readonly groupCounts = new Map<string, Counts>();
+  readonly speeds = new ReplicaSpeeds();
   /** `slowToSend` counts the late samples that lost most of their time after being issued. */
   readonly sends = { count: 0, late: 0, slowToSend: 0, worstMs: 0 };
   /** The gauges cover the overloaded seconds. */
@@ -94,10 +100,11 @@ export class StageEvidence {
 
   addSample(sample: CheckedSample, workload: Workload | null): void {
     this.addTimes(sample);
-    if (sample.status === 'failed') this.counts.failed++;
+    count(this.counts, sample);
+    const group = groupOf(workload?.group_by, sample);
+    if (group !== null) this.groupCounts.set(group, count(this.groupCounts.get(group) ?? noCounts(), sample));
     if (sample.status !== 'completed') return;
-    this.counts[sample.disturbed ? 'frozen' : 'timed']++;
-    if (!sample.disturbed) this.counts.gaps += Math.max(0, sample.chunk_ms.length - 1);
+    if (!sample.disturbed) this.speeds.add(sample);
     this.addInput(sample, workload?.cycle_rows ?? null);
     this.compareLength(sample);
     this.tokenChecks.add(sample, workload);
@@ -168,6 +175,18 @@ export class StageEvidence {
     lengths[got < asked ? 'shorter' : 'longer']++;
     if (Math.abs(got - asked) > worstMissTokens(lengths)) lengths.furthest = { sample, asked, got };
   }
+}
+
+function noCounts(): Counts {
+  return { timed: 0, frozen: 0, failed: 0, gaps: 0 };
+}
+
+function count(counts: Counts, { status, disturbed, chunk_ms }: EndedSample): Counts {
+  if (status === 'failed') counts.failed++;
+  if (status !== 'completed') return counts;
+  counts[disturbed ? 'frozen' : 'timed']++;
+  if (!disturbed) counts.gaps += Math.max(0, chunk_ms.length - 1);
+  return counts;
 }
 
 export function worstMissTokens({ furthest }: Lengths): number {

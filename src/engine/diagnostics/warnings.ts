@@ -5,6 +5,7 @@ import { fewSamplesWarnings } from './few-samples.js';
 import { gpuWarnings, wasShared } from './gpu-warnings.js';
 import { backlogWarnings, clientWarnings } from './load-warnings.js';
 import { cacheWarnings, replyWarnings } from './reply-warnings.js';
+import { slowReplicaWarnings } from './slow-replica.js';
 
 /** Combines the warnings `given` during a session with those that its evidence shows. Only a live one has `nowMs`. */
 export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?: number): Warning[] {
@@ -15,6 +16,7 @@ export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?
     ...clientWarnings(evidence),
     ...backlogWarnings(evidence),
     ...gpuWarnings(evidence),
+    ...(capabilities.processPerSample ? [] : slowReplicaWarnings(stages)),
     ...replyWarnings(evidence),
     ...cacheWarnings(evidence),
     ...fewSamplesWarnings(evidence, nowMs === undefined),

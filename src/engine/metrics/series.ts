@@ -1,5 +1,6 @@
 import type { Distribution } from '../protocol/report.js';
 import { Histogram, percentileOf } from './histogram.js';
+import { Moments } from './moments.js';
 
 /** How many gaps between chunks are kept before a histogram takes over. */
 export const EXACT_GAPS = 2 ** 20;
@@ -8,21 +9,20 @@ export const EXACT_GAPS = 2 ** 20;
 export class Series {
   private values = new Float64Array(256);
   private histogram: Histogram | null = null;
-  private count = 0;
-  private mean = 0;
-  private squares = 0;
+  private readonly moments = new Moments();
 
   constructor(private readonly exactUpTo: number = Number.POSITIVE_INFINITY) {}
+
+  private get count(): number {
+    return this.moments.count;
+  }
 
   add(value: number | null): void {
     if (value === null) return;
     if (this.histogram === null && this.count === this.values.length) this.makeRoom();
     if (this.histogram === null) this.values[this.count] = value;
     else this.histogram.add(value);
-    this.count++;
-    const deviation = value - this.mean;
-    this.mean += deviation / this.count;
-    this.squares += deviation * (value - this.mean);
+    this.moments.add(value);
   }
 
   summarize(): Distribution {
@@ -30,7 +30,7 @@ export class Series {
     const sorted = this.values.subarray(0, count).sort();
     const at = (percent: number): number | null =>
       histogram ? histogram.percentile(percent) : percentileOf(sorted, percent);
-    const moments = count === 0 ? { mean: null, std: null } : { mean: this.mean, std: Math.sqrt(this.squares / count) };
+    const moments = count === 0 ? { mean: null, std: null } : { mean: this.moments.mean, std: this.moments.std };
     return {
       count,
       ...moments,

@@ -208,6 +208,11 @@ export const OPTIONS = {
   ),
 
   'iteration-log': telemetry(null, toggle, "write the workers' ZeroMQ records to iterations.jsonl"),
+  'metrics-url': telemetry(
+    'URL',
+    schemas.textList,
+    'read the metrics of a replica behind the router at --url; repeatable',
+  ),
   'gpu-subsamples': telemetry('N', wholeNumber(1, 1000), 'GPU polls merged into each reading (default: 5)'),
   'gpu-subsample-interval': telemetry('TIME', duration, 'the time between GPU polls (default: 200ms)'),
 
@@ -242,6 +247,7 @@ export type Settings = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends O
 export const REPEATABLE: readonly string[] = [
   'env',
   'url',
+  'metrics-url',
   'header',
   'header-env',
   'slo',

@@ -23,6 +23,7 @@ import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
 import type { Settings } from './options.js';
+import { planReplicas, type Replica } from './replicas.js';
 import { findSecrets, type Secrets } from './secrets.js';
 import { planSlo, planSteps, withFirstStep } from './slo-and-steps.js';
 import { planTarget } from './target.js';
@@ -46,6 +47,7 @@ export interface Prepared extends OpenedData {
   /** The session's GPUs, as they were when it chose them. */
   gpuDevices: GpuDevice[];
   secrets: Secrets;
+  replicas: Replica[];
   /** The settings alone are enough to run the session again. */
   repeatable: boolean;
 }
@@ -73,6 +75,7 @@ export async function prepare(
   checkJobList(settings, kind);
   checkCombination(settings);
   const target = planTarget(settings, kind);
+  const replicas = planReplicas(settings);
   const gpus = await planGpus(settings, inventory, reserve);
   const workers = planWorkers(gpus.pool ? { ...settings, 'gpus-per-worker': 1 } : settings, gpus.ids);
   const model = planModel(settings, kind);
@@ -142,6 +145,7 @@ export async function prepare(
     gpuDevices: gpus.devices,
     dataset,
     secrets: findSecrets(given, process.env),
+    replicas,
     repeatable,
     warnings: [
       ...gpus.warnings,

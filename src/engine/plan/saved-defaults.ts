@@ -39,7 +39,7 @@ function unrelatedTo(asked: Settings, defaults: Settings): OptionName[] {
   const unrelated: [boolean, OptionName[]][] = [
     [kind !== 'torchserve', ['target']],
     // A key is meant for the server that it was saved with.
-    [defaults.url !== undefined && !savedServer, ['url', ...CREDENTIALS]],
+    [defaults.url !== undefined && !savedServer, ['url', 'metrics-url', ...CREDENTIALS]],
     [defaults.model !== undefined && (!takesModel || asked.model !== undefined), ['model', 'tokenizer']],
     // What suits a benchmark would run a training script a hundred times, or crowd a GPU with jobs.
     [kind === 'command' && !savedServer, PACING],

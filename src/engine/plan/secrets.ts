@@ -52,6 +52,7 @@ export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets
     env: settings.env?.map((entry) => hide(entry, [...valueSpans(entry), ...webhookSpans(entry)])),
     header: settings.header?.map(hideValue),
     url: settings.url?.map(hideValue),
+    'metrics-url': settings['metrics-url']?.map(hideValue),
     'on-fail': hideHook(settings['on-fail']),
     'on-end': hideHook(settings['on-end']),
     'extra-body': settings['extra-body'] && hideFields(settings['extra-body']),

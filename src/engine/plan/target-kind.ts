@@ -21,6 +21,7 @@ const OPENAI_ONLY: OptionName[] = [
   'turns',
   'think-time',
   'url',
+  'metrics-url',
   'api',
   'api-key-env',
   'header',

@@ -6,6 +6,8 @@ import type { CacheCounts, ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
 import { nowMs } from '../util/clock.js';
 import { within } from '../util/deadline.js';
+import { oneLine } from '../util/text.js';
+import { combineRanks } from './iterations/record-load.js';
 import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
 import { CacheMeter } from './servers/cache-meter.js';
 import { type Page, ServerPoller } from './servers/poller.js';
@@ -14,10 +16,16 @@ const FRESH_MS = 5000;
 /** The load waits this long at most for a reading of the servers' counters. */
 const READING_LIMIT_MS = 1000;
 
+/** A server behind a router, which is read in place of the workers. */
+export interface ReplicaPages {
+  name: string;
+  get(path: string, signal: AbortSignal): Promise<Page>;
+}
+
 /** Collects the load that servers report in their metrics and iteration records. */
 export class ServerMonitor {
   private readonly loads = new Map<string, { atMs: number; load: ServerLoad }>();
-  readonly cacheCounters = new CacheCounters();
+  readonly cacheCounters: CacheCounters;
   private readonly cacheMeter = new CacheMeter();
   /** The counters are `behind` once a sample has been issued since the last `catchUp`. */
   private counters: 'read' | 'behind' | 'reading' = 'read';
@@ -25,7 +33,12 @@ export class ServerMonitor {
   private pollers: ServerPoller[] = [];
   private writer: IterationWriter | null = null;
 
-  constructor(private readonly events: EventSink) {}
+  constructor(
+    private readonly events: EventSink,
+    private readonly replicas: readonly ReplicaPages[] = [],
+  ) {
+    this.cacheCounters = new CacheCounters(replicas.map(({ name }) => name));
+  }
 
   iterationAddress(worker: string | null): string | null {
     return this.writer?.addressOf(worker) ?? null;
@@ -55,7 +68,17 @@ export class ServerMonitor {
     { get }: { get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<Page> },
   ): void {
     this.workers = workers;
-    if (get === undefined) return;
+    this.pollers = this.replicas.map(
+      ({ name, get }) =>
+        new ServerPoller({
+          own: false,
+          active: () => workers.some(({ isServing }) => isServing),
+          get,
+          onLoad: (load, cache) => this.take(name, load, cache),
+        }),
+    );
+    // A router may pass a request for /metrics on to any of its replicas.
+    if (get === undefined || this.replicas.length > 0) return;
     this.pollers = workers.map(
       (worker) =>
         new ServerPoller({
@@ -98,12 +121,30 @@ export class ServerMonitor {
     );
   }
 
+  /** A lone worker in front of replicas has their loads together. */
+  loadOf(worker: string): ServerLoad | null {
+    const fresh = this.fresh();
+    const loads = this.workers.length === 1 ? this.replicas.flatMap(({ name }) => fresh[name] ?? []) : [];
+    if (loads[0] === undefined) return fresh[worker] ?? null;
+    const known = (key: Exclude<keyof ServerLoad, 'source'>): number[] => loads.flatMap((load) => load[key] ?? []);
+    const ranks = { waiting: known('waiting'), running: known('running'), cachePercent: known('kv_cache_percent') };
+    return combineRanks(loads[0].source, ranks);
+  }
+
   /** Call this once the workers are gone, so that all their records are written. */
   async close(): Promise<void> {
     for (const poller of this.pollers) poller.close();
+    this.warnOfUnreadReplicas();
     if (this.writer !== null) this.events.event({ type: 'iterations', ...(await this.writer.close()) });
     this.writer = null;
     this.loads.clear();
+  }
+
+  private warnOfUnreadReplicas(): void {
+    const names = this.replicas.flatMap(({ name }) => (this.loads.has(name) ? [] : name));
+    if (names.length === 0 || this.cacheMeter.stage < 0) return;
+    const message = `No metrics could be read from ${oneLine(names.join(', '))}.\nCheck --metrics-url, and that the server has its metrics turned on.`;
+    this.events.event({ type: 'warning', warning: { code: 'metrics_unreadable', message } });
   }
 
   private take(worker: string, load: ServerLoad, cache: CacheCounts | null = null): void {

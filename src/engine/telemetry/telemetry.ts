@@ -6,7 +6,7 @@ import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../
 import { tenths } from '../util/nullable-math.js';
 import { GpuMonitor } from './gpu-monitor.js';
 import type { ResourceSampler, TreePeak } from './sampler/sampler.js';
-import { ServerMonitor } from './server-monitor.js';
+import { type ReplicaPages, ServerMonitor } from './server-monitor.js';
 
 /** Gathers a session's GPU, host and server readings. */
 export class Telemetry {
@@ -20,9 +20,10 @@ export class Telemetry {
     private readonly events: EventSink,
     given: number[][],
     warn: (warning: Warning) => void,
+    replicas: readonly ReplicaPages[] = [],
   ) {
     this.gpus = new GpuMonitor({ given, events, warn, probe: () => sampler.probe() });
-    this.servers = new ServerMonitor(events);
+    this.servers = new ServerMonitor(events, replicas);
     sampler.onOutage = (reason) => this.gpus.outage(reason);
   }
 
@@ -45,7 +46,7 @@ export class Telemetry {
   readingsOf(worker: { id: string; isDown: boolean }): WorkerReadings {
     if (worker.isDown) return NO_READINGS;
     const { id: _, ...use } = this.sampler.latest()?.workers.find(({ id }) => id === worker.id) ?? { id: worker.id };
-    return { ...NO_READINGS, ...use, server: this.servers.fresh()[worker.id] ?? null };
+    return { ...NO_READINGS, ...use, server: this.servers.loadOf(worker.id) };
   }
 
   /** Applies a control. If it frees GPUs, the reply also says whether their memory came back. */

@@ -5,7 +5,7 @@ import { isRecordPage, readRecordPage } from './record-page.js';
 const POLL_INTERVAL_MS = 1000;
 const MAX_BACKOFF_POLLS = 60;
 const REQUEST_LIMIT_MS = 10_000;
-const COMMON_PATH = '/metrics';
+export const COMMON_PATH = '/metrics';
 const TRTLLM_PATH = '/prometheus/metrics';
 
 export type Page = { status: number; body: string };
