@@ -1,5 +1,5 @@
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
-import type { ServerLoad } from '../protocol/metrics.js';
+import type { ServerLoad, StoredLoad } from '../protocol/metrics.js';
 import type { Figures, ServerFigures, Usage } from '../protocol/report.js';
 import { CacheCounters } from './cache-stats.js';
 import { Gauge } from './gauge.js';
@@ -46,9 +46,13 @@ export class ResourceStats {
     }
   }
 
-  addLoad(atMs: number, worker: string, load: ServerLoad): void {
+  addLoad(atMs: number, worker: string, load: StoredLoad): void {
     for (const { measuredMs, servers } of [this.whole, ...this.stages.values()])
       if (measuredMs({ fromMs: atMs - 1, toMs: atMs }) > 0) servers.add(worker, load);
+    if (!load.prefix_cache?.queries) return;
+    // The reading that follows a short stage says nothing of its load, but does count its tokens.
+    for (const part of [this.whole, this.stages.get(load.prefix_cache.stage)])
+      part?.servers.add(worker, { source: load.source, waiting: null, running: null, kv_cache_percent: null });
   }
 
   /** Returns a stage's figures, or with `null` the session's. A worker that used no GPU voids the tokens per joule. */
