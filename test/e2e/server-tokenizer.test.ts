@@ -48,6 +48,17 @@ test("a trace is exact with llama-server's form of request, although every byte 
   expect(warningCodes(session.report())).toEqual(['few_samples']);
 });
 
+test("a later turn's input is left uncounted, since its history is not stored", async () => {
+  const server = await mockServer((response) => response.end(NO_USAGE), undefined, likeVllm);
+  const access = ['--url', server.url, '--api-key-env', 'KEY', '--header', 'X-Team: a'];
+  const turns = ['--turns', 2, '--input-tokens', 9, '--samples', 2, '--concurrency', 1];
+  const { session } = await new Box({ KEY }).finish(...access, ...turns);
+  expect(session.outputs()).toMatchObject([
+    { input_tokens: 9, output_tokens: 4 },
+    { input_tokens: null, output_tokens: 4 },
+  ]);
+});
+
 test('a server without /tokenize leaves lengths approximate and chunks counted, and says so', async () => {
   const server = await mockServer((response) => response.end(NO_USAGE));
   const { code, session } = await new Box().finish('--url', server.url, '--input-tokens', 16, '--samples', 2);

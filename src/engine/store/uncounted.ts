@@ -7,13 +7,21 @@ const PAGE_BYTES = 64 * 1024;
 interface Uncounted {
   sample: number;
   attempt: number;
+  /** This is `null` for a later turn of a conversation, which is stored without the history that was sent. */
   input: unknown;
   output: string;
   /** This is `null` unless the reply was streamed. */
   firstChunk: string | null;
 }
 
-type Stored = [sample: number, attempt: number, input: Blob, output: Blob, firstChunkLength: number | null];
+type Stored = [
+  sample: number,
+  attempt: number,
+  input: Blob,
+  output: Blob,
+  firstChunkLength: number | null,
+  turn: number | null,
+];
 
 /** Whether an attempt generated text and completed without token counts. The query below must agree. */
 export function isUncounted({ sample, end }: Attempt): boolean {
@@ -33,17 +41,19 @@ export function readUncounted(db: Db, after: number): { replies: Uncounted[]; po
   const sizes = db.prepare(`SELECT rowid, length(input) + length(output) FROM attempts WHERE rowid > ? AND +sample >= 0
     AND status = 'completed' AND input_count IS NULL
     AND (output_tokens IS NULL OR token_source = 'chunks') ORDER BY rowid LIMIT ${PAGE_ROWS}`);
-  const texts = db.prepare('SELECT sample, attempt, input, output, first_chunk_length FROM attempts WHERE rowid = ?');
+  const texts = db.prepare(
+    'SELECT sample, attempt, input, output, first_chunk_length, turn FROM attempts WHERE rowid = ?',
+  );
   const replies: Uncounted[] = [];
   let position = after;
   let bytes = 0;
   for (const [rowid, size] of sizes.raw().all([after]) as [number, number][]) {
-    for (const [sample, attempt, input, stored, length] of texts.raw().all([rowid]) as Stored[]) {
+    for (const [sample, attempt, input, stored, length, turn] of texts.raw().all([rowid]) as Stored[]) {
       const output = bytesOf(stored).toString();
       replies.push({
         sample,
         attempt,
-        input: JSON.parse(bytesOf(input).toString()),
+        input: turn ? null : JSON.parse(bytesOf(input).toString()),
         output,
         firstChunk: length === null ? null : output.slice(0, length),
       });
