@@ -3,7 +3,9 @@ import { describeLoad, isClosedLoop } from '../../protocol/load.js';
 import {
   batchTokenRate,
   type Distribution,
+  type Figures,
   latencyName,
+  loadVaries,
   nounOf,
   type Part,
   type Report,
@@ -21,13 +23,13 @@ import { verdict } from './summary.js';
 const ROWS_SHOWN = 100;
 const GROUP_ROWS_SHOWN = 500;
 
-export function timingTable(report: Report): HtmlContent {
+export function timingTable(report: Report, figures: Figures = report): HtmlContent {
   const named = Object.entries({
-    TTFT: report.ttft_ms,
-    TPOT: report.tpot_ms,
-    ITL: report.itl_ms,
-    [capitalized(latencyName(report))]: report.latency_ms,
-    ...(report.stages.some(({ load }) => !isClosedLoop(load)) && { 'Schedule lag': report.schedule_lag_ms }),
+    TTFT: figures.ttft_ms,
+    TPOT: figures.tpot_ms,
+    ITL: figures.itl_ms,
+    [capitalized(latencyName(report))]: figures.latency_ms,
+    ...(report.stages.some(({ load }) => !isClosedLoop(load)) && { 'Schedule lag': figures.schedule_lag_ms }),
   });
   const keys = ['mean', 'min', 'p50', 'p90', 'p95', 'p99', 'max'] as const;
   return table(
@@ -69,6 +71,12 @@ export function groups(report: Report): HtmlContent {
       ...partColumns(report),
     ]),
     moreInFile(rows.length, GROUP_ROWS_SHOWN, FILES.summary),
+    !loadVaries(report) &&
+      rows.map(
+        (row) =>
+          row.latency_ms.count > 0 &&
+          html`<details><summary><span>All timings of</span><b><bdi>${row.group}</bdi></b></summary>${timingTable(report, row)}</details>\n`,
+      ),
   ]);
 }
 

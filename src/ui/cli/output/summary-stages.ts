@@ -23,10 +23,12 @@ import { type Column, figure, labelled, seeInSummary, table } from './table.js';
 const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 'TPOT p50': 5, 'TTFT p99': 6 };
 const OTHER_TIMING_RANK = 8;
 const GROUP_ROWS_SHOWN = 40;
+/** Groups differ in their timings and cache hits, while their rates mostly follow the dataset. */
+const GROUP_RANKS: Record<string, number> = { 'TTFT p50': 1, 'cache hits': 1, 'requests/s': 5, 'tok/s': 7 };
 
 export function stageTable(report: Report, width?: number): string {
   const name: Column<StageFigures> = { title: 'Stage', cell: stageName, wrapTo: 18 };
-  return partTable(report, report.stages, [name], width);
+  return partTable(report, report.stages, [name], { width });
 }
 
 export function groupTable(report: Report): string {
@@ -35,7 +37,7 @@ export function groupTable(report: Report): string {
     { title: 'Stage', cell: ({ stage }) => (stage ? stageName(stage) : ''), wrapTo: 18 },
     { title: oneLine(groupTitle(report), 24), cell: ({ group }) => group, wrapTo: 18 },
   ];
-  const shown = partTable(report, rows.slice(0, GROUP_ROWS_SHOWN), names);
+  const shown = partTable(report, rows.slice(0, GROUP_ROWS_SHOWN), names, { ranks: GROUP_RANKS });
   const more = rows.length - GROUP_ROWS_SHOWN;
   return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
 }
@@ -45,7 +47,12 @@ function stageName({ stage, load, skipped }: StageFigures): string {
 }
 
 /** The timings that the SLO bounds and its verdict are printed at any width. */
-function partTable<Row extends Part>(report: Report, parts: Row[], names: Column<Row>[], width?: number): string {
+function partTable<Row extends Part>(
+  report: Report,
+  parts: Row[],
+  names: Column<Row>[],
+  { width, ranks = {} }: { width?: number; ranks?: Record<string, number> },
+): string {
   const noun = nounOf(report);
   const { unit, scaled } = reportRate(report);
   const columns: Column<Row>[] = [
@@ -76,7 +83,11 @@ function partTable<Row extends Part>(report: Report, parts: Row[], names: Column
   const known = columns.filter(
     (column) => bounded(column) || parts.some((part) => ![UNKNOWN, ''].includes(column.cell(part))),
   );
-  return table(parts, known, { width, rest: seeInSummary });
+  const ranked = known.map((column) => ({
+    ...column,
+    rank: column.rank && (ranks[column.title ?? ''] ?? column.rank),
+  }));
+  return table(parts, ranked, { width, rest: seeInSummary });
 }
 
 function verdictOf({ slo }: Part): string {

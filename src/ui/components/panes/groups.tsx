@@ -82,6 +82,7 @@ function columnsOf({ snapshot }: LoadedView, by: string): Column<GroupPoint>[] {
     },
     numberColumn('done/s', 9, ({ samples_per_s }) => samples_per_s, formatFixed),
     numberColumn('tok/s', 7, (group) => batchTokenRate(group) ?? group.output_tokens_per_s, formatFixed),
+    numberColumn('inputs/s', 7, ({ inputs_per_s = null }) => inputs_per_s, formatFixed),
     ...timings,
     numberColumn('cached', 3, ({ cache_hit_rate = null }) => cache_hit_rate, formatShare),
     {
