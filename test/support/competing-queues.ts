@@ -79,6 +79,7 @@ export class CompetingQueues {
     const job = jobs.get(sample) as AcceptedJob;
     if (order.verb === 'kill-job' || order.verb === 'remove-job') job.mayBeRemoved = true;
     const reply = await sendOrder(session, { ...order, sample });
+    if (reply?.includes('back in the queue')) this.trace.note({ type: 'requeued', job: job.name });
     if (reply?.includes('is removed')) this.trace.note({ type: 'removed', job: job.name });
     else if (isForRunning) this.trace.note({ type: 'interrupted', job: job.name });
   }

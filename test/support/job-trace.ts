@@ -24,7 +24,7 @@ exit "$3"`;
 /** What the test writes between the jobs' lines. */
 export type Note =
   | { type: 'fill' | 'free'; gpu: number }
-  | { type: 'adding' | 'removed'; job: string }
+  | { type: 'adding' | 'removed' | 'requeued'; job: string }
   /** An order has been answered that may have ended this job, or any job if there is no name. */
   | { type: 'interrupted'; job?: string }
   /** The engine that owns this guardian, which is the parent of its jobs, was killed. */

@@ -66,7 +66,8 @@ function onFilledGpu(run: Run, job: AcceptedJob, { runs, notes, jobs }: Evidence
 }
 
 function outOfTurn(run: Run, { name, after }: AcceptedJob, { runs, notes, jobs }: Evidence): string[] {
-  if (notes.some((note) => note.type === 'removed' && note.job === name && note.line < run.first))
+  const removal = notes.findLast((note) => note.type === 'removed' && note.job === name && note.line < run.first);
+  if (removal && !notes.some((note) => note.type === 'requeued' && note.job === name && note.line > removal.line))
     return [`${name} started after it was removed.`];
   if (after === null) return [];
   const hasEnded = runs.some((other) => other.job === after && other.done && other.last < run.first);
