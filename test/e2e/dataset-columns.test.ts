@@ -75,17 +75,25 @@ test('a 64-bit id is exact in a job, for a resident worker and in outputs.jsonl'
   });
 });
 
-test('a session that began when a column was dropped is continued with the same requests', async () => {
-  const box = new Box();
-  const { url, requests } = await mockServer((response, _, index) =>
-    index === 0 ? response.writeHead(500).end() : response.end(GOOD_STREAM),
-  );
-  const { session } = await box.finish('--url', url, '--dataset', fixture('data/inputs/system-message.csv'));
-  const stored = JSON.parse(session.read('runtime_settings.json'));
-  // This is the digest that 0.1.0 records for the file.
-  stored.plan.data.digest = createHash('sha256').update('{"input":"What is a tide?"}').digest('hex');
-  writeFileSync(join(session.folder, 'runtime_settings.json'), JSON.stringify(stored));
-  await box.ok('continue', '--retry-failed');
-  expect(requests.at(-1)?.body.messages).toEqual([user('What is a tide?')]);
-  expect(session.report().warnings.map(({ code }) => code)).toContain('dataset_read_as_before');
-});
+test.for([
+  { file: 'system-message.csv', flags: [], sent: 'What is a tide?' },
+  { file: 'azure.csv', flags: ['--column', 'ContextTokens', '--dataset-samples', 1], sent: '350' },
+])(
+  'a session that began when $file was read differently is continued with the same requests',
+  async ({ file, flags, sent }) => {
+    const box = new Box();
+    const { url, requests } = await mockServer((response, _, index) =>
+      index === 0 ? response.writeHead(500).end() : response.end(GOOD_STREAM),
+    );
+    const { session } = await box.finish('--url', url, '--dataset', fixture(`data/inputs/${file}`), ...flags);
+    const stored = JSON.parse(session.read('runtime_settings.json'));
+    // This is the digest that 0.1.0 records for the file.
+    stored.plan.data.digest = createHash('sha256')
+      .update(JSON.stringify({ input: sent }))
+      .digest('hex');
+    writeFileSync(join(session.folder, 'runtime_settings.json'), JSON.stringify(stored));
+    await box.ok('continue', '--retry-failed');
+    expect(requests.at(-1)?.body.messages).toEqual([user(sent)]);
+    expect(session.report().warnings.map(({ code }) => code)).toContain('dataset_read_as_before');
+  },
+);

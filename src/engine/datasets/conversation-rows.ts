@@ -5,7 +5,7 @@ import { BadRow, cellOf, findColumn, isEmpty, type Omission, type OnOmission, sh
 import type { Message } from './conversation.js';
 import { parseJson } from './json-rows.js';
 import { outputOf } from './lengths.js';
-import type { RowMaker } from './rows.js';
+import type { RowConverter } from './rows.js';
 
 export const TURNS_COLUMN = 'turns';
 
@@ -14,15 +14,12 @@ const LATER_TURNS: Omission = {
   rule: 'Only the first of a list of turns is sent. Add --multi-turn to send them all.',
 };
 
-type PromptMaker = Pick<RowMaker, 'make' | 'forWarmup' | 'trace'> & {
+type PromptMaker = RowConverter & {
   columnIn(fields: Record<string, unknown>): string;
 };
 
 /** Lets the prompts be a list of user turns, as in MT-Bench. With `multiTurn`, it splits each conversation into its turns. */
-export function conversationRows(
-  prompts: PromptMaker,
-  multiTurn: boolean,
-): Pick<RowMaker, 'make' | 'forWarmup' | 'trace'> {
+export function conversationRows(prompts: PromptMaker, multiTurn: boolean): RowConverter {
   return {
     forWarmup: prompts.forWarmup?.bind(prompts),
     get trace() {

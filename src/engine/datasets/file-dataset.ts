@@ -4,13 +4,13 @@ import { UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { seededRandom } from '../util/random.js';
 import { BadRow } from './columns.js';
-import type { FileRecord } from './file-record.js';
+import type { FileRecord, FileRecords } from './file-record.js';
 import { countUpTo, RowStore } from './row-store.js';
-import type { RowMaker } from './rows.js';
+import type { RowConverter } from './rows.js';
 import type { Timestamps } from './timestamps.js';
 
 interface LoadOptions {
-  records: AsyncIterable<FileRecord> | Iterable<FileRecord>;
+  records: FileRecords;
   /** Messages call the dataset `name`, and a position in it a `unit`, such as "line". */
   name: string;
   unit: string;
@@ -18,7 +18,7 @@ interface LoadOptions {
   shuffleSeed: number | null;
   /** A replay collects the rows' timestamps here, and they decide the order. */
   times: Timestamps | null;
-  rows: Pick<RowMaker, 'make' | 'forWarmup' | 'trace'>;
+  rows: RowConverter;
 }
 
 interface Gaps {

@@ -29,3 +29,5 @@ export interface FileInfo {
   /** The columns that the reader skipped. */
   unread?: string[];
 }
+
+export type FileRecords = AsyncIterable<FileRecord> | Iterable<FileRecord>;

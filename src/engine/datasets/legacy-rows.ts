@@ -6,7 +6,8 @@ import type { ColumnRules } from './column-rules.js';
 import { withoutNulls } from './conversation.js';
 import { REQUEST_LENGTH_COLUMNS } from './lengths.js';
 import { type RequestField, SAMPLING_COLUMNS } from './request-fields.js';
-import type { RowMaker } from './rows.js';
+import type { RowConverter } from './rows.js';
+import { MOONCAKE } from './traces.js';
 
 const NUMBER: RequestField = {
   expected: 'a number',
@@ -31,13 +32,14 @@ const CONVERSATION_FIELDS = {
 export const LEGACY_RULES: ColumnRules = {
   system: ['system', 'system_prompt'],
   images: [],
+  traces: [MOONCAKE],
   lengths: REQUEST_LENGTH_COLUMNS,
   fields: (isConversation) => (isConversation ? CONVERSATION_FIELDS : PROMPT_FIELDS),
   parts: (parts) => parts,
 };
 
 /** Makes the same rows, but rounds every long integer. */
-export function roundingRows(rows: RowMaker): Pick<RowMaker, 'make' | 'forWarmup'> {
+export function roundingRows(rows: RowConverter): RowConverter {
   return {
     forWarmup: rows.forWarmup?.bind(rows),
     make(record, note) {

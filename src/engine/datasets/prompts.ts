@@ -24,8 +24,6 @@ import { checkedTokenIds, isTokenIds, TOKEN_ID_COLUMNS } from './token-ids.js';
 import {
   BLOCKS_COLUMN,
   DEFAULT_BLOCK_TOKENS,
-  TRACE_COLUMNS,
-  TRACE_REPLY_COLUMNS,
   type TraceFormat,
   traceFormat,
   traceOf,
@@ -47,6 +45,18 @@ const BATCH_COLUMNS = ['custom_id', 'method', 'url', 'body'];
 
 type Fields = Record<string, unknown>;
 
+interface PromptOptions {
+  column: string | null;
+  api: ApiName;
+  seed: number;
+  found: FileInfo;
+  rules: ColumnRules;
+  /** Paths of images are relative to this folder. */
+  folder: string;
+  /** The size of a trace's blocks. */
+  blockTokens?: number;
+}
+
 interface BuiltRow {
   row: Row;
   used: (string | undefined)[];
@@ -57,7 +67,7 @@ export class PromptRows implements RowMaker {
   readonly expected: WantedColumns;
   /** This is `null` unless the rows give their prompts' lengths instead of text. */
   trace: TraceFormat | null = null;
-  blockTokens = DEFAULT_BLOCK_TOKENS;
+  column: string | null;
   readonly lengthColumns = new Set<string>();
   readonly columnUse = new ColumnUse();
   readonly requestColumns: RequestColumns;
@@ -65,23 +75,20 @@ export class PromptRows implements RowMaker {
   private readonly phrases = new Set<string>();
   private count = 0;
 
-  constructor(
-    public column: string | null,
-    private readonly api: ApiName,
-    private readonly seed: number,
-    private readonly found: FileInfo,
-    private readonly rules: ColumnRules,
-  ) {
+  constructor(private readonly options: PromptOptions) {
+    const { column, rules, folder } = options;
+    this.column = column;
     this.isNamed = column !== null;
-    if (column !== null) this.trace = traceFormat(column);
-    const columns = column === null ? [...PROMPT_COLUMNS, ...TRACE_COLUMNS, ...TOKEN_ID_COLUMNS] : [column];
-    this.requestColumns = new RequestColumns(rules);
+    if (column !== null) this.trace = traceFormat(column, rules.traces);
+    const traceColumns = rules.traces.map(({ input }) => input);
+    const columns = column === null ? [...PROMPT_COLUMNS, ...traceColumns, ...TOKEN_ID_COLUMNS] : [column];
+    this.requestColumns = new RequestColumns(rules, folder);
     const lengths = rules.lengths.map(({ name }) => name);
     const others = [
       ...lengths,
       ...this.requestColumns.names.values(),
       BLOCKS_COLUMN,
-      ...TRACE_REPLY_COLUMNS,
+      ...rules.traces.flatMap(({ output }) => output ?? []),
       ...BATCH_COLUMNS,
     ];
     this.expected = { columns, others, lines: false };
@@ -104,7 +111,7 @@ export class PromptRows implements RowMaker {
     const column = this.columnIn(fields);
     const built = request === null ? this.plainRow(fields, column, note) : this.batchRow(value, request, column, note);
     if (built === null) return null;
-    const lengths = request === null ? this.rules.lengths : REQUEST_LENGTH_COLUMNS;
+    const lengths = request === null ? this.options.rules.lengths : REQUEST_LENGTH_COLUMNS;
     const length = this.trace ? traceOutputOf(fields, this.trace, lengths, note) : outputOf(fields, lengths, note);
     const { row, used } = built;
     this.columnUse.add(value, [...used, length?.column]);
@@ -116,7 +123,7 @@ export class PromptRows implements RowMaker {
   forWarmup(row: Row, sample: number): Row {
     if (row.trace !== undefined) return { ...row, trace: warmupTrace(row.trace, sample) };
     if (isTokenIds(row.input)) return { ...row, input: row.input.toReversed() };
-    const tag = warmupTag(this.seed, sample);
+    const tag = warmupTag(this.options.seed, sample);
     if (!Array.isArray(row.input)) return { ...row, input: `${tag}${row.input}` };
     const [first, ...rest] = row.input as [Message, ...Message[]];
     const content = Array.isArray(first.content)
@@ -144,7 +151,7 @@ export class PromptRows implements RowMaker {
     if (column === undefined) {
       const missing =
         this.column === null ? 'no column looks like a prompt' : `there is no column "${oneLine(this.column)}"`;
-      const step = ['CSV', 'TSV'].includes(this.found.format ?? '')
+      const step = ['CSV', 'TSV'].includes(this.options.found.format ?? '')
         ? `If the file has no header, add one with "${oneLine(this.column ?? 'prompt')}" in it, or rename the file to .txt if each line is a prompt. If it has one, name the prompt's column with --column.`
         : "Name the prompt's column with --column, or fix the row.";
       throw new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}`);
@@ -154,7 +161,7 @@ export class PromptRows implements RowMaker {
     const key = columnKey(column);
     if (key === 'input' || (key === 'text' && findColumn(fields, 'input', 'context', 'output', 'response')))
       column = findColumn(fields, 'instruction') ?? column;
-    this.trace = traceFormat(column);
+    this.trace = traceFormat(column, this.options.rules.traces);
     this.column = column;
     return column;
   }
@@ -162,7 +169,8 @@ export class PromptRows implements RowMaker {
   private plainRow(fields: Fields, column: string, note: OnOmission): BuiltRow | null {
     if (this.trace !== null) {
       this.phrases.add(`a trace with prompt lengths in "${column}"`);
-      const trace = traceOf(fields, { column, row: this.count, blockTokens: this.blockTokens }, note);
+      const { blockTokens = DEFAULT_BLOCK_TOKENS } = this.options;
+      const trace = traceOf(fields, { column, row: this.count, blockTokens }, note);
       return trace && { row: { input: null, trace }, used: [column, findColumn(fields, BLOCKS_COLUMN)] };
     }
     const cell = LIST_COLUMNS.includes(columnKey(column)) ? unpacked(fields[column]) : fields[column];
@@ -172,7 +180,7 @@ export class PromptRows implements RowMaker {
       `${isTokenIds(cell) ? 'token ids' : Array.isArray(cell) ? 'conversations' : 'prompts'} in "${column}"`,
     );
     const { row, used } = this.requestColumns.add(
-      { input, column, isNamed: this.isNamed, api: this.api },
+      { input, column, isNamed: this.isNamed, api: this.options.api },
       fields,
       note,
     );
@@ -197,16 +205,18 @@ export class PromptRows implements RowMaker {
 
   private inputOf(cell: unknown, column: string, note: OnOmission): Prompt['input'] {
     if (typeof cell === 'string' && !isEmpty(cell)) return cell;
-    if (isTokenIds(cell)) return checkedTokenIds(cell, column, this.api);
+    if (isTokenIds(cell)) return checkedTokenIds(cell, column, this.options.api);
     if (!Array.isArray(cell) || (cell.length > 0 && !isRecord(cell[0]))) {
       const found = isEmpty(cell) ? 'is empty' : 'is neither text nor a list of chat messages';
       throw new BadRow(`"${oneLine(column)}" ${found}.\nFix or remove the row, or choose another --column.`);
     }
-    if (this.api === 'completions') throw new BadRow('it holds chat messages.\nLeave out --api completions.');
+    if (this.options.api === 'completions') throw new BadRow('it holds chat messages.\nLeave out --api completions.');
     return cell
       .map(toMessage)
       .map((message) =>
-        Array.isArray(message.content) ? { ...message, content: this.rules.parts(message.content, note) } : message,
+        Array.isArray(message.content)
+          ? { ...message, content: this.options.rules.parts(message.content, note) }
+          : message,
       );
   }
 }

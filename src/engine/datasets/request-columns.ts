@@ -25,10 +25,11 @@ export class RequestColumns {
   readonly names: Map<string, string>;
   /** The field of the request that each column has filled. */
   readonly fieldColumns = new Map<string, string>();
-  /** The paths of images are relative to this folder. */
-  imageFolder = '.';
 
-  constructor(private readonly rules: ColumnRules) {
+  constructor(
+    private readonly rules: ColumnRules,
+    private readonly imageFolder: string,
+  ) {
     const names = [...CONTEXT_COLUMNS, ...rules.system, ...rules.images, ...Object.keys(rules.fields(true))];
     this.names = new Map(names.map((name) => [columnKey(name), name]));
   }

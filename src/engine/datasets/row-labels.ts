@@ -6,13 +6,11 @@ import { fill, placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 import { BadRow, cellOf, columnKey, columnList, isEmpty } from './columns.js';
-import type { RowMaker } from './rows.js';
+import type { RowConverter } from './rows.js';
 
 /** The group of the rows that have no value in the column. */
 const NO_GROUP = '(none)';
 const MAX_LISTED_MODELS = 1000;
-
-type Maker = Pick<RowMaker, 'make' | 'forWarmup' | 'trace'>;
 
 /** Returns the placeholders of `--model` that name columns, such as `row.model`. */
 export function modelPlaceholders(model: string | undefined): string[] {
@@ -39,7 +37,7 @@ export class RowLabels {
     return this.columns.some((own) => columnKey(own) === columnKey(column));
   }
 
-  around(rows: Maker): Maker {
+  around(rows: RowConverter): RowConverter {
     if (this.columns.length === 0) return rows;
     return {
       forWarmup: rows.forWarmup?.bind(rows),

@@ -10,20 +10,26 @@ import type { TraceFormat } from './traces.js';
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
-/** Converts a file's records to the rows that one kind of target takes. */
-export interface RowMaker {
-  readonly expected: WantedColumns;
-  /** The column that holds the input, if only one is used. */
-  readonly column: string | null;
-  readonly columnUse: ColumnUse;
-  /** Phrases that describe what is taken from the rows. */
-  readonly detected?: string[];
+/** Converts a file's records to rows. */
+export interface RowConverter {
   /** The kind of trace that the rows have turned out to be. */
   readonly trace?: TraceFormat | null;
   /** Returns `null` for a row that is skipped. Everything that is left out is passed to `note`. */
   make(record: FileRecord, note: OnOmission): Row | null;
   /** Adapts a row for the warm-up sample with this negative id. */
   forWarmup?(row: Row, sample: number): Row;
+}
+
+/** Makes the rows that one kind of target takes, and keeps track of the columns that it uses. */
+export interface RowMaker extends RowConverter {
+  readonly expected: WantedColumns;
+  /** The column that holds the input, if only one is used. */
+  readonly column: string | null;
+  readonly columnUse: ColumnUse;
+  /** Phrases that describe what is taken from the rows. */
+  readonly detected?: string[];
+  /** Some row has a list of texts or a query of its own, so rows are not joined into batches. */
+  readonly hasRequests?: boolean;
 }
 
 /** A resident process gets the whole row, or the value of one column. */

@@ -38,7 +38,6 @@ export class TextRows implements RowMaker {
   readonly expected: WantedColumns;
   readonly columnUse = new ColumnUse();
   column: string | null;
-  /** Some row has a list or a query of its own, so each row is one request. */
   hasRequests = false;
   private queryColumn: string | undefined;
   private count = 0;

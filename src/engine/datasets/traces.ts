@@ -15,9 +15,11 @@ export interface TraceFormat {
   unit?: TimeUnit;
 }
 
-const FORMATS: readonly TraceFormat[] = [
-  // Mooncake, and the many traces that follow it.
-  { input: 'input_length' },
+/** Many other traces follow Mooncake's format. */
+export const MOONCAKE: TraceFormat = { input: 'input_length' };
+
+export const TRACE_FORMATS: readonly TraceFormat[] = [
+  MOONCAKE,
   // Azure's LLM inference traces.
   { input: 'ContextTokens', output: 'GeneratedTokens' },
   // BurstGPT.
@@ -27,8 +29,6 @@ const FORMATS: readonly TraceFormat[] = [
   { input: 'prompt_tokens', output: 'completion_tokens' },
 ];
 
-export const TRACE_COLUMNS = FORMATS.map(({ input }) => input);
-export const TRACE_REPLY_COLUMNS = FORMATS.flatMap(({ output }) => output ?? []);
 export const BLOCKS_COLUMN = 'hash_ids';
 export const DEFAULT_BLOCK_TOKENS = 512;
 
@@ -37,8 +37,8 @@ const ZERO = /^\s*0([.,]0+)?\s*$/;
 type Trace = NonNullable<Row['trace']>;
 type Fields = Record<string, unknown>;
 
-export function traceFormat(column: string): TraceFormat | null {
-  return FORMATS.find(({ input }) => columnKey(input) === columnKey(column)) ?? null;
+export function traceFormat(column: string, formats: readonly TraceFormat[]): TraceFormat | null {
+  return formats.find(({ input }) => columnKey(input) === columnKey(column)) ?? null;
 }
 
 /** Reads the prompt of a trace's row, or `null` if it has no tokens. A block without an id is shared with no other row. */

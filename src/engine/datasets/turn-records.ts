@@ -1,6 +1,7 @@
 import { asNumber, isRecord } from '../util/values.js';
+import { COLUMN_RULES } from './column-rules.js';
 import { BadRow, cellOf, columnKey, findColumn, isEmpty } from './columns.js';
-import type { FileRecord } from './file-record.js';
+import type { FileRecord, FileRecords } from './file-record.js';
 import { unpacked } from './json-rows.js';
 
 const ID_COLUMNS = ['conversation_id', 'session_id', 'chat_id', 'thread_id'];
@@ -16,11 +17,7 @@ type Fields = Record<string, unknown>;
  * Joins the rows that share a conversation's id into one record, if the first row shows that the file has a row for each
  * turn. Without `multiTurn`, only rows of `role` and `content` are joined, since any other is a request by itself.
  */
-export async function* joinedTurns(
-  records: AsyncIterable<FileRecord> | Iterable<FileRecord>,
-  multiTurn: boolean,
-  lengthColumns: string[],
-): AsyncGenerator<FileRecord> {
+export async function* joinedTurns(records: FileRecords, multiTurn: boolean): AsyncGenerator<FileRecord> {
   let joins: boolean | undefined;
   const conversations = new Map<string | FileRecord, FileRecord[]>();
   for await (const record of records) {
@@ -42,10 +39,7 @@ export async function* joinedTurns(
     yield {
       ...first,
       get value(): unknown {
-        joined ??= joinRows(
-          [first, ...others].map(({ value }) => value),
-          lengthColumns,
-        );
+        joined ??= joinRows([first, ...others].map(({ value }) => value));
         return joined;
       },
     };
@@ -62,13 +56,13 @@ function isTurn(value: unknown, multiTurn: boolean): boolean {
 }
 
 /** Any other column of a conversation comes from its first row. */
-function joinRows(values: unknown[], lengthColumns: string[]): Fields {
+function joinRows(values: unknown[]): Fields {
   if (!values.every(isRecord)) throw new BadRow('the row is not an object.\nFix or remove it.');
   const orderOf = (row: Fields): number => asNumber(cellOf(row, ...ORDER_COLUMNS)) ?? 0;
   const rows = values.toSorted((a, b) => orderOf(a) - orderOf(b));
   const [first = {}] = rows;
   const hasRoles = findColumn(first, 'role') !== undefined;
-  const own = hasRoles ? MESSAGE_COLUMNS : [...TEXT_COLUMNS, ...lengthColumns];
+  const own = hasRoles ? MESSAGE_COLUMNS : [...TEXT_COLUMNS, ...COLUMN_RULES.lengths.map(({ name }) => name)];
   const joined = [...ID_COLUMNS, ...ORDER_COLUMNS, ...own].map(columnKey);
   const shared = Object.entries(first).filter(([name]) => !joined.includes(columnKey(name)));
   const partOf = (row: Fields): Fields =>

@@ -1,5 +1,5 @@
 import { readCommandLines } from '../datasets/command-lines.js';
-import type { FileInfo, FileRecord, WantedColumns } from '../datasets/file-record.js';
+import type { FileInfo, FileRecord, FileRecords, WantedColumns } from '../datasets/file-record.js';
 import { combinationCount, crossedRecords, type GridAxis, gridRecords } from '../datasets/grid.js';
 import { readRecords } from '../datasets/records.js';
 import { UsageError } from '../util/errors.js';
@@ -7,8 +7,8 @@ import { formatInteger, pluralize } from '../util/format.js';
 import { MAX_COMBINATIONS, parseGrid } from './grid-flag.js';
 import type { Settings } from './options.js';
 
-interface RecordSource {
-  records: AsyncIterable<FileRecord> | Iterable<FileRecord>;
+export interface RecordSource {
+  records: FileRecords;
   /** Messages call the source `name`, and a position in it a `unit`. */
   name: string;
   unit: string;
