@@ -43,7 +43,9 @@ test('compare sets real sessions side by side, also a copy of an interrupted one
   expect(stages[0]?.b?.stages).toEqual(after.report().stages.map(({ stage }) => stage));
   for (const [side, report] of [['a', before.report()] as const, ['b', after.report()] as const]) {
     expect(Object.fromEntries(stages[0]?.figures.map((each) => [each.figure, each[side]]) ?? [])).toMatchObject({
-      ...report.throughput,
+      samples_per_s: report.throughput.samples_per_s,
+      output_tokens_per_s: report.throughput.output_tokens_per_s,
+      goodput_per_s: report.throughput.goodput_per_s,
       'ttft_ms.p50': report.ttft_ms.p50,
       'itl_ms.mean': report.itl_ms.mean,
       'latency_ms.mean': report.latency_ms.mean,

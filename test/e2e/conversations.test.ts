@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { expect, test } from 'vitest';
-import { Box, kill } from '../support/box.js';
-import { mockServer, type Seen, sse, token } from '../support/servers.js';
+import type { Snapshot } from '../../src/engine/protocol/snapshot.js';
+import { Box, fixture, kill, warningCodes } from '../support/box.js';
+import { cachedStream, mockServer, type Seen, sse, token } from '../support/servers.js';
 
 const messagesOf = ({ body }: Seen) => body.messages as { role: string; content: string }[];
 const history = (seen: Seen) => messagesOf(seen).map(({ content }) => content);
@@ -125,4 +126,95 @@ test('a conversation moves when its server is stopped, and each step of a sweep 
   );
   const places = sweep.session.outputs().map(({ stage, conversation, turn }) => `${stage} ${conversation} ${turn}`);
   expect(places.sort()).toEqual(['0 0 0', '0 0 1', '0 1 0', '0 1 1', '1 2 0', '1 2 1', '1 3 0', '1 3 1']);
+});
+
+const SYNTHETIC = ['--tokenizer', 'none', '--input-tokens', 200];
+
+test('no conversation is lost to a server that always fails, while another works', async () => {
+  const servers = [await mockServer((response) => response.writeHead(500).end()), await mockServer(reply)];
+  const urls = servers.flatMap(({ url }) => ['--url', url]);
+  const { session } = await new Box().finish(...urls, '--turns', 2, ...SYNTHETIC, '--samples', 16, '--retries', 1);
+  expect(session.report().conversations).toEqual({ started: 8, completed: 8, turns_not_sent: 0 });
+});
+
+test('a server that refuses every first turn ends the session, as it does without conversations', async () => {
+  const { url } = await mockServer((response) => response.writeHead(400).end('{"error": "over the context length"}'));
+  const { session } = await new Box().finish('--url', url, '--turns', 3, ...SYNTHETIC, '--duration', '1m');
+  expect(session.report()).toMatchObject({ outcome: 'failed', errors: [{ kind: 'http_400' }] });
+});
+
+test('a turn that has waited for its paused worker is disturbed', async () => {
+  const box = new Box();
+  const server = ['--', process.execPath, fixture('scripted-server.mjs'), '--port', '{port}'];
+  const load = ['--workers', 2, '--concurrency', 2, '--think-time', '300ms', '--samples', 40];
+  const session = await box.start('--turns', 20, '--tokenizer', 'none', ...load, ...server);
+  const completesMore = async (worker: number, turns: number) => {
+    const count = ({ workers }: Snapshot) => workers[worker]?.completed ?? 0;
+    const before = count(await session.snapshot());
+    await session.until((snapshot) => count(snapshot) >= before + turns);
+  };
+  await completesMore(0, 1);
+  await session.control({ verb: 'pause', worker: 'w0' });
+  await completesMore(1, 3);
+  await session.control({ verb: 'resume', worker: 'w0' });
+  await completesMore(0, 1);
+  await session.control({ verb: 'stop' });
+  await session.ended();
+  const disturbed = session.outputs().filter((each) => each.disturbed);
+  expect([...new Set(disturbed.map(({ worker }) => worker))]).toEqual(['w0']);
+});
+
+test('a reply that is all reasoning goes into the history, and any other without its reasoning', async () => {
+  const box = new Box();
+  const { url, requests } = await mockServer((response, _, index) => {
+    const thought = { choices: [{ delta: { reasoning_content: 'hm' } }] };
+    response.end(sse(thought, token(index === 0 ? 'yes' : '', 'stop'), USAGE, '[DONE]'));
+  });
+  await box.finish('--url', url, ...writeTurns(box, 'a'));
+  expect(history(requests.at(-1) as Seen)).toEqual(['a0', 'yes', 'a1', 'hm', 'a2']);
+});
+
+test('a history that the server cuts short is warned of, and so is a second pass over a file', async () => {
+  const { url } = await mockServer(reply);
+  const box = new Box();
+  const codesOf = async (...flags: (string | number)[]) =>
+    warningCodes((await box.finish('--url', url, ...flags)).session.report());
+  const [cut, once, twice] = await Promise.all([
+    codesOf('--turns', 2, ...SYNTHETIC, '--samples', 2),
+    codesOf(...writeTurns(box, 'a')),
+    codesOf(...writeTurns(box, 'a'), '--samples', 6),
+  ]);
+  expect([cut, once, twice]).toEqual([
+    expect.arrayContaining(['input_length_differs']),
+    ['few_samples'],
+    ['warm_cache', 'few_samples'],
+  ]);
+});
+
+test('each turn has its hit rate, and compare names the settings of conversations', async () => {
+  const { url } = await mockServer((response, seen) => response.end(cachedStream(history(seen).length > 1 ? 80 : 0)));
+  const box = new Box();
+  const run = async (...flags: (string | number)[]) =>
+    (await box.finish('--url', url, '--tokenizer', 'none', '--input-tokens', 4, '--samples', 6, ...flags)).session;
+  const [a, b] = await Promise.all([run('--turns', 2), run('--turns', 3, '--think-time', '1ms')]);
+  expect(a.report().groups.map(({ tokens }) => tokens.cache_hit_rate)).toEqual([0, 0.8]);
+  const { settings, warnings } = JSON.parse(await box.ok('compare', a.id, b.id, '--json'));
+  expect(settings).toMatchObject([{ setting: '--turns', a: '2', b: '3' }, { setting: '--think-time' }]);
+  expect(warnings[0].message).toContain('--turns and --think-time');
+});
+
+test('a step starts conversations at its rate, and thinking users who fill --concurrency are named', async () => {
+  const { url } = await mockServer(reply);
+  const box = new Box();
+  const run = async (...flags: (string | number)[]) =>
+    (await box.finish('--url', url, '--tokenizer', 'none', '--input-tokens', 4, ...flags)).session;
+  const [swept, capped] = await Promise.all([
+    run('--turns', 10, '--samples', 200, '--sweep', 'rate=20,21', '--seed', 1),
+    run('--turns', 2, '--samples', 16, '--rate', 50, '--concurrency', 2, '--think-time', '300ms'),
+  ]);
+  const starts = swept.outputs().filter(({ stage, turn }) => stage === 0 && turn === 0);
+  const dueS = starts.map((each) => each.sent_at - each.schedule_lag_ms / 1000);
+  // Twenty gaps add up to a second, and the last of them is not used.
+  expect(dueS.at(-1) - dueS[0]).toSatisfy((spanS: number) => spanS > 0.8 && spanS <= 1);
+  expect(capped.report().warnings.find(({ code }) => code === 'client_lag')?.message).toContain('--concurrency held');
 });

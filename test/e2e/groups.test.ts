@@ -54,7 +54,7 @@ test('conversations are grouped by turn, and their cache hits are a result and n
   expect(report).toMatchObject({
     group_by: 'turn',
     groups: [
-      { group: '0', tokens: { cached: null }, slo: null },
+      { group: '0', tokens: { cached: 0 }, slo: null },
       { group: '1', tokens: { cached: 198 }, slo: { met: true } },
     ],
   });

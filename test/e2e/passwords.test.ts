@@ -52,6 +52,14 @@ test('nor are those that a dying server prints, or those of a launcher that fail
   expect(filesWithPasswords(session.folder, /^w0\.log$/)).toEqual([]);
 });
 
+test('nor are those that a starting server prints', async () => {
+  const box = new Box();
+  const script = 'echo "$@"; sleep 600';
+  const { stderr } = await box.finish('--ready-timeout', '2500ms', '--', 'sh', '-c', script, '{port}', ...ARGUMENTS);
+  expect(stderr).toMatch(/w0 starting: .*--password \[redacted\]/);
+  expect(stderr).not.toContain(MARK);
+});
+
 test('continue never sends a request that lacks one of its secrets', async () => {
   const box = new Box();
   const { url, requests } = await mockServer((response, _, index) =>

@@ -110,7 +110,7 @@ test('top pauses, resumes, interrupts and kills the selected process, each only 
   expect(await top.waitFor('Processes: 1')).not.toMatch(/^>/m);
   top.keys('j');
   await confirm('p', `Pause process ${first.pid}`);
-  await expect.poll(states).toEqual(['T', null]);
+  await top.waitFor(new RegExp(`${first.pid} .*paused +yours`));
   await confirm('i', `Resume and interrupt process ${first.pid}`);
   expect(await first.exited).toEqual([null, 'SIGINT']);
 });

@@ -9,6 +9,8 @@ test('later turns come from the prompt cache, unless the server has it turned of
     const url = await startLlama(box, '--ctx-size', '16384', ...serverFlags);
     const { code, stderr, session } = await box.finish('--url', url, ...TURNS, '--samples', 8, '--concurrency', 1);
     expect(code, stderr).toBe(0);
+    const { groups } = session.report();
+    expect(groups.map(({ group, ttft_ms }) => [group, ttft_ms.count])).toEqual([...'0123'].map((turn) => [turn, 2]));
     return session.outputs().slice(0, 4);
   };
   const cached = await run();

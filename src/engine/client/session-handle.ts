@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
-import type { Query, QueryResult } from '../protocol/inspect.js';
+import type { Query, QueryResult, WorkerDetail } from '../protocol/inspect.js';
 import type { JobRequest } from '../protocol/jobs.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
@@ -60,7 +60,7 @@ export class FolderSession implements SessionHandle {
     const pid = query.about === 'worker' ? workers.find(({ id }) => id === query.id)?.pid : null;
     if (!pid) return answer as QueryResult<Asked['about']>;
     const { listTree } = await import('./process-tree.js');
-    return { ...answer, processes: await listTree(pid) } as QueryResult<Asked['about']>;
+    return { ...(answer as WorkerDetail), processes: await listTree(pid) } as QueryResult<Asked['about']>;
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import type { Figures, Warning } from '../protocol/report.js';
-import { formatNumber } from '../util/format.js';
+import { formatNumber, formatPercent } from '../util/format.js';
 import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
 import { gateOf } from './gate.js';
 import type { ComparedRun } from './run.js';
@@ -14,6 +14,12 @@ const WORKLOAD_SETTINGS = [
   '--input-tokens',
   '--prefix-tokens',
   '--output-tokens',
+  '--multi-turn',
+  '--turns',
+  '--think-time',
+  '--batch-size',
+  '--images',
+  '--image-size',
   '--max-tokens',
   '--ignore-eos',
   '--extra-body',
@@ -23,6 +29,8 @@ const WORKLOAD_SETTINGS = [
 ];
 /** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
 const LENGTH_FACTOR = 1.2;
+/** Hit rates of the prefix cache within this distance count as the same. */
+const HIT_RATE_GAP = 0.1;
 
 export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | null): Comparison {
   const [first, second] = [a, b].map(({ report }) => report.slo?.bounds.toSorted().join());
@@ -60,6 +68,7 @@ function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: bool
       second !== null &&
       first !== second &&
       `Tokens were counted from ${first} in A and from ${second} in B, which alone can move tokens/s and TPOT.`,
+    cache_hit_rates_differ: hitRateDifference(a.report, b.report),
     slos_differ: !sameSlo && 'The SLOs differ, so goodput is not compared.',
     settings_unreadable:
       !(a.setup && b.setup) &&
@@ -92,4 +101,10 @@ function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): str
   if (!first || !second || a.tokens.source !== b.tokens.source) return null;
   if (Math.max(first / second, second / first) <= LENGTH_FACTOR) return null;
   return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
+}
+
+function hitRateDifference(a: Figures, b: Figures): string | null {
+  const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
+  if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
+  return `The prefix cache's hit rate was ${formatPercent(100 * first)} in A and ${formatPercent(100 * second)} in B, which alone can move TTFT and throughput.`;
 }

@@ -31,7 +31,7 @@ export function differences(a: Setup, b: Setup): Difference[] {
 }
 
 export function setupOf({ plan, machine }: StoredSettings, report: Report): Setup {
-  const { data, length, patience, telemetry } = plan;
+  const { data, length, patience, telemetry, conversations } = plan;
   const given = plan.workers.gpus.flat();
   const gpus = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
   const names = gpus.map(({ name }) => name ?? 'unknown');
@@ -50,6 +50,11 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     '--input-tokens': range(data.input_tokens),
     '--prefix-tokens': data.prefix_tokens,
     '--output-tokens': range(data.output_tokens),
+    '--multi-turn': conversations?.turns === null,
+    '--turns': range(conversations?.turns ?? null),
+    '--think-time': conversations ? [...new Set(conversations.think_ms)].map(time).join('..') : null,
+    '--group-by': plan.group_by ?? null,
+    'models of the rows': plan.row_models ?? null,
     '--batch-size': data.batch_size ?? null,
     '--images': data.images ?? null,
     '--image-size': data.image_size?.join('x') ?? null,

@@ -14,6 +14,11 @@ const LATER_TURNS: Omission = {
   rule: 'Only the first of a list of turns is sent. Add --multi-turn to send them all.',
 };
 
+const TURN_FIELDS: Omission = {
+  code: 'columns_ignored',
+  rule: 'Only the text and the output length of a turn are sent. For images, write the turns as chat messages with image parts.',
+};
+
 type PromptMaker = RowConverter & {
   columnIn(fields: Record<string, unknown>): string;
 };
@@ -53,6 +58,8 @@ function userTurnsIn(cell: unknown, note: OnOmission): Turn[] | null {
     if (typeof content !== 'string' || isEmpty(content))
       throw new BadRow(`turn ${index + 1} is ${shown(content)}, which is no text.\nFix or remove the row.`);
     const length = isRecord(turn) ? outputOf(turn, COLUMN_RULES.lengths, note) : null;
+    const filled = isRecord(turn) ? Object.values(turn).filter((cell) => !isEmpty(cell)).length : 1;
+    if (filled > (length ? 2 : 1)) note(TURN_FIELDS);
     return { messages: [{ role: 'user', content }], ...(length && { output: length.output }) };
   });
 }

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Dataset, Row } from '../protocol/dataset.js';
+import { asMessages, type Dataset, type Row } from '../protocol/dataset.js';
 import { IMAGE_TYPES, imageUrl, mediaType, SIGNATURE_BYTES } from '../protocol/images.js';
 import { fileCause } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
@@ -29,7 +29,7 @@ export function imagesIn(cell: unknown, folder: string): string[] | undefined {
 
 /** Puts images before the text of the user's first message. */
 export function withImages(input: Row['input'], urls: string[]): Message[] {
-  const messages = (Array.isArray(input) ? input : [{ role: 'user', content: input }]) as Message[];
+  const messages = asMessages(input) as Message[];
   const first = Math.max(
     0,
     messages.findIndex(({ role }) => role === 'user'),

@@ -1,5 +1,5 @@
 import { API_TRAITS } from '../protocol/apis.js';
-import type { Row } from '../protocol/dataset.js';
+import { asMessages, type Row } from '../protocol/dataset.js';
 import type { ApiName } from '../protocol/plan.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { ColumnRules } from './column-rules.js';
@@ -83,5 +83,5 @@ export class RequestColumns {
 
 function afterSystem(content: string, input: Prompt['input'], api: Prompt['api']): Row['input'] {
   if (api === 'completions') return `${content}\n\n${input}`;
-  return [{ role: 'system', content }, ...(typeof input === 'string' ? [{ role: 'user', content: input }] : input)];
+  return [{ role: 'system', content }, ...asMessages(input)];
 }

@@ -33,6 +33,13 @@ interface TextOptions {
   seed: number;
 }
 
+interface Cells {
+  cell: unknown;
+  query?: unknown;
+  /** The other fields of a batch file's request. */
+  body?: Row['body'];
+}
+
 /** Makes rows for embeddings and rerank. A row is one text, which is batched later, or a whole request. */
 export class TextRows implements RowMaker {
   readonly expected: WantedColumns;
@@ -56,7 +63,11 @@ export class TextRows implements RowMaker {
   }
 
   make({ value }: FileRecord, note: OnOmission): Row {
-    const { cell, query } = isRecord(value) ? this.cellsIn(value) : { cell: value, query: undefined };
+    const cells = isRecord(value) ? this.cellsIn(value) : { cell: value };
+    return { ...this.rowOf(cells, note), ...(cells.body && { body: cells.body }) };
+  }
+
+  private rowOf({ cell, query }: Cells, note: OnOmission): Row {
     const texts = this.textsIn(cell, note);
     const isFirst = this.count++ === 0;
     if (!this.options.needsQuery) {
@@ -79,7 +90,7 @@ export class TextRows implements RowMaker {
   }
 
   /** A row of an OpenAI batch file keeps its request under `body`. */
-  private cellsIn(record: Record<string, unknown>): { cell: unknown; query: unknown } {
+  private cellsIn(record: Record<string, unknown>): Cells {
     const bodyColumn = findColumn(record, 'body');
     const body = bodyColumn && record[bodyColumn];
     const fields = isRecord(body) ? body : record;
@@ -97,7 +108,15 @@ export class TextRows implements RowMaker {
     if (this.count === 0) this.queryColumn = queryColumn;
     this.columnUse.add(record, fields === record ? [column, this.queryColumn] : [bodyColumn]);
     const cell = LIST_COLUMNS.includes(columnKey(column)) ? unpackedTexts(fields[column]) : fields[column];
-    return { cell, query: queryColumn && fields[queryColumn] };
+    const others =
+      fields === record
+        ? []
+        : Object.entries(fields).filter(([name]) => ![column, queryColumn, 'model'].includes(name));
+    return {
+      cell,
+      query: queryColumn && fields[queryColumn],
+      ...(others.length > 0 && { body: Object.fromEntries(others) }),
+    };
   }
 
   private textsIn(cell: unknown, note: OnOmission): string | string[] {

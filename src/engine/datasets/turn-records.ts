@@ -65,9 +65,10 @@ function joinRows(values: unknown[]): Fields {
   const own = hasRoles ? MESSAGE_COLUMNS : [...TEXT_COLUMNS, ...COLUMN_RULES.lengths.map(({ name }) => name)];
   const joined = [...ID_COLUMNS, ...ORDER_COLUMNS, ...own].map(columnKey);
   const shared = Object.entries(first).filter(([name]) => !joined.includes(columnKey(name)));
-  const partOf = (row: Fields): Fields =>
+  // A later turn keeps its image only so that the user is told that it is not sent.
+  const partOf = (row: Fields, index: number): Fields =>
     Object.fromEntries(
-      own.flatMap((name) => {
+      [...own, ...(index > 0 && !hasRoles ? COLUMN_RULES.images : [])].flatMap((name) => {
         const cell = cellOf(row, name);
         return isEmpty(cell) ? [] : [[name, name === 'tool_calls' ? unpacked(cell) : cell]];
       }),

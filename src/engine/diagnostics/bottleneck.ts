@@ -35,7 +35,8 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
     measured.map(({ stage }) => stage),
     noun,
   );
-  const overRates = curve[0]?.stage.load.mode === 'rate';
+  // A later turn is sent only after a reply, so conversations never outrun their server, and show a knee instead.
+  const overRates = curve[0]?.stage.load.mode === 'rate' && measured.every(({ seen }) => seen.samplesPerArrival === 1);
   const knee = overRates ? undefined : kneeOf(curve, stages);
   const saturation = overRates ? saturationOf(curve, stages, evidence) : undefined;
   const beyond = saturation?.beyond ?? curve.filter(({ level }) => knee !== undefined && level > knee.level);

@@ -4,7 +4,7 @@ import type { Slo } from '../protocol/slo.js';
 import { formatDuration, formatExactShare, formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import type { Counts, StageEvidence } from './stage-evidence.js';
-import { groupsOf, partOf } from './stage-timeline.js';
+import { groupedBy, partOf } from './stage-timeline.js';
 import { checkStages, makeWarning } from './warning-text.js';
 
 /** A mean, a median or a maximum needs this many samples. */
@@ -95,8 +95,8 @@ function describe(shortfall: Shortfall | undefined, scope: string): string {
 
 /** A search is decided by its last stage at each load. */
 function byLoad({ stages, searching }: Evidence): Pool[] {
-  if (searching) return groupsOf(stages, ({ load }) => describeLoad(load)).flatMap((alike) => pooled(alike.slice(-1)));
-  return groupsOf(stages, partOf).flatMap(pooled);
+  if (searching) return groupedBy(stages, ({ load }) => describeLoad(load)).flatMap((alike) => pooled(alike.slice(-1)));
+  return groupedBy(stages, partOf).flatMap(pooled);
 }
 
 function pooled(stages: StageEvidence[]): Pool[] {
@@ -106,7 +106,8 @@ function pooled(stages: StageEvidence[]): Pool[] {
 /**
  * `answer` is the stage at the highest rate that met the SLO. A queue starts empty, so a short stage looks too good.
  */
-export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo | null, noun: string): Warning[] {
+export function shortSearchWarnings(answer: StageFigures | undefined, evidence: Evidence): Warning[] {
+  const { slo, capabilities } = evidence;
   if (answer?.load.mode !== 'rate' || slo === null) return [];
   const { load, samples, stage } = answer;
   const shares = slo.bounds.map(({ statistic }) => (typeof statistic === 'number' ? statistic / 100 : 0));
@@ -114,14 +115,15 @@ export function shortSearchWarnings(answer: StageFigures | undefined, slo: Slo |
   const byChance = load.arrival === 'constant' ? 0 : MISSES / (1 - strictest);
   const waits = slo.bounds.filter(({ figure }) => figure === 'ttft' || figure === 'latency');
   const tightestMs = waits.length === 0 ? 0 : Math.min(...waits.map(({ limit_ms }) => limit_ms));
-  const needed = Math.round(Math.max(byChance, (BOUNDS * tightestMs * load.rate) / 1000));
+  const samplesPerS = load.rate * (evidence.stage(stage)?.samplesPerArrival ?? 1);
+  const needed = Math.round(Math.max(byChance, (BOUNDS * tightestMs * samplesPerS) / 1000));
   if (samples.issued >= needed) return [];
   return [
     makeWarning(
       'short_search',
       'The highest load may read too high, because short steps miss the queues of a long run.',
-      `Stage ${stage} met the SLO with ${pluralize(samples.issued, noun)}; a reliable result needs about ${formatInteger(needed)}.`,
-      `To check it, run --rate ${load.rate} for ${formatDuration(1000 * Math.ceil(needed / load.rate))} or more.`,
+      `Stage ${stage} met the SLO with ${pluralize(samples.issued, capabilities.noun)}; a reliable result needs about ${formatInteger(needed)}.`,
+      `To check it, run --rate ${load.rate} for ${formatDuration(1000 * Math.ceil(needed / samplesPerS))} or more.`,
     ),
   ];
 }

@@ -54,7 +54,7 @@ export function workloadOf({ target, data, load, job_output, conversations, grou
   return {
     target: target.kind,
     shares_prefixes: data.prefix_tokens > 0 || load.mode === 'replay' || data.traced || conversations !== undefined,
-    cycle_rows: CAPABILITIES[target.kind].takesPrompts && data.file !== null && !conversations ? data.rows : null,
+    cycle_rows: CAPABILITIES[target.kind].takesPrompts && data.file !== null ? data.rows : null,
     metrics: job_output?.metrics.map(({ name }) => name),
     group_by,
   };

@@ -39,19 +39,21 @@ export function overloadedShare({ client: { overloaded, seconds } }: StageEviden
   return overloaded >= MIN_COUNT ? overloaded / seconds : 0;
 }
 
-export function lateShare({ load, sends: { late, count } }: StageEvidence): number {
-  const timed = load.mode === 'rate' || load.mode === 'replay';
-  return timed && late >= MIN_COUNT && late >= LATE_SHARE * count ? late / count : 0;
+export function lateShare({ load, sends, arrivals }: StageEvidence): number {
+  if (load.mode !== 'rate' && load.mode !== 'replay') return 0;
+  return Math.max(
+    ...[sends, arrivals].map(({ late, count }) => (late >= MIN_COUNT && late >= LATE_SHARE * count ? late / count : 0)),
+  );
 }
 
 export function describeOverload({ client: { overloaded, seconds, busy, delay } }: StageEvidence): string {
   return `for ${formatInteger(overloaded)} of ${pluralize(seconds, 'second')} benchtop was ${formatPercent(busy.mean)} busy and its timers fired ${formatDuration(delay.mean ?? 0)} late`;
 }
 
-function describeLateness({ load, sends, sentPerS }: StageEvidence, noun: string): string {
+function describeLateness({ load, sends, arrivalsPerS }: StageEvidence, noun: string): string {
   const late = `${formatInteger(sends.late)} of ${pluralize(sends.count, noun)} were sent ${LATE_MS} ms to ${formatDuration(sends.worstMs)} late`;
-  if (load.mode !== 'rate' || sentPerS === null || sentPerS >= load.rate) return late;
-  return `${late}, at ${formatNumber(sentPerS)}/s instead of ${load.rate}/s`;
+  if (load.mode !== 'rate' || arrivalsPerS === null || arrivalsPerS >= load.rate) return late;
+  return `${late}, at ${formatNumber(arrivalsPerS)}/s instead of ${load.rate}/s`;
 }
 
 function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): keyof typeof CAUSES | null {
@@ -61,6 +63,9 @@ function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): key
   if (overloaded >= OVERLOADED_SHARE) return 'overloaded';
   if (lateShare(stage) === 0) return null;
   if (stage.sends.slowToSend > stage.sends.late / 2) return 'slowToSend';
+  // A conversation keeps its slot while its user thinks, so the slots can be full with little in flight.
+  const startsLate = stage.samplesPerArrival > 1 && stage.arrivals.late > stage.sends.late / 2;
+  if (startsLate && stage.load.concurrency !== null) return 'cap';
   const slots = stage.load.concurrency ?? (capabilities.queuesSamples ? Number.POSITIVE_INFINITY : workers);
   if (stage.client.peakInFlight >= slots || stage.meanInFlight >= SLOTS_FULL * slots)
     return stage.load.concurrency === null ? 'slots' : 'cap';
@@ -85,7 +90,8 @@ export function backlogOf(stage: StageEvidence): { count: number; lastedMs: numb
   const { load } = stage;
   if (load.mode !== 'rate') return null;
   const heavy = [...stage.inherited].filter(
-    ([from]) => (from.latency.growth ?? 0) > STEADY_GROWTH || (from.sentPerS ?? 0) > BACKLOG.heavierFactor * load.rate,
+    ([from]) =>
+      (from.latency.growth ?? 0) > STEADY_GROWTH || (from.arrivalsPerS ?? 0) > BACKLOG.heavierFactor * load.rate,
   );
   const count = heavy.reduce((sum, [, each]) => sum + each.count, 0);
   const untilMs = Math.max(...heavy.map(([, each]) => each.untilMs));

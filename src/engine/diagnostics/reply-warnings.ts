@@ -50,9 +50,8 @@ export function replyWarnings({ stages }: Evidence): Warning[] {
   ];
 }
 
-/** Warns of prefix cache hits, unless the workload shares prefixes on purpose. */
+/** Warns of prefix cache hits that the workload does not ask for. */
 export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
-  if (workload?.shares_prefixes) return [];
   const check = (key: 'cached' | 'repeated', headline: string, predicate: string): Warning[] =>
     checkStages(stages, {
       code: 'warm_cache',
@@ -61,7 +60,7 @@ export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
         input[key] > 0 && input[key] >= WARM_SHARE * input.total ? input[key] / input.total : 0,
       evidence: ({ input }) =>
         `${formatPercent((100 * input[key]) / input.total)} of ${pluralize(input.total, 'input token')} ${predicate}.`,
-      advice: 'Use prompts that the server has not seen, or turn its cache off.',
+      advice: 'If your real traffic has fewer hits, use prompts that the server has not seen.',
     });
   const rows = pluralize(workload?.cycle_rows ?? 0, 'row');
   return [

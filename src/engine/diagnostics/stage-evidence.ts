@@ -52,9 +52,11 @@ export class StageEvidence {
   readonly speeds = new ReplicaSpeeds();
   /** `slowToSend` counts the late samples that lost most of their time after being issued. */
   readonly sends = { count: 0, late: 0, slowToSend: 0, worstMs: 0 };
+  /** An arrival of the load is one sample, or the first turn of a conversation. `samples` counts all that they bring. */
+  readonly arrivals = { count: 0, late: 0, samples: 0, lastSentMs: 0 };
   /** The gauges cover the overloaded seconds. */
   readonly client = { seconds: 0, overloaded: 0, busy: new Gauge(), delay: new Gauge(), peakInFlight: 0 };
-  /** `repeated` counts input tokens that were sent again to a server that does not report its cache hits. */
+  /** `cached` counts the hits that the workload did not intend, and `repeated` the tokens sent again whose hits cannot be told apart. */
   readonly input = { total: 0, cached: 0, repeated: 0 };
   readonly lengths: Lengths = { compared: 0, shorter: 0, longer: 0, furthest: null };
   readonly streams = { count: 0, buffered: 0 };
@@ -82,6 +84,17 @@ export class StageEvidence {
     return spanMs > 0 ? ((this.sends.count - 1) * 1000) / spanMs : null;
   }
 
+  /** This is in the unit of `--rate`. */
+  get arrivalsPerS(): number | null {
+    const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.arrivals.lastSentMs });
+    return spanMs > 0 ? ((this.arrivals.count - 1) * 1000) / spanMs : null;
+  }
+
+  /** This is over 1 only for conversations. */
+  get samplesPerArrival(): number {
+    return this.arrivals.samples / this.arrivals.count || 1;
+  }
+
   get meanInFlight(): number {
     const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.times.lastEnded });
     return spanMs > 0 ? this.times.inFlightMs / spanMs : 0;
@@ -103,11 +116,11 @@ export class StageEvidence {
     count(this.counts, sample);
     const group = groupOf(workload?.group_by, sample);
     if (group !== null) this.groupCounts.set(group, count(this.groupCounts.get(group) ?? noCounts(), sample));
+    this.tokenChecks.add(sample, workload);
     if (sample.status !== 'completed') return;
     if (!sample.disturbed) this.speeds.add(sample);
-    this.addInput(sample, workload?.cycle_rows ?? null);
+    this.addInput(sample, workload);
     this.compareLength(sample);
-    this.tokenChecks.add(sample, workload);
     if (!sample.disturbed) this.addStream(sample);
   }
 
@@ -132,10 +145,15 @@ export class StageEvidence {
     if ((kv_cache_percent ?? 0) >= CACHE_FULL_PERCENT) polls.cacheFull++;
   }
 
-  private addTimes({ planned_ms, issued_ms, sent_ms, ended_ms, disturbed, status }: EndedSample): void {
+  private addTimes({ planned_ms, issued_ms, sent_ms, ended_ms, disturbed, status, turn, turns }: EndedSample): void {
     if (sent_ms === null || ended_ms === null) return;
-    const { sends, times } = this;
+    const { sends, arrivals, times } = this;
     sends.count++;
+    if (!turn) {
+      arrivals.count++;
+      arrivals.samples += turns ?? 1;
+      arrivals.lastSentMs = Math.max(arrivals.lastSentMs, sent_ms);
+    }
     times.first = Math.min(times.first, sent_ms);
     times.lastSent = Math.max(times.lastSent, sent_ms);
     times.lastEnded = Math.max(times.lastEnded, ended_ms);
@@ -144,17 +162,24 @@ export class StageEvidence {
     if (status === 'completed') this.latency.add(planned_ms, ended_ms - planned_ms);
     if (sent_ms - planned_ms < LATE_MS) return;
     sends.late++;
+    if (!turn) arrivals.late++;
     sends.worstMs = Math.max(sends.worstMs, sent_ms - planned_ms);
     if (sent_ms - issued_ms > issued_ms - planned_ms) sends.slowToSend++;
   }
 
-  private addInput({ sample, input_tokens: tokens, cached_tokens: cached }: EndedSample, rows: number | null): void {
+  private addInput(ended: EndedSample, workload: Workload | null): void {
+    const { sample, conversation = null, input_tokens: tokens, cached_tokens: cached } = ended;
     if (tokens === null) return;
-    this.input.total += tokens;
-    if (cached === null) {
-      if (rows !== null && sample >= rows && tokens > TEMPLATE_TOKENS) this.input.repeated += tokens;
-      // A server always recomputes the last token, so all but one is the whole prompt.
-    } else if (cached > TEMPLATE_TOKENS || cached >= tokens - 1) this.input.cached += cached;
+    const { input } = this;
+    const rows = workload?.cycle_rows ?? Number.POSITIVE_INFINITY;
+    const isRepeat = (conversation ?? sample) >= rows && tokens > TEMPLATE_TOKENS;
+    input.total += tokens;
+    // A conversation is meant to find its own history in the cache, but not that of an earlier pass.
+    if (conversation !== null) input.repeated += isRepeat && cached !== 0 ? tokens : 0;
+    else if (workload?.shares_prefixes) return;
+    else if (cached === null) input.repeated += isRepeat ? tokens : 0;
+    // A server always recomputes the last token, so all but one is the whole prompt.
+    else if (cached > TEMPLATE_TOKENS || cached >= tokens - 1) input.cached += cached;
   }
 
   private addStream({ sent_ms, chunk_ms: chunkMs }: EndedSample): void {

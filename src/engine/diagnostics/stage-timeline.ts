@@ -37,7 +37,7 @@ export function partOf({ step, load }: { step: number; load: Load }): string {
   return `${step} ${describeLoad(load)}`;
 }
 
-export function groupsOf<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
+export function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
   const groups = new Map<string, Item[]>();
   for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
   return [...groups.values()];

@@ -65,10 +65,11 @@ export class Arrivals {
 }
 
 /** A step is known by its rate, so it must send that rate: 200 Poisson arrivals are often 10% off. */
-export function fitTo(load: Load, length: LengthPlan, issued = 0): PacedLoad {
+export function fitTo(load: Load, length: LengthPlan, samplesPerArrival = 1, issued = 0): PacedLoad {
   if (load.mode !== 'rate') return load;
   const within = (ms: number): number => Math.round((load.rate * ms) / 1000);
-  const wanted = Math.max((length.samples ?? length.min_samples ?? 0) - issued, within(length.min_duration_ms ?? 0));
+  const samples = (length.samples ?? length.min_samples ?? 0) - issued;
+  const wanted = Math.max(Math.ceil(samples / samplesPerArrival), within(length.min_duration_ms ?? 0));
   const count = Math.min(wanted, within(length.max_duration_ms ?? Number.POSITIVE_INFINITY), MOST_FITTED);
   return { ...load, fitted: Math.max(1, count) };
 }

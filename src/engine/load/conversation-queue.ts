@@ -6,7 +6,7 @@ import { BenchtopError } from '../util/errors.js';
 import { seededRandom } from '../util/random.js';
 import { type Conversation, type ConversationsSoFar, replyText, turnRow } from './conversation.js';
 import type { Work } from './eta/step-time.js';
-import type { FollowUps, QueuedSample, SampleSource } from './sample-source.js';
+import type { FollowUps, QueuedSample, QueuedTurn, SampleSource } from './sample-source.js';
 
 interface Entry extends Conversation {
   /** When its next turn is due, in issuing time. */
@@ -76,7 +76,7 @@ export class ConversationQueue implements SampleSource, FollowUps {
 
   get expected(): boolean {
     if (this.waiting.length > 0) return true;
-    for (const { replies, turns } of this.inFlight.values()) if (replies.length + 1 < turns) return true;
+    for (const { replies, endsAfter } of this.inFlight.values()) if (replies.length + 1 < endsAfter) return true;
     return false;
   }
 
@@ -99,12 +99,21 @@ export class ConversationQueue implements SampleSource, FollowUps {
     if (this.starting === null) {
       const found = this.dataset.rowFor(this.nextRow);
       const turns = Math.min(1 + (found.row.laterTurns?.length ?? 0), this.unclaimedTurns);
-      this.starting = { conversation: this.nextRow, turns, replies: [], worker: null, retry: null, dueMs: 0, found };
+      this.starting = {
+        conversation: this.nextRow,
+        turns,
+        endsAfter: turns,
+        replies: [],
+        worker: null,
+        retry: null,
+        dueMs: 0,
+        found,
+      };
     }
     return [this.offer(this.starting)];
   }
 
-  *due(elapsedMs: number): Generator<QueuedSample> {
+  *due(elapsedMs: number): Generator<QueuedTurn> {
     const mayGoOn = this.samples.hasNew(elapsedMs);
     for (const entry of this.waiting) {
       if (entry.dueMs > elapsedMs) return;
@@ -148,7 +157,7 @@ export class ConversationQueue implements SampleSource, FollowUps {
     const entry = this.inFlight.get(sample.sample);
     if (entry === undefined) return;
     this.inFlight.delete(sample.sample);
-    const turnsLeft = entry.turns - entry.replies.push(replyText(sample));
+    const turnsLeft = entry.endsAfter - entry.replies.push(replyText(sample));
     entry.worker = sample.worker;
     if (sample.status !== 'completed') this.unsentTurns += turnsLeft;
     // The user has been thinking since the reply ended, which may have been a while before it was handled.
@@ -192,9 +201,9 @@ export class ConversationQueue implements SampleSource, FollowUps {
     return least + (most - least) * seededRandom(this.plan.seed, `think time ${conversation} ${replies.length}`)();
   }
 
-  private offer(entry: Entry): QueuedSample {
+  private offer(entry: Entry): QueuedTurn {
     const { conversation, turns, replies, worker, dueMs } = entry;
-    const queued: QueuedSample = {
+    const queued: QueuedTurn = {
       ...(entry.retry ?? { sample: this.nextSample, attempt: 1, retries: this.plan.patience.retries }),
       turn: {
         place: { conversation, turn: replies.length, turns },

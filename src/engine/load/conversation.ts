@@ -1,14 +1,13 @@
-import type { EndedSample, SampleError, TurnPlace } from '../protocol/attempt.js';
-import type { Row } from '../protocol/dataset.js';
+import type { EndedSample, TurnPlace } from '../protocol/attempt.js';
+import { asMessages, type Row } from '../protocol/dataset.js';
 import type { QueuedSample } from './sample-source.js';
-
-/** Servers have no code for this in common, so only their message can tell. */
-const CONTEXT_MESSAGE = /context (length|size|window)|maximum model length|prompt is too long/i;
 
 /** A conversation that has turns left to send. */
 export interface Conversation extends Omit<TurnPlace, 'turn'> {
   /** The model's reply to each turn so far, so its length is the number of the next turn. */
   replies: string[];
+  /** It ends after this many turns. That is fewer than `turns` if its step ended before it did. */
+  endsAfter: number;
   /** The worker that served its last turn, and has its history in the cache. */
   worker: string | null;
   /** This is set while its next turn is one that has been tried before. */
@@ -28,7 +27,7 @@ export interface ConversationsSoFar {
 export function turnRow({ laterTurns = [], ...first }: Row, replies: readonly string[]): { row: Row; added: unknown } {
   const turn = laterTurns[replies.length - 1];
   if (turn === undefined) return { row: first, added: first.input };
-  const input = Array.isArray(first.input) ? [...first.input] : [{ role: 'user', content: first.input }];
+  const input = [...asMessages(first.input)];
   for (const [index, content] of replies.entries()) {
     const { messages = [] } = laterTurns[index] ?? {};
     if (messages[0]?.role !== 'assistant') input.push({ role: 'assistant', content });
@@ -37,13 +36,7 @@ export function turnRow({ laterTurns = [], ...first }: Row, replies: readonly st
   return { row: { ...first, input, output: turn.output ?? first.output }, added: turn.messages };
 }
 
-/** A chat client sends a reply back without its reasoning. */
+/** A chat client sends a reply back without its reasoning. One that ended while reasoning is sent whole, so that the history grows. */
 export function replyText({ output, reasoning_length }: Pick<EndedSample, 'output' | 'reasoning_length'>): string {
-  return (output ?? '').slice(reasoning_length ?? 0);
-}
-
-/** A conversation that has outgrown the context says nothing against its server, so that failure has a kind of its own. */
-export function withContextKind(error: SampleError | null): SampleError | null {
-  const isRefusal = error !== null && /^(http_(400|413|422|500)|stream_error)$/.test(error.kind);
-  return isRefusal && CONTEXT_MESSAGE.test(error.message) ? { ...error, kind: 'context_exceeded' } : error;
+  return output?.slice(reasoning_length ?? 0) || (output ?? '');
 }

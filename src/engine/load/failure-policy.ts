@@ -63,6 +63,9 @@ const WORKING_CHUNKS = 16;
 /** The user's program words these errors, so only their text can tell. */
 const GPU_ERROR = /CUDA|cuda|CUBLAS|cuDNN|NCCL|\bHIP\b|\bGPUs?\b/;
 
+/** Servers have no code for this in common, so only their message can tell. */
+const CONTEXT_MESSAGE = /context (length|size|window)|maximum model length|prompt is too long/i;
+
 const CAUSES: [kinds: RegExp, cause: FailureCause][] = [
   [/^(connection_refused|unreachable)$/, 'unreachable'],
   [/^(http|status)_(429|503)$/, 'overloaded'],
@@ -85,4 +88,10 @@ export function causeOf(
   if (cause !== 'job') return cause;
   if (durationMs > QUICK_JOB_MS) return null;
   return kind === 'cuda_oom' || GPU_ERROR.test(message) ? 'gpu' : 'job';
+}
+
+/** A conversation that has outgrown the context says nothing against its server, so a later turn's refusal gets a kind of its own. */
+export function withContextKind(error: SampleError | null): SampleError | null {
+  const isRefusal = error !== null && /^(http_(400|413|422|500)|stream_error)$/.test(error.kind);
+  return isRefusal && CONTEXT_MESSAGE.test(error.message) ? { ...error, kind: 'context_exceeded' } : error;
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from '../workers/endpoint.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobPlacement } from './job-placement.js';
-import type { QueuedSample, SampleSource } from './sample-source.js';
+import type { QueuedSample, QueuedTurn, SampleSource } from './sample-source.js';
 import type { Assignment, Dispatcher, NewSample } from './scheduler.js';
 import type { WorkerHealth } from './worker-health.js';
 
@@ -18,7 +18,7 @@ interface InFlight {
     queued: QueuedSample,
     worker: Worker,
     endpoint: Endpoint,
-    plan: Pick<Attempt, 'stage' | 'plannedMs'>,
+    plan: Pick<Attempt, 'stage' | 'plannedMs' | 'disturbed'>,
     grant: GpuGrant | null,
   ): void;
 }
@@ -28,7 +28,9 @@ interface InFlight {
  * first, but to a healthy worker, so that one fault does not use up all the attempts of a sample.
  */
 export class Router implements Dispatcher {
-  private turn = 0;
+  private rotation = 0;
+  /** The conversations whose next turn has waited for a paused worker. That turn is disturbed. */
+  private readonly heldByPause = new Set<number>();
 
   constructor(
     private readonly workers: readonly Worker[],
@@ -61,33 +63,43 @@ export class Router implements Dispatcher {
   }
 
   /** A conversation stays on its worker, and waits out a pause. It moves if that worker is down, held or failing. */
-  assignFollowUp(load: Load, queued: QueuedSample): Assignment | null {
-    const own = this.workers.find(({ id }) => id === queued.turn?.worker);
-    if (own?.paused && !own.isDown) return null;
-    const stays = own?.accepting && this.health.admits(own);
-    // A conversation that stays must not move the rotation, which spreads the new ones.
-    const { turn } = this;
-    const assignment = this.choose(load, queued, (worker) => !stays || worker === own);
-    if (stays) this.turn = turn;
+  assignFollowUp(load: Load, queued: QueuedTurn): Assignment | null {
+    const { health, heldByPause } = this;
+    const { worker: ownId, place } = queued.turn;
+    const own = this.workers.find(({ id }) => id === ownId);
+    if (own?.paused && !own.isDown) {
+      heldByPause.add(place.conversation);
+      return null;
+    }
+    const stays = own?.accepting && health.admits(own);
+    // A first turn has no history in the cache, so it is retried elsewhere at once.
+    const isFailing = stays && queued.failedOn && (place.turn === 0 || health.recentFailures(own) >= SUSPECT_FAILURES);
+    // A conversation must not move the rotation, which spreads the new ones.
+    const { rotation } = this;
+    const assignment =
+      (isFailing && this.choose(load, queued, (worker) => worker !== own && health.isHealthy(worker))) ||
+      this.choose(load, queued, (worker) => !stays || worker === own);
+    if (stays) this.rotation = rotation;
     return assignment;
   }
 
   private choose(load: Load, queued: QueuedSample, fits: (worker: Worker) => boolean): Assignment | null {
     const { workers, health, placement } = this;
     const capacity = workerCapacity(load, this.capabilities, workers.length);
-    const open = [...workers.slice(this.turn), ...workers.slice(0, this.turn)]
+    const open = [...workers.slice(this.rotation), ...workers.slice(0, this.rotation)]
       .filter((worker) => worker.accepting && worker.samples.in_flight < capacity && health.admits(worker))
       .sort((a, b) => a.samples.in_flight - b.samples.in_flight);
     const grant = placement?.grant(queued, open, fits) ?? null;
     const chosen = placement === null ? open.find(fits) : grant?.workers[0];
     const endpoint = chosen?.endpoint;
     if (!chosen || !endpoint) return null;
-    this.turn = chosen.index + 1;
+    this.rotation = chosen.index + 1;
     return {
       queued,
       issue: (plan) => {
         health.issued(queued.sample, chosen, endpoint);
-        this.inFlight.issue(queued, chosen, endpoint, plan, grant);
+        const disturbed = queued.turn !== undefined && this.heldByPause.delete(queued.turn.place.conversation);
+        this.inFlight.issue(queued, chosen, endpoint, { ...plan, disturbed }, grant);
       },
     };
   }

@@ -12,11 +12,13 @@ export interface QueuedSample {
   failedOn?: string;
   /** When the server's `Retry-After` allows it to be sent. */
   notBeforeMs?: number;
-  turn?: QueuedTurn;
+  turn?: TurnDetails;
 }
 
+export type QueuedTurn = QueuedSample & { turn: TurnDetails };
+
 /** What a sample has if it is a turn of a conversation. */
-export interface QueuedTurn {
+interface TurnDetails {
   place: TurnPlace;
   /** The worker that served the turn before. */
   worker: string | null;
@@ -31,7 +33,7 @@ export interface FollowUps {
   readonly waitingCount: number;
   /** Whether any waits, or will follow a sample in flight. */
   readonly expected: boolean;
-  due(elapsedMs: number): Iterable<QueuedSample>;
+  due(elapsedMs: number): Iterable<QueuedTurn>;
   nextDueMs(afterMs: number): number;
 }
 

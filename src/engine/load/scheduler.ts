@@ -3,7 +3,7 @@ import type { Load } from '../protocol/load.js';
 import { nowMs, Stopwatch } from '../util/clock.js';
 import type { Alarm } from './alarm.js';
 import { Arrivals } from './arrivals.js';
-import type { FollowUps, QueuedSample, SampleSource } from './sample-source.js';
+import type { FollowUps, QueuedSample, QueuedTurn, SampleSource } from './sample-source.js';
 
 /**
  * Issuing gets this long in one turn of the event loop. Reading comes first: a reply that waits in its socket gets a
@@ -35,7 +35,7 @@ export interface Assignment {
 export interface Dispatcher {
   readonly inFlight: { readonly size: number };
   assign(load: Load, queue: SampleSource, newSample: NewSample): Assignment | null;
-  assignFollowUp(load: Load, queued: QueuedSample): Assignment | null;
+  assignFollowUp(load: Load, queued: QueuedTurn): Assignment | null;
 }
 
 export interface SchedulerParts {
@@ -134,7 +134,7 @@ export class Scheduler {
     for (const queued of followUps.due(elapsedMs)) {
       const assignment = this.parts.dispatcher.assignFollowUp(this.stage.load, queued);
       if (assignment === null) continue;
-      this.issue(assignment, atMs, elapsedMs - (queued.turn?.dueMs ?? elapsedMs));
+      this.issue(assignment, atMs, elapsedMs - queued.turn.dueMs);
       return true;
     }
     return false;

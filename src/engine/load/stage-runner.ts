@@ -59,7 +59,10 @@ export class StageRunner {
     const length = lengthOf(this.step, resumed?.length ?? plan.length);
     const queue: SampleSource =
       parts.jobs?.queue ?? this.newQueue(length, resumed, resumed?.firstSample, resumed?.conversations);
-    const paced = this.step === null ? load : fitTo(load, length, queue.nextSample - queue.firstSample);
+    const paced =
+      this.step === null
+        ? load
+        : fitTo(load, length, plan.conversations?.mean_turns, queue.nextSample - queue.firstSample);
     const schedule =
       load.mode === 'replay' ? replayTimes(dataset, queue.nextRow ?? queue.nextSample, load.speed) : parts.schedule;
     this.measured = new Scheduler(scheduling, queue, { number: resumed?.stage ?? 0, load: paced, schedule });
@@ -170,7 +173,8 @@ export class StageRunner {
     this.step = plan.steps && nextStep(plan.steps, this.results);
     if (this.step !== null) {
       const length = lengthOf(this.step, plan.length);
-      const next = { number: stage.number + 1, load: fitTo(loadAt(plan.load, this.step.level), length) };
+      const load = fitTo(loadAt(plan.load, this.step.level), length, plan.conversations?.mean_turns);
+      const next = { number: stage.number + 1, load };
       this.measured = new Scheduler(
         this.scheduling,
         this.newQueue(length, null, queue.nextSample, { next: queue.nextRow }),

@@ -4,25 +4,29 @@ import type { CacheFigures } from '../protocol/report.js';
 
 const UNKNOWN_CACHE: CacheFigures = { cached: null, cache_hit_rate: null, cached_source: null };
 
-/** Returns what the servers' own counters say of the cache, given the workers that served the samples. */
-export type CountedCache = (workers: string[]) => CacheFigures;
+/** Returns what the servers' own counters say of the cache. `workers` served the samples, and with `areSome`, others served more. */
+export type CountedCache = (workers: string[], areSome?: boolean) => CacheFigures;
 
 /** Adds up the cached tokens of completed samples. */
 export class CacheStats {
   private cached = 0;
-  /** Says for each worker whether any of its replies had a count. */
-  private readonly reports = new Map<string, boolean>();
+  private readonly workers = new Set<string>();
+
+  /** `reporting` collects the workers that have sent a count. The groups of a stage share it. */
+  constructor(private readonly reporting = new Set<string>()) {}
 
   add({ worker, cached_tokens: cached }: EndedSample): void {
     this.cached += cached ?? 0;
-    if (!this.reports.get(worker)) this.reports.set(worker, cached !== null);
+    this.workers.add(worker);
+    if (cached !== null) this.reporting.add(worker);
   }
 
   /** vLLM and SGLang omit a count of 0, so a missing count is a miss if the same server has sent others. */
   figures(inputTokens: number | null, counted?: CountedCache): CacheFigures {
-    const { cached, reports } = this;
-    if (reports.size === 0) return UNKNOWN_CACHE;
-    if ([...reports.values()].includes(false)) return counted?.([...reports.keys()]) ?? UNKNOWN_CACHE;
+    const { cached, reporting } = this;
+    const workers = [...this.workers];
+    if (workers.length === 0) return UNKNOWN_CACHE;
+    if (!workers.every((worker) => reporting.has(worker))) return counted?.(workers) ?? UNKNOWN_CACHE;
     return { cached, cache_hit_rate: hitRate(cached, inputTokens), cached_source: 'usage' };
   }
 }
@@ -43,7 +47,10 @@ export class CacheCounters {
 
   /** Covers one stage, or with `null` all of them. */
   during(stage: number | null): CountedCache {
-    return (workers) => this.of(this.replicas.length > 0 ? this.replicas : workers, stage);
+    return (workers, areSome) => {
+      if (this.replicas.length === 0) return this.of(workers, stage);
+      return areSome ? UNKNOWN_CACHE : this.of(this.replicas, stage);
+    };
   }
 
   /** The figures are unknown unless every one of the servers has counters. */

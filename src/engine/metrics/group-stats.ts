@@ -4,7 +4,7 @@ import type { Load } from '../protocol/load.js';
 import type { GroupFigures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { GroupPoint } from '../protocol/snapshot.js';
-import type { CountedCache } from './cache-stats.js';
+import { CacheStats, type CountedCache } from './cache-stats.js';
 import { StageStats } from './stage-stats.js';
 import type { Measured } from './timeline.js';
 import type { SampleTimings } from './timings.js';
@@ -15,6 +15,7 @@ const EXACT_GROUP_GAPS = 2 ** 16;
 /** Keeps a `StageStats` for each group of a stage or a session. */
 export class GroupStats {
   private readonly groups = new Map<string, StageStats>();
+  private readonly reportingCache = new Set<string>();
 
   constructor(
     private readonly by: GroupBy,
@@ -31,8 +32,7 @@ export class GroupStats {
   add(sample: EndedSample, timings?: SampleTimings): void {
     const group = groupOf(this.by, sample);
     if (group === null) return;
-    const stats = this.groups.get(group) ?? new StageStats(this.sloOf(group), this.loads, this.live, EXACT_GROUP_GAPS);
-    this.groups.set(group, stats);
+    const stats = this.groups.get(group) ?? this.addGroup(group);
     stats.add(sample, timings);
   }
 
@@ -52,13 +52,20 @@ export class GroupStats {
     }));
   }
 
+  private addGroup(group: string): StageStats {
+    const options = { live: this.live, exactGaps: EXACT_GROUP_GAPS, cache: new CacheStats(this.reportingCache) };
+    const stats = new StageStats(this.sloOf(group), this.loads, options);
+    this.groups.set(group, stats);
+    return stats;
+  }
+
   private sorted(): [string, StageStats][] {
     return [...this.groups].sort(([a], [b]) => byGroupName(a, b));
   }
 
   /** A server's counters cannot tell one of its requests from another. */
   private ifPerWorker(counted: CountedCache | undefined): CountedCache | undefined {
-    return this.by === 'worker' ? counted : undefined;
+    return this.by === 'worker' && counted ? (workers) => counted(workers, this.groups.size > 1) : undefined;
   }
 
   private isBounded(group: string): boolean {

@@ -35,7 +35,7 @@ export class LiveStages {
   begin(stage: number, load: Load): void {
     const { slo, group_by } = this.plan;
     const loads = new Map([[stage, load]]);
-    const [stats, groups] = [new StageStats(slo, loads, true), new GroupStats(group_by, slo, loads, true)];
+    const [stats, groups] = [new StageStats(slo, loads, { live: true }), new GroupStats(group_by, slo, loads, true)];
     this.open.set(stage, { stage, load, stats, groups, startMs: this.clock.read(), durationMs: 0 });
   }
 

@@ -77,5 +77,5 @@ export class RollingStats {
 }
 
 function liveStats(): StageStats {
-  return new StageStats(null, new Map(), true);
+  return new StageStats(null, new Map(), { live: true });
 }

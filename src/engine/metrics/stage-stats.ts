@@ -15,6 +15,13 @@ const SOURCES: TokenSource[] = ['usage', 'tokenizer', 'chunks'];
 /** A live stage keeps this many values before a histogram takes over, so that its memory stays flat. */
 const EXACT_LIVE_VALUES = 1024;
 
+interface StatsOptions {
+  /** Live statistics have ITL only if the SLO bounds it, since it is costly. */
+  live?: boolean;
+  exactGaps?: number;
+  cache?: CacheStats;
+}
+
 /**
  * The statistics of a stage, a session or a single second. The dashboard, the search, the report and `compare` all get
  * their figures from this class.
@@ -31,17 +38,17 @@ export class StageStats {
   private inputs = 0;
   private readonly itlBounded: boolean;
   private readonly keepsItl: boolean;
-  private readonly cache = new CacheStats();
+  private readonly cache: CacheStats;
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
 
-  /** `loads` gives the load of each stage. `live` statistics have ITL only if the SLO bounds it, since it is costly. */
+  /** `loads` gives the load of each stage. */
   constructor(
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
-    live = false,
-    exactGaps = EXACT_GAPS,
+    { live = false, exactGaps = EXACT_GAPS, cache = new CacheStats() }: StatsOptions = {},
   ) {
+    this.cache = cache;
     const exactUpTo = live ? EXACT_LIVE_VALUES : Number.POSITIVE_INFINITY;
     const series = (): Series => new Series(exactUpTo);
     const itl = new Series(Math.min(exactGaps, exactUpTo));

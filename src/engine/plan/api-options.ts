@@ -6,7 +6,7 @@ import { OptionError, type OptionName, type Settings } from './options.js';
 const NEEDED_BY: [keyof ApiTraits, OptionName[]][] = [
   ['generates', ['max-tokens', 'output-tokens', 'ignore-eos', 'no-stream', 'block-size']],
   ['takesBatches', ['batch-size']],
-  ['takesMessages', ['images', 'image-size']],
+  ['takesMessages', ['images', 'image-size', 'multi-turn', 'turns', 'think-time']],
 ];
 
 /** Lists the options that make no sense for the API. */

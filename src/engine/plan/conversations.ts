@@ -1,6 +1,5 @@
-import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
-import type { Plan } from '../protocol/plan.js';
+import type { ConversationPlan } from '../protocol/plan.js';
 import { OptionError, type Settings } from './options.js';
 
 export function isMultiTurn(settings: Settings): boolean {
@@ -8,15 +7,9 @@ export function isMultiTurn(settings: Settings): boolean {
 }
 
 /** Checks the options for conversations. Returns `undefined` if the rows are single requests. */
-export function planConversations(settings: Settings): Plan['conversations'] {
-  const { turns, dataset, api, 'think-time': thinkMs } = settings;
+export function planConversations(settings: Settings): Omit<ConversationPlan, 'mean_turns'> | undefined {
+  const { turns, dataset, 'think-time': thinkMs } = settings;
   if (!isMultiTurn(settings)) return undefined;
-  const flag = turns === undefined ? 'multi-turn' : 'turns';
-  if (api !== undefined && !API_TRAITS[api].takesMessages)
-    throw new OptionError(
-      [flag, 'api'],
-      `--${flag} needs an API that takes chat messages.\nLeave out --api ${api}, or a --url that names it.`,
-    );
   if (turns !== undefined && dataset !== undefined)
     throw new OptionError(
       ['turns', 'dataset'],
@@ -27,7 +20,7 @@ export function planConversations(settings: Settings): Plan['conversations'] {
       ['multi-turn', 'dataset'],
       '--multi-turn needs conversations.\nName a file of them with --dataset, or make synthetic ones with --turns 5.',
     );
-  return { think_ms: thinkMs ?? [0, 0] };
+  return { think_ms: thinkMs ?? [0, 0], turns: turns ?? null };
 }
 
 /** Returns the number of samples in one pass over the dataset. */

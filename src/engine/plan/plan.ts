@@ -83,12 +83,13 @@ export async function prepare(
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
-  const conversations = planConversations('api' in target ? { ...settings, api: target.api } : settings);
+  const conversations = planConversations(settings);
   const jobOutput = planJobOutput(settings);
   const seed = settings.seed ?? randomInt(2 ** 31);
   const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
   const { dataset, data, tokenizer, ready } = opened;
   const jobs = kind === 'command';
+  const perPass = samplesPerPass(dataset, settings);
   const plan: Plan = {
     name:
       oneLine(
@@ -110,7 +111,7 @@ export async function prepare(
     gpu_pool: gpus.pool,
     target,
     data,
-    conversations,
+    conversations: conversations && { ...conversations, mean_turns: perPass / dataset.size },
     load,
     steps,
     slo,
@@ -118,8 +119,8 @@ export async function prepare(
     warmup: settings.warmup ?? 0,
     length:
       (jobs && hasRows(settings)) || load.mode === 'replay'
-        ? planSinglePass(settings, samplesPerPass(dataset, settings))
-        : planLength(settings, samplesPerPass(dataset, settings)),
+        ? planSinglePass(settings, perPass)
+        : planLength(settings, perPass),
     patience: {
       timeout_ms: limitOr(settings.timeout, jobs ? null : 600_000),
       drain_timeout_ms: limitOr(settings['drain-timeout'], jobs ? null : 300_000),

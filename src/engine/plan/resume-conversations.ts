@@ -18,7 +18,7 @@ export function resumeConversations(db: Db, plan: Plan, { again, firstSample }: 
     if (sample >= firstSample) soFar.claimedTurns += turns;
     if (retry === null && status !== 'completed') soFar.unsentTurns += turnsLeft;
     else if (retry !== null || turnsLeft > 0)
-      open.set(conversation, { conversation, turns: turn + 1 + turnsLeft, replies: [], worker, retry });
+      open.set(conversation, { conversation, turns, endsAfter: turn + 1 + turnsLeft, replies: [], worker, retry });
   }
   for (const reply of readReplies(db, [...open.keys()])) open.get(reply.conversation)?.replies.push(replyText(reply));
   return { ...soFar, open: [...open.values()] };

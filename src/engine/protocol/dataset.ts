@@ -45,3 +45,8 @@ export interface Dataset {
   dueMs?(sample: number): number;
   close(): void;
 }
+
+/** Returns a row's input as chat messages. A plain prompt is one message from the user. */
+export function asMessages(input: Row['input']): Record<string, unknown>[] {
+  return Array.isArray(input) ? input : [{ role: 'user', content: input }];
+}

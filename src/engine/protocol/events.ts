@@ -18,7 +18,7 @@ export interface Workload {
   target: TargetKind;
   /** Prompts are meant to begin alike, as in a trace. */
   shares_prefixes: boolean;
-  /** A model server gets the same prompts again after this many samples, or with `null`, never. */
+  /** A model server gets the same prompts again after this many samples or conversations, or with `null`, never. */
   cycle_rows: number | null;
   /** The names given to `--metric`, in order. Older sessions lack them. */
   metrics?: string[];

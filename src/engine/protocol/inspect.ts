@@ -172,6 +172,8 @@ export interface Queries {
     query: { sort: JobSort | null; around: number | null; count: number; queue?: QueueFacts };
     answer: JobPage;
   };
+  /** The last line of a worker's log, without secrets. Only a live engine knows them, so any other answer is `null`. */
+  'log-line': { query: { worker: string }; answer: string | null };
   queue: { query: object; answer: QueueFacts };
   curves: { query: { ids: number[]; points: number }; answer: JobCurves[] };
   /** This is `curves` under a second name, since a screen has one query open on each topic. */

@@ -58,6 +58,13 @@ export interface GpuPoolPlan {
   memory_mb: number | { column: string } | null;
 }
 
+export interface ConversationPlan {
+  think_ms: [least: number, most: number];
+  /** The turns of a synthetic conversation. It is `null` for those from a file. */
+  turns: IntegerRange | null;
+  mean_turns: number;
+}
+
 export interface DataPlan {
   /** The dataset or the file of commands. A grid has rows but no file. */
   file: string | null;
@@ -119,7 +126,7 @@ export interface Plan {
   target: TargetPlan;
   data: DataPlan;
   /** This is there if each row is a conversation, whose turns are the samples. */
-  conversations?: { think_ms: [least: number, most: number] };
+  conversations?: ConversationPlan;
   /** In a sweep or a search, this is the load of the first step. */
   load: Load;
   /** `length` applies to each step. */

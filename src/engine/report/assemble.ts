@@ -100,8 +100,7 @@ export function assemble(
     warnings: [
       ...shortSearchWarnings(
         stageFigures.find(({ stage }) => stage === verdict.max_load?.stage),
-        evidence.slo,
-        evidence.capabilities.noun,
+        evidence,
       ),
       ...warningsOf(warned, evidence),
       ...tokenWarnings(figures, whole.emptyReplies, warned),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
-import { groupsOf, partOf } from '../diagnostics/stage-timeline.js';
+import { groupedBy, partOf } from '../diagnostics/stage-timeline.js';
 import { GroupStats } from '../metrics/group-stats.js';
 import { StageStats } from '../metrics/stage-stats.js';
 import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
@@ -58,7 +58,7 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
 
 /** Groups the stages into which `continue` split one step at one load. */
 function splitSteps(events: TimedEvent[]): number[][] {
-  return groupsOf(eventsOf(events, 'stage'), partOf)
+  return groupedBy(eventsOf(events, 'stage'), partOf)
     .filter((group) => group.length > 1)
     .map((group) => group.map(({ stage }) => stage));
 }

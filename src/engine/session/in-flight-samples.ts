@@ -1,4 +1,4 @@
-import { withContextKind } from '../load/conversation.js';
+import { withContextKind } from '../load/failure-policy.js';
 import type { QueuedSample } from '../load/sample-source.js';
 import {
   type Attempt,
@@ -41,7 +41,7 @@ export interface SampleResult {
   activeMs: number;
 }
 
-type Timing = Pick<Attempt, 'stage' | 'plannedMs'>;
+type Timing = Pick<Attempt, 'stage' | 'plannedMs' | 'disturbed'>;
 
 interface InFlightSample {
   queued: QueuedSample;
@@ -103,7 +103,7 @@ export class InFlightSamples {
 
   /** Records an attempt that ends without being sent. An attempt must name a worker, so it gets this one. */
   recordUnsent(queued: QueuedSample, worker: Worker, stage: number, { status, error }: AbortReason): EndedSample {
-    const { attempt } = this.attemptOf(queued, worker, { stage, plannedMs: nowMs() });
+    const { attempt } = this.attemptOf(queued, worker, { stage, plannedMs: nowMs(), disturbed: false });
     attempt.end = { status, reply: emptyReply(attempt.issuedMs, error) };
     this.dropped.delete(queued.sample);
     this.parts.events.attempt(attempt);
@@ -198,7 +198,7 @@ export class InFlightSamples {
   private attemptOf(
     { sample, attempt, turn }: QueuedSample,
     worker: Worker,
-    { stage, plannedMs }: Timing,
+    { stage, plannedMs, disturbed }: Timing,
   ): { attempt: Attempt; row: Row } {
     const request = turn?.request();
     const { number, row } = request ?? this.parts.dataset.rowFor(sample);
@@ -217,7 +217,7 @@ export class InFlightSamples {
         plannedMs,
         issuedMs: nowMs(),
         log: null,
-        disturbed: false,
+        disturbed,
         end: null,
       },
     };
@@ -242,7 +242,7 @@ export class InFlightSamples {
     this.checkStall();
     const reason =
       observed.error?.kind === ABORTED.kind ? (abortReason ?? cancellation('killed', `${worker.id} was ended`)) : null;
-    const error = reason?.error ?? (attempt.place ? withContextKind(observed.error) : observed.error);
+    const error = reason?.error ?? (attempt.place?.turn ? withContextKind(observed.error) : observed.error);
     const status = reason?.status ?? (error === null ? 'completed' : 'failed');
     const reply = { ...observed, error: error && { ...error, message: this.parts.redact(error.message) } };
     attempt.end = { status, reply };

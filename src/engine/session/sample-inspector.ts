@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { readTail } from '../logs/tail.js';
 import type { Dataset } from '../protocol/dataset.js';
 import {
   MAX_PAGE_ROWS,
@@ -32,11 +34,20 @@ export class SampleInspector {
       const job = this.session.workers.find(({ id }) => id === query.id)?.lastMetrics.job;
       return this.session.parts.events.inspect({ ...query, ...(job && { job }) });
     }
+    if (query.about === 'log-line') return this.lastLogLine(query.worker);
     if (query.about === 'jobs') return this.session.parts.events.inspect({ ...query, queue: this.queueFacts() });
     // Whoever asks this goes on to read `events.db`, so the recorder must have caught up first.
     if (query.about === 'queue') return this.session.parts.events.inspect(query).then(() => this.queueFacts());
     const answer = await this.session.parts.events.inspect(query);
     return answer === null && query.about === 'sample' ? this.unissued(query.id) : answer;
+  }
+
+  private async lastLogLine(worker: string): Promise<string | null> {
+    const { workers, parts } = this.session;
+    const log = workers.find(({ id }) => id === worker)?.launchSpec.log;
+    const tail = log ? await readTail(join(parts.folder, log)) : null;
+    const line = tail?.state === 'ok' ? tail.lines.findLast((text) => text !== '') : undefined;
+    return line === undefined ? null : parts.redact(line);
   }
 
   private queued({ offset, count }: Query<'samples'>): SamplePage {

@@ -46,6 +46,8 @@ export class StoreQueries {
         return this.jobs.page(query);
       case 'queue':
         return NO_QUEUE;
+      case 'log-line':
+        return null;
       case 'curves':
       case 'sparklines':
         return this.charts.jobs.read(query.ids, query.points);

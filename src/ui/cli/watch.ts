@@ -122,7 +122,7 @@ async function follow(session: SessionHandle, { cancelOn }: Watching): Promise<'
   };
   if (cancelOn?.aborted) cancel();
   else cancelOn?.addEventListener('abort', cancel);
-  const progress = new Progress();
+  const progress = new Progress(session);
   return (await untilEnded(session, (snapshot) => progress.show(snapshot), leave.signal)) === null
     ? 'detached'
     : 'ended';

@@ -182,6 +182,13 @@ test('of two searches, the gate judges the loads that they found', () => {
   );
 });
 
+test('hit rates of the prefix cache that differ are warned of', () => {
+  const at = (cache_hit_rate: number) =>
+    run([A], { session: `${cache_hit_rate}`, tokens: { input: 1, output: 1, source: 'usage', cache_hit_rate } });
+  expect(compareRuns(at(0.1), at(0.8), null).warnings).toMatchObject([{ code: 'cache_hit_rates_differ' }]);
+  expect(compareRuns(at(0.75), at(0.8), null).warnings).toEqual([]);
+});
+
 test('runs that measure different things are warned of', () => {
   const other = { simulated: false, tokens: { input: 1, output: 1, source: 'chunks' }, slo: { bounds: ['ttft<1s'] } };
   const { warnings, stages } = compareRuns(run([A]), run([SAME], other as Partial<Report>), null);

@@ -33,6 +33,11 @@ test.each<[Settings, object, unknown, string[]]>([
   expect([rows, hasRequests, warnings.map(({ code }) => code)]).toEqual([[{ input }], true, codes]);
 });
 
+test("a batch file's request for embeddings keeps its other fields", async () => {
+  const { rows } = await open('a.jsonl', [{ body: { model: 'm', input: 'a', dimensions: 64 } }], { api: 'embeddings' });
+  expect(rows).toEqual([{ input: 'a', body: { dimensions: 64 } }]);
+});
+
 test('token ids are the prompt of a completion', async () => {
   const { rows, dataset } = await open('a.csv', 'input_ids\n"[1, 2, 3]"', { api: 'completions' });
   expect([rows, dataset.rowFor(-1).row]).toEqual([[{ input: [1, 2, 3] }], { input: [3, 2, 1] }]);

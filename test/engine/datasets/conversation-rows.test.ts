@@ -84,6 +84,13 @@ test('interleaved rows keep their conversations and their own lengths', async ()
   ]);
 });
 
+test.each([
+  jsonl({ turns: [{ text: 'one' }, { text: 'two', delay: 2000 }] }),
+  jsonl({ session_id: 1, text: 'one' }, { session_id: 1, text: 'two', image: 'cat.png' }),
+])('a field of a turn that is not sent is warned of: %s', async (text) => {
+  expect((await open('a.jsonl', text)).warnings).toMatchObject([{ code: 'columns_ignored' }]);
+});
+
 test('without the flag, a list sends its first turn, prompts stay single, and messages are one request', async () => {
   const listed = await open('a.jsonl', jsonl({ turns: ['one', 'two'] }), {});
   expect(listed.dataset.rowFor(0).row).toEqual({ input: 'one' });
@@ -97,7 +104,11 @@ test('without the flag, a list sends its first turn, prompts stay single, and me
 test.each<[string, Settings, RegExp]>([
   [jsonl({ turns: ['one'] }, { turns: ['one', 5] }), { 'multi-turn': true }, /line 2: turn 2 is 5/],
   [jsonl({ input_length: 9 }), { 'multi-turn': true }, /trace, which has no turns/],
-  [jsonl({ turns: ['one'] }), { 'multi-turn': true, api: 'completions' }, /takes chat messages/],
+  [
+    jsonl({ turns: ['one'] }),
+    { 'multi-turn': true, api: 'completions' },
+    /--multi-turn does nothing with the completions API/,
+  ],
   [jsonl({ turns: ['one'] }), { turns: 3 }, /does not go with --dataset/],
   [jsonl({ turns: ['one'] }), { 'think-time': [1, 1] }, /no effect without --multi-turn/],
 ])('%s with %o is refused', async (text, settings, message) => {

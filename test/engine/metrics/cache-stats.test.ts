@@ -38,6 +38,13 @@ test('counters survive a restart, and give no total if their start was missed or
   expect(counters.of(['w0'], 1)).toEqual(UNKNOWN);
 });
 
+test('the counters of replicas cannot be split among the workers in front of them', () => {
+  const counters = new CacheCounters(['replica']);
+  counters.add('replica', { stage: 0, queries: 100, hits: 50 });
+  expect(counters.during(0)(['w0', 'w1']).cached).toBe(50);
+  expect(counters.during(0)(['w0'], true)).toEqual(UNKNOWN);
+});
+
 test("vLLM's and SGLang's counters are added up over their labels", () => {
   const vllm = `vllm:prefix_cache_queries_total{engine="0"} 7.1e+03
 vllm:prefix_cache_queries_total{engine="1"} 900.0

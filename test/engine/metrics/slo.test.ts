@@ -15,7 +15,7 @@ function sampleOf(kind: keyof typeof REPLIES) {
 }
 
 function pointOf(slo: string, counts: Partial<Record<keyof typeof REPLIES, number>>) {
-  const stats = new StageStats(planSlo(parseSettings({ slo }, null), 'openai'), new Map(), true);
+  const stats = new StageStats(planSlo(parseSettings({ slo }, null), 'openai'), new Map(), { live: true });
   for (const kind of Object.keys(REPLIES) as (keyof typeof REPLIES)[])
     for (let left = counts[kind] ?? 0; left > 0; left--) stats.add(sampleOf(kind));
   return stats.point(0, { mode: 'concurrency', concurrency: 1 }, 1000);

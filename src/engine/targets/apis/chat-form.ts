@@ -11,10 +11,6 @@ export interface ToolCall {
   json: string;
 }
 
-export function chatMessages(input: unknown): Json[] {
-  return Array.isArray(input) ? input : [{ role: 'user', content: input }];
-}
-
 /** Lists a message's content as parts. An empty text has none. */
 export function contentParts(content: unknown): Json[] {
   return typeof content === 'string' && content !== '' ? [{ type: 'text', text: content }] : recordsIn(content);

@@ -1,8 +1,8 @@
-import { chatMessages } from './chat-form.js';
+import { asMessages } from '../../protocol/dataset.js';
 import { openAiAdapter } from './openai-request.js';
 
 export const chat = openAiAdapter({
   path: '/chat/completions',
-  inputFields: (input) => ({ messages: chatMessages(input) }),
+  inputFields: (input) => ({ messages: asMessages(input) }),
   limitField: (output) => output?.field ?? 'max_tokens',
 });

@@ -1,9 +1,10 @@
+import { asMessages } from '../../protocol/dataset.js';
 import { isRecord } from '../../util/values.js';
 import { asRecord, asText, parseJson, recordsIn, tokenCount } from '../json.js';
 import type { ApiAdapter, Json } from './api-adapter.js';
-import { chatMessages, contentParts, convertTools, imageIn, toolCalls } from './chat-form.js';
+import { contentParts, convertTools, imageIn, toolCalls } from './chat-form.js';
 import { checkReply, generationBody } from './openai-request.js';
-import { type Dialect, type ReplyPart, TypedEventDecoder } from './typed-event-decoder.js';
+import { type EventReader, type ReplyPart, TypedEventDecoder } from './typed-event-decoder.js';
 
 /** The API requires `max_tokens`, so this is sent if neither a flag nor the row sets it. */
 const DEFAULT_OUTPUT = { tokens: 1024, exact: false };
@@ -15,7 +16,7 @@ export const messages: ApiAdapter = {
   path: '/messages',
   headers: (key) => ({ 'anthropic-version': '2023-06-01', ...(key !== null && { 'x-api-key': key }) }),
   requestBody(plan, model, { input, body = {}, output = DEFAULT_OUTPUT }) {
-    const fields = { ...fieldsOf(body), model, ...conversationOf(chatMessages(input)) };
+    const fields = { ...fieldsOf(body), model, ...conversationOf(asMessages(input)) };
     return generationBody(plan, { output }, fields, 'max_tokens');
   },
   checkReply,
@@ -77,7 +78,7 @@ function toolChoiceOf(choice: unknown): Json {
   return isRecord(choice.function) ? { type: 'tool', name: choice.function.name } : choice;
 }
 
-class MessageReader implements Dialect {
+class MessageReader implements EventReader {
   readonly noun = 'a message';
   readonly ending = 'a stop reason or message_stop';
   /** A later usage may repeat, correct or leave out each of the counts of input tokens. */

@@ -1,9 +1,10 @@
+import { asMessages } from '../../protocol/dataset.js';
 import { isRecord } from '../../util/values.js';
 import { asRecord, asText, recordsIn, serverMessage } from '../json.js';
 import type { ApiAdapter, Json } from './api-adapter.js';
-import { chatMessages, contentParts, convertTools, imageIn, toolCalls } from './chat-form.js';
+import { contentParts, convertTools, imageIn, toolCalls } from './chat-form.js';
 import { checkReply, generationBody } from './openai-request.js';
-import { type Dialect, type ReplyPart, TypedEventDecoder } from './typed-event-decoder.js';
+import { type EventReader, type ReplyPart, TypedEventDecoder } from './typed-event-decoder.js';
 
 const TEXT_DELTA = /^response\.(output_text|refusal|function_call_arguments|custom_tool_call_input)\.delta$/;
 const REASONING_DELTA = /^response\.reasoning(_text|_summary_text)?\.delta$/;
@@ -13,7 +14,7 @@ const LAST_EVENT = /^response\.(completed|incomplete|failed)$/;
 export const responses: ApiAdapter = {
   path: '/responses',
   requestBody(plan, model, row) {
-    const input = typeof row.input === 'string' ? row.input : chatMessages(row.input).flatMap(itemsOf);
+    const input = typeof row.input === 'string' ? row.input : asMessages(row.input).flatMap(itemsOf);
     return generationBody(plan, row, { store: false, ...fieldsOf(row.body ?? {}), model, input }, 'max_output_tokens');
   },
   checkReply,
@@ -57,7 +58,7 @@ function fieldsOf({
   };
 }
 
-class ResponseReader implements Dialect {
+class ResponseReader implements EventReader {
   readonly noun = 'a response';
   readonly ending = 'response.completed';
   private hasDeltas = false;

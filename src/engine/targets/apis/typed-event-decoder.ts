@@ -20,7 +20,7 @@ export interface ReplyPart {
 }
 
 /** Reads one reply of an API whose events each have a `type`. */
-export interface Dialect {
+export interface EventReader {
   /** Messages call a reply this, such as "a response". */
   readonly noun: string;
   /** The event without which a stream is truncated. */
@@ -30,11 +30,11 @@ export interface Dialect {
   readBody(body: Json): ReplyPart | null;
 }
 
-/** Collects a dialect's parts in a `Completion`, so that tokens are counted and timed as they are for chat. */
+/** Collects a reader's parts in a `Completion`, so that tokens are counted and timed as they are for chat. */
 export class TypedEventDecoder extends Completion implements ReplyDecoder {
   readonly readStrayLine = strayError;
 
-  constructor(private readonly dialect: Dialect) {
+  constructor(private readonly reader: EventReader) {
     super();
   }
 
@@ -49,7 +49,7 @@ export class TypedEventDecoder extends Completion implements ReplyDecoder {
     if (errorIn(event) !== null) return streamError(text);
     const type = typeof event.type === 'string' ? event.type : name;
     if (type === undefined) return this.unexpected(text);
-    const part = this.dialect.readEvent(type, event);
+    const part = this.reader.readEvent(type, event);
     return this.add(part, atMs) ?? (part.last ? 'done' : null);
   }
 
@@ -62,16 +62,16 @@ export class TypedEventDecoder extends Completion implements ReplyDecoder {
     const body = parseJson(json);
     if (body === TOO_DEEP) return NESTED_TOO_DEEP;
     if (isRecord(body) && errorIn(body) !== null) return streamError(json);
-    const part = isRecord(body) ? this.dialect.readBody(body) : null;
+    const part = isRecord(body) ? this.reader.readBody(body) : null;
     return part === null ? this.unexpected(json) : this.add(part, null);
   }
 
   unexpected(text: string): SampleError {
-    return unexpectedReply(this.dialect.noun, text);
+    return unexpectedReply(this.reader.noun, text);
   }
 
   truncated(): SampleError {
-    return { kind: 'truncated', message: `the stream ended without ${this.dialect.ending}` };
+    return { kind: 'truncated', message: `the stream ended without ${this.reader.ending}` };
   }
 
   result(streamed: boolean): DecodedReply {

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
-import { readTail } from '../../../engine/logs/tail.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
+import type { SessionHandle } from '../../../engine/protocol/control.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { missCauses } from '../../../engine/protocol/slo-words.js';
 import {
@@ -84,6 +83,8 @@ export class Progress {
   private lineAtMs = 0;
   private logAtMs = 0;
 
+  constructor(private readonly session: Pick<SessionHandle, 'inspect'>) {}
+
   async show(snapshot: Snapshot): Promise<void> {
     const atMs = performance.now();
     // The summary prints each warning in full.
@@ -91,8 +92,7 @@ export class Progress {
     for (const line of missedStages(snapshot)) this.sayOnce(line);
     if (atMs - this.logAtMs >= LOG_EVERY_MS) {
       this.logAtMs = atMs;
-      for (const worker of snapshot.workers)
-        if (worker.state === 'starting') await this.showStarting(snapshot.folder, worker);
+      for (const worker of snapshot.workers) if (worker.state === 'starting') await this.showStarting(worker);
     }
     if (snapshot.state === this.state && (this.state === 'starting' || atMs - this.lineAtMs < LINE_EVERY_MS)) return;
     this.state = snapshot.state;
@@ -100,14 +100,14 @@ export class Progress {
     say(progressLine(snapshot));
   }
 
-  private async showStarting(folder: string, { id, log, url, uptime_s }: WorkerView): Promise<void> {
+  private async showStarting({ id, log, url, uptime_s }: WorkerView): Promise<void> {
     if (log === null) {
       if (url !== null && (uptime_s ?? 0) > 1) this.sayOnce(`${id}: waiting for ${url} to be ready`);
       return;
     }
-    const view = await readTail(join(folder, log));
-    const line = view.state === 'ok' ? view.lines.findLast((text) => text !== '') : undefined;
-    if (line !== undefined) this.sayOnce(`${id} starting: ${oneLine(line, 200)}`);
+    // An engine that is ending may not answer, and its last snapshot says what happened.
+    const line = await this.session.inspect({ about: 'log-line', worker: id }).catch(() => null);
+    if (line !== null) this.sayOnce(`${id} starting: ${oneLine(line, 200)}`);
   }
 
   private sayOnce(line: string): void {
