@@ -26,6 +26,7 @@ const BIG_REQUEST_LENGTH = 64 * 1024;
 export type OnReply = (reply: Reply, resentLate: boolean) => void;
 
 export class Exchange implements RequestListener {
+  private readonly isBig: boolean;
   private resentLate = false;
   private connection: Connection | null = null;
   private reader: ReplyReader | null = null;
@@ -39,9 +40,11 @@ export class Exchange implements RequestListener {
     private readonly connections: ConnectionPool,
     private readonly memory: ReplyMemory,
     private readonly route: ApiRoute,
-    private readonly json: string,
+    private json: string,
     private readonly done: OnReply,
-  ) {}
+  ) {
+    this.isBig = json.length > BIG_REQUEST_LENGTH;
+  }
 
   get chunks(): number {
     return this.reader?.chunks ?? 0;
@@ -61,6 +64,8 @@ export class Exchange implements RequestListener {
   }
 
   head(status: number, headers: ResponseHeaders): void {
+    // A request that has been answered is never resent, and a long history need not stay in memory.
+    this.json = '';
     this.reader = new ReplyReader(
       API_ADAPTERS[this.route.api].newDecoder(),
       status,
@@ -131,7 +136,7 @@ export class Exchange implements RequestListener {
     this.connection = null;
     const reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
     // The unread rest of a big request would corrupt the next one.
-    const unread = reply.error !== null && this.json.length > BIG_REQUEST_LENGTH;
+    const unread = reply.error !== null && this.isBig;
     if (connection?.reusable && !unread) this.connections.release(connection);
     else if (connection) this.connections.discard(connection);
     this.done(reply, this.resentLate);
