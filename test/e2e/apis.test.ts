@@ -10,7 +10,8 @@ test('embeddings report inputs and input tokens a second, with no TTFT and no ve
   const { url, requests } = await mockServer((response) =>
     response.end(JSON.stringify({ data, usage: { prompt_tokens: 600 } })),
   );
-  const { code, stdout, session } = await new Box().finish(
+  const box = new Box();
+  const { code, stdout, session } = await box.finish(
     '--url',
     `${url}/v1/embeddings`,
     '--batch-size',
@@ -26,6 +27,7 @@ test('embeddings report inputs and input tokens a second, with no TTFT and no ve
   expect(warningCodes(report)).not.toContain('empty_replies');
   expect(stdout).toMatch(/inputs\/s, \S+ input tokens\/s/);
   expect(stdout).not.toMatch(/TTFT|TPOT/);
+  expect(await box.ok('compare', session.id, session.id)).toMatch(/^inputs\/s .*^input tokens\/s /ms);
   expect(session.read('report.html')).toContain('Input tokens/s');
   expect(session.read('events.db') + session.read('outputs.jsonl')).not.toContain('0.123456789');
 });

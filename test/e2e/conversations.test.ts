@@ -71,6 +71,7 @@ test('a retried turn goes on, a failed one ends its conversation, and continue t
   await box.ok('continue', '--retry-failed');
   expect(history(requests.at(-1) as Seen)).toEqual(['b0', 're b0', 'b1', 're b1', 'b2']);
   expect(session.report().conversations).toEqual({ started: 2, completed: 2, turns_not_sent: 0 });
+  expect(session.outputs().filter(({ disturbed }) => disturbed)).toMatchObject([{ conversation: 1, turn: 1 }]);
 });
 
 test('conversations come through a pause and a crash, each turn completed once with its history', async () => {
@@ -108,7 +109,7 @@ test('a conversation moves when its server is stopped, and each step of a sweep 
   const servers = [await mockServer(reply), await mockServer(reply)];
   const urls = servers.flatMap(({ url }) => ['--url', url]);
   const session = await box.start(...urls, ...writeTurns(box, 'a'), '--think-time', '1s');
-  await session.until(({ samples }) => samples.completed === 1);
+  await session.until(({ thinking }) => thinking === 1);
   await session.control({ verb: 'stop', worker: 'w0' });
   await session.ended();
   expect(history(servers[1]?.requests.at(-1) as Seen)).toHaveLength(5);

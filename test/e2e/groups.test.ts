@@ -30,7 +30,20 @@ test('a column chooses the group and the model, and each group is judged by its 
   expect(session.outputs().map(({ group }) => group)).toEqual(['chat', '<b>atch', 'chat', '(none)']);
   expect((await session.snapshot()).groups?.points.map(({ attainment }) => attainment)).toEqual([null, 0, 1]);
   expect(stdout).toMatch(/^Kind .*^<b>atch .* missed .*^chat .* met$/ms);
+  expect(stdout).toContain('75% of all requests were within it (0% of <b>atch, 100% of chat)');
   expect(session.read('report.html')).toContain('<bdi>&lt;b&gt;atch</bdi>');
+});
+
+test('a model that the server lacks fails only its own rows, even if it is answered first', async () => {
+  const box = new Box();
+  const { url } = await mockServer(
+    (response, { body }) => (body.model === 'small' ? response.end(cachedStream(0)) : response.writeHead(404).end()),
+    ['small'],
+  );
+  const data = ['--dataset', box.write('mix.csv', 'prompt,adapter\na,typo\nb,small\n')];
+  const { session } = await box.finish('--url', url, ...data, '--model', '{row.adapter}', '--concurrency', 1);
+  expect(session.report().samples).toMatchObject({ completed: 1, failed: 1 });
+  expect((await box.run('run', '--url', url, ...data, '--model', '{adapter}')).stderr).toContain("'{row.adapter}'");
 });
 
 test("a search follows a worker's own bound, and every stage has its groups", async () => {

@@ -5,7 +5,13 @@ import type { Report, Warning } from '../protocol/report.js';
 export const CONFIDENCE = 0.95;
 
 const TIMINGS = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
-const RATES = { samples_per_s: 'samples/s', output_tokens_per_s: 'output tokens/s', goodput_per_s: 'goodput/s' };
+const RATES = {
+  samples_per_s: 'samples/s',
+  output_tokens_per_s: 'output tokens/s',
+  inputs_per_s: 'inputs/s',
+  input_tokens_per_s: 'input tokens/s',
+  goodput_per_s: 'goodput/s',
+};
 
 export type Timing = keyof typeof TIMINGS;
 export type FigureKey = keyof typeof RATES | `${Timing}_ms.${'mean' | 'p50' | 'p99'}` | 'error_rate';

@@ -2,7 +2,7 @@ import { StageStats } from '../metrics/stage-stats.js';
 import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
 import type { Load } from '../protocol/load.js';
-import type { Figures } from '../protocol/report.js';
+import { batchTokenRate, type Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { CELLS } from './blocks.js';
@@ -39,6 +39,8 @@ export class LevelStats {
   };
   private readonly failures = new TimeSeries();
   private readonly done = new Float64Array(CELLS);
+  private readonly inputs = new Float64Array(CELLS);
+  /** These are the output tokens, or for an API that generates none, the input tokens. */
   private readonly tokens = new Float64Array(CELLS);
   private readonly good = new Float64Array(CELLS);
   private goodSoFar = 0;
@@ -96,6 +98,8 @@ export class LevelStats {
     const estimates = new Map<FigureKey, Estimate>([
       ['samples_per_s', rate(throughput.samples_per_s, this.done)],
       ['output_tokens_per_s', rate(throughput.output_tokens_per_s, this.tokens)],
+      ['inputs_per_s', rate(throughput.inputs_per_s ?? null, this.inputs)],
+      ['input_tokens_per_s', rate(batchTokenRate(throughput), this.tokens)],
       ['goodput_per_s', rate(throughput.goodput_per_s, this.good)],
     ]);
     for (const [timing, { values }] of Object.entries(this.timings) as [Timing, TimeSeries][]) {
@@ -114,7 +118,8 @@ export class LevelStats {
   }
 
   /** A sample's work is spread over the time when it was served. Counted at its end, a batch would look like a burst. */
-  private addWork({ issued_ms, ended_ms, chunk_ms, output_tokens }: SampleRecord): void {
+  private addWork({ issued_ms, ended_ms, chunk_ms, input_count, input_tokens, output_tokens }: SampleRecord): void {
+    const tokens = (input_count ? input_tokens : output_tokens) ?? 0;
     const from = this.cellAt(chunk_ms.length > 1 ? (chunk_ms[0] ?? issued_ms) : issued_ms);
     const to = this.cellAt(ended_ms ?? issued_ms);
     // The goodput over one second is the number of good samples.
@@ -124,7 +129,8 @@ export class LevelStats {
     for (let cell = Math.floor(from); cell <= to; cell++) {
       const part = to > from ? (Math.min(to, cell + 1) - Math.max(from, cell)) / (to - from) : 1;
       this.done[cell] = (this.done[cell] ?? 0) + part;
-      this.tokens[cell] = (this.tokens[cell] ?? 0) + part * (output_tokens ?? 0);
+      this.tokens[cell] = (this.tokens[cell] ?? 0) + part * tokens;
+      this.inputs[cell] = (this.inputs[cell] ?? 0) + part * (input_count ?? 0);
       this.good[cell] = (this.good[cell] ?? 0) + part * good;
     }
   }

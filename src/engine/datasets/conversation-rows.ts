@@ -32,6 +32,7 @@ export function conversationRows(prompts: PromptMaker, multiTurn: boolean): RowC
     },
     make(record, note) {
       const { value } = record;
+      if (record.omission) note(record.omission);
       const column = isRecord(value) ? findColumn(value, TURNS_COLUMN) : undefined;
       const turns = isRecord(value) && column !== undefined && prompts.columnIn(value) === column;
       const listed = turns ? userTurnsIn(value[column], note) : null;
@@ -81,7 +82,7 @@ function splitTurns(row: Row, hasPlainCalls: boolean): Row {
     );
   if (!Array.isArray(row.input)) return row;
   const messages: Message[] = row.input;
-  const isRecorded = hasPlainCalls || messages.some(({ role, tool_calls }) => role === 'tool' || tool_calls);
+  const isRecorded = hasPlainCalls || messages.some(usesTools);
   const turns: Message[][] = [[]];
   let hasAsked = false;
   for (const message of messages) {
@@ -95,4 +96,10 @@ function splitTurns(row: Row, hasPlainCalls: boolean): Row {
   }
   const [input, ...later] = turns;
   return { ...row, input, laterTurns: later.map((each) => ({ messages: each })) };
+}
+
+/** Anthropic's format has a tool's call as a part of the content. */
+function usesTools({ role, tool_calls, content }: Message): boolean {
+  const hasPart = Array.isArray(content) && content.some((part) => isRecord(part) && part.type === 'tool_use');
+  return role === 'tool' || Boolean(tool_calls) || hasPart;
 }

@@ -82,7 +82,7 @@ export function withTextParts(parts: unknown[], note: OnOmission): unknown[] {
   if (!converted.every(isChatPart)) {
     note({
       code: 'parts_unrecognised',
-      rule: 'A part of a message that is not in the form of the chat API is sent as written, and the server may refuse it.',
+      rule: "A part of a message that is not in the form of the chat API is sent as written, and the server may refuse it. Anthropic's parts need --api messages.",
     });
   }
   return converted;

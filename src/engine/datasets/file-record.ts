@@ -1,8 +1,12 @@
+import type { Omission } from './columns.js';
+
 export interface FileRecord {
   line: number;
   /** Describes the row's position, if its line is not enough. */
   place?(): string;
   value: unknown;
+  /** What was left out in making `value`. */
+  omission?: Omission;
   /** Set if `value` holds a line of text beside a grid's values. */
   isLine?: boolean;
   /** Each column as it should reach a command's argument. A line of text has one, whose name is empty. */

@@ -154,7 +154,8 @@ export class PromptRows implements RowMaker {
       const step = ['CSV', 'TSV'].includes(this.options.found.format ?? '')
         ? `If the file has no header, add one with "${oneLine(this.column ?? 'prompt')}" in it, or rename the file to .txt if each line is a prompt. If it has one, name the prompt's column with --column.`
         : "Name the prompt's column with --column, or fix the row.";
-      throw new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}`);
+      const toRank = findColumn(fields, 'documents') ? ' For documents to rank, add --api rerank.' : '';
+      throw new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}${toRank}`);
     }
     if (this.column !== null) return column;
     // In Alpaca's layout, the input is only the instruction's material, and the text holds the answer too.

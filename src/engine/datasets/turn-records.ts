@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
+import { oneLine } from '../util/text.js';
 import { asNumber, isRecord } from '../util/values.js';
 import { COLUMN_RULES } from './column-rules.js';
-import { BadRow, cellOf, columnKey, findColumn, isEmpty } from './columns.js';
+import { BadRow, cellOf, columnKey, findColumn, isEmpty, type Omission } from './columns.js';
 import type { FileRecord, FileRecords } from './file-record.js';
 import { unpacked } from './json-rows.js';
+import { TIME_COLUMNS } from './timestamps.js';
 
-const ID_COLUMNS = ['conversation_id', 'session_id', 'chat_id', 'thread_id'];
+export const ID_COLUMNS = ['conversation_id', 'session_id', 'chat_id', 'thread_id'];
 const ORDER_COLUMNS = ['turn', 'turn_id', 'turn_index'];
 const MESSAGE_COLUMNS = ['role', 'content', 'text', 'tool_calls', 'tool_call_id', 'name'];
 const TEXT_COLUMNS = ['text', 'content', 'prompt'];
@@ -12,6 +15,7 @@ const TEXT_COLUMNS = ['text', 'content', 'prompt'];
 export const TURN_RECORD_COLUMNS = [...ID_COLUMNS, ...ORDER_COLUMNS, ...MESSAGE_COLUMNS];
 
 type Fields = Record<string, unknown>;
+type Joined = Pick<FileRecord, 'value' | 'omission'>;
 
 /**
  * Joins the rows that share a conversation's id into one record, if the first row shows that the file has a row for each
@@ -32,15 +36,20 @@ export async function* joinedTurns(records: FileRecords, multiTurn: boolean): As
     conversations.set(key, rows);
     rows.push(record);
   }
-  for (const [first, ...others] of conversations.values()) {
-    if (first === undefined) continue;
-    // The getter lets the loader add the row's position to an error.
-    let joined: unknown;
+  for (const rows of conversations.values()) {
+    // The getters let the loader add the row's position to an error.
+    let joined: Joined | undefined;
+    const join = (): Joined => {
+      joined ??= joinRows(rows.map(({ value }) => value));
+      return joined;
+    };
     yield {
-      ...first,
+      ...(rows[0] as FileRecord),
       get value(): unknown {
-        joined ??= joinRows([first, ...others].map(({ value }) => value));
-        return joined;
+        return join().value;
+      },
+      get omission(): Omission | undefined {
+        return join().omission;
       },
     };
   }
@@ -56,7 +65,7 @@ function isTurn(value: unknown, multiTurn: boolean): boolean {
 }
 
 /** Any other column of a conversation comes from its first row. */
-function joinRows(values: unknown[]): Fields {
+function joinRows(values: unknown[]): Joined {
   if (!values.every(isRecord)) throw new BadRow('the row is not an object.\nFix or remove it.');
   const orderOf = (row: Fields): number => asNumber(cellOf(row, ...ORDER_COLUMNS)) ?? 0;
   const rows = values.toSorted((a, b) => orderOf(a) - orderOf(b));
@@ -65,13 +74,23 @@ function joinRows(values: unknown[]): Fields {
   const own = hasRoles ? MESSAGE_COLUMNS : [...TEXT_COLUMNS, ...COLUMN_RULES.lengths.map(({ name }) => name)];
   const joined = [...ID_COLUMNS, ...ORDER_COLUMNS, ...own].map(columnKey);
   const shared = Object.entries(first).filter(([name]) => !joined.includes(columnKey(name)));
-  // A later turn keeps its image only so that the user is told that it is not sent.
-  const partOf = (row: Fields, index: number): Fields =>
+  const partOf = (row: Fields): Fields =>
     Object.fromEntries(
-      [...own, ...(index > 0 && !hasRoles ? COLUMN_RULES.images : [])].flatMap((name) => {
+      own.flatMap((name) => {
         const cell = cellOf(row, name);
         return isEmpty(cell) ? [] : [[name, name === 'tool_calls' ? unpacked(cell) : cell]];
       }),
     );
-  return { ...Object.fromEntries(shared), [hasRoles ? 'messages' : 'turns']: rows.map(partOf) };
+  const value = { ...Object.fromEntries(shared), [hasRoles ? 'messages' : 'turns']: rows.map(partOf) };
+  const mayDiffer = [...joined, ...TIME_COLUMNS.map(columnKey)];
+  const [differing] =
+    rows
+      .flatMap((row) => Object.entries(row))
+      .find(
+        ([name, cell]) =>
+          !mayDiffer.includes(columnKey(name)) && !isEmpty(cell) && !isDeepStrictEqual(cell, first[name]),
+      ) ?? [];
+  if (differing === undefined) return { value };
+  const rule = `A conversation takes "${oneLine(differing)}" from its first row, and ignores the other values of its later rows.`;
+  return { value, omission: { code: 'values_ignored', rule } };
 }

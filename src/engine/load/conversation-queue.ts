@@ -11,6 +11,7 @@ import type { FollowUps, QueuedSample, QueuedTurn, SampleSource } from './sample
 interface Entry extends Conversation {
   /** When its next turn is due, in issuing time. */
   dueMs: number;
+  resumed?: boolean;
   found?: ReturnType<Dataset['rowFor']>;
 }
 
@@ -38,7 +39,11 @@ export class ConversationQueue implements SampleSource, FollowUps {
     this.nextRow = next;
     this.claimedTurns = claimedTurns;
     this.unsentTurns = unsentTurns;
-    this.waiting = open.map((conversation) => ({ ...conversation, dueMs: 0 }));
+    this.waiting = open.map((conversation) => ({
+      ...conversation,
+      dueMs: 0,
+      resumed: conversation.replies.length > 0,
+    }));
   }
 
   get firstSample(): number {
@@ -134,6 +139,7 @@ export class ConversationQueue implements SampleSource, FollowUps {
       this.claimedTurns += entry.turns;
     } else this.waiting.splice(this.waiting.indexOf(entry), 1);
     entry.retry = null;
+    entry.resumed = false;
     this.inFlight.set(queued.sample, entry);
   }
 
@@ -202,13 +208,14 @@ export class ConversationQueue implements SampleSource, FollowUps {
   }
 
   private offer(entry: Entry): QueuedTurn {
-    const { conversation, turns, replies, worker, dueMs } = entry;
+    const { conversation, turns, replies, worker, dueMs, resumed = false } = entry;
     const queued: QueuedTurn = {
       ...(entry.retry ?? { sample: this.nextSample, attempt: 1, retries: this.plan.patience.retries }),
       turn: {
         place: { conversation, turn: replies.length, turns },
         worker,
         dueMs,
+        resumed,
         request: () => {
           entry.found ??= this.dataset.rowFor(conversation);
           return { number: entry.found.number, ...turnRow(entry.found.row, replies) };

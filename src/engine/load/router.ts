@@ -98,7 +98,8 @@ export class Router implements Dispatcher {
       queued,
       issue: (plan) => {
         health.issued(queued.sample, chosen, endpoint);
-        const disturbed = queued.turn !== undefined && this.heldByPause.delete(queued.turn.place.conversation);
+        const { turn } = queued;
+        const disturbed = turn !== undefined && (this.heldByPause.delete(turn.place.conversation) || turn.resumed);
         this.inFlight.issue(queued, chosen, endpoint, { ...plan, disturbed }, grant);
       },
     };

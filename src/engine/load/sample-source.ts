@@ -23,6 +23,8 @@ interface TurnDetails {
   /** The worker that served the turn before. */
   worker: string | null;
   dueMs: number;
+  /** It is the first since `continue`, so its history may have left the server's cache. */
+  resumed: boolean;
   /** Builds the request. `added` is the part of its input that earlier turns have not sent. */
   request(): { number: number; row: Row; added: unknown };
 }

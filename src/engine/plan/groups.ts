@@ -17,6 +17,9 @@ interface GroupedData {
 /** Returns the session's one model, or `null` if none is named or the rows choose theirs. */
 export function planModel(settings: Settings, kind: TargetKind): string | null {
   const { model = null, dataset } = settings;
+  const bare = kind === 'openai' && dataset !== undefined && /^\{(\w+)\}$/.exec(model ?? '')?.[1];
+  if (bare)
+    throw new UsageError(`--model ${model} would be sent as it is.\nFor a column, write --model '{row.${bare}}'.`);
   if (model === null || kind === 'command' || modelPlaceholders(model).length === 0) return model;
   const flag = `--model ${oneLine(model)}`;
   if (kind !== 'openai')

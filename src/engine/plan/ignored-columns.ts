@@ -1,5 +1,6 @@
 import { columnKey } from '../datasets/columns.js';
 import { TIME_COLUMNS } from '../datasets/timestamps.js';
+import { ID_COLUMNS } from '../datasets/turn-records.js';
 import type { TargetKind } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { oneLine } from '../util/text.js';
@@ -20,6 +21,9 @@ export function ignoredColumnsWarnings(name: string, kind: TargetKind, unused: U
   const sentences = [
     ignored.length > 0 && `${name} has columns ${fate}: ${quotedColumns(ignored)}.`,
     TIME_COLUMNS.some((column) => keys.includes(columnKey(column))) && 'Add --replay to follow the timestamps.',
+    kind === 'openai' &&
+      ID_COLUMNS.some((column) => keys.includes(columnKey(column))) &&
+      'Add --multi-turn to join the rows into conversations.',
     kind === 'openai' &&
       keys.some((key) => MEDIA_COLUMN.test(key)) &&
       'Images need an API that takes chat messages. Video and audio are sent only as parts of a message, such as video_url.',

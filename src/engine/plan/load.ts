@@ -31,7 +31,6 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
   ['image-size', 'images'],
   ['slo-attainment', 'slo'],
-  ['think-time', 'multi-turn', 'turns'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
   ['timestamp-unit', 'replay'],
@@ -74,11 +73,16 @@ export function checkCombination(settings: Settings): void {
   }
 }
 
+/** Returns the highest concurrency that the user asked for, if any. */
+export function highestConcurrency({ sweep, 'find-max': search, concurrency }: Settings): number | null {
+  const steps = sweep ?? search;
+  if (steps?.knob !== 'concurrency') return concurrency ?? null;
+  return 'high' in steps ? steps.high : Math.max(...steps.levels);
+}
+
 export function planLoad(settings: Settings, kind: TargetKind, workers: number, scheduled: boolean): Load {
   const { rate, arrival = 'poisson', concurrency = null } = settings;
-  const steps = settings.sweep ?? settings['find-max'];
-  const most =
-    steps?.knob === 'concurrency' ? Math.max(...('high' in steps ? [steps.high] : steps.levels)) : concurrency;
+  const most = highestConcurrency(settings);
   if (kind === 'torchserve' && (most ?? 0) > workers) {
     throw new OptionError(
       ['concurrency', 'workers'],

@@ -133,7 +133,7 @@ export const OPTIONS = {
   'input-tokens': data(
     'N|A..B',
     schemas.integerRange(MAX_TOKENS),
-    'the length of each synthetic prompt (default: 128)',
+    'the length of each synthetic prompt (default: 128 words)',
   ),
   'output-tokens': data('N|A..B', schemas.integerRange(MAX_TOKENS), 'ask for replies of exactly this length'),
   'prefix-tokens': data('N', wholeNumber(0, MAX_TOKENS), 'add a shared prefix of N tokens to each prompt'),

@@ -23,6 +23,7 @@ import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
 import type { Settings } from './options.js';
+import { checkConcurrencyIsReached } from './reachable-load.js';
 import { planReplicas, type Replica } from './replicas.js';
 import { findSecrets, type Secrets } from './secrets.js';
 import { planSlo, planSteps, withFirstStep } from './slo-and-steps.js';
@@ -132,8 +133,10 @@ export async function prepare(
     hooks: planHooks(settings),
   };
   if (isDefaultQueue(workers)) plan.length.samples = 0;
+  const warnings = planWarnings(plan, settings);
   try {
     checkGroups(plan, settings, opened);
+    warnings.push(...checkConcurrencyIsReached(plan, settings));
     if (gpus.pool) checkDatasetFits(gpus.pool, gpus.devices, dataset, plan.length.samples ?? 1);
   } catch (error) {
     dataset.close();
@@ -148,13 +151,7 @@ export async function prepare(
     secrets: findSecrets(given, process.env),
     replicas,
     repeatable,
-    warnings: [
-      ...gpus.warnings,
-      ...opened.warnings,
-      ...planWarnings(plan, settings),
-      ...scriptWarnings(plan),
-      ...hookWarnings(settings),
-    ],
+    warnings: [...gpus.warnings, ...opened.warnings, ...warnings, ...scriptWarnings(plan), ...hookWarnings(settings)],
     tokenizer,
     ready,
   };
@@ -175,12 +172,16 @@ function nameOf(command: string[]): string {
   return script === undefined ? basename(command[0] ?? '') : basename(script).replace(/\.\w+$/, '');
 }
 
-function planWarnings({ workers, gpu_pool, target, data, length }: Plan, settings: Settings): Warning[] {
+function planWarnings({ workers, gpu_pool, target, data, length, conversations }: Plan, settings: Settings): Warning[] {
   const warnings: Warning[] = [];
   const delegator = delegatorOf(workers.launcher) ?? delegatorOf(workers.command);
   if (delegator !== null) {
     const message = `The command goes through ${delegator}, so its work is out of reach: it cannot be paused, and may outlive a kill.`;
     warnings.push({ code: 'delegated_command', message });
+  }
+  if (conversations?.mean_turns === 1 && data.file !== null) {
+    const message = `No row of ${data.file} has a second turn, so each conversation is one request. --dry-run shows which column is read.`;
+    warnings.push({ code: 'single_turns', message });
   }
   if (target.kind !== 'command') return warnings;
   if (!hasRows(settings) && length.samples === 1 && workers.gpus.length > 1 && !gpu_pool) {

@@ -1,5 +1,5 @@
-import { pluralize } from '../util/format.js';
-import { type Figures, nounOf, type Report, type SloFigures, type StageFigures } from './report.js';
+import { formatShare, pluralize } from '../util/format.js';
+import { type Figures, type MaxLoad, nounOf, type Report, type SloFigures, type StageFigures } from './report.js';
 import type { Bound } from './slo.js';
 
 export const FIGURE_NAMES: Record<Bound['figure'], string> = {
@@ -62,6 +62,21 @@ export function reportedCauses(
 ): string {
   if (slo?.attainment === null) return `having no ${noun} to judge`;
   return missCauses(slo?.missed_bounds ?? (slo ? inferredBounds(slo, samples.failed) : []), samples.failed, noun);
+}
+
+/** Says what share was within the SLO: "33.3% of requests were within it (0% of chat, 100% of batch)". */
+export function describeAttainment(report: Report): string {
+  const { slo, groups = [] } = report;
+  const named = groups.filter(({ group }) => slo?.bounds.some((text) => text.startsWith(`${group}:`)));
+  const shares = named.map((each) => `${formatShare(each.slo?.attainment ?? null)} of ${each.group}`);
+  const all = `${formatShare(slo?.attainment ?? null)} of ${named.length > 0 ? 'all ' : ''}${nounOf(report)}s were within it`;
+  return shares.length === 0 ? all : `${all} (${shares.join(', ')})`;
+}
+
+/** Names a level that a search tried. A rate of conversations counts those, and not their turns. */
+export function describeLevel(report: Report, knob: MaxLoad['knob'], level: number): string {
+  if (knob !== 'rate') return `concurrency ${level}`;
+  return `${level} ${report.conversations ? 'conversation' : nounOf(report)}s/s`;
 }
 
 /** Returns " because of …" for one of a report's stages, or nothing if the report lacks that stage. */

@@ -210,6 +210,8 @@ export interface Snapshot extends Status {
   eta_s: number | null;
   workers: WorkerView[];
   oldest: InFlightView[];
+  /** The conversations that are between two turns. It is there only if the session has conversations. */
+  thinking?: number;
   /** The first of the queued jobs that wait for more than their turn. Older sessions lack it. */
   waiting?: WaitingJob[];
   live: LiveFigures;

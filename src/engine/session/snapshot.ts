@@ -19,6 +19,7 @@ type SessionView = Pick<
   | 'step'
   | 'stages'
   | 'groups'
+  | 'thinking'
   | 'slo'
   | 'slo_attainment'
   | 'warmup'
@@ -60,6 +61,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
       searching: runner.searching,
     },
     stages,
+    thinking: scheduler.queue.followUps?.waitingCount,
     groups: runner.stages.groups(),
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,

@@ -3,6 +3,7 @@ import { readSnapshot } from '../../engine/client/find-session.js';
 import { FolderSession } from '../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
+import type { Report } from '../../engine/protocol/report.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { readSummary } from '../../engine/store/manifest.js';
 import { BenchtopError, EXIT, messageOf } from '../../engine/util/errors.js';
@@ -102,15 +103,20 @@ export function printEnd(last: Snapshot): number {
     print(formatSummary(report, last.folder));
   if (last.failure !== null) say(last.failure);
   else if (last.exit_code === EXIT.failed) {
-    const advice =
-      last.step && !last.step.searching
-        ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
-        : `To run the failed ones again: benchtop continue ${last.session} --retry-failed`;
+    const advice = adviceOnFailures(last, report);
     say(
       `${pluralize(last.samples.failed, CAPABILITIES[last.target].noun)} failed, more than --max-error-rate allows.\n${advice}`,
     );
   }
   return last.exit_code ?? EXIT.failed;
+}
+
+function adviceOnFailures({ step, session }: Snapshot, report: Report | null): string {
+  if (report?.errors[0]?.kind === 'context_exceeded')
+    return "Use fewer or shorter turns, or raise the server's context length.";
+  return step && !step.searching
+    ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
+    : `To run the failed ones again: benchtop continue ${session} --retry-failed`;
 }
 
 async function follow(session: SessionHandle, { cancelOn }: Watching): Promise<'ended' | 'detached'> {

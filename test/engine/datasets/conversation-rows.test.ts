@@ -75,6 +75,27 @@ test("an agent's trace replays its recorded history, and the results of one step
   expect(inputs).toEqual([messages.slice(0, 2), messages.slice(0, 5), messages]);
 });
 
+test("a trace in Anthropic's format replays its recorded history too", async () => {
+  const messages = [
+    said('user', 'go'),
+    { role: 'assistant', content: [{ type: 'tool_use', id: 'x', name: 'ls', input: {} }] },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'x', content: 'ok' }] },
+  ];
+  const { row } = (await open('a.jsonl', jsonl({ messages }))).dataset.rowFor(0);
+  expect(turnRow(row, ['real']).row.input).toEqual(messages);
+});
+
+test('too few conversations for the concurrency are warned of, and refused for a sweep', async () => {
+  const text = jsonl({ turns: ['one', 'two'] });
+  expect((await open('a.jsonl', text, { 'multi-turn': true, concurrency: 4, samples: 6 })).warnings).toMatchObject([
+    { code: 'concurrency_not_reached', message: expect.stringMatching(/with 3 conversations.*at least 8/) },
+  ]);
+  expect((await open('a.jsonl', text, { 'multi-turn': true, concurrency: 4, samples: 8 })).warnings).toEqual([]);
+  await expect(
+    open('a.jsonl', text, { 'multi-turn': true, sweep: { knob: 'concurrency', levels: [1, 2] } }),
+  ).rejects.toThrow('cannot be reached');
+});
+
 test('interleaved rows keep their conversations and their own lengths', async () => {
   const rows = [...'abab'].map((session_id, at) => ({ session_id, prompt: `p${at}`, max_tokens: at + 1 }));
   const { row } = (await open('a.jsonl', jsonl(...rows))).dataset.rowFor(1);
@@ -85,10 +106,11 @@ test('interleaved rows keep their conversations and their own lengths', async ()
 });
 
 test.each([
-  jsonl({ turns: [{ text: 'one' }, { text: 'two', delay: 2000 }] }),
-  jsonl({ session_id: 1, text: 'one' }, { session_id: 1, text: 'two', image: 'cat.png' }),
-])('a field of a turn that is not sent is warned of: %s', async (text) => {
-  expect((await open('a.jsonl', text)).warnings).toMatchObject([{ code: 'columns_ignored' }]);
+  [jsonl({ turns: [{ text: 'one' }, { text: 'two', delay: 2000 }] }), 'columns_ignored'],
+  [jsonl({ session_id: 1, text: 'one' }, { session_id: 1, text: 'two', image: 'cat.png' }), 'values_ignored'],
+  [jsonl({ prompt: 'one' }), 'single_turns'],
+])('%s gets the warning %s', async (text, code) => {
+  expect((await open('a.jsonl', text)).warnings).toMatchObject([{ code }]);
 });
 
 test('without the flag, a list sends its first turn, prompts stay single, and messages are one request', async () => {

@@ -15,7 +15,13 @@ import {
   warningsToShow,
 } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { becauseIn, describeMisses, reportedCauses } from '../../protocol/slo-words.js';
+import {
+  becauseIn,
+  describeAttainment,
+  describeLevel,
+  describeMisses,
+  reportedCauses,
+} from '../../protocol/slo-words.js';
 import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';
@@ -122,14 +128,14 @@ function sloAnswer(report: Report): HtmlContent {
     ({ bound, value_ms, met }) =>
       html`<p>Gate <code>${bound}</code> ${verdict(met)} ${value_ms === null ? unknownGateCause(bound, report) : format(value_ms, 'ms')}</p>`,
   );
-  const within = html`<p>${formatShare(slo.attainment)} of ${nounOf(report)}s were within it.</p>`;
+  const within = html`<p>${describeAttainment(report)}.</p>`;
   const why = !slo.met && html`<p>It was missed because of ${reportedCauses(report, nounOf(report))}.</p>`;
   return callout(slo.met ? 'good' : 'bad', slo.met ? 'SLO met' : 'SLO missed', [bounds(report), why, within, gates]);
 }
 
 function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
   const { knob, value, stage, missed_value, missed_stage, complete } = found;
-  const at = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
+  const at = (level: number): string => describeLevel(report, knob, level);
   const sentences = [
     value !== null && `Stage ${stage} met it.`,
     missed_value !== null &&

@@ -199,7 +199,9 @@ export class HttpTarget implements Target {
     }
     const refusal = answer.status === 401 || answer.status === 403 ? this.explain(failure, endpoint) : null;
     const found = another ? `serves ${models.describe()}` : `lists no model at /v1/models (HTTP ${answer.status})`;
-    const advice = another ? 'Name one with --model.' : 'Check --url, or name the model with --model.';
+    const advice = another
+      ? "Name one with --model, or let a column choose with --model '{row.model}'."
+      : 'Check --url, or name the model with --model.';
     return { state: 'unusable', summary: `${url} ${found}.`, advice, ...refusal };
   }
 }
@@ -212,6 +214,7 @@ function adviceFor({ kind }: SampleError, plan: OpenAiPlan, models: ServedModels
   }
   if (/^http_30\d$/.test(kind)) return 'Redirects are not followed: give the final address in --url.';
   if (kind !== 'http_404' && kind !== 'http_405') return null;
+  if (models.missingModel && models.servesSomeRows) return null;
   return models.missingModel
     ? `It serves ${models.describe()}. Name one with --model.`
     : `Check --url, --model and --api: the request went to ${path}.`;

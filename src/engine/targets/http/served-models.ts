@@ -29,6 +29,11 @@ export class ServedModels {
     return this.listed.length > 0 ? asked.find((name) => !this.lists(name)) : undefined;
   }
 
+  /** The rows choose their models and the server lists some of them, so a 404 is the fault of one row. */
+  get servesSomeRows(): boolean {
+    return this.wanted.ofRows?.some((name) => this.lists(name)) ?? false;
+  }
+
   describe(): string {
     return oneLine(this.listed.join(', '), 400);
   }

@@ -2,9 +2,9 @@ import { planDryRun } from '../../../engine/plan/dry-run.js';
 import type { Launch } from '../../../engine/plan/launch.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
-import type { Plan } from '../../../engine/protocol/plan.js';
+import type { ConversationPlan, Plan } from '../../../engine/protocol/plan.js';
 import { EXIT } from '../../../engine/util/errors.js';
-import { formatDuration, formatInteger, pluralize } from '../../../engine/util/format.js';
+import { formatDuration, formatInteger, formatNumber, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { outputWidth, print } from './print.js';
 import { labelled } from './table.js';
@@ -39,6 +39,7 @@ function planRows({
   model,
   row_models,
   group_by,
+  conversations,
   seed,
   target,
   workers,
@@ -65,6 +66,7 @@ function planRows({
       ? ['Servers', target.urls.join(' ')]
       : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
     ['Load', describeLoad(load) + (warmup > 0 ? `, after ${formatInteger(warmup)} to warm up` : '')],
+    ['Turns', conversations ? describeTurns(conversations) : ''],
     [
       'Steps',
       steps === null
@@ -81,6 +83,11 @@ function planRows({
     ['Telemetry', listed(telemetry)],
     ['Seed', String(seed)],
   ].filter(([, value]) => value !== '');
+}
+
+function describeTurns({ mean_turns, think_ms }: ConversationPlan): string {
+  const think = [...new Set(think_ms)].map((ms) => formatDuration(ms)).join(' to ');
+  return `${formatNumber(mean_turns)} in a conversation on average, with a think time of ${think}. The load counts conversations, and the length counts turns`;
 }
 
 /** Lists the values that are set, under the names of their flags. */

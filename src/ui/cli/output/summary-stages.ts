@@ -15,7 +15,14 @@ import {
   type StageFigures,
   unknownGateCause,
 } from '../../../engine/protocol/report.js';
-import { becauseIn, describeMisses, reportedCauses, stageTimings } from '../../../engine/protocol/slo-words.js';
+import {
+  becauseIn,
+  describeAttainment,
+  describeLevel,
+  describeMisses,
+  reportedCauses,
+  stageTimings,
+} from '../../../engine/protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { type Column, figure, labelled, seeInSummary, table } from './table.js';
@@ -24,7 +31,14 @@ const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 
 const OTHER_TIMING_RANK = 8;
 const GROUP_ROWS_SHOWN = 40;
 /** Groups differ in their timings and cache hits, while their rates mostly follow the dataset. */
-const GROUP_RANKS: Record<string, number> = { 'TTFT p50': 1, 'cache hits': 1, 'requests/s': 5, 'tok/s': 7 };
+const GROUP_RANKS: Record<string, number> = {
+  done: 1,
+  'TTFT p50': 1,
+  'cache hits': 1,
+  within: 1,
+  'requests/s': 5,
+  'tok/s': 7,
+};
 
 export function stageTable(report: Report, width?: number): string {
   const name: Column<StageFigures> = { title: 'Stage', cell: stageName, wrapTo: 18 };
@@ -111,7 +125,7 @@ export function sloSummary(report: Report): string {
   const clock = stages.some(({ load }) => plansTimes(load)) ? ', counting their schedule lag' : '';
   const missedIn = stages.filter((stage) => stage.slo?.met === false && stage.slo.attainment !== null);
   if (loadVaries(report)) return labelled([bounds, ['MISSED', describeMisses(missedIn, noun).join(' ')]]);
-  const within = `${formatShare(slo.attainment)} of ${noun}s were within it${clock}${goodput}`;
+  const within = `${describeAttainment(report)}${clock}${goodput}`;
   return labelled([
     bounds,
     slo.met ? ['Met', within] : ['MISSED', `because of ${reportedCauses(report, noun)}; ${within}`],
@@ -128,7 +142,7 @@ function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], report: 
 
 function describeMax(report: Report, found: MaxLoad): string {
   const { knob, value, stage, missed_value, missed_stage } = found;
-  const named = (level: number): string => (knob === 'rate' ? `${level} ${nounOf(report)}s/s` : `concurrency ${level}`);
+  const named = (level: number): string => describeLevel(report, knob, level);
   const missed =
     missed_value === null
       ? null

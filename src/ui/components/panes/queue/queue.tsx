@@ -119,6 +119,7 @@ function countNotes(snapshot: Snapshot): StatList {
   return [
     waiting,
     (queued > 0 || !waiting) && countStat(queued, 'queued'),
+    snapshot.thinking !== undefined && countStat(snapshot.thinking, 'thinking', 3),
     countStat(in_flight, 'in flight', 3),
     countStat(completed, 'done', 6),
     ...endings,
