@@ -11,7 +11,7 @@ test("llama-server's own queue shows at 80×24 when the concurrency exceeds its 
   await session.until(({ workers }) => workers[0]?.server?.source === 'llamacpp');
 
   await session.control({ verb: 'hold' });
-  await terminal.waitFor(/w0 +held +0 in flight +0 waiting/, 60_000);
+  await terminal.waitFor(/w0 +held .* 0 in flight +0 waiting/, 60_000);
   await session.control({ verb: 'stop' });
   await terminal.waitFor('[exit 0]');
   await box.expectNothingLeft();
