@@ -42,7 +42,7 @@ const CASES = [
   ['attach --pane g', 'gpus groups'],
   ['attach ', ''],
   ['config ', 'list get set unset path'],
-  ['config get the', 'theme'],
+  ['config get th', 'theme think-time'],
   ['config set theme ', 'auto dark light'],
   ['config set api ', 'chat completions responses messages embeddings rerank'],
   ['config set constructor ', ''],

@@ -109,7 +109,7 @@ test('a conversation moves when its server is stopped, and each step of a sweep 
   const servers = [await mockServer(reply), await mockServer(reply)];
   const urls = servers.flatMap(({ url }) => ['--url', url]);
   const session = await box.start(...urls, ...writeTurns(box, 'a'), '--think-time', '1s');
-  await session.until(({ thinking }) => thinking === 1);
+  await session.until(({ samples, thinking }) => samples.completed === 1 && thinking === 1);
   await session.control({ verb: 'stop', worker: 'w0' });
   await session.ended();
   expect(history(servers[1]?.requests.at(-1) as Seen)).toHaveLength(5);

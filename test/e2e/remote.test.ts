@@ -180,7 +180,9 @@ test('a server that refuses every connection gives no throughput, a non-zero exi
 test('several models, or a wrong one, are named', async () => {
   const server = await mockServer((response) => response.writeHead(404).end('no such model'), ['big', 'small']);
   const box = new Box();
-  expect((await box.finish('--url', server.url)).stderr).toContain('serves big, small.\nName one with --model');
+  expect((await box.finish('--url', server.url)).stderr).toContain(
+    "serves big, small.\nName one with --model, or let a column choose with --model '{row.model}'.",
+  );
   expect((await box.finish('--url', server.url, '--model', 'huge')).stderr).toContain(
     'It serves big, small. Name one with --model.',
   );

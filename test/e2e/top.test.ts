@@ -111,6 +111,7 @@ test('top pauses, resumes, interrupts and kills the selected process, each only 
   top.keys('j');
   await confirm('p', `Pause process ${first.pid}`);
   await top.waitFor(new RegExp(`${first.pid} .*paused +yours`));
+  expect(states()).toEqual(['T', null]);
   await confirm('i', `Resume and interrupt process ${first.pid}`);
   expect(await first.exited).toEqual([null, 'SIGINT']);
 });
