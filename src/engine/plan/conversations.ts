@@ -9,11 +9,6 @@ export function isMultiTurn(settings: Settings): boolean {
 /** Checks the options for conversations. Returns `undefined` if the rows are single requests. */
 export function planConversations(settings: Settings): Omit<ConversationPlan, 'mean_turns'> | undefined {
   const { turns, dataset, 'think-time': thinkMs } = settings;
-  if (!isMultiTurn(settings) && thinkMs !== undefined)
-    throw new OptionError(
-      ['think-time', 'multi-turn'],
-      '--think-time has no effect without --multi-turn or --turns. Add one of them, or leave it out.',
-    );
   if (!isMultiTurn(settings)) return undefined;
   if (turns !== undefined && dataset !== undefined)
     throw new OptionError(

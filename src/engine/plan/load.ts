@@ -31,6 +31,7 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
   ['image-size', 'images'],
   ['slo-attainment', 'slo'],
+  ['think-time', 'multi-turn', 'turns'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
   ['timestamp-unit', 'replay'],
@@ -48,8 +49,10 @@ export function checkCombination(settings: Settings): void {
       throw new OptionError([name, rival], `--${name} and --${rival} do not go together. Leave out one of them.`);
   }
   for (const [name, needed, ...others] of NEEDS) {
-    if (settings[name] && ![needed, ...others].some((each) => settings[each]))
-      throw new OptionError([name, needed], `--${name} has no effect without --${needed}. Add that, or leave it out.`);
+    if (!settings[name] || [needed, ...others].some((each) => settings[each])) continue;
+    const flags = [needed, ...others].map((each) => `--${each}`).join(' or ');
+    const which = others.length === 0 ? 'that' : 'one of them';
+    throw new OptionError([name, needed], `--${name} has no effect without ${flags}. Add ${which}, or leave it out.`);
   }
   const forGpus = (['gpus-per-worker', 'max-gpus'] as const).find((name) => settings[name]);
   if (forGpus && !wantsGpus(settings))
