@@ -1,5 +1,5 @@
 import type { Figures, Warning } from '../protocol/report.js';
-import { formatNumber, formatPercent } from '../util/format.js';
+import { formatNumber, formatShare } from '../util/format.js';
 import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
 import { gateOf } from './gate.js';
 import type { ComparedRun } from './run.js';
@@ -106,5 +106,5 @@ function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): str
 function hitRateDifference(a: Figures, b: Figures): string | null {
   const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
   if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
-  return `The prefix cache's hit rate was ${formatPercent(100 * first)} in A and ${formatPercent(100 * second)} in B, which alone can move TTFT and throughput.`;
+  return `The prefix cache's hit rate was ${formatShare(first)} in A and ${formatShare(second)} in B, which alone can move TTFT and throughput.`;
 }

@@ -32,13 +32,12 @@ export function conversationRows(prompts: PromptMaker, multiTurn: boolean): RowC
     },
     make(record, note) {
       const { value } = record;
-      if (record.omission) note(record.omission);
       const column = isRecord(value) ? findColumn(value, TURNS_COLUMN) : undefined;
       const turns = isRecord(value) && column !== undefined && prompts.columnIn(value) === column;
       const listed = turns ? userTurnsIn(value[column], note) : null;
       if (listed === null) {
         const row = prompts.make(record, note);
-        return row !== null && multiTurn ? splitTurns(row, callsTools(value)) : row;
+        return row !== null && multiTurn ? splitTurns(row, hasShareGptCall(value)) : row;
       }
       const [first, ...laterTurns] = listed;
       const opening = { ...(value as object), [column as string]: first?.messages[0]?.content };
@@ -66,7 +65,7 @@ function userTurnsIn(cell: unknown, note: OnOmission): Turn[] | null {
 }
 
 /** ShareGPT's tool calls become plain messages, so they are looked for in the row as the file has it. */
-function callsTools(value: unknown): boolean {
+function hasShareGptCall(value: unknown): boolean {
   const isCall = (message: unknown): boolean => isRecord(message) && cellOf(message, 'from') === 'function_call';
   return (isRecord(value) ? Object.values(value) : [value]).some((cell) => Array.isArray(cell) && cell.some(isCall));
 }

@@ -3,7 +3,7 @@ import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { seededRandom } from '../util/random.js';
-import { BadRow } from './columns.js';
+import { BadRow, type OnOmission } from './columns.js';
 import type { FileRecord, FileRecords } from './file-record.js';
 import { countUpTo, RowStore } from './row-store.js';
 import type { RowConverter } from './rows.js';
@@ -61,14 +61,16 @@ async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
   const skips: number[] = [];
   const omissions = new Map<string, { code: string; count: number; first: string; last: FileRecord }>();
   for await (const record of records) {
+    const note: OnOmission = ({ code, rule, example }) => {
+      const seen = omissions.get(rule);
+      if (seen === undefined) {
+        const first = placeOf(record) + (example ? `, where it is ${example()}` : '');
+        omissions.set(rule, { code, count: 1, first, last: record });
+      } else if (seen.last !== record) Object.assign(seen, { count: seen.count + 1, last: record });
+    };
     try {
-      const row = rows.make(record, ({ code, rule, example }) => {
-        const seen = omissions.get(rule);
-        if (seen === undefined) {
-          const first = placeOf(record) + (example ? `, where it is ${example()}` : '');
-          omissions.set(rule, { code, count: 1, first, last: record });
-        } else if (seen.last !== record) Object.assign(seen, { count: seen.count + 1, last: record });
-      });
+      if (record.omission) note(record.omission);
+      const row = rows.make(record, note);
       if (row === null) skips.push(store.size);
       else {
         times?.add(record.value, rows.trace?.unit);

@@ -82,15 +82,15 @@ function joinRows(values: unknown[]): Joined {
       }),
     );
   const value = { ...Object.fromEntries(shared), [hasRoles ? 'messages' : 'turns']: rows.map(partOf) };
-  const mayDiffer = [...joined, ...TIME_COLUMNS.map(columnKey)];
-  const [differing] =
-    rows
-      .flatMap((row) => Object.entries(row))
-      .find(
-        ([name, cell]) =>
-          !mayDiffer.includes(columnKey(name)) && !isEmpty(cell) && !isDeepStrictEqual(cell, first[name]),
-      ) ?? [];
+  const differing = firstDifferingColumn(rows, [...joined, ...TIME_COLUMNS.map(columnKey)]);
   if (differing === undefined) return { value };
   const rule = `A conversation takes "${oneLine(differing)}" from its first row, and ignores the other values of its later rows.`;
   return { value, omission: { code: 'values_ignored', rule } };
+}
+
+/** Finds a column in which a later row has another value than the first row. It passes over the `skipped` keys. */
+function firstDifferingColumn([first = {}, ...later]: Fields[], skipped: string[]): string | undefined {
+  const differs = ([name, cell]: [string, unknown]): boolean =>
+    !skipped.includes(columnKey(name)) && !isEmpty(cell) && !isDeepStrictEqual(cell, first[name]);
+  return later.flatMap((row) => Object.entries(row)).find(differs)?.[0];
 }

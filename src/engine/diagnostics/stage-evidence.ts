@@ -80,14 +80,12 @@ export class StageEvidence {
 
   /** The rate leaves out the time in which the last samples drained. */
   get sentPerS(): number | null {
-    const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.times.lastSent });
-    return spanMs > 0 ? ((this.sends.count - 1) * 1000) / spanMs : null;
+    return this.sendRate(this.sends.count, this.times.lastSent);
   }
 
   /** This is in the unit of `--rate`. */
   get arrivalsPerS(): number | null {
-    const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: this.arrivals.lastSentMs });
-    return spanMs > 0 ? ((this.arrivals.count - 1) * 1000) / spanMs : null;
+    return this.sendRate(this.arrivals.count, this.arrivals.lastSentMs);
   }
 
   /** This is over 1 only for conversations. */
@@ -143,6 +141,11 @@ export class StageEvidence {
     if (waiting < Math.max(1, QUEUE_SHARE * (running ?? 0))) return;
     polls.queued++;
     if ((kv_cache_percent ?? 0) >= CACHE_FULL_PERCENT) polls.cacheFull++;
+  }
+
+  private sendRate(count: number, lastSentMs: number): number | null {
+    const spanMs = this.phases.measuredMs({ fromMs: this.times.first, toMs: lastSentMs });
+    return spanMs > 0 ? ((count - 1) * 1000) / spanMs : null;
   }
 
   private addTimes({ planned_ms, issued_ms, sent_ms, ended_ms, disturbed, status, turn, turns }: EndedSample): void {

@@ -1,5 +1,5 @@
 import type { EndedSample } from '../protocol/attempt.js';
-import type { Dataset } from '../protocol/dataset.js';
+import { type Dataset, turnCount } from '../protocol/dataset.js';
 import type { Plan } from '../protocol/plan.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
@@ -103,7 +103,7 @@ export class ConversationQueue implements SampleSource, FollowUps {
   upcoming(): QueuedSample[] {
     if (this.starting === null) {
       const found = this.dataset.rowFor(this.nextRow);
-      const turns = Math.min(1 + (found.row.laterTurns?.length ?? 0), this.unclaimedTurns);
+      const turns = Math.min(turnCount(found.row), this.unclaimedTurns);
       this.starting = {
         conversation: this.nextRow,
         turns,

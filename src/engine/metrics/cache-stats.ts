@@ -4,8 +4,8 @@ import type { CacheFigures } from '../protocol/report.js';
 
 const UNKNOWN_CACHE: CacheFigures = { cached: null, cache_hit_rate: null, cached_source: null };
 
-/** Returns what the servers' own counters say of the cache. `workers` served the samples, and with `areSome`, others served more. */
-export type CountedCache = (workers: string[], areSome?: boolean) => CacheFigures;
+/** Returns what the servers' own counters say of the cache for these workers. `isSubset` says that the stage had others too. */
+export type CountedCache = (workers: string[], isSubset?: boolean) => CacheFigures;
 
 /** Adds up the cached tokens of completed samples. */
 export class CacheStats {
@@ -47,9 +47,9 @@ export class CacheCounters {
 
   /** Covers one stage, or with `null` all of them. */
   during(stage: number | null): CountedCache {
-    return (workers, areSome) => {
+    return (workers, isSubset) => {
       if (this.replicas.length === 0) return this.of(workers, stage);
-      return areSome ? UNKNOWN_CACHE : this.of(this.replicas, stage);
+      return isSubset ? UNKNOWN_CACHE : this.of(this.replicas, stage);
     };
   }
 

@@ -15,7 +15,7 @@ const EXACT_GROUP_GAPS = 2 ** 16;
 /** Keeps a `StageStats` for each group of a stage or a session. */
 export class GroupStats {
   private readonly groups = new Map<string, StageStats>();
-  private readonly reportingCache = new Set<string>();
+  private readonly workersWithCacheCounts = new Set<string>();
 
   constructor(
     private readonly by: GroupBy,
@@ -53,7 +53,11 @@ export class GroupStats {
   }
 
   private addGroup(group: string): StageStats {
-    const options = { live: this.live, exactGaps: EXACT_GROUP_GAPS, cache: new CacheStats(this.reportingCache) };
+    const options = {
+      live: this.live,
+      exactGaps: EXACT_GROUP_GAPS,
+      cache: new CacheStats(this.workersWithCacheCounts),
+    };
     const stats = new StageStats(this.sloOf(group), this.loads, options);
     this.groups.set(group, stats);
     return stats;

@@ -1,4 +1,4 @@
-import type { Dataset } from '../protocol/dataset.js';
+import { type Dataset, turnCount } from '../protocol/dataset.js';
 import type { ConversationPlan } from '../protocol/plan.js';
 import { OptionError, type Settings } from './options.js';
 
@@ -27,6 +27,6 @@ export function planConversations(settings: Settings): Omit<ConversationPlan, 'm
 export function samplesPerPass(dataset: Dataset, settings: Settings): number {
   if (!isMultiTurn(settings)) return dataset.size;
   let turns = 0;
-  for (let row = 0; row < dataset.size; row++) turns += 1 + (dataset.rowFor(row).row.laterTurns?.length ?? 0);
+  for (let row = 0; row < dataset.size; row++) turns += turnCount(dataset.rowFor(row).row);
   return turns;
 }

@@ -1,5 +1,5 @@
 import { modelPlaceholders, type RowLabels } from '../datasets/row-labels.js';
-import type { Dataset } from '../protocol/dataset.js';
+import { type Dataset, turnCount } from '../protocol/dataset.js';
 import { byGroupName, groupColumn, MAX_GROUPS, turnGroup } from '../protocol/groups.js';
 import type { Plan, TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
@@ -72,7 +72,6 @@ function knownGroups({ group_by: by, workers, conversations }: Plan, settings: S
 function mostTurns({ turns }: Settings, dataset: Dataset): number {
   if (turns !== undefined) return Math.max(...[turns].flat());
   let most = 0;
-  for (let row = 0; row < dataset.size; row++)
-    most = Math.max(most, 1 + (dataset.rowFor(row).row.laterTurns?.length ?? 0));
+  for (let row = 0; row < dataset.size; row++) most = Math.max(most, turnCount(dataset.rowFor(row).row));
   return most;
 }

@@ -50,3 +50,7 @@ export interface Dataset {
 export function asMessages(input: Row['input']): Record<string, unknown>[] {
   return Array.isArray(input) ? input : [{ role: 'user', content: input }];
 }
+
+export function turnCount({ laterTurns = [] }: Row): number {
+  return 1 + laterTurns.length;
+}

@@ -62,6 +62,7 @@ export interface ConversationPlan {
   think_ms: [least: number, most: number];
   /** The turns of a synthetic conversation. It is `null` for those from a file. */
   turns: IntegerRange | null;
+  /** The mean over the dataset's conversations. */
   mean_turns: number;
 }
 

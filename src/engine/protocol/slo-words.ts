@@ -74,7 +74,7 @@ export function describeAttainment(report: Report): string {
 }
 
 /** Names a level that a search tried. A rate of conversations counts those, and not their turns. */
-export function describeLevel(report: Report, knob: MaxLoad['knob'], level: number): string {
+export function describeSearchedLoad(report: Report, knob: MaxLoad['knob'], level: number): string {
   if (knob !== 'rate') return `concurrency ${level}`;
   return `${level} ${report.conversations ? 'conversation' : nounOf(report)}s/s`;
 }

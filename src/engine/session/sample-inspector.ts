@@ -17,7 +17,7 @@ import type { Session } from './session.js';
 /** Jobs that run again are at the front of the queue, so only this many places are searched for them. */
 const PLACES_READ = 5000;
 
-/** Lists and shows single samples. The session knows those that are queued or in flight, and `events.db` has the rest. */
+/** Answers a client's queries. The session knows what is queued or in flight, and the secrets. `events.db` has the rest. */
 export class SampleInspector {
   /** Making a row can take a while, and the same ones are asked for again and again. */
   private previews = new Map<number, string>();

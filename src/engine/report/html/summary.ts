@@ -18,8 +18,8 @@ import { FILES } from '../../protocol/session-folder.js';
 import {
   becauseIn,
   describeAttainment,
-  describeLevel,
   describeMisses,
+  describeSearchedLoad,
   reportedCauses,
 } from '../../protocol/slo-words.js';
 import { formatInteger, formatShare, pluralize, UNKNOWN } from '../../util/format.js';
@@ -135,7 +135,7 @@ function sloAnswer(report: Report): HtmlContent {
 
 function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
   const { knob, value, stage, missed_value, missed_stage, complete } = found;
-  const at = (level: number): string => describeLevel(report, knob, level);
+  const at = (level: number): string => describeSearchedLoad(report, knob, level);
   const sentences = [
     value !== null && `Stage ${stage} met it.`,
     missed_value !== null &&

@@ -18,8 +18,8 @@ import {
 import {
   becauseIn,
   describeAttainment,
-  describeLevel,
   describeMisses,
+  describeSearchedLoad,
   reportedCauses,
   stageTimings,
 } from '../../../engine/protocol/slo-words.js';
@@ -142,7 +142,7 @@ function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], report: 
 
 function describeMax(report: Report, found: MaxLoad): string {
   const { knob, value, stage, missed_value, missed_stage } = found;
-  const named = (level: number): string => describeLevel(report, knob, level);
+  const named = (level: number): string => describeSearchedLoad(report, knob, level);
   const missed =
     missed_value === null
       ? null
