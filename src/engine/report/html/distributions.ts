@@ -1,13 +1,7 @@
 import { sampleTimings, type Timings } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
-import {
-  type Figures,
-  latencyName,
-  loadVaries,
-  nounOf,
-  type Report,
-  type StageFigures,
-} from '../../protocol/report.js';
+import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
+import { latencyName } from '../../protocol/report-words.js';
 import type { AttemptRow } from '../../store/reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';

@@ -1,19 +1,14 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
+import { type Figures, loadVaries, type MaxLoad, nounOf, type Report, runsJobs } from '../../protocol/report.js';
 import {
   describeConversations,
-  type Figures,
   latencyName,
-  loadVaries,
-  type MaxLoad,
   maxLoadNotes,
-  nounOf,
-  type Report,
   reportRate,
-  runsJobs,
   unknownGateCause,
   warningsToShow,
-} from '../../protocol/report.js';
+} from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
 import {
   becauseIn,

@@ -4,14 +4,13 @@ import {
   batchTokenRate,
   type Distribution,
   type Figures,
-  latencyName,
   loadVaries,
   nounOf,
   type Part,
   type Report,
-  reportRate,
   type StageFigures,
 } from '../../protocol/report.js';
+import { latencyName, reportRate } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';

@@ -1,7 +1,8 @@
 import type { TimedEvent } from '../../protocol/events.js';
 import type { History, Mark, Track } from '../../protocol/inspect.js';
 import { describeLoad, type Load, levelOf } from '../../protocol/load.js';
-import { latencyName, nounOf, type Report } from '../../protocol/report.js';
+import { nounOf, type Report } from '../../protocol/report.js';
+import { latencyName } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { ChartHistory, type Place } from '../../store/chart-history.js';
 import type { Db } from '../../store/schema.js';

@@ -3,18 +3,15 @@ import { type GroupRow, groupRows, groupTitle } from '../../../engine/protocol/g
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
   batchTokenRate,
-  latencyName,
   loadVaries,
   type MaxLoad,
-  maxLoadNotes,
   nounOf,
   type Part,
   type Report,
-  reportRate,
   type SloFigures,
   type StageFigures,
-  unknownGateCause,
 } from '../../../engine/protocol/report.js';
+import { latencyName, maxLoadNotes, reportRate, unknownGateCause } from '../../../engine/protocol/report-words.js';
 import {
   becauseIn,
   describeAttainment,

@@ -2,12 +2,12 @@ import { isClosedLoop } from '../../../engine/protocol/load.js';
 import {
   type Distribution,
   type GpuFigures,
-  latencyName,
   type MetricFigures,
   type Report,
   runsJobs,
   type ServerFigures,
 } from '../../../engine/protocol/report.js';
+import { latencyName } from '../../../engine/protocol/report-words.js';
 import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
 import {
   formatFixed,

@@ -2,16 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeCache } from '../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
-import {
-  batchTokenRate,
-  describeConversations,
-  loadVaries,
-  nounOf,
-  type Report,
-  reportRate,
-  runsJobs,
-  warningsToShow,
-} from '../../../engine/protocol/report.js';
+import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../../engine/protocol/report.js';
+import { describeConversations, reportRate, warningsToShow } from '../../../engine/protocol/report-words.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../engine/util/text.js';

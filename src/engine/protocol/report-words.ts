@@ -1,0 +1,45 @@
+// The summary, the dashboard and the HTML word a report with these functions.
+import { formatInteger, pluralize } from '../util/format.js';
+import { rateUnit } from '../util/rate-unit.js';
+import { type MaxLoad, nounOf, type Report, runsJobs, type Warning } from './report.js';
+
+/** Returns a line for the report's conversations, or `null` if it has none. */
+export function describeConversations({ conversations }: Pick<Report, 'conversations'>): string | null {
+  if (conversations === undefined) return null;
+  const { started, completed, turns_not_sent: notSent } = conversations;
+  const lost = notSent > 0 ? `, ${pluralize(notSent, 'turn')} never sent after a turn that did not complete` : '';
+  return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}`;
+}
+
+/** Returns the unit of a report's throughput. Slow jobs are counted by the minute or the hour. */
+export function reportRate(report: Report): { unit: string; scaled(perSecond: number | null): number | null } {
+  const { scale, unit } = rateUnit(runsJobs(report) ? report.throughput.samples_per_s : null);
+  return { unit, scaled: (perSecond) => (perSecond === null ? null : perSecond * scale) };
+}
+
+/** Returns what screens call the time from the start of a sample to its end. */
+export function latencyName(report: Pick<Report, 'target'>): 'duration' | 'latency' {
+  return runsJobs(report) ? 'duration' : 'latency';
+}
+
+/** Leaves out a warning that the session's failure quotes in full, so that it is not shown twice. */
+export function warningsToShow({ warnings, failure }: Report): Warning[] {
+  return warnings.filter(({ message }) => !failure?.includes(message));
+}
+
+/** Returns the caveats of a search's result, as clauses. */
+export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, warnings: Warning[]): string[] {
+  const lowest = knob === 'concurrency' && missed_value === 1;
+  return [
+    !complete && 'the search is unfinished',
+    complete && value === null && (lowest ? 'no load is lower, so this SLO cannot be met' : 'lower the range'),
+    complete && missed_value === null && 'that is the top of the range, so raise it',
+    warnings.some(({ code }) => code === 'short_search') && 'the answer may be too high',
+  ].filter((note) => note !== false);
+}
+
+/** Why a gate has no value, as a clause. */
+export function unknownGateCause(bound: string, report: Report): string {
+  const hidden = /^(.*:)?tpot[^:]*$/.test(bound) && report.warnings.some(({ code }) => code === 'tokens_hidden');
+  return hidden ? 'TPOT is unknown, because tokens were hidden' : `too few ${nounOf(report)}s completed`;
+}
