@@ -5,12 +5,14 @@ import { describeFile } from '../datasets/records.js';
 import { RowLabels } from '../datasets/row-labels.js';
 import { assumedEncoding } from '../datasets/text.js';
 import { TIME_COLUMNS, Timestamps } from '../datasets/timestamps.js';
+import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
 import { groupColumn } from '../protocol/groups.js';
 import type { TargetPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
+import { isMultiTurn } from './conversations.js';
 import { ignoredColumnsWarnings } from './ignored-columns.js';
 import type { Launch } from './launch.js';
 import { OptionError, type Settings } from './options.js';
@@ -105,6 +107,7 @@ async function readFile(
     (column) => column !== times?.column && !labels.uses(column),
   );
   const { phrases = [], overridden = [] } = reader.describe?.(ignored) ?? {};
+  const couldBeMultiTurn = target.kind === 'openai' && API_TRAITS[target.api].takesMessages && !isMultiTurn(settings);
   const guess = encodingGuess(label, found, settings);
   if (guess !== null) warnings.push({ code: 'encoding_assumed', message: guess });
   const detected = [
@@ -118,7 +121,10 @@ async function readFile(
     dataset,
     digest,
     labels,
-    warnings: [...warnings, ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden })],
+    warnings: [
+      ...warnings,
+      ...ignoredColumnsWarnings(source.name, target.kind, { ignored, overridden, couldBeMultiTurn }),
+    ],
     file: named === undefined ? null : own || datasetCopy ? name : path,
     column: rows.column,
     detected: oneLine(detected.join(', '), DETECTED_LENGTH),

@@ -12,18 +12,20 @@ interface UnusedColumns {
   ignored: string[];
   /** These would be sent if no flag or preset set the same field. */
   overridden: string[];
+  /** The API takes conversations, and the user has not asked for them. */
+  couldBeMultiTurn: boolean;
 }
 
 export function ignoredColumnsWarnings(name: string, kind: TargetKind, unused: UnusedColumns): Warning[] {
-  const { ignored, overridden } = unused;
+  const { ignored, overridden, couldBeMultiTurn } = unused;
   const keys = ignored.map(columnKey);
+  const ignoresAny = (columns: readonly string[]): boolean =>
+    columns.some((column) => keys.includes(columnKey(column)));
   const fate = kind === 'command' ? 'that the command does not use' : 'that are not sent';
   const sentences = [
     ignored.length > 0 && `${name} has columns ${fate}: ${quotedColumns(ignored)}.`,
-    TIME_COLUMNS.some((column) => keys.includes(columnKey(column))) && 'Add --replay to follow the timestamps.',
-    kind === 'openai' &&
-      ID_COLUMNS.some((column) => keys.includes(columnKey(column))) &&
-      'Add --multi-turn to join the rows into conversations.',
+    ignoresAny(TIME_COLUMNS) && 'Add --replay to follow the timestamps.',
+    couldBeMultiTurn && ignoresAny(ID_COLUMNS) && 'Add --multi-turn to send conversations turn by turn.',
     kind === 'openai' &&
       keys.some((key) => MEDIA_COLUMN.test(key)) &&
       'Images need an API that takes chat messages. Video and audio are sent only as parts of a message, such as video_url.',

@@ -113,6 +113,20 @@ test.each([
   expect((await open('a.jsonl', text)).warnings).toMatchObject([{ code }]);
 });
 
+test.each<[Settings, boolean]>([
+  [{}, true],
+  [{ 'multi-turn': true }, false],
+  [{ api: 'embeddings' }, false],
+])("with %j, a conversation's id brings the advice to add --multi-turn: %s", async (settings, isAdvised) => {
+  const { warnings } = await open(
+    'a.jsonl',
+    jsonl({ conversation_id: 'a', text: 'one', turns: ['one', 'two'] }),
+    settings,
+  );
+  const ignored = warnings.find(({ code }) => code === 'columns_ignored');
+  expect(ignored?.message.includes('Add --multi-turn')).toBe(isAdvised);
+});
+
 test('without the flag, a list sends its first turn, prompts stay single, and messages are one request', async () => {
   const listed = await open('a.jsonl', jsonl({ turns: ['one', 'two'] }), {});
   expect(listed.dataset.rowFor(0).row).toEqual({ input: 'one' });
