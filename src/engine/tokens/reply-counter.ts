@@ -80,9 +80,9 @@ export class ReplyCounter {
     this.grace ??= setTimeout(() => this.parts.tokenizer.close(), CANCEL_GRACE_MS).unref();
   }
 
+  /** The second write is needed even if no work is left, since the last counts may have come during the first. */
   private async drained(): Promise<void> {
     await this.store.written();
-    if (this.working === null) return;
     await this.working;
     await this.store.written();
   }
