@@ -1,8 +1,9 @@
+import { farBeyond, roundedUp } from '../intervals/change.js';
+import { isClosedLoop, type Level } from '../intervals/load-level.js';
+import { type FigureChange, figureName, higherIsBetter } from '../protocol/figure-keys.js';
 import type { Figures } from '../protocol/report.js';
 import { formatExactShare, formatInteger } from '../util/format.js';
-import { farBeyond, roundedUp } from './change.js';
-import { type FigureChange, figureName, type Gate, higherIsBetter } from './comparison.js';
-import { isClosedLoop, type Level } from './load-level.js';
+import type { Gate } from './comparison.js';
 import { loadName, risingTimings, roseFarAbove } from './stages.js';
 
 export interface Regression {

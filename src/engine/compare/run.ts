@@ -2,6 +2,7 @@ import { chmodSync, constants, copyFileSync, existsSync, mkdtempSync, readFileSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { type Level, LevelStats } from '../intervals/load-level.js';
 import { Timeline } from '../metrics/timeline.js';
 import { eventsOf } from '../protocol/events.js';
 import type { Report } from '../protocol/report.js';
@@ -13,7 +14,6 @@ import { readEvents, readSamples, readStageSpans } from '../store/reader.js';
 import { type Db, openExisting } from '../store/schema.js';
 import { BenchtopError, fileCause } from '../util/errors.js';
 import { orNull } from '../util/system-files.js';
-import { type Level, LevelStats } from './load-level.js';
 import { type Setup, setupOf } from './settings.js';
 import { loadName } from './stages.js';
 
@@ -92,7 +92,7 @@ function readLevels(db: Db): Level[] {
   const events = readEvents(db);
   const timeline = new Timeline(events);
   const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
-  const spans = readStageSpans(db);
+  const spans = readStageSpans(db, events);
   const stages = eventsOf(events, 'stage').filter(({ stage }) => spans.has(stage));
   const statsByStage = new Map<number, LevelStats>();
   for (const { stage, load } of stages) {

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { describeSteps, isRamp, isSearch } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
 import { formatDuration, formatExactShare, pluralize } from '../util/format.js';
@@ -59,7 +60,7 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     '--images': data.images ?? null,
     '--image-size': data.image_size?.join('x') ?? null,
     '--tokenizer': data.tokenizer,
-    '--warmup': plan.warmup,
+    '--warmup': plan.warmup_ms === undefined ? plan.warmup : formatDuration(plan.warmup_ms),
     '--samples': length.samples,
     '--min-samples': length.min_samples,
     ...(length.min_duration_ms === length.max_duration_ms
@@ -89,7 +90,7 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
 
 /** Lists the loads that ran, since a load can be changed live. For a search, the range is the setting. */
 function loadOf({ load, steps }: Plan, { stages }: Report): string {
-  if (steps !== null && 'high' in steps) return `search of ${steps.knob} ${steps.low}..${steps.high}`;
+  if (isSearch(steps) || isRamp(steps)) return describeSteps(steps);
   return [...new Set(stages.map((stage) => loadName(stage.load)))].join('; ') || loadName(load);
 }
 

@@ -1,8 +1,9 @@
+import { changeOf } from '../intervals/change.js';
+import type { Estimate } from '../intervals/estimates.js';
+import { isClosedLoop, type Level } from '../intervals/load-level.js';
+import type { FigureChange, FigureKey } from '../protocol/figure-keys.js';
 import { describeLoad, type Load } from '../protocol/load.js';
-import { changeOf } from './change.js';
-import type { FigureChange, FigureKey, StageComparison, StageSide } from './comparison.js';
-import type { Estimate } from './estimates.js';
-import { isClosedLoop, type Level } from './load-level.js';
+import type { StageComparison, StageSide } from './comparison.js';
 
 /** Behind long replies, a growing queue shows in TTFT well before it does in latency. */
 const TIMINGS = ['latency_ms', 'ttft_ms'] as const;

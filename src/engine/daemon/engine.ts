@@ -3,8 +3,10 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import { Hooks } from '../hooks/hooks.js';
+import { GridHistory } from '../load/grid-history.js';
 import type { ResumeState } from '../load/sample-queue.js';
-import type { OpenStage } from '../metrics/live-stages.js';
+import type { Judgement } from '../load/stage-runner.js';
+import type { StageTime } from '../metrics/live-stages.js';
 import { isDefaultQueue } from '../plan/default-queue.js';
 import { gpuNeedOf } from '../plan/gpu-needs.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
@@ -19,9 +21,10 @@ import { type ResourceReading, withoutCurrentValues } from '../protocol/gpus.js'
 import type { JobRequest } from '../protocol/jobs.js';
 import type { Report, Warning } from '../protocol/report.js';
 import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
-import { pickWorker, type Snapshot, type StagePoint } from '../protocol/snapshot.js';
+import { pickWorker, type Snapshot } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
+import { withReportedRanking } from '../session/grid-view.js';
 import { heldGpus } from '../session/held-gpus.js';
 import { addJob } from '../session/job-controls.js';
 import { SampleInspector } from '../session/sample-inspector.js';
@@ -44,14 +47,16 @@ import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
 import { GpuReadings } from '../workers/gpu-readings.js';
 import type { GpuReservations } from '../workers/gpu-reservations.js';
+import { gridHost } from './grid-host.js';
 import { JobMonitor } from './job-monitor.js';
 import { runLastHooks } from './last-hooks.js';
 import { makeAllocator } from './make-allocator.js';
 import { findTokenizeRoute, makeTarget, targetHost } from './make-target.js';
-import { measureStage } from './measure-stage.js';
+import { measureStages } from './measure-stages.js';
 import { observedSink } from './observed-sink.js';
 import type { OpenQueue } from './open-queue.js';
 import { replicaPages } from './replica-pages.js';
+import { ServedModel } from './served-model.js';
 
 /** How long the target may take to close, and the last `session.json` to be written. */
 const CLOSE_LIMIT_MS = 30_000;
@@ -91,7 +96,7 @@ export class Engine {
   private readonly guardian: Guardian | null;
   private readonly manifest: ManifestWriter;
   report: Report | null = null;
-  private model: string | null;
+  private readonly model: ServedModel;
   private inventory: GpuInventory | null;
   private starting: Promise<void> | null = null;
   private listed: Promise<void> = Promise.resolve();
@@ -102,12 +107,12 @@ export class Engine {
 
   constructor(readonly parts: EngineParts) {
     const { plan, dataset, folder, id, inventory, queue } = parts;
-    this.model = plan.model;
     this.inventory = inventory;
     this.store = new EventStore(join(folder, FILES.events), CAPABILITIES[plan.target.kind].processPerSample, (error) =>
       this.diskFailed(error),
     );
     const warn = (warning: Warning): void => this.session.warn(warning);
+    this.model = new ServedModel(plan.model, this.store, warn);
     this.monitor = new JobMonitor(plan.job_output, {
       session: id,
       warn,
@@ -123,13 +128,15 @@ export class Engine {
       warn,
     });
     const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
-    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks, servers]));
+    const history = parts.resumed?.grid?.history ?? new GridHistory();
+    const configs: SessionObserver = { event: (event) => history.add(event) };
+    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks, servers, configs]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan), replicas: parts.replicas.map(({ name }) => name) });
     if (queue && parts.resumed)
       this.store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
     parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
-    this.counter = new ReplyCounter(parts, this.store, () => this.model, warn);
+    this.counter = new ReplyCounter(parts, this.store, () => this.model.name, warn);
     this.reserve = new DiskReserve(folder);
     this.telemetry = new Telemetry(
       parts.sampler,
@@ -141,7 +148,7 @@ export class Engine {
     const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
     this.guardian = guardian;
     this.manifest = new ManifestWriter(folder, guardian, parts);
-    const host = targetHost(() => this.session, this.discovered.bind(this), this.monitor);
+    const host = targetHost(() => this.session, this.model.discovered, this.monitor);
     const allocator = makeAllocator(parts, new GpuReadings(parts.sampler), parts.reservations);
     this.session = new Session({
       plan,
@@ -156,14 +163,22 @@ export class Engine {
       schedule: parts.own.schedule,
       events: this.diagnostics,
       prepare: async () => {
-        (await parts.ready(this.model)).forEach(warn);
+        await this.counter.useModel();
+        (await parts.ready(this.model.name)).forEach(warn);
         await this.telemetry.servers.readNow();
       },
       cacheCounters: this.telemetry.servers.cacheCounters,
       serversAreRead: () => this.telemetry.servers.catchUp(() => this.session.advance()),
       lastRequests: () => this.counter.beforeServersEnd(),
-      judge: (stage) => this.judge(stage),
-      target: parts.own.target ?? makeTarget(plan, host),
+      judge: (stages) => this.judge(stages),
+      gridHost: gridHost({
+        ...parts,
+        history,
+        telemetry: this.telemetry,
+        model: this.model,
+        session: () => this.session,
+      }),
+      target: parts.own.target ?? makeTarget(plan, host, () => this.session.config.model),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
       onIdleChange: (idle) => parts.sampler.setIdle(idle),
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
@@ -213,7 +228,7 @@ export class Engine {
 
   /** The benchmark matters more than its iteration log, so it goes on without one that has failed. */
   private openIterationLog(): Promise<void> {
-    const senders = this.guardian === null ? [] : this.session.workers.map(({ id }) => id);
+    const senders = this.guardian === null ? [] : this.parts.plan.workers.gpus.map((_, index) => `w${index}`);
     const failed = (cause: unknown): void =>
       this.session.warn({
         code: 'iteration_log_failed',
@@ -238,8 +253,9 @@ export class Engine {
       simulated: plan.simulated,
       target: plan.target.kind,
       generates: 'api' in plan.target ? API_TRAITS[plan.target.api].generates : undefined,
-      model: this.model,
+      model: this.model.name,
       ...view,
+      grid: view.grid && this.report ? withReportedRanking(view.grid, this.report) : view.grid,
       oldest: CAPABILITIES[plan.target.kind].processPerSample ? this.monitor.withProgress(view.oldest) : view.oldest,
       ...this.telemetry.view(),
       warnings:
@@ -293,31 +309,25 @@ export class Engine {
     );
   }
 
-  private async judge(stage: OpenStage): Promise<StagePoint | null> {
+  private async judge(stages: StageTime[]): Promise<Judgement | null> {
+    const { folder, plan } = this.parts;
+    const hardware = {
+      given: this.session.config.gpus,
+      seen: this.telemetry.gpus.seen.size,
+      price: plan.gpu_price ?? null,
+    };
     try {
       await this.counter.caughtUp();
-      const result =
-        this.session.phase !== 'ending' ? await measureStage(this.parts.folder, this.parts.plan.slo, stage) : null;
+      const result = this.session.phase !== 'ending' ? await measureStages(folder, plan, stages, hardware) : null;
       return this.session.phase !== 'ending' ? result : null;
     } catch (error) {
-      this.fail(`Stage ${stage.stage} could not be judged. ${messageOf(error)}`);
+      this.fail(`Stage ${stages.at(-1)?.stage} could not be judged. ${messageOf(error)}`);
       return null;
     }
   }
 
-  private discovered(model: string): void {
-    if (this.model !== null && this.model !== model) {
-      this.session.warn({
-        code: 'models_differ',
-        message: `The servers have different models: ${this.model} and ${model}.`,
-      });
-    }
-    if (this.model === null) this.store.event({ type: 'model', model });
-    this.model ??= model;
-  }
-
   private writeSettings(): Promise<void> {
-    const settings = runtimeSettings(this.parts, this.cwd, this.model, this.inventory);
+    const settings = runtimeSettings(this.parts, this.cwd, this.model.name, this.inventory);
     return replaceJson(join(this.parts.folder, FILES.settings), settings);
   }
 

@@ -5,13 +5,13 @@ import type { GpuReadings } from '../workers/gpu-readings.js';
 import type { GpuReservations } from '../workers/gpu-reservations.js';
 import { PinnedGpus } from '../workers/pinned-gpus.js';
 
-/** Returns `null` if the workers have no GPUs that can be read. */
+/** Returns `null` if the workers have no GPUs that can be read, or if a grid keeps them through its restarts. */
 export function makeAllocator(
   { plan, gpuDevices, secrets }: Prepared,
   readings: GpuReadings,
   reservations: GpuReservations,
 ): GpuAllocator | null {
-  if (gpuDevices.length === 0 || (plan.simulated && !plan.gpu_pool)) return null;
+  if (gpuDevices.length === 0 || plan.grid || (plan.simulated && !plan.gpu_pool)) return null;
   const devices = plan.workers.gpus.map((ids) => ids.flatMap((id) => gpuDevices.find((each) => each.id === id) ?? []));
   if (plan.gpu_pool)
     return new GpuPool({ devices: devices.flat(), readings, reservations, maxGpus: plan.gpu_pool.max_gpus });

@@ -12,12 +12,22 @@ import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobMonitor } from './job-monitor.js';
 
-export function makeTarget({ target, model, row_models, workers }: Plan, host: TargetHost): Target {
+export function makeTarget(
+  { target, row_models, workers }: Plan,
+  host: TargetHost,
+  model: () => string | null,
+): Target {
   switch (target.kind) {
     case 'openai':
       return new HttpTarget(
         target,
-        { name: model, ofRows: row_models, inCommand: placeholdersIn(workers.command ?? []).includes('model') },
+        {
+          get name() {
+            return model();
+          },
+          ofRows: row_models,
+          inCommand: placeholdersIn(workers.command ?? []).includes('model'),
+        },
         host,
       );
     case 'command':

@@ -17,9 +17,10 @@ export function syntheticDataset(
   seed: number,
   prefixTokens = 0,
   turns: IntegerRange = 1,
+  wordSeed: number = seed,
 ): GeneratedDataset {
   const blank: Dataset = { size, rowFor: (number) => ({ number, row: { input: null } }), close: () => undefined };
-  return written(blank, seed, (generator, sample) => {
+  return written(blank, wordSeed, (generator, sample) => {
     const own = generator.passage('prompt', sample, drawn(tokens, seed, `input length ${sample}`));
     const input = prefixTokens === 0 ? own : generator.join([generator.passage('prefix', 0, prefixTokens), own]);
     const laterTurns = Array.from({ length: drawn(turns, seed, `turns ${sample}`) - 1 }, (_, index) => {

@@ -1,10 +1,11 @@
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import { isHeld, type Observation, type SessionReading, type TimedEvent, type Workload } from '../protocol/events.js';
 import type { UnusedGpus } from '../protocol/gpus.js';
+import { isRamp, isSearch } from '../protocol/load.js';
 import type { Slo } from '../protocol/slo.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
-import { type CheckedSample, StageEvidence } from './stage-evidence.js';
+import { type CacheHistory, type CheckedSample, StageEvidence } from './stage-evidence.js';
 import { StageTimeline } from './stage-timeline.js';
 import { GpuUseTracker } from './unused-gpus.js';
 
@@ -21,14 +22,16 @@ export class Evidence {
   workload: Workload | null = null;
   capabilities = CAPABILITIES.openai;
   slo: Slo | null = null;
-  /** In a sweep or a search, each stage is judged against the SLO. */
+  /** In a sweep, a search, a ramp or a grid, each stage is judged against the SLO. */
   stepped = false;
-  searching = false;
-  workers = 0;
+  /** A load may be run more than once, and then its last stage counts. */
+  repeatsSteps = false;
   /** The work runs behind a daemon, so its processes look like someone else's. */
   delegated = false;
+  private workers = 0;
+  private cache: CacheHistory = { isWarm: false, firstRow: 0 };
   private readonly byStage = new Map<number, StageEvidence>();
-  /** Each run has its own tracker, since `continue` may give the workers other GPUs. */
+  /** Each run and configuration has its own tracker, since it may give the workers other GPUs. */
   private readonly gpuUse: GpuUseTracker[] = [];
 
   /** Lists the current stage and every stage in which a sample has ended. */
@@ -36,13 +39,13 @@ export class Evidence {
     return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
   }
 
-  /** The number of servers whose metrics are read. */
-  get servers(): number {
-    return this.workload?.replicas?.length || this.workers;
-  }
-
   get unusedGpus(): UnusedGpus[] {
     return this.delegated ? [] : this.gpuUse.flatMap((run) => run.unused(!this.capabilities.processPerSample));
+  }
+
+  /** Returns the number of servers whose metrics are read in a stage. */
+  serversIn({ workers }: StageEvidence): number {
+    return this.workload?.replicas?.length || workers;
   }
 
   stage(number: number | null): StageEvidence | undefined {
@@ -53,17 +56,18 @@ export class Evidence {
     const { event } = timed;
     if (event.type === 'opened') {
       this.slo = event.slo;
-      this.stepped = event.steps !== null;
-      this.searching = event.steps !== null && 'high' in event.steps;
-      this.workers = event.gpus.length;
-      if (event.command !== null) for (const gpu of event.gpus.flat()) this.workerGpus.add(gpu);
-      this.gpuUse.push(new GpuUseTracker(timed.atMs, event.command === null ? [] : event.gpus));
+      this.stepped = event.steps !== null || event.grid !== undefined;
+      this.repeatsSteps = isSearch(event.steps) || isRamp(event.steps) || event.grid !== undefined;
+      this.workersStarted(timed.atMs, event.command === null ? event.gpus.map(() => []) : event.gpus);
+    } else if (event.type === 'config-started') {
+      this.workersStarted(timed.atMs, event.gpus);
+      this.cache = { isWarm: event.cache_is_warm, firstRow: Number.POSITIVE_INFINITY };
     } else if (event.type === 'workload') {
       this.workload = event;
       this.capabilities = CAPABILITIES[event.target];
     } else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
     else if (event.type === 'stage')
-      this.byStage.set(event.stage, new StageEvidence(event.stage, event.step, event.load, timed.atMs, this.phases));
+      this.byStage.set(event.stage, new StageEvidence(event, this.workers, this.cache, timed.atMs, this.phases));
     this.phases.add(timed);
     this.interruptions.add(timed, this.phases.current);
     const current = this.stage(this.phases.current);
@@ -85,6 +89,12 @@ export class Evidence {
     if (seen.type === 'reading') this.addReading(seen.reading);
     else if (seen.type === 'pulse') this.measuredAt(seen.atMs)?.addSecond(seen.pulse);
     else if (seen.type === 'server') this.measuredAt(seen.atMs)?.addLoad(seen.worker, seen.load);
+  }
+
+  private workersStarted(atMs: number, gpus: number[][]): void {
+    this.workers = gpus.length;
+    for (const gpu of gpus.flat()) this.workerGpus.add(gpu);
+    this.gpuUse.push(new GpuUseTracker(atMs, gpus));
   }
 
   private measuredAt(atMs: number): StageEvidence | undefined {

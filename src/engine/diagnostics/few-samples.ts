@@ -1,4 +1,4 @@
-import { describeLoad } from '../protocol/load.js';
+import { settingOf } from '../protocol/load.js';
 import type { StageFigures, Warning } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import { formatDuration, formatExactShare, formatInteger, pluralize } from '../util/format.js';
@@ -46,7 +46,7 @@ export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[]
     : [];
   // Users read the times of jobs one by one, so their p99 needs no warning.
   if (judged.length > 0 || capabilities.processPerSample) return judged;
-  const levels = new Set(stages.map(({ load }) => describeLoad(load))).size;
+  const levels = new Set(stages.map(settingOf)).size;
   return check(`There are too few ${noun}s for p99.`, levels > 1, (pool) =>
     worstShortfall([{ what: 'a p99', needed: neededFor(99), had: countIn(pool, 'timed'), unit: noun }]),
   );
@@ -93,9 +93,8 @@ function describe(shortfall: Shortfall | undefined, scope: string): string {
   return `${what} needs at least ${pluralize(needed, unit)}; this ${scope} had ${formatInteger(had)}.`;
 }
 
-/** A search is decided by its last stage at each load. */
-function byLoad({ stages, searching }: Evidence): Pool[] {
-  if (searching) return groupedBy(stages, ({ load }) => describeLoad(load)).flatMap((alike) => pooled(alike.slice(-1)));
+function byLoad({ stages, repeatsSteps }: Evidence): Pool[] {
+  if (repeatsSteps) return groupedBy(stages, settingOf).flatMap((alike) => pooled(alike.slice(-1)));
   return groupedBy(stages, partOf).flatMap(pooled);
 }
 

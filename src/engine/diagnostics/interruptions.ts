@@ -19,6 +19,7 @@ export class Interruptions {
   private readonly pauses = new Map<string, Outage>();
   private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
+  private configIsOver = false;
 
   /** Says whether a single worker is unavailable now. A pause of the whole session does not count. */
   get workerAbsent(): boolean {
@@ -30,10 +31,13 @@ export class Interruptions {
     // A run that crashed ended at its last event.
     if (event.type === 'opened' || event.type === 'ended')
       for (const outage of all()) close(outage, event.type === 'opened' ? this.lastMs : atMs);
+    if (event.type === 'config-ended') for (const outage of this.absences.values()) close(outage, atMs);
+    if (event.type === 'config-started' || event.type === 'config-ended')
+      this.configIsOver = event.type === 'config-ended';
     this.lastMs = atMs;
     if (event.type === 'worker' && event.change === 'ready') close(this.absences.get(event.worker), atMs);
-    // A worker that goes down with the session has no note.
-    else if (event.type === 'worker' && event.change === 'down' && event.note !== null)
+    // A worker that goes down with the session has no note, and a failed configuration has a warning of its own.
+    else if (event.type === 'worker' && event.change === 'down' && event.note !== null && !this.configIsOver)
       open(this.absences, event.worker, atMs).causes.add(event.note);
     else if (event.type === 'stalled') {
       this.stalls.count++;

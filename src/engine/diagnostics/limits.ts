@@ -31,7 +31,7 @@ export function isRepresentative({ samples }: StageFigures, seen: StageEvidence,
 /** Finds what limited a representative stage. `plateau` says that it gave no more than a lower load. */
 export function limitOf(stage: StageFigures, seen: StageEvidence, evidence: Evidence, plateau: boolean): Limit | null {
   const overloaded = overloadedShare(seen);
-  if (queuedShare(seen) > SELDOM) return overloaded > SELDOM ? null : queueLimit(stage, seen, evidence.servers);
+  if (queuedShare(seen) > SELDOM) return overloaded > SELDOM ? null : queueLimit(stage, seen, evidence.serversIn(seen));
   const { mode } = stage.load;
   const onSchedule = mode !== 'concurrency' && mode !== 'burst' && lateShare(seen) === 0;
   const reason = `the client was the bottleneck: ${describeOverload(seen)}. Give benchtop more CPU.`;
@@ -89,9 +89,9 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   if (gpus.length === 0 || stats.length < gpus.length || util < BUSY_PERCENT) return null;
   if (stats.some((gpu) => gpu.readings < MIN_POLLS || sharedShare(gpu) > 0)) return null;
   const powered = Math.min(...stats.map(({ nearPowerLimit, readings }) => nearPowerLimit / readings));
-  const saturated = powered >= MOSTLY && seen.meanInFlight >= LARGE_BATCH * evidence.workers;
+  const saturated = powered >= MOSTLY && seen.meanInFlight >= LARGE_BATCH * seen.workers;
   // A server that does not report its queue may be out of slots while its GPU could do more.
-  const unqueued = plateau && seen.polls.size >= evidence.servers;
+  const unqueued = plateau && seen.polls.size >= evidence.serversIn(seen);
   if (!evidence.capabilities.processPerSample && !saturated && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
   const power = powered >= MOSTLY ? `, and near its power limit for ${formatPercent(100 * powered)} of the time` : '';

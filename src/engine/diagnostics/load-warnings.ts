@@ -56,7 +56,7 @@ function describeLateness({ load, sends, arrivalsPerS }: StageEvidence, noun: st
   return `${late}, at ${formatNumber(arrivalsPerS)}/s instead of ${load.rate}/s`;
 }
 
-function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): keyof typeof CAUSES | null {
+function causeOf(stage: StageEvidence, { capabilities }: Evidence): keyof typeof CAUSES | null {
   // The guardian times jobs, so a busy engine matters only if it starts them late.
   if (capabilities.processPerSample && lateShare(stage) === 0) return null;
   const overloaded = overloadedShare(stage);
@@ -66,7 +66,7 @@ function causeOf(stage: StageEvidence, { capabilities, workers }: Evidence): key
   // A conversation keeps its slot while its user thinks, so the slots can be full with little in flight.
   const startsLate = stage.samplesPerArrival > 1 && stage.arrivals.late > stage.sends.late / 2;
   if (startsLate && stage.load.concurrency !== null) return 'cap';
-  const slots = stage.load.concurrency ?? (capabilities.queuesSamples ? Number.POSITIVE_INFINITY : workers);
+  const slots = stage.load.concurrency ?? (capabilities.queuesSamples ? Number.POSITIVE_INFINITY : stage.workers);
   if (stage.client.peakInFlight >= slots || stage.meanInFlight >= SLOTS_FULL * slots)
     return stage.load.concurrency === null ? 'slots' : 'cap';
   return overloaded > 0 ? 'overloaded' : 'other';

@@ -45,8 +45,20 @@ export interface Polls {
   cacheFull: number;
 }
 
+/** Tells which prompts the servers have seen before. The stages of one configuration share it. */
+export interface CacheHistory {
+  /** An earlier configuration has sent them the dataset. */
+  isWarm: boolean;
+  /** The lowest id of a sample or conversation that they are known to have had. */
+  firstRow: number;
+}
+
 /** Holds the evidence of one stage, in memory that does not grow with the samples. */
 export class StageEvidence {
+  readonly stage: number;
+  readonly step: number;
+  readonly config?: number;
+  readonly load: Load;
   readonly counts = noCounts();
   readonly groupCounts = new Map<string, Counts>();
   readonly speeds = new ReplicaSpeeds();
@@ -71,12 +83,17 @@ export class StageEvidence {
   private readonly times = { first: Number.POSITIVE_INFINITY, lastSent: 0, lastEnded: 0, inFlightMs: 0 };
 
   constructor(
-    readonly stage: number,
-    readonly step: number,
-    readonly load: Load,
+    { stage, step, config, load }: Pick<StageEvidence, 'stage' | 'step' | 'config' | 'load'>,
+    readonly workers: number,
+    private readonly cache: CacheHistory,
     readonly beganMs: number,
     private readonly phases: StageTimeline,
-  ) {}
+  ) {
+    this.stage = stage;
+    this.step = step;
+    this.config = config;
+    this.load = load;
+  }
 
   /** The rate leaves out the time in which the last samples drained. */
   get sentPerS(): number | null {
@@ -175,7 +192,10 @@ export class StageEvidence {
     if (tokens === null) return;
     const { input } = this;
     const rows = workload?.cycle_rows ?? Number.POSITIVE_INFINITY;
-    const isRepeat = (conversation ?? sample) >= rows && tokens > TEMPLATE_TOKENS;
+    const { cache } = this;
+    cache.firstRow = Math.min(cache.firstRow, conversation ?? sample);
+    const wasSent = (conversation ?? sample) - cache.firstRow >= rows || (cache.isWarm && Number.isFinite(rows));
+    const isRepeat = wasSent && tokens > TEMPLATE_TOKENS;
     input.total += tokens;
     // A conversation is meant to find its own history in the cache, but not that of an earlier pass.
     if (conversation !== null) input.repeated += isRepeat && cached !== 0 ? tokens : 0;

@@ -1,6 +1,6 @@
 import type { TimeSpan } from '../metrics/timeline.js';
 import type { TimedEvent } from '../protocol/events.js';
-import { describeLoad, type Load } from '../protocol/load.js';
+import { type Load, settingOf } from '../protocol/load.js';
 
 /** Tracks which stage was being measured at any time of a session. */
 export class StageTimeline {
@@ -12,7 +12,7 @@ export class StageTimeline {
   add({ atMs, event }: TimedEvent): void {
     if (event.type === 'stage') this.current = event.stage;
     else if (event.type === 'clock') this.counting = event.state === 'counting';
-    else if (event.type === 'opened' || event.type === 'ended') {
+    else if (event.type === 'opened' || event.type === 'ended' || event.type === 'config-ended') {
       this.current = null;
       this.counting = false;
     } else return;
@@ -33,8 +33,8 @@ export class StageTimeline {
 }
 
 /** A `continue` splits a step into two stages. They are one measurement, so they get the same key. */
-export function partOf({ step, load }: { step: number; load: Load }): string {
-  return `${step} ${describeLoad(load)}`;
+export function partOf(stage: { step: number; load: Load; config?: number }): string {
+  return `${stage.step} ${settingOf(stage)}`;
 }
 
 export function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {

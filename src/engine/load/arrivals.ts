@@ -36,7 +36,7 @@ export class Arrivals {
     const { load } = this;
     this.taken++;
     if (this.perSample) this.nextMs = this.scheduled();
-    if (load.mode !== 'rate') return;
+    if (this.perSample || load.mode !== 'rate') return;
     const meanGapMs = 1000 / load.rate;
     if (load.arrival === 'constant') this.nextMs = this.taken * meanGapMs;
     else this.nextMs = (this.nextMs ?? 0) + this.nextGap(load.arrival === 'gamma' ? load.burstiness : 1) * meanGapMs;
@@ -74,10 +74,10 @@ export function fitTo(load: Load, length: LengthPlan, samplesPerArrival = 1, iss
   return { ...load, fitted: Math.max(1, count) };
 }
 
-/** Yields the times of a trace from the sample `first` on, which is due at once. */
-export function* replayTimes(dataset: Dataset, first: number, speed: number): Generator<number> {
+/** Yields the times of a trace from the sample `first` on, which is due at once. `firstRow` has the trace's first row. */
+export function* replayTimes(dataset: Dataset, first: number, speed: number, firstRow = 0): Generator<number> {
   const dueMs = (sample: number): number => dataset.dueMs?.(sample) ?? 0;
-  for (let sample = first; sample < dataset.size; sample++) yield (dueMs(sample) - dueMs(first)) / speed;
+  for (let sample = first; sample < firstRow + dataset.size; sample++) yield (dueMs(sample) - dueMs(first)) / speed;
 }
 
 /** Marsaglia and Tsang's method. */

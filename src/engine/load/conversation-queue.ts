@@ -35,6 +35,8 @@ export class ConversationQueue implements SampleSource, FollowUps {
     private readonly dataset: Dataset,
     private readonly plan: Pick<Plan, 'seed' | 'conversations' | 'patience'>,
     { next = 0, claimedTurns = 0, unsentTurns = 0, open = [] }: Partial<ConversationsSoFar>,
+    /** Think times are drawn from this conversation on, so that each configuration of a grid gets the same. */
+    private readonly firstRow = 0,
   ) {
     this.nextRow = next;
     this.claimedTurns = claimedTurns;
@@ -204,7 +206,10 @@ export class ConversationQueue implements SampleSource, FollowUps {
   private thinkMs({ conversation, replies }: Entry): number {
     const [least, most] = this.plan.conversations?.think_ms ?? [0, 0];
     if (least === most) return least;
-    return least + (most - least) * seededRandom(this.plan.seed, `think time ${conversation} ${replies.length}`)();
+    return (
+      least +
+      (most - least) * seededRandom(this.plan.seed, `think time ${conversation - this.firstRow} ${replies.length}`)()
+    );
   }
 
   private offer(entry: Entry): QueuedTurn {

@@ -6,6 +6,7 @@ import { nowMs } from '../util/clock.js';
 import type { IdRanges } from '../util/id-ranges.js';
 import type { ConversationsSoFar } from './conversation.js';
 import type { Work } from './eta/step-time.js';
+import type { GridHistory } from './grid-history.js';
 import type { QueuedSample, SampleSource } from './sample-source.js';
 
 /** What the earlier runs of a continued session have left. */
@@ -28,6 +29,8 @@ export interface ResumeState {
     leftOutBefore: IdRanges;
   };
   conversations?: ConversationsSoFar;
+  /** `pending` lists the configurations that this run takes up. */
+  grid?: { history: GridHistory; pending: number[] };
   stage: number;
   elapsedMs: number;
   results: StepResult[];

@@ -51,7 +51,7 @@ export interface SampleSource {
   readonly queued: number;
   /** The number of them that have been issued before. */
   readonly retrying: number;
-  /** The step was skipped, so the source hands out nothing more. */
+  /** The step was cut short, so the source hands out nothing more. */
   closed: boolean;
   readonly followUps?: FollowUps;
   /** The dataset's next row, if that is not the one of `nextSample`. */

@@ -21,6 +21,8 @@ export interface Stage {
   load: Load;
   /** When each sample is due, for a trace or a program's own schedule. */
   schedule?: Iterator<number>;
+  /** This replaces the number in the seed of random arrivals, so that every configuration of a grid gets the same. */
+  seedNumber?: number;
 }
 
 /** When the load has a sample that has never been issued. */
@@ -63,7 +65,7 @@ export class Scheduler {
     readonly queue: SampleSource,
     public stage: Stage,
   ) {
-    this.arrivals = new Arrivals(stage.load, parts.seed, stage.number, stage.schedule);
+    this.arrivals = new Arrivals(stage.load, parts.seed, stage.seedNumber ?? stage.number, stage.schedule);
     this.clock = new Stopwatch(parts.stalledMs);
   }
 
@@ -86,9 +88,10 @@ export class Scheduler {
     return nextMs === null ? 0 : this.stageStartMs + nextMs - this.clock.read();
   }
 
-  /** Goes on with the same queue at another load. Arrivals that were still waiting are dropped. */
+  /** Goes on with the same queue at another load. Arrivals that were still waiting are dropped, unless it has a schedule. */
   changeStage(stage: Stage): void {
     this.stage = stage;
+    if (stage.schedule) return;
     this.stageStartMs = this.clock.read();
     this.arrivals = new Arrivals(stage.load, this.parts.seed, stage.number);
     this.parts.alarm.clear();

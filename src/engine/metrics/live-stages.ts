@@ -1,28 +1,43 @@
 import type { EndedSample } from '../protocol/attempt.js';
-import type { Load } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import type { Snapshot, StagePoint } from '../protocol/snapshot.js';
 import type { Stopwatch } from '../util/clock.js';
 import type { CacheCounters } from './cache-stats.js';
 import { GroupStats } from './group-stats.js';
+import { rampStageStart } from './ramp-spans.js';
 import { StageStats } from './stage-stats.js';
 import { sampleTimings } from './timings.js';
 
 const POINTS_KEPT = 100;
 
-export interface OpenStage {
-  stage: number;
-  load: Load;
+type StageName = Pick<StagePoint, 'stage' | 'load' | 'config'>;
+
+/** What is needed to measure a stage again from `events.db`. */
+export interface StageTime extends StageName {
+  /** None of its samples has a lower id. */
+  fromSample: number;
+  /** The measured time from the stage's start to the end of its latest sample. */
+  durationMs: number;
+  /** When that sample ended, in the session's measured time. */
+  endMs: number;
+}
+
+interface OpenStage {
+  time: StageTime;
   stats: StageStats;
   groups: GroupStats;
   startMs: number;
-  /** The measured time from the stage's start to the end of its latest sample. */
-  durationMs: number;
+  /** A ramp's stage sends for this long, and follows the previous one without a break. */
+  ramp: { stageMs: number; previous: StageTime | undefined } | null;
 }
 
 /** The stages of a running session. A stage stays open until the next has begun and its own samples have ended. */
 export class LiveStages {
-  readonly open = new Map<number, OpenStage>();
+  /** The stages of the step under way. */
+  ofStep: StageTime[] = [];
+  /** One of them has closed, and has missed the SLO. */
+  stepHasMissed = false;
+  private readonly open = new Map<number, OpenStage>();
   private latest: OpenStage | null = null;
 
   constructor(
@@ -32,32 +47,56 @@ export class LiveStages {
     private readonly counters?: CacheCounters,
   ) {}
 
-  begin(stage: number, load: Load): void {
+  begin(name: StageName, firstSample: number, rampStageMs: number | null): void {
     const { slo, group_by } = this.plan;
-    const loads = new Map([[stage, load]]);
+    const loads = new Map([[name.stage, name.load]]);
     const [stats, groups] = [new StageStats(slo, loads, { live: true }), new GroupStats(group_by, slo, loads, true)];
-    this.open.set(stage, { stage, load, stats, groups, startMs: this.clock.read(), durationMs: 0 });
+    const startMs = this.clock.read();
+    const time = { ...name, fromSample: firstSample, durationMs: 0, endMs: startMs };
+    const ramp = rampStageMs === null ? null : { stageMs: rampStageMs, previous: this.ofStep.at(-1) };
+    this.open.set(name.stage, { time, stats, groups, startMs, ramp });
+    this.ofStep.push(time);
+  }
+
+  /** Closes every stage, and starts the list of a new step's. */
+  forgetStep(): void {
+    this.closeUpTo(Number.POSITIVE_INFINITY);
+    this.ofStep = [];
+    this.stepHasMissed = false;
   }
 
   add(sample: EndedSample): void {
     const open = this.open.get(sample.stage);
     if (open === undefined) return;
+    const { time, ramp, startMs } = open;
     const timings = sampleTimings(sample);
     open.stats.add(sample, timings);
     open.groups.add(sample, timings);
-    if (open.stage >= (this.latest?.stage ?? 0)) this.latest = open;
-    open.durationMs = this.clock.read() - open.startMs;
+    if (time.stage >= (this.latest?.time.stage ?? 0)) this.latest = open;
+    time.fromSample = Math.min(time.fromSample, sample.sample);
+    time.endMs = this.clock.read();
+    time.durationMs = time.endMs - startMs;
+    if (ramp?.previous) {
+      const sentMs = Math.min(time.durationMs, ramp.stageMs);
+      time.durationMs = time.endMs - rampStageStart(time.endMs, ramp.previous.endMs, sentMs);
+    }
   }
 
-  /** Closes the stages up to `last`. If that one has been judged, `judged` replaces its live figures. */
-  closeUpTo(last: number, judged: StagePoint | null = null): void {
-    for (const open of this.open.values()) {
-      if (open.stage > last) continue;
-      const live = this.pointOf(open);
-      const point = judged?.stage === open.stage ? { ...judged, cache_hit_rate: live.cache_hit_rate } : live;
-      this.open.delete(open.stage);
+  /** Closes the stages up to `last`. The figures of those that have been `judged` replace their live ones. */
+  closeUpTo(last: number, judged: StagePoint[] = []): void {
+    for (const [stage, open] of this.open) {
+      if (stage > last) continue;
+      const point = this.pointOf(open);
+      this.open.delete(stage);
+      this.stepHasMissed ||= point.missed_so_far === true;
       if (point.completed + point.failed > 0) this.closed = [...this.closed, point].slice(-POINTS_KEPT);
     }
+    if (judged.length === 0) return;
+    this.closed = this.closed.map((live) => ({
+      ...live,
+      ...judged.find(({ stage }) => stage === live.stage),
+      cache_hit_rate: live.cache_hit_rate,
+    }));
   }
 
   points(): StagePoint[] {
@@ -69,11 +108,11 @@ export class LiveStages {
     const { latest } = this;
     const by = latest?.groups.groupedBy;
     return by
-      ? { by, points: latest.groups.points(latest.durationMs, this.counters?.during(latest.stage)) }
+      ? { by, points: latest.groups.points(latest.time.durationMs, this.counters?.during(latest.time.stage)) }
       : undefined;
   }
 
-  private pointOf({ stage, load, stats, durationMs }: OpenStage): StagePoint {
-    return stats.point(stage, load, durationMs, this.counters?.during(stage));
+  private pointOf({ time: { stage, load, config, durationMs }, stats }: OpenStage): StagePoint {
+    return { ...stats.point(stage, load, durationMs, this.counters?.during(stage)), config };
   }
 }

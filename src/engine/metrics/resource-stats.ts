@@ -18,19 +18,19 @@ export class ResourceStats {
   private readonly stages = new Map<number, Part & { span: TimeSpan; begun: boolean }>();
   private previous: ResourceReading | null = null;
 
-  /** `given` lists the GPUs of each worker, in each run of the session. */
+  /** `givenIn` lists the GPUs of each worker, for each set of workers that served a stage, or with `null` the session. */
   constructor(
     timeline: Timeline,
     spans: ReadonlyMap<number, TimeSpan>,
-    given: number[][][],
+    givenIn: (stage: number | null) => number[][][],
     private readonly counters: CacheCounters = new CacheCounters(),
   ) {
-    const partOver = (stretches: TimeSpan[]): Part => {
+    const partOver = (stretches: TimeSpan[], stage: number | null): Part => {
       const measuredMs = (span: TimeSpan): number => timeline.measuredWithin(stretches, span);
-      return { measuredMs, gpus: new GpuStats(measuredMs, given), servers: new ServerStats() };
+      return { measuredMs, gpus: new GpuStats(measuredMs, givenIn(stage)), servers: new ServerStats() };
     };
-    this.whole = partOver(united(spans.values()));
-    for (const [stage, span] of spans) this.stages.set(stage, { ...partOver([span]), span, begun: false });
+    this.whole = partOver(united(spans.values()), null);
+    for (const [stage, span] of spans) this.stages.set(stage, { ...partOver([span], stage), span, begun: false });
   }
 
   addReading(reading: ResourceReading): void {

@@ -1,7 +1,7 @@
 import { constants, existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { SHELLS } from '../processes/sigterm-order.js';
-import type { Plan, WorkersPlan } from '../protocol/plan.js';
+import type { Params, Plan, WorkersPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn, usesLine } from '../util/placeholders.js';
@@ -20,6 +20,7 @@ const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
 export function checkCommand(
   { workers, target, model }: Pick<Plan, 'workers' | 'target' | 'model'>,
   settings: Settings,
+  params: Params = {},
 ): void {
   const urls = target.kind === 'openai' ? target.urls : [];
   if (workers.command === null) {
@@ -33,7 +34,12 @@ export function checkCommand(
   const takesColumns = target.kind === 'command' && hasRows(settings);
   checkKnown('The launcher', placeholdersIn(workers.launcher), ['worker', 'gpus', 'gpu_count'], '');
   if (!takesColumns)
-    checkKnown('The command', used, own, ', and for jobs the columns of --dataset and the names in --grid');
+    checkKnown(
+      'The command',
+      used,
+      [...own, ...Object.keys(params)],
+      ', the names in --grid, and for jobs the columns of --dataset',
+    );
   else if (settings.commands === undefined) checkShellScript(workers.command, own);
   if (used.includes('model') && model === null) {
     throw new UsageError(

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ResumeState, SampleQueue } from '../load/sample-queue.js';
-import { nextLevel } from '../load/steps.js';
+import { hasSteps, nextStage } from '../load/stage-spec.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
@@ -15,6 +15,7 @@ import type { Continuation } from './launch.js';
 import type { Settings } from './options.js';
 import type { RuntimeSettings } from './runtime-settings.js';
 import { REDACTED } from './secrets.js';
+import type { Selection } from './selection.js';
 import { mergeSettings } from './settings.js';
 
 /** Rebuilds an ended session's launch with the new flags on top, and changes to its working directory. */
@@ -70,7 +71,7 @@ export function checkContinuation(
   plan: Plan,
   before: Plan,
   resume: ResumeState,
-  { select, add }: Continuation,
+  { select, add, settings }: Continuation,
 ): void {
   if (plan.data.digest !== before.data.digest) {
     throw new UsageError(
@@ -78,9 +79,16 @@ export function checkContinuation(
     );
   }
   if (add !== undefined) return;
+  if (hasSteps(plan) && (select === 'failed' || Array.isArray(select)))
+    throw new UsageError(
+      `A ${plan.grid ? 'grid' : 'sweep, search or ramp'} is continued as a whole.\nLeave out --only-failed and --sample.`,
+    );
+  if (resume.grid) checkConfigsAreLeft(id, plan, resume.grid, settings);
+  else checkSamplesAreLeft(id, plan, resume, select);
+}
+
+function checkSamplesAreLeft(id: string, plan: Plan, resume: ResumeState, select: Selection): void {
   const { noun } = CAPABILITIES[plan.target.kind];
-  if (plan.steps !== null && (select === 'failed' || Array.isArray(select)))
-    throw new UsageError(`A sweep or search is continued as a whole.\nLeave out --only-failed and --sample.`);
   const refused = Array.isArray(select)
     ? select.find((each) => !resume.again.some(({ sample }) => sample === each))
     : undefined;
@@ -92,7 +100,7 @@ export function checkContinuation(
     );
   if (select === 'failed' && resume.again.length === 0)
     throw new BenchtopError(`No ${noun} of ${id} has failed.`, EXIT.ok);
-  if (plan.steps !== null && nextLevel(plan.steps, resume.results) !== null) return;
+  if (nextStage(plan, resume.results) !== null) return;
   const nextSample = resume.nextSample + (resume.conversations?.unsentTurns ?? 0);
   if (!new SampleQueue(resume.length, 0, { ...resume, nextSample }, resume.firstSample).isExhausted(0)) return;
   const { failed } = resume.counts;
@@ -102,6 +110,15 @@ export function checkContinuation(
     `Nothing is left to run in ${id}, but ${pluralize(failed, noun)} failed.\nTo run those again, add --retry-failed.`,
     allowed ? EXIT.ok : EXIT.failed,
   );
+}
+
+function checkConfigsAreLeft(id: string, plan: Plan, past: NonNullable<ResumeState['grid']>, flags: Settings): void {
+  if (flags.concurrency !== undefined)
+    throw new UsageError('Every configuration of a grid must get the same load.\nLeave out --concurrency.');
+  if (past.pending.length > 0) return;
+  const failed = past.history.pending(plan.grid?.configs.length ?? 0, true).length;
+  const retry = `, but ${pluralize(failed, 'configuration')} failed.\nTo run those again, add --retry-failed.`;
+  throw new BenchtopError(`Nothing is left to run in ${id}${failed > 0 ? retry : '.'}`, EXIT.ok);
 }
 
 /** These options decide what is measured, so `continue` takes them only to restore a secret that was not stored. */

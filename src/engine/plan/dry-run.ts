@@ -1,4 +1,4 @@
-import type { OpenAiPlan, Plan } from '../protocol/plan.js';
+import { configOf, type OpenAiPlan, type Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { requestBody } from '../targets/apis/adapters.js';
 import { requestHeaders } from '../targets/http/request-headers.js';
@@ -46,7 +46,7 @@ export async function planDryRun(launch: Launch): Promise<DryRun> {
       : error;
   });
   try {
-    const found = [...prepared.warnings, ...(await prepared.ready(prepared.plan.model))];
+    const found = [...prepared.warnings, ...(await prepared.ready(configOf(prepared.plan).model))];
     const warnings = found.map(({ code, message }) => ({ code, message: prepared.secrets.redact(message) }));
     const { plan } = runtimeSettings(prepared, process.cwd(), prepared.plan.model, inventory);
     const commands = commandsOf(plan, prepared, inventory);
@@ -79,8 +79,10 @@ async function listGpus(launch: Launch): Promise<GpuInventory> {
 
 function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuInventory | null): DryRun['commands'] {
   if (plan.workers.command === null) return [];
+  const config = configOf(plan);
   const surroundings = {
     plan,
+    config: () => config,
     needs: workerNeeds(plan.target),
     folder: '',
     runtimeDir: '',
@@ -93,7 +95,7 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
     plan.gpu_pool
       ? plan.workers.gpus.flat().slice(0, gpuNeedOf(plan.gpu_pool, dataset.rowFor(sample).row).gpus)
       : undefined;
-  return plan.workers.gpus.slice(0, plan.gpu_pool ? 1 : (jobs && plan.length.samples) || undefined).map((_, index) => {
+  return config.gpus.slice(0, plan.gpu_pool ? 1 : (jobs && plan.length.samples) || undefined).map((_, index) => {
     const placer = new LaunchSpec(surroundings, index, async () => null);
     const words = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
     const { env, argv } = placer.preview(new Map(Object.entries(words)), pooledGpus(index));
@@ -102,13 +104,14 @@ function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuIn
   });
 }
 
-function requestOf({ target, model }: Plan, { dataset }: Prepared): DryRun['request'] {
+function requestOf(plan: Plan, { dataset }: Prepared): DryRun['request'] {
+  const { target } = plan;
   if (target.kind === 'command') return null;
   const { row } = dataset.rowFor(0);
   if (target.kind !== 'openai') return { head: [], body: row.input };
   return {
     head: headOf(target),
-    body: requestBody(target, row.model ?? model ?? '(the one that the server lists)', row),
+    body: requestBody(target, row.model ?? configOf(plan).model ?? '(the one that the server lists)', row),
   };
 }
 

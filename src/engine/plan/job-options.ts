@@ -34,10 +34,10 @@ export function optionColumns(settings: Settings): string[] {
   );
 }
 
-/** Refuses a `--grid` or `--commands` that does not fit the other settings. */
+/** Refuses a grid of jobs or a `--commands` that does not fit the other settings. */
 export function checkJobList(settings: Settings, kind: TargetKind): void {
   if (settings.commands !== undefined) checkCommands(settings, kind);
-  if (settings.grid?.length) checkGrid(settings, kind);
+  if (settings.grid?.length) checkGrid(settings);
 }
 
 function checkCommands(settings: Settings, kind: TargetKind): void {
@@ -53,15 +53,9 @@ function checkCommands(settings: Settings, kind: TargetKind): void {
     );
 }
 
-function checkGrid(settings: Settings, kind: TargetKind): void {
+function checkGrid(settings: Settings): void {
   const refuse = (message: string): OptionError => new OptionError(['grid'], message);
   const placeholders = placeholdersIn(commandTexts(settings));
-  if (kind !== 'command') {
-    const mayBeJobs = kind === 'openai' && !settings.target && !settings.url?.length;
-    throw refuse(
-      `--grid lists jobs, and does not work with a server.\nStart a session for each value${mayBeJobs ? ', or add --target command if this is a job that needs a {port}' : ''}.`,
-    );
-  }
   const own = OWN_PLACEHOLDERS.command;
   const columns = [...placeholders.filter((name) => !own.includes(name)), ...optionColumns(settings)];
   const used = columns.map((name) => columnKey(name.replace(/^row\./, '')));

@@ -10,7 +10,7 @@ const BURSTINESS = 0.5;
 
 const POOL_OPTIONS: OptionName[] = ['wait', 'gpus-per-job', 'gpu-memory'];
 /** With a pool, the GPUs decide how many jobs run, and when. */
-const NOT_WITH_POOL: OptionName[] = ['workers', 'share-gpus', 'rate', 'burst', 'replay', 'sweep', 'find-max'];
+const NOT_WITH_POOL: OptionName[] = ['workers', 'share-gpus', 'rate', 'burst', 'replay', 'sweep', 'find-max', 'ramp'];
 const MAX_OPEN_QUEUE_JOBS = 1_000_000;
 
 const CONFLICTS: [OptionName, OptionName[]][] = [
@@ -31,6 +31,8 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
   ['arrival', 'rate'],
   ['image-size', 'images'],
   ['slo-attainment', 'slo'],
+  ['stop-on-miss', 'sweep', 'ramp'],
+  ['stop-on-miss', 'slo'],
   ['think-time', 'multi-turn', 'turns'],
   ['replay', 'dataset'],
   ['replay-speed', 'replay'],
@@ -77,8 +79,8 @@ export function checkCombination(settings: Settings): void {
 }
 
 /** Returns the highest concurrency that the user asked for, if any. */
-export function highestConcurrency({ sweep, 'find-max': search, concurrency }: Settings): number | null {
-  const steps = sweep ?? search;
+export function highestConcurrency({ sweep, 'find-max': search, ramp, concurrency }: Settings): number | null {
+  const steps = sweep ?? search ?? ramp;
   if (steps?.knob !== 'concurrency') return concurrency ?? null;
   return 'high' in steps ? steps.high : Math.max(...steps.levels);
 }

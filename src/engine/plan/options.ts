@@ -1,8 +1,9 @@
 import { TIME_UNITS } from '../datasets/time-units.js';
+import { LENGTH_PARAMS } from '../protocol/config-words.js';
 import { API_NAMES } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import * as schemas from '../util/schemas.js';
-import { searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
+import { rankMetric, searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
 
 export interface Option<T = unknown> {
   group: string;
@@ -26,6 +27,7 @@ const length = group('Length');
 const timeouts = group('Timeouts');
 const telemetry = group('Telemetry');
 const sweeps = group('Sweeps and SLOs');
+const grids = group('Grids and costs');
 
 const { duration, durationOrNone, durationOrZero, oneOf, pairs, text, toggle, wholeNumber } = schemas;
 const count = wholeNumber(1);
@@ -67,7 +69,6 @@ export const OPTIONS = {
   'ready-timeout': workers('TIME', durationOrNone, 'how long a worker may take to get ready (default: 120s)'),
   restarts: workers('N', wholeNumber(0), 'how many times a worker is restarted after it dies (default: 0)'),
 
-  grid: jobs('NAME=A,B|NAME=0..4', schemas.textList, 'run a job for every combination of the values; repeatable'),
   commands: jobs('FILE', text, 'run each line of the file in a shell; - is standard input'),
   wait: jobs(null, toggle, 'wait for free GPUs: a job takes its GPUs as it starts and returns them when it ends'),
   'max-gpus': jobs('N', count, 'use at most N GPUs at once'),
@@ -178,9 +179,9 @@ export const OPTIONS = {
     "the unit of the dataset's timestamps (default: ms; s for BurstGPT)",
   ),
   warmup: load(
-    'N',
-    wholeNumber(0),
-    'run N extra requests or jobs first, and leave them out of the results (default: 0)',
+    'N|TIME',
+    schemas.countOrDuration,
+    'run N extra requests or jobs first, or do so for a time such as 30s, and leave them out of the results (default: 0)',
   ),
 
   samples: length('N', count, 'run this many requests or jobs (default: the dataset once, or 100 synthetic prompts)'),
@@ -233,6 +234,28 @@ export const OPTIONS = {
     'run one step at each concurrency or rate; the length flags apply to each step',
   ),
   'find-max': sweeps('KNOB=LOW..HIGH', searchRange, 'search for the highest concurrency or rate that meets --slo'),
+  ramp: sweeps(
+    'KNOB=LOW..HIGH',
+    searchRange,
+    'raise the concurrency or rate steadily over --duration, and report where --slo first broke',
+  ),
+  'stop-on-miss': sweeps(null, toggle, 'end a sweep or a ramp once it has missed --slo'),
+
+  grid: grids(
+    'NAME=A,B|NAME=0..4',
+    schemas.textList,
+    'run a job, or measure a server configuration, for every combination of the values; repeatable',
+  ),
+  rank: grids(
+    'METRIC',
+    rankMetric,
+    'rank server configurations by this: goodput, throughput, output-tokens or input-tokens per GPU, tokens-per-user, cost, or a timing such as ttft.p99 (default: goodput, or throughput without --slo)',
+  ),
+  'gpu-price': grids(
+    'PRICE',
+    schemas.positiveNumber,
+    'the price of one GPU for an hour, to report the cost of a million tokens',
+  ),
 } satisfies Record<string, Option>;
 
 export type OptionName = keyof typeof OPTIONS;
@@ -254,6 +277,9 @@ export const REPEATABLE: readonly string[] = [
   'grid',
   'metric',
 ] satisfies OptionName[];
+
+/** A grid of servers can vary these flags, besides the placeholders of its command. */
+export const GRID_FLAGS = ['model', 'gpus-per-worker', ...LENGTH_PARAMS] as const satisfies OptionName[];
 
 /** Options that cannot be used together as they are. Leaving out one of `options` may resolve it. */
 export class OptionError extends UsageError {

@@ -10,13 +10,14 @@ import { pluralize } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
-import { checkCommand, checkProgram, scriptWarnings } from './check-command.js';
+import { checkProgram, scriptWarnings } from './check-command.js';
+import { planConfigs, withMostGpus } from './configs.js';
 import { planConversations, samplesPerPass } from './conversations.js';
 import { type OpenedData, openData } from './dataset.js';
 import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
 import { planGpus } from './gpus.js';
-import { checkGroups, planModel } from './groups.js';
+import { checkGroups } from './groups.js';
 import { hookWarnings, planHooks } from './hooks.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-options.js';
 import { planJobOutput } from './job-output.js';
@@ -26,10 +27,10 @@ import type { Settings } from './options.js';
 import { checkConcurrencyIsReached } from './reachable-load.js';
 import { planReplicas, type Replica } from './replicas.js';
 import { findSecrets, type Secrets } from './secrets.js';
+import { listParams, withParams } from './server-grid.js';
 import { planSlo, planSteps, withFirstStep } from './slo-and-steps.js';
 import { planTarget } from './target.js';
 import { checkTargetOptions, commandTexts, targetKind } from './target-kind.js';
-import { planWorkers } from './workers.js';
 
 const OWN_DATASET = '(given by the program)';
 
@@ -70,17 +71,17 @@ export async function prepare(
   // A program's own rows count as a dataset wherever the other options care whether there is one.
   const given = own.records ? { ...launch.settings, dataset: OWN_DATASET } : withShell(launch.settings);
   const steps = planSteps(given);
-  const settings = withFirstStep(given, steps);
-  const kind = own.target ? 'custom' : targetKind(settings);
+  const kind = own.target ? 'custom' : targetKind(given);
+  const listed = listParams(given, kind);
+  // All configurations have the same options, so those of the first stand for them in the checks.
+  const settings = withFirstStep(listed[0] ? withParams(given, listed[0]) : given, steps);
   checkTargetOptions(settings, kind);
   checkJobList(settings, kind);
   checkCombination(settings);
   const target = planTarget(settings, kind);
   const replicas = planReplicas(settings);
-  const gpus = await planGpus(settings, inventory, reserve);
-  const workers = planWorkers(gpus.pool ? { ...settings, 'gpus-per-worker': 1 } : settings, gpus.ids);
-  const model = planModel(settings, kind);
-  checkCommand({ workers, target, model }, settings);
+  const gpus = await planGpus(withMostGpus(settings, listed), inventory, reserve);
+  const { workers, model, grid } = planConfigs(settings, listed, target, gpus);
   findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
@@ -88,7 +89,7 @@ export async function prepare(
   const jobOutput = planJobOutput(settings);
   const seed = settings.seed ?? randomInt(2 ** 31);
   const opened = await openData({ ...launch, settings }, { target, workers, seed }, own.records);
-  const { dataset, data, tokenizer, ready } = opened;
+  const { dataset, data, tokenizer, ready, reshape } = opened;
   const jobs = kind === 'command';
   const perPass = samplesPerPass(dataset, settings);
   const plan: Plan = {
@@ -109,6 +110,8 @@ export async function prepare(
     verbose: settings.verbose ?? false,
     events_csv: settings['events-csv'] ?? false,
     workers,
+    grid,
+    gpu_price: settings['gpu-price'],
     gpu_pool: gpus.pool,
     target,
     data,
@@ -117,7 +120,9 @@ export async function prepare(
     steps,
     slo,
     group_by: settings['group-by'] ?? null,
-    warmup: settings.warmup ?? 0,
+    ...(typeof settings.warmup === 'object'
+      ? { warmup: 0, warmup_ms: settings.warmup.ms }
+      : { warmup: settings.warmup ?? 0 }),
     length:
       (jobs && hasRows(settings)) || load.mode === 'replay'
         ? planSinglePass(settings, perPass)
@@ -154,6 +159,7 @@ export async function prepare(
     warnings: [...gpus.warnings, ...opened.warnings, ...warnings, ...scriptWarnings(plan), ...hookWarnings(settings)],
     tokenizer,
     ready,
+    reshape,
   };
 }
 

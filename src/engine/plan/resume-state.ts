@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { GridHistory } from '../load/grid-history.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import { exactly } from '../load/sample-queue.js';
-import { nextLevel } from '../load/steps.js';
+import { hasSteps, nextStage } from '../load/stage-spec.js';
 import { Timeline } from '../metrics/timeline.js';
-import { eventsOf } from '../protocol/events.js';
+import { eventsOf, type SessionEvent } from '../protocol/events.js';
+import { isRamp, isSearch } from '../protocol/load.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
@@ -28,7 +30,16 @@ export function readRuntimeSettings(folder: string): RuntimeSettings {
 }
 
 /** Works out from the record what a session has left to do. */
-export function readResumeState(folder: string, plan: Plan, selection: Selection): ResumeState {
+export function readResumeState(folder: string, plan: Plan, wanted: Selection): ResumeState {
+  // A grid or a ramp runs an unfinished step again with new samples, so that it is measured in one piece.
+  const startsAfresh = plan.grid !== undefined || isRamp(plan.steps);
+  const selection = startsAfresh ? [] : wanted;
+  const withGrid = (events: SessionEvent[]): ResumeState['grid'] => {
+    const history = new GridHistory(events);
+    return (
+      plan.grid && { history, pending: history.pending(plan.grid.configs.length, wanted === 'unfinished-and-failed') }
+    );
+  };
   const past: ResumeState = {
     workers: new Map(),
     nextSample: 0,
@@ -41,9 +52,10 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
     stages: readOrRecoverManifest(folder).snapshot.stages,
     length: plan.length,
     firstSample: 0,
+    grid: withGrid([]),
   };
   const path = join(folder, FILES.events);
-  if (!existsSync(path) && !existsSync(join(folder, FILES.outputs))) return withUnissued(past, plan, selection);
+  if (!existsSync(path) && !existsSync(join(folder, FILES.outputs))) return withUnissued(past, plan, wanted);
   const db = openExisting(path);
   try {
     const events = readEvents(db);
@@ -56,23 +68,23 @@ export function readResumeState(folder: string, plan: Plan, selection: Selection
       classifyNextSample(past, selection, { ...last, queuedAgain: reruns.get(last.sample) === last.attempt });
     }
     const timeline = new Timeline(events);
-    const spans = readStageSpans(db);
+    const spans = readStageSpans(db, events);
     const stages = eventsOf(events, 'stage');
     const measuredMs = (some: { stage: number }[]): number =>
       timeline.measureAll(some.flatMap(({ stage }) => spans.get(stage) ?? [])).durationMs;
     past.elapsedMs = measuredMs(stages);
     past.stage = stages.length;
-    past.results = eventsOf(events, 'step-ended').map(({ result }) => result);
-    // A search judges a step as a whole, so it starts an unfinished one again.
-    const begun = plan.steps && 'high' in plan.steps ? [] : stages.filter(({ step }) => step === past.results.length);
-    if (plan.steps !== null) past.firstSample = begun[0]?.first_sample ?? past.nextSample;
+    past.grid = withGrid(events.map(({ event }) => event));
+    past.results = plan.grid ? [] : eventsOf(events, 'step-ended').map(({ result }) => result);
+    // A search judges a step as a whole, so it too starts an unfinished one again.
+    const begun = startsAfresh || isSearch(plan.steps) ? [] : stages.filter(({ step }) => step === past.results.length);
+    if (hasSteps(plan)) past.firstSample = begun[0]?.first_sample ?? past.nextSample;
     if (plan.conversations) past.conversations = resumeConversations(db, plan, past);
-    const ranItsLength =
-      plan.steps === null && eventsOf(events, 'ended').some(({ outcome }) => outcome === 'completed');
+    const ranItsLength = !hasSteps(plan) && eventsOf(events, 'ended').some(({ outcome }) => outcome === 'completed');
     const issued = past.nextSample - past.firstSample;
-    if (plan.steps !== null && nextLevel(plan.steps, past.results) === null) past.length = exactly(issued);
+    if (hasSteps(plan) && nextStage(plan, past.results) === null) past.length = exactly(issued);
     else past.length = remaining(plan.length, ranItsLength ? Number.POSITIVE_INFINITY : measuredMs(begun), issued);
-    return withUnissued(past, plan, selection);
+    return withUnissued(past, plan, wanted);
   } finally {
     closeWhole(db);
   }

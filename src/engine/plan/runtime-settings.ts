@@ -2,12 +2,14 @@ import { readFileSync } from 'node:fs';
 import { cpus, hostname, release, totalmem } from 'node:os';
 import { SampleQueue } from '../load/sample-queue.js';
 import type { SessionEvent } from '../protocol/events.js';
-import type { Plan } from '../protocol/plan.js';
+import type { Plan, WorkersPlan } from '../protocol/plan.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
 import { packageFile } from '../util/package-files.js';
 import { shellWords } from '../util/text.js';
+import { commandLine } from '../workers/config-command.js';
 import type { Settings } from './options.js';
 import type { Prepared } from './plan.js';
+import { withParams } from './server-grid.js';
 import { planOpenAi } from './target.js';
 import { workerEnv } from './workers.js';
 
@@ -27,6 +29,7 @@ export function runtimeSettings(
 ): RuntimeSettings & Record<string, unknown> {
   const { length } = plan;
   const { settings } = secrets;
+  const firstParams = plan.grid?.configs[0]?.params;
   const readable = gpus === null || gpus.kind === 'unavailable' ? null : gpus;
   return {
     min_duration_ms: length.min_duration_ms,
@@ -39,14 +42,12 @@ export function runtimeSettings(
     seed: plan.seed,
     plan: {
       ...plan,
-      workers: {
-        ...plan.workers,
-        command: settings.command ?? null,
-        launcher: settings.launcher ?? [],
-        env: workerEnv(settings),
-      },
+      workers: storedWorkers(plan, settings),
       hooks: { on_fail: settings['on-fail'] ?? null, on_end: settings['on-end'] ?? null },
-      target: plan.target.kind === 'openai' ? planOpenAi(settings, process.env) : plan.target,
+      target:
+        plan.target.kind === 'openai'
+          ? planOpenAi(firstParams ? withParams(settings, firstParams) : settings, process.env)
+          : plan.target,
     },
     start: repeatable ? { settings, cwd } : null,
     machine: {
@@ -67,7 +68,8 @@ export function runtimeSettings(
 
 /** Stores what the report needs from the plan, because the report is built from events.db alone. */
 export function openingEvent(session: string, { plan, secrets }: Prepared): SessionEvent {
-  const { model, simulated, steps, slo } = plan;
+  const { model, simulated, steps, slo, grid, gpu_price } = plan;
+  const workers = storedWorkers(plan, secrets.settings);
   const command = secrets.settings.command ? shellWords(secrets.settings.command) : null;
   return {
     type: 'opened',
@@ -77,14 +79,25 @@ export function openingEvent(session: string, { plan, secrets }: Prepared): Sess
     steps,
     slo,
     command,
+    gpu_price,
+    grid: grid && {
+      rank: grid.rank,
+      configs: grid.configs.map((config) => ({ params: config.params, command: commandLine(workers, config) })),
+    },
     planned: plannedSamples(plan),
     // A pool's GPUs are the session's only while its jobs are seen on them.
     gpus: plan.workers.gpus.map((gpus) => (plan.gpu_pool ? [] : gpus)),
   };
 }
 
-function plannedSamples({ length, steps }: Plan): number | null {
-  const each = new SampleQueue(length).planned;
+/** The workers' plan has its secrets redacted if the settings have. */
+function storedWorkers({ workers }: Plan, settings: Settings): WorkersPlan {
+  return { ...workers, command: settings.command ?? null, launcher: settings.launcher ?? [], env: workerEnv(settings) };
+}
+
+/** A grid plans no number, since a configuration may fail or run a step again. */
+function plannedSamples({ length, steps, grid }: Plan): number | null {
+  const each = grid ? null : new SampleQueue(length).planned;
   if (each === null || steps === null) return each;
   return 'levels' in steps ? each * steps.levels.length : null;
 }

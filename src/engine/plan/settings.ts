@@ -3,7 +3,7 @@ import { read, type Schema, text, textList } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { inapplicableTo } from './api-options.js';
-import { OPTIONS, type OptionName, type Settings } from './options.js';
+import { GRID_FLAGS, OPTIONS, type OptionName, type Settings } from './options.js';
 
 /** A malformed value of one of these is not echoed. */
 const MAY_HOLD_SECRETS = ['command', 'launcher', 'env', 'url', 'header', 'header-env', 'extra-body'];
@@ -38,12 +38,13 @@ const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'block-size',
 
 /** Setting an option drops these alternatives to it from earlier layers. */
 const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
-  rate: ['sweep', 'find-max', 'burst', ...FOR_A_REPLAY],
+  rate: ['sweep', 'find-max', 'ramp', 'burst', ...FOR_A_REPLAY],
   arrival: ['burstiness'],
   burst: ['rate', 'arrival', 'burstiness', ...FOR_A_REPLAY],
   replay: ['rate', 'arrival', 'burstiness', 'burst', 'shuffle', 'repeat', 'output-tokens', 'samples'],
-  sweep: ['find-max', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
-  'find-max': ['sweep', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
+  sweep: ['find-max', 'ramp', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
+  'find-max': ['sweep', 'ramp', 'concurrency', 'rate', 'burst', ...FOR_A_REPLAY],
+  ramp: ['sweep', 'find-max', 'concurrency', 'rate', 'burst', 'min-samples', ...FOR_A_REPLAY],
   samples: ['duration', 'min-duration', 'min-samples', 'repeat'],
   duration: ['samples', 'min-duration', 'max-duration', 'repeat'],
   'min-duration': ['samples', 'duration', 'repeat'],
@@ -64,6 +65,8 @@ export function mergeSettings(layers: readonly Settings[]): Settings {
     for (const [key, value] of Object.entries(layer)) {
       for (const rival of (value !== false && DISPLACES[key as OptionName]) || []) delete below[rival];
     }
+    for (const name of GRID_FLAGS)
+      if (layer.grid?.some((entry) => entry.trim().startsWith(`${name}=`))) delete below[name];
     for (const name of layer.api ? inapplicableTo(layer.api) : []) delete below[name];
     merged = Object.assign({}, below, layer);
     for (const key of ['env', 'header', 'header-env'] as const) {

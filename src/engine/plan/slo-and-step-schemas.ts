@@ -1,7 +1,8 @@
 import * as v from 'valibot';
+import { figureNamed, type RankMetric } from '../protocol/figure-keys.js';
 import type { Search, Sweep } from '../protocol/load.js';
 import type { Bound } from '../protocol/slo.js';
-import { commaList, described, duration, positiveNumber, read, wholeNumber } from '../util/schemas.js';
+import { commaList, described, duration, positiveNumber, read, text, wholeNumber } from '../util/schemas.js';
 import { oneLine } from '../util/text.js';
 
 const BOUND = /^(ttft|tpot|itl|latency|e2e)(?:\.(mean|median|max|p\d+(?:[._]\d+)?))?(<=?)([\d.]+(?:ms|[smh]))$/;
@@ -29,6 +30,20 @@ export const searchRange = described(
   ),
 );
 
+const DERIVED = new Map<string, RankMetric>([
+  ['cost', 'cost'],
+  ['tokens-per-user', 'tokens_per_user'],
+]);
+
+export const rankMetric = described(
+  'goodput, throughput, output-tokens, input-tokens, tokens-per-user, cost, or a timing such as ttft.p99',
+  v.pipe(
+    text,
+    v.transform((name): unknown => DERIVED.get(name.toLowerCase().replaceAll('_', '-')) ?? figureNamed(name)),
+    v.custom<RankMetric>(Boolean),
+  ),
+);
+
 function levelsJoinedBy(separator: string): v.GenericSchema<unknown, Sweep> {
   return v.pipe(
     commaList,
@@ -46,16 +61,16 @@ function levelsJoinedBy(separator: string): v.GenericSchema<unknown, Sweep> {
 function readBound(written: string): Bound | undefined {
   const colon = written.lastIndexOf(':');
   const group = oneLine(written.slice(0, Math.max(0, colon)));
-  const text = written
+  const bound = written
     .slice(colon + 1)
     .replace(/\s+/g, '')
     .toLowerCase();
-  const [, name, word, sign, limit] = BOUND.exec(text) ?? [];
+  const [, name, word, sign, limit] = BOUND.exec(bound) ?? [];
   const limitMs = read(duration, limit);
   const percent = word === 'median' || word === 'max' ? NAMED[word] : Number(word?.slice(1).replace('_', '.'));
   if (limitMs === undefined || percent > 100 || (colon >= 0 && group === '')) return undefined;
   return {
-    ...(group === '' ? { text } : { text: `${group}:${text}`, group }),
+    ...(group === '' ? { text: bound } : { text: `${group}:${bound}`, group }),
     figure: name === 'ttft' || name === 'tpot' || name === 'itl' ? name : 'latency',
     statistic: word === undefined ? null : word === 'mean' ? word : percent,
     limit_ms: limitMs,

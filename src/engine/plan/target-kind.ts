@@ -50,7 +50,7 @@ const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'laun
 /** The options that would do nothing with each kind of target. */
 const INAPPLICABLE: Record<TargetKind, OptionName[]> = {
   openai: ['handler'],
-  command: [...OPENAI_ONLY, ...RESIDENT_ONLY, 'handler', 'group-by'],
+  command: [...OPENAI_ONLY, ...RESIDENT_ONLY, 'handler', 'group-by', 'rank', 'gpu-price'],
   socket: [...OPENAI_ONLY, 'handler'],
   torchserve: OPENAI_ONLY,
   custom: [...OPENAI_ONLY, ...FOR_OWN_WORKERS, 'handler', 'target'],

@@ -77,7 +77,8 @@ export function describeReplies(settings: Settings, target: TargetPlan): string 
 }
 
 export function describeRange(span: IntegerRange, unit: string): string {
-  return typeof span === 'number' ? pluralize(span, unit) : `${span.map(formatInteger).join(' to ')} ${unit}s`;
+  const [least, most] = typeof span === 'number' ? [span, span] : span;
+  return least === most ? pluralize(least, unit) : `${formatInteger(least)} to ${formatInteger(most)} ${unit}s`;
 }
 
 /** An endpoint in `--url` decides the API, since it is used as written. */

@@ -19,7 +19,8 @@ export type Control =
   | { verb: 'move-job'; sample: number; to: 'first' | 'earlier' | 'later' }
   /** With both, the concurrency caps the rate. */
   | { verb: 'load'; concurrency?: number; rate?: number }
-  | { verb: 'skip' }
+  /** With `config`, the rest of a grid's current configuration is skipped, and not only its step. */
+  | { verb: 'skip'; config?: boolean }
   | { verb: 'cancel' };
 
 export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
@@ -37,7 +38,7 @@ export const CONTROL_FIELDS: Record<Control['verb'], readonly string[]> = {
   'signal-job': ['sample', 'signal'],
   'move-job': ['sample', 'to'],
   load: ['concurrency', 'rate'],
-  skip: [],
+  skip: ['config'],
   cancel: [],
 };
 

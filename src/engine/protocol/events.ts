@@ -1,12 +1,13 @@
 import type { IdRanges } from '../util/id-ranges.js';
 import type { Attempt } from './attempt.js';
+import type { RankMetric } from './figure-keys.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
 import type { ListedJob } from './jobs.js';
 import type { Load, StepResult, Steps } from './load.js';
 import type { JobAttempt, MetricBatch, ServerLoad, StoredLoad } from './metrics.js';
-import type { TargetKind } from './plan.js';
-import type { Outcome, Warning } from './report.js';
+import type { Params, TargetKind } from './plan.js';
+import type { ConfigResult, Outcome, Warning } from './report.js';
 import type { Slo } from './slo.js';
 import type { HistoryPoint } from './snapshot.js';
 
@@ -28,6 +29,14 @@ export interface Workload {
   replicas?: string[];
 }
 
+/** What a report needs to know of a grid, even of the configurations that never started. */
+export interface ListedGrid {
+  configs: { params: Params; command: string | null }[];
+  rank: RankMetric;
+}
+
+export type ConfigEnding = 'completed' | 'failed' | 'skipped';
+
 /** Everything that is recorded besides attempts, metrics and observations. */
 export type SessionEvent =
   | {
@@ -40,6 +49,8 @@ export type SessionEvent =
       command: string | null;
       steps: Steps | null;
       slo: Slo | null;
+      grid?: ListedGrid;
+      gpu_price?: number;
     }
   | ({ type: 'workload' } & Workload)
   /** The number of samples has changed since the session opened. */
@@ -49,8 +60,14 @@ export type SessionEvent =
   /** The user has queued a job again after this attempt had ended. */
   | { type: 'rerun'; sample: number; attempt: number }
   | { type: 'model'; model: string }
-  | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number }
-  | { type: 'step-ended'; result: StepResult }
+  /** Steps count from 0 in each configuration. */
+  | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number; config?: number }
+  /** In a grid, `measured` has the step's stages, from which a continued session restores its live ranking. */
+  | { type: 'step-ended'; result: StepResult; config?: number; measured?: ConfigResult[] }
+  /** `cache_is_warm` says that its servers may have seen its prompts before. */
+  | { type: 'config-started'; config: number; gpus: number[][]; cache_is_warm: boolean }
+  | { type: 'config-ready'; config: number; ready_s: number | null }
+  | { type: 'config-ended'; config: number; outcome: ConfigEnding; failure: string | null }
   | { type: 'clock'; state: ClockState }
   | { type: 'control'; verb: string; worker: string | null; sample?: number }
   | { type: 'spawned'; worker: string; command: string }
@@ -146,6 +163,6 @@ export interface TreeOwner {
   worker: string;
   /** The attempt that the tree serves, if it is a job. */
   job: JobAttempt | null;
-  /** The GPUs that a job was given, which may include other workers'. */
+  /** The GPUs that it was given. A job's may include other workers'. */
   gpus?: number[];
 }

@@ -16,11 +16,17 @@ export function describeLoad(load: Load): string {
   return load.concurrency === null ? pattern : `${pattern}, ${load.concurrency} at most`;
 }
 
+/** Stages with the same key measure the same thing: one load on one configuration. */
+export function settingOf({ load, config }: { load: Load; config?: number | null }): string {
+  return `${config} ${describeLoad(load)}`;
+}
+
 export type LoadKnob = 'concurrency' | 'rate';
 
 export interface Sweep {
   knob: LoadKnob;
   levels: number[];
+  stop_on_miss?: boolean;
 }
 
 export interface Search {
@@ -31,7 +37,33 @@ export interface Search {
   confirm?: boolean;
 }
 
-export type Steps = Sweep | Search;
+/** A ramp is one step, whose load rises without a break. It is cut into stages so that each part can be judged. */
+export interface Ramp {
+  knob: LoadKnob;
+  from: number;
+  to: number;
+  duration_ms: number;
+  stop_on_miss?: boolean;
+}
+
+export type Steps = Sweep | Search | Ramp;
+
+export function isSearch(steps: Steps | null): steps is Search {
+  return steps !== null && 'high' in steps;
+}
+
+export function isRamp(steps: Steps | null): steps is Ramp {
+  return steps !== null && 'from' in steps;
+}
+
+/** "concurrency 1, 2, 4", "search of rate 1..200". */
+export function describeSteps(steps: Steps): string {
+  if (isSearch(steps)) return `search of ${steps.knob} ${steps.low}..${steps.high}`;
+  const levels = isRamp(steps)
+    ? `ramp of ${steps.knob} ${steps.from}..${steps.to}`
+    : `${steps.knob} ${steps.levels.join(', ')}`;
+  return steps.stop_on_miss ? `${levels}, until the SLO is missed` : levels;
+}
 
 export interface Step {
   level: number;
@@ -51,6 +83,10 @@ export interface StepResult extends Step {
 /** In a closed loop, a sample is due whenever there is room for it. */
 export function isClosedLoop({ mode }: Load): boolean {
   return mode === 'concurrency' || mode === 'gpu-pool';
+}
+
+export function loadAt(load: Load, level: number): Load {
+  return load.mode === 'rate' ? { ...load, rate: level } : { mode: 'concurrency', concurrency: level };
 }
 
 /** Returns the part of a load that can be raised or lowered, if it has one. */

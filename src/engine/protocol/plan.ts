@@ -1,4 +1,5 @@
 import type { IntegerRange } from '../util/values.js';
+import type { RankMetric } from './figure-keys.js';
 import type { Load, Steps } from './load.js';
 import type { MetricPattern } from './metrics.js';
 import type { Slo } from './slo.js';
@@ -111,6 +112,27 @@ export interface HooksPlan {
   on_end: string | null;
 }
 
+/** One value for each name in `--grid`. */
+export type Params = Record<string, string>;
+
+/** What may differ between the configurations of a grid, apart from the lengths of the requests. */
+export interface ConfigPlan {
+  params: Params;
+  model: string | null;
+  /** The GPUs of each worker. */
+  gpus: number[][];
+}
+
+export interface GridPlan {
+  configs: ConfigPlan[];
+  rank: RankMetric;
+}
+
+/** Returns one of a grid's configurations, or the only one of any other session. */
+export function configOf({ grid, model, workers }: Plan, config = 0): ConfigPlan {
+  return grid?.configs[config] ?? { params: {}, model, gpus: workers.gpus };
+}
+
 /** A session's settings with every default applied. The plan is stored in `runtime_settings.json`. */
 export interface Plan {
   name: string;
@@ -121,7 +143,11 @@ export interface Plan {
   simulated: boolean;
   verbose: boolean;
   events_csv: boolean;
+  /** In a grid, `gpus` is that of the configuration with the most workers. */
   workers: WorkersPlan;
+  /** This is there if `--grid` lists server configurations. `data` then describes the first. */
+  grid?: GridPlan;
+  gpu_price?: number;
   /** Plans of older sessions lack this. */
   gpu_pool?: GpuPoolPlan | null;
   target: TargetPlan;
@@ -137,6 +163,8 @@ export interface Plan {
   group_by?: string | null;
   /** Samples that run first and are in no figure. */
   warmup: number;
+  /** This is there if the warm-up lasts for a time instead. */
+  warmup_ms?: number;
   length: LengthPlan;
   patience: { timeout_ms: number | null; drain_timeout_ms: number | null; retries: number; max_error_rate: number };
   telemetry: { iteration_log: boolean; gpu_subsamples: number; gpu_subsample_interval_ms: number };

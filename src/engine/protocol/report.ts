@@ -1,9 +1,10 @@
 import type { TokenSource } from './attempt.js';
 import { CAPABILITIES } from './capabilities.js';
+import { type FigureKey, higherIsBetter, type RankMetric, type Statistic, type Timing } from './figure-keys.js';
 import type { Job } from './jobs.js';
-import { describeLoad, type Load } from './load.js';
+import { type Load, settingOf } from './load.js';
 import type { MetricSeries, ServerLoad } from './metrics.js';
-import type { TargetKind } from './plan.js';
+import type { Params, TargetKind } from './plan.js';
 
 export interface Warning {
   code: string;
@@ -109,15 +110,17 @@ export interface SloFigures {
   missed_bounds?: string[];
 }
 
-/** What `--find-max` found, and the stages on either side of it. */
+/** What `--find-max` or `--ramp` found, and the stages on either side of it. */
 export interface MaxLoad {
+  /** Older reports lack this, and come from a search. */
+  method?: 'search' | 'ramp';
   knob: 'concurrency' | 'rate';
   /** `value` is `null` if no load met the SLO, and `missed_value` if none missed it. */
   value: number | null;
   stage: number | null;
   missed_value: number | null;
   missed_stage: number | null;
-  /** False if the session ended before the search did. */
+  /** False if the session ended before the search or the ramp did. */
   complete: boolean;
 }
 
@@ -127,7 +130,24 @@ export interface Bottleneck {
   message: string;
 }
 
+/** The figures that relate a throughput to one user, one GPU and a price. */
+export interface Efficiency {
+  /** If no GPU is known to be the workers', each worker counts as one GPU here. */
+  per: 'gpu' | 'worker';
+  count: number;
+  /** This is the speed of the median reply, 1 / TPOT p50. */
+  output_tokens_per_s_per_user: number | null;
+  output_tokens_per_s_per_gpu: number | null;
+  /** `--gpu-price`, for one GPU and hour. Without it, the costs are `null`. */
+  gpu_price: number | null;
+  cost_per_million_output_tokens: number | null;
+  /** This spreads the same cost over the input and output tokens together. */
+  cost_per_million_tokens: number | null;
+}
+
 export interface Usage {
+  /** Older reports lack this, and it is `null` for jobs and for a grid as a whole. */
+  efficiency?: Efficiency | null;
   gpus: GpuFigures[];
   /** The energy of the workers' GPUs together. */
   energy: { joules: number | null; output_tokens_per_j: number | null };
@@ -146,13 +166,59 @@ export interface GroupFigures extends Figures {
 
 export interface StageFigures extends Figures, Usage {
   stage: number;
+  /** Its configuration, or `null` outside a grid. Older reports lack it. */
+  config?: number | null;
   load: Load;
   skipped: boolean;
+  /** The session ended during this stage, and `continue` ran its step again from the start. */
+  superseded?: boolean;
   slo: SloFigures | null;
   /** Older reports lack the groups. */
   groups?: GroupFigures[];
   /** This is `null` unless the evidence is clear. */
   bottleneck: Bottleneck | null;
+}
+
+/** The stage by which a configuration is ranked. */
+export interface ConfigResult {
+  stage: number;
+  load: Load;
+  /** The value of the metric that the grid is ranked by. */
+  value: number | null;
+  /** This is `null` without an SLO. */
+  met: boolean | null;
+  error_rate: number;
+  efficiency: Efficiency;
+}
+
+/** A configuration as the dashboard shows it. */
+export interface ConfigPoint {
+  config: number;
+  params: Params;
+  /** A configuration is `unfinished` while it runs, and if the session ended during it. */
+  outcome: 'completed' | 'failed' | 'skipped' | 'unfinished' | 'not_started';
+  /** How long its workers took to get ready. It is `null` if they never did, or benchtop did not start them. */
+  ready_s: number | null;
+  failure: string | null;
+  /** Ranks count from 1. Only a completed configuration whose result has a value gets one. */
+  rank: number | null;
+  result: ConfigResult | null;
+}
+
+export interface ConfigFigures extends ConfigPoint, Pick<Report, 'max_load' | 'bottleneck'> {
+  /** The first worker's command line with its variables, or `null` if the servers already ran. */
+  command: string | null;
+}
+
+/** The winner of a grid. */
+export interface Best {
+  config: number;
+  stage: number;
+  runner_up: number | null;
+  /** The winner is better than the runner-up by this share. It is `null` if only the winner held its load, or if one value is 0. */
+  lead: number | null;
+  /** The lead is more than the noise. It is `null` without a runner-up. */
+  clear: boolean | null;
 }
 
 /** The top of the table of results, in ascending order of the first of `metrics`, or without one, of the ids. */
@@ -184,11 +250,16 @@ export interface Report extends Figures, Usage {
   /** Only a session of jobs has this, and older reports lack it. */
   jobs?: JobPreview;
   stages: StageFigures[];
+  /** Outside a grid these three are empty or `null`, and older reports lack them. */
+  configs?: ConfigFigures[];
+  ranked_by?: RankMetric | null;
+  best?: Best | null;
   /** This is `worker`, `turn`, a column, or `null` if there are no groups. Older reports lack these two. */
   group_by?: string | null;
   groups?: GroupFigures[];
   /** `passed` is false if the session exits with 3 for it. */
   slo: (SloFigures & { passed: boolean }) | null;
+  /** In a grid, this and the bottleneck are the winner's. */
   max_load: MaxLoad | null;
   /**
    * This is `null` unless the evidence is clear. Over several loads it names the knee, with a `kind` of `null` if no
@@ -207,9 +278,17 @@ export function runsJobs({ target }: Pick<Report, 'target'>): boolean {
   return target !== undefined && CAPABILITIES[target].processPerSample;
 }
 
-/** Whether the stages differ in their load, so that figures over all of them would describe none. */
+/** Whether the stages differ in their load or configuration, so that figures over all of them would describe none. */
 export function loadVaries({ stages }: Report): boolean {
-  return new Set(stages.map(({ load }) => describeLoad(load))).size > 1;
+  return new Set(stages.map(settingOf)).size > 1;
+}
+
+export function figureValue(figures: Figures, figure: FigureKey): number | null {
+  const { samples, throughput } = figures;
+  if (figure === 'error_rate') return samples.issued === 0 ? null : samples.failed / samples.issued;
+  if (higherIsBetter(figure)) return throughput[figure] ?? null;
+  const [timing, statistic] = figure.split('.') as [`${Timing}_ms`, Statistic];
+  return figures[timing][statistic];
 }
 
 export const OUTCOMES = ['completed', 'stopped', 'cancelled', 'failed', 'interrupted'] as const;

@@ -1,11 +1,12 @@
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
+import type { RankMetric } from './figure-keys.js';
 import type { GpuStatus, HostUse, SamplerHealth, WorkerUse } from './gpus.js';
 import type { WaitingJob } from './jobs.js';
 import type { Load, LoadKnob } from './load.js';
 import type { ServerLoad } from './metrics.js';
-import type { TargetKind } from './plan.js';
-import type { InputRates } from './report.js';
+import type { Params, TargetKind } from './plan.js';
+import type { Best, ConfigPoint, InputRates } from './report.js';
 import { OUTCOMES, type Outcome, type Warning } from './report.js';
 
 export type LiveState = 'starting' | 'running' | 'held' | 'paused' | 'draining';
@@ -143,6 +144,8 @@ export interface LiveFigures {
 /** A stage so far: a point on the curve of throughput against latency. */
 export interface StagePoint extends InputRates {
   stage: number;
+  /** This is present only in a grid. */
+  config?: number;
   load: Load;
   completed: number;
   failed: number;
@@ -169,6 +172,19 @@ export interface GroupPoint extends Omit<StagePoint, 'stage' | 'load'> {
   group: string;
 }
 
+/** A grid of server configurations so far. */
+export interface GridView {
+  /** The configuration under way, or the last one. */
+  config: number;
+  params: Params;
+  count: number;
+  ranked_by: RankMetric;
+  /** The current configuration and the first hundred others, in the order of `inRankOrder`. */
+  configs: ConfigPoint[];
+  /** This comes from the report, so it is `null` until the session has ended. */
+  best: (Best & { command: string | null }) | null;
+}
+
 /** All that a dashboard draws. Its size does not grow with the number of samples. */
 export interface Snapshot extends Status {
   name: string;
@@ -191,8 +207,10 @@ export interface Snapshot extends Status {
   gpu_pool?: boolean;
   /** What `load` can turn up or down; `null` during a search, a replay or a burst. */
   level: { knob: LoadKnob; value: number } | null;
-  /** The step of a sweep or a search, counted from 1. A search's `of` is an estimate. */
+  /** The step of a sweep or a search, counted from 1 in each configuration. A search's `of` is an estimate. */
   step: { number: number; of: number; searching: boolean } | null;
+  /** This is present only if the session has a grid of server configurations. */
+  grid?: GridView;
   /** The latest hundred stages. While the session runs, the last is under way. */
   stages: StagePoint[];
   /** The groups of the latest stage, if it has any. */
@@ -200,8 +218,8 @@ export interface Snapshot extends Status {
   slo: string[] | null;
   /** The share of samples that must be within them. */
   slo_attainment: number | null;
-  /** This is set while the warm-up runs, whose samples are in no other count. */
-  warmup: { issued: number; planned: number } | null;
+  /** This is set while the warm-up runs, whose samples are in no other count. A timed one has no number planned. */
+  warmup: { issued: number; planned: number | null; progress: number } | null;
   /** Time under load, which leaves out start-up and pauses. */
   elapsed_s: number;
   /** From 0 to 1. */

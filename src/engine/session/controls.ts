@@ -8,7 +8,7 @@ import { delegatorOf } from '../workers/delegation.js';
 import { type Scope, STOP_GRACE_MS, type Worker } from '../workers/worker.js';
 import { cancellation, REQUEUED } from './in-flight-samples.js';
 import { killJob, moveJob, removeJob, requeueJob, signalJob } from './job-controls.js';
-import { changeLoad, skipStep } from './load-controls.js';
+import { changeLoad, skip } from './load-controls.js';
 import { cancelSample, retrySample } from './sample-controls.js';
 import type { Session } from './session.js';
 
@@ -22,11 +22,13 @@ interface Selection {
 /** Carries out a control. It resolves, with a sentence for the user, once the control has taken effect. */
 export async function applyControl(session: Session, control: Control): Promise<string> {
   checkControl(control);
+  // Between two configurations there are no workers to act on.
+  if (session.phase === 'reconfiguring' && !endsSession(control))
+    await session.until(() => session.phase !== 'reconfiguring');
   const id = 'worker' in control ? control.worker : undefined;
   const worker = id === undefined ? null : pickWorker(session.workers, id);
   const { verb } = control;
-  const endsSession = verb === 'cancel' || (verb === 'stop' && worker === null);
-  if (session.phase === 'ending' && !endsSession) throw new BenchtopError('The session is already ending.');
+  if (session.phase === 'ending' && !endsSession(control)) throw new BenchtopError('The session is already ending.');
   if (
     session.phase === 'stopping' &&
     worker !== null &&
@@ -38,6 +40,10 @@ export async function applyControl(session: Session, control: Control): Promise<
   const effect = dispatch(session, control, worker);
   session.advance();
   return effect;
+}
+
+function endsSession(control: Control): boolean {
+  return control.verb === 'cancel' || (control.verb === 'stop' && control.worker === undefined);
 }
 
 async function dispatch(session: Session, control: Control, worker: Worker | null): Promise<string> {
@@ -60,7 +66,7 @@ async function dispatch(session: Session, control: Control, worker: Worker | nul
     case 'load':
       return changeLoad(session, control);
     case 'skip':
-      return skipStep(session);
+      return skip(session, control.config);
     case 'cancel-sample':
       return cancelSample(session, control.sample);
     case 'retry-sample':
@@ -85,7 +91,7 @@ async function pause(session: Session, selection: Selection): Promise<string> {
   const { workers, scope, subject } = selection;
   if (workers.every((worker) => worker.remote))
     return `${hold(session, selection)} A server given by --url cannot be frozen.`;
-  const { launcher, command, gpus } = session.parts.plan.workers;
+  const { launcher, command } = session.parts.plan.workers;
   const delegator = delegatorOf(launcher) ?? delegatorOf(command);
   if (delegator !== null)
     throw new BenchtopError(`The work runs behind ${delegator}, where a pause would not reach it. Use hold instead.`);
@@ -102,7 +108,7 @@ async function pause(session: Session, selection: Selection): Promise<string> {
   const refused = (await Promise.all(workers.map((worker) => worker.pause(scope)))).flat();
   if (refused.length > 0)
     throw new BenchtopError(`${subject} is paused, except for PID ${refused.join(', ')}, which you may not signal.`);
-  const gpuCount = gpus[0]?.length ?? 0;
+  const gpuCount = session.config.gpus[0]?.length ?? 0;
   return `${subject} is paused. ${gpuCount > 0 ? 'GPU memory' : 'Memory'} stays taken${gpuCount > 1 ? ', and NCCL times out in 8 minutes' : ''}.`;
 }
 

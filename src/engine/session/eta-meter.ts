@@ -18,6 +18,7 @@ interface Watched {
   readonly inFlight: InFlightSamples;
   readonly runner: StageRunner;
   readonly clock: SessionClock;
+  readonly grid: { pending: number[]; tookMs: number[] } | null;
   readonly phase: SessionState['phase'];
 }
 
@@ -55,8 +56,17 @@ export class EtaMeter {
       this.durations.add(activeMs, sample.status === 'failed');
   }
 
-  /** The steps of a search depend on their results, and the end of a pause depends on the user, so neither has an ETA. */
+  /** A grid's later configurations are expected to take as long as those that have completed. */
   read(): number | null {
+    const ownS = this.ofConfig();
+    const { pending = [], tookMs = [] } = this.session.grid ?? {};
+    if (ownS === null || pending.length === 0) return ownS;
+    const totalMs = tookMs.reduce((sum, ms) => sum + ms, 0);
+    return tookMs.length === 0 ? null : ownS + Math.round((pending.length * totalMs) / tookMs.length / 1000);
+  }
+
+  /** The steps of a search depend on their results, and the end of a pause depends on the user, so neither has an ETA. */
+  private ofConfig(): number | null {
     const { runner, workers, parts, phase } = this.session;
     const frozen = workers.some(({ paused, samples }) => paused && samples.in_flight > 0);
     if (phase !== 'running' || runner.warmingUp || runner.searching || frozen) return null;

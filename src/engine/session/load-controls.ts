@@ -1,5 +1,5 @@
 import type { Control } from '../protocol/control.js';
-import { describeLoad, type Load } from '../protocol/load.js';
+import { describeLoad, isRamp, type Load } from '../protocol/load.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
 import type { Session } from './session.js';
 
@@ -19,6 +19,10 @@ export async function changeLoad(
       'These jobs start as GPUs come free, so they have no rate. To run fewer at once, give --concurrency.',
     );
   if (runner.searching) throw new BenchtopError('--find-max chooses the load. To end this step early: benchtop skip');
+  if (session.grid || isRamp(parts.plan.steps))
+    throw new BenchtopError(
+      `${session.grid ? 'Every configuration of a grid must get the same load' : '--ramp sets the load'}, so it cannot be changed. To end this step early: benchtop skip`,
+    );
   if (runner.measured.stage.schedule)
     throw new BenchtopError('A replay or a schedule sets its own times, so the load cannot be changed.');
   if (parts.target.capabilities.oneAtATime && (load.concurrency ?? 0) > workers.length)
@@ -35,15 +39,17 @@ export async function changeLoad(
   return `The load is now ${describeLoad(load)}, in stage ${runner.measured.stage.number}.`;
 }
 
-export async function skipStep(session: Session): Promise<string> {
-  const { runner } = session;
-  if (runner.step === null)
+/** In a grid, a configuration is skipped as a whole if it has only one step, or has not begun to be measured. */
+export async function skip(session: Session, wholeConfig = false): Promise<string> {
+  const { runner, grid, parts } = session;
+  const isMeasuring = session.loadStarted && !runner.warmingUp;
+  if (grid && (wholeConfig || !isMeasuring || parts.plan.steps === null)) return grid.skip();
+  if (wholeConfig) throw new BenchtopError('This session has no --grid of server configurations. Leave out --config.');
+  if (runner.spec === null)
     throw new BenchtopError('There is no step of a --sweep or --find-max to skip. To end early: benchtop stop');
-  if (!session.loadStarted || runner.warmingUp) throw new BenchtopError('The first step has not started yet.');
-  const { queue, stage, exhausted } = runner.measured;
-  // A step that has already run its length counts as complete.
-  if (!exhausted) queue.closed = true;
-  const again = runner.searching && queue.closed ? ' If the answer rests on it, it will be run again.' : '';
+  if (!isMeasuring) throw new BenchtopError('The first step has not started yet.');
+  const { stage } = runner.measured;
+  const again = runner.skip() && runner.searching ? ' If the answer rests on it, it will be run again.' : '';
   return `Stage ${stage.number}, at ${describeLoad(stage.load)}, ends once the work in flight has finished.${again}`;
 }
 

@@ -23,6 +23,8 @@ export async function retrySample(session: Session, sample: number): Promise<str
   if (inFlight.dropped.delete(sample)) return `${name} will run after all.`;
   if (inFlight.has(sample) || runner.measured.queue.holds(sample) || pendingRetries.has(sample))
     return `${name} is queued or in flight already.`;
+  if (session.grid && sample < runner.measured.queue.firstSample)
+    throw new BenchtopError(`${name} belongs to an earlier step of the grid, so it cannot run again.`);
   pendingRetries.add(sample);
   const detail = await parts.events
     .inspect({ about: 'sample', id: sample })

@@ -12,7 +12,9 @@ type ActiveState =
   | { phase: 'preparing' }
   | { phase: 'running' }
   /** After `preparing`, and after every worker was taken down, the load waits for all that are starting. */
-  | { phase: 'awaitingWorkers' };
+  | { phase: 'awaitingWorkers' }
+  /** A grid is between two configurations. The workers of the last one may still be ending. */
+  | { phase: 'reconfiguring' };
 
 export type SessionState =
   | ActiveState
@@ -21,7 +23,7 @@ export type SessionState =
   | { phase: 'ending'; conclusion: Conclusion; loadStarted: boolean };
 
 export type SessionTransition =
-  | { type: 'workers-ready' | 'workers-gone' | 'prepared' | 'stop' | 'resume' }
+  | { type: 'workers-ready' | 'workers-gone' | 'prepared' | 'config-over' | 'configured' | 'stop' | 'resume' }
   | { type: 'conclude'; conclusion: Conclusion };
 
 const ACTIVE_TRANSITIONS: Record<
@@ -32,6 +34,7 @@ const ACTIVE_TRANSITIONS: Record<
   preparing: { prepared: 'awaitingWorkers' },
   running: { 'workers-gone': 'awaitingWorkers' },
   awaitingWorkers: { 'workers-ready': 'running' },
+  reconfiguring: { configured: 'starting' },
 };
 
 /** Every change of a session's state. The first conclusion stands, and a transition that does not apply changes nothing. */
@@ -40,7 +43,7 @@ export function nextSessionState(state: SessionState, transition: SessionTransit
   if (transition.type === 'conclude')
     return { phase: 'ending', conclusion: transition.conclusion, loadStarted: hasLoadStarted(state) };
   const before = state.phase === 'stopping' ? state.resumesAs : state;
-  const phase = ACTIVE_TRANSITIONS[before.phase][transition.type];
+  const phase = transition.type === 'config-over' ? 'reconfiguring' : ACTIVE_TRANSITIONS[before.phase][transition.type];
   const active = phase === undefined ? before : { phase };
   const stopping = transition.type === 'stop' || (state.phase === 'stopping' && transition.type !== 'resume');
   return stopping ? { phase: 'stopping', resumesAs: active } : active;
@@ -48,6 +51,11 @@ export function nextSessionState(state: SessionState, transition: SessionTransit
 
 export function hasLoadStarted(state: SessionState): boolean {
   if (state.phase === 'ending') return state.loadStarted;
-  const { phase } = state.phase === 'stopping' ? state.resumesAs : state;
+  const phase = activePhase(state);
   return phase === 'running' || phase === 'awaitingWorkers';
+}
+
+/** Returns the phase, or for a session that is stopping, the one that a `resume` would return to. */
+export function activePhase(state: SessionState): SessionState['phase'] {
+  return (state.phase === 'stopping' ? state.resumesAs : state).phase;
 }

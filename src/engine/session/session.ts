@@ -3,6 +3,7 @@ import { JobPlacement } from '../load/job-placement.js';
 import { nextAttempt } from '../load/retries.js';
 import { Router } from '../load/router.js';
 import { StageRunner, type StageRunnerParts } from '../load/stage-runner.js';
+import { hasSteps } from '../load/stage-spec.js';
 import { WorkerHealth } from '../load/worker-health.js';
 import { RollingStats } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
@@ -10,15 +11,19 @@ import type { SampleError } from '../protocol/attempt.js';
 import type { Row } from '../protocol/dataset.js';
 import { type GpuNeed, JOB_ENDINGS } from '../protocol/jobs.js';
 import { isClosedLoop } from '../protocol/load.js';
+import { type ConfigPlan, configOf } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import type { GpuAllocator } from '../workers/gpu-allocator.js';
-import { STOP_GRACE_MS, Worker, type WorkerContext, type WorkerListener } from '../workers/worker.js';
+import { STOP_GRACE_MS, Worker, type WorkerContext } from '../workers/worker.js';
 import { ClientMeter } from './client-meter.js';
 import { EtaMeter } from './eta-meter.js';
-import { cancellation, failure, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import { sampleFailed, workerListener } from './faults.js';
+import { type GridHost, GridRunner } from './grid-runner.js';
+import { cancellation, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
 import { SessionClock } from './session-clock.js';
 import {
+  activePhase,
   type Conclusion,
   hasLoadStarted,
   nextSessionState,
@@ -30,7 +35,7 @@ import { withdrawUnrunnable } from './withdraw.js';
 
 const MAX_WARNINGS = 50;
 
-interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs'> {
+interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs' | 'config'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
   /** Returns any work that needs the workers after the last sample. It never rejects. */
@@ -39,6 +44,7 @@ interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerConte
   serversAreRead?(): boolean;
   /** This is missing if the workers have no GPUs that can be read. */
   gpus?: { allocator: GpuAllocator; needOf(row: Row): GpuNeed };
+  gridHost?: GridHost;
   /** Is told when the session's jobs have all been waiting for a while, and when one starts again. */
   onIdleChange?(idle: boolean): void;
 }
@@ -47,7 +53,9 @@ interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerConte
 export class Session {
   /** Resolves once no sample is in flight and every worker is down. */
   readonly ended: Promise<Conclusion>;
+  /** A grid changes this list with the configuration. */
   readonly workers: Worker[];
+  readonly grid: GridRunner | null;
   readonly inFlight: InFlightSamples;
   readonly runner: StageRunner;
   readonly clock: SessionClock;
@@ -59,6 +67,7 @@ export class Session {
   /** The samples that the user has asked to run again, while their last attempt is being looked up. */
   readonly pendingRetries = new Set<number>();
   lastError: SampleError | null = null;
+  isPreparing = false;
   private current: SessionState = { phase: 'starting' };
   private readonly health: WorkerHealth;
   private readonly meter = new ClientMeter();
@@ -69,8 +78,8 @@ export class Session {
     const { plan, target, events, resumed } = parts;
     const { capabilities } = target;
     this.clock = new SessionClock(events, capabilities.timedByEngine ? () => this.inFlight.disturb(null) : null);
-    const context = { ...parts, probe: target.probe, stalledMs: this.clock.stalledMs };
-    this.workers = plan.workers.gpus.map((_, index) => new Worker(index, context, this.workerListener()));
+    const context = { ...parts, probe: target.probe, stalledMs: this.clock.stalledMs, config: () => this.config };
+    this.workers = plan.workers.gpus.map((_, index) => new Worker(index, context, workerListener(this)));
     const { max_error_rate: maxErrorRate } = plan.patience;
     this.health = new WorkerHealth({
       workers: this.workers,
@@ -97,6 +106,7 @@ export class Session {
     );
     Object.assign(this.counts, resumed?.counts);
     for (const { id, samples } of this.workers) Object.assign(samples, resumed?.workers.get(id));
+    this.grid = plan.grid && parts.gridHost ? new GridRunner(this, plan.grid, parts.gridHost) : null;
     this.ticker = new Ticker(
       () => this.idle,
       () => this.tick(),
@@ -111,6 +121,14 @@ export class Session {
 
   get loadStarted(): boolean {
     return hasLoadStarted(this.current);
+  }
+
+  get config(): ConfigPlan {
+    return configOf(this.parts.plan, this.grid?.current);
+  }
+
+  get hasWorked(): boolean {
+    return (this.grid ?? this.counts).completed > 0;
   }
 
   /** The session is stopping or ending, so it starts no more attempts. */
@@ -141,7 +159,9 @@ export class Session {
   }
 
   start(): void {
-    if (this.phase !== 'ending') for (const worker of this.workers) worker.start();
+    if (this.phase === 'ending') return;
+    if (this.grid) this.grid.start();
+    else for (const worker of this.workers) worker.start();
   }
 
   transition(transition: SessionTransition): void {
@@ -155,6 +175,12 @@ export class Session {
     const orderly = outcome === 'completed' || outcome === 'stopped';
     for (const worker of this.workers) worker.end(null, orderly ? STOP_GRACE_MS : KILL_GRACE_MS);
     this.advance();
+  }
+
+  /** Fails the configuration under way, or outside a grid, the session. */
+  giveUp(cause: string): void {
+    if (this.grid) this.grid.fail(cause);
+    else this.conclude('failed', cause);
   }
 
   /** Ends the reservations of workers that are down, or that have no job left to run. */
@@ -194,6 +220,8 @@ export class Session {
     if (this.phase === 'running') withdrawUnrunnable(this);
     if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending' && !this.waitsForServers())
       this.runner.moveOn();
+    this.grid?.advance();
+    this.runner.followRamp();
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
     if (!this.runner.warmingUp) this.setClock();
@@ -246,14 +274,20 @@ export class Session {
       if (loadStarted || workers.some((worker) => worker.accepting)) this.transition({ type: 'workers-ready' });
     } else if (!workers.some((worker) => isReady(worker) || worker.recovering))
       this.transition({ type: 'workers-gone' });
-    if (phase !== 'starting' || this.phase !== 'preparing') return;
-    void this.parts.prepare().then(() => {
-      if (this.phase === 'ending') return;
+    if (phase === 'starting' && this.phase === 'preparing') void this.prepare();
+  }
+
+  private async prepare(): Promise<void> {
+    this.grid?.workersReady();
+    this.isPreparing = true;
+    await this.parts.prepare();
+    this.isPreparing = false;
+    if (activePhase(this.current) === 'preparing') {
       this.transition({ type: 'prepared' });
       this.runner.begin();
       this.eta.tick();
-      this.advance();
-    });
+    }
+    this.advance();
   }
 
   private setClock(): void {
@@ -270,7 +304,7 @@ export class Session {
     if (this.inFlight.size > 0 || this.runner.judging) return;
     const faults = this.workers.map(({ state }) => (state.phase === 'down' ? state.fault : null));
     if (this.phase === 'stopping') this.concludeAfterLastRequests('stopped');
-    else if (this.workers.some(({ state }) => state.phase === 'ending')) return;
+    else if (this.grid || this.workers.some(({ state }) => state.phase === 'ending')) return;
     else if (!faults.includes(null))
       this.conclude('failed', `${faults.length > 1 ? 'Every worker is down. ' : ''}${faults[0]?.message}`);
     else if (this.draining && !this.waitsForServers()) this.concludeAfterLastRequests('completed');
@@ -286,23 +320,6 @@ export class Session {
     return this.runner.scheduler.exhausted && this.parts.serversAreRead?.() === false;
   }
 
-  private workerListener(): WorkerListener {
-    const { noun } = this.parts.target.capabilities;
-    return {
-      changed: () => queueMicrotask(() => this.advance()),
-      crashing: (worker, policy) => {
-        const how = policy === 'always' ? `was restarted because another ${noun} timed out` : 'died while serving it';
-        this.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
-      },
-      crashed: ({ message }, failedToStart) => {
-        if (this.phase === 'ending') return;
-        if (failedToStart) this.conclude('failed', message);
-        else this.warn({ code: 'worker_died', message });
-      },
-      warn: (warning) => this.warn(warning),
-    };
-  }
-
   /** Every attempt ends here, exactly once. */
   private sampleEnded(result: SampleResult): void {
     const { queued, sample, worker, endpoint, grant } = result;
@@ -315,28 +332,17 @@ export class Session {
       ? queue.rerun(queued.sample, queued.attempt, clock.read())
       : retry !== null && queue.addRetry(retry, clock.read());
     if (!retried) queue.ended?.(sample, clock.read());
-    this.health.learn(sample, worker, endpoint, !isClosedLoop(stage.load) || this.parts.plan.steps !== null);
+    this.health.learn(sample, worker, endpoint, !isClosedLoop(stage.load) || hasSteps(this.parts.plan));
     if (!this.runner.warmingUp) {
       if (!retried) this.counts[sample.status]++;
       if (!retried) this.runner.stages.add(sample);
       this.rolling.add(sample);
       this.eta.add(result, retried);
     }
-    if (error !== null) this.sampleFailed(error, result);
-    this.advance();
-  }
-
-  private sampleFailed(error: SampleError, { worker, endpoint }: SampleResult): void {
-    const { target } = this.parts;
-    const { noun, uninterruptible } = target.capabilities;
-    this.lastError = { kind: error.kind, message: error.message };
-    if (this.runner.warmingUp)
-      this.warn({ code: 'warmup_failed', message: `Warm-up ${noun}s failed with ${error.kind}.` });
-    if (uninterruptible && ['timeout', 'drain_timeout'].includes(error.kind) && endpoint === worker.endpoint) {
-      const summary = `Worker ${worker.id} was restarted, since it cannot be told to drop a ${noun} that has timed out.`;
-      worker.instance?.fail({ note: `a ${noun} timed out`, summary }, 'always');
+    if (error !== null) {
+      this.lastError = { kind: error.kind, message: error.message };
+      sampleFailed(this, error, result);
     }
-    const advice = this.counts.completed === 0 ? target.diagnose?.(error, endpoint) : null;
-    if (advice && this.phase !== 'ending') this.conclude('failed', advice);
+    this.advance();
   }
 }

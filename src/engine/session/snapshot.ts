@@ -1,7 +1,10 @@
+import { rampLevels } from '../load/ramp.js';
 import { SampleQueue } from '../load/sample-queue.js';
-import { describeLoad, levelOf } from '../protocol/load.js';
+import { sequenceOf } from '../load/steps.js';
+import { describeLoad, isRamp, levelOf } from '../protocol/load.js';
 import type { LiveState, Snapshot, WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
+import { gridView } from './grid-view.js';
 import type { Session } from './session.js';
 import { waitingJobs } from './waiting-jobs.js';
 
@@ -17,6 +20,7 @@ type SessionView = Pick<
   | 'gpu_pool'
   | 'level'
   | 'step'
+  | 'grid'
   | 'stages'
   | 'groups'
   | 'thinking'
@@ -35,14 +39,17 @@ type SessionView = Pick<
 
 /** Returns the session's own part of a snapshot. */
 export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerReadings): SessionView {
-  const { runner, inFlight, counts } = session;
+  const { runner, inFlight, counts, grid } = session;
   const { plan } = session.parts;
   const scheduler = runner.measured;
   const elapsedMs = session.clock.measured.read();
   const stages = runner.stages.points();
   const each = runner.searching ? null : new SampleQueue(plan.length).planned;
   const { processPerSample } = session.parts.target.capabilities;
-  const later = (each ?? 0) * runner.laterSteps;
+  const laterConfigs = grid?.pending.length ?? 0;
+  const laterSteps = runner.laterSteps + laterConfigs * sequenceOf(plan.steps).count([]);
+  const later = (each ?? 0) * laterSteps;
+  const progress = runner.progress(counts.completed + counts.failed + counts.cancelled);
   return {
     state: liveState(session),
     samples: {
@@ -54,22 +61,17 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
     workers: session.workers.map((worker) => ({ ...workerView(session, worker), ...readingsOf(worker) })),
     load: describeLoad(scheduler.stage.load),
     gpu_pool: Boolean(plan.gpu_pool),
-    level: runner.searching ? null : levelOf(scheduler.stage.load),
-    step: plan.steps && {
-      number: Math.min(runner.results.length + 1, runner.stepCount),
-      of: runner.stepCount,
-      searching: runner.searching,
-    },
+    level: runner.searching || grid || isRamp(plan.steps) ? null : levelOf(scheduler.stage.load),
+    step: stepView(session),
+    grid: grid ? gridView(grid, plan.steps) : undefined,
     stages,
     thinking: scheduler.queue.followUps?.waitingCount,
     groups: runner.stages.groups(),
     slo: plan.slo?.bounds.map(({ text }) => text) ?? null,
     slo_attainment: plan.slo?.attainment ?? null,
-    warmup: runner.warmingUp
-      ? { issued: runner.scheduler.queue.nextSample + plan.warmup, planned: session.parts.plan.warmup }
-      : null,
+    warmup: runner.warmingUp ? warmupView(session) : null,
     elapsed_s: (elapsedMs + (session.parts.resumed?.elapsedMs ?? 0)) / 1000,
-    progress: runner.progress(counts.completed + counts.failed + counts.cancelled),
+    progress: grid?.progress(progress) ?? progress,
     eta_s: session.eta.read(),
     oldest: runner.warmingUp
       ? []
@@ -83,6 +85,20 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
   };
 }
 
+/** A ramp counts its stages as steps. */
+function stepView({ runner, parts: { plan } }: Session): Snapshot['step'] {
+  if (isRamp(plan.steps))
+    return { number: Math.max(1, runner.stages.ofStep.length), of: rampLevels(plan.steps).length, searching: false };
+  const { results, stepCount, searching } = runner;
+  return plan.steps && { number: Math.min(results.length + 1, stepCount), of: stepCount, searching };
+}
+
+function warmupView({ runner, parts }: Session): Snapshot['warmup'] {
+  const { queue, clock } = runner.scheduler;
+  const issued = queue.nextSample - queue.firstSample;
+  return { issued, planned: parts.plan.warmup || null, progress: queue.progress(clock.read(), issued) };
+}
+
 /** A worker is busy also if another worker's job uses its GPU. */
 function workerView(session: Session, worker: Worker): ReturnType<Worker['view']> {
   const view = worker.view(session.phase === 'stopping');
@@ -94,6 +110,7 @@ function workerView(session: Session, worker: Worker): ReturnType<Worker['view']
 function liveState(session: Session): LiveState {
   const { phase, loadStarted, workers } = session;
   if (phase === 'ending') return loadStarted ? 'draining' : 'starting';
+  if (phase === 'reconfiguring') return 'starting';
   if (session.allPaused) return 'paused';
   if (phase === 'stopping' || session.runner.judging) return 'draining';
   // The last jobs may run for days, and are the work itself.

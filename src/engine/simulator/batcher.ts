@@ -35,6 +35,11 @@ export class Batcher {
   private prefilledTokens = 0;
   private generatedTokens = 0;
 
+  constructor(
+    readonly limit: number = MODEL.batchLimit,
+    private readonly gpus = 1,
+  ) {}
+
   submit(sequence: Sequence): void {
     this.waiting.add(sequence);
     if (!this.stepping) this.beginStep();
@@ -59,7 +64,7 @@ export class Batcher {
     this.prefilledTokens += prefillTokens;
     this.stepping = this.running.size > 0;
     const batchSize = this.running.size;
-    const latencyMs = Math.round(stepMs(batchSize, prefillTokens));
+    const latencyMs = Math.round(stepMs(batchSize, prefillTokens, this.gpus));
     const step = { latencyMs, joined: batchSize - before, prefillTokens, batchSize };
     if (this.stepping) setTimeout(() => this.endStep(step), latencyMs);
   }
@@ -82,7 +87,7 @@ export class Batcher {
     let prefillTokens = 0;
     for (const sequence of this.waiting) {
       reserved += sequence.promptTokens + sequence.outputTokens;
-      if (this.running.size === MODEL.batchLimit || reserved > MODEL.cacheTokens) break;
+      if (this.running.size === this.limit || reserved > MODEL.cacheTokens) break;
       this.waiting.delete(sequence);
       this.running.set(sequence, 0);
       prefillTokens += sequence.promptTokens;

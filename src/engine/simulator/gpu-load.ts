@@ -23,7 +23,8 @@ export class GpuLoadModel {
     }
     const spikeMb = atMs - this.spike.atMs < SPIKE_MS ? this.spike.memoryMb : 0;
     const memoryMb = MODEL.weightsMb * loaded + batch.cacheTokens * MODEL.cacheMbPerToken + spikeMb;
-    const busy = 28 + 64 * Math.sqrt(batch.running / MODEL.batchLimit) + (newTokens > 0 ? 4 : 0) + Math.random() * 4;
+    const busy =
+      28 + 64 * Math.sqrt(Math.min(1, batch.running / MODEL.batchLimit)) + (newTokens > 0 ? 4 : 0) + Math.random() * 4;
     return {
       gpus: this.gpus,
       utilPercent: batch.running === 0 ? 0 : Math.round(busy),

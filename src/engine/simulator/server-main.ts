@@ -20,7 +20,7 @@ await main();
 async function main(): Promise<void> {
   const port = portArgument();
   const gpus = (process.env.CUDA_VISIBLE_DEVICES ?? '0').split(',').filter((id) => /^\d+$/.test(id));
-  const batcher = new Batcher();
+  const batcher = new Batcher(batchLimitArgument(), gpus.length || 1);
   let shardsLoaded = 0;
   const address = process.env.BENCHTOP_ITERATION_ADDRESS;
   const endFeed = address
@@ -61,9 +61,18 @@ async function main(): Promise<void> {
 }
 
 function portArgument(): number {
-  const { port } = parseArgs({ options: { port: { type: 'string' } }, strict: false }).values;
-  if (typeof port === 'string' && /^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
+  const port = argument('port') ?? '';
+  if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
   return quit('give a port from 0 to 65535: --port 8000', EXIT.usage);
+}
+
+function batchLimitArgument(): number {
+  const limit = argument('max-num-seqs') ?? String(MODEL.batchLimit);
+  return /^[1-9]\d*$/.test(limit) ? Number(limit) : quit('error: --max-num-seqs must be 1 or more', EXIT.usage);
+}
+
+function argument(name: string): string | undefined {
+  return parseArgs({ options: { [name]: { type: 'string' } }, strict: false }).values[name]?.toString();
 }
 
 function logProgress(batcher: Batcher): void {
@@ -73,9 +82,7 @@ function logProgress(batcher: Batcher): void {
     const atMs = performance.now();
     const rate = ((generatedTokens - previous.generatedTokens) * 1000) / (atMs - previous.atMs);
     const cachePercent = Math.round((100 * cacheTokens) / MODEL.cacheTokens);
-    log(
-      `batch ${running}/${MODEL.batchLimit}, ${waiting} waiting, cache ${cachePercent}%, ${formatInteger(rate)} tok/s`,
-    );
+    log(`batch ${running}/${batcher.limit}, ${waiting} waiting, cache ${cachePercent}%, ${formatInteger(rate)} tok/s`);
     previous = { atMs, generatedTokens };
   }, LOG_INTERVAL_MS);
 }

@@ -1,6 +1,6 @@
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import { levelOf } from '../protocol/load.js';
-import type { Report } from '../protocol/report.js';
+import type { Report, StageFigures } from '../protocol/report.js';
 import { NO_READINGS, type SampleCounts, type Snapshot, type Status } from '../protocol/snapshot.js';
 import { EXIT } from '../util/errors.js';
 
@@ -19,13 +19,18 @@ export function exitCodeOf(
   report: Report | null,
 ): number {
   if (state === 'cancelled') return EXIT.cancelled;
-  // A search chooses loads beyond the capacity on purpose.
-  const answer = report?.max_load?.value ?? Number.POSITIVE_INFINITY;
-  const beyond = report?.stages.filter(({ load }) => (levelOf(load)?.value ?? 0) > answer) ?? [];
+  const beyond = report?.stages.filter((stage) => mayFail(stage, report)) ?? [];
   const excused = (key: 'failed' | 'issued'): number => beyond.reduce((sum, { samples }) => sum + samples[key], 0);
   const tooMany = (failed - excused('failed')) / (completed + failed + cancelled - excused('issued')) > maxErrorRate;
   if (state === 'failed' || state === 'interrupted' || tooMany) return EXIT.failed;
   return report?.slo?.passed === false ? EXIT.gate : EXIT.ok;
+}
+
+/** A search or a ramp goes beyond the capacity on purpose, and a grid tries configurations that may not work. */
+function mayFail({ load, config, superseded }: StageFigures, report: Report): boolean {
+  const own = report.configs?.[config ?? -1];
+  if (superseded || own?.outcome === 'failed') return true;
+  return (levelOf(load)?.value ?? 0) > ((own ?? report).max_load?.value ?? Number.POSITIVE_INFINITY);
 }
 
 /** Returns what a session's last snapshot becomes once its engine has died. */

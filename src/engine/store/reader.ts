@@ -1,4 +1,6 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
+import { withRampSpans } from '../metrics/ramp-spans.js';
+import type { TimeSpan } from '../metrics/timeline.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import { type ListedJob, WITHDRAWALS } from '../protocol/jobs.js';
@@ -36,8 +38,14 @@ export interface AttemptRow
 
 export const INTERRUPTED: SampleError = { kind: 'interrupted', message: 'the engine died while it was in flight' };
 
-/** Every sample, or those of the latest stage, in the order of the ids. One that was in flight at a crash counts as cancelled. */
-export function* readSamples(db: Db, latestStage?: number): Generator<SampleRecord> {
+/** Selects the attempts of some stages in a row, none of which has a sample below `fromSample`. */
+interface SomeStages {
+  stages: [first: number, last: number];
+  fromSample: number;
+}
+
+/** Every sample, or those of some stages, in the order of the ids. One that was in flight at a crash counts as cancelled. */
+export function* readSamples(db: Db, some?: SomeStages): Generator<SampleRecord> {
   const metrics = `SELECT group_concat(name || ':' || value)
     FROM sample_metrics WHERE sample = a.sample AND at_ms >= a.issued_ms`;
   const peak = 'SELECT peak_gpu_memory_mb FROM job_memory WHERE sample = a.sample AND attempt = a.attempt';
@@ -46,7 +54,7 @@ export function* readSamples(db: Db, latestStage?: number): Generator<SampleReco
   const withdrawn = `SELECT count(*) FROM attempts
     WHERE a.attempt > 1 AND sample = a.sample AND attempt < a.attempt AND error ->> 'kind' IN (${kinds})`;
   const columns = `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb, (${withdrawn}) AS withdrawn`;
-  for (const row of lastAttempts<AttemptRow & { withdrawn: number }>(db, columns, latestStage)) {
+  for (const row of lastAttempts<AttemptRow & { withdrawn: number }>(db, columns, some)) {
     row.attempt -= row.withdrawn;
     yield toRecord(row);
   }
@@ -83,16 +91,17 @@ export function* readMetrics(db: Db): Generator<MetricSeries> {
 }
 
 /** The first issue and the last end of each stage. A job that a crash cut off lasted until its run's last measured second. */
-export function readStageSpans(db: Db): Map<number, { fromMs: number; toMs: number }> {
+export function readStageSpans(db: Db, events: readonly TimedEvent[]): Map<number, TimeSpan> {
   const query = `SELECT stage, min(issued_ms), max(coalesce(ended_ms, issued_ms)), max(status IS NULL AND log IS NOT NULL)
     FROM attempts WHERE sample >= 0 GROUP BY stage`;
   const rows = db.prepare(query).raw().all() as [number, number, number, 0 | 1][];
-  return new Map(
+  const spans = new Map(
     rows.map(([stage, fromMs, toMs, cutOff]) => [
       stage,
       { fromMs, toMs: Math.max(toMs, cutOff && runEndMs(db, fromMs)) },
     ]),
   );
+  return withRampSpans(spans, events);
 }
 
 /** Returns the time of the last measured second of the run that was under way at `atMs`. */
@@ -125,10 +134,10 @@ function jsonRows(db: Db, table: string): Iterable<JsonRow> {
   return db.prepare(`SELECT * FROM ${table} ORDER BY rowid`).iterate() as Iterable<JsonRow>;
 }
 
-function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, stage?: number): Generator<Row> {
-  const inStage = stage === undefined ? '' : `AND stage = ${stage}`;
+function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, some?: SomeStages): Generator<Row> {
+  const wanted = some ? `sample >= ${some.fromSample} AND stage BETWEEN ${some.stages.join(' AND ')}` : 'sample >= 0';
   let previous: Row | null = null;
-  const query = `SELECT ${columns} FROM attempts a WHERE sample >= 0 ${inStage} ORDER BY sample, attempt`;
+  const query = `SELECT ${columns} FROM attempts a WHERE ${wanted} ORDER BY sample, attempt`;
   for (const row of db.prepare(query).iterate() as Iterable<Row>) {
     if (previous !== null && previous.sample !== row.sample) yield previous;
     previous = row;

@@ -11,13 +11,12 @@ import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import { formatMemory } from '../util/format.js';
 import { oneLine } from '../util/text.js';
+import { SLACK_MB } from './memory-wait.js';
 import type { TreePeak } from './sampler/readings.js';
 
 /** A driver gives memory back a moment after its process has gone. */
 const RELEASE_TIMEOUT_MS = 3000;
 const RELEASE_POLL_MS = 150;
-/** An idle GPU's memory use may vary by this much. */
-const SLACK_MB = 256;
 const HOLDERS_NAMED = 3;
 const LEFT_OUT = 'means and peaks leave that time out.';
 
@@ -29,6 +28,8 @@ interface GpuMonitorParts {
 }
 
 export class GpuMonitor {
+  /** The GPUs on which the current workers have been seen. */
+  readonly seen = new Set<number>();
   private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
   private readonly everRead = new Set<number>();
   private readonly everUnread = new Set<number>();
@@ -36,6 +37,12 @@ export class GpuMonitor {
   private lastReadingMs = 0;
 
   constructor(private readonly parts: GpuMonitorParts) {}
+
+  /** Follows a grid to a new set of workers. */
+  reassign(given: number[][]): void {
+    this.parts.given = given;
+    this.seen.clear();
+  }
 
   trackTree(treeTag: number, owner: TreeOwner, ended: Promise<unknown>): void {
     const entry = { ...owner, endedMs: null as number | null };
@@ -98,7 +105,9 @@ export class GpuMonitor {
   }
 
   private checkGiven(worker: string | null, gpu: number): void {
-    const given = worker === null ? [] : this.givenTo(worker);
+    if (worker === null) return;
+    this.seen.add(gpu);
+    const given = this.givenTo(worker);
     if (given.length === 0 || given.includes(gpu)) return;
     if ([...this.owners.values()].some((owner) => owner.worker === worker && owner.gpus?.includes(gpu))) return;
     this.warnOnce(

@@ -63,11 +63,13 @@ export class ServerMonitor {
     });
   }
 
+  /** A second call forgets what was learned of the earlier servers. */
   poll<Endpoint>(
     workers: readonly { id: string; remote: boolean; isServing: boolean; endpoint: Endpoint | null }[],
     { get }: { get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<Page> },
   ): void {
     this.workers = workers;
+    for (const poller of this.pollers) poller.close();
     this.pollers = this.replicas.map(
       ({ name, get }) =>
         new ServerPoller({

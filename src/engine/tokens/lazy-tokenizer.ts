@@ -13,7 +13,7 @@ export class LazyTokenizer {
   private child: TokenizerProcess | null = null;
   private released: Promise<void> | null = null;
   /** A hub that does not answer is waited for only once. */
-  private failure: Error | null = null;
+  private readonly failures = new Map<string, Error>();
 
   constructor(
     private readonly choice: string | null,
@@ -35,14 +35,16 @@ export class LazyTokenizer {
     const name = choice ?? model;
     if (choice === 'none') throw new Error('the tokenizer is turned off');
     if (name === null) throw new Error('no model is named whose tokenizer could be tried');
-    if (this.failure !== null) throw this.failure;
+    const known = this.failures.get(name) ?? (this.closed ? new Error('the session has ended') : null);
+    if (known !== null) throw known;
     const child = this.startProcess();
     try {
       await child.ask('load', { name, named, cwd: named ? process.cwd() : workers.cwd });
       return child;
     } catch (error) {
-      this.failure = new Error(`the tokenizer of ${oneLine(name, 120)} did not load, since ${messageOf(error)}`);
-      throw this.failure;
+      const failure = new Error(`the tokenizer of ${oneLine(name, 120)} did not load, since ${messageOf(error)}`);
+      this.failures.set(name, failure);
+      throw failure;
     }
   }
 
@@ -70,7 +72,6 @@ export class LazyTokenizer {
 
   close(): void {
     this.closed = true;
-    this.failure ??= new Error('the session has ended');
     void this.release();
   }
 

@@ -34,6 +34,7 @@ export class ReplyCounter {
   private localError: unknown = null;
   private lastPass: Promise<void> | null = null;
   private working: Promise<void> | null = null;
+  private countsFor: string | null | undefined;
   private position = 0;
   private woken = false;
   private givenUp = false;
@@ -65,6 +66,17 @@ export class ReplyCounter {
       });
     }
     return this.lastPass;
+  }
+
+  /** Call this before a model gets its first request. It lets go of the tokenizer of the model before. */
+  async useModel(): Promise<void> {
+    const isSame = this.countsFor === undefined || this.countsFor === this.model();
+    this.countsFor = this.model();
+    if (isSame) return;
+    await this.drained();
+    await this.parts.tokenizer.release();
+    this.child = this.opening = this.localError = null;
+    this.givenUp = false;
   }
 
   async finish(outcome: Outcome): Promise<void> {

@@ -108,6 +108,18 @@ export const duration = described(A_DURATION, v.pipe(milliseconds, v.gtValue(0))
 export const durationOrZero = described(`${A_DURATION}, or 0`, v.pipe(milliseconds, v.minValue(0)));
 export const durationOrNone = described(`${A_DURATION}, or none`, v.union([none, duration]));
 
+/** A bare number is a count, so a time needs its unit. */
+export const countOrDuration = described(
+  'a whole number, or a time with a unit such as 30s',
+  v.union([
+    wholeNumber(0),
+    v.pipe(
+      withUnits,
+      v.transform((ms) => ({ ms })),
+    ),
+  ]),
+);
+
 /** The result is the least and the most, in milliseconds. */
 export const durationRange = described(
   `${A_DURATION}, or a range such as 1s..5s`,

@@ -3,11 +3,12 @@ import { delimiter, join } from 'node:path';
 import type { SpawnSpec } from '../processes/messages.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { JobCommand } from '../protocol/jobs.js';
-import type { Plan } from '../protocol/plan.js';
+import type { ConfigPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError } from '../util/errors.js';
 import { fill, placeholdersIn } from '../util/placeholders.js';
 import { shellWords } from '../util/text.js';
+import { configValues } from './config-command.js';
 import type { Endpoint } from './endpoint.js';
 import type { LauncherTrial } from './launcher-trial.js';
 import { freePort, isListening } from './ports.js';
@@ -24,6 +25,8 @@ export interface TargetNeeds {
 /** What all workers of a session are started with. */
 export interface LaunchContext {
   plan: Plan;
+  /** Returns the configuration that the workers are started for. */
+  config(): ConfigPlan;
   needs: TargetNeeds;
   folder: string;
   /** The private folder for sockets. */
@@ -65,6 +68,10 @@ export class LaunchSpec {
     const { workers, target } = context.plan;
     if (workers.command !== null && !CAPABILITIES[target.kind].processPerSample)
       this.log = join(FILES.logs, `${this.id}.log`);
+  }
+
+  get gpus(): number[] {
+    return this.context.config().gpus[this.index] ?? [];
   }
 
   async place(): Promise<Placement> {
@@ -137,23 +144,17 @@ export class LaunchSpec {
   private specFor(
     words: string[],
     extra: ReadonlyMap<string, string>,
-    gpus: number[] = this.context.plan.workers.gpus[this.index] ?? [],
+    gpus: number[] = this.gpus,
     added?: JobCommand,
   ): SpawnSpec {
-    const { workers, model } = this.context.plan;
+    const { workers } = this.context.plan;
     const inherited = added?.env ?? process.env;
     // `--env` belongs to the session's own command, whose placeholders an added command has no values for.
     const variables = added ? {} : workers.env;
     const { pythonPath } = this.context.needs;
     const iterations = this.context.iterationAddress(this.id);
-    const own = {
-      worker: this.id,
-      gpus: gpus.join(','),
-      gpu_count: String(Math.max(gpus.length, 1)),
-      model: model ?? '',
-      iteration_address: iterations ?? '',
-    };
-    const values = new Map([...extra, ...Object.entries(own)]);
+    const own = { worker: this.id, iteration_address: iterations ?? '' };
+    const values = new Map([...extra, ...configValues(this.context.config(), gpus), ...Object.entries(own)]);
     const env: Record<string, string> = {
       // Python holds back its output when that is a pipe, and TensorFlow floods it.
       PYTHONUNBUFFERED: inherited.PYTHONUNBUFFERED ?? '1',

@@ -36,8 +36,8 @@ export interface WorkerListener {
   changed(): void;
   /** The worker is going down by itself, and its samples are lost. */
   crashing(worker: Worker, policy: RestartPolicy): void;
-  /** Its processes have gone. `failedToStart` says that it has never been ready and will not be restarted. */
-  crashed(fault: Fault, failedToStart: boolean): void;
+  /** Its processes have gone. */
+  crashed(fault: Fault, fate: { staysDown: boolean; wasEverReady: boolean }): void;
   warn(warning: Warning): void;
 }
 
@@ -139,13 +139,21 @@ export class Worker {
       activeMs: () => this.clock.read(),
       place: () => this.launchSpec.place(),
       probe: this.context.probe,
-      spawn: (spec, onEvent) => this.spawn(spec, null, onEvent),
+      spawn: (spec, onEvent) => this.spawn(spec, null, onEvent, this.launchSpec.gpus),
       ready: () => {
         this.counts.timesReady++;
         this.apply({ type: 'ready' });
       },
       failed: (fault, policy) => void this.crash(fault, policy),
     });
+  }
+
+  /** Makes a worker that is down like a new one, for another configuration. Only its counts of samples stay. */
+  forgetPast(): void {
+    Object.assign(this.counts, { starts: 0, timesReady: 0, deaths: 0, crashRestarts: 0 });
+    this.current = { phase: 'new' };
+    this.note = null;
+    void this.resume();
   }
 
   /** Lets its samples finish, after which the session ends it. */
@@ -215,7 +223,7 @@ export class Worker {
       id: this.id,
       state: this.status(sessionStopping),
       pid: this.processes.pid,
-      gpus: this.context.plan.workers.gpus[this.index] ?? [],
+      gpus: this.launchSpec.gpus,
       restarts: Math.max(this.counts.starts - 1, 0),
       metrics: this.lastMetrics.values,
       ...(this.lastMetrics.job && { metrics_job: this.lastMetrics.job.sample }),
@@ -270,7 +278,7 @@ export class Worker {
     this.note = fault.note;
     counts.deaths++;
     const staysDown = this.current.phase === 'ending' && this.current.crashed && !this.current.restart;
-    this.listener.crashed(fault, staysDown && counts.timesReady === 0);
+    this.listener.crashed(fault, { staysDown, wasEverReady: counts.timesReady > 0 });
     this.exited(fault, delayMs);
   }
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
-import { figureName } from '../../../src/engine/compare/comparison.js';
-import type { Level } from '../../../src/engine/compare/load-level.js';
+import type { Level } from '../../../src/engine/intervals/load-level.js';
+import { figureName } from '../../../src/engine/protocol/figure-keys.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';

@@ -1,11 +1,11 @@
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { changeOf } from '../../../src/engine/compare/change.js';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
-import type { Level } from '../../../src/engine/compare/load-level.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
-import { criticalT } from '../../../src/engine/compare/student-t.js';
-import { TimeSeries } from '../../../src/engine/compare/time-series.js';
+import { changeOf } from '../../../src/engine/intervals/change.js';
+import type { Level } from '../../../src/engine/intervals/load-level.js';
+import { criticalT } from '../../../src/engine/intervals/student-t.js';
+import { TimeSeries } from '../../../src/engine/intervals/time-series.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/reader.js';

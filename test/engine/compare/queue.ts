@@ -1,5 +1,5 @@
-import { type Level, LevelStats } from '../../../src/engine/compare/load-level.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
+import { type Level, LevelStats } from '../../../src/engine/intervals/load-level.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Load } from '../../../src/engine/protocol/load.js';

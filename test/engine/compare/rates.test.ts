@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
-import type { Level } from '../../../src/engine/compare/load-level.js';
-import { criticalT } from '../../../src/engine/compare/student-t.js';
+import type { Level } from '../../../src/engine/intervals/load-level.js';
+import { criticalT } from '../../../src/engine/intervals/student-t.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 

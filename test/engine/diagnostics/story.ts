@@ -77,7 +77,9 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
     tally.add(sample, sampleTimings(sample));
     evidence.addSample(sample);
   }
-  const usage = new ResourceStats(new Timeline([]), new Map([[stage, { fromMs, toMs: fromMs + STAGE_MS }]]), [gpus]);
+  const usage = new ResourceStats(new Timeline([]), new Map([[stage, { fromMs, toMs: fromMs + STAGE_MS }]]), () => [
+    gpus,
+  ]);
   for (let second = 0; second < STAGE_MS / 1000; second++) {
     const atMs = fromMs + second * 1000 + 500;
     const pulse = {

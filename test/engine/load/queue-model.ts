@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
 import type { SchedulerParts } from '../../../src/engine/load/scheduler.js';
+import { bracket } from '../../../src/engine/load/search.js';
 import { StageRunner } from '../../../src/engine/load/stage-runner.js';
-import { bracket } from '../../../src/engine/load/steps.js';
 import { SloStats } from '../../../src/engine/metrics/slo.js';
 import { planLength, planLoad } from '../../../src/engine/plan/load.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
@@ -74,9 +74,9 @@ export async function runSteps(model: Model, flags: Record<string, string>, seed
       }),
     },
   };
-  const judge = async ({ stage }: { stage: number }) => {
+  const judge = async ([{ stage }]: { stage: number }[]) => {
     advanceTo(Math.max(...stages[stage].freeMs));
-    return { stage, completed: stages[stage].issued, failed: 0, met: stages[stage].stats.figures().met };
+    return { points: [{ stage, completed: stages[stage].issued, failed: 0, met: stages[stage].stats.figures().met }] };
   };
   const runner = new StageRunner(
     { plan, resumed: null, events: { event() {} }, judge } as never,
@@ -84,7 +84,7 @@ export async function runSteps(model: Model, flags: Record<string, string>, seed
     new Stopwatch(),
   );
   const startMs = nowMs();
-  for (runner.begin(); runner.step !== null; runner.moveOn()) {
+  for (runner.begin(); runner.spec !== null; runner.moveOn()) {
     if (runner.judging) await Promise.resolve();
     else {
       runner.scheduler.pump(true);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bracket, nextLevel, nextStep } from '../../../src/engine/load/steps.js';
+import { bracket, nextSearchStep } from '../../../src/engine/load/search.js';
 import { type Judged, SloStats } from '../../../src/engine/metrics/slo.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Search, StepResult } from '../../../src/engine/protocol/load.js';
@@ -61,7 +61,11 @@ test('whatever is skipped or flattered by short steps, the answer rests on whole
   const search: Search = { knob: 'rate', low: 1, high: 200, confirm: true };
   const holds = (capacity: number, flattery: number, skips: (boolean | null)[]) => {
     const results: StepResult[] = [];
-    for (let step = nextStep(search, results); step && results.length < 60; step = nextStep(search, results)) {
+    for (
+      let step = nextSearchStep(search, results);
+      step && results.length < 60;
+      step = nextSearchStep(search, results)
+    ) {
       const guess = skips[results.length] ?? null;
       const met = guess ?? step.level <= capacity * (step.long ? 1 : flattery);
       results.push({ ...step, stage: results.length, met, skipped: guess !== null });
@@ -88,9 +92,9 @@ test('a search ends within ten steps and 5% below any capacity, or at the end of
   const holds = (search: Search, capacity: number) => {
     const results: StepResult[] = [];
     for (
-      let level = nextLevel(search, results);
+      let level = nextSearchStep(search, results)?.level ?? null;
       level !== null && results.length < 20;
-      level = nextLevel(search, results)
+      level = nextSearchStep(search, results)?.level ?? null
     )
       results.push({ level, stage: results.length, met: level <= capacity });
     expect(results.length).toBeLessThanOrEqual(10);

@@ -86,8 +86,6 @@ test.each<[Settings, string]>([
   [{ grid: ['x=1..1000'], repeat: 1001, command }, 'with --repeat gives more than 1,000,000 jobs'],
   [{ grid: ['x=1..501'], repeat: 1000, dataset: 'y\n1\n2', command }, 'with --dataset and --repeat gives more'],
   [{ grid: ['x=1'], dataset: 'X,y\n1,2', command }, 'line 2: "x" is both a column and a name in --grid'],
-  [{ grid: ['x=1'], url: ['localhost:1'] }, 'does not work with a server'],
-  [{ grid: ['x=1'], dataset: 'prompt\nhi', command: [...command, '{port}'] }, 'does not work with a server'],
   [{ grid: ['x=1'], command: ['sh', '-c', 'echo {x}'] }, `sh -c 'echo "$1"' _ {x}`],
   [{ commands: '# none\n' }, 'has no commands'],
   [{ commands: 'a\nb \\\n --c' }, 'line 2: it ends in a backslash'],

@@ -34,7 +34,8 @@ export class HttpTarget implements Target {
   private readonly headers: Record<string, string>;
   private readonly redact: (text: string) => string;
   private readonly warned = new Set<string>();
-  private readonly models = new Map<string, ServedModels>();
+  /** The models that each worker's server lists. */
+  private readonly listed = new Map<string, string[]>();
   private useFallback = false;
   /** These requests in flight are resent if the server asks for the API's fallback form. */
   private readonly resendable = new Set<number>();
@@ -140,7 +141,7 @@ export class HttpTarget implements Target {
   }
 
   private modelsOf({ worker }: Endpoint): ServedModels {
-    return this.models.get(worker) ?? new ServedModels(this.wanted);
+    return new ServedModels(this.wanted, this.listed.get(worker));
   }
 
   private redacted(error: SampleError): SampleError {
@@ -180,8 +181,8 @@ export class HttpTarget implements Target {
       return { state: 'waiting', detail: `${url} answers HTTP ${answer.status}, "${failure.message}"` };
     }
     const deployment = deploymentIn(url ?? '');
-    const models = new ServedModels(this.wanted, deployment === null ? listedModels(answer) : [deployment]);
-    this.models.set(worker, models);
+    this.listed.set(worker, deployment === null ? listedModels(answer) : [deployment]);
+    const models = this.modelsOf(endpoint);
     // A named model needs no list. A wrong API key shows in the first request.
     if (this.wanted.name !== null || this.wanted.ofRows) {
       if (endpoint.remote && deployment === null && models.missingModel) {

@@ -4,7 +4,8 @@ import { parseJson } from '../json.js';
 import type { GetResponse } from './probe.js';
 
 export interface WantedModel {
-  name: string | null;
+  /** In a grid, this changes with the configuration. */
+  readonly name: string | null;
   /** The models that the rows ask for, if a column chooses them. */
   ofRows?: readonly string[];
   /** The workers' command loads this model, so their servers serve it under whatever name they list. */

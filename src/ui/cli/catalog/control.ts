@@ -64,9 +64,15 @@ export const CONTROL: Command[] = [
     ],
     run: async (args) => (await import('../commands/load.js')).load(args),
   },
-  control('skip', 'end the current step of a sweep or search, and start the next', undefined, [
-    ['End a step early', 'benchtop skip'],
-  ]),
+  control(
+    'skip',
+    'end the current step of a sweep, search or grid, and start the next',
+    { config: switchFlag("skip all that is left of a grid's current configuration") },
+    [
+      ['End a step early', 'benchtop skip'],
+      ['Give up on a configuration', 'benchtop skip --config'],
+    ],
+  ),
   control('cancel', 'kill every worker and end the session', undefined, [
     ['End the live session now', 'benchtop cancel'],
     ['End one of several', 'benchtop cancel eval-7f3a'],

@@ -47,6 +47,10 @@ export const START: Command[] = [
         'Find the highest rate that meets an SLO',
         "benchtop run --url gpu7:8000 --slo 'ttft<200ms' --find-max rate=1..200",
       ],
+      [
+        'Find the best server configuration',
+        'benchtop run vllm chat --model Qwen/Qwen3-8B --grid seqs=64,256 --sweep concurrency=16,64 -- --max-num-seqs {seqs}',
+      ],
       ['Run a job for each row', 'benchtop run --gpus all --dataset ckpts.csv -- python eval.py {ckpt}'],
       ['Start two servers of your own', 'benchtop run --workers 2 -- python server.py --port {port}'],
     ],
@@ -83,6 +87,7 @@ export const START: Command[] = [
     examples: [
       ['Look around, with no GPU needed', 'benchtop demo'],
       ['Overload four servers', 'benchtop demo --workers 4 --concurrency 200'],
+      ['Rank six server configurations', 'benchtop demo --grid seqs=4,16,64 --grid gpus-per-worker=1,2'],
       ['Print only progress and the summary', 'benchtop demo --no-ui --samples 50'],
     ],
     run: async (args) => (await import('../commands/demo.js')).demo(args),
@@ -96,7 +101,7 @@ export const START: Command[] = [
     summary: 'run the unfinished requests or jobs of an ended session',
     flags: {
       ...optionFlags((name) => CONTINUE_GROUPS.includes(OPTIONS[name].group) || CONTINUE_OPTIONS.includes(name)),
-      'retry-failed': { ...switchFlag('also run the failed requests or jobs again'), group: 'Session' },
+      'retry-failed': { ...switchFlag('also run the failed requests, jobs or configurations again'), group: 'Session' },
       'only-failed': { ...switchFlag('run the failed requests or jobs again, and no others'), group: 'Session' },
       sample: { ...textFlag('ID', 'run only this request or job; repeatable'), group: 'Session' },
       force: { ...FORCE, group: 'Session' },

@@ -15,9 +15,7 @@ export type Verb = Exclude<Control, { sample: number } | { verb: 'load' }>['verb
 /** Runs one of the commands that control a session. They differ only in their verb. */
 export async function control(verb: Verb, args: Args): Promise<number> {
   const named = [...new Set(textsOf(args, 'worker').flatMap((each) => each.split(',')))];
-  const controls = (named.length === 0 ? [undefined] : named).map((worker) =>
-    controlFor(verb, worker, args.flags.now === true),
-  );
+  const controls = (named.length === 0 ? [undefined] : named).map((worker) => controlFor(verb, worker, args));
   const found = await findSession(args.words[0], 'change');
   const chosen = named.map((worker) => pickWorker(found.workers, worker));
   const session = new FolderSession(found.folder);
@@ -29,8 +27,9 @@ export async function control(verb: Verb, args: Args): Promise<number> {
   return EXIT.ok;
 }
 
-function controlFor(verb: Verb, worker: string | undefined, now: boolean): Control {
-  if (verb === 'stop' && now) return { verb, worker, now };
+function controlFor(verb: Verb, worker: string | undefined, { flags }: Args): Control {
+  if (verb === 'stop' && flags.now) return { verb, worker, now: true };
+  if (verb === 'skip' && flags.config) return { verb, config: true };
   if (verb === 'cancel' || verb === 'skip') return { verb };
   if (verb !== 'kill' && verb !== 'restart') return { verb, worker };
   if (worker !== undefined) return { verb, worker };

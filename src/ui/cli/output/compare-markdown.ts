@@ -1,4 +1,5 @@
-import type { Comparison, FigureChange, StageComparison } from '../../../engine/compare/comparison.js';
+import type { Comparison, StageComparison } from '../../../engine/compare/comparison.js';
+import type { FigureChange } from '../../../engine/protocol/figure-keys.js';
 import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';

@@ -1,14 +1,6 @@
-import {
-  type Comparison,
-  type FigureChange,
-  figureName,
-  type Gate,
-  higherIsBetter,
-  type SessionSide,
-  type StageComparison,
-  type StageSide,
-} from '../../../engine/compare/comparison.js';
+import type { Comparison, Gate, SessionSide, StageComparison, StageSide } from '../../../engine/compare/comparison.js';
 import { loadName } from '../../../engine/compare/stages.js';
+import { type FigureChange, figureName, higherIsBetter } from '../../../engine/protocol/figure-keys.js';
 import { nounOf } from '../../../engine/protocol/report.js';
 import {
   formatExactShare,

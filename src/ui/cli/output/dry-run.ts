@@ -1,11 +1,12 @@
 import { planDryRun } from '../../../engine/plan/dry-run.js';
 import type { Launch } from '../../../engine/plan/launch.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
-import { describeLoad } from '../../../engine/protocol/load.js';
+import { describeLoad, describeSteps } from '../../../engine/protocol/load.js';
 import type { ConversationPlan, Plan } from '../../../engine/protocol/plan.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatDuration, formatInteger, formatNumber, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import { gridLines } from './dry-run-grid.js';
 import { outputWidth, print } from './print.js';
 import { labelled } from './table.js';
 
@@ -22,7 +23,11 @@ export async function dryRun(launch: Launch): Promise<number> {
   const body = JSON.stringify(request?.body, shortened, 2)?.split('\n') ?? [];
   const sections: [string, string[]][] = [
     ['Plan', labelled(planRows(plan), outputWidth() - INDENT.length).split('\n')],
-    [`Workers, in ${plan.workers.cwd}`, commands.map(({ worker, line }) => `${worker}  ${line}`)],
+    ['Configurations', plan.grid ? gridLines(plan, plan.grid) : []],
+    [
+      `Workers${plan.grid ? ' of the first configuration' : ''}, in ${plan.workers.cwd}`,
+      commands.map(({ worker, line }) => `${worker}  ${line}`),
+    ],
     ['Dataset', source ? [source] : []],
     ['First request', [...(request?.head ?? []), ...body]],
     ['Warnings', warnings.map(({ message }) => message)],
@@ -47,6 +52,8 @@ function planRows({
   steps,
   slo,
   warmup,
+  warmup_ms,
+  gpu_price,
   length,
   patience,
   telemetry,
@@ -55,6 +62,7 @@ function planRows({
 }: Plan): string[][] {
   const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
   const request = 'api' in target ? listed({ api: target.api, stream: target.stream }) : '';
+  const warming = warmup_ms ? formatDuration(warmup_ms) : warmup > 0 && formatInteger(warmup);
   const supervision = CAPABILITIES[target.kind].processPerSample
     ? ''
     : listed({ ready_line, ready_timeout_ms, restarts });
@@ -65,15 +73,11 @@ function planRows({
     workers.command === null && 'urls' in target
       ? ['Servers', target.urls.join(' ')]
       : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
-    ['Load', describeLoad(load) + (warmup > 0 ? `, after ${formatInteger(warmup)} to warm up` : '')],
+    ['Load', describeLoad(load) + (warming ? `, after ${warming} to warm up` : '')],
     ['Turns', conversations ? describeTurns(conversations) : ''],
-    [
-      'Steps',
-      steps === null
-        ? ''
-        : `${steps.knob} ${'levels' in steps ? steps.levels.join(', ') : `from ${steps.low} to ${steps.high}`}`,
-    ],
+    ['Steps', steps === null ? '' : describeSteps(steps)],
     ['SLO', slo?.bounds.map(({ text }) => text).join(', ') ?? ''],
+    ['GPU price', gpu_price === undefined ? '' : `${gpu_price} for an hour`],
     ['Group by', group_by ?? ''],
     ['Length', listed(length)],
     ['Limits', listed({ ...patience, stall_ms: job_output?.stall_ms ?? null })],

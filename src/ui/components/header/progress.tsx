@@ -16,7 +16,7 @@ const BESIDE_STAGE_COLUMNS = 24;
 export function Progress({ view, columns }: { view: LoadedView; columns: number }): ReactElement {
   const { snapshot } = view;
   const warmup = hasEnded(snapshot.state) ? null : snapshot.warmup;
-  const value = warmup ? warmup.issued / warmup.planned : (snapshot.progress ?? 0);
+  const value = warmup ? warmup.progress : (snapshot.progress ?? 0);
   const bar: Column<Snapshot> = {
     title: 'bar',
     width: MIN_BAR_COLUMNS,

@@ -1,12 +1,12 @@
 import { StageStats } from '../metrics/stage-stats.js';
 import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
+import type { FigureKey, Timing } from '../protocol/figure-keys.js';
 import type { Load } from '../protocol/load.js';
 import { batchTokenRate, type Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { CELLS } from './blocks.js';
-import type { FigureKey, Timing } from './comparison.js';
 import { type Estimate, rateEstimate, shareEstimate, timingEstimates } from './estimates.js';
 import { TimeSeries } from './time-series.js';
 

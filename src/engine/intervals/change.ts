@@ -1,5 +1,5 @@
+import { type FigureChange, type FigureKey, higherIsBetter } from '../protocol/figure-keys.js';
 import type { Distribution } from '../protocol/report.js';
-import { type FigureChange, type FigureKey, higherIsBetter } from './comparison.js';
 import type { Estimate, Noise } from './estimates.js';
 import { criticalT } from './student-t.js';
 

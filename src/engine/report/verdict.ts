@@ -1,0 +1,55 @@
+import { withBottlenecks } from '../diagnostics/bottleneck.js';
+import type { Evidence } from '../diagnostics/evidence.js';
+import { eventsOf, type TimedEvent } from '../protocol/events.js';
+import { isRamp } from '../protocol/load.js';
+import type { Report, SloFigures, StageFigures } from '../protocol/report.js';
+import { gridFigures } from './grid-figures.js';
+import { foundLoad, passesSlo } from './slo-verdict.js';
+import { bestOf, type Estimator } from './winner.js';
+
+export type Verdict = Pick<Report, 'stages' | 'configs' | 'ranked_by' | 'best' | 'slo' | 'max_load' | 'bottleneck'>;
+
+interface Measurements {
+  stages: StageFigures[];
+  /** `whole` covers all samples, and `parts` covers each step at each of its loads. */
+  slo: { whole: SloFigures | null; parts: SloFigures[] };
+  evidence: Evidence;
+  estimate: Estimator;
+}
+
+/** Draws a report's conclusions from its stages: the SLO, the highest load, the bottleneck and a grid's winner. */
+export function verdictOf(events: TimedEvent[], measurements: Measurements): Verdict {
+  const { steps = null, slo = null, grid } = eventsOf(events, 'opened').at(-1) ?? {};
+  const { evidence, estimate } = measurements;
+  const { whole, parts } = measurements.slo;
+  if (grid !== undefined) {
+    const { configs, stages } = gridFigures(measurements.stages, { events, grid, steps, evidence });
+    const best = bestOf(configs, grid.rank, estimate);
+    const { max_load = null, bottleneck = null } = configs[best?.config ?? -1] ?? {};
+    const won = stages.find(({ stage }) => stage === best?.stage)?.slo;
+    const judged = slo && whole && { ...(won ?? whole), passed: passesSlo(slo, max_load, won ? [won] : []) };
+    return { stages, configs, ranked_by: grid.rank, best, slo: judged, max_load, bottleneck };
+  }
+  const all = isRamp(steps) ? withLastRampOnly(measurements.stages, events) : measurements.stages;
+  const counted = all.filter(({ superseded }) => !superseded);
+  const { stages, bottleneck } = withBottlenecks(counted, evidence);
+  const results = eventsOf(events, 'step-ended').map(({ result }) => result);
+  const max_load = slo && foundLoad(steps, results, counted);
+  const judged = steps === null && whole ? [whole] : parts.filter(({ attainment }) => attainment !== null);
+  return {
+    stages: [...all.filter(({ superseded }) => superseded), ...stages],
+    configs: [],
+    ranked_by: null,
+    best: null,
+    slo: slo && whole && { ...whole, passed: passesSlo(slo, max_load, judged) },
+    max_load,
+    bottleneck,
+  };
+}
+
+/** `continue` runs an unfinished ramp again from its start. */
+function withLastRampOnly(stages: StageFigures[], events: TimedEvent[]): StageFigures[] {
+  const begun = eventsOf(events, 'stage');
+  const first = begun.find(({ first_sample }) => first_sample === begun.at(-1)?.first_sample)?.stage ?? 0;
+  return stages.map((each) => (each.stage < first ? { ...each, superseded: true } : each));
+}

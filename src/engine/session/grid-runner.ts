@@ -1,0 +1,210 @@
+import type { GridHistory } from '../load/grid-history.js';
+import type { StageRunner, StageRunnerParts } from '../load/stage-runner.js';
+import type { SampleError } from '../protocol/attempt.js';
+import { describeParams } from '../protocol/config-words.js';
+import type { ConfigEnding } from '../protocol/events.js';
+import { type ConfigPlan, configOf, type GridPlan, type WorkersPlan } from '../protocol/plan.js';
+import type { Outcome, Warning } from '../protocol/report.js';
+import { nowMs } from '../util/clock.js';
+import { launchKey } from '../workers/config-command.js';
+import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
+import { cancellation, type InFlightSamples } from './in-flight-samples.js';
+import type { SessionState, SessionTransition } from './session-state.js';
+
+/** Says how a configuration takes the dataset. */
+export interface ConfigRows {
+  /** The id of the sample or conversation that gets the first row. */
+  firstRow: number;
+  /** Generated prompts get other words for each value of this, so that a cache which has seen them does not help. */
+  variant: number;
+}
+
+/** What a grid needs from the engine. */
+export interface GridHost {
+  /** It follows the events that the session records. */
+  history: GridHistory;
+  /** Resolves once the GPU memory of the workers that have ended is back. It never rejects. */
+  gpuMemoryIsBack(): Promise<void>;
+  /** Points the dataset, the model and the telemetry at a configuration. */
+  enter(config: ConfigPlan, rows: ConfigRows, restarted: boolean): void;
+}
+
+interface GridSession {
+  readonly parts: StageRunnerParts & { redact(text: string): string };
+  readonly workers: Worker[];
+  readonly inFlight: InFlightSamples;
+  readonly runner: StageRunner;
+  readonly counts: { completed: number; failed: number };
+  readonly phase: SessionState['phase'];
+  readonly loadStarted: boolean;
+  readonly isPreparing: boolean;
+  readonly lastError: SampleError | null;
+  transition(transition: SessionTransition): void;
+  conclude(outcome: Outcome, reason?: string | null): void;
+  warn(warning: Warning): void;
+  until(condition: () => boolean): Promise<void>;
+  advance(): void;
+}
+
+/** Takes a session through the configurations of a grid, and restarts the workers where they differ. */
+export class GridRunner {
+  readonly history: GridHistory;
+  /** The configuration under way, or the last one. */
+  current: number;
+  /** The configurations after it that this run takes up. */
+  pending: number[];
+  /** How long each configuration that this run has completed took, with its start. */
+  readonly tookMs: number[] = [];
+  private readonly allWorkers: readonly Worker[];
+  private isUnderWay = false;
+  private startedMs = 0;
+  private countsBefore = { completed: 0, failed: 0 };
+  /** The workers that are up: how they were started, how long that took, and the models that they have been asked for. */
+  private launch = { key: '', readyS: null as number | null, models: new Set<string | null>() };
+
+  constructor(
+    private readonly session: GridSession,
+    readonly plan: GridPlan,
+    private readonly host: GridHost,
+  ) {
+    this.history = host.history;
+    [this.current = 0, ...this.pending] = session.parts.resumed?.grid?.pending ?? [...plan.configs.keys()];
+    this.allWorkers = [...session.workers];
+  }
+
+  /** The samples that have completed in this configuration. */
+  get completed(): number {
+    return this.session.counts.completed - this.countsBefore.completed;
+  }
+
+  start(): void {
+    this.session.transition({ type: 'config-over' });
+    void this.switchTo(this.current);
+  }
+
+  /** Returns how far along the grid is, given how far along its current configuration is. */
+  progress(ofCurrent: number): number {
+    return 1 - (this.pending.length + 1 - ofCurrent) / this.plan.configs.length;
+  }
+
+  /** The session calls this when the configuration's workers are all ready. */
+  workersReady(): void {
+    if (this.workersPlan.command !== null) this.launch.readyS ??= Math.round(nowMs() - this.startedMs) / 1000;
+    this.session.parts.events.event({ type: 'config-ready', config: this.current, ready_s: this.launch.readyS });
+  }
+
+  /** Ends the configuration if it has run its last step. A worker that is dying may yet fail it. */
+  advance(): void {
+    const { runner, workers, loadStarted, phase, counts, lastError } = this.session;
+    if (!this.isUnderWay || !loadStarted || phase === 'ending' || runner.spec !== null) return;
+    if (workers.some(({ state }) => state.phase === 'ending')) return;
+    if (this.completed === 0 && counts.failed > this.countsBefore.failed)
+      this.fail(`Every request failed, the last with ${lastError?.kind}: ${lastError?.message}`);
+    else this.end(runner.results.every(({ skipped }) => skipped) ? 'skipped' : 'completed');
+  }
+
+  fail(cause: string): void {
+    if (!this.isUnderWay) return;
+    this.session.warn({ code: 'config_failed', message: `${this.name} failed.\n${cause}` });
+    this.end('failed', this.session.parts.redact(cause));
+  }
+
+  /** Returns a sentence for the user. */
+  skip(): string {
+    const { name } = this;
+    this.end('skipped');
+    return `${name} is skipped.`;
+  }
+
+  private get hasFailed(): boolean {
+    return this.history.of(this.current).outcome === 'failed';
+  }
+
+  private get name(): string {
+    return `Configuration ${this.current} (${describeParams(configOf(this.session.parts.plan, this.current).params)})`;
+  }
+
+  private get workersPlan(): WorkersPlan {
+    return this.session.parts.plan.workers;
+  }
+
+  private end(outcome: ConfigEnding, failure: string | null = null): void {
+    const { session } = this;
+    this.isUnderWay = false;
+    if (outcome === 'completed') this.tookMs.push(nowMs() - this.startedMs);
+    this.session.parts.events.event({ type: 'config-ended', config: this.current, outcome, failure });
+    session.transition({ type: 'config-over' });
+    session.runner.abandon();
+    session.inFlight.abort(null, cancellation(`config_${outcome}`, `its configuration ended as ${outcome}`));
+    const [next] = this.pending;
+    if (next === undefined) this.conclude();
+    else void this.switchTo(next);
+  }
+
+  private async switchTo(next: number): Promise<void> {
+    const { session } = this;
+    const isQuiet = (): boolean => session.inFlight.size === 0 && !session.runner.judging && !session.isPreparing;
+    await session.until(() => this.isEnding() || (session.phase !== 'stopping' && isQuiet()));
+    const key = launchKey(this.workersPlan, configOf(session.parts.plan, next));
+    const isSound = session.workers.every(({ state }) => state.phase === 'ready') && !this.hasFailed;
+    const restarts = key !== this.launch.key || !isSound;
+    if (restarts && !this.isEnding()) {
+      for (const worker of session.workers) worker.end(null, STOP_GRACE_MS);
+      await session.until(() => session.workers.every(({ isDown }) => isDown));
+      await this.host.gpuMemoryIsBack();
+      this.launch = { key, readyS: null, models: new Set() };
+    }
+    if (this.isEnding()) return;
+    this.pending = this.pending.filter((config) => config !== next);
+    this.enter(next, restarts);
+  }
+
+  private enter(index: number, restarts: boolean): void {
+    const { session, launch } = this;
+    const { runner, parts } = session;
+    const config = configOf(parts.plan, index);
+    // A server given by --url keeps its cache through a `continue`.
+    const isWarm = launch.models.has(config.model) || (this.workersPlan.command === null && parts.resumed !== null);
+    launch.models.add(config.model);
+    this.current = index;
+    this.isUnderWay = true;
+    this.startedMs = nowMs();
+    this.countsBefore = { ...session.counts };
+    this.session.parts.events.event({
+      type: 'config-started',
+      config: index,
+      gpus: config.gpus,
+      cache_is_warm: isWarm,
+    });
+    runner.startConfig(index, this.history.of(index).results);
+    if (restarts) this.replaceWorkers(config.gpus.length);
+    this.host.enter(config, { firstRow: runner.firstRow, variant: isWarm ? runner.firstRow : 0 }, restarts);
+    session.transition({ type: 'configured' });
+    if (restarts) for (const worker of session.workers) worker.start();
+    session.advance();
+  }
+
+  /** A hold of the whole session goes on with the new workers. */
+  private replaceWorkers(count: number): void {
+    const { workers } = this.session;
+    const isHeld = workers.every(({ suspended }) => suspended);
+    workers.splice(0, workers.length, ...this.allWorkers.slice(0, count));
+    for (const worker of workers) {
+      worker.forgetPast();
+      if (isHeld) worker.hold('session');
+    }
+  }
+
+  private conclude(): void {
+    const { session, plan, history } = this;
+    const ends = plan.configs.map((_, config) => history.of(config));
+    const mayBeJobs = this.workersPlan.command !== null && ends.every(({ ready_s }) => ready_s === null);
+    const hint = mayBeJobs ? '\nIf the command is a job and not a server, add --target command.' : '';
+    if (ends.some(({ outcome }) => outcome !== 'failed')) session.conclude('completed');
+    else session.conclude('failed', `Every configuration failed. The first one's cause:\n${ends[0]?.failure}${hint}`);
+  }
+
+  private isEnding(): boolean {
+    return this.session.phase === 'ending';
+  }
+}
