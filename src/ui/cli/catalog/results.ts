@@ -29,11 +29,13 @@ export const RESULTS: Command[] = [
     summary: 'rebuild and print the report of an ended session',
     flags: {
       json: switchFlag('print result_summary.json'),
+      format: textFlag('markdown|csv|vllm|perfetto', 'print the report in this format instead'),
       'events-csv': switchFlag('also write events.csv'),
       force: FORCE,
     },
     examples: [
       ["Print the latest session's summary", 'benchtop report'],
+      ['Open a run in ui.perfetto.dev', 'benchtop report eval-7f3a --format perfetto > trace.json'],
       ['Pick out one figure', 'benchtop report eval-7f3a --json | jq .ttft_ms.p99'],
     ],
     run: async (args) => (await import('../commands/report.js')).report(args),
