@@ -20,6 +20,11 @@ export function describeParams(params: Params): string {
   );
 }
 
+/** "Configuration 2 (seqs=64)". */
+export function configName({ config, params }: Pick<ConfigPoint, 'config' | 'params'>): string {
+  return `Configuration ${config} (${describeParams(params)})`;
+}
+
 /** Puts the ranked configurations first, and the others by their outcome. */
 export function inRankOrder<Config extends ConfigPoint>(configs: readonly Config[]): Config[] {
   const place = ({ rank, outcome }: Config): number => rank ?? configs.length + 1 + UNRANKED_ORDER.indexOf(outcome);

@@ -1,6 +1,8 @@
 // The summary, the dashboard and the HTML word a report with these functions.
-import { formatInteger, pluralize } from '../util/format.js';
+
+import { formatFixed, formatInteger, pluralize } from '../util/format.js';
 import { rateUnit } from '../util/rate-unit.js';
+import { formatCost, unitName } from './config-words.js';
 import { type MaxLoad, nounOf, type Report, runsJobs, type Warning } from './report.js';
 
 /** Returns a line for the report's conversations, or `null` if it has none. */
@@ -9,6 +11,34 @@ export function describeConversations({ conversations }: Pick<Report, 'conversat
   const { started, completed, turns_not_sent: notSent } = conversations;
   const lost = notSent > 0 ? `, ${pluralize(notSent, 'turn')} never sent after a turn that did not complete` : '';
   return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}`;
+}
+
+/** Returns labelled lines with the rates for one user and one GPU, and the cost. What is unknown is left out. */
+export function efficiencyLines({ efficiency, throughput }: Pick<Report, 'efficiency' | 'throughput'>): string[][] {
+  if (!efficiency) return [];
+  const unit = unitName(efficiency);
+  const known = (figures: [number | null, string][], format: (value: number) => string): string =>
+    figures.flatMap(([value, name]) => (value === null ? [] : `${format(value)} ${name}`)).join(', ');
+  const rates = known(
+    [
+      [efficiency.output_tokens_per_s_per_user, 'output per user'],
+      [efficiency.output_tokens_per_s_per_gpu, `output per ${unit}`],
+      [throughput.inputs_per_s ? null : (throughput.input_tokens_per_s ?? null), 'input in all'],
+    ],
+    formatFixed,
+  );
+  const costs = known(
+    [
+      [efficiency.cost_per_million_output_tokens, 'per million output tokens'],
+      [efficiency.cost_per_million_tokens, 'per million tokens with the input'],
+    ],
+    formatCost,
+  );
+  const price = `${pluralize(efficiency.count, unit)} at ${efficiency.gpu_price} an hour`;
+  return [
+    ['Tokens/s', rates],
+    ['Cost', efficiency.gpu_price === null ? '' : `${costs || 'unknown without token counts'} (${price})`],
+  ].filter(([, text]) => text !== '');
 }
 
 /** Returns the unit of a report's throughput. Slow jobs are counted by the minute or the hour. */
@@ -27,11 +57,14 @@ export function warningsToShow({ warnings, failure }: Report): Warning[] {
   return warnings.filter(({ message }) => !failure?.includes(message));
 }
 
-/** Returns the caveats of a search's result, as clauses. */
-export function maxLoadNotes({ knob, value, missed_value, complete }: MaxLoad, warnings: Warning[]): string[] {
+/** Returns the caveats of a search's or a ramp's result, as clauses. */
+export function maxLoadNotes(
+  { method = 'search', knob, value, missed_value, complete }: MaxLoad,
+  warnings: Warning[],
+): string[] {
   const lowest = knob === 'concurrency' && missed_value === 1;
   return [
-    !complete && 'the search is unfinished',
+    !complete && `the ${method} is unfinished`,
     complete && value === null && (lowest ? 'no load is lower, so this SLO cannot be met' : 'lower the range'),
     complete && missed_value === null && 'that is the top of the range, so raise it',
     warnings.some(({ code }) => code === 'short_search') && 'the answer may be too high',

@@ -1,5 +1,6 @@
 import { formatShare, pluralize } from '../util/format.js';
 import { type Figures, type MaxLoad, nounOf, type Report, type SloFigures, type StageFigures } from './report.js';
+import { maxLoadNotes } from './report-words.js';
 import type { Bound } from './slo.js';
 
 export const FIGURE_NAMES: Record<Bound['figure'], string> = {
@@ -83,6 +84,23 @@ export function describeSearchedLoad(report: Report, knob: MaxLoad['knob'], leve
 export function becauseIn(report: Report, number: number | null): string {
   const found = report.stages.find(({ stage }) => stage === number);
   return found ? ` because of ${reportedCauses(found, nounOf(report))}` : '';
+}
+
+/** Says what a search or a ramp found, with its caveats. */
+export function describeMaxLoad(report: Report, found: MaxLoad): { label: string; text: string } {
+  const { method, knob, value, stage, missed_value, missed_stage } = found;
+  const named = (level: number): string => describeSearchedLoad(report, knob, level);
+  const notes = maxLoadNotes(found, report.warnings);
+  const cause = `(stage ${missed_stage})${becauseIn(report, missed_stage)}`;
+  if (method === 'ramp') {
+    const broke =
+      missed_value === null ? 'the SLO never broke' : `the SLO first broke at ${named(missed_value)} ${cause}`;
+    const held = value !== null && `it held up to ${named(value)} (stage ${stage})`;
+    return { label: 'Ramp', text: [broke, held, ...notes].filter(Boolean).join('; ') };
+  }
+  const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;
+  const missed = missed_value !== null && `${named(missed_value)} missed the SLO ${cause}`;
+  return { label: 'Max load', text: [met, missed, ...notes].filter(Boolean).join('; ') };
 }
 
 /** Returns a sentence for each cause, with the stages that missed the SLO because of it. */

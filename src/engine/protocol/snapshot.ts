@@ -178,6 +178,8 @@ export interface GridView {
   config: number;
   params: Params;
   count: number;
+  /** How many this run has yet to start. */
+  to_go: number;
   ranked_by: RankMetric;
   /** The current configuration and the first hundred others, in the order of `inRankOrder`. */
   configs: ConfigPoint[];
@@ -242,6 +244,16 @@ export interface Snapshot extends Status {
   failure: string | null;
   /** What `run` and `wait` exit with, once the session has ended. */
   exit_code: number | null;
+}
+
+/** Names the step under way, so that a control which was meant for it is not applied to a later one. */
+export function stepKey({ grid, step }: Pick<Snapshot, 'grid' | 'step'>): string | undefined {
+  return grid || step ? `${grid?.config} ${step?.number}` : undefined;
+}
+
+/** Returns the stages of the configuration under way, which outside a grid are all of them. */
+export function currentStages({ stages, grid }: Pick<Snapshot, 'stages' | 'grid'>): StagePoint[] {
+  return stages.filter(({ config }) => config === grid?.config);
 }
 
 /** The part of a snapshot that scripts may rely on. */

@@ -1,7 +1,7 @@
 import type { GridHistory } from '../load/grid-history.js';
 import type { StageRunner, StageRunnerParts } from '../load/stage-runner.js';
 import type { SampleError } from '../protocol/attempt.js';
-import { describeParams } from '../protocol/config-words.js';
+import { configName } from '../protocol/config-words.js';
 import type { ConfigEnding } from '../protocol/events.js';
 import { type ConfigPlan, configOf, type GridPlan, type WorkersPlan } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
@@ -121,7 +121,7 @@ export class GridRunner {
   }
 
   private get name(): string {
-    return `Configuration ${this.current} (${describeParams(configOf(this.session.parts.plan, this.current).params)})`;
+    return configName({ config: this.current, ...configOf(this.session.parts.plan, this.current) });
   }
 
   private get workersPlan(): WorkersPlan {

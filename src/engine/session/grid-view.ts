@@ -12,7 +12,7 @@ const CONFIGS_SHOWN = 100;
 const FAILURE_LENGTH = 300;
 
 /** Returns the ranking so far. */
-export function gridView({ plan, history, current }: GridRunner, steps: Steps | null): GridView {
+export function gridView({ plan, history, current, pending }: GridRunner, steps: Steps | null): GridView {
   const points = plan.configs.map(({ params }, config): ConfigPoint => {
     const { outcome, ready_s, failure, results, measured } = history.of(config);
     const result = representative(measured, maxLoadOf(steps, results, measured), plan.rank);
@@ -22,6 +22,7 @@ export function gridView({ plan, history, current }: GridRunner, steps: Steps | 
     config: current,
     params: plan.configs[current]?.params ?? {},
     count: points.length,
+    to_go: pending.length,
     ranked_by: plan.rank,
     configs: shown(withRanks(points, plan.rank), current),
     best: null,

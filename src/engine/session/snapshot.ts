@@ -79,7 +79,10 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
           .page(0, processPerSample ? JOBS_SHOWN : OLDEST_SHOWN)
           .map(({ attempt: _, preview: __, ...view }) => view),
     waiting: waitingJobs(session),
-    live: session.rolling.view(elapsedMs, stages.at(-1)),
+    live: session.rolling.view(
+      elapsedMs,
+      stages.findLast(({ config }) => config === grid?.current),
+    ),
     last_error: session.lastError,
     warnings: session.warnings,
   };

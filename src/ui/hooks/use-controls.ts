@@ -1,5 +1,6 @@
 import type { Dispatch } from 'react';
 import type { SessionHandle } from '../../engine/protocol/control.js';
+import { stepKey } from '../../engine/protocol/snapshot.js';
 import type { Action } from '../reducers/dashboard.js';
 import type { PendingControl, View } from '../state/view.js';
 import { useRequests } from './use-requests.js';
@@ -14,7 +15,7 @@ export function useControls(session: SessionHandle, view: View, dispatch: Dispat
   const send = async ({ control, step, load }: PendingControl): Promise<string> => {
     try {
       // The snapshot on the screen may be from before the step's end.
-      if (step !== undefined && (await session.snapshot()).step?.number !== step)
+      if (step !== undefined && stepKey(await session.snapshot()) !== step)
         throw new Error('That stage has already ended, so nothing was changed.');
       const outcome = session.control(control);
       feeds.snapshots.refresh();

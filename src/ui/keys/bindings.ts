@@ -55,7 +55,7 @@ export const BINDINGS: readonly DashboardBinding[] = [
   {
     group: 'Load',
     keys: ['>'],
-    help: 'skip the rest of this stage of a sweep or search',
+    help: 'skip the rest of this stage of a sweep, search or grid',
     hint: (view) => !skipStep(view).refusal && loadHint(view, '>', 'skip'),
     run: skipStep,
   },

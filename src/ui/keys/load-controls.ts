@@ -1,5 +1,6 @@
+import { configName } from '../../engine/protocol/config-words.js';
 import type { LoadKnob } from '../../engine/protocol/load.js';
-import { hasEnded, type WorkerView } from '../../engine/protocol/snapshot.js';
+import { hasEnded, stepKey, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { confirm, whyNoControl } from '../state/questions.js';
 import { type Change, describeLevel, runsJobs, sampleNoun, type View, type WantedLoad } from '../state/view.js';
@@ -15,12 +16,13 @@ export function changeLoad(view: View, direction: number): Change {
   if (refusal !== null) return { refusal };
   const { level, step, workers = [] } = view.snapshot ?? {};
   if (step?.searching) return { refusal: '--find-max chooses the load. Press > to end this stage early.' };
+  if (view.snapshot?.grid) return { refusal: 'Every configuration of a grid gets the same load.' };
   if (!level && runsJobs(view))
     return {
       refusal: 'This session has no fixed number of jobs at a time. To set a limit: benchtop load --concurrency N',
     };
   if (!level) return { refusal: 'This load has no rate or concurrency to change.' };
-  const from = view.wantedLoad ?? { ...level, step: step?.number };
+  const from = view.wantedLoad ?? { ...level, step: stepKey({ step: step ?? null }) };
   if (from.knob === 'concurrency' && runsJobs(view) && from.value + direction > 0)
     return changeJobCount({ ...from, value: from.value + direction }, direction, workers);
   const values = LOAD_STEPS[from.knob];
@@ -46,14 +48,21 @@ function changeJobCount(load: WantedLoad, direction: number, workers: WorkerView
 }
 
 export function skipStep(view: View): Change {
-  const { step, level, stages } = view.snapshot ?? {};
+  const { step = null, level, stages, grid, state } = view.snapshot ?? {};
   const refusal = whyNoLoad(view);
+  const change: Change = { control: { verb: 'skip' }, step: stepKey({ step, grid }) };
+  const canControl = whyNoControl(view) === null && state !== undefined && state !== 'draining' && !hasEnded(state);
+  if (grid && canControl && (refusal !== null || !step))
+    return confirm(`${configName(grid)} will not be ranked. Skip it?`, {
+      ...change,
+      control: { verb: 'skip', config: true },
+    });
   if (refusal !== null || !step)
     return { refusal: refusal ?? 'Only a --sweep or --find-max has stages to skip. Press S to stop the session.' };
   const last = step.number === step.of ? ' It is the last.' : '';
   const which = `stage ${stages?.at(-1)?.stage ?? 0}${level ? ` (${describeLevel(level)})` : ''}`;
   const text = `Skip the rest of ${which}?${step.searching ? ` It is judged on its ${sampleNoun(view)}s so far.` : last}`;
-  return confirm(text, { control: { verb: 'skip' }, step: step.number });
+  return confirm(text, change);
 }
 
 function whyNoLoad(view: View): string | null {

@@ -1,5 +1,6 @@
 import type { SampleRow } from '../../engine/protocol/inspect.js';
 import type { Job } from '../../engine/protocol/jobs.js';
+import { stepKey } from '../../engine/protocol/snapshot.js';
 import { capitalized } from '../../engine/util/text.js';
 import { selectedJob } from './job-list.js';
 import { type Choice, type Prompt, yesOrNo } from './prompt.js';
@@ -45,7 +46,7 @@ export function workUnderWay(view: View): string {
 }
 
 function whyOutdated(view: View, { change, sample, job }: Extract<Question, { kind: 'confirm' }>): string | null {
-  if (change.step !== undefined && change.step !== view.snapshot?.step?.number)
+  if (change.step !== undefined && view.snapshot !== null && change.step !== stepKey(view.snapshot))
     return 'That stage has already ended, so there is nothing to skip.';
   const jobNow = selectedJob(view);
   if (job !== undefined && (jobNow?.state !== job.state || jobNow.attempts !== job.attempts))

@@ -2,10 +2,23 @@ import type { Part } from '../../engine/protocol/report.js';
 import { type GroupPoint, hasEnded, type Snapshot, type StagePoint } from '../../engine/protocol/snapshot.js';
 import { type LoadedView, runsJobs } from './view.js';
 
-/** The stages to show. An ended session's are its report's, which has judged every one. */
-export function stagesOf({ snapshot, report }: LoadedView): StagePoint[] {
+/** An ended session's stages are its report's, which has judged every one. */
+export function allStagesOf({ snapshot, report }: LoadedView): StagePoint[] {
   if (report === null) return snapshot.stages;
-  return report.stages.map((each) => ({ stage: each.stage, load: each.load, ...pointOf(each) }));
+  return report.stages
+    .filter(({ superseded }) => !superseded)
+    .map((each) => ({ stage: each.stage, load: each.load, config: each.config ?? undefined, ...pointOf(each) }));
+}
+
+/** The stages to show. A grid shows those of one configuration. */
+export function stagesOf(view: LoadedView): StagePoint[] {
+  const shown = shownConfig(view);
+  return allStagesOf(view).filter(({ config }) => config === shown);
+}
+
+/** Returns a grid's configuration under way, or once it has ended, its winner. */
+export function shownConfig({ snapshot: { grid }, report }: LoadedView): number | undefined {
+  return (report ?? grid)?.best?.config ?? grid?.config;
 }
 
 /** The groups to show: those of the latest stage, or once there is a report, those of the whole session. */
@@ -55,7 +68,7 @@ export function hasCurve(view: LoadedView): boolean {
 
 /** Says what the percentiles cover, where there are several stages. */
 export function scopeOf(view: LoadedView): string {
-  if (!hasCurve(view)) return '';
+  if (!hasCurve(view) && !view.snapshot.grid) return '';
   if (view.report !== null) return 'all stages';
   return hasEnded(view.snapshot.state) ? 'last stage' : 'this stage';
 }

@@ -11,7 +11,17 @@ import type { Notice } from './prompt.js';
 import type { Answers } from './queries.js';
 
 /** A pane's number is its position in this list. */
-export const PANE_NAMES = ['queue', 'gpus', 'workers', 'log', 'charts', 'warnings', 'stages', 'groups'] as const;
+export const PANE_NAMES = [
+  'queue',
+  'gpus',
+  'workers',
+  'log',
+  'charts',
+  'warnings',
+  'stages',
+  'groups',
+  'configs',
+] as const;
 export type PaneName = (typeof PANE_NAMES)[number];
 
 export interface DashboardOptions {
@@ -28,8 +38,8 @@ export interface DashboardOptions {
 export interface Change {
   ui?: Partial<UiState>;
   control?: Control;
-  /** The control is dropped if this step of the sweep or search has ended. */
-  step?: number;
+  /** The control is dropped if the step with this `stepKey` has ended. */
+  step?: string;
   /** The load is sent once the key presses stop. */
   load?: WantedLoad;
   /** Why the key cannot act. */
@@ -51,7 +61,7 @@ export interface WantedLoad {
   knob: LoadKnob;
   value: number;
   /** The step of the sweep that it is meant for. */
-  step: number | undefined;
+  step: string | undefined;
 }
 
 /** The selection stores the sample itself, because its position changes as the list moves. */
@@ -82,6 +92,7 @@ export interface UiState {
   cursorS: number | null;
   warningRow: number;
   groupRow: number;
+  configRow: number;
   /** The first stage in the table; `null` to keep the last in sight. */
   stageRow: number | null;
   log: LogState;
@@ -105,6 +116,7 @@ export const INITIAL_UI: UiState = {
   cursorS: null,
   warningRow: 0,
   groupRow: 0,
+  configRow: 0,
   stageRow: null,
   log: INITIAL_LOG,
   detailRow: null,

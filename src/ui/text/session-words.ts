@@ -1,8 +1,10 @@
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { formatInteger } from '../../engine/util/format.js';
 
-/** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". */
-export function describeStage({ stages, step, state }: Snapshot): string | null {
+/** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". A grid names its configuration. */
+export function describeStage({ stages, step, state, grid }: Snapshot): string | null {
+  if (grid)
+    return `config ${grid.config}${hasEnded(state) ? '' : `, ${grid.to_go === 0 ? 'last' : `${grid.to_go} to go`}`}`;
   const number = stages.at(-1)?.stage;
   if (number === undefined || (step === null && number === 0)) return null;
   if (step === null || hasEnded(state)) return `stage ${number}`;

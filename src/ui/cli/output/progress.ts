@@ -1,8 +1,10 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
+import { configName, formatRankValue, rankTitle, unitOf } from '../../../engine/protocol/config-words.js';
 import type { SessionHandle } from '../../../engine/protocol/control.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { missCauses } from '../../../engine/protocol/slo-words.js';
 import {
+  currentStages,
   hasEnded,
   type Snapshot,
   type StagePoint,
@@ -20,19 +22,21 @@ const LINE_EVERY_MS = 5000;
 const LOG_EVERY_MS = 1000;
 
 /** Describes a session's workers and GPUs, for printing once at its start. */
-export function describeStart({ session, simulated, workers, load, gpu_pool }: Snapshot): string[] {
+export function describeStart({ session, simulated, workers, load, gpu_pool, grid }: Snapshot): string[] {
   const kind = simulated ? 'simulated server' : workers.every(({ remote }) => remote) ? 'server' : 'worker';
   const pinned = workers.filter(({ gpus }) => gpus.length > 0).map(({ id, gpus }) => `${gpus.join(',')} (${id})`);
   const label = `${simulated ? 'Simulated GPUs' : 'GPUs'} ${gpu_pool ? 'to use when free' : 'taken'}`;
   const gpus = pinned.length === 0 ? [] : [`${label}: ${pinned.join(', ')}`];
+  if (grid) return [`Session ${session}: ${pluralize(grid.count, 'configuration')}`, ...gpus];
   return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
 }
 
 export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE_INFINITY): string {
   const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
-  if (warmup !== null) return `${state}  warm-up ${formatInteger(warmup.issued)}/${formatInteger(warmup.planned)}`;
+  if (warmup !== null)
+    return `${state}  warm-up ${formatInteger(warmup.issued)}${warmup.planned === null ? '' : `/${formatInteger(warmup.planned)}`}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
-  const current = stages.at(-1);
+  const current = currentStages(snapshot).at(-1);
   const rate = throughputOf(snapshot, null);
   const items = [
     `${formatClock(elapsed_s)} ${state}`,
@@ -66,6 +70,21 @@ export function missedStages(snapshot: Snapshot): string[] {
     );
 }
 
+/** Returns a sentence for each configuration of a grid that has completed, and one for that under way. */
+function configLines({ grid }: Snapshot): string[] {
+  if (!grid) return [];
+  const { configs, ranked_by: metric } = grid;
+  return configs
+    .toSorted((a, b) => a.config - b.config)
+    .flatMap((each) => {
+      const name = configName(each);
+      if (each.outcome === 'unfinished' && each.config === grid.config) return `${name} has started.`;
+      if (each.outcome !== 'completed' || !each.result) return [];
+      const { value, load } = each.result;
+      return `${name} gave ${formatRankValue(metric, value)} ${rankTitle(metric, unitOf(configs))} at ${describeLoad(load)}.`;
+    });
+}
+
 function causesOf({ missed_bounds, failed }: StagePoint, { target }: Snapshot): string {
   return missCauses(missed_bounds, failed, CAPABILITIES[target].noun);
 }
@@ -89,11 +108,12 @@ export class Progress {
     const atMs = performance.now();
     // The summary prints each warning in full.
     for (const { message } of snapshot.warnings) this.sayOnce(`Warning: ${headlineOf(message)}`);
-    for (const line of missedStages(snapshot)) this.sayOnce(line);
+    for (const line of [...missedStages(snapshot), ...configLines(snapshot)]) this.sayOnce(line);
     if (atMs - this.logAtMs >= LOG_EVERY_MS) {
       this.logAtMs = atMs;
       for (const worker of snapshot.workers) if (worker.state === 'starting') await this.showStarting(worker);
     }
+    if (snapshot.grid && snapshot.state === 'starting') return;
     if (snapshot.state === this.state && (this.state === 'starting' || atMs - this.lineAtMs < LINE_EVERY_MS)) return;
     this.state = snapshot.state;
     this.lineAtMs = atMs;

@@ -1,32 +1,32 @@
 import { plansTimes } from '../../../engine/metrics/slo.js';
+import { unitName } from '../../../engine/protocol/config-words.js';
 import { type GroupRow, groupRows, groupTitle } from '../../../engine/protocol/group-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
-  batchTokenRate,
   loadVaries,
-  type MaxLoad,
   nounOf,
   type Part,
   type Report,
   type SloFigures,
   type StageFigures,
 } from '../../../engine/protocol/report.js';
-import { latencyName, maxLoadNotes, reportRate, unknownGateCause } from '../../../engine/protocol/report-words.js';
+import { latencyName, reportRate, unknownGateCause } from '../../../engine/protocol/report-words.js';
 import {
-  becauseIn,
   describeAttainment,
+  describeMaxLoad,
   describeMisses,
-  describeSearchedLoad,
   reportedCauses,
   stageTimings,
 } from '../../../engine/protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import { efficiencyColumns } from './summary-grid.js';
 import { type Column, figure, labelled, seeInSummary, table } from './table.js';
 
 const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 'TPOT p50': 5, 'TTFT p99': 6 };
 const OTHER_TIMING_RANK = 8;
 const GROUP_ROWS_SHOWN = 40;
+const GRID_STAGES_SHOWN = 40;
 /** Groups differ in their timings and cache hits, while their rates mostly follow the dataset. */
 const GROUP_RANKS: Record<string, number> = {
   done: 1,
@@ -39,7 +39,13 @@ const GROUP_RANKS: Record<string, number> = {
 
 export function stageTable(report: Report, width?: number): string {
   const name: Column<StageFigures> = { title: 'Stage', cell: stageName, wrapTo: 18 };
-  return partTable(report, report.stages, [name], { width });
+  const { stages, configs = [], best } = report;
+  if (configs.length === 0) return partTable(report, stages, [name], { width });
+  const names = [figure<StageFigures>('Config', 0, ({ config }) => String(config)), name];
+  if (stages.length <= GRID_STAGES_SHOWN) return partTable(report, stages, names, { width });
+  const own = stages.filter(({ config }) => config === best?.config);
+  const rest = `… and ${formatInteger(stages.length - own.length)} stages of other configurations in: benchtop report --format csv`;
+  return [partTable(report, own, names, { width }), rest].filter(Boolean).join('\n');
 }
 
 export function groupTable(report: Report): string {
@@ -53,12 +59,12 @@ export function groupTable(report: Report): string {
   return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
 }
 
-function stageName({ stage, load, skipped }: StageFigures): string {
-  return `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}`;
+function stageName({ stage, load, skipped, superseded }: StageFigures): string {
+  return `${stage} ${describeLoad(load)}${skipped ? ', skipped' : superseded ? ', run again later' : ''}`;
 }
 
 /** The timings that the SLO bounds and its verdict are printed at any width. */
-function partTable<Row extends Part>(
+function partTable<Row extends Part & Pick<StageFigures, 'efficiency'>>(
   report: Report,
   parts: Row[],
   names: Column<Row>[],
@@ -73,7 +79,10 @@ function partTable<Row extends Part>(
     figure(`${noun}s/${unit}`, 1, ({ throughput }) => formatFixed(scaled(throughput.samples_per_s))),
     figure('tok/s', 2, ({ throughput }) => formatFixed(throughput.output_tokens_per_s)),
     figure('inputs/s', 2, ({ throughput }) => formatFixed(throughput.inputs_per_s ?? null)),
-    figure('input tok/s', 2, ({ throughput }) => formatFixed(batchTokenRate(throughput))),
+    figure('input tok/s', report.throughput.inputs_per_s ? 2 : 11, ({ throughput }) =>
+      formatFixed(throughput.input_tokens_per_s ?? null),
+    ),
+    ...efficiencyColumns<Row>(unitName(report.stages[0]?.efficiency), ({ efficiency }) => efficiency, 10),
     ...stageTimings(report).map(({ title, bounded, ...timing }) =>
       figure<Row>(
         title.replace('latency', latencyName(report)),
@@ -115,7 +124,12 @@ export function sloSummary(report: Report): string {
     slo.bounds.join(', ') +
       (slo.required_attainment === null ? '' : ` for ${formatShare(slo.required_attainment)} of ${noun}s`),
   ];
-  if (max_load !== null) return labelled([bounds, ['Max load', describeMax(report, max_load)]]);
+  if (max_load !== null) {
+    const { label, text } = describeMaxLoad(report, max_load);
+    return labelled([bounds, [label, text]]);
+  }
+  // A grid's table and its winner say which configurations met the SLO.
+  if (report.configs?.length) return labelled([bounds]);
   if (loadVaries(report) && slo.passed) return labelled([bounds]);
   const goodput =
     throughput.goodput_per_s === null ? '' : `; goodput ${formatFixed(throughput.goodput_per_s)} ${noun}s/s`;
@@ -135,15 +149,4 @@ function gateRow({ bound, value_ms, met }: SloFigures['gates'][number], report: 
     'Gate',
     `${bound} ${met ? 'met' : 'MISSED'}: ${value_ms === null ? unknownGateCause(bound, report) : formatLatency(value_ms)}`,
   ];
-}
-
-function describeMax(report: Report, found: MaxLoad): string {
-  const { knob, value, stage, missed_value, missed_stage } = found;
-  const named = (level: number): string => describeSearchedLoad(report, knob, level);
-  const missed =
-    missed_value === null
-      ? null
-      : `${named(missed_value)} missed the SLO (stage ${missed_stage})${becauseIn(report, missed_stage)}`;
-  const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;
-  return [met, missed, ...maxLoadNotes(found, report.warnings)].filter(Boolean).join('; ');
 }

@@ -3,12 +3,18 @@ import { join } from 'node:path';
 import { describeCache } from '../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../../engine/protocol/report.js';
-import { describeConversations, reportRate, warningsToShow } from '../../../engine/protocol/report-words.js';
+import {
+  describeConversations,
+  efficiencyLines,
+  reportRate,
+  warningsToShow,
+} from '../../../engine/protocol/report-words.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { jobDuration } from '../../text/job-words.js';
 import { outputWidth } from './print.js';
+import { rankingTable, winnerSummary } from './summary-grid.js';
 import { jobResults } from './summary-jobs.js';
 import { groupTable, sloSummary, stageTable } from './summary-stages.js';
 import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
@@ -23,15 +29,18 @@ const TOKEN_SOURCES = {
 
 /** Formats a report for the terminal. Empty sections are left out. */
 export function formatSummary(report: Report, folder: string): string {
+  const isGrid = Boolean(report.configs?.length);
   const sections = [
     heading(report),
-    totals(report),
+    labelled(isGrid ? counts(report) : [...counts(report), ...rates(report)]),
     loadVaries(report) ? stageTable(report) : timingTable(report),
     groupTable(report),
+    rankingTable(report),
+    winnerSummary(report),
     sloSummary(report),
     wrapProse(report.bottleneck?.message ?? '', outputWidth()),
-    runsJobs(report) ? jobResults(report) : metricTable(report),
-    serverTable(report),
+    runsJobs(report) ? jobResults(report) : isGrid ? '' : metricTable(report),
+    isGrid ? '' : serverTable(report),
     gpuTable(report),
     failureTable(report),
     wrapProse(warnings(report), outputWidth()),
@@ -56,9 +65,8 @@ function heading({ session, outcome, model, stages, simulated }: Report): string
   );
 }
 
-function totals(report: Report): string {
-  const { samples, duration_s, paused_s, throughput, tokens, energy, iterations, not_started } = report;
-  const noun = nounOf(report);
+function counts(report: Report): string[][] {
+  const { samples, duration_s, paused_s, not_started } = report;
   const conversations = describeConversations(report);
   const { issued, completed, failed, cancelled, retries } = samples;
   const notes = Object.entries({
@@ -67,9 +75,28 @@ function totals(report: Report): string {
     'not started': not_started ?? 0,
     [retries === 1 ? 'retry' : 'retries']: retries,
   }).filter(([name, count]) => count > 0 || name === 'failed');
+  const time = (seconds: number): string => (runsJobs(report) ? jobDuration(seconds) : `${formatFixed(seconds)} s`);
+  return [
+    [
+      `${capitalized(nounOf(report))}s`,
+      [
+        `${formatInteger(completed)} of ${formatInteger(issued + (runsJobs(report) ? (not_started ?? 0) : 0))} completed`,
+        ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
+      ].join(', '),
+    ],
+    ...(conversations === null ? [] : [['Conversations', conversations]]),
+    [
+      runsJobs(report) ? 'Elapsed' : 'Duration',
+      `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
+    ],
+  ];
+}
+
+/** A grid leaves these out, since they would mix its configurations. */
+function rates(report: Report): string[][] {
+  const { throughput, tokens, energy, iterations } = report;
   const cache = describeCache(tokens);
   const { unit, scaled } = reportRate(report);
-  const time = (seconds: number): string => (runsJobs(report) ? jobDuration(seconds) : `${formatFixed(seconds)} s`);
   const tokenRate = Object.entries({
     inputs: throughput.inputs_per_s ?? null,
     'input tokens': batchTokenRate(throughput),
@@ -81,25 +108,14 @@ function totals(report: Report): string {
   const perJoule =
     energy.output_tokens_per_j === null ? '' : `, ${formatFixed(energy.output_tokens_per_j)} output tokens/J`;
 
-  return labelled([
-    [
-      `${capitalized(noun)}s`,
-      [
-        `${formatInteger(completed)} of ${formatInteger(issued + (runsJobs(report) ? (not_started ?? 0) : 0))} completed`,
-        ...notes.map(([name, each]) => `${formatInteger(each)} ${name}`),
-      ].join(', '),
-    ],
-    ...(conversations === null ? [] : [['Conversations', conversations]]),
-    [
-      runsJobs(report) ? 'Elapsed' : 'Duration',
-      `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
-    ],
+  return [
     [
       'Throughput',
       throughput.samples_per_s === null
         ? UNKNOWN
-        : `${formatFixed(scaled(throughput.samples_per_s))} ${noun}s/${unit}${tokenRate}`,
+        : `${formatFixed(scaled(throughput.samples_per_s))} ${nounOf(report)}s/${unit}${tokenRate}`,
     ],
+    ...(loadVaries(report) ? [] : efficiencyLines(report)),
     ...(tokens.source === null
       ? []
       : [['Tokens', `${formatInteger(tokens.input)} in${tokensOut} (${TOKEN_SOURCES[tokens.source]})`]]),
@@ -113,7 +129,7 @@ function totals(report: Report): string {
             `${formatInteger(iterations.written)} records, ${formatInteger(iterations.malformed)} malformed`,
           ],
         ]),
-  ]);
+  ];
 }
 
 function warnings(report: Report): string {

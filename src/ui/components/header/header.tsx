@@ -1,5 +1,6 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
+import { describeParams } from '../../../engine/protocol/config-words.js';
 import { hasEnded } from '../../../engine/protocol/snapshot.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
 import { describeLevel, type LoadedView, runsJobs } from '../../state/view.js';
@@ -33,7 +34,7 @@ export function Header({ view, rows }: { view: LoadedView; rows: number }): Reac
 }
 
 export function headerRows({ options: { pane }, size, snapshot: { slo } }: LoadedView): (keyof typeof ROWS)[] {
-  if (pane !== null && pane !== 'queue' && pane !== 'stages') return ['identity'];
+  if (pane !== null && pane !== 'queue' && pane !== 'stages' && pane !== 'configs') return ['identity'];
   if (slo !== null && size.columns >= PROGRESS_COLUMNS + 50) return ['identity', 'progressAndSlo'];
   const hasRates = pane === null && isNarrow(size) && size.rows >= 12;
   return ['identity', 'progress', ...(slo === null ? [] : ['slo' as const]), ...(hasRates ? ['rates' as const] : [])];
@@ -52,6 +53,7 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
     down > 0 && { as: 'bad', value: `${down} down` },
     warnings > 0 && { as: 'warning', value: pluralize(warnings, 'warning') },
     options.readOnly && !ended && { value: 'read-only' },
+    snapshot.grid && !ended && { as: 'bold', value: printable(describeParams(snapshot.grid.params), 60) },
     wantedLoad ? { as: 'accent', value: `→ ${describeLevel(wantedLoad)}` } : { value: printable(loadOf(view), 60) },
     ...[snapshot.host, snapshot.model].map((text) => (text ? { value: printable(text, 60) } : null)),
   ];

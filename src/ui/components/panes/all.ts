@@ -1,6 +1,7 @@
 import type { Pane } from '../../state/pane.js';
 import { type PaneName, runsJobs, type View } from '../../state/view.js';
 import { chartsPane } from './charts/charts.js';
+import { configsPane } from './configs/configs.js';
 import { gpusPane } from './gpus/gpus.js';
 import { groupsPane } from './groups.js';
 import { jobsPane } from './jobs/jobs.js';
@@ -15,6 +16,7 @@ export const PANES: Record<PaneName, Pane> = {
   queue: queuePane,
   gpus: gpusPane,
   workers: workersPane,
+  configs: configsPane,
   stages: stagesPane,
   groups: groupsPane,
   log: logPane,

@@ -102,7 +102,7 @@ function Summary({ view, columns, rows }: Size & { view: LoadedView }): ReactEle
         .map(timing)}
       <InputRates view={view} />
       <CacheHits view={view} />
-      {hasCurve(view) && <Styled as="dim">({scopeOf(view)})</Styled>}
+      {scopeOf(view) !== '' && <Styled as="dim">({scopeOf(view)})</Styled>}
     </Row>
   );
 }

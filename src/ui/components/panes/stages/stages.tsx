@@ -1,7 +1,7 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import type { Pane, PaneProps } from '../../../state/pane.js';
-import { hasCurve, missedBounds, stagesOf } from '../../../state/stages.js';
+import { hasCurve, missedBounds, shownConfig, stagesOf } from '../../../state/stages.js';
 import { sloTimings } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
@@ -61,7 +61,12 @@ function StagesPane({ view, box }: PaneProps): ReactElement {
   });
   const beside = curve !== null && curve.columns < box.columns;
   return (
-    <PaneFrame box={box} title="Stages" notes={legend} shown={shown}>
+    <PaneFrame
+      box={box}
+      title={view.snapshot.grid ? `Stages of config ${shownConfig(view)}` : 'Stages'}
+      notes={legend}
+      shown={shown}
+    >
       <Box flexDirection={beside ? 'row' : 'column'} columnGap={GAP_COLUMNS}>
         {curve && <StageCurve view={view} size={curve} />}
         <StageTable view={view} stages={listed} width={table.columns} heading={table.rows > 1} />
