@@ -7,6 +7,7 @@ import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
 import { conversations } from './rows/conversations.js';
 import { dashboard } from './rows/dashboard.js';
+import { grid } from './rows/grid.js';
 import { jobTable } from './rows/job-table.js';
 import { jobs } from './rows/jobs.js';
 import { key } from './rows/key.js';
@@ -28,6 +29,7 @@ const ROWS = [
   launch,
   memory,
   conversations,
+  grid,
   open,
   top,
   dashboard,

@@ -60,7 +60,9 @@ export function readOutputs(folder: string): Output[] {
 }
 
 interface Output {
+  stage: number;
   output: string;
+  latency_ms: number;
   sent_at: number;
   ttft_ms: number;
   tpot_ms: number;

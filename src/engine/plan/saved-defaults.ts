@@ -45,6 +45,7 @@ function unrelatedTo(asked: Settings, defaults: Settings): OptionName[] {
     [kind === 'command' && !savedServer, PACING],
     [kind === 'command' && !savedServer && !takesRows, ['dataset']],
     [defaults.dataset !== undefined && asked.dataset !== undefined, ['column', 'encoding']],
+    [!asked.grid, ['rank']],
     [asked.burst === true && !asked.concurrency, ['duration', 'min-duration']],
   ];
   return unrelated.flatMap(([applies, options]) => (applies ? options : []));

@@ -4,7 +4,7 @@ import { oneLine } from '../util/text.js';
 import { figureName, higherIsBetter, type RankMetric } from './figure-keys.js';
 import { describeLoad } from './load.js';
 import type { Params } from './plan.js';
-import type { Best, ConfigPoint, Efficiency, StageFigures } from './report.js';
+import type { Best, ConfigPoint, ConfigResult, Efficiency, StageFigures } from './report.js';
 
 /** These names of a grid change the requests, and not the server. */
 export const LENGTH_PARAMS = ['input-tokens', 'output-tokens', 'prefix-tokens'] as const;
@@ -70,18 +70,22 @@ export function configState({ outcome, result }: ConfigPoint): string {
   return result.met === null ? outcome : `SLO ${result.met ? 'met' : 'missed'}`;
 }
 
+/** "goodput/s per GPU was 15.7 at concurrency 64". */
+export function describeResult({ value, load, efficiency }: ConfigResult, metric: RankMetric): string {
+  return `${rankTitle(metric, unitName(efficiency))} was ${formatRankValue(metric, value)} at ${describeLoad(load)}`;
+}
+
 /** Returns the sentence that names the winner, followed by those that qualify it. */
 export function describeBest(best: Best, configs: readonly ConfigPoint[], metric: RankMetric): string[] {
   const [winner, second] = [best.config, best.runner_up].map((wanted) =>
     configs.find(({ config }) => config === wanted),
   );
   if (!winner?.result) return [];
-  const { value, load, stage, met } = winner.result;
-  const figure = `${rankTitle(metric, unitOf(configs))} ${formatRankValue(metric, value)}`;
+  const { stage, met } = winner.result;
   const waiting = configs.some(({ outcome }) => outcome === 'unfinished' || outcome === 'not_started');
   const lengths = LENGTH_PARAMS.filter((name) => new Set(configs.map(({ params }) => params[name])).size > 1);
   return [
-    `${describeParams(winner.params)} (configuration ${winner.config}): ${figure} at ${describeLoad(load)}, in stage ${stage}.`,
+    `${describeParams(winner.params)} (configuration ${winner.config}): ${describeResult(winner.result, metric)}, in stage ${stage}.`,
     second && describeLead(best, second),
     met === false && 'No configuration met the SLO.',
     waiting && 'Some configurations have not run to their end. Run them with benchtop continue.',

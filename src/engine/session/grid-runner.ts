@@ -11,6 +11,8 @@ import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
 import { cancellation, type InFlightSamples } from './in-flight-samples.js';
 import type { SessionState, SessionTransition } from './session-state.js';
 
+const ABOUT_WORKERS = ['worker_died', 'worker_failing', 'warmup_failed', 'rate_limited', 'models_differ'];
+
 /** Says how a configuration takes the dataset. */
 export interface ConfigRows {
   /** The id of the sample or conversation that gets the first row. */
@@ -107,6 +109,12 @@ export class GridRunner {
     if (!this.isUnderWay) return;
     this.session.warn({ code: 'config_failed', message: `${this.name} failed.\n${cause}` });
     this.end('failed', this.session.parts.redact(cause));
+  }
+
+  /** Adds the configuration to a warning about its workers. Other warnings hold for the whole session. */
+  located(warning: Warning): Warning {
+    if (!ABOUT_WORKERS.includes(warning.code)) return warning;
+    return { ...warning, message: `${warning.message}\nThis was in configuration ${this.current}.` };
   }
 
   /** Returns a sentence for the user. */

@@ -194,7 +194,7 @@ export class Session {
   }
 
   warn(given: Warning): void {
-    const warning = { ...given, message: this.parts.redact(given.message) };
+    const warning = { ...given, message: this.parts.redact((this.grid?.located(given) ?? given).message) };
     if (this.warnings.some(({ message }) => message === warning.message)) return;
     if (this.warnings.push(warning) > MAX_WARNINGS) this.warnings.shift();
     this.parts.events.event({ type: 'warning', warning });

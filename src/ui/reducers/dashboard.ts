@@ -28,7 +28,10 @@ export function reduce(view: View, action: Action): View {
       if (view.ui.log.prompt === null) return { ...view, notice: { ...PASTE_IGNORED } };
       return keysOfPaste(action.text).reduce(press, view);
     case 'data': {
-      const next = { ...view, ...action.data };
+      const merged = { ...view, ...action.data };
+      // A grid's next configuration may have fewer workers.
+      const isGone = merged.snapshot !== null && view.ui.selected >= merged.snapshot.workers.length;
+      const next = isGone ? { ...merged, ui: { ...view.ui, selected: 0 } } : merged;
       // Only the first snapshot tells whether the session runs jobs.
       const goesHome = view.snapshot === null && next.snapshot !== null && view.ui.focus === homePane(view);
       return followCursor(goesHome ? { ...next, ui: { ...next.ui, focus: homePane(next) } } : next);

@@ -82,7 +82,7 @@ test("the log's keys bring it onto the screen, and pressing one twice undoes not
 test('Tab moves the focus, z zooms, and Esc goes back', () => {
   const view = sampleView({ snapshot: sampleSnapshot({ gpus: times(16, sampleGpu) }) });
   expect(press('tab tab', view).view.ui.focus).toBe('charts');
-  expect(press('1 shift-tab', view).view.ui.focus).toBe('groups');
+  expect(press('1 shift-tab', view).view.ui.focus).toBe('configs');
   expect(screenOf(view, '2 z z G')).toMatch(/\n> 15 H100(?!.*Workers)/s);
   expect(screenOf(view, '2 z enter escape escape')).toMatch(/━ 2 GPUs.*Workers/s);
 });

@@ -1,5 +1,5 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
-import { configName, formatRankValue, rankTitle, unitOf } from '../../../engine/protocol/config-words.js';
+import { configName, describeResult } from '../../../engine/protocol/config-words.js';
 import type { SessionHandle } from '../../../engine/protocol/control.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { missCauses } from '../../../engine/protocol/slo-words.js';
@@ -79,9 +79,7 @@ function configLines({ grid }: Snapshot): string[] {
     .flatMap((each) => {
       const name = configName(each);
       if (each.outcome === 'unfinished' && each.config === grid.config) return `${name} has started.`;
-      if (each.outcome !== 'completed' || !each.result) return [];
-      const { value, load } = each.result;
-      return `${name} gave ${formatRankValue(metric, value)} ${rankTitle(metric, unitOf(configs))} at ${describeLoad(load)}.`;
+      return each.outcome === 'completed' && each.result ? `${name}: ${describeResult(each.result, metric)}.` : [];
     });
 }
 

@@ -42,13 +42,13 @@ export function ConfigTable({ grid, configs, running, width, heading }: ConfigTa
     if (config === running) return 'accent';
     return outcome === 'failed' || result?.met === false ? 'bad' : outcome === 'completed' ? null : 'dim';
   };
-  const columns: Column<ConfigPoint>[] = [
+  const columns: (Column<ConfigPoint> | false)[] = [
     { title: '#', width: 1, align: 'right', text: ({ rank }) => String(rank ?? ''), style: () => 'bold' },
-    { ...numberColumn('config', 2, ({ config }) => config, String), style: () => 'dim' },
+    !narrow && { ...numberColumn('config', 2, ({ config }) => config, String), style: () => 'dim' },
     {
       title: '',
       width: 4,
-      text: ({ params }) => printable(narrow ? Object.values(params).join(' ') : describeParams(params), paramsLength),
+      text: ({ params }) => printable(narrow ? Object.values(params).join(', ') : describeParams(params), paramsLength),
       style: (each) => (each.rank === 1 ? 'bold' : styleOf(each)),
     },
     {

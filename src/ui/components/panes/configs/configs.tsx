@@ -29,7 +29,7 @@ export const configsPane: Pane = {
     const max = tableRows + verdictRows + CHART.mostRows;
     const isRoomy = view.ui.focus === 'configs' || isWide(view.size);
     return {
-      min: 2,
+      min: Math.min(tableRows, MIN_TABLE_ROWS),
       preferred: isRoomy
         ? Math.min(max, Math.floor(view.size.rows / 2))
         : Math.min(tableRows, PREFERRED_ROWS) + verdictRows,

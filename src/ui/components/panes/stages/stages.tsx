@@ -29,8 +29,10 @@ export const stagesPane: Pane = {
     const max = tableRows + ROOMY_CURVE_ROWS + 3;
     if (view.ui.focus === 'stages' || isWide(view.size))
       return { min: 1, preferred: Math.min(max, Math.floor(view.size.rows / 2)), max };
-    if (isNarrow(view.size)) return { min: 1, preferred: Math.min(tableRows, 4), max: tableRows };
-    return { min: 1, preferred: MIN_CURVE.rows + 1, max };
+    // In a small terminal, a grid's ranking matters more than one configuration's stages.
+    const optional = view.snapshot.grid !== undefined;
+    if (isNarrow(view.size)) return { min: 1, preferred: Math.min(tableRows, 4), max: tableRows, optional };
+    return { min: 1, preferred: MIN_CURVE.rows + 1, max, optional };
   },
 
   move(view, size, step) {
