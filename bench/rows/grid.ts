@@ -35,7 +35,7 @@ export const grid: Row = {
     const isLinear = (key: 'wallS' | 'peakMb'): boolean => large[key] <= LINEAR_MARGIN * 4 * small[key];
     const describe = ({ wallS, peakMb }: GridRun): string => `${short(wallS)} s and ${whole(peakMb)} MB`;
     yield {
-      row: `time and summed peak PSS of ${small.count} and ${large.count} configurations of ${SAMPLES} requests`,
+      row: `time and peak PSS of ${small.count} and ${large.count} configurations of ${SAMPLES} requests`,
       measured: `${describe(small)}, then ${describe(large)}`,
       target: `at most ${LINEAR_MARGIN} × in proportion`,
       verdict: verdictOf(isLinear('wallS') && isLinear('peakMb')),
@@ -56,7 +56,7 @@ async function runGrid(rig: Rig, count: number): Promise<GridRun> {
   const ranked = report.configs?.filter(({ rank }) => rank !== null).length;
   if (ranked !== count || report.samples.completed !== count * SAMPLES)
     throw new Error(`The report ranks ${ranked} configurations, with ${report.samples.completed} requests.`);
-  return { count, wallS, peakMb: usage.peaks.summedMb, gapsS: gapsBetweenStagesS(folder) };
+  return { count, wallS, peakMb: usage.peaks.togetherMb, gapsS: gapsBetweenStagesS(folder) };
 }
 
 function gapsBetweenStagesS(folder: string): number[] {

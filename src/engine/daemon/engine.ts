@@ -1,6 +1,4 @@
-import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import { Hooks } from '../hooks/hooks.js';
 import { GridHistory } from '../load/grid-history.js';
@@ -20,9 +18,7 @@ import type { SessionObserver } from '../protocol/events.js';
 import { type ResourceReading, withoutCurrentValues } from '../protocol/gpus.js';
 import type { JobRequest } from '../protocol/jobs.js';
 import type { Report, Warning } from '../protocol/report.js';
-import { FILES, REPORT_LIMIT_MS } from '../protocol/session-folder.js';
 import { pickWorker, type Snapshot } from '../protocol/snapshot.js';
-import { writeReport } from '../report/write-report.js';
 import { applyControl } from '../session/controls.js';
 import { withReportedRanking } from '../session/grid-view.js';
 import { heldGpus } from '../session/held-gpus.js';
@@ -31,19 +27,14 @@ import { SampleInspector } from '../session/sample-inspector.js';
 import { Session } from '../session/session.js';
 import type { Conclusion } from '../session/session-state.js';
 import { viewOf } from '../session/snapshot.js';
-import { DiskReserve } from '../store/disk-reserve.js';
-import { EventStore } from '../store/event-store.js';
 import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
-import { ManifestWriter } from '../store/manifest-writer.js';
 import { logCrash } from '../store/session-folder.js';
-import { reportFailure, storageFailure } from '../store/storage-failure.js';
 import type { GpuInventory, ResourceSampler, TreePeak } from '../telemetry/sampler/sampler.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import { ReplyCounter } from '../tokens/reply-counter.js';
-import { orFail, TIMED_OUT, within } from '../util/deadline.js';
-import { codeOf, messageOf } from '../util/errors.js';
+import { orFail } from '../util/deadline.js';
+import { messageOf } from '../util/errors.js';
 import { toRanges } from '../util/id-ranges.js';
-import { replaceJson } from '../util/write-file.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
 import { GpuReadings } from '../workers/gpu-readings.js';
 import type { GpuReservations } from '../workers/gpu-reservations.js';
@@ -57,8 +48,9 @@ import { observedSink } from './observed-sink.js';
 import type { OpenQueue } from './open-queue.js';
 import { replicaPages } from './replica-pages.js';
 import { ServedModel } from './served-model.js';
+import { SessionFiles } from './session-files.js';
 
-/** How long the target may take to close, and the last `session.json` to be written. */
+/** How long the target may take to close. */
 const CLOSE_LIMIT_MS = 30_000;
 
 /** The engine takes over these parts, and closes them at the end. */
@@ -83,10 +75,9 @@ export class Engine {
   readonly session: Session;
   readonly inspector: SampleInspector;
   readonly telemetry: Telemetry;
-  private readonly reserve: DiskReserve;
   private readonly startedAt = Date.now();
   private readonly cwd = process.cwd();
-  private readonly store: EventStore;
+  private readonly files: SessionFiles;
   private readonly diagnostics: LiveDiagnostics;
   private readonly monitor: JobMonitor;
   private readonly hooks: Hooks;
@@ -94,25 +85,28 @@ export class Engine {
   private readonly reported: Promise<Snapshot>;
   private readonly counter: ReplyCounter;
   private readonly guardian: Guardian | null;
-  private readonly manifest: ManifestWriter;
-  report: Report | null = null;
   private readonly model: ServedModel;
   private inventory: GpuInventory | null;
   private starting: Promise<void> | null = null;
-  private listed: Promise<void> = Promise.resolve();
   /** A fault in the engine or its storage, which fails the session whatever its conclusion was. */
   fault: string | null = null;
-  private stuck = false;
   private last: Snapshot | null = null;
 
   constructor(readonly parts: EngineParts) {
     const { plan, dataset, folder, id, inventory, queue } = parts;
     this.inventory = inventory;
-    this.store = new EventStore(join(folder, FILES.events), CAPABILITIES[plan.target.kind].processPerSample, (error) =>
-      this.diskFailed(error),
-    );
+    const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
+    this.guardian = guardian;
+    this.files = new SessionFiles({
+      ...parts,
+      guardian,
+      snapshot: () => this.snapshot(),
+      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory),
+      fail: (message) => this.fail(message),
+    });
+    const { store } = this.files;
     const warn = (warning: Warning): void => this.session.warn(warning);
-    this.model = new ServedModel(plan.model, this.store, warn);
+    this.model = new ServedModel(plan.model, store, warn);
     this.monitor = new JobMonitor(plan.job_output, {
       session: id,
       warn,
@@ -130,14 +124,12 @@ export class Engine {
     const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
     const history = parts.resumed?.grid?.history ?? new GridHistory();
     const configs: SessionObserver = { event: (event) => history.add(event) };
-    this.diagnostics = new LiveDiagnostics(observedSink(this.store, [this.monitor, this.hooks, servers, configs]));
+    this.diagnostics = new LiveDiagnostics(observedSink(store, [this.monitor, this.hooks, servers, configs]));
     this.diagnostics.event(openingEvent(id, parts));
     this.diagnostics.event({ type: 'workload', ...workloadOf(plan), replicas: parts.replicas.map(({ name }) => name) });
-    if (queue && parts.resumed)
-      this.store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
+    if (queue && parts.resumed) store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
     parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
-    this.counter = new ReplyCounter(parts, this.store, () => this.model.name, warn);
-    this.reserve = new DiskReserve(folder);
+    this.counter = new ReplyCounter(parts, store, () => this.model.name, warn);
     this.telemetry = new Telemetry(
       parts.sampler,
       this.diagnostics,
@@ -145,9 +137,6 @@ export class Engine {
       warn,
       parts.replicas.map(replicaPages),
     );
-    const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
-    this.guardian = guardian;
-    this.manifest = new ManifestWriter(folder, guardian, parts);
     const host = targetHost(() => this.session, this.model.discovered, this.monitor);
     const allocator = makeAllocator(parts, new GpuReadings(parts.sampler), parts.reservations);
     this.session = new Session({
@@ -198,32 +187,20 @@ export class Engine {
     this.finished = this.reported.then((last) => runLastHooks(this.hooks, last));
   }
 
-  /** Some write has never returned, so a thread of this process may be stuck for good. */
+  get report(): Report | null {
+    return this.files.report;
+  }
+
   get diskIsStuck(): boolean {
-    return this.stuck || this.store.stuck;
+    return this.files.isStuck;
   }
 
   /** Makes the session known, and only then starts the workers, so that a crash cannot leave any unrecorded. */
   start(): Promise<void> {
-    this.starting ??= this.announce().then(() => this.session.start());
+    this.starting ??= this.files
+      .open(this.parts.plan.telemetry.iteration_log ? this.openIterationLog() : null)
+      .then(() => this.session.start());
     return this.starting;
-  }
-
-  private async announce(): Promise<void> {
-    const { folder } = this.parts;
-    const failed = (error: unknown): void => this.diskFailed(error);
-    // A report of an earlier run would pass for this one's after a crash.
-    const stale = rm(join(folder, FILES.summary), { force: true });
-    const { queue } = this.parts;
-    if (queue?.unlisted) this.listed = queue.jobs.recordDataset(this.store).catch(failed);
-    await Promise.all([
-      stale,
-      queue?.jobs.record(this.store),
-      this.store.written(),
-      this.writeSettings(),
-      this.parts.plan.telemetry.iteration_log && this.openIterationLog(),
-    ]).catch(failed);
-    await this.manifest.keep(() => this.snapshot(), failed);
   }
 
   /** The benchmark matters more than its iteration log, so it goes on without one that has failed. */
@@ -284,7 +261,7 @@ export class Engine {
   async add(request: JobRequest): Promise<number | null> {
     const id = await addJob(this.session, request);
     // After a crash, clients have only the manifest's counts.
-    if (id !== null) await this.manifest.refresh(() => this.snapshot());
+    if (id !== null) await this.files.refreshManifest();
     return id;
   }
 
@@ -292,11 +269,6 @@ export class Engine {
   fail(message: string): void {
     this.fault ??= this.parts.secrets.redact(message);
     this.session.conclude('failed', message);
-  }
-
-  private diskFailed(error: unknown): void {
-    this.reserve.release('most');
-    this.fail(storageFailure(this.parts.folder, this.parts.id, error));
   }
 
   /** This also runs after a normal end, when the session already has its conclusion. */
@@ -326,26 +298,6 @@ export class Engine {
     }
   }
 
-  private writeSettings(): Promise<void> {
-    const settings = runtimeSettings(this.parts, this.cwd, this.model.name, this.inventory);
-    return replaceJson(join(this.parts.folder, FILES.settings), settings);
-  }
-
-  private async writeReport(): Promise<void> {
-    const { folder, plan } = this.parts;
-    const write = async (): Promise<void> => {
-      await this.manifest.announceReport(this.snapshot()).catch(() => undefined);
-      this.report = await writeReport(folder, { eventsCsv: plan.events_csv });
-      await this.writeSettings();
-    };
-    try {
-      await orFail(REPORT_LIMIT_MS, write());
-    } catch (error) {
-      this.stuck ||= codeOf(error) === 'ETIMEDOUT';
-      this.fault ??= reportFailure(folder, error);
-    }
-  }
-
   private async finish(conclusion: Conclusion): Promise<Snapshot> {
     const { dataset, unlock } = this.parts;
     // A session can end before it has started, and must still get its manifest.
@@ -355,14 +307,12 @@ export class Engine {
     );
     await Promise.all([closing, this.guardian?.close(), this.telemetry.close()]);
     this.parts.reservations.close();
-    this.reserve.release('most');
+    await this.files.prepareEnd();
     await this.counter.finish(conclusion.outcome);
-    if (!this.store.stuck) await within(CLOSE_LIMIT_MS, this.listed);
     dataset.close();
     this.monitor.finish();
-    this.store.event({ type: 'ended', ...conclusion });
-    await this.store.close();
-    if (!this.store.stuck) await this.writeReport();
+    const reportFault = await this.files.conclude(conclusion);
+    this.fault ??= reportFault;
     const failure = conclusion.failure ?? this.fault;
     const outcome = failure === null ? conclusion.outcome : 'failed';
     const last: Snapshot = { ...this.snapshot(), state: outcome, engine_pid: null, failure };
@@ -370,10 +320,7 @@ export class Engine {
     // A sample that was waiting for another attempt stays as its last one ended.
     if (this.report !== null) last.samples = finalCounts(this.report, last.samples.planned);
     last.exit_code = exitCodeOf(last, this.parts.plan.patience.max_error_rate, this.report);
-    this.reserve.release('all');
-    // Clients that are connected still learn the outcome from the engine itself.
-    const written = this.manifest.finish(last, this.hooks.areGiven).catch(() => undefined);
-    if ((await within(CLOSE_LIMIT_MS, written)) === TIMED_OUT) this.stuck = true;
+    await this.files.writeLast(last, this.hooks.areGiven);
     unlock();
     this.last = last;
     return last;

@@ -1,29 +1,20 @@
 import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/few-samples.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
-import { LevelStats } from '../intervals/load-level.js';
 import { CacheCounters } from '../metrics/cache-stats.js';
 import { efficiencyOf } from '../metrics/efficiency.js';
 import type { GroupStats } from '../metrics/group-stats.js';
-import { figureBehind } from '../metrics/ranking.js';
 import { ResourceStats } from '../metrics/resource-stats.js';
 import type { StageStats } from '../metrics/stage-stats.js';
 import { Timeline } from '../metrics/timeline.js';
 import { metricFigures } from '../metrics/worker-metrics.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { Figures, Report, StageFigures, Usage } from '../protocol/report.js';
-import {
-  readMetrics,
-  readReadings,
-  readSamples,
-  readSecondStats,
-  readServerLoads,
-  readStageSpans,
-} from '../store/reader.js';
+import { readMetrics, readReadings, readSecondStats, readServerLoads, readStageSpans } from '../store/reader.js';
 import type { Db } from '../store/schema.js';
 import { assignedGpus } from './assigned-gpus.js';
+import { stageEstimator } from './stage-estimator.js';
 import { verdictOf } from './verdict.js';
-import type { Estimator } from './winner.js';
 
 /** One pass over the samples fills these. A session with a single stage shares one set of statistics. */
 export interface ReportStats {
@@ -47,7 +38,7 @@ export function assemble(
     timeline.measure(spans.get(stage) ?? { fromMs: 0, toMs: 0 });
   const opened = eventsOf(events, 'opened').at(-1);
   const assigned = assignedGpus(events);
-  const everGiven = [...eventsOf(events, opened?.grid ? 'config-started' : 'opened')].map(({ gpus }) => gpus);
+  const everGiven = eventsOf(events, opened?.grid ? 'config-started' : 'opened').map(({ gpus }) => gpus);
   const givenIn = (stage: number | null): number[][][] => (stage === null ? everGiven : [assigned.get(stage) ?? []]);
   const counters = new CacheCounters(evidence.workload?.replicas);
   const usage = new ResourceStats(timeline, spans, givenIn, counters);
@@ -96,13 +87,7 @@ export function assemble(
     ];
   });
   const sloByPart = [...new Set(parts.values())].flatMap(({ slo }) => slo?.figures() ?? []);
-  const estimate: Estimator = (stage) => {
-    const [span, begun] = [spans.get(stage), eventsOf(events, 'stage').find((each) => each.stage === stage)];
-    if (!span || !begun || !opened?.grid) return undefined;
-    const stats = new LevelStats(begun.load, new Map([[stage, span]]), timeline, opened.slo);
-    for (const sample of readSamples(db, { stages: [stage, stage], fromSample: begun.first_sample })) stats.add(sample);
-    return stats.level().estimates(true).get(figureBehind(opened.grid.rank));
-  };
+  const estimate = stageEstimator(db, events, spans);
   const slo = { whole: whole.slo?.figures() ?? null, parts: sloByPart };
   const { stages: judgedStages, ...conclusions } = verdictOf(events, { stages: stageFigures, slo, evidence, estimate });
   const warned = eventsOf(events, 'warning').map(({ warning }) => warning);
