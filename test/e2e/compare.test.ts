@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Comparison } from '../../src/engine/compare/comparison.js';
+import type { Comparison, RankedComparison } from '../../src/engine/compare/comparison.js';
 import { Box, kill } from '../support/box.js';
 import { GOOD_STREAM, mockServer } from '../support/servers.js';
 
@@ -64,4 +64,44 @@ test('a gate over two datasets passes only as inconclusive, and says why in the 
   const { warnings, gate }: Comparison = JSON.parse(stdout);
   expect([code, gate?.verdict, warnings.map((each) => each.code)]).toEqual([0, 'inconclusive', ['workloads_differ']]);
   expect(stderr).toContain('The workloads differ in dataset hash');
+});
+
+test('a grid, a plain session and a saved summary are ranked, and grids never mix their configurations', async () => {
+  const box = new Box();
+  const { url } = await mockServer();
+  const flags = ['--url', url, '--samples', 6, '--concurrency', 2];
+  const [{ session: grid }] = await Promise.all([
+    box.finish('--name', 'grid', '--grid', 'model=x,y', ...flags),
+    box.finish('--name', 'plain', '--model', 'z', ...flags),
+  ]);
+  const report = grid.report();
+  box.write('saved.json', JSON.stringify(report));
+  // A file does not hide the session of the same name.
+  box.write('plain', '');
+  const { code, stdout, stderr } = await box.run(
+    'compare',
+    'grid',
+    'saved.json',
+    'plain',
+    '--json',
+    '--rank',
+    'latency.p90',
+    '--fail-on',
+    'goodput<-5%',
+  );
+  const { ranking, comparisons, gate }: RankedComparison = JSON.parse(stdout);
+  expect([code, gate?.fail_on, stderr]).toEqual([3, null, expect.stringContaining('FAILED for 2 of 2 sessions')]);
+  expect(
+    comparisons[0]?.stages.map(({ a, figures }) => [a?.params, a?.completed, figures[0]?.a, figures[0]?.change]),
+  ).toEqual(
+    report.stages.map(({ config, throughput }) => [{ model: 'xy'[config ?? 0] }, 6, throughput.samples_per_s, 0]),
+  );
+  const winner = report.stages.find(({ stage }) => stage === report.best?.stage);
+  const model = 'xy'[winner?.config ?? 0];
+  expect(comparisons[1]?.settings).toEqual([{ setting: 'model', a: model, b: 'z' }]);
+  expect(ranking.sessions).toMatchObject([
+    { winner: { params: { model } }, result: { value: winner?.latency_ms.p90 } },
+    { file: 'saved.json', change: 0, verdict: 'no_clear_change' },
+    { settings: [{ setting: 'model', value: 'z' }] },
+  ]);
 });

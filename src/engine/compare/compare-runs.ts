@@ -1,110 +1,52 @@
-import type { Figures, Warning } from '../protocol/report.js';
-import { formatNumber, formatShare } from '../util/format.js';
-import { CONFIDENCE, type Comparison, type SessionSide } from './comparison.js';
+import { CONFIDENCE, type Comparison, type MetricLimit, type SessionSide } from './comparison.js';
+import { differences } from './differences.js';
 import { gateOf } from './gate.js';
+import { matchRuns } from './grids.js';
 import type { ComparedRun } from './run.js';
-import { differences } from './settings.js';
-import { closedLoopRise, compareLevels, loadName, type Pair, pairUp } from './stages.js';
+import { compareLevels, pairUp } from './stages.js';
+import { warningsOf } from './warnings.js';
 
-/** These settings define the workload, as opposed to the system under test. */
-const WORKLOAD_SETTINGS = [
-  'dataset rows',
-  'dataset hash',
-  '--column',
-  '--input-tokens',
-  '--prefix-tokens',
-  '--output-tokens',
-  '--multi-turn',
-  '--turns',
-  '--think-time',
-  '--batch-size',
-  '--images',
-  '--image-size',
-  '--max-tokens',
-  '--ignore-eos',
-  '--extra-body',
-  '--no-stream',
-  '--api',
-  '--target',
-];
-/** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
-const LENGTH_FACTOR = 1.2;
-/** Hit rates of the prefix cache within this distance count as the same. */
-const HIT_RATE_GAP = 0.1;
-
-export function compareRuns(a: ComparedRun, b: ComparedRun, failOn: number | null): Comparison {
-  const [first, second] = [a, b].map(({ report }) => report.slo?.bounds.toSorted().join());
-  const sameSlo = first === second;
-  const pairs = pairUp(a.levels, b.levels);
-  const stages = compareLevels(pairs, sameSlo, 1 - CONFIDENCE);
+/** `failOn` is the gate's limit for the metrics that have none in `limits`. Without either, there is no gate. */
+export function compareRuns(
+  baseline: ComparedRun,
+  candidate: ComparedRun,
+  failOn: number | null,
+  limits: MetricLimit[] = [],
+): Comparison {
+  const { a, b, matches } = matchRuns(baseline, candidate);
+  const sameSlo = haveSameSlo([a, b]);
+  const pairs = matches.flatMap((match) => pairUp(match.a.levels, match.b.levels));
+  const named = limits.map(({ figure }) => figure);
+  const stages = compareLevels(pairs, sameSlo, 1 - CONFIDENCE, { usual: true, named });
   const warnings = warningsOf(a, b, pairs, sameSlo);
+  const gated = failOn !== null || limits.length > 0;
   return {
     format: 1,
     a: sideOf(a),
     b: sideOf(b),
     confidence: CONFIDENCE,
-    settings: a.setup && b.setup ? differences(a.setup, b.setup) : [],
+    settings: differences(a, b),
     stages,
     warnings,
-    gate: failOn === null ? null : gateOf(a, b, { pairs, sameSlo, stages, warnings }, failOn),
+    gate: gated ? gateOf(a, b, { matches, pairs, sameSlo, stages, warnings }, { fail_on: failOn, limits }) : null,
   };
 }
 
-function sideOf({ folder, report }: ComparedRun): SessionSide {
+export function haveSameSlo(runs: ComparedRun[]): boolean {
+  return new Set(runs.map(({ report }) => report.slo?.bounds.toSorted().join())).size === 1;
+}
+
+export function sideOf({ folder, report, file, winner }: ComparedRun): SessionSide {
   const { session, outcome, simulated, target, max_load, warnings } = report;
-  return { session, folder, outcome, simulated, ...(target && { target }), max_load, warnings };
-}
-
-function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: boolean): Warning[] {
-  const [first, second] = [a.report.tokens.source, b.report.tokens.source];
-  const messages = {
-    simulated_and_real:
-      a.report.simulated !== b.report.simulated &&
-      `${a.report.simulated ? 'A is simulated and B' : 'B is simulated and A'} is real, so the changes say nothing about any server.`,
-    workloads_differ: workloadDifference(a, b, pairs),
-    timings_rose: closedLoopRise(pairs),
-    token_sources_differ:
-      first !== null &&
-      second !== null &&
-      first !== second &&
-      `Tokens were counted from ${first} in A and from ${second} in B, which alone can move tokens/s and TPOT.`,
-    cache_hit_rates_differ: hitRateDifference(a.report, b.report),
-    slos_differ: !sameSlo && 'The SLOs differ, so goodput is not compared.',
-    settings_unreadable:
-      !(a.setup && b.setup) &&
-      `runtime_settings.json of ${a.setup ? 'B' : 'A'} cannot be read, so no setting is compared.`,
-    same_session: a.report.session === b.report.session && 'A and B are the same session.',
+  return {
+    session,
+    folder,
+    ...(file !== undefined && { file }),
+    ...(winner && { winner: { config: winner.config, params: winner.params } }),
+    outcome,
+    simulated,
+    ...(target && { target }),
+    max_load,
+    warnings,
   };
-  return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
-}
-
-/** Describes how the two workloads differ, without quoting any of the user's text. */
-function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
-  const settings = a.setup && b.setup ? differences(a.setup, b.setup).map(({ setting }) => setting) : [];
-  const shared = pairs.flatMap(([from, to]) => (from && to ? [{ from, to }] : []));
-  const found = [
-    ...settings.filter((setting) => WORKLOAD_SETTINGS.includes(setting)),
-    ...shared
-      .filter(({ from, to }) => loadName(from.load) !== loadName(to.load))
-      .map(({ from, to }) => `the load (${loadName(from.load)} against ${loadName(to.load)})`),
-    ...(['input', 'output'] as const).flatMap((side) =>
-      shared.flatMap(({ from, to }) => lengthDifference(side, from.figures, to.figures) ?? []).slice(0, 1),
-    ),
-  ];
-  if (found.length === 0) return null;
-  const list = new Intl.ListFormat('en-GB').format(found);
-  return `The workloads differ in ${list}, which can cause a change or hide one. Run both with the same workload.`;
-}
-
-function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): string | null {
-  const [first, second] = [a, b].map(({ tokens, samples }) => tokens[side] && tokens[side] / samples.completed);
-  if (!first || !second || a.tokens.source !== b.tokens.source) return null;
-  if (Math.max(first / second, second / first) <= LENGTH_FACTOR) return null;
-  return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
-}
-
-function hitRateDifference(a: Figures, b: Figures): string | null {
-  const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
-  if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
-  return `The prefix cache's hit rate was ${formatShare(first)} in A and ${formatShare(second)} in B, which alone can move TTFT and throughput.`;
 }

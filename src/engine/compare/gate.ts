@@ -1,9 +1,13 @@
+import { describeParams } from '../protocol/config-words.js';
 import { nounOf } from '../protocol/report.js';
 import { becauseIn } from '../protocol/slo-words.js';
-import type { Comparison, Gate, StageComparison } from './comparison.js';
-import { type Regression, stageFindings } from './regressions.js';
+import { type Comparison, type Gate, sessionName } from './comparison.js';
+import type { Match } from './grids.js';
+import { levelFindings } from './limit-findings.js';
+import type { Limits } from './limits.js';
+import type { JudgedLevel, Regression } from './regressions.js';
 import type { ComparedRun } from './run.js';
-import { compareLevels, loadName, type Pair } from './stages.js';
+import { compareLevels, levelName, type Pair, pairUp } from './stages.js';
 
 /** A B that is worse by exactly the limit fails with at most this probability. */
 const FALSE_ALARMS = 0.1;
@@ -12,40 +16,63 @@ const WORST_FIRST = ['failed', 'worse', 'inconclusive'] as const;
 const INCONCLUSIVE_CODES = ['workloads_differ', 'settings_unreadable'];
 
 interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
+  matches: Match[];
   pairs: Pair[];
   sameSlo: boolean;
 }
 
-/** Decides whether B passes. No metric may be worse than in A by more than the share `limit`. */
-export function gateOf(
-  a: ComparedRun,
-  b: ComparedRun,
-  { pairs, sameSlo, stages, warnings }: Compared,
-  limit: number,
-): Gate {
-  // Only one end of each interval can fail the gate.
+/** Decides whether B passes. No metric may be worse than in A by more than its limit. */
+export function gateOf(a: ComparedRun, b: ComparedRun, compared: Compared, limits: Limits): Gate {
+  const { matches, stages, warnings } = compared;
   const noun = nounOf(a.report);
-  const oneSided = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS);
   const doubts = warnings.filter(({ code }) => INCONCLUSIVE_CODES.includes(code)).map(({ message }) => message);
   const faults = [
     ...runFaults('A', a),
     ...runFaults('B', b),
     ...(b.failedTooOften ? [`More ${noun}s failed in B than its --max-error-rate allows.`] : []),
     ...(a.report.simulated === b.report.simulated ? [] : ['A simulated run cannot be compared with a real one.']),
-    ...loadFaults(a, b, stages, limit),
+    ...matches.flatMap((match) => loadFaults(match, b, loadLimit(limits))),
     ...(stages.some((stage) => stage.a && stage.b) ? [] : ['The sessions have no load in common.']),
   ];
   const findings = [
     ...faults.map((text): Regression => ({ verdict: 'failed', text })),
-    ...pairs.flatMap(([from, to], at) =>
-      from && to ? stageFindings(from, to, stages[at]?.figures ?? [], oneSided[at]?.figures ?? [], limit, noun) : [],
-    ),
+    ...judgedLevels(compared, limits, noun).flatMap((level) => levelFindings(level, limits)),
   ];
-  const worst = WORST_FIRST.find((each) => findings.some((found) => found.verdict === each)) ?? 'no_loss_shown';
+  const worst = worstVerdict(findings);
   const passed = worst !== 'failed';
   const reasons = findings.filter((found) => passed || found.verdict === 'failed').map(({ text }) => text);
   const verdict = passed && doubts.length > 0 ? 'inconclusive' : worst;
-  return { fail_on: limit, passed, verdict, reasons: [...doubts, ...reasons] };
+  return { ...limits, passed, verdict, reasons: [...doubts, ...reasons] };
+}
+
+/** Joins the gates of several sessions against one baseline. Each reason starts with the name of its session. */
+export function jointGate(comparisons: Comparison[]): Gate | null {
+  const gates = comparisons.flatMap(({ gate, b }) => (gate ? { ...gate, name: sessionName(b) } : []));
+  if (gates[0] === undefined) return null;
+  const { fail_on, limits } = gates[0];
+  const verdict = worstVerdict(gates.map(({ verdict }) => ({ verdict, unjudged: verdict === 'inconclusive' })));
+  const reasons = gates.flatMap(({ name, reasons }) => reasons.map((reason) => `${name}: ${reason}`));
+  return { fail_on, limits, passed: verdict !== 'failed', verdict, reasons };
+}
+
+/** What could not be judged outweighs a loss within the limits, so that a script which reads the verdict sees it. */
+function worstVerdict(findings: Omit<Regression, 'text'>[]): Gate['verdict'] {
+  const worst = WORST_FIRST.find((each) => findings.some(({ verdict }) => verdict === each)) ?? 'no_loss_shown';
+  return worst === 'worse' && findings.some(({ unjudged }) => unjudged) ? 'inconclusive' : worst;
+}
+
+function judgedLevels({ pairs, sameSlo, stages }: Compared, { fail_on, limits }: Limits, noun: string): JudgedLevel[] {
+  const selection = { usual: fail_on !== null, named: limits.map(({ figure }) => figure) };
+  // Only one end of each interval can fail the gate.
+  const sharper = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS, selection);
+  return pairs.flatMap(([a, b], at): JudgedLevel[] => {
+    if (!a || !b) return [];
+    const oneSided: JudgedLevel['oneSided'] = (change) =>
+      sharper[at]?.figures.find(({ figure }) => figure === change.figure) ?? change;
+    const found: JudgedLevel['found'] = (verdict, ...texts) =>
+      texts.flatMap((text) => (text ? [{ verdict, text: `At ${levelName(b)}, ${text}.` }] : []));
+    return [{ a, b, figures: stages[at]?.figures ?? [], oneSided, noun, found }];
+  });
 }
 
 function runFaults(side: string, { report }: ComparedRun): string[] {
@@ -56,16 +83,25 @@ function runFaults(side: string, { report }: ComparedRun): string[] {
   ];
 }
 
-/** Two searches run different loads by design, so their results are compared instead. */
-function loadFaults(a: ComparedRun, b: ComparedRun, stages: StageComparison[], limit: number): string[] {
-  const [before, after] = [a.report.max_load, b.report.max_load];
+/** The highest load that a search finds is a throughput, so a limit on throughput or goodput holds for it too. */
+function loadLimit({ fail_on, limits }: Limits): number | null {
+  const own = limits.filter(({ figure }) => figure === 'samples_per_s' || figure === 'goodput_per_s');
+  return own.length > 0 ? Math.min(...own.map(({ limit }) => limit)) : fail_on;
+}
+
+/** Two searches run different loads by design, and two ramps may stop at different loads, so their results are compared instead. */
+function loadFaults({ params, a, b }: Match, { report }: ComparedRun, limit: number | null): string[] {
+  const where = params ? ` with ${describeParams(params)}` : '';
+  if (params && a.levels.length > 0 && b.levels.length === 0)
+    return [`B ${b.outcome === 'failed' ? 'failed' : 'did not run'}${where}.`];
+  const [before, after] = [a.max_load, b.max_load];
   if (before === null || after === null)
-    return stages.flatMap((stage) => (stage.a && !stage.b ? [`B did not run ${loadName(stage.a.load)}.`] : []));
-  if (!after.complete) return ["B's search is unfinished."];
-  const fell = before.value !== null && after.missed_value !== null && after.missed_value <= before.value * (1 - limit);
-  return fell && before.knob === after.knob
+    return pairUp(a.levels, b.levels).flatMap(([from, to]) => (from && !to ? `B did not run ${levelName(from)}.` : []));
+  if (!after.complete) return [`B's ${after.method ?? 'search'}${where} is unfinished.`];
+  if (limit === null || before.value === null || after.missed_value === null || before.knob !== after.knob) return [];
+  return after.missed_value <= before.value * (1 - limit)
     ? [
-        `B missed its SLO at ${after.knob} ${after.missed_value}${becauseIn(b.report, after.missed_stage)}, and A met its own at ${before.value}.`,
+        `B missed its SLO${where} at ${after.knob} ${after.missed_value}${becauseIn(report, after.missed_stage)}, and A met its own at ${before.value}.`,
       ]
     : [];
 }

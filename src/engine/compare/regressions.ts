@@ -1,35 +1,35 @@
 import { farBeyond, roundedUp } from '../intervals/change.js';
-import { isClosedLoop, type Level } from '../intervals/load-level.js';
+import { isClosedLoop } from '../intervals/load-level.js';
 import { type FigureChange, figureName, higherIsBetter } from '../protocol/figure-keys.js';
 import type { Figures } from '../protocol/report.js';
 import { formatExactShare, formatInteger } from '../util/format.js';
 import type { Gate } from './comparison.js';
-import { loadName, risingTimings, roseFarAbove } from './stages.js';
+import type { RunLevel } from './stages.js';
+import { risingTimings, roseFarAbove } from './stages.js';
 
 export interface Regression {
   verdict: Gate['verdict'];
   text: string;
+  /** A named limit had no interval to be judged by. */
+  unjudged?: boolean;
 }
 
-/**
- * Judges one load for the gate. `figures` are the printed rows. `sharper` has the same rows with one-sided intervals,
- * which only decide whether a loss is beyond the limit.
- */
-export function stageFindings(
-  a: Level,
-  b: Level,
-  figures: FigureChange[],
-  sharper: FigureChange[],
-  limit: number,
-  noun: string,
-): Regression[] {
-  const named = (changes: FigureChange[]): string => changes.map(({ figure }) => figureName(figure, noun)).join(', ');
-  const oneSided = (change: FigureChange): FigureChange =>
-    sharper.find(({ figure }) => figure === change.figure) ?? change;
-  const found = (verdict: Gate['verdict'], ...texts: (string | false)[]): Regression[] =>
-    texts.flatMap((text) => (text ? [{ verdict, text: `At ${loadName(b.load)}, ${text}.` }] : []));
-  const empty = [b, a].findIndex((level) => level.figures.samples.completed === 0);
-  if (empty >= 0) return found('failed', `${'BA'[empty]} completed no ${noun}`);
+/** What the gate knows about one load that both sessions ran. */
+export interface JudgedLevel {
+  a: RunLevel;
+  b: RunLevel;
+  /** These are the printed rows. */
+  figures: FigureChange[];
+  /** Returns a row with its one-sided interval, which only decides whether a loss is beyond the limit. */
+  oneSided(change: FigureChange): FigureChange;
+  noun: string;
+  /** Makes a finding about this load of each text. */
+  found(verdict: Gate['verdict'], ...texts: (string | false)[]): Regression[];
+}
+
+/** Judges one load against a limit that holds for all its metrics. */
+export function stageFindings({ a, b, figures, oneSided, noun, found }: JudgedLevel, limit: number): Regression[] {
+  const named = (changes: FigureChange[]): string => listFigures(changes, noun);
   const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
   const errors = figures.find(({ figure }) => figure === 'error_rate');
   const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
@@ -90,8 +90,17 @@ export function stageFindings(
   ];
 }
 
+export function listFigures(changes: FigureChange[], noun: string): string {
+  return changes.map(({ figure }) => figureName(figure, noun)).join(', ');
+}
+
 /** One burst of failures is never significant, so a first or a large rise treats the failures as independent. */
-function failuresRose({ a: before, change, verdict }: FigureChange, a: Figures, b: Figures, limit: number): boolean {
+export function failuresRose(
+  { a: before, change, verdict }: FigureChange,
+  a: Figures,
+  b: Figures,
+  limit: number,
+): boolean {
   const share = (a.samples.failed + b.samples.failed) / (a.samples.issued + b.samples.issued);
   const error = Math.sqrt(share * (1 - share) * (1 / a.samples.issued + 1 / b.samples.issued));
   return verdict === 'worse' || (change ?? 0) > Math.max(2 * error, before === 0 ? 0 : limit);
@@ -105,10 +114,10 @@ function timesLonger(change: FigureChange, limit: number): number {
   return ((loss - least) / (loss - limit)) ** 2;
 }
 
-function lossInterval(change: FigureChange): number[] | null {
+export function lossInterval(change: FigureChange): number[] | null {
   return change.interval?.map((end) => lossOf(change, end)).sort((first, second) => first - second) ?? null;
 }
 
-function lossOf({ figure }: FigureChange, moved: number): number {
+export function lossOf({ figure }: FigureChange, moved: number): number {
   return higherIsBetter(figure) ? -moved : moved;
 }

@@ -2,31 +2,39 @@ import { chmodSync, constants, copyFileSync, existsSync, mkdtempSync, readFileSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { type Level, LevelStats } from '../intervals/load-level.js';
-import { Timeline } from '../metrics/timeline.js';
 import { eventsOf } from '../protocol/events.js';
-import type { Report } from '../protocol/report.js';
+import { isRamp, type Ramp } from '../protocol/load.js';
+import type { ConfigFigures, Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { writeReport } from '../report/write-report.js';
 import { readSummary } from '../store/manifest.js';
-import { readEvents, readSamples, readStageSpans } from '../store/reader.js';
-import { type Db, openExisting } from '../store/schema.js';
+import { readEvents } from '../store/reader.js';
+import { openExisting } from '../store/schema.js';
 import { BenchtopError, fileCause } from '../util/errors.js';
 import { orNull } from '../util/system-files.js';
+import { readLevels } from './levels.js';
 import { type Setup, setupOf } from './settings.js';
-import { loadName } from './stages.js';
+import type { RunLevel } from './stages.js';
 
 const EXIT_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface ComparedRun {
   folder: string;
   report: Report;
-  levels: Level[];
+  levels: RunLevel[];
   /** The setup is `null` if the session's settings cannot be read. */
   setup: Setup | null;
   /** More samples failed than its own `--max-error-rate` allows. */
   failedTooOften: boolean;
+  /** A saved summary has its path here. It has no samples, and few settings. */
+  file?: string;
+  /** The ramp is `null` for any other load, and absent if it is not known. */
+  ramp?: Ramp | null;
+  /** A grid also has the settings with which its winner ran. */
+  winnerSetup?: Setup | null;
+  /** This is set once a grid has been reduced to its winner. */
+  winner?: ConfigFigures;
 }
 
 /** Reads an ended session, and changes nothing in its folder. */
@@ -48,12 +56,15 @@ export async function readRun({ folder, state, exit_code }: Snapshot): Promise<C
     }
     const db = openExisting(join(scratch ?? folder, FILES.events));
     try {
-      const levels = readLevels(db);
+      const events = readEvents(db);
+      const steps = eventsOf(events, 'opened').at(-1)?.steps ?? null;
       return {
         folder,
         report,
-        levels,
-        setup: orNull(() => setupOf(JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')), report)),
+        levels: readLevels(db, events, report),
+        ramp: isRamp(steps) ? steps : null,
+        setup: readSetup(folder, report),
+        winnerSetup: report.best && readSetup(folder, report, report.best.config),
         failedTooOften: report.failure === null && exit_code === 1,
       };
     } finally {
@@ -72,6 +83,10 @@ export async function readRun({ folder, state, exit_code }: Snapshot): Promise<C
   }
 }
 
+function readSetup(folder: string, report: Report, config?: number): Setup | null {
+  return orNull(() => setupOf(JSON.parse(readFileSync(join(folder, FILES.settings), 'utf8')), report, config));
+}
+
 /** Returns `null` unless the session ended cleanly, since the report may otherwise predate a `continue`. */
 function storedReport(folder: string, state: Snapshot['state']): Report | null {
   if (state === 'interrupted' || state === 'failed') return null;
@@ -86,21 +101,4 @@ function copyDatabase(folder: string, scratch: string): void {
     copyFileSync(join(folder, name), join(scratch, name), constants.COPYFILE_FICLONE);
     chmodSync(join(scratch, name), 0o600);
   }
-}
-
-function readLevels(db: Db): Level[] {
-  const events = readEvents(db);
-  const timeline = new Timeline(events);
-  const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
-  const spans = readStageSpans(db, events);
-  const stages = eventsOf(events, 'stage').filter(({ stage }) => spans.has(stage));
-  const statsByStage = new Map<number, LevelStats>();
-  for (const { stage, load } of stages) {
-    if (statsByStage.has(stage)) continue;
-    const alike = stages.filter((other) => loadName(other.load) === loadName(load)).map((other) => other.stage);
-    const stats = new LevelStats(load, new Map([...spans].filter(([each]) => alike.includes(each))), timeline, slo);
-    for (const each of alike) statsByStage.set(each, stats);
-  }
-  for (const sample of readSamples(db)) statsByStage.get(sample.stage)?.add(sample);
-  return [...new Set(statsByStage.values())].map((stats) => stats.level());
 }

@@ -1,12 +1,15 @@
 import { basename } from 'node:path';
+import { LENGTH_PARAMS } from '../protocol/config-words.js';
 import { describeSteps, isRamp, isSearch } from '../protocol/load.js';
-import type { Plan } from '../protocol/plan.js';
+import type { ConfigPlan, Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
 import { formatDuration, formatExactShare, pluralize } from '../util/format.js';
+import { fill } from '../util/placeholders.js';
 import { shellWords } from '../util/text.js';
 import type { IntegerRange } from '../util/values.js';
-import type { Difference } from './comparison.js';
 import { loadName } from './stages.js';
+
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true }).compare;
 
 /** This is the part of `runtime_settings.json` that a comparison reads. */
 interface StoredSettings {
@@ -25,19 +28,16 @@ interface StoredSettings {
 /** A setup names the settings that can affect results as users know them. A list shows only its differing entries. */
 export type Setup = Record<string, string | number | boolean | null | string[]>;
 
-export function differences(a: Setup, b: Setup): Difference[] {
-  return [...new Set([...Object.keys(a), ...Object.keys(b)])]
-    .map((setting) => ({ setting, a: shown(a[setting], b[setting]), b: shown(b[setting], a[setting]) }))
-    .filter((each) => each.a !== each.b);
-}
-
-export function setupOf({ plan, machine }: StoredSettings, report: Report): Setup {
+/** Returns a session's settings, or with `config`, those of one configuration of its grid. */
+export function setupOf({ plan: whole, machine }: StoredSettings, report: Report, config?: number): Setup {
+  const chosen = config === undefined ? undefined : whole.grid?.configs[config];
+  const plan = chosen ? withConfig(whole, chosen) : whole;
   const { data, length, patience, telemetry, conversations } = plan;
   const given = plan.workers.gpus.flat();
   const gpus = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
   const names = gpus.map(({ name }) => name ?? 'unknown');
   return {
-    model: report.model,
+    model: chosen?.model ?? report.model,
     simulated: plan.simulated,
     load: loadOf(plan, report),
     ...workersOf(plan),
@@ -85,6 +85,32 @@ export function setupOf({ plan, machine }: StoredSettings, report: Report): Setu
     benchtop: machine.versions.benchtop,
     'Node.js': machine.versions.node,
     kernel: machine.versions.kernel,
+    ...(whole.grid && gridOf(chosen ? [chosen] : whole.grid.configs)),
+  };
+}
+
+/** Returns the few settings that a report records. */
+export function reportedSetup({ model, simulated, slo }: Report): Setup {
+  return { model, simulated, '--slo': slo?.bounds.toSorted().join(',') ?? null };
+}
+
+/** `{model}` stays in the command, as it does in a session without a grid. */
+function withConfig(plan: Plan, { params, gpus }: ConfigPlan): Plan {
+  const values = new Map(Object.entries(params).filter(([name]) => name !== 'model'));
+  const command = plan.workers.command?.map((word) => fill(word, values)) ?? null;
+  const env = Object.fromEntries(Object.entries(plan.workers.env).map(([name, text]) => [name, fill(text, values)]));
+  return { ...plan, workers: { ...plan.workers, command, env, gpus } };
+}
+
+/** The plan's lengths are those of the first configuration, so the grid's own values replace them. */
+function gridOf(configs: ConfigPlan[]): Setup {
+  const names = Object.keys(configs[0]?.params ?? {});
+  const valuesOf = (name: string): string =>
+    [...new Set(configs.map(({ params }) => params[name] ?? ''))].sort(NATURAL_ORDER).join(',');
+  const lengths = LENGTH_PARAMS.filter((name) => names.includes(name));
+  return {
+    ...(configs.length > 1 && { '--grid': names.map((name) => `${name}=${valuesOf(name)}`) }),
+    ...Object.fromEntries(lengths.map((name) => [`--${name}`, valuesOf(name)])),
   };
 }
 
@@ -122,13 +148,6 @@ function targetOf({ target }: Plan): Setup {
     '--ignore-eos': target.ignore_eos,
     '--no-stream': !target.stream,
   };
-}
-
-function shown(value: Setup[string] = null, other: Setup[string] = null): string | null {
-  if (Array.isArray(value))
-    return [...new Set(value)].filter((entry) => !Array.isArray(other) || !other.includes(entry)).join(', ') || null;
-  if (typeof value === 'boolean') return value ? 'yes' : other === null ? null : 'no';
-  return value === null ? null : String(value);
 }
 
 function entries(record: Record<string, string>, separator: string): string[] {

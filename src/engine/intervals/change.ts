@@ -25,8 +25,9 @@ export function changeOf(figure: FigureKey, a: Estimate, b: Estimate, alpha: num
   if (a.value === null || b.value === null) return { ...bare, verdict: 'not_comparable' };
   const absolute = figure === 'error_rate';
   const change = absolute ? b.value - a.value : a.value > 0 ? b.value / a.value - 1 : null;
+  if (a.noise === null || b.noise === null) return { ...bare, change, verdict: 'no_interval' };
   if ('samplesNeeded' in a.noise || 'samplesNeeded' in b.noise) {
-    const needs = [a, b].map(({ noise }) => ('samplesNeeded' in noise ? noise.samplesNeeded : 0));
+    const needs = [a.noise, b.noise].map((noise) => ('samplesNeeded' in noise ? noise.samplesNeeded : 0));
     if (needs.includes(null)) return { ...bare, change, verdict: 'never_settled' };
     return { ...bare, change, samples_needed: roundedUp(Math.max(...needs.map(Number))), verdict: 'too_few_samples' };
   }

@@ -1,4 +1,5 @@
 import { percentileOf } from '../metrics/histogram.js';
+import type { Statistic } from '../protocol/figure-keys.js';
 import type { Distribution } from '../protocol/report.js';
 import { blockMeans, CELLS, onlyGrows, type StandardError, standardError } from './blocks.js';
 
@@ -6,7 +7,7 @@ import { blockMeans, CELLS, onlyGrows, type StandardError, standardError } from 
 const MIN_SAMPLES = 20;
 /** Samples in one batch are correlated, so one or two batches do not show the noise. */
 const MIN_TURNS = 3;
-/** A p99 needs values this many standard errors beyond it, because the length of the tail is unknown. */
+/** A high percentile needs values this many standard errors beyond it, because the length of the tail is unknown. */
 const TAIL_ERRORS = 3;
 
 export interface Noise {
@@ -23,7 +24,8 @@ interface Shortage {
 
 export interface Estimate {
   value: number | null;
-  noise: Noise | Shortage;
+  /** The noise is `null` if only the value was saved, without its samples. */
+  noise: Noise | Shortage | null;
   /** A timing also has the distribution of its single values. */
   spread?: Distribution;
   rising?: boolean;
@@ -48,23 +50,22 @@ export function timingEstimates(
   values: Float64Array,
   basis: Basis,
   closedLoop: boolean,
-): Record<'mean' | 'p50' | 'p99', Estimate> {
+): Record<Statistic, Estimate> {
   const cells = cellMeans(values, basis);
   const rising = shortageOf(basis) === null && onlyGrows(steadyPart(cells, basis));
-  const { mean, p50, p99 } = spread;
-  if (rising && !closedLoop) {
-    const unsettled = { noise: { samplesNeeded: null }, rising };
-    return {
-      mean: { value: mean, ...unsettled },
-      p50: { value: p50, ...unsettled },
-      p99: { value: p99, ...unsettled },
-    };
-  }
+  const unsettled = (value: number | null): Estimate => ({ value, noise: { samplesNeeded: null }, rising });
+  const settled = closedLoop || !rising;
   const sorted = values.toSorted();
+  const percentile = (value: number | null, share: number): Estimate =>
+    settled
+      ? { value, noise: percentileNoise(value ?? 0, share, values, sorted, basis), spread, rising }
+      : unsettled(value);
   return {
-    mean: { ...estimate(mean, cells, basis, scaledLimits), spread, rising },
-    p50: { value: p50, noise: percentileNoise(p50 ?? 0, 0.5, values, sorted, basis), spread, rising },
-    p99: { value: p99, noise: percentileNoise(p99 ?? 0, 0.99, values, sorted, basis), spread, rising },
+    mean: settled ? { ...estimate(spread.mean, cells, basis, scaledLimits), spread, rising } : unsettled(spread.mean),
+    p50: percentile(spread.p50, 0.5),
+    p90: percentile(spread.p90, 0.9),
+    p95: percentile(spread.p95, 0.95),
+    p99: percentile(spread.p99, 0.99),
   };
 }
 

@@ -1,9 +1,9 @@
 import { StageStats } from '../metrics/stage-stats.js';
 import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
-import type { FigureKey, Timing } from '../protocol/figure-keys.js';
+import { type FigureKey, STATISTICS, type Timing } from '../protocol/figure-keys.js';
 import type { Load } from '../protocol/load.js';
-import { batchTokenRate, type Figures } from '../protocol/report.js';
+import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/reader.js';
 import { CELLS } from './blocks.js';
@@ -40,8 +40,8 @@ export class LevelStats {
   private readonly failures = new TimeSeries();
   private readonly done = new Float64Array(CELLS);
   private readonly inputs = new Float64Array(CELLS);
-  /** These are the output tokens, or for an API that generates none, the input tokens. */
-  private readonly tokens = new Float64Array(CELLS);
+  private readonly inputTokens = new Float64Array(CELLS);
+  private readonly outputTokens = new Float64Array(CELLS);
   private readonly good = new Float64Array(CELLS);
   private goodSoFar = 0;
   private servedCells = 0;
@@ -97,17 +97,16 @@ export class LevelStats {
       rateEstimate(value, amounts, duration_s, { samples: completed, turns, ramps: [ramp / 2, ramp / 2] });
     const estimates = new Map<FigureKey, Estimate>([
       ['samples_per_s', rate(throughput.samples_per_s, this.done)],
-      ['output_tokens_per_s', rate(throughput.output_tokens_per_s, this.tokens)],
+      ['output_tokens_per_s', rate(throughput.output_tokens_per_s, this.outputTokens)],
       ['inputs_per_s', rate(throughput.inputs_per_s ?? null, this.inputs)],
-      ['input_tokens_per_s', rate(batchTokenRate(throughput), this.tokens)],
+      ['input_tokens_per_s', rate(throughput.input_tokens_per_s ?? null, this.inputTokens)],
       ['goodput_per_s', rate(throughput.goodput_per_s, this.good)],
     ]);
     for (const [timing, { values }] of Object.entries(this.timings) as [Timing, TimeSeries][]) {
       const distribution = figures[`${timing}_ms`];
       const samples = timing === 'itl' ? this.samplesWithGaps : distribution.count;
       const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));
-      for (const statistic of ['mean', 'p50', 'p99'] as const)
-        estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
+      for (const statistic of STATISTICS) estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
     }
     const errorRate = issued === 0 ? null : failed / issued;
     estimates.set(
@@ -119,7 +118,6 @@ export class LevelStats {
 
   /** A sample's work is spread over the time when it was served. Counted at its end, a batch would look like a burst. */
   private addWork({ issued_ms, ended_ms, chunk_ms, input_count, input_tokens, output_tokens }: SampleRecord): void {
-    const tokens = (input_count ? input_tokens : output_tokens) ?? 0;
     const from = this.cellAt(chunk_ms.length > 1 ? (chunk_ms[0] ?? issued_ms) : issued_ms);
     const to = this.cellAt(ended_ms ?? issued_ms);
     // The goodput over one second is the number of good samples.
@@ -129,7 +127,8 @@ export class LevelStats {
     for (let cell = Math.floor(from); cell <= to; cell++) {
       const part = to > from ? (Math.min(to, cell + 1) - Math.max(from, cell)) / (to - from) : 1;
       this.done[cell] = (this.done[cell] ?? 0) + part;
-      this.tokens[cell] = (this.tokens[cell] ?? 0) + part * tokens;
+      this.inputTokens[cell] = (this.inputTokens[cell] ?? 0) + part * (input_tokens ?? 0);
+      this.outputTokens[cell] = (this.outputTokens[cell] ?? 0) + part * (output_tokens ?? 0);
       this.inputs[cell] = (this.inputs[cell] ?? 0) + part * (input_count ?? 0);
       this.good[cell] = (this.good[cell] ?? 0) + part * good;
     }

@@ -1,4 +1,4 @@
-const STATISTICS = ['mean', 'p50', 'p99'] as const;
+export const STATISTICS = ['mean', 'p50', 'p90', 'p95', 'p99'] as const;
 const TIMINGS = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
 const RATES = {
   samples_per_s: 'samples/s',
@@ -13,6 +13,15 @@ export type Statistic = (typeof STATISTICS)[number];
 /** Names a metric that sessions or configurations can be compared by. */
 export type FigureKey = keyof typeof RATES | `${Timing}_ms.${Statistic}` | 'error_rate';
 
+/** These are all the metrics, in the order of a comparison's table. */
+export const FIGURE_KEYS: readonly FigureKey[] = [
+  ...(Object.keys(RATES) as FigureKey[]),
+  ...(Object.keys(TIMINGS) as Timing[]).flatMap((timing) =>
+    STATISTICS.map((each): FigureKey => `${timing}_ms.${each}`),
+  ),
+  'error_rate',
+];
+
 export interface FigureChange {
   figure: FigureKey;
   a: number | null;
@@ -20,7 +29,15 @@ export interface FigureChange {
   /** The change is B / A - 1. For the error rate, the change and the interval are B - A. */
   change: number | null;
   interval: [number, number] | null;
-  verdict: 'better' | 'worse' | 'no_clear_change' | 'not_comparable' | 'too_few_samples' | 'never_settled';
+  /** `no_interval` means that one side is a saved summary, which has no samples. */
+  verdict:
+    | 'better'
+    | 'worse'
+    | 'no_clear_change'
+    | 'not_comparable'
+    | 'too_few_samples'
+    | 'never_settled'
+    | 'no_interval';
   /** If there were too few samples, each run needs about this many. */
   samples_needed: number | null;
 }
@@ -37,7 +54,7 @@ export function figureName(figure: FigureKey, noun: string): string {
 }
 
 /** These are the metrics' names in flags, apart from the timings. */
-const FLAG_NAMES = new Map<string, FigureKey>([
+export const FLAG_NAMES = new Map<string, FigureKey>([
   ['throughput', 'samples_per_s'],
   ['goodput', 'goodput_per_s'],
   ['output-tokens', 'output_tokens_per_s'],

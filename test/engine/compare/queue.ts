@@ -1,4 +1,6 @@
+import { reportedLevels } from '../../../src/engine/compare/levels.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
+import type { RunLevel } from '../../../src/engine/compare/stages.js';
 import { type Level, LevelStats } from '../../../src/engine/intervals/load-level.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { parseSettings } from '../../../src/engine/plan/settings.js';
@@ -80,6 +82,24 @@ export function run(levels: Level[], report: Partial<Report> = {}, rest: Partial
   const base = { session: `s${levels[0]?.figures.duration_s}`, outcome: 'completed', simulated: true, slo: null };
   const whole = { ...levels[0]?.figures, ...base, max_load: null, warnings: [], ...report } as Report;
   return { folder: '/s', report: whole, levels, setup: {}, failedTooOften: false, ...rest };
+}
+
+/** A run whose report also has the stages of its levels, as that of an older release has them. */
+export function staged(levels: RunLevel[], report: Partial<Report> = {}, rest: Partial<ComparedRun> = {}): ComparedRun {
+  const stages = levels.map(({ figures, stages: [stage], load, config }) => ({
+    ...figures,
+    stage,
+    load,
+    config,
+    slo: report.slo ?? null,
+    gpus: [],
+    servers: [],
+  }));
+  return run(levels, { stages: stages as never, ...report }, rest);
+}
+
+export function saved(whole: ComparedRun): ComparedRun {
+  return { ...whole, file: 'saved.json', levels: reportedLevels(whole.report) };
 }
 
 export function levelOf(load: Load, samples: SampleRecord[], slo: typeof SLO | null = SLO) {

@@ -42,12 +42,19 @@ export const RESULTS: Command[] = [
   },
   {
     name: 'compare',
-    takes: '<A> <B>',
-    maxWords: 2,
+    takes: '<A> <B> [C ...]',
+    maxWords: Number.POSITIVE_INFINITY,
     offer: 'ended sessions',
-    summary: 'show what changed from one ended session to another',
+    summary: 'show what changed between ended sessions, and rank them',
     flags: {
-      'fail-on': textFlag('SHARE', 'exit with 3 if B is clearly worse by more than this, such as 5%'),
+      'fail-on': textFlag(
+        'LIMITS',
+        "exit with 3 if a session is clearly worse than A by more than this, such as 5% or 'ttft.p50>10%,throughput<-5%'; repeatable",
+      ),
+      rank: textFlag(
+        'METRIC',
+        'rank by this: goodput, throughput, output-tokens or input-tokens per GPU, tokens-per-user, cost, or a timing such as ttft.p99 (default: goodput, or throughput without a shared SLO)',
+      ),
       json: JSON_FLAG,
       markdown: switchFlag('print Markdown, for a pull request'),
       force: FORCE,
@@ -55,6 +62,8 @@ export const RESULTS: Command[] = [
     examples: [
       ['Compare two sessions by their names', 'benchtop compare before after'],
       ['Fail a CI job on a regression', 'benchtop compare ./baseline ./candidate --fail-on 5% --markdown'],
+      ['Rank three sessions by their TTFT', 'benchtop compare base fp8 awq --rank ttft.p95'],
+      ['Hold a session to a saved summary', "benchtop compare baseline.json after --fail-on 'ttft.p50>10%'"],
     ],
     run: async (args) => (await import('../commands/compare.js')).compare(args),
   },

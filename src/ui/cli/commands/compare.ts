@@ -1,38 +1,88 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { listSessions } from '../../../engine/client/find-session.js';
 import { compareRuns } from '../../../engine/compare/compare-runs.js';
-import { readRun } from '../../../engine/compare/run.js';
+import { CONFIDENCE, type Gate, type RankedComparison } from '../../../engine/compare/comparison.js';
+import { jointGate } from '../../../engine/compare/gate.js';
+import { parseLimits } from '../../../engine/compare/limits.js';
+import { rankRuns } from '../../../engine/compare/rank-runs.js';
+import { type ComparedRun, readRun } from '../../../engine/compare/run.js';
+import { readSummaryFile } from '../../../engine/compare/summary-file.js';
+import { rankMetric } from '../../../engine/plan/slo-and-step-schemas.js';
+import type { RankMetric } from '../../../engine/protocol/figure-keys.js';
+import { FILES } from '../../../engine/protocol/session-folder.js';
+import { isSessionFolder } from '../../../engine/store/manifest.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
+import { read } from '../../../engine/util/schemas.js';
+import { orNull } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { asNumber } from '../../../engine/util/values.js';
-import { type Args, textOf } from '../command.js';
+import { type Args, textOf, textsOf } from '../command.js';
 import { findEnded } from '../find-ended.js';
 import { comparisonMarkdown } from '../output/compare-markdown.js';
+import { rankedMarkdown } from '../output/compare-ranking-markdown.js';
+import { rankedGateLines, rankedTable } from '../output/compare-ranking-table.js';
 import { comparisonTable } from '../output/compare-table.js';
 import { gateLines } from '../output/compare-text.js';
 import { print, printJson, say } from '../output/print.js';
 
 export async function compare(args: Args): Promise<number> {
   const { words, flags } = args;
-  if (words.length < 2)
-    throw new UsageError('Name two sessions, the baseline first: benchtop compare A B\nList them: benchtop ls');
+  const [first, ...others] = words;
+  if (first === undefined || others.length === 0)
+    throw new UsageError('Name two sessions or more, the baseline first: benchtop compare A B\nList them: benchtop ls');
   if (flags.json && flags.markdown) throw new UsageError('--json and --markdown exclude each other. Give one.');
-  const failOn = readLimit(textOf(args, 'fail-on'));
-  const a = await findEnded(words[0], flags.force === true);
-  const b = await findEnded(words[1], flags.force === true);
-  const comparison = compareRuns(await readRun(a), await readRun(b), failOn);
-  if (flags.json) printJson(comparison);
-  else print(flags.markdown ? comparisonMarkdown(comparison) : comparisonTable(comparison));
-  const { gate } = comparison;
+  const { fail_on, limits } = parseLimits(textsOf(args, 'fail-on'));
+  const rank = readRank(textOf(args, 'rank'));
+  const baseline = await readNamed(first, flags.force === true);
+  const candidates: ComparedRun[] = [];
+  for (const word of others) candidates.push(await readNamed(word, flags.force === true));
+
+  const ranking = rankRuns([baseline, ...candidates], rank);
+  const comparisons = candidates.map((run) => compareRuns(baseline, run, fail_on, limits));
+  const [pair] = comparisons;
+  if (pair === undefined || comparisons.length > 1) {
+    const ranked: RankedComparison = {
+      format: 1,
+      confidence: CONFIDENCE,
+      ranking,
+      comparisons,
+      gate: jointGate(comparisons),
+    };
+    if (flags.json) printJson(ranked);
+    else print(flags.markdown ? rankedMarkdown(ranked) : rankedTable(ranked));
+    return conclude(args, ranked.gate, rankedGateLines(ranked));
+  }
+  const shown = rank === undefined ? undefined : ranking;
+  if (flags.json) printJson({ ...pair, ranking });
+  else print(flags.markdown ? comparisonMarkdown(pair, shown) : comparisonTable(pair, undefined, shown));
+  return conclude(args, pair.gate, gateLines(pair));
+}
+
+function conclude({ flags }: Args, gate: Gate | null, lines: string[]): number {
   // JSON and Markdown go to a file, but the CI job's log should still say why the gate failed or was inconclusive.
   if ((flags.json || flags.markdown) && (gate?.verdict === 'failed' || gate?.verdict === 'inconclusive'))
-    say(gateLines(comparison).join('\n'));
+    say(lines.join('\n'));
   return gate?.passed === false ? EXIT.gate : EXIT.ok;
 }
 
-/** A bare 1 or 5 would be 100% or 500% as a share, and such a gate would pass nearly anything. */
-function readLimit(written: string | undefined): number | null {
-  if (written === undefined) return null;
-  const inPercent = written.trim().endsWith('%');
-  const number = asNumber(inPercent ? written.trim().slice(0, -1) : written) ?? -1;
-  if (number >= 0 && number < (inPercent ? 100 : 1)) return inPercent ? number / 100 : number;
-  throw new UsageError(`--fail-on takes a share below 100%, such as 5% or 0.05, not "${oneLine(written)}".`);
+function readRank(written: string | undefined): RankMetric | undefined {
+  const metric = written === undefined ? undefined : read(rankMetric, written);
+  if (written === undefined || metric !== undefined) return metric;
+  throw new UsageError(`--rank takes ${rankMetric.expected}, not "${oneLine(written)}".`);
+}
+
+/** A session's id or name wins over a file of the same name. */
+async function readNamed(word: string, force: boolean): Promise<ComparedRun> {
+  const file = summaryAt(word);
+  const isSaved = file !== null && !(await listSessions()).some(({ session, name }) => [session, name].includes(word));
+  return isSaved ? readSummaryFile(file) : readRun(await findEnded(word, force));
+}
+
+/** A CI job often keeps only the summary of a session's folder. */
+function summaryAt(word: string): string | null {
+  const found = orNull(() => statSync(word));
+  if (found === null) return /\.json$/i.test(word) ? word : null;
+  if (!found.isDirectory()) return word;
+  const inside = join(word, FILES.summary);
+  return existsSync(inside) && !isSessionFolder(word) && !existsSync(join(word, FILES.manifest)) ? inside : null;
 }

@@ -1,25 +1,23 @@
-import type { Comparison, Difference } from '../../../engine/compare/comparison.js';
+import { type Comparison, type Difference, type Ranking, sessionName } from '../../../engine/compare/comparison.js';
 import { nounOf } from '../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
-import { oneLine } from '../../../engine/util/text.js';
-import { cellsOf } from '../../text/cells.js';
+import { COLUMNS, changeCells } from './compare-cells.js';
+import { joinSections, sentences, TEXT_WIDTH } from './compare-layout.js';
+import { rankingSections } from './compare-ranking-table.js';
 import {
-  COLUMNS,
-  changeCells,
   conclusion,
   gateLines,
   LONGEST_SETTING,
   noSettings,
   passedOnWarnings,
   sessionState,
+  shownSetting,
   stageTitle,
 } from './compare-text.js';
 import { outputWidth } from './print.js';
 import { type Column, figure, labelled, table } from './table.js';
-import { flowItems, wrapCell } from './wrap.js';
+import { flowItems } from './wrap.js';
 
-/** Sentences and settings wrap at this width, also in a wider terminal or a pipe. */
-const TEXT_WIDTH = 100;
 const MIN_SETTING_WIDTH = 16;
 /** In a narrower terminal, the two values of a setting go under its name. */
 const SIDE_BY_SIDE_WIDTH = 70;
@@ -36,31 +34,41 @@ const CHANGE_COLUMNS = [
   ),
 ];
 
-export function comparisonTable(comparison: Comparison, width: number = outputWidth()): string {
+export function comparisonTable(comparison: Comparison, width: number = outputWidth(), ranking?: Ranking): string {
   const { a, b, settings, stages, warnings } = comparison;
-  const textWidth = Math.min(width, TEXT_WIDTH);
-  const changes = stages.map(({ figures }) => figures.map((change) => changeCells(change, nounOf(a))));
+  const noun = nounOf(a);
+  const brief = width < TEXT_WIDTH;
+  const changes = stages.map(({ figures }) => figures.map((change) => changeCells(change, noun, brief)));
+  const sizedFor = changes.flat();
   const lastTable = changes.findLastIndex((rows) => rows.length > 0);
   const changeTable = (rows: string[][], index: number): string =>
-    table(rows, CHANGE_COLUMNS, { width, sizedFor: changes.flat(), ...(index < lastTable && { rest: null }) });
-  const sentences = (lines: string[]): string[] => lines.flatMap((line) => fitted(line, textWidth));
-  const sections = [
+    table(rows, CHANGE_COLUMNS, { width, sizedFor, ...(index < lastTable && { rest: null }) });
+  const needsMore = stages.some(({ figures }) => figures.some(({ samples_needed }) => samples_needed !== null));
+  const legend = brief && needsMore ? [`"needs ~N" counts the ${noun}s that each run needs.`] : [];
+  return joinSections([
     Object.entries({ A: a, B: b }).map(([name, side]) =>
-      flowItems([`${name}  ${oneLine(side.session)}`, sessionState(side)], width),
+      flowItems([`${name}  ${sessionName(side)}`, sessionState(side)], width),
     ),
-    [settings.length > 0 ? settingTable(settings, textWidth) : noSettings(comparison)],
-    ...stages.map((stage, index) => [...sentences([stageTitle(stage)]), changeTable(changes[index] ?? [], index)]),
-    sentences(conclusion(comparison)),
-    sentences([
-      ...warnings.map(({ message }) => `Warning: ${message}`),
-      ...passedOnWarnings(comparison).map(([side, text]) => `Warning in ${side}: ${text}`),
+    [
+      settings.length > 0
+        ? settingTable(settings.map(shownSetting), Math.min(width, TEXT_WIDTH))
+        : noSettings(comparison),
+    ],
+    ...stages.map((stage, index) => [
+      ...sentences([stageTitle(stage)], width),
+      changeTable(changes[index] ?? [], index),
     ]),
-    sentences(gateLines(comparison)),
-  ];
-  return sections
-    .map((lines) => lines.filter((line) => line !== '').join('\n'))
-    .filter((section) => section !== '')
-    .join('\n\n');
+    sentences([...conclusion(comparison), ...legend], width),
+    ...(ranking ? rankingSections(ranking, width) : []),
+    sentences(
+      [
+        ...warnings.map(({ message }) => `Warning: ${message}`),
+        ...passedOnWarnings(comparison).map(([side, text]) => `Warning in ${side}: ${text}`),
+      ],
+      width,
+    ),
+    sentences(gateLines(comparison), width),
+  ]);
 }
 
 function settingTable(settings: Difference[], width: number): string {
@@ -80,9 +88,4 @@ function settingTable(settings: Difference[], width: number): string {
 function stackedSetting({ setting, a, b }: Difference, width: number): string {
   const values = Object.entries({ A: a, B: b }).map(([side, value]) => [side, value ?? UNKNOWN]);
   return `${setting}\n${labelled(values, width - 2).replace(/^/gm, '  ')}`;
-}
-
-function fitted(line: string, width: number): string[] {
-  if (cellsOf(line) <= width) return [line];
-  return wrapCell(line, width - 2).map((part, index) => (index === 0 ? part : `  ${part}`));
 }

@@ -1,40 +1,45 @@
-import type { Comparison, Gate, SessionSide, StageComparison, StageSide } from '../../../engine/compare/comparison.js';
-import { loadName } from '../../../engine/compare/stages.js';
-import { type FigureChange, figureName, higherIsBetter } from '../../../engine/protocol/figure-keys.js';
+import type {
+  Comparison,
+  Difference,
+  Gate,
+  SessionSide,
+  StageComparison,
+  StageSide,
+} from '../../../engine/compare/comparison.js';
+import { levelName } from '../../../engine/compare/stages.js';
+import type { FigureChange } from '../../../engine/protocol/figure-keys.js';
 import { nounOf } from '../../../engine/protocol/report.js';
-import {
-  formatExactShare,
-  formatFixed,
-  formatInteger,
-  formatLatency,
-  formatNumber,
-  pluralize,
-  UNKNOWN,
-} from '../../../engine/util/format.js';
+import { formatExactShare, formatInteger, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 
 /* The terminal table and the Markdown share this text. */
 
-export const COLUMNS = ['A', 'B', 'change', 'interval', 'verdict'];
 /** The limit is high, because two commands may differ only at their ends. */
 export const LONGEST_SETTING = 4000;
 const WARNINGS_SHOWN = 5;
-/** From this ratio of B to A, a change is printed as a multiple, such as ×12.0, instead of in percent. */
-const MULTIPLE_FROM = 10;
-/** An interval's upper end that is this many times the measured ratio says nothing, and is left out. */
-const OPEN_FROM = 4;
 
-export function sessionState({ outcome, simulated, max_load }: SessionSide): string {
+/** Marks the user's text within a sentence. */
+export type Quote = (text: string) => string;
+
+export function sessionState({ outcome, simulated, max_load, file }: SessionSide): string {
   const found = max_load && `max load: ${max_load.value === null ? 'none' : `${max_load.knob} ${max_load.value}`}`;
-  return [outcome.toUpperCase(), simulated && 'SIMULATED', found].filter(Boolean).join(', ');
+  return [outcome.toUpperCase(), simulated && 'SIMULATED', file !== undefined && 'saved summary', found]
+    .filter(Boolean)
+    .join(', ');
 }
 
-export function noSettings({ warnings }: Comparison): string {
-  return warnings.some(({ code }) => code === 'settings_unreadable') ? '' : 'No setting differs.';
+export function noSettings(comparison: Comparison): string {
+  const unknown = hasSummary(comparison) || comparison.warnings.some(({ code }) => code === 'settings_unreadable');
+  return unknown ? '' : 'No setting differs.';
+}
+
+/** Of two commands, only the words that differ are shown. */
+export function shownSetting(difference: Difference): Difference {
+  return { ...difference, ...difference.words };
 }
 
 export function stageTitle({ a, b }: StageComparison): string {
-  const loads = new Set([a, b].flatMap((side) => (side ? loadName(side.load) : [])));
+  const loads = new Set([a, b].flatMap((side) => (side ? levelName(side) : [])));
   const part = (name: string, side: StageSide | null): string =>
     side === null
       ? `${name} did not run this load`
@@ -42,36 +47,11 @@ export function stageTitle({ a, b }: StageComparison): string {
   return `${[...loads].join(' against ')}: ${part('A', a)}, ${part('B', b)}`;
 }
 
-/** Returns the metric's name, then a cell for each of `COLUMNS`. */
-export function changeCells(row: FigureChange, noun: string): string[] {
-  const { figure: key, a, b, change, interval, verdict, samples_needed } = row;
-  const isShare = key === 'error_rate';
-  const value = (each: number | null): string => {
-    if (each === null) return UNKNOWN;
-    if (isShare) return `${formatNumber(100 * each)}%`;
-    return higherIsBetter(key) ? formatFixed(each) : formatLatency(each);
-  };
-  const moved = (share: number): string => {
-    if (isShare) return `${signed(100 * share)} pt`;
-    return 1 + share >= MULTIPLE_FROM ? `×${formatFixed(1 + share)}` : `${signed(100 * share)}%`;
-  };
-  const range = ([low, high]: [number, number]): string =>
-    !isShare && low > 0 && 1 + high > OPEN_FROM * (1 + (change ?? 0))
-      ? `${moved(low)} or more`
-      : `${moved(low)} to ${moved(high)}`;
-  return [
-    figureName(key, noun),
-    value(a),
-    value(b),
-    change === null ? UNKNOWN : moved(change),
-    interval === null ? UNKNOWN : range(interval),
-    samples_needed === null ? verdict.replaceAll('_', ' ') : `needs ~${formatInteger(samples_needed)} ${noun}s`,
-  ];
-}
-
-export function conclusion({ a, stages, confidence }: Comparison): string[] {
+export function conclusion(comparison: Comparison): string[] {
+  const { a, stages, confidence } = comparison;
   const verdicts = stages.flatMap(({ figures }) => figures.map(({ verdict }) => verdict));
   if (verdicts.length === 0) return ['Nothing could be compared.'];
+  if (hasSummary(comparison)) return ['These are plain changes. Without intervals, any of them may be noise.'];
   const count = (...wanted: FigureChange['verdict'][]): number =>
     verdicts.filter((each) => wanted.includes(each)).length;
   const short = count('too_few_samples', 'never_settled');
@@ -92,32 +72,47 @@ export function conclusion({ a, stages, confidence }: Comparison): string[] {
   ];
 }
 
-/** Returns the first few warnings of each report, shortened, with the side that each is from. */
+/** Returns the first few warnings of each report, with the side that each is from. */
 export function passedOnWarnings({ a, b }: Comparison): [string, string][] {
-  return Object.entries({ A: a, B: b }).flatMap(([side, { warnings }]) => {
-    const more = warnings.length - WARNINGS_SHOWN;
-    return [
-      ...warnings.slice(0, WARNINGS_SHOWN).map(({ message }) => oneLine(message, 180)),
-      ...(more > 0 ? [`… and ${more} more in its report`] : []),
-    ].map((text): [string, string] => [side, text]);
-  });
+  return Object.entries({ A: a, B: b }).flatMap(([name, side]) =>
+    ownWarnings(side).map((text): [string, string] => [name, text]),
+  );
+}
+
+/** Returns the first few warnings of a report, shortened. */
+export function ownWarnings({ warnings }: SessionSide): string[] {
+  const more = warnings.length - WARNINGS_SHOWN;
+  return [
+    ...warnings.slice(0, WARNINGS_SHOWN).map(({ message }) => oneLine(message, 180)),
+    ...(more > 0 ? [`… and ${more} more in its report`] : []),
+  ];
 }
 
 /** Returns the gate's verdict, then its reasons. */
-export function gateLines({ gate }: Comparison): string[] {
-  if (gate === null) return [];
-  const limit = formatExactShare(gate.fail_on);
+export function gateLines(comparison: Comparison): string[] {
+  const { gate } = comparison;
+  return gate === null ? [] : [`${gateTitle(gate)}: ${gateVerdict(comparison)}`, ...gate.reasons];
+}
+
+export function gateTitle({ fail_on, limits }: Gate): string {
+  const general = fail_on === null ? [] : [formatExactShare(fail_on)];
+  return `Gate at ${[...general, ...limits.map(({ text }) => text)].join(', ')}`;
+}
+
+export function gateVerdict(comparison: Comparison): string {
+  const { gate } = comparison;
+  if (gate === null) return '';
+  const limit = gate.fail_on === null || gate.limits.length > 0 ? 'the limit' : formatExactShare(gate.fail_on);
+  const plain = hasSummary(comparison);
   const words: Record<Gate['verdict'], string> = {
     failed: 'FAILED',
     worse: `passed. B is worse, but not clearly by more than ${limit}`,
     inconclusive: 'passed, but inconclusive',
-    no_loss_shown: 'passed, no loss shown',
+    no_loss_shown: plain ? 'passed' : 'passed, no loss shown',
   };
-  return [`Gate at ${limit}: ${words[gate.verdict]}`, ...gate.reasons];
+  return words[gate.verdict] + (plain ? ' (judged on the plain change, without intervals)' : '');
 }
 
-function signed(percent: number): string {
-  const size = Math.abs(percent);
-  const digits = size >= 99.95 ? formatInteger(size) : size.toFixed(size > 0 && size < 0.095 ? 2 : 1);
-  return `${percent < 0 ? '-' : percent > 0 ? '+' : ''}${digits}`;
+function hasSummary({ a, b }: Comparison): boolean {
+  return a.file !== undefined || b.file !== undefined;
 }

@@ -1,0 +1,111 @@
+import { describeParams } from '../protocol/config-words.js';
+import type { Figures, Warning } from '../protocol/report.js';
+import { formatNumber, formatShare } from '../util/format.js';
+import { differences } from './differences.js';
+import { isGrid } from './grids.js';
+import type { ComparedRun } from './run.js';
+import { closedLoopRise, loadName, type Pair } from './stages.js';
+
+/** These settings define the workload, as opposed to the system under test. */
+const WORKLOAD_SETTINGS = [
+  'dataset rows',
+  'dataset hash',
+  '--column',
+  '--input-tokens',
+  '--prefix-tokens',
+  '--output-tokens',
+  '--multi-turn',
+  '--turns',
+  '--think-time',
+  '--batch-size',
+  '--images',
+  '--image-size',
+  '--max-tokens',
+  '--ignore-eos',
+  '--extra-body',
+  '--no-stream',
+  '--api',
+  '--target',
+];
+/** Mean lengths within this factor count as the same, since random lengths differ from run to run. */
+const LENGTH_FACTOR = 1.2;
+/** Hit rates of the prefix cache within this distance count as the same. */
+const HIT_RATE_GAP = 0.1;
+
+export function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: boolean): Warning[] {
+  const [first, second] = [a.report.tokens.source, b.report.tokens.source];
+  const sides = Object.entries({ A: a, B: b });
+  const saved = sides.filter(([, { file }]) => file !== undefined).map(([side]) => side);
+  const messages = {
+    saved_summary:
+      saved.length > 0 &&
+      `${saved.join(' and ')} ${saved.length > 1 ? 'are saved summaries' : 'is a saved summary'}, so there are no intervals, and most settings are not compared. Check that the workloads are the same.`,
+    grid_winner: sides.flatMap(([side, run]) => winnerNote(side, run) ?? []).join(' '),
+    simulated_and_real:
+      a.report.simulated !== b.report.simulated &&
+      `${a.report.simulated ? 'A is simulated and B' : 'B is simulated and A'} is real, so the changes say nothing about any server.`,
+    workloads_differ: workloadDifference(a, b, pairs),
+    timings_rose: closedLoopRise(pairs),
+    token_sources_differ:
+      first !== null &&
+      second !== null &&
+      first !== second &&
+      `Tokens were counted from ${first} in A and from ${second} in B, which alone can move tokens/s and TPOT.`,
+    cache_hit_rates_differ: hitRateDifference(a.report, b.report),
+    slos_differ: !sameSlo && 'The SLOs differ, so goodput is not compared.',
+    settings_unreadable:
+      !(a.setup && b.setup) &&
+      `runtime_settings.json of ${a.setup ? 'B' : 'A'} cannot be read, so no setting is compared.`,
+    same_session: a.report.session === b.report.session && 'A and B are the same session.',
+  };
+  return listWarnings(messages);
+}
+
+/** Turns the messages that apply into warnings, whose codes are the keys. */
+export function listWarnings(messages: Record<string, string | false | null>): Warning[] {
+  return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
+}
+
+function winnerNote(side: string, run: ComparedRun): string | null {
+  if (run.winner) return `${side} is a grid, so only its winner is compared: ${describeParams(run.winner.params)}.`;
+  return isGrid(run) && run.levels.length === 0 ? `${side} is a grid without a winner to compare.` : null;
+}
+
+/** A stage of a ramp inherits the queue of the stage before it, so it depends on the whole ramp. */
+function rampsDiffer(a: ComparedRun, b: ComparedRun): boolean {
+  if (a.ramp === undefined || b.ramp === undefined) return false;
+  const [first, second] = [a, b].map(({ ramp }) => ramp && [ramp.knob, ramp.from, ramp.to, ramp.duration_ms].join());
+  return first !== second;
+}
+
+/** Describes how the two workloads differ, without quoting any of the user's text. */
+function workloadDifference(a: ComparedRun, b: ComparedRun, pairs: Pair[]): string | null {
+  const settings = differences(a, b).map(({ setting }) => setting);
+  const shared = pairs.flatMap(([from, to]) => (from && to ? [{ from, to }] : []));
+  const found = [
+    ...settings.filter((setting) => WORKLOAD_SETTINGS.includes(setting)),
+    ...(rampsDiffer(a, b) ? [a.ramp && b.ramp ? 'the range or duration of --ramp' : '--ramp'] : []),
+    ...shared
+      .filter(({ from, to }) => loadName(from.load) !== loadName(to.load))
+      .map(({ from, to }) => `the load (${loadName(from.load)} against ${loadName(to.load)})`),
+    ...(['input', 'output'] as const).flatMap((side) =>
+      shared.flatMap(({ from, to }) => lengthDifference(side, from.figures, to.figures) ?? []).slice(0, 1),
+    ),
+  ];
+  if (found.length === 0) return null;
+  const list = new Intl.ListFormat('en-GB').format(new Set(found));
+  return `The workloads differ in ${list}, which can cause a change or hide one. Run both with the same workload.`;
+}
+
+function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): string | null {
+  const [first, second] = [a, b].map(({ tokens, samples }) => tokens[side] && tokens[side] / samples.completed);
+  if (!first || !second || a.tokens.source !== b.tokens.source) return null;
+  if (Math.max(first / second, second / first) <= LENGTH_FACTOR) return null;
+  return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
+}
+
+function hitRateDifference(a: Figures, b: Figures): string | null {
+  const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
+  if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
+  return `The prefix cache's hit rate was ${formatShare(first)} in A and ${formatShare(second)} in B, which alone can move TTFT and throughput.`;
+}
