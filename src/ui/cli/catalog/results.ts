@@ -42,7 +42,7 @@ export const RESULTS: Command[] = [
   },
   {
     name: 'compare',
-    takes: '<A> <B> [C ...]',
+    takes: '<A> <B> [C..]',
     maxWords: Number.POSITIVE_INFINITY,
     offer: 'ended sessions',
     summary: 'show what changed between ended sessions, and rank them',
