@@ -10,7 +10,7 @@ import { knowsSetting, varyingSettings } from './differences.js';
 import { winnerOf } from './grids.js';
 import type { ComparedRun } from './run.js';
 import { loadName } from './stages.js';
-import { type Standing, standingOf } from './standing.js';
+import { type Standing, standingOf, workerCount } from './standing.js';
 import { listWarnings } from './warnings.js';
 
 /** Ranks sessions as a grid ranks its configurations. The first is the baseline, and a grid counts as its winner. */
@@ -18,7 +18,9 @@ export function rankRuns(all: ComparedRun[], wanted?: RankMetric): Ranking {
   const runs = all.map(winnerOf);
   const sameSlo = haveSameSlo(runs);
   const metric = wanted ?? (sameSlo && runs[0]?.report.slo ? 'goodput_per_s' : 'samples_per_s');
-  const standings = runs.map((run) => standingOf(run, metric));
+  const counts = runs.map(workerCount);
+  const assumedWorkers = counts.find((count) => count !== null) ?? 1;
+  const standings = runs.map((run) => standingOf(run, metric, assumedWorkers));
   if (wanted !== undefined) checkMetric(wanted, sameSlo, standings);
   const unranked = runs.map((run, at) => asConfig(run, at, standings[at] ?? null, sameSlo));
   const configs = withRanks(unranked, metric);
@@ -49,7 +51,7 @@ export function rankRuns(all: ComparedRun[], wanted?: RankMetric): Ranking {
     ranked_by: metric,
     sessions,
     best: best && { session: best.config, runner_up: best.runner_up, lead: best.lead, clear: best.clear },
-    warnings: warningsOf(sessions, metric, sameSlo),
+    warnings: warningsOf(sessions, metric, sameSlo, counts.includes(null) ? assumedWorkers : null),
   };
 }
 
@@ -85,7 +87,12 @@ function changeBetween(from: number | null = null, to: number | null = null, met
   return from > 0 ? to / from - 1 : null;
 }
 
-function warningsOf(sessions: RankedSession[], metric: RankMetric, sameSlo: boolean): Warning[] {
+function warningsOf(
+  sessions: RankedSession[],
+  metric: RankMetric,
+  sameSlo: boolean,
+  assumedWorkers: number | null,
+): Warning[] {
   const results = sessions.flatMap(({ result }) => result ?? []);
   const varies = (values: unknown[]): boolean => new Set(values).size > 1;
   // The load that a search found is its result, so searches are expected to differ in it.
@@ -102,6 +109,10 @@ function warningsOf(sessions: RankedSession[], metric: RankMetric, sameSlo: bool
       perUnit &&
       varies(hardware.map(({ per }) => per)) &&
       'Some sessions have no known GPU, so each of their workers counts as one GPU.',
+    workers_assumed:
+      perUnit &&
+      assumedWorkers !== null &&
+      `A session does not record its number of workers, so it is taken to have ${assumedWorkers}. Compare its whole folder for the real number.`,
     prices_differ:
       metric === 'cost' && varies(hardware.map(({ gpu_price }) => gpu_price)) && 'The sessions differ in --gpu-price.',
   });

@@ -47,6 +47,12 @@ test('the sweep of an older release is ranked at its best load, per GPU', async 
   });
 });
 
+test('a summary that does not record its workers is ranked with those of the other sessions, and says so', async () => {
+  const run = await readSummaryFile(STORED.replace('demo-sweep', 'jobs'));
+  const { sessions, warnings } = rankRuns([run, { ...run, file: undefined, setup: { workers: 2 } }]);
+  expect([sessions[1]?.change, warnings.map(({ code }) => code)]).toEqual([0, ['workers_assumed']]);
+});
+
 test('a superseded stage is left out', async () => {
   const report = JSON.parse(TEXT);
   report.stages = [
