@@ -105,7 +105,7 @@ export function readStageSpans(db: Db, events: readonly TimedEvent[]): Map<numbe
 }
 
 /** Returns the time of the last measured second of the run that was under way at `atMs`. */
-function runEndMs(db: Db, atMs: number): number {
+export function runEndMs(db: Db, atMs: number): number {
   const nextRun = "SELECT min(at_ms) FROM events WHERE type = 'opened' AND at_ms > :atMs";
   const query = `SELECT max(at_ms) FROM pulses WHERE at_ms < coalesce((${nextRun}), 1e15)`;
   return (db.prepare(query).raw().get({ atMs }) as [number | null])[0] ?? 0;

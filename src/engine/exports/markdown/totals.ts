@@ -1,0 +1,87 @@
+import { describeCache } from '../../protocol/cache-words.js';
+import { formatCost, unitName } from '../../protocol/config-words.js';
+import { type Efficiency, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
+import { describeConversations, reportRate } from '../../protocol/report-words.js';
+import { formatClock, formatFixed, formatInteger, formatNumber } from '../../util/format.js';
+import { code, list } from '../../util/markdown.js';
+import { capitalized } from '../../util/text.js';
+
+const TOKEN_SOURCES = {
+  usage: "the server's count",
+  tokenizer: 'counted by the tokenizer',
+  chunks: 'chunks, not tokens',
+};
+
+/** Rates over several loads would describe none of them, so those are left to the table of stages. */
+export function totals(report: Report): string {
+  const { tokens, duration_s, paused_s, energy } = report;
+  const steady = !loadVaries(report);
+  const efficiency = report.efficiency ?? report.stages.at(-1)?.efficiency;
+  const time = (seconds: number): string => (seconds < 60 ? `${formatFixed(seconds)} s` : formatClock(seconds));
+  const counted = known({ in: tokens.input, out: tokens.output }, formatInteger);
+  const rows: Record<string, string | null | false | undefined> = {
+    [`${capitalized(nounOf(report))}s`]: counts(report),
+    Conversations: describeConversations(report),
+    Duration: `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
+    Throughput: steady && throughput(report),
+    Efficiency: steady && efficiency && speeds(efficiency),
+    Cost: efficiency && costs(efficiency, steady),
+    Tokens: tokens.source && counted && `${counted} (${TOKEN_SOURCES[tokens.source]})`,
+    'Prefix cache': describeCache(tokens),
+    GPUs: gpuNames(report),
+    'GPU energy': known({ J: energy.joules, 'output tokens/J': steady ? energy.output_tokens_per_j : null }),
+  };
+  return list(Object.entries(rows).flatMap(([label, text]) => (text ? `**${label}:** ${text}` : [])));
+}
+
+function counts(report: Report): string {
+  const { issued, completed, failed, cancelled, retries } = report.samples;
+  const all = issued + (runsJobs(report) ? (report.not_started ?? 0) : 0);
+  const others = {
+    failed,
+    cancelled: cancelled || null,
+    'not started': report.not_started || null,
+    [retries === 1 ? 'retry' : 'retries']: retries || null,
+  };
+  return `${formatInteger(completed)} of ${formatInteger(all)} completed, ${known(others, formatInteger)}`;
+}
+
+function throughput(report: Report): string {
+  const { samples_per_s, inputs_per_s, input_tokens_per_s, output_tokens_per_s } = report.throughput;
+  const { unit, scaled } = reportRate(report);
+  return known({
+    [`${nounOf(report)}s/${unit}`]: scaled(samples_per_s),
+    'inputs/s': inputs_per_s,
+    'input tokens/s': input_tokens_per_s,
+    'output tokens/s': output_tokens_per_s,
+  });
+}
+
+function speeds(efficiency: Efficiency): string {
+  return known({
+    'output tokens/s per user': efficiency.output_tokens_per_s_per_user,
+    [`output tokens/s per ${unitName(efficiency)}`]: efficiency.output_tokens_per_s_per_gpu,
+  });
+}
+
+function costs(efficiency: Efficiency, steady: boolean): string | null {
+  const { gpu_price, cost_per_million_output_tokens: output, cost_per_million_tokens: all } = efficiency;
+  if (gpu_price === null) return null;
+  const price = `${formatNumber(gpu_price)} per ${unitName(efficiency)}-hour`;
+  const figures = steady && known({ 'per 1M output tokens': output, 'per 1M tokens': all }, formatCost);
+  return figures ? `${figures}, at ${price}` : price;
+}
+
+/** Counts and names the GPUs that the workers used. */
+function gpuNames({ gpus }: Report): string | null {
+  const used = gpus.filter(({ workers }) => workers.length > 0);
+  const names = [...new Set(used.flatMap(({ name }) => name ?? []))].map((name) => code(name));
+  return used.length === 0 ? null : [used.length, names.join(', ')].filter(Boolean).join(' × ');
+}
+
+/** "12 in, 34 out". Unknown values are left out. */
+function known(values: Record<string, number | null | undefined>, format = formatFixed): string {
+  return Object.entries(values)
+    .flatMap(([unit, value]) => (typeof value === 'number' ? `${format(value)} ${unit}` : []))
+    .join(', ');
+}

@@ -1,0 +1,53 @@
+// These functions keep users' text from becoming markup, a link or a mention.
+import { UNKNOWN } from './format.js';
+import { oneLine } from './text.js';
+
+const LONGEST_PROSE = 2000;
+const PLAIN_WORD = /^[\p{L}\p{N}(),.:;%'"/=+×–…-]*$/u;
+/** A word of plain characters can still be a link, an emoji, or a flag whose hyphens a renderer would join. */
+const SPECIAL_WORD = /:.|www\.|--/i;
+const LIST_MARKER = /^(\d+[.)]|[-+=]+)$/;
+
+export function code(text: string | null, maxLength?: number): string {
+  const line = oneLine(text ?? '', maxLength);
+  if (line === '') return UNKNOWN;
+  const longest = longestBackticks(line);
+  const [fence, gap] = ['`'.repeat(longest + 1), longest > 0 ? ' ' : ''];
+  return fence + gap + line + gap + fence;
+}
+
+/** Renderers disagree about a `|` in a table's code span, so such text is written as HTML. */
+export function codeInTable(text: string | null, maxLength?: number): string {
+  const line = oneLine(text ?? '', maxLength);
+  if (!line.includes('|')) return code(line, maxLength);
+  return `<code>${line.replace(/[^\p{L}\p{N} ]/gu, (symbol) => `&#${symbol.codePointAt(0)};`)}</code>`;
+}
+
+export function codeBlock(text: string, language: string): string {
+  const fence = '`'.repeat(Math.max(3, longestBackticks(text) + 1));
+  return `${fence}${language}\n${text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '')}\n${fence}`;
+}
+
+/** Formats a sentence that may quote users' text. Each word that could be markup becomes a code span. */
+export function prose(text: string): string {
+  return oneLine(text, LONGEST_PROSE)
+    .split(/ +/)
+    .map((word, index) => {
+      if (index === 0 && LIST_MARKER.test(word)) return code(word);
+      const [, before = '', core = '', after = ''] = /^([("]*)(.*?)([.,;:)"]*)$/.exec(word) ?? [];
+      return PLAIN_WORD.test(core) && !SPECIAL_WORD.test(core) ? word : before + code(core, LONGEST_PROSE) + after;
+    })
+    .join(' ');
+}
+
+export function list(items: readonly string[]): string {
+  return items.map((item) => `- ${item}`).join('\n');
+}
+
+export function tableRows(rows: readonly string[][]): string {
+  return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
+function longestBackticks(text: string): number {
+  return Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+}
