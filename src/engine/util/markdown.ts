@@ -28,16 +28,13 @@ export function codeBlock(text: string, language: string): string {
   return `${fence}${language}\n${text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '')}\n${fence}`;
 }
 
-/** Formats a sentence that may quote users' text. Each word that could be markup becomes a code span. */
+/** Formats a message that may quote users' text. An indented line is quoted output, and is kept as it is. */
 export function prose(text: string): string {
-  return oneLine(text, LONGEST_PROSE)
-    .split(/ +/)
-    .map((word, index) => {
-      if (index === 0 && LIST_MARKER.test(word)) return code(word);
-      const [, before = '', core = '', after = ''] = /^([("]*)(.*?)([.,;:)"]*)$/.exec(word) ?? [];
-      return PLAIN_WORD.test(core) && !SPECIAL_WORD.test(core) ? word : before + code(core, LONGEST_PROSE) + after;
-    })
-    .join(' ');
+  return text
+    .split('\n')
+    .filter((line) => line.trim() !== '')
+    .map((line) => (/^\s/.test(line) ? code(line) : sentence(line)))
+    .join('<br>');
 }
 
 export function list(items: readonly string[]): string {
@@ -50,4 +47,16 @@ export function tableRows(rows: readonly string[][]): string {
 
 function longestBackticks(text: string): number {
   return Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+}
+
+/** Each word that could be markup becomes a code span. */
+function sentence(text: string): string {
+  return oneLine(text, LONGEST_PROSE)
+    .split(/ +/)
+    .map((word, index) => {
+      if (index === 0 && LIST_MARKER.test(word)) return code(word);
+      const [, before = '', core = '', after = ''] = /^([("]*)(.*?)([.,;:?!)"]*)$/.exec(word) ?? [];
+      return PLAIN_WORD.test(core) && !SPECIAL_WORD.test(core) ? word : before + code(core, LONGEST_PROSE) + after;
+    })
+    .join(' ');
 }

@@ -10,13 +10,11 @@ import {
 import { describeLoad } from '../../protocol/load.js';
 import type { ConfigFigures, Report } from '../../protocol/report.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../util/format.js';
-import { code, codeBlock, codeInTable, list, prose } from '../../util/markdown.js';
+import { codeBlock, codeInTable, prose } from '../../util/markdown.js';
 import { efficiencyColumns } from './figures.js';
 import { type Column, table } from './table.js';
 
-const FAILURES_SHOWN = 10;
-
-/** Returns the winner with its command line, the ranking, and why configurations failed. */
+/** Returns the winner with its command line, and the ranking. The warnings say why a configuration failed. */
 export function gridSections({ configs = [], ranked_by: metric, best }: Report): string[] {
   if (!metric || configs.length === 0) return [];
   const unit = unitOf(configs);
@@ -37,13 +35,9 @@ export function gridSections({ configs = [], ranked_by: metric, best }: Report):
     { title: 'ready in', cell: ({ ready_s }) => (ready_s === null ? UNKNOWN : `${formatFixed(ready_s)} s`) },
     { title: 'outcome', text: true, cell: configState },
   ];
-  const failures = configs.flatMap(({ params, failure }) =>
-    failure === null ? [] : `${code(describeParams(params))} failed: ${prose(failure)}`,
-  );
   return [
     `**Best:** ${best ? prose(describeBest(best, configs, metric).join(' ')) : 'No configuration could be ranked.'}`,
     command ? codeBlock(command, 'sh') : '',
     table(inRankOrder(configs), columns),
-    list(failures.slice(0, FAILURES_SHOWN)),
   ];
 }

@@ -17,6 +17,7 @@ export function totals(report: Report): string {
   const { tokens, duration_s, paused_s, energy } = report;
   const steady = !loadVaries(report);
   const efficiency = report.efficiency ?? report.stages.at(-1)?.efficiency;
+  const price = efficiency?.gpu_price ?? null;
   const time = (seconds: number): string => (seconds < 60 ? `${formatFixed(seconds)} s` : formatClock(seconds));
   const counted = known({ in: tokens.input, out: tokens.output }, formatInteger);
   const rows: Record<string, string | null | false | undefined> = {
@@ -25,7 +26,8 @@ export function totals(report: Report): string {
     Duration: `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
     Throughput: steady && throughput(report),
     Efficiency: steady && efficiency && speeds(efficiency),
-    Cost: efficiency && costs(efficiency, steady),
+    Cost: steady && efficiency && costs(efficiency),
+    'GPU price': price !== null && `${formatNumber(price)} per ${unitName(efficiency)}-hour`,
     Tokens: tokens.source && counted && `${counted} (${TOKEN_SOURCES[tokens.source]})`,
     'Prefix cache': describeCache(tokens),
     GPUs: gpuNames(report),
@@ -64,12 +66,8 @@ function speeds(efficiency: Efficiency): string {
   });
 }
 
-function costs(efficiency: Efficiency, steady: boolean): string | null {
-  const { gpu_price, cost_per_million_output_tokens: output, cost_per_million_tokens: all } = efficiency;
-  if (gpu_price === null) return null;
-  const price = `${formatNumber(gpu_price)} per ${unitName(efficiency)}-hour`;
-  const figures = steady && known({ 'per 1M output tokens': output, 'per 1M tokens': all }, formatCost);
-  return figures ? `${figures}, at ${price}` : price;
+function costs({ cost_per_million_output_tokens: output, cost_per_million_tokens: all }: Efficiency): string {
+  return known({ 'per 1M output tokens': output, 'per 1M tokens': all }, formatCost);
 }
 
 /** Counts and names the GPUs that the workers used. */
