@@ -135,9 +135,9 @@ test("a run's failures and groups are marked, and the command prints nothing but
   const { text, csv, vllm, trace } = exportsOf(session.folder, session.report());
   const markdown = text('markdown');
   expect(markdown).toContain('- **Requests:** 2 of 3 completed, 1 failed\n');
-  expect(markdown).toMatch(/^- \*\*Cost:\*\* \S+ per 1M output tokens, \S+ per 1M tokens$/m);
+  expect(markdown).toMatch(/^- \*\*Cost:\*\* \S+ per million output tokens, .* \(1 worker at 1 an hour\)$/m);
   expect(markdown).toMatch(
-    /^\| `<b>` \| 2 \| 0 \|.*^\| `@all` \| 0 \| 1 \|.*^\| `http_500` \| 1 \| `[^`]*@admin` \|$/ms,
+    /^\| `@all` \| 0 \| 1 \|.*^\| `<b>` \| 2 \| 0 \|.*^\| `http_500` \| 1 \| `[^`]*@admin` \|$/ms,
   );
   expect(csv()).toMatchObject([{ model: "'=cmd()", rate_per_s: '200', failed: '1', config: '', slo_met: '' }]);
   const traffic = { request_rate: 200, burstiness: 'inf', max_concurrency: 1 };
@@ -174,7 +174,8 @@ test("embeddings get vLLM's keys for pooling, and none for generation", async ()
   expect(vllm()).toMatchObject([
     { backend: 'openai-embeddings', total_input_sequences: 6, total_token_throughput: 180 / report.duration_s },
   ]);
-  expect(text('vllm') + text('markdown')).not.toMatch(/ttft|output/i);
+  expect(text('vllm')).not.toMatch(/ttft|output/);
+  expect(text('markdown')).toMatch(/^- \*\*Throughput:\*\* \S+ requests\/s, \S+ inputs\/s, \S+ input tokens\/s$/m);
   expect(csv()).toMatchObject([{ input_tokens: '180', output_tokens: '', ttft_p50_ms: '' }]);
 });
 
@@ -187,7 +188,7 @@ test('a control is an instant within the job that it ends', async () => {
   const { of } = exportsOf(session.folder, session.report()).trace();
   const [[job], [control]] = [of('job'), of('control')];
   expect(job).toMatchObject({ name: 'cancelled: killed', group: 'worker w0', args: { input: 'seconds=600' } });
-  expect(control).toMatchObject({ name: 'kill', ph: 'i', args: { sample: 0 } });
+  expect(control).toMatchObject({ name: 'kill-job', ph: 'i', args: { sample: 0 } });
   expect([job.ts < control.ts, control.ts < job.ts + job.dur]).toEqual([true, true]);
 });
 

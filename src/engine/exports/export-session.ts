@@ -4,7 +4,7 @@ import type { Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import { openExisting } from '../store/schema.js';
-import type { ExportFormat } from './export-format.js';
+import type { ExportFormat } from './common/export-format.js';
 
 const WRITE_LENGTH = 64 * 1024;
 

@@ -1,5 +1,5 @@
+import type { ExportFormat } from './common/export-format.js';
 import { stagesCsv } from './csv.js';
-import type { ExportFormat } from './export-format.js';
 import { reportMarkdown } from './markdown/report.js';
 import { perfettoTrace } from './perfetto/trace.js';
 import { vllmResults } from './vllm.js';

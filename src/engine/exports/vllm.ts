@@ -5,8 +5,8 @@ import type { ApiName } from '../protocol/plan.js';
 import { type Distribution, runsJobs, type StageFigures } from '../protocol/report.js';
 import { readEvents, readStageSpans } from '../store/reader.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
-import type { ExportSource } from './export-format.js';
-import { configOfStage, modelOfStage } from './stage-facts.js';
+import type { ExportSource } from './common/export-format.js';
+import { configOfStage, modelOfStage } from './common/stage-facts.js';
 import { type Peaks, readPeaks } from './vllm-peaks.js';
 
 /** vLLM's names for the APIs. One that it cannot benchmark keeps benchtop's name. */

@@ -15,7 +15,7 @@ import { stageTimings } from '../../protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../../util/format.js';
 import { codeInTable } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
-import { configOfStage, metSlo, stageLabel } from '../stage-facts.js';
+import { configOfStage, metSlo, stageLabel } from '../common/stage-facts.js';
 import { type Column, table } from './table.js';
 
 type Timing = [name: string, values: Distribution];

@@ -3,7 +3,7 @@ import { loadVaries, type Report } from '../../protocol/report.js';
 import { warningsToShow } from '../../protocol/report-words.js';
 import { formatInteger } from '../../util/format.js';
 import { code, codeInTable, list, prose } from '../../util/markdown.js';
-import type { ExportSource } from '../export-format.js';
+import type { ExportSource } from '../common/export-format.js';
 import { groupTable, stageTable, timingTable } from './figures.js';
 import { gridSections } from './grid.js';
 import { jobSections } from './jobs.js';

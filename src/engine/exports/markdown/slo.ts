@@ -1,16 +1,10 @@
 import { isWholeStage } from '../../protocol/config-words.js';
-import { loadVaries, type MaxLoad, nounOf, type Report } from '../../protocol/report.js';
-import { maxLoadNotes, unknownGateCause } from '../../protocol/report-words.js';
-import {
-  becauseIn,
-  describeAttainment,
-  describeMisses,
-  describeSearchedLoad,
-  reportedCauses,
-} from '../../protocol/slo-words.js';
+import { loadVaries, nounOf, type Report } from '../../protocol/report.js';
+import { unknownGateCause } from '../../protocol/report-words.js';
+import { describeAttainment, describeMaxLoad, describeMisses, reportedCauses } from '../../protocol/slo-words.js';
 import { formatExactShare, formatFixed, formatLatency } from '../../util/format.js';
 import { code, list, prose } from '../../util/markdown.js';
-import { metSlo } from '../stage-facts.js';
+import { metSlo } from '../common/stage-facts.js';
 
 export function sloSection(report: Report): string {
   const { slo } = report;
@@ -24,8 +18,10 @@ export function sloSection(report: Report): string {
 function verdicts(report: Report): string[] {
   const { slo, max_load, stages, best, throughput } = report;
   const noun = nounOf(report);
-  if (max_load !== null)
-    return [`**Max load${best ? ' of the winner' : ''}:** ${prose(describeMax(report, max_load))}`];
+  if (max_load !== null) {
+    const { label, text } = describeMaxLoad(report, max_load);
+    return [`**${label}${best ? ' of the winner' : ''}:** ${prose(text)}`];
+  }
   if (loadVaries(report)) {
     const missed = stages.filter((stage) => isWholeStage(stage) && metSlo(stage) === false);
     return describeMisses(missed, noun).map(prose);
@@ -41,16 +37,4 @@ function verdicts(report: Report): string[] {
       return `**Gate:** ${code(bound)} ${met ? 'met' : '**missed**'}: ${value}`;
     }),
   ];
-}
-
-function describeMax(report: Report, found: MaxLoad): string {
-  const { knob, value, stage, missed_value, missed_stage } = found;
-  const named = (level: number): string => describeSearchedLoad(report, knob, level);
-  return [
-    value === null ? 'none found' : `${named(value)} (stage ${stage})`,
-    ...(missed_value === null
-      ? []
-      : [`${named(missed_value)} missed the SLO (stage ${missed_stage})${becauseIn(report, missed_stage)}`]),
-    ...maxLoadNotes(found, report.warnings),
-  ].join('; ');
 }

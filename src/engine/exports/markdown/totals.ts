@@ -1,7 +1,7 @@
 import { describeCache } from '../../protocol/cache-words.js';
-import { formatCost, unitName } from '../../protocol/config-words.js';
-import { type Efficiency, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
-import { describeConversations, reportRate } from '../../protocol/report-words.js';
+import { unitName } from '../../protocol/config-words.js';
+import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
+import { describeConversations, efficiencyLines, reportRate } from '../../protocol/report-words.js';
 import { formatClock, formatFixed, formatInteger, formatNumber } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
@@ -25,9 +25,8 @@ export function totals(report: Report): string {
     Conversations: describeConversations(report),
     Duration: `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
     Throughput: steady && throughput(report),
-    Efficiency: steady && efficiency && speeds(efficiency),
-    Cost: steady && efficiency && costs(efficiency),
-    'GPU price': price !== null && `${formatNumber(price)} per ${unitName(efficiency)}-hour`,
+    ...(steady && Object.fromEntries(efficiencyLines({ ...report, efficiency }))),
+    'GPU price': !steady && price !== null && `${formatNumber(price)} per ${unitName(efficiency)}-hour`,
     Tokens: tokens.source && counted && `${counted} (${TOKEN_SOURCES[tokens.source]})`,
     'Prefix cache': describeCache(tokens),
     GPUs: gpuNames(report),
@@ -49,25 +48,14 @@ function counts(report: Report): string {
 }
 
 function throughput(report: Report): string {
-  const { samples_per_s, inputs_per_s, input_tokens_per_s, output_tokens_per_s } = report.throughput;
+  const { samples_per_s, inputs_per_s, output_tokens_per_s } = report.throughput;
   const { unit, scaled } = reportRate(report);
   return known({
     [`${nounOf(report)}s/${unit}`]: scaled(samples_per_s),
     'inputs/s': inputs_per_s,
-    'input tokens/s': input_tokens_per_s,
+    'input tokens/s': batchTokenRate(report.throughput),
     'output tokens/s': output_tokens_per_s,
   });
-}
-
-function speeds(efficiency: Efficiency): string {
-  return known({
-    'output tokens/s per user': efficiency.output_tokens_per_s_per_user,
-    [`output tokens/s per ${unitName(efficiency)}`]: efficiency.output_tokens_per_s_per_gpu,
-  });
-}
-
-function costs({ cost_per_million_output_tokens: output, cost_per_million_tokens: all }: Efficiency): string {
-  return known({ 'per 1M output tokens': output, 'per 1M tokens': all }, formatCost);
 }
 
 /** Counts and names the GPUs that the workers used. */

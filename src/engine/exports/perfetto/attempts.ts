@@ -5,7 +5,7 @@ import { INTERRUPTED } from '../../store/reader.js';
 import { type Blob, bytesOf, type Db, doublesOf } from '../../store/schema.js';
 import { parseExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
-import type { ExportSource } from '../export-format.js';
+import type { ExportSource } from '../common/export-format.js';
 import type { RunAt } from './runs.js';
 import type { Args, TraceEvent, Tracks } from './tracks.js';
 

@@ -2,8 +2,8 @@ import { describeParams } from '../../protocol/config-words.js';
 import type { SessionEvent, TimedEvent } from '../../protocol/events.js';
 import type { Report } from '../../protocol/report.js';
 import { readStageSpans } from '../../store/reader.js';
-import type { ExportSource } from '../export-format.js';
-import { metSlo, stageLabel } from '../stage-facts.js';
+import type { ExportSource } from '../common/export-format.js';
+import { metSlo, stageLabel } from '../common/stage-facts.js';
 import type { RunAt } from './runs.js';
 import type { Mark, TraceEvent, Tracks } from './tracks.js';
 

@@ -1,5 +1,5 @@
 import { readEvents } from '../../store/reader.js';
-import type { ExportSource } from '../export-format.js';
+import type { ExportSource } from '../common/export-format.js';
 import { attemptSlices } from './attempts.js';
 import { gpuCounters, serverCounters } from './counters.js';
 import { readRuns } from './runs.js';

@@ -1,5 +1,5 @@
 import { rebuildReport } from '../../../engine/daemon/rebuild-report.js';
-import type { ExportFormat } from '../../../engine/exports/export-format.js';
+import type { ExportFormat } from '../../../engine/exports/common/export-format.js';
 import { exportSession } from '../../../engine/exports/export-session.js';
 import { EXPORT_FORMATS } from '../../../engine/exports/formats.js';
 import { BenchtopError, codeOf, EXIT, fileCause, fileRemedy, UsageError } from '../../../engine/util/errors.js';

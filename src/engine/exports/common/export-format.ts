@@ -1,6 +1,6 @@
-import type { Plan } from '../protocol/plan.js';
-import type { Report } from '../protocol/report.js';
-import type { Db } from '../store/schema.js';
+import type { Plan } from '../../protocol/plan.js';
+import type { Report } from '../../protocol/report.js';
+import type { Db } from '../../store/schema.js';
 
 export interface ExportSource {
   report: Report;

@@ -1,5 +1,5 @@
-import { describeLoad } from '../protocol/load.js';
-import type { ConfigFigures, Part, Report, StageFigures } from '../protocol/report.js';
+import { describeLoad } from '../../protocol/load.js';
+import type { ConfigFigures, Part, Report, StageFigures } from '../../protocol/report.js';
 
 export function configOfStage({ configs }: Report, { config }: StageFigures): ConfigFigures | undefined {
   return configs?.[config ?? -1];
