@@ -19,7 +19,7 @@ test("a sweep past llama-server's four slots shows the knee and names the server
     kind: 'server_queue',
     // On one busy core, batching may add nothing even below four.
     message: expect.stringMatching(
-      /^The knee is at concurrency [124],.*the server's queue.*at most 4 ran\. Raise its batch limit/,
+      /^The knee is at concurrency [124],.*the server's queue.*all 4 slots were busy.*\. Raise llama-server's --parallel\./,
     ),
   });
   expect(stdout).toContain(bottleneck?.message);

@@ -15,7 +15,8 @@ import {
   type Saturation,
   saturationOf,
 } from './knee.js';
-import { isRepresentative, type Limit, limitOf, queuedShare } from './limits.js';
+import { isRepresentative, limitOf, queuedShare } from './limits.js';
+import type { Limit } from './verdict-rules.js';
 
 /** The message points out a stage whose throughput is below this share of the saturation rate. */
 const CLOSE_SHARE = 0.9;
@@ -55,10 +56,34 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
   // Outside a sweep, jobs are work to be done and not a load, so the only limit worth naming is a busy GPU.
   const isBatch = evidence.capabilities.processPerSample && !evidence.stepped;
   if (isBatch) for (const [stage, limit] of limits) if (limit?.kind !== 'gpu') limits.set(stage, null);
+  const hostNotes = new Map(
+    representative.map(({ stage, seen }) => [stage, isBatch ? null : seen.hostCpu.describeSaturation()]),
+  );
+  const [heaviest] = [...hostNotes.keys()].sort(heavierFirst);
+  const place = several && heaviest ? `at ${describeLoad(heaviest.load)}, ` : '';
   return {
-    stages: stages.map((stage) => ({ ...stage, bottleneck: sentence(limits.get(stage)) })),
-    bottleneck: isBatch && several ? null : overall(),
+    stages: stages.map((stage) => ({
+      ...stage,
+      bottleneck: withHostCpu(sentence(limits.get(stage)), hostNotes.get(stage)),
+    })),
+    bottleneck: isBatch && several ? null : withHostCpu(overall(), heaviest && hostNotes.get(heaviest), place),
   };
+}
+
+/** Of two stages at one load, the longer comes first. */
+function heavierFirst(a: StageFigures, b: StageFigures): number {
+  return (levelOf(b.load)?.value ?? 0) - (levelOf(a.load)?.value ?? 0) || b.duration_s - a.duration_s;
+}
+
+/** A saturated CPU can go with any cause, and is the verdict only if there is no other. */
+function withHostCpu<Found extends Report['bottleneck']>(
+  found: Found,
+  note: string | null | undefined,
+  place = '',
+): Found | Bottleneck {
+  if (!note) return found;
+  const message = [found?.message, capitalized(place + note)].filter(Boolean).join(' ');
+  return { kind: found?.kind ?? 'host_cpu', message };
 }
 
 type Limits = ReadonlyMap<StageFigures, Limit | null>;
@@ -71,7 +96,10 @@ function belowCapacity(stage: StageFigures, curve: CurvePoint[]): Limit | null {
   const index = curve.findIndex((point) => point.stage === stage);
   const [own, next] = index < 0 ? [] : curve.slice(index);
   if (stage.load.mode !== 'concurrency' || !own || !next || !grows(own, next)) return null;
-  return { kind: 'too_little_load', reason: `the load was too low to find a limit: ${gave(own)}, and ${gave(next)}.` };
+  return {
+    kind: 'too_little_load',
+    reason: `the load was too low to find a limit: ${gave(own)}, and ${gave(next)}. Try a higher load.`,
+  };
 }
 
 /** Returns the limit of the longest stage, unless another stage disagrees. */
@@ -129,7 +157,17 @@ function pastKnee(
   const past = beyond.findLast((point) => kind === undefined || kindAt(point) === kind);
   if (past === undefined) return null;
   const cause = kind ? sentence(limits.get(past.stage), `${describe(past)}. At that load, `) : null;
-  return { kind: cause?.kind ?? null, message: (cause?.message ?? `${describe(past)}.`) + caveat };
+  return {
+    kind: cause?.kind ?? null,
+    message: (cause?.message ?? `${describe(past)}. ${withoutCause(past)}`) + caveat,
+  };
+}
+
+function withoutCause({ stage }: CurvePoint): string {
+  const advice = 'More load only adds latency, so add workers to serve more.';
+  return stage.servers.length > 0
+    ? advice
+    : `${advice} If the server can publish its metrics, turn them on to find the cause.`;
 }
 
 function withoutKnee(stages: StageFigures[], curve: CurvePoint[], limits: Limits): Bottleneck | null {

@@ -108,7 +108,8 @@ export class Evidence {
   private addReading(reading: SessionReading): void {
     const { timestamp, gpus } = reading;
     this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
-    const gpuStats = this.measuredAt(timestamp * 1000)?.gpuStats;
+    const { gpuStats, hostCpu } = this.measuredAt(timestamp * 1000) ?? {};
+    hostCpu?.add(reading);
     for (const gpu of gpus) {
       const id = gpu.gpu_id;
       const topMhz = Math.max(this.topClocksMhz.get(id) ?? 0, gpu.sm_clock_mhz ?? 0);

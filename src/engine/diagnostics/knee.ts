@@ -2,8 +2,8 @@ import { levelOf } from '../protocol/load.js';
 import type { StageFigures } from '../protocol/report.js';
 import { roundToDigits } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import { peakRunning } from './limits.js';
 import { lateShare } from './load-warnings.js';
+import { peakRunning } from './queue-limit.js';
 import { STEADY_GROWTH } from './stage-evidence.js';
 
 const MIN_SAMPLES = 5;

@@ -1,26 +1,18 @@
-import type { Bottleneck, StageFigures } from '../protocol/report.js';
+import type { StageFigures } from '../protocol/report.js';
 import { formatNumber, formatPercent } from '../util/format.js';
 import type { Evidence } from './evidence.js';
 import { sharedShare } from './gpu-warnings.js';
 import { backlogOf, describeOverload, lateShare, overloadedShare } from './load-warnings.js';
-import { type Polls, STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
+import { queueLimit } from './queue-limit.js';
+import { STEADY_GROWTH, type StageEvidence } from './stage-evidence.js';
+import { type Limit, MIN_POLLS, MOSTLY, SELDOM } from './verdict-rules.js';
 
-/** Minimum number of polls or GPU readings before a verdict. */
-const MIN_POLLS = 3;
-const MOSTLY = 0.6;
-const SELDOM = 0.2;
 const FAILED_SHARE = 0.05;
 const BUSY_PERCENT = 90;
 /** A batch this large gains little from growing. */
 const LARGE_BATCH = 32;
 const MIN_SAMPLES_AT_RATE = 30;
 const KEPT_SHARE = 0.9;
-
-export interface Limit {
-  kind: Bottleneck['kind'];
-  /** The evidence and the advice, starting in lower case. */
-  reason: string;
-}
 
 /** Says whether a stage's throughput describes the system as it was set up. `excused` failures do not count. */
 export function isRepresentative({ samples }: StageFigures, seen: StageEvidence, excused = 0): boolean {
@@ -46,38 +38,13 @@ export function queuedShare({ polls }: StageEvidence): number {
   return Math.max(0, ...[...polls.values()].map(({ queued, count }) => queued / count));
 }
 
-/** Every server must have had a queue. A queue at only one shows that the load was uneven. */
-function queueLimit({ servers }: StageFigures, seen: StageEvidence, workers: number): Limit | null {
-  const polls = [...seen.polls.values()];
-  if (polls.length < workers || polls.some(({ count, queued }) => count < MIN_POLLS || queued < MOSTLY * count))
-    return null;
-  const sum = (key: keyof Polls): number => polls.reduce((total, each) => total + each[key], 0);
-  const waiting = servers.reduce((total, { mean_waiting }) => total + (mean_waiting ?? 0), 0);
-  const waited = `${formatNumber(waiting)} requests waited on average`;
-  const full = sum('cacheFull') / sum('queued');
-  if (full >= MOSTLY) {
-    const peak = formatPercent(Math.max(...servers.map(({ peak_kv_cache_percent }) => peak_kv_cache_percent ?? 0)));
-    return { kind: 'kv_cache', reason: `the KV cache was up to ${peak} full while ${waited}. Give it more memory.` };
-  }
-  if (full > SELDOM) return null;
-  const running = peakRunning(servers);
-  const slots = running === null ? '' : `, while at most ${running} ran`;
-  const advice = 'Raise its batch limit (--max-num-seqs in vLLM, --parallel in llama.cpp).';
-  return { kind: 'server_queue', reason: `the server's queue was the bottleneck: ${waited}${slots}. ${advice}` };
-}
-
-export function peakRunning(servers: StageFigures['servers']): number | null {
-  const peaks = servers.map(({ peak_running }) => peak_running);
-  return peaks.length > 0 && peaks.every((peak) => peak !== null) ? peaks.reduce((sum, peak) => sum + peak) : null;
-}
-
 function keptUp({ throughput, samples }: StageFigures, { sentPerS: sent }: StageEvidence, noun: string): Limit | null {
   const done = throughput.samples_per_s;
   if (samples.completed < MIN_SAMPLES_AT_RATE || sent === null || done === null || done < KEPT_SHARE * sent)
     return null;
   return {
     kind: 'too_little_load',
-    reason: `the load was too low to find a limit: ${formatNumber(sent)} ${noun}s/s were sent and ${formatNumber(done)} completed, with no backlog.`,
+    reason: `the load was too low to find a limit: ${formatNumber(sent)} ${noun}s/s were sent and ${formatNumber(done)} completed, with no backlog. Try a higher load.`,
   };
 }
 
@@ -95,5 +62,11 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   if (!evidence.capabilities.processPerSample && !saturated && !unqueued) return null;
   const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
   const power = powered >= MOSTLY ? `, and near its power limit for ${formatPercent(100 * powered)} of the time` : '';
-  return { kind: 'gpu', reason: `the GPU was the bottleneck: ${subject} ${formatPercent(util)} busy${power}.` };
+  const advice = evidence.capabilities.processPerSample
+    ? 'Add GPUs to run more at once.'
+    : 'Add GPUs, or try a quantized or smaller model.';
+  return {
+    kind: 'gpu',
+    reason: `the GPU was the bottleneck: ${subject} ${formatPercent(util)} busy${power}. ${advice}`,
+  };
 }

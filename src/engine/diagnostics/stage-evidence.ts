@@ -6,6 +6,7 @@ import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
 import type { ServerLoad } from '../protocol/metrics.js';
 import type { GpuStageStats } from './gpu-stage-stats.js';
+import { HostCpu } from './host-cpu.js';
 import { ReplicaSpeeds } from './slow-replica.js';
 import type { StageTimeline } from './stage-timeline.js';
 import { TokenChecks } from './token-checks.js';
@@ -43,6 +44,9 @@ export interface Polls {
   count: number;
   queued: number;
   cacheFull: number;
+  peakRunning: number;
+  /** The polls that found a queue while `peakRunning` requests ran. */
+  queuedAtPeak: number;
 }
 
 /** Tells which prompts the servers have seen before. The stages of one configuration share it. */
@@ -75,6 +79,7 @@ export class StageEvidence {
   readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
+  readonly hostCpu = new HostCpu();
   readonly gpuStats = new Map<number, GpuStageStats>();
   /** Counts the samples of each earlier stage that were still in flight when this one began. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
@@ -152,11 +157,14 @@ export class StageEvidence {
 
   addLoad(worker: string, { waiting, running, kv_cache_percent }: ServerLoad): void {
     if (waiting === null) return;
-    const polls = this.polls.get(worker) ?? { count: 0, queued: 0, cacheFull: 0 };
+    const polls = this.polls.get(worker) ?? { count: 0, queued: 0, cacheFull: 0, peakRunning: 0, queuedAtPeak: 0 };
     this.polls.set(worker, polls);
     polls.count++;
+    if (running !== null && running > polls.peakRunning)
+      Object.assign(polls, { peakRunning: running, queuedAtPeak: 0 });
     if (waiting < Math.max(1, QUEUE_SHARE * (running ?? 0))) return;
     polls.queued++;
+    if (running && running === polls.peakRunning) polls.queuedAtPeak++;
     if ((kv_cache_percent ?? 0) >= CACHE_FULL_PERCENT) polls.cacheFull++;
   }
 

@@ -126,7 +126,7 @@ export interface MaxLoad {
 
 /** What limited the throughput, in a sentence with its evidence. */
 export interface Bottleneck {
-  kind: 'client' | 'server_queue' | 'kv_cache' | 'gpu' | 'too_little_load';
+  kind: 'client' | 'server_queue' | 'kv_cache' | 'gpu' | 'host_cpu' | 'too_little_load';
   message: string;
 }
 

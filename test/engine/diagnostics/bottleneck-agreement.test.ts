@@ -32,7 +32,8 @@ const best = (stages: StageFigures[], key: 'samples_per_s' | 'output_tokens_per_
 test('a server that delivers less when overloaded saturates no lower than its best stage', () => {
   expect(play([atRate(2, 2), atRate(4, 3.9), atRate(8, 3.5)]).bottleneck?.message).toBe(
     'Throughput saturates at about 3.9 requests/s, between the rates 2 and 8; ' +
-      'constant 8/s fell behind and delivered only 3.5 requests/s.',
+      'constant 8/s fell behind and delivered only 3.5 requests/s. More load only adds latency, so add workers to serve more. ' +
+      'If the server can publish its metrics, turn them on to find the cause.',
   );
 });
 

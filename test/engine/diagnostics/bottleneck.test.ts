@@ -10,11 +10,11 @@ const URL: Setting = { command: null, gpus: [[]] };
 // biome-ignore format: a table
 const CLEAR: [string, Act, RegExp, Setting?][] = [
   ['client', { pulse: BUSY }, /client was the bottleneck: for 10 of 10 seconds benchtop was 99% busy/],
-  ['server_queue', { server: QUEUE }, /12 requests waited on average, while at most 4 ran/],
+  ['server_queue', { server: QUEUE }, /all 4 slots were busy and 12 requests waited on average/],
   ['kv_cache', { server: { ...QUEUE, kv_cache_percent: 98 } }, /98% full while 12 requests waited/],
-  ['gpu', BATCHED, /GPU 0 was 99% busy, and near its power limit/],
-  ['gpu', { gpu: { util_percent: 95 } }, /GPU 0 was 95% busy\.$/, { target: 'command' }],
-  ['too_little_load', { load: rate(20), gpu: FLAT_OUT }, /20 requests\/s were sent and 20 completed/],
+  ['gpu', BATCHED, /GPU 0 was 99% busy, and near its power limit.*\. Add GPUs, or try a quantized/],
+  ['gpu', { gpu: { util_percent: 95 } }, /GPU 0 was 95% busy\. Add GPUs to run more at once\.$/, { target: 'command' }],
+  ['too_little_load', { load: rate(20), gpu: FLAT_OUT }, /20 requests\/s were sent and 20 completed, with no backlog\. Try a higher load\.$/],
 ];
 
 test.each(CLEAR)('the verdict is %s', (kind, act, message, setting = {}) => {
@@ -63,8 +63,8 @@ test('a sweep names its knee and what limits it there, and judges each stage', (
   const { bottleneck, stages } = sweep([10, 20, 40, 41, 40], fourSlots);
   expect(bottleneck?.message).toBe(
     'The knee is at concurrency 4, with 400 tokens/s; concurrency 16 gave 400 tokens/s at 4 times the latency. ' +
-      "At that load, the server's queue was the bottleneck: 12 requests waited on average, while at most 4 ran. " +
-      'Raise its batch limit (--max-num-seqs in vLLM, --parallel in llama.cpp).',
+      "At that load, the server's queue was the bottleneck: all 4 slots were busy and 12 requests waited on average. " +
+      "Raise vLLM's --max-num-seqs.",
   );
   const kinds = stages.map((stage) => stage.bottleneck?.kind);
   expect(kinds).toEqual(['too_little_load', 'too_little_load', undefined, 'server_queue', 'server_queue']);
@@ -80,7 +80,9 @@ test('past the knee a busy GPU is the limit, unless the server may have had a qu
   expect(sweep([10, 20, 21], () => ({ gpu })).bottleneck).toEqual({
     kind: null,
     message:
-      'The knee is at concurrency 2, with 200 tokens/s; concurrency 4 gave 210 tokens/s at 1.9 times the latency.',
+      'The knee is at concurrency 2, with 200 tokens/s; concurrency 4 gave 210 tokens/s at 1.9 times the latency. ' +
+      'More load only adds latency, so add workers to serve more. ' +
+      'If the server can publish its metrics, turn them on to find the cause.',
   });
 });
 

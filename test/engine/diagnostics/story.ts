@@ -23,6 +23,7 @@ export interface Act {
   sample?: Each<SampleRecord & { lateMs: number; connectMs: number; slowerMs: number }>;
   pulse?: Each<SecondStats>;
   gpu?: Each<GpuSample>;
+  host?: Each<SessionReading>;
   /** What w0 says. */
   server?: Each<ServerLoad>;
   /** By their seconds into the stage. */
@@ -90,7 +91,7 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
     } as SecondStats;
     evidence.observe({ type: 'pulse', atMs, pulse });
     const card = { ...CARD, temperature_c: 60, throttle_reasons: [], processes: [], ...at(act.gpu, second) };
-    const reading = { timestamp: atMs / 1000, gpus: [card] } as SessionReading;
+    const reading = { timestamp: atMs / 1000, gpus: [card], ...at(act.host, second) } as SessionReading;
     evidence.observe({ type: 'reading', reading });
     usage.addReading(reading);
     if (act.server === undefined) continue;
