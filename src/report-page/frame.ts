@@ -83,8 +83,11 @@ export function mount({ figure, stack }: Slot, { options, data, height, keys, dr
 
 function legend(holder: Element | null | undefined, keys: Key[]): void {
   for (const old of holder?.querySelectorAll('.key') ?? []) old.remove();
-  for (const { label, colour } of keys) {
-    const key = Object.assign(document.createElement('span'), { className: 'key', textContent: label });
+  for (const { label, colour, isLine } of keys) {
+    const key = Object.assign(document.createElement('span'), {
+      className: isLine ? 'key line' : 'key',
+      textContent: label,
+    });
     key.style.setProperty('--key', paint(colour));
     holder?.append(key);
   }

@@ -2,6 +2,7 @@ import type uPlot from 'uplot';
 import type { Chart, Overlay } from '../engine/report/html/chart.js';
 import { drawCurve } from './curve.js';
 import type { Slot } from './frame.js';
+import { drawFrontier } from './frontier.js';
 import { drawLanes } from './lanes.js';
 import { drawSeries } from './series.js';
 import { makeSortable } from './sort-table.js';
@@ -21,15 +22,23 @@ function drawAll(): void {
     const shared = figure.parentElement?.dataset.overlay;
     const overlay: Overlay | null = shared === undefined ? null : JSON.parse(shared);
     const slot: Slot = { figure, stack: overlay && { overlay, plots: stackedPlots } };
-    const plot =
-      chart.kind === 'series'
-        ? drawSeries(chart, slot)
-        : chart.kind === 'curve'
-          ? drawCurve(chart, slot)
-          : drawLanes(chart, slot);
+    const plot = draw(chart, slot);
     if (overlay !== null) stackedPlots.push(plot);
     return plot;
   });
+}
+
+function draw(chart: Chart, slot: Slot): uPlot {
+  switch (chart.kind) {
+    case 'series':
+      return drawSeries(chart, slot);
+    case 'curve':
+      return drawCurve(chart, slot);
+    case 'frontier':
+      return drawFrontier(chart, slot);
+    case 'lanes':
+      return drawLanes(chart, slot);
+  }
 }
 
 root.classList.add('scripted');

@@ -41,3 +41,18 @@ export function dashedLine(
   ctx.lineTo(...to);
   ctx.stroke();
 }
+
+/** The outline keeps the text readable where it crosses a line. */
+export function outlinedText(
+  ctx: CanvasRenderingContext2D,
+  text: string,
+  colour: Colour | 'text',
+  at: [number, number],
+): void {
+  ctx.save();
+  ctx.setLineDash([]);
+  Object.assign(ctx, { strokeStyle: paint('card', 0.85), fillStyle: paint(colour), lineWidth: 3, lineJoin: 'round' });
+  ctx.strokeText(text, ...at);
+  ctx.fillText(text, ...at);
+  ctx.restore();
+}

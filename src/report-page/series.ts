@@ -2,13 +2,14 @@ import uPlot from 'uplot';
 import { format, type Series, type SeriesChart } from '../engine/report/html/chart.js';
 import { axisOf, scaleOf } from './axes.js';
 import { mount, type Slot } from './frame.js';
-import { dashedLine, onCanvas, paint } from './paint.js';
+import { drawLimits } from './limits.js';
+import { paint } from './paint.js';
 
 const FILL_OPACITY = { line: 0, area: 0.12, steps: 0.3, bars: 0.9 };
 
-export function drawSeries({ x, y, xs, series, legend, overlay, limit }: SeriesChart, slot: Slot): uPlot {
+export function drawSeries({ x, y, xs, series, legend, overlay, limits = [] }: SeriesChart, slot: Slot): uPlot {
   const highest = Math.max(
-    limit?.at ?? 0,
+    ...limits.map(({ at }) => at),
     ...series.map(({ values }) => Math.max(...values.map((value) => value ?? 0))),
   );
   const binned = series[0]?.shape === 'steps';
@@ -23,14 +24,7 @@ export function drawSeries({ x, y, xs, series, legend, overlay, limit }: SeriesC
     keys: legend === 'none' ? [] : series,
     sharesKeys: legend === 'shared',
     overlay,
-    draw: (plot) =>
-      onCanvas(plot, (ctx, width) => {
-        if (limit === undefined) return;
-        const top = Math.round(plot.valToPos(limit.at, 'y')) + 0.5;
-        dashedLine(ctx, limit.colour, [0, top], [width, top]);
-        ctx.fillStyle = paint(limit.colour);
-        ctx.fillText(limit.label, 4, top - 8);
-      }),
+    draw: (plot) => drawLimits(plot, limits),
     tooltip: (plot, left) => {
       const index = binned ? xs.findLastIndex((edge) => edge <= plot.posToVal(left, 'x')) : plot.posToIdx(left);
       const place = binned
@@ -39,7 +33,9 @@ export function drawSeries({ x, y, xs, series, legend, overlay, limit }: SeriesC
       const lines = series.flatMap(({ label, values }) =>
         typeof values[index] === 'number' ? `${format(values[index], y.unit)}  ${label}` : [],
       );
-      return lines.length === 0 ? null : [place.trim(), ...lines].join('\n');
+      const at = plot.posToVal(left, 'x');
+      const band = slot.stack?.overlay.bands.find(({ from, to, label }) => label !== '' && from <= at && at < to);
+      return lines.length === 0 ? null : [place.trim(), ...(band ? [band.label] : []), ...lines].join('\n');
     },
   });
 }

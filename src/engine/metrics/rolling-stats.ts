@@ -1,4 +1,5 @@
 import type { EndedSample } from '../protocol/attempt.js';
+import type { ClientLoad, SecondStats } from '../protocol/events.js';
 import type { HistoryPoint, LiveFigures, StagePoint } from '../protocol/snapshot.js';
 import { StageStats } from './stage-stats.js';
 
@@ -18,7 +19,7 @@ export class RollingStats {
 
   constructor(
     private readonly chunksInFlight: () => number,
-    private readonly onSecond: (second: HistoryPoint & { failed_per_s: number }) => void,
+    private readonly onSecond: (second: Omit<SecondStats, keyof ClientLoad | 'in_flight'>) => void,
   ) {}
 
   add(sample: EndedSample): void {
@@ -70,7 +71,13 @@ export class RollingStats {
       latency_ms: timings.latency.percentile(50),
     };
     this.history = [...this.history, point].slice(-HISTORY_S);
-    this.onSecond({ ...point, failed_per_s: samples.failed });
+    this.onSecond({
+      ...point,
+      failed_per_s: samples.failed,
+      ttft_p99_ms: timings.ttft.percentile(99),
+      tpot_p99_ms: timings.tpot.percentile(99),
+      latency_p99_ms: timings.latency.percentile(99),
+    });
     this.stats = liveStats();
     this.tokens = 0;
   }

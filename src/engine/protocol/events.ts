@@ -115,6 +115,10 @@ export interface ClientLoad {
 /** The figures of one second of measured time. */
 export interface SecondStats extends HistoryPoint, ClientLoad {
   failed_per_s: number;
+  /** Older sessions lack these. */
+  ttft_p99_ms?: number | null;
+  tpot_p99_ms?: number | null;
+  latency_p99_ms?: number | null;
   in_flight: number;
 }
 

@@ -18,6 +18,9 @@ interface WorkerPast {
   downs: WorkerDetail['downs'];
 }
 
+/** The p99 of each timing, in the worst second that a value covers. */
+export type Tails = Record<'ttft' | 'tpot' | 'latency', Track>;
+
 export type Place = ChartHistory['place'];
 
 /** The history behind the charts, in bounded memory. It follows `events.db`, of a live session or an ended one. */
@@ -77,6 +80,11 @@ export class ChartHistory {
       })),
       marks: this.marks,
     };
+  }
+
+  tails(points: number): Tails {
+    const read = (timing: keyof Tails): Track => this.tracks.read(`${timing}_p99_ms`, points);
+    return { ttft: read('ttft'), tpot: read('tpot'), latency: read('latency') };
   }
 
   worker(id: string, points: number, job?: JobAttempt): WorkerDetail {
@@ -151,7 +159,9 @@ export class ChartHistory {
   }
 
   private takePulse(pulse: SecondStats, atS: number): void {
-    for (const [name, value] of Object.entries(pulse)) this.tracks.add(name, atS - 1, atS, value);
+    // A mean of tails would hide the spikes that they are there to show.
+    for (const [name, value] of Object.entries(pulse))
+      this.tracks.add(name, atS - 1, atS, value, name.endsWith('_p99_ms') ? 'peak' : 'mean');
   }
 
   private takeReading({ gpus, servers }: SessionReading, atS: number): void {

@@ -5,7 +5,7 @@ import { formatClock, formatInteger, formatMemory, formatNumber, UNKNOWN } from 
 export type Unit = 'ms' | 'clock' | 'number' | 'whole' | 'percent' | 'mib';
 
 /** A colour is a name in the style sheet, or a position from 0 to 1 on the ramp from light load to heavy. */
-export type Colour = 'blue' | 'teal' | 'amber' | 'good' | 'bad' | 'dim' | number;
+export type Colour = 'blue' | 'teal' | 'amber' | 'violet' | 'pink' | 'olive' | 'good' | 'bad' | 'dim' | number;
 
 export interface Axis {
   unit: Unit;
@@ -18,6 +18,8 @@ export interface Axis {
 export interface Key {
   label: string;
   colour: Colour;
+  /** The legend shows a stroke in place of a square. */
+  isLine?: boolean;
 }
 
 export interface Series extends Key {
@@ -26,7 +28,7 @@ export interface Series extends Key {
   shape: 'line' | 'area' | 'steps' | 'bars';
 }
 
-interface Rule extends Key {
+export interface Rule extends Key {
   at: number;
 }
 
@@ -51,8 +53,8 @@ export interface SeriesChart {
   /** `shared` is one legend for all the charts side by side. */
   legend: 'own' | 'shared' | 'none';
   overlay?: Overlay;
-  /** The limit is drawn as a horizontal line. */
-  limit?: Rule;
+  /** Each limit is drawn as a horizontal line. */
+  limits?: Rule[];
 }
 
 export interface CurveChart {
@@ -61,7 +63,20 @@ export interface CurveChart {
   y: Axis;
   /** A point's `label` stands beside it, and `tooltip` shows under the pointer. */
   series: (Key & { points: { x: number; y: number; label: string; tooltip: string; missed: boolean }[] })[];
+  limits: Rule[];
+  legend: 'own' | 'shared';
 }
+
+export interface FrontierChart {
+  kind: 'frontier';
+  x: Axis;
+  y: Axis;
+  /** Each series is a configuration. One without a colour is drawn in grey, and is not in the legend. */
+  series: { config: number; label: string; colour: Colour | null; points: FrontierPoint[] }[];
+  winningStage: number | null;
+}
+
+export type FrontierPoint = [x: number, y: number, stage: number, load: string, missed: boolean];
 
 export interface LanesChart {
   kind: 'lanes';
@@ -73,7 +88,7 @@ export interface LanesChart {
 
 export type LaneBar = [from: number, to: number, row: number, key: number, label: string, tooltip: string];
 
-export type Chart = SeriesChart | CurveChart | LanesChart;
+export type Chart = SeriesChart | CurveChart | FrontierChart | LanesChart;
 
 export function format(value: number | null | undefined, unit: Unit = 'number'): string {
   if (value === null || value === undefined) return UNKNOWN;

@@ -2,13 +2,16 @@ import { sampleTimings, type Timings } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { latencyName } from '../../protocol/report-words.js';
+import type { Bound } from '../../protocol/slo.js';
 import type { AttemptRow } from '../../store/reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
-import type { Axis, Series } from './chart.js';
+import type { Axis, Key, Series } from './chart.js';
 import { byLevel, largest } from './curve.js';
+import { type Grid, leaders, leadersNote } from './grid.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
+import { limitsOn } from './slo-limits.js';
 import { timingTable } from './tables.js';
 
 const SAMPLES_READ = 10_000;
@@ -16,18 +19,21 @@ const STAGES_DRAWN = 12;
 const HISTOGRAM_BINS = 40;
 const CUMULATIVE_BINS = 240;
 const TIMINGS = [
-  ['TTFT', 'ttft_ms', 'ttftMs'],
-  ['TPOT', 'tpot_ms', 'tpotMs'],
-  ['Latency', 'latency_ms', 'latencyMs'],
+  ['TTFT', 'ttft'],
+  ['TPOT', 'tpot'],
+  ['Latency', 'latency'],
 ] as const;
 
-/** Draws a histogram of each timing or, with several loads, a cumulative curve for each stage. */
-export function distributions(db: Db, report: Report): HtmlContent {
+type Curve = Key & { stage: StageFigures };
+
+/** Draws a histogram of each timing or, with several loads, a cumulative curve for each stage or configuration. */
+export function distributions(db: Db, report: Report, grid: Grid | null, bounds: Bound[]): HtmlContent {
   const timed = report.stages.filter(({ latency_ms }) => latency_ms.count > 0);
-  const staged = loadVaries(report);
+  const staged = grid !== null || loadVaries(report);
   const heading = capitalized(latencyName(report));
   const noun = nounOf(report);
-  const stages = staged ? byLevel(largest(timed, STAGES_DRAWN)) : timed;
+  const curves = grid ? configCurves(grid) : stageCurves(timed);
+  const stages = staged ? curves.map(({ stage }) => stage) : timed;
   // Stages that are drawn together must be thinned alike.
   const shareOf = (stage: Figures): number =>
     Math.min(
@@ -35,25 +41,40 @@ export function distributions(db: Db, report: Report): HtmlContent {
       staged ? SAMPLES_READ / stages.length / stage.latency_ms.count : SAMPLES_READ / report.latency_ms.count,
     );
   const read = readTimings(db, new Map(stages.map((stage) => [stage.stage, shareOf(stage)])));
-  const figures = TIMINGS.map(([name, key, field]) => {
-    const title = key === 'latency_ms' ? heading : name;
-    const { min, max, count, p50, p99 } = report[key];
-    if (min === null || max === null || count < 2) return null;
+  const figures = TIMINGS.map(([name, timing]) => {
+    const [key, field] = [`${timing}_ms`, `${timing}Ms`] as const;
+    const title = timing === 'latency' ? heading : name;
+    const known = stages.map((stage) => stage[key]).filter(({ count }) => count > 0);
+    const [min, max] = [
+      Math.min(...known.map((each) => each.min ?? 0)),
+      Math.max(...known.map((each) => each.max ?? 0)),
+    ];
+    const count = known.reduce((sum, each) => sum + each.count, 0);
+    if (count < 2) return null;
+    const limits = limitsOn(timing, bounds).filter(({ at }) => at >= min && at <= max);
     const valuesOf = (stage: StageFigures): number[] =>
       (read.get(stage.stage) ?? []).flatMap((each) => each[field] ?? []);
     const [x, xs] = binned(min, max, staged ? CUMULATIVE_BINS : Math.min(HISTOGRAM_BINS, 4 + Math.ceil(count / 2)));
     const y: Axis = { unit: 'percent', ...(staged && { range: [0, 100] }) };
     if (staged) {
-      const series = stages.map(
-        (stage, index): Series => ({
-          label: `${stage.stage}: ${describeLoad(stage.load)}`,
-          colour: index / Math.max(1, stages.length - 1),
+      const series = curves.map(
+        ({ stage, ...named }): Series => ({
+          ...named,
           shape: 'line',
           values: cumulative(percentPerBin(valuesOf(stage), xs)),
         }),
       );
-      return figure(title, { kind: 'series', x, y, xs, series, legend: 'shared' });
+      return figure(title, {
+        kind: 'series',
+        x,
+        y,
+        xs,
+        series,
+        legend: 'shared',
+        overlay: { rules: limits, bands: [] },
+      });
     }
+    const { p50, p99 } = report[key];
     const rules = Object.entries({ p50, p99 }).flatMap(([label, at]) =>
       at === null ? [] : { label, at, colour: 'dim' as const },
     );
@@ -65,16 +86,40 @@ export function distributions(db: Db, report: Report): HtmlContent {
         values: [...percentPerBin(stages.flatMap(valuesOf), xs), 0],
       },
     ];
-    return figure(title, { kind: 'series', x, y, xs, series, legend: 'none', overlay: { rules, bands: [] } });
+    return figure(title, {
+      kind: 'series',
+      x,
+      y,
+      xs,
+      series,
+      legend: 'none',
+      overlay: { rules: [...rules, ...limits].sort((a, b) => a.at - b.at), bands: [] },
+    });
   });
   const drawn = [...read.values()].reduce((sum, { length }) => sum + length, 0);
   const notes = [
     `The charts show the ${staged ? 'cumulative ' : ''}share of completed ${noun}s.`,
-    timed.length > stages.length && ` Only the ${stages.length} largest of ${timed.length} stages are drawn.`,
+    grid
+      ? [' Each line is the stage by which a configuration is ranked.', leadersNote(grid)]
+      : timed.length > stages.length && ` Only the ${stages.length} largest of ${timed.length} stages are drawn.`,
     stages.some((stage) => shareOf(stage) < 1) &&
-      ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(report.latency_ms.count)} ${noun}s, spread over the session. The percentiles cover all of them.`,
+      ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(stages.reduce((sum, { latency_ms }) => sum + latency_ms.count, 0))} ${noun}s, spread over the session. The percentiles cover all of them.`,
   ];
   return section(heading, [sideBySide(figures), !staged && timingTable(report)], notes);
+}
+
+function stageCurves(timed: StageFigures[]): Curve[] {
+  return byLevel(largest(timed, STAGES_DRAWN)).map((stage, index, all) => ({
+    stage,
+    label: `${stage.stage}: ${describeLoad(stage.load)}`,
+    colour: index / Math.max(1, all.length - 1),
+  }));
+}
+
+function configCurves(grid: Grid): Curve[] {
+  return leaders(grid).flatMap(({ rankedStage: stage, label, colour }) =>
+    stage?.latency_ms.count ? { stage, label: `${label}, ${describeLoad(stage.load)}`, colour } : [],
+  );
 }
 
 function readTimings(db: Db, shareByStage: Map<number, number>): Map<number, Timings[]> {

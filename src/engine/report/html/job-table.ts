@@ -5,7 +5,7 @@ import type { JobResults } from '../../store/job-table.js';
 import { formatInteger, UNKNOWN } from '../../util/format.js';
 import { own } from '../../util/values.js';
 import { format } from './chart.js';
-import { badge, type Column, type HtmlContent, html, section, table } from './markup.js';
+import { badge, type Column, type HtmlContent, html, section, sortedAs, table } from './markup.js';
 import { exactValue } from './tables.js';
 
 const SHOWN_AT_EACH_END = 200;
@@ -39,7 +39,9 @@ export function jobTable({ jobs, metrics }: JobResults, session: string): HtmlCo
     (shown.length < jobs.length || hasMoreColumns) && html` <code>benchtop jobs ${session}</code> lists everything.`,
     html`<span class="hint"> Click a heading to sort.</span>`,
   ];
-  return shown.length > 0 && section('Results', html`<div class="sortable">${table(shown, columns)}</div>`, notes);
+  return (
+    shown.length > 0 && section('Results', html`<div class="sortable scrolls">${table(shown, columns)}</div>`, notes)
+  );
 }
 
 /** The best job may be at either end of the order. */
@@ -63,11 +65,6 @@ function param({ params }: Job, name: string): HtmlContent {
 function metric({ metrics }: Job, name: string): HtmlContent {
   const value = own(metrics, name);
   return value === null ? html`<data value="">nan</data>` : sortedAs(value ?? null, exactValue);
-}
-
-/** The script sorts a cell by its `data` element, because its text is rounded or has a unit. */
-function sortedAs(value: number | null, text: (value: number) => string): HtmlContent {
-  return value === null ? UNKNOWN : html`<data value="${value}">${text(value)}</data>`;
 }
 
 function cut(text: string): string {

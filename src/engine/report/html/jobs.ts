@@ -103,7 +103,7 @@ export function jobMemory(db: Db, report: Report): HtmlContent {
     legend: 'own',
     ...(totalMb !== null &&
       otherSizes.length === 0 && {
-        limit: { at: totalMb, label: `one GPU has ${format(totalMb, 'mib')}`, colour: 'dim' },
+        limits: [{ at: totalMb, label: `one GPU has ${format(totalMb, 'mib')}`, colour: 'dim' }],
       }),
   });
   return section('GPU memory of each job', sideBySide([chart]), [

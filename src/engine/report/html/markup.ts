@@ -12,6 +12,12 @@ export type HtmlContent = Markup | string | number | null | false | HtmlContent[
 
 export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, style?: 'text' | 'prose'];
 
+/** A row that has a remark shows it in place of all but its first `after` columns. */
+interface Remark<Row> {
+  after: number;
+  cell: (row: Row) => HtmlContent;
+}
+
 export function html(strings: TemplateStringsArray, ...parts: HtmlContent[]): Markup {
   return new Markup(strings.reduce((source, next, index) => source + sourceOf(parts[index - 1] ?? null) + next));
 }
@@ -25,17 +31,31 @@ export function section(title: string, body: HtmlContent, note: HtmlContent = nu
 }
 
 /** Columns that are unknown in every row are left out. A column without a `style` holds numbers. */
-export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): HtmlContent {
+export function table<Row>(rows: readonly Row[], columns: Column<Row>[], remark?: Remark<Row>): HtmlContent {
   const known = columns.filter(([, cell]) => rows.some((row) => cell(row) !== UNKNOWN));
   const head = known.map(([title, , style = 'number']) => html`<th class="${style}">${title}</th>`);
-  const body = rows.map(
-    (row) =>
-      html`<tr>${known.map(([, cell, style = 'number']) => html`<td class="${style}">${cell(row)}</td>`)}</tr>\n`,
-  );
+  const kept = known.filter((column) => columns.indexOf(column) < (remark?.after ?? 0));
+  const body = rows.map((row) => {
+    const text = remark?.cell(row);
+    const cells = (text ? kept : known).map(
+      ([, cell, style = 'number']) => html`<td class="${style}">${cell(row)}</td>`,
+    );
+    const span = Math.max(1, known.length - kept.length);
+    return html`<tr>${cells}${text ? html`<td class="remark" colspan="${span}"><data value="">${text}</data></td>` : null}</tr>\n`;
+  });
   return (
     rows.length > 0 &&
     html`<div class="table"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`
   );
+}
+
+/** The script sorts a cell by its `data` element, because its text is rounded or has a unit. */
+export function sortedAs(value: number | null, text: (value: number) => HtmlContent): HtmlContent {
+  return value === null ? UNKNOWN : html`<data value="${value}">${text(value)}</data>`;
+}
+
+export function callout(style: 'good' | 'bad' | 'warn' | 'plain', title: string, body: HtmlContent): HtmlContent {
+  return html`<div class="callout ${style}"><h3>${title}</h3>${body}</div>`;
 }
 
 export function definitions(pairs: [string, HtmlContent][]): HtmlContent {

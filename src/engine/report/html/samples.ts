@@ -5,16 +5,25 @@ import { SampleLookup } from '../../store/sample-lookup.js';
 import type { Db } from '../../store/schema.js';
 import { oneLine } from '../../util/text.js';
 import { format } from './chart.js';
+import type { Grid } from './grid.js';
 import { badge, definitions, type HtmlContent, html, section } from './markup.js';
 
 const SLOWEST_SHOWN = 5;
 const KINDS_SHOWN = 5;
 const TEXT_LENGTH = 2000;
 
-export function samples(db: Db, report: Report): HtmlContent {
+export function samples(db: Db, report: Report, grid: Grid | null): HtmlContent {
   const lookup = new SampleLookup(db, false);
   const slowest = lookup.page({ about: 'samples', list: 'slowest', offset: 0, count: SLOWEST_SHOWN }).rows;
-  const details = (ids: number[]): HtmlContent => ids.map((id) => sampleDetails(lookup.detail(id)));
+  const configOf = (id: number): string | null => {
+    if (grid === null) return null;
+    const [number] = db
+      .prepare('SELECT stage FROM attempts WHERE sample = ? ORDER BY attempt DESC')
+      .raw()
+      .get([id]) as number[];
+    return grid.byNumber.get(report.stages.find(({ stage }) => stage === number)?.config)?.label ?? null;
+  };
+  const details = (ids: number[]): HtmlContent => ids.map((id) => sampleDetails(lookup.detail(id), configOf(id)));
   const noun = nounOf(report);
   const note = `${FILES.outputs} has every ${noun} in full.`;
   return [
@@ -35,7 +44,7 @@ function someFailed(db: Db): number[] {
   return [...new Set((db.prepare(query).raw().all() as number[][]).flat())];
 }
 
-function sampleDetails(sample: SampleDetail | null): HtmlContent {
+function sampleDetails(sample: SampleDetail | null, config: string | null): HtmlContent {
   const last = sample?.attempts.at(-1);
   if (!sample || !last) return null;
   const sinceSent = (atMs: number | null): number | null =>
@@ -43,6 +52,7 @@ function sampleDetails(sample: SampleDetail | null): HtmlContent {
   return html`<details><summary><b>#${sample.id}</b><span>${last.worker}</span><span>${format(sinceSent(last.ended_ms), 'ms')}</span>${
     last.error && badge(last.error.kind, 'bad')
   }<bdi class="preview">${oneLine(last.error?.message ?? sample.input, 200)}</bdi></summary>${definitions([
+    ['Configuration', config],
     ['Error', last.error && excerpt(last.error.message)],
     ['Attempt', last.attempt > 1 && last.attempt],
     ['TTFT', last.first_chunk_ms !== null && format(sinceSent(last.first_chunk_ms), 'ms')],

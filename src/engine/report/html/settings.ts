@@ -24,18 +24,24 @@ export async function settings(folder: string): Promise<HtmlContent> {
   return section('Settings', [
     group('As given', isRecord(stored.start) ? asFlags(stored.start.settings) : null, true),
     group('Machine', stored.machine, false),
-    group('With every default', stored.plan, false),
+    group('With every default', withoutConfigs(stored.plan), false),
   ]);
+}
+
+/** The ranking lists a grid's configurations, which here would crowd out every other setting. */
+function withoutConfigs(plan: unknown): unknown {
+  return isRecord(plan) && isRecord(plan.grid) ? { ...plan, grid: { ...plan.grid, configs: null } } : plan;
 }
 
 function asFlags(given: unknown): unknown {
   if (!isRecord(given)) return null;
-  const { slo, sweep, 'find-max': search } = given as Settings;
+  const { slo, sweep, 'find-max': search, ramp } = given as Settings;
   const typed: Record<string, unknown> = {
     ...given,
     slo: slo?.map(({ text }) => text).join(','),
     sweep: sweep && `${sweep.knob}=${sweep.levels.join(',')}`,
     'find-max': search && `${search.knob}=${search.low}..${search.high}`,
+    ramp: ramp && `${ramp.knob}=${ramp.low}..${ramp.high}`,
   };
   const flags = Object.entries(OPTIONS).map(([name, { value: form }]) => {
     const value = typed[name];

@@ -1,26 +1,14 @@
-import { groupRows, groupTitle } from '../../protocol/group-words.js';
-import { describeLoad, isClosedLoop } from '../../protocol/load.js';
-import {
-  batchTokenRate,
-  type Distribution,
-  type Figures,
-  loadVaries,
-  nounOf,
-  type Part,
-  type Report,
-  type StageFigures,
-} from '../../protocol/report.js';
-import { latencyName, reportRate } from '../../protocol/report-words.js';
+import { isClosedLoop } from '../../protocol/load.js';
+import type { Distribution, Figures, Report } from '../../protocol/report.js';
+import { latencyName } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';
+import type { Grid } from './grid.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
-import { verdict } from './summary.js';
 
 const ROWS_SHOWN = 100;
-const GROUP_ROWS_SHOWN = 500;
 
 export function timingTable(report: Report, figures: Figures = report): HtmlContent {
   const named = Object.entries({
@@ -41,92 +29,12 @@ export function timingTable(report: Report, figures: Figures = report): HtmlCont
   );
 }
 
-export function stages(report: Report): HtmlContent {
-  if (report.stages.length < 2) return null;
-  const shown = report.stages.slice(0, ROWS_SHOWN);
-  return section('Stages', [
-    table<StageFigures>(shown, [
-      ['Stage', stageName, 'text'],
-      ...partColumns(report),
-      [
-        'limited by',
-        ({ bottleneck }) =>
-          bottleneck
-            ? html`<span title="${bottleneck.message}">${bottleneck.kind.replaceAll('_', ' ')}</span>`
-            : UNKNOWN,
-        'text',
-      ],
-    ]),
-    moreInFile(report.stages.length, ROWS_SHOWN, FILES.summary),
-  ]);
-}
-
-export function groups(report: Report): HtmlContent {
-  const rows = groupRows(report);
-  return section('Groups', [
-    table(rows.slice(0, GROUP_ROWS_SHOWN), [
-      ['Stage', ({ stage }) => (stage ? stageName(stage) : UNKNOWN), 'text'],
-      [groupTitle(report), ({ group }) => html`<bdi>${group}</bdi>`, 'text'],
-      ...partColumns(report),
-    ]),
-    moreInFile(rows.length, GROUP_ROWS_SHOWN, FILES.summary),
-    !loadVaries(report) &&
-      rows.map(
-        (row) =>
-          row.latency_ms.count > 0 &&
-          html`<details><summary><span>All timings of</span><b><bdi>${row.group}</bdi></b></summary>${timingTable(report, row)}</details>\n`,
-      ),
-  ]);
-}
-
-function stageName({ stage, load, skipped }: StageFigures): HtmlContent {
-  return html`<span class="dim">${stage}</span> ${describeLoad(load)}${skipped && ', skipped'}`;
-}
-
-function partColumns(report: Report): Column<Part>[] {
-  const { unit, scaled } = reportRate(report);
-  const timings = stageTimings(report).map(
-    ({ title, figure, at }): Column<Part> => [
-      title.replace('latency', latencyName(report)),
-      (part) => format(part[`${figure}_ms`][at], 'ms'),
-    ],
-  );
-  return [
-    ['done', ({ samples }) => format(samples.completed)],
-    ['failed', ({ samples }) => (report.samples.failed > 0 ? format(samples.failed) : UNKNOWN)],
-    [`${nounOf(report)}s/${unit}`, ({ throughput }) => format(scaled(throughput.samples_per_s))],
-    ['tokens/s', ({ throughput }) => format(throughput.output_tokens_per_s)],
-    ['inputs/s', ({ throughput }) => format(throughput.inputs_per_s ?? null)],
-    ['input tokens/s', ({ throughput }) => format(batchTokenRate(throughput))],
-    ...timings,
-    ['cache hits', ({ tokens }) => formatShare(tokens.cache_hit_rate ?? null)],
-    ['goodput/s', ({ throughput }) => format(throughput.goodput_per_s)],
-    [
-      'SLO',
-      ({ slo }) =>
-        slo === null || slo.attainment === null ? UNKNOWN : [formatShare(slo.attainment), ' ', verdict(slo.met)],
-    ],
-    [
-      'missed because of',
-      (part) =>
-        part.slo?.met === false && part.slo.attainment !== null ? reportedCauses(part, nounOf(report)) : UNKNOWN,
-      'text',
-    ],
-  ];
-}
-
-export function failures({ errors }: Report): HtmlContent {
-  return section('Failures', [
-    table(errors.slice(0, ROWS_SHOWN), [
-      ['Kind', ({ kind }) => html`<code>${kind}</code>`, 'text'],
-      ['count', ({ count }) => format(count)],
-      ['example', ({ example }) => example, 'prose'],
-    ]),
-    moreInFile(errors.length, ROWS_SHOWN, FILES.summary),
-  ]);
-}
-
-export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
+/** In a grid, the tables describe the stage that won, since a mean over the configurations would describe none. */
+export function hardware(report: Report, grid: Grid | null): HtmlContent {
+  const { simulated } = report;
+  const won = grid?.winner?.rankedStage;
+  const { gpus = [], servers = [] } = (grid ? won : report) ?? {};
+  const note = won ? `These figures are the winner's, in stage ${won.stage}.` : null;
   const withUnit = (value: number | null, unit: string): string =>
     value === null ? UNKNOWN : `${format(value)} ${unit}`;
   return [
@@ -142,6 +50,7 @@ export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
         ['mean power', (gpu) => withUnit(gpu.mean_power_w, 'W')],
         ['peak temperature', (gpu) => withUnit(gpu.peak_temperature_c, '°C')],
       ]),
+      note,
     ),
     section(
       'Server load',
@@ -154,6 +63,7 @@ export function hardware({ gpus, servers, simulated }: Report): HtmlContent {
         ['peak KV cache', (server) => format(server.peak_kv_cache_percent, 'percent')],
         ['cache hits', (server) => formatShare(server.cache_hit_rate ?? null)],
       ]),
+      note,
     ),
   ];
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { eventsOf } from '../../protocol/events.js';
 import type { Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import type { JobResults } from '../../store/job-table.js';
@@ -9,15 +10,20 @@ import type { Db } from '../../store/schema.js';
 import { fileCause } from '../../util/errors.js';
 import { packageFile } from '../../util/package-files.js';
 import { replaceFile, replaceJson } from '../../util/write-file.js';
+import { answers } from './answers.js';
 import { curve } from './curve.js';
 import { distributions } from './distributions.js';
+import { frontier } from './frontier.js';
+import { gridOf } from './grid.js';
 import { jobTable } from './job-table.js';
 import { jobMemory } from './jobs.js';
 import { html, Markup } from './markup.js';
+import { ranking } from './ranking.js';
 import { samples } from './samples.js';
 import { settings } from './settings.js';
-import { answers, heading, totals, warnings } from './summary.js';
-import { failures, groups, hardware, metrics, stages } from './tables.js';
+import { failures, groups, stages } from './stage-tables.js';
+import { heading, totals, warnings } from './summary.js';
+import { hardware, metrics } from './tables.js';
 import { timeline } from './timeline.js';
 
 /** Writes `report.html`. A failure does not fail the session, but adds a warning to `report` and its file. */
@@ -41,6 +47,8 @@ async function page(folder: string, db: Db, report: Report, results: JobResults 
     settings(folder),
   ]);
   const events = readEvents(db);
+  const grid = gridOf(report);
+  const bounds = eventsOf(events, 'opened').at(-1)?.slo?.bounds ?? [];
   const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -51,21 +59,23 @@ async function page(folder: string, db: Db, report: Report, results: JobResults 
 <style>${new Markup(style)}</style></head>
 <body><main>${[
     heading(report, events[0]?.atMs ?? null),
-    answers(report),
-    totals(report),
+    answers(report, grid),
+    grid && [ranking(report, grid), frontier(grid)],
+    totals(report, grid),
     html`<noscript><p class="note">The charts need JavaScript.</p></noscript>`,
     warnings(report),
     results && jobTable(results, report.session),
-    failures(report),
-    stages(report),
-    curve(report),
-    groups(report),
-    distributions(db, report),
-    timeline(db, report, events),
+    failures(report, grid),
+    stages(report, grid),
+    curve(report, grid, bounds),
+    groups(report, grid),
+    distributions(db, report, grid, bounds),
+    timeline(db, report, grid, bounds, events),
     jobMemory(db, report),
-    hardware(report),
-    results === null && metrics(report),
-    samples(db, report),
+    hardware(report, grid),
+    // The workers' metrics would mix the values of different jobs or configurations.
+    results === null && grid === null && metrics(report),
+    samples(db, report, grid),
     settingsSection,
   ]}<footer>Written by benchtop. Charts by uPlot, © Leon Sorokin, under the MIT licence, whose text is in this file.</footer></main>
 <script>${new Markup(script)}</script></body></html>

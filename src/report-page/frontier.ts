@@ -1,0 +1,67 @@
+import type uPlot from 'uplot';
+import { type FrontierChart, format, type Key } from '../engine/report/html/chart.js';
+import { paretoFrontier } from '../engine/util/pareto.js';
+import { mount, type Slot } from './frame.js';
+import { onCanvas, paint } from './paint.js';
+import { drawDots, drawLabels, emptyPlot, placeOf, pointedAt, strokeThrough } from './points.js';
+
+/** With more points than this, only those on a frontier are labelled. */
+const FEW_POINTS = 40;
+
+export function drawFrontier({ x, y, series, winningStage }: FrontierChart, slot: Slot): uPlot {
+  const all = series.flatMap(({ points, ...owner }) =>
+    points.map(([x, y, stage, load, missed]) => ({ x, y, stage, load, missed, ...owner })),
+  );
+  const winner = all.find(({ stage }) => stage === winningStage);
+  const overall = paretoFrontier(all);
+  // A point that missed the SLO cannot be deployed, so the others get a frontier of their own.
+  const within = overall.some(({ missed }) => missed) ? paretoFrontier(all.filter(({ missed }) => !missed)) : [];
+  const labelled = [...new Set([...within, ...overall, ...(all.length <= FEW_POINTS ? all : [])])];
+  const draw = (plot: uPlot): void =>
+    onCanvas(plot, (ctx) => {
+      ctx.lineWidth = 1.5;
+      strokeThrough(plot, overall, 'dim');
+      strokeThrough(plot, within, 'good');
+      drawDots(
+        plot,
+        all.filter(({ colour }) => colour === null),
+        paint('dim', 0.6),
+        2.5,
+      );
+      ctx.lineWidth = 2;
+      for (const point of all.toReversed()) if (point.colour !== null) drawDots(plot, [point], paint(point.colour), 4);
+      if (winner) {
+        ctx.strokeStyle = paint('text');
+        ctx.beginPath();
+        ctx.arc(...placeOf(plot, winner), 9, 0, 2 * Math.PI);
+        ctx.stroke();
+      }
+      drawLabels(plot, [
+        ...(winner
+          ? [{ point: winner, text: `#${winner.config}, the winner`, offset: [11, -14] as [number, number] }]
+          : []),
+        ...labelled.flatMap((point) =>
+          point === winner ? [] : { point, text: `#${point.config}`, offset: [6, -10] as [number, number] },
+        ),
+      ]);
+    });
+  const keys: (Key | false)[] = [
+    ...series.map(({ label, colour }) => colour !== null && { label, colour }),
+    series.some(({ colour }) => colour === null) && { label: 'other configurations', colour: 'dim' },
+    overall.length > 1 && { label: 'frontier', colour: 'dim', isLine: true },
+    within.length > 1 && { label: 'frontier within the SLO', colour: 'good', isLine: true },
+  ];
+  return mount(slot, {
+    ...emptyPlot(x, y, all),
+    height: 380,
+    keys: keys.filter((key) => key !== false),
+    sharesKeys: true,
+    draw,
+    tooltip: (plot, left, top) => {
+      const point = pointedAt(plot, all, left, top);
+      if (point === null) return null;
+      const figures = `${format(point.x)} ${x.label}\n${format(point.y)} ${y.label}`;
+      return `${point.label}\nStage ${point.stage}, ${point.load}\n${figures}${point.missed ? '\nMissed the SLO' : ''}`;
+    },
+  });
+}
