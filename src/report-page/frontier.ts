@@ -3,7 +3,7 @@ import { type FrontierChart, format, type Key } from '../engine/report/html/char
 import { paretoFrontier } from '../engine/util/pareto.js';
 import { mount, type Slot } from './frame.js';
 import { onCanvas, paint } from './paint.js';
-import { drawDots, drawLabels, emptyPlot, placeOf, pointedAt, strokeThrough } from './points.js';
+import { drawDots, drawLabels, emptyPlot, type Label, placeOf, pointedAt, strokeThrough } from './points.js';
 
 /** With more points than this, only those on a frontier are labelled. */
 const FEW_POINTS = 40;
@@ -16,7 +16,15 @@ export function drawFrontier({ x, y, series, winningStage }: FrontierChart, slot
   const overall = paretoFrontier(all);
   // A point that missed the SLO cannot be deployed, so the others get a frontier of their own.
   const within = overall.some(({ missed }) => missed) ? paretoFrontier(all.filter(({ missed }) => !missed)) : [];
-  const labelled = [...new Set([...within, ...overall, ...(all.length <= FEW_POINTS ? all : [])])];
+  const labelled = [
+    ...new Set([...(winner ? [winner] : []), ...within, ...overall, ...(all.length <= FEW_POINTS ? all : [])]),
+  ];
+  const labels = labelled.map(
+    (point): Label =>
+      point === winner
+        ? { point, text: `#${point.config}, the winner`, offset: [11, -14] }
+        : { point, text: `#${point.config}`, offset: [7, -10] },
+  );
   const draw = (plot: uPlot): void =>
     onCanvas(plot, (ctx) => {
       ctx.lineWidth = 1.5;
@@ -36,14 +44,7 @@ export function drawFrontier({ x, y, series, winningStage }: FrontierChart, slot
         ctx.arc(...placeOf(plot, winner), 9, 0, 2 * Math.PI);
         ctx.stroke();
       }
-      drawLabels(plot, [
-        ...(winner
-          ? [{ point: winner, text: `#${winner.config}, the winner`, offset: [11, -14] as [number, number] }]
-          : []),
-        ...labelled.flatMap((point) =>
-          point === winner ? [] : { point, text: `#${point.config}`, offset: [6, -10] as [number, number] },
-        ),
-      ]);
+      drawLabels(plot, labels, winner ? [winner] : []);
     });
   const keys: (Key | false)[] = [
     ...series.map(({ label, colour }) => colour !== null && { label, colour }),

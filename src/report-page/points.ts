@@ -55,9 +55,15 @@ export function drawDots(plot: uPlot, points: (Point & { missed: boolean })[], i
   }
 }
 
-/** Writes each label at its offset from its point, unless an earlier label is there. */
-export function drawLabels(plot: uPlot, labels: { point: Point; text: string; offset: [number, number] }[]): void {
-  const taken: { left: number; right: number; top: number }[] = [];
+export interface Label {
+  point: Point;
+  text: string;
+  offset: [number, number];
+}
+
+/** Writes each label at its offset from its point, unless it would cover an earlier label or one of `spared`. */
+export function drawLabels(plot: uPlot, labels: Label[], spared: Point[] = []): void {
+  const taken = spared.map((point) => placeOf(plot, point)).map(([x, top]) => ({ left: x - 6, right: x + 6, top }));
   const roomPx = plot.bbox.width / devicePixelRatio + 14;
   for (const { point, text, offset } of labels) {
     const [[x, y], { width }] = [placeOf(plot, point), plot.ctx.measureText(text)];

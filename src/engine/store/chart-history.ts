@@ -36,6 +36,9 @@ export class ChartHistory {
   private readonly lastRows: Record<Table, number> = { events: 0, pulses: 0, readings: 0, metrics: 0 };
   private readonly readers = new Map<Table, ReturnType<Db['prepare']>>();
   private lastReading: { atS: number; gapS: number } | null = null;
+  /** When each configuration started, of those that no pulse has followed yet. */
+  private configStartsMs: number[] = [];
+  private hasPulse = false;
   private command: string | null = null;
   private load: string | null = null;
   private reopened = false;
@@ -50,7 +53,7 @@ export class ChartHistory {
     // The events lay out the axis, so they come first.
     while (this.follow<SessionEvent>('events', limit, (event, atMs) => this.takeEvent(event, atMs)));
     return [
-      this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, this.place(atMs))),
+      this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, atMs)),
       this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
       this.follow<StoredSeries>('metrics', limit, (series, atMs, worker) => {
         this.metrics.add(worker, series, atMs, this.place(atMs));
@@ -128,6 +131,7 @@ export class ChartHistory {
     if (event.type === 'ended') this.endRun(atS);
     const mark = (kind: Mark['kind'], worker: string | null, note: string | null): void =>
       keepLast(this.marks, { at_s: atS, kind, worker, note }, MARKS_KEPT);
+    if (event.type === 'config-started') this.configStartsMs.push(atMs);
     if (event.type === 'spawned') this.pastOf(event.worker).command = event.command;
     if (event.type === 'stage') {
       const load = describeLoad(event.load);
@@ -158,9 +162,14 @@ export class ChartHistory {
     return Math.max(this.tracks.spanS, this.place(lastMs ?? 0));
   }
 
-  private takePulse(pulse: SecondStats, atS: number): void {
+  private takePulse(pulse: SecondStats, atMs: number): void {
+    const atS = this.place(atMs);
+    // A second of measured time runs on across a restart, so the first one of a configuration holds the last one's requests too.
+    const isMixed = this.hasPulse && (this.configStartsMs[0] ?? atMs) < atMs;
+    this.configStartsMs = this.configStartsMs.filter((startMs) => startMs >= atMs);
+    this.hasPulse = true;
     // A mean of tails would hide the spikes that they are there to show.
-    for (const [name, value] of Object.entries(pulse))
+    for (const [name, value] of Object.entries(isMixed ? { in_flight: pulse.in_flight } : pulse))
       this.tracks.add(name, atS - 1, atS, value, name.endsWith('_p99_ms') ? 'peak' : 'mean');
   }
 

@@ -11,16 +11,14 @@ import {
 import { formatShare, pluralize } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';
-import type { Grid } from './grid.js';
+import type { Grid, ShownConfig } from './grid.js';
 import { badge, callout, type HtmlContent, html } from './markup.js';
 
 /** The conclusions with which the page opens. In a grid, those after the first are about the winner. */
 export function answers(whole: Report, grid: Grid | null): HtmlContent {
   if (grid && !grid.winner)
     return callout('bad', 'No winner', html`<p>No configuration completed with a result to rank.</p>`);
-  const report = grid?.winner
-    ? { ...whole, ...grid.winner.rankedStage, ...winnersVerdicts(whole, grid.winner.stages) }
-    : whole;
+  const report = grid?.winner ? winnersReport(whole, grid.winner) : whole;
   const { max_load, bottleneck } = report;
   const found = [
     max_load === null ? sloAnswer(report, grid !== null) : maxLoadAnswer(report, max_load),
@@ -38,12 +36,9 @@ export function verdict(met: boolean): HtmlContent {
   return met ? badge('met', 'good') : badge('missed', 'bad');
 }
 
-/** A grid's report already has the winner's SLO and bottleneck, which cover more than its ranked stage. */
-function winnersVerdicts(
-  { slo, bottleneck }: Report,
-  stages: Report['stages'],
-): Pick<Report, 'slo' | 'bottleneck' | 'stages'> {
-  return { slo, bottleneck, stages };
+/** Narrows a grid's report to its winner. The report's own SLO and bottleneck are already the winner's. */
+function winnersReport(whole: Report, { rankedStage, stages }: ShownConfig): Report {
+  return { ...whole, ...rankedStage, slo: whole.slo, bottleneck: whole.bottleneck, stages };
 }
 
 function winnerAnswer({ best }: Report, { winner, configs, metric }: Grid): HtmlContent {
@@ -84,10 +79,9 @@ function sloAnswer(report: Report, ofWinner: boolean): HtmlContent {
 }
 
 function maxLoadAnswer(report: Report, found: MaxLoad): HtmlContent {
-  const { method, knob, value, missed_value, complete } = found;
+  const { knob, value, complete } = found;
   const at = (level: number): string => describeSearchedLoad(report, knob, level);
-  const highest = value === null ? 'No load was found that meets the SLO' : `Highest load within the SLO: ${at(value)}`;
-  const title = method === 'ramp' && missed_value !== null ? `The SLO first broke at ${at(missed_value)}` : highest;
+  const title = value === null ? 'No load was found that meets the SLO' : `Highest load within the SLO: ${at(value)}`;
   const style = !complete ? 'warn' : value === null ? 'bad' : 'good';
   return callout(style, title, [bounds(report), html`<p>${capitalized(describeMaxLoad(report, found).text)}.</p>`]);
 }

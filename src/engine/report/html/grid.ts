@@ -48,6 +48,10 @@ export function gridOf({ configs: all = [], ranked_by: metric, best, stages }: R
   return { configs, byNumber, winner: byNumber.get(best?.config ?? -1) ?? null, metric, unit: unitOf(all) };
 }
 
+export function configLabel(stage: StageFigures | undefined, grid: Grid | null): string | undefined {
+  return grid?.byNumber.get(stage?.config)?.label;
+}
+
 /** Returns the configurations that the curves and the distributions draw. */
 export function leaders({ configs }: Grid): (ShownConfig & { colour: Colour })[] {
   return configs.flatMap(({ colour, ...config }) => (colour === null ? [] : { ...config, colour }));

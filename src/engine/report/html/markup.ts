@@ -10,12 +10,13 @@ export class Markup {
 
 export type HtmlContent = Markup | string | number | null | false | HtmlContent[];
 
-export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, style?: 'text' | 'prose'];
+export type Column<Row> = [title: string, cell: (row: Row) => HtmlContent, style?: 'text' | 'wraps' | 'prose'];
 
-/** A row that has a remark shows it in place of all but its first `after` columns. */
-interface Remark<Row> {
-  after: number;
-  cell: (row: Row) => HtmlContent;
+interface TableOptions<Row> {
+  /** Neighbouring rows with the same heading stand under it. */
+  headingOf?: (row: Row) => string | undefined;
+  /** A row that has a remark shows it in place of all but its first `after` columns. */
+  remark?: { after: number; of: (row: Row) => HtmlContent };
 }
 
 export function html(strings: TemplateStringsArray, ...parts: HtmlContent[]): Markup {
@@ -31,17 +32,28 @@ export function section(title: string, body: HtmlContent, note: HtmlContent = nu
 }
 
 /** Columns that are unknown in every row are left out. A column without a `style` holds numbers. */
-export function table<Row>(rows: readonly Row[], columns: Column<Row>[], remark?: Remark<Row>): HtmlContent {
+export function table<Row>(
+  rows: readonly Row[],
+  columns: Column<Row>[],
+  { headingOf, remark }: TableOptions<Row> = {},
+): HtmlContent {
   const known = columns.filter(([, cell]) => rows.some((row) => cell(row) !== UNKNOWN));
   const head = known.map(([title, , style = 'number']) => html`<th class="${style}">${title}</th>`);
   const kept = known.filter((column) => columns.indexOf(column) < (remark?.after ?? 0));
-  const body = rows.map((row) => {
-    const text = remark?.cell(row);
+  const body = rows.map((row, index) => {
+    const [heading, before] = [row, rows[index - 1]].map((each) =>
+      each === undefined ? undefined : headingOf?.(each),
+    );
+    const above =
+      heading !== undefined &&
+      heading !== before &&
+      html`<tr><td class="heading" colspan="${known.length}"><bdi>${heading}</bdi></td></tr>`;
+    const text = remark?.of(row);
     const cells = (text ? kept : known).map(
       ([, cell, style = 'number']) => html`<td class="${style}">${cell(row)}</td>`,
     );
     const span = Math.max(1, known.length - kept.length);
-    return html`<tr>${cells}${text ? html`<td class="remark" colspan="${span}"><data value="">${text}</data></td>` : null}</tr>\n`;
+    return html`${above}<tr>${cells}${text ? html`<td class="remark" colspan="${span}"><data value="">${text}</data></td>` : null}</tr>\n`;
   });
   return (
     rows.length > 0 &&

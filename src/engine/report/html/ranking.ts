@@ -11,6 +11,7 @@ import { badge, type Column, type HtmlContent, html, moreInFile, section, sorted
 
 const ROWS_SHOWN = 1000;
 const PARAM_LENGTH = 80;
+const CAUSE_LENGTH = 500;
 
 /** The table of a grid's configurations, which the page's script sorts. */
 export function ranking(report: Report, grid: Grid): HtmlContent {
@@ -24,9 +25,8 @@ export function ranking(report: Report, grid: Grid): HtmlContent {
     ['outcome', (config) => outcome(config), 'text'],
   ];
   const rows = table(configs.slice(0, ROWS_SHOWN), [...identity, ...figureColumns(report, grid)], {
-    after: identity.length,
     // A failed configuration has no figures, so its cause takes their place.
-    cell: ({ failure }) => failure !== null && oneLine(failure),
+    remark: { after: identity.length, of: ({ failure }) => failure !== null && cut(failure) },
   });
   const held = report.slo === null ? 'had more than 1% of their requests fail' : 'missed the SLO';
   const notes = [
@@ -76,6 +76,10 @@ function figureColumns(report: Report, { metric, unit }: Grid): Column<ShownConf
     ],
     ['start-up', ({ ready_s }) => sortedAs(ready_s, (seconds) => format(seconds, 'clock'))],
   ];
+}
+
+function cut(cause: string): string {
+  return cause.length > CAUSE_LENGTH ? `${cause.slice(0, CAUSE_LENGTH)}…` : cause;
 }
 
 function param(value: string | undefined): HtmlContent {

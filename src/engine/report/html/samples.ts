@@ -5,7 +5,7 @@ import { SampleLookup } from '../../store/sample-lookup.js';
 import type { Db } from '../../store/schema.js';
 import { oneLine } from '../../util/text.js';
 import { format } from './chart.js';
-import type { Grid } from './grid.js';
+import { configLabel, type Grid } from './grid.js';
 import { badge, definitions, type HtmlContent, html, section } from './markup.js';
 
 const SLOWEST_SHOWN = 5;
@@ -21,7 +21,12 @@ export function samples(db: Db, report: Report, grid: Grid | null): HtmlContent 
       .prepare('SELECT stage FROM attempts WHERE sample = ? ORDER BY attempt DESC')
       .raw()
       .get([id]) as number[];
-    return grid.byNumber.get(report.stages.find(({ stage }) => stage === number)?.config)?.label ?? null;
+    return (
+      configLabel(
+        report.stages.find(({ stage }) => stage === number),
+        grid,
+      ) ?? null
+    );
   };
   const details = (ids: number[]): HtmlContent => ids.map((id) => sampleDetails(lookup.detail(id), configOf(id)));
   const noun = nounOf(report);

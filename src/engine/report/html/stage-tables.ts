@@ -15,7 +15,7 @@ import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatFixed, formatShare, UNKNOWN } from '../../util/format.js';
 import { verdict } from './answers.js';
 import { format } from './chart.js';
-import type { Grid } from './grid.js';
+import { configLabel, type Grid } from './grid.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
 import { timingTable } from './tables.js';
 
@@ -25,10 +25,9 @@ const GROUP_ROWS_SHOWN = 500;
 export function stages(report: Report, grid: Grid | null): HtmlContent {
   if (report.stages.length < 2) return null;
   const shown = bestConfigFirst(report.stages, grid).slice(0, ROWS_SHOWN);
-  const names = stageColumns<StageFigures>(grid, (stage) => stage);
   const more = moreInFile(report.stages.length, ROWS_SHOWN, FILES.summary);
   const scrolling = (columns: Column<StageFigures>[]): HtmlContent =>
-    html`<div class="scrolls">${table(shown, [...names, ...columns])}</div>${more}`;
+    html`<div class="scrolls">${table(shown, [['Stage', stageName, 'text'], ...columns], { headingOf: (stage) => configLabel(stage, grid) })}</div>${more}`;
   const hasTokenRates = shown.some(
     ({ efficiency: each }) => each?.output_tokens_per_s_per_gpu || each?.cost_per_million_tokens,
   );
@@ -45,11 +44,15 @@ export function stages(report: Report, grid: Grid | null): HtmlContent {
 export function groups(report: Report, grid: Grid | null): HtmlContent {
   const rows = groupRows({ ...report, stages: bestConfigFirst(report.stages, grid) });
   return section('Groups', [
-    table(rows.slice(0, GROUP_ROWS_SHOWN), [
-      ...stageColumns<(typeof rows)[number]>(grid, ({ stage }) => stage),
-      [groupTitle(report), ({ group }) => html`<bdi>${group}</bdi>`, 'text'],
-      ...partColumns(report),
-    ]),
+    table(
+      rows.slice(0, GROUP_ROWS_SHOWN),
+      [
+        ['Stage', ({ stage }) => stageName(stage), 'text'],
+        [groupTitle(report), ({ group }) => html`<bdi>${group}</bdi>`, 'text'],
+        ...partColumns(report),
+      ],
+      { headingOf: ({ stage }) => configLabel(stage, grid) },
+    ),
     moreInFile(rows.length, GROUP_ROWS_SHOWN, FILES.summary),
     !loadVaries(report) &&
       rows.map(
@@ -66,12 +69,16 @@ export function failures(report: Report, grid: Grid | null): HtmlContent {
     ? report.stages.flatMap((stage) => stage.errors.map((error) => ({ ...error, stage })))
     : report.errors;
   return section('Failures', [
-    table(rows.slice(0, ROWS_SHOWN), [
-      ...stageColumns<(typeof rows)[number]>(grid, ({ stage }) => stage),
-      ['Kind', ({ kind }) => html`<code>${kind}</code>`, 'text'],
-      ['count', ({ count }) => format(count)],
-      ['example', ({ example }) => example, 'prose'],
-    ]),
+    table(
+      rows.slice(0, ROWS_SHOWN),
+      [
+        ['Stage', ({ stage }) => stageName(stage), 'text'],
+        ['Kind', ({ kind }) => html`<code>${kind}</code>`, 'text'],
+        ['count', ({ count }) => format(count)],
+        ['example', ({ example }) => example, 'prose'],
+      ],
+      { headingOf: ({ stage }) => configLabel(stage, grid) },
+    ),
     moreInFile(rows.length, ROWS_SHOWN, FILES.summary),
   ]);
 }
@@ -79,17 +86,6 @@ export function failures(report: Report, grid: Grid | null): HtmlContent {
 function bestConfigFirst(all: StageFigures[], grid: Grid | null): StageFigures[] {
   const places = new Map<StageFigures['config'], number>(grid?.configs.map(({ config }, place) => [config, place]));
   return all.toSorted((a, b) => (places.get(a.config) ?? 0) - (places.get(b.config) ?? 0));
-}
-
-function stageColumns<Row>(grid: Grid | null, stageOf: (row: Row) => StageFigures | undefined): Column<Row>[] {
-  const configOf = (row: Row): HtmlContent => {
-    const config = grid?.byNumber.get(stageOf(row)?.config);
-    return config ? html`<bdi>${config.label}</bdi>` : UNKNOWN;
-  };
-  return [
-    ['Configuration', configOf, 'text'],
-    ['Stage', (row) => stageName(stageOf(row)), 'text'],
-  ];
 }
 
 function stageName(figures: StageFigures | undefined): HtmlContent {
@@ -144,7 +140,7 @@ function partColumns(report: Report): Column<Part>[] {
       'missed because of',
       (part) =>
         part.slo?.met === false && part.slo.attainment !== null ? reportedCauses(part, nounOf(report)) : UNKNOWN,
-      'text',
+      'wraps',
     ],
   ];
 }

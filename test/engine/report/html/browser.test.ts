@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { findChromium } from '../../../../scripts/test-tools.js';
 import { Box } from '../../../support/box.js';
 import { mockServer, sse, token } from '../../../support/servers.js';
+import { gridRecord, THREE } from './grid-record.js';
 import { at, job, opening, openingJobs, pageOf, printed } from './record.js';
 
 const MARKUP = `</script></pre>"'><script>window.hacked=1</script><img src=x onerror="window.hacked=1">&lt;<!--`;
@@ -145,4 +146,23 @@ test('the table of jobs sorts by the column that is clicked, and keeps hostile n
   expect(await page.locator('.sortable').textContent()).toContain(SHOWN);
   expect(await page.evaluate(() => 'hacked' in window)).toBe(false);
   expect(trouble).toEqual([]);
+});
+
+test("a grid's frontier names the point under the pointer, and hostile settings and causes stay text", async () => {
+  const { folder } = await pageOf(gridRecord([THREE[0], ['0', HOSTILE], [MARKUP, THREE[2][1]]]));
+  const { page, trouble } = await open(folder, { viewport: { width: 360, height: 3000 } });
+  await expect.poll(async () => (await drawn(page))[0]).toBe('Output tokens/s per user and per GPU');
+  expect(await page.locator('.command').textContent()).toBe(`serve --seqs ${MARKUP}`);
+  expect(await page.locator('.remark').textContent()).toBe(SHOWN);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+
+  const { x = 0, y = 0, width = 0, height = 0 } = (await page.locator('.u-over').first().boundingBox()) ?? {};
+  // Each axis ends a tenth past its highest value, which is 125 and 55.
+  await page.mouse.move(x + (width * 50) / 137.5, y + height * (1 - 22 / 60.5), { steps: 2 });
+  expect(await page.locator('.tip').first().textContent()).toBe(
+    '#0 seqs=4\nStage 1, concurrency 8\n50 tokens/s per user\n22 tokens/s per GPU\nMissed the SLO',
+  );
+  await page.getByRole('button', { name: 'tokens/s per user' }).click();
+  expect(await page.locator('.sortable tbody tr > :nth-child(2)').allTextContents()).toEqual(['#2', '#0', '#1']);
+  expect([await page.evaluate(() => 'hacked' in window), trouble]).toEqual([false, []]);
 });

@@ -8,7 +8,7 @@ import { writeReport } from '../../../../src/engine/report/write-report.js';
 import { closeWhole, openForWriting } from '../../../../src/engine/store/schema.js';
 import { type Batch, batchWriter } from '../../../../src/engine/store/writer.js';
 
-const START_MS = 1_700_000_000_000;
+export const START_MS = 1_700_000_000_000;
 
 export function at(afterMs: number, event: SessionEvent) {
   return { atMs: START_MS + afterMs, event };
