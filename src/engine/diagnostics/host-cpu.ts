@@ -1,6 +1,6 @@
 import { Gauge } from '../metrics/gauge.js';
 import type { ResourceReading } from '../protocol/gpus.js';
-import { formatNumber, formatPercent } from '../util/format.js';
+import { formatPercent } from '../util/format.js';
 import { MIN_POLLS, MOSTLY } from './verdict-rules.js';
 
 const SATURATED_PERCENT = 90;
@@ -30,6 +30,6 @@ export class HostCpu {
     // A server that benchtop did not start may be on any host.
     if (cores === null)
       return `${busy}, which slows benchtop and any server on this host. Stop other work here, or run benchtop on another host.`;
-    return `${busy}, and the workers used ${formatNumber(Math.round(10 * cores) / 10)} of its cores. Stop other work here, or use a host with more cores.`;
+    return `${busy}, and the workers used ${cores.toFixed(1)} cores. Stop other work here, or use a host with more cores.`;
   }
 }

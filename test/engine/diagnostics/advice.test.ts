@@ -30,7 +30,7 @@ test.each(ADVICE)('a queue at %s names only what its polls show (%#)', (source, 
 
 const SATURATED = { cpu_percent: 98, workers: [{ id: 'w0', cpu_percent: 750, memory_rss_mb: 1, gpu_memory_mb: 1 }] };
 const HOST_NOTE =
-  "host's CPU was saturated: it was 98% busy, and the workers used 7.5 of its cores. Stop other work here, or use a host with more cores.";
+  "host's CPU was saturated: it was 98% busy, and the workers used 7.5 cores. Stop other work here, or use a host with more cores.";
 
 test('a saturated host CPU is added to a verdict, and is the verdict if there is no other', () => {
   expect(play([{ host: SATURATED, server: { waiting: 12 } }]).bottleneck).toEqual({

@@ -20,7 +20,7 @@ export function ranking(report: Report, grid: Grid): HtmlContent {
   const names = Object.keys(configs[0]?.params ?? {});
   const identity: Column<ShownConfig>[] = [
     ['Rank', ({ rank }) => rank ?? UNKNOWN],
-    ['configuration', ({ config }) => sortedAs(config, (number) => `#${number}`)],
+    ['config', ({ config }) => sortedAs(config, (number) => `#${number}`)],
     ...names.map((name): Column<ShownConfig> => [name, ({ params }) => param(params[name]), 'text']),
     ['outcome', (config) => outcome(config), 'text'],
   ];

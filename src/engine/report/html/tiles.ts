@@ -70,13 +70,13 @@ function headlines(report: Report, { efficiency, throughput }: Measured): Headli
       note: `output, over ${hardware}`,
     },
     {
-      name: 'Cost per 1M output tokens',
+      name: 'Cost/1M output tokens',
       valueIn: (each) => each.efficiency?.cost_per_million_output_tokens,
       note: `${hardware} at ${efficiency?.gpu_price} an hour`,
       isCost: true,
     },
     {
-      name: 'Cost per 1M tokens',
+      name: 'Cost/1M tokens',
       valueIn: (each) => each.efficiency?.cost_per_million_tokens,
       note: throughput.inputs_per_s ? `${hardware} at ${efficiency?.gpu_price} an hour` : 'input and output together',
       isCost: true,

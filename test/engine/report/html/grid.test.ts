@@ -48,8 +48,8 @@ test('a grid opens with its winner, ranking and frontier, and pools no configura
     'Input tokens/s | 220',
     'Tokens/s per user | 40 | output, 1 / TPOT p50',
     'Tokens/s per GPU | 55 | output, over 2 GPUs',
-    'Cost per 1M output tokens | 10.0 | 2 GPUs at 1.98 an hour',
-    'Cost per 1M tokens | 3.33 | input and output together',
+    'Cost/1M output tokens | 10.0 | 2 GPUs at 1.98 an hour',
+    'Cost/1M tokens | 3.33 | input and output together',
     'TTFT p50 | 200 ms | p99 200 ms',
   ]);
   expect(rowsIn(source, 'Efficiency').slice(1, 5)).toEqual([
