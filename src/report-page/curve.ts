@@ -7,6 +7,8 @@ import { drawDots, drawLabels, emptyPlot, pointedAt, strokeThrough } from './poi
 
 export function drawCurve({ x, y, series, limits, legend }: CurveChart, slot: Slot): uPlot {
   const all = series.flatMap(({ points }) => points);
+  // In a grid the winner's line is usually the lowest, so labels above it would seem to belong to the others.
+  const offset: [number, number] = legend === 'shared' ? [5, 10] : [-4, -10];
   const draw = (plot: uPlot): void => {
     onCanvas(plot, (ctx) => {
       ctx.lineWidth = 2;
@@ -17,7 +19,7 @@ export function drawCurve({ x, y, series, limits, legend }: CurveChart, slot: Sl
       }
       drawLabels(
         plot,
-        (series[0]?.points ?? []).map((point) => ({ point, text: point.label, offset: [-4, -10] })),
+        (series[0]?.points ?? []).map((point) => ({ point, text: point.label, offset })),
       );
     });
     drawLimits(plot, limits);

@@ -1,6 +1,5 @@
 import type uPlot from 'uplot';
 import { type FrontierChart, format, type Key } from '../engine/report/html/chart.js';
-import { paretoFrontier } from '../engine/util/pareto.js';
 import { mount, type Slot } from './frame.js';
 import { onCanvas, paint } from './paint.js';
 import { drawDots, drawLabels, emptyPlot, type Label, placeOf, pointedAt, strokeThrough } from './points.js';
@@ -8,14 +7,14 @@ import { drawDots, drawLabels, emptyPlot, type Label, placeOf, pointedAt, stroke
 /** With more points than this, only those on a frontier are labelled. */
 const FEW_POINTS = 40;
 
-export function drawFrontier({ x, y, series, winningStage }: FrontierChart, slot: Slot): uPlot {
+export function drawFrontier({ x, y, series, frontiers, winningStage }: FrontierChart, slot: Slot): uPlot {
   const all = series.flatMap(({ points, ...owner }) =>
     points.map(([x, y, stage, load, missed]) => ({ x, y, stage, load, missed, ...owner })),
   );
-  const winner = all.find(({ stage }) => stage === winningStage);
-  const overall = paretoFrontier(all);
-  // A point that missed the SLO cannot be deployed, so the others get a frontier of their own.
-  const within = overall.some(({ missed }) => missed) ? paretoFrontier(all.filter(({ missed }) => !missed)) : [];
+  const byStage = new Map(all.map((point) => [point.stage, point]));
+  const pointsOf = (stages: number[]): typeof all => stages.flatMap((stage) => byStage.get(stage) ?? []);
+  const winner = byStage.get(winningStage ?? -1);
+  const [overall, within] = [pointsOf(frontiers.overall), pointsOf(frontiers.withinSlo)];
   const labelled = [
     ...new Set([...(winner ? [winner] : []), ...within, ...overall, ...(all.length <= FEW_POINTS ? all : [])]),
   ];

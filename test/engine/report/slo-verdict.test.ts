@@ -59,7 +59,7 @@ test.each([
   [[12, 2, 16, 8, 5], 'between the rates 8 and 12; constant 16/s fell behind.'],
   [[16, 32], 'below the rate 16; constant 32/s fell behind.'],
 ])('the rates %j show the capacity', async (levels, rest) => {
-  const message = `Throughput saturates at about 10 requests/s, ${rest}`;
+  const message = `Throughput saturates at about 10 requests/s, ${rest} More load only adds latency, so add workers to serve more. If the server can publish its metrics, turn them on to find the cause.`;
   expect((await report(rates(...levels))).bottleneck).toEqual({ kind: null, message });
 });
 

@@ -73,6 +73,8 @@ export interface FrontierChart {
   y: Axis;
   /** Each series is a configuration. One without a colour is drawn in grey, and is not in the legend. */
   series: { config: number; label: string; colour: Colour | null; points: FrontierPoint[] }[];
+  /** The stages on the frontier, from left to right. `withinSlo` is empty if it would be the same. */
+  frontiers: { overall: number[]; withinSlo: number[] };
   winningStage: number | null;
 }
 

@@ -1,13 +1,14 @@
 import { describeLoad } from '../../protocol/load.js';
 import type { StageFigures } from '../../protocol/report.js';
 import { roundToDigits } from '../../util/format.js';
+import { paretoFrontier } from '../../util/pareto.js';
 import type { FrontierChart, FrontierPoint } from './chart.js';
 import type { Grid } from './grid.js';
 import { figure, type HtmlContent, html, section, sideBySide } from './markup.js';
 
 const DIGITS = 4;
 
-/** Draws each stage's speed for one user against its throughput for one GPU. The page's script finds the frontier. */
+/** Draws each stage's speed for one user against its throughput for one GPU. */
 export function frontier({ configs, winner, unit }: Grid): HtmlContent {
   const series = configs
     .filter(({ outcome }) => outcome === 'completed')
@@ -20,6 +21,7 @@ export function frontier({ configs, winner, unit }: Grid): HtmlContent {
     x: { unit: 'number', label: 'tokens/s per user' },
     y: { unit: 'number', label: `tokens/s per ${unit}` },
     series,
+    frontiers: frontiersOf(points),
     winningStage: winner?.rankedStage?.stage ?? null,
   };
   const notes = [
@@ -28,6 +30,14 @@ export function frontier({ configs, winner, unit }: Grid): HtmlContent {
     html`<span class="hint"> Point at one for its settings.</span>`,
   ];
   return section('Pareto frontier', sideBySide([figure(`Output tokens/s per user and per ${unit}`, chart)]), notes);
+}
+
+/** A point that missed the SLO cannot be deployed, so the others get a frontier of their own. */
+function frontiersOf(points: FrontierPoint[]): FrontierChart['frontiers'] {
+  const all = points.map(([x, y, stage, , missed]) => ({ x, y, stage, missed }));
+  const overall = paretoFrontier(all);
+  const within = overall.some(({ missed }) => missed) ? paretoFrontier(all.filter(({ missed }) => !missed)) : [];
+  return { overall: overall.map(({ stage }) => stage), withinSlo: within.map(({ stage }) => stage) };
 }
 
 function pointOf({ stage, load, slo, efficiency }: StageFigures): FrontierPoint[] {

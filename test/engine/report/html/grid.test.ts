@@ -26,6 +26,7 @@ test('a grid opens with its winner, ranking and frontier, and pools no configura
   ]);
   expect(charts['Output tokens/s per user and per GPU']).toMatchObject({
     winningStage: 3,
+    frontiers: { overall: [3, 1, 2], withinSlo: [3, 2] },
     series: [
       {
         label: '#2 seqs=16',
