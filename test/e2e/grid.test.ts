@@ -3,7 +3,7 @@ import type { Report } from '../../src/engine/protocol/report.js';
 import { Box, kill } from '../support/box.js';
 import { configServer, seenBy } from '../support/grid.js';
 import { NvmlStandIn } from '../support/nvml.js';
-import { mockServer } from '../support/servers.js';
+import { GOOD_STREAM, mockServer } from '../support/servers.js';
 
 const outcomes = ({ configs = [] }: Report) => configs.map(({ outcome }) => outcome);
 
@@ -139,6 +139,57 @@ test('skip, stop, a crash and continue work across configurations, and no finish
   );
 });
 
+test('a step whose last requests a stop has cancelled is not ranked, and runs again', async () => {
+  const box = new Box();
+  const session = await box.start('--grid', 'slots=gated', '--duration', '50ms', '--concurrency', 2, ...configServer());
+  await session.until(({ samples, elapsed_s }) => samples.in_flight === 2 && elapsed_s > 0.2);
+  await box.ok('stop', '--now');
+  expect(outcomes(session.report())).toEqual(['unfinished']);
+  box.write('open', '');
+  await box.ok('continue');
+  expect(session.report().stages.map(({ superseded = false }) => superseded)).toEqual([true, false]);
+});
+
+test('a continued sweep goes on with the rows that the other configurations got', async () => {
+  const box = new Box();
+  let held = 0;
+  const server = await mockServer((response, _, index) => (index === 2 ? held++ : response.end(GOOD_STREAM)));
+  box.write('rows.txt', 'r0\nr1\nr2\nr3\nr4\n');
+  const flags = ['--url', server.url, '--dataset', 'rows.txt', '--sweep', 'concurrency=1,1', '--samples', 2];
+  const session = await box.start('--grid', 'model=a,b', ...flags);
+  await session.until(() => held === 1);
+  await box.ok('stop', '--now');
+  await box.ok('continue');
+  const sent = server.requests.map(({ body }) => body.messages[0].content);
+  expect(sent.join(' ')).toBe('r0 r1 r2 r2 r3 r0 r1 r2 r3');
+});
+
+test("one configuration's failures are not held against another, and a running server never gets a prompt twice", async () => {
+  const box = new Box();
+  const server = await mockServer((response, { body }, index) => {
+    const refused = body.max_tokens === 5000 || (body.max_tokens === 8 && index % 2 === 1);
+    return refused ? response.writeHead(400).end('{"error":"too long"}') : response.end(GOOD_STREAM);
+  });
+  const flags = ['--url', server.url, '--grid', 'output-tokens=8,5000,16', '--samples', 4, '--tokenizer', 'none'];
+  const { code, session } = await box.finish(...flags);
+  const report = session.report();
+  expect([code, outcomes(report), report.best?.config]).toEqual([0, ['completed', 'failed', 'completed'], 2]);
+  expect(new Set(server.requests.map(({ body }) => body.messages[0].content)).size).toBe(12);
+});
+
+test('a configuration that was measured without one of its workers is not ranked', async () => {
+  const box = new Box();
+  const session = await box.start('--grid', 'slots=gated,1', '--workers', 2, '--samples', 4, ...configServer());
+  await session.until(({ samples }) => samples.in_flight === 4);
+  await box.ok('kill', '--worker', 'w1');
+  box.write('open', '');
+  await session.ended();
+  expect(session.report().configs).toMatchObject([
+    { outcome: 'failed', failure: expect.stringContaining('w1 had been stopped') },
+    { outcome: 'completed', rank: 1 },
+  ]);
+});
+
 test('a grid fails only if every configuration does', async () => {
   const box = new Box();
   const { code, stderr } = await box.finish('--grid', 'slots=0', ...configServer());
@@ -162,6 +213,7 @@ test('the next workers start only once the GPU memory is back, and rates count p
     await session.until(({ gpus }) => gpus[1]?.memory_used_mb === usedMb);
   }
   expect(await session.snapshot()).toMatchObject({ state: 'starting', grid: { config: 0 } });
+  expect((await box.run('skip')).stderr).toContain('between two configurations');
   using(0);
   await session.ended();
   expect(

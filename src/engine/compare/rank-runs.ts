@@ -1,7 +1,7 @@
-import { figureBehind, withRanks } from '../metrics/ranking.js';
+import { type Contender, figureBehind, withRanks } from '../metrics/ranking.js';
 import { rankTitle } from '../protocol/config-words.js';
 import { FIGURE_KEYS, higherIsBetter, type RankMetric } from '../protocol/figure-keys.js';
-import { type Best, type ConfigFigures, figureValue, type Warning } from '../protocol/report.js';
+import { type Best, figureValue, type Warning } from '../protocol/report.js';
 import { bestOf } from '../report/winner.js';
 import { UsageError } from '../util/errors.js';
 import { haveSameSlo, sideOf } from './compare-runs.js';
@@ -22,9 +22,9 @@ export function rankRuns(all: ComparedRun[], wanted?: RankMetric): Ranking {
   const assumedWorkers = counts.find((count) => count !== null) ?? 1;
   const standings = runs.map((run) => standingOf(run, metric, assumedWorkers));
   if (wanted !== undefined) checkMetric(wanted, sameSlo, standings);
-  const unranked = runs.map((run, at) => asConfig(run, at, standings[at] ?? null, sameSlo));
+  const unranked = runs.map((run, at) => asContender(run, at, standings[at] ?? null, sameSlo));
   const configs = withRanks(unranked, metric);
-  const bestAmong = (some: ConfigFigures[]): Best | null =>
+  const bestAmong = (some: Contender[]): Best | null =>
     bestOf(withRanks(some, metric), metric, (at) => standings[at]?.level.estimates(true).get(figureBehind(metric)));
   const settings = varyingSettings(runs);
   const sessions = runs.map((run, at): RankedSession => {
@@ -65,19 +65,13 @@ function checkMetric(metric: RankMetric, sameSlo: boolean, standings: (Standing 
 }
 
 /** A session's place in the list serves as the number of its configuration and of its stage. */
-function asConfig({ report }: ComparedRun, at: number, standing: Standing | null, sameSlo: boolean): ConfigFigures {
+function asContender({ report }: ComparedRun, at: number, standing: Standing | null, sameSlo: boolean): Contender {
   return {
     config: at,
-    params: {},
     outcome: report.outcome === 'completed' || report.outcome === 'stopped' ? 'completed' : 'unfinished',
     // Meeting an easier SLO must not put a session ahead.
     result: standing && { ...standing.result, stage: at, met: sameSlo ? standing.result.met : null },
     rank: null,
-    ready_s: null,
-    failure: null,
-    command: null,
-    max_load: null,
-    bottleneck: null,
   };
 }
 

@@ -160,13 +160,16 @@ export class Engine {
       serversAreRead: () => this.telemetry.servers.catchUp(() => this.session.advance()),
       lastRequests: () => this.counter.beforeServersEnd(),
       judge: (stages) => this.judge(stages),
-      gridHost: gridHost({
-        ...parts,
-        history,
-        telemetry: this.telemetry,
-        model: this.model,
-        session: () => this.session,
-      }),
+      gridHost:
+        plan.grid &&
+        gridHost({
+          ...parts,
+          plan: plan.grid,
+          history,
+          telemetry: this.telemetry,
+          model: this.model,
+          session: () => this.session,
+        }),
       target: parts.own.target ?? makeTarget(plan, host, () => this.session.config.model),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
       onIdleChange: (idle) => parts.sampler.setIdle(idle),

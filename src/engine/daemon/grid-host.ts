@@ -1,4 +1,3 @@
-import type { GridHistory } from '../load/grid-history.js';
 import type { Prepared } from '../plan/plan.js';
 import type { GridHost } from '../session/grid-runner.js';
 import type { Session } from '../session/session.js';
@@ -7,8 +6,7 @@ import type { ResourceSampler } from '../telemetry/sampler/sampler.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import type { ServedModel } from './served-model.js';
 
-interface GridHostParts extends Pick<Prepared, 'reshape'> {
-  history: GridHistory;
+interface GridHostParts extends Pick<Prepared, 'reshape'>, Pick<GridHost, 'plan' | 'history'> {
   sampler: ResourceSampler;
   telemetry: Telemetry;
   model: ServedModel;
@@ -16,12 +14,13 @@ interface GridHostParts extends Pick<Prepared, 'reshape'> {
 }
 
 /** Moves the engine's parts from one configuration of a grid to the next. */
-export function gridHost({ history, reshape, sampler, telemetry, model, session }: GridHostParts): GridHost {
+export function gridHost({ plan, history, reshape, sampler, telemetry, model, session }: GridHostParts): GridHost {
   const memory = new MemoryWait(
     () => sampler.probe(),
     (warning) => session().warn(warning),
   );
   return {
+    plan,
     history,
     gpuMemoryIsBack: () => memory.untilBack([...session().config.gpus.flat(), ...telemetry.gpus.seen]),
     enter(config, rows, restarted) {

@@ -13,7 +13,7 @@ import { openExisting } from '../store/schema.js';
 /** The engine answers its clients between batches of this size. */
 const BATCH_SAMPLES = 2000;
 
-/** Measures a step's stages from `events.db`, as the report does, so that a search and its report cannot disagree. */
+/** Measures a step's stages from `events.db`, as the report does, so that the two cannot disagree about the SLO. */
 export async function measureStages(
   folder: string,
   plan: Plan,

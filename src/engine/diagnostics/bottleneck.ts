@@ -50,6 +50,7 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
   const several = new Set(stages.map(({ load }) => describeLoad(load))).size > 1;
   const overall = (): Report['bottleneck'] => {
     if (!several) return sentence(commonLimit(stages, limits));
+    if (evidence.ramps && overRates) return firstLimit(limits);
     if (saturation) return atSaturation(saturation, limits, noun);
     return knee ? atKnee(knee, curve, beyond, limits) : withoutKnee(stages, curve, limits);
   };
@@ -100,6 +101,12 @@ function belowCapacity(stage: StageFigures, curve: CurvePoint[]): Limit | null {
     kind: 'too_little_load',
     reason: `the load was too low to find a limit: ${gave(own)}, and ${gave(next)}. Try a higher load.`,
   };
+}
+
+/** A ramp's short stages cannot tell the saturation rate, so it names the load at which a limit first showed. */
+function firstLimit(limits: Limits): Bottleneck | null {
+  const [stage, limit] = [...limits].find(([, each]) => each && each.kind !== 'too_little_load') ?? [];
+  return stage ? sentence(limit, `At ${describeLoad(stage.load)}, `) : null;
 }
 
 /** Returns the limit of the longest stage, unless another stage disagrees. */

@@ -26,6 +26,8 @@ export class Evidence {
   stepped = false;
   /** A load may be run more than once, and then its last stage counts. */
   repeatsSteps = false;
+  /** Each stage is meant to inherit the queue of the one before. */
+  ramps = false;
   /** The work runs behind a daemon, so its processes look like someone else's. */
   delegated = false;
   private workers = 0;
@@ -57,6 +59,7 @@ export class Evidence {
     if (event.type === 'opened') {
       this.slo = event.slo;
       this.stepped = event.steps !== null || event.grid !== undefined;
+      this.ramps = isRamp(event.steps);
       this.repeatsSteps = isSearch(event.steps) || isRamp(event.steps) || event.grid !== undefined;
       this.workersStarted(timed.atMs, event.command === null ? event.gpus.map(() => []) : event.gpus);
     } else if (event.type === 'config-started') {

@@ -72,8 +72,8 @@ function causeOf(stage: StageEvidence, { capabilities }: Evidence): keyof typeof
   return overloaded > 0 ? 'overloaded' : 'other';
 }
 
-export function backlogWarnings({ stages, capabilities }: Evidence): Warning[] {
-  return checkStages(stages, {
+export function backlogWarnings({ stages, capabilities, ramps }: Evidence): Warning[] {
+  return checkStages(ramps ? [] : stages, {
     code: 'earlier_backlog',
     headline: "A stage began behind an earlier load's backlog, so its timings read high.",
     severity: (stage) => backlogOf(stage)?.count ?? 0,

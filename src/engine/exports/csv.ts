@@ -1,9 +1,10 @@
 import { describeLoad } from '../protocol/load.js';
 import type { ConfigFigures, Report, StageFigures } from '../protocol/report.js';
+import { metSlo } from '../protocol/slo-words.js';
 import { csvCell } from '../report/csv-cell.js';
 import { own } from '../util/values.js';
 import type { ExportSource } from './common/export-format.js';
-import { configOfStage, metSlo, modelOfStage } from './common/stage-facts.js';
+import { configOfStage, modelOfStage } from './common/stage-facts.js';
 
 const TIMINGS = ['ttft', 'tpot', 'itl', 'latency', 'schedule_lag'] as const;
 const STATISTICS = ['mean', 'p50', 'p90', 'p95', 'p99', 'max'] as const;

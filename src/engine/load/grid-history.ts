@@ -4,9 +4,11 @@ import type { RankMetric } from '../protocol/figure-keys.js';
 import type { StepResult } from '../protocol/load.js';
 import type { ConfigPoint, ConfigResult, MaxLoad } from '../protocol/report.js';
 
-export interface ConfigHistory extends Pick<ConfigPoint, 'outcome' | 'ready_s' | 'failure'> {
+interface ConfigHistory extends Pick<ConfigPoint, 'outcome' | 'ready_s' | 'failure'> {
   /** Its steps that have ended. */
   results: StepResult[];
+  /** The rows of the dataset that they took. */
+  rowsUsed: number;
   /** Their stages, as the engine measured them while it ran. */
   measured: ConfigResult[];
   /** The stages that have begun and still count. The last ones may belong to a step that has not ended. */
@@ -40,6 +42,7 @@ export class GridHistory {
     else if (event.type === 'stage') history.stages.push(event.stage);
     else {
       history.results.push(event.result);
+      history.rowsUsed = event.rows_used ?? 0;
       history.measured.push(...(event.measured ?? []).filter(({ stage }) => !isCutShort(event.result, stage)));
     }
   }
@@ -66,5 +69,5 @@ function isCutShort(result: StepResult, stage: number): boolean {
 }
 
 function notStarted(): ConfigHistory {
-  return { outcome: 'not_started', ready_s: null, failure: null, results: [], measured: [], stages: [] };
+  return { outcome: 'not_started', ready_s: null, failure: null, results: [], rowsUsed: 0, measured: [], stages: [] };
 }

@@ -2,7 +2,7 @@ import { isRamp, isSearch, levelOf, type StepResult, type Steps } from '../proto
 import type { ConfigResult, MaxLoad } from '../protocol/report.js';
 import { bracket, nextSearchStep } from './search.js';
 
-export type JudgedStage = Pick<ConfigResult, 'stage' | 'load' | 'met'>;
+type JudgedStage = Pick<ConfigResult, 'stage' | 'load' | 'met'>;
 
 /**
  * Returns what a search or a ramp has found, or `null` for other steps. `stages` are those that ran their full length.

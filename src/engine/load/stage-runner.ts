@@ -52,6 +52,8 @@ export class StageRunner {
   spec: StageSpec | null;
   /** A step has ended, and the next waits for its verdict. */
   judging = false;
+  /** A stop has cancelled samples of the step under way, so the step is left for `continue` and is not judged. */
+  interrupted = false;
   /** The id of the sample or conversation that gets the dataset's first row. */
   firstRow = 0;
   private warmup: Scheduler | null;
@@ -101,10 +103,9 @@ export class StageRunner {
     return !this.parts.plan.grid && !this.warmingUp && last && this.measured.exhausted;
   }
 
-  /** Prepares a configuration's warm-up and the step after its `results`. It takes the dataset from the first row. */
-  startConfig(config: number, results: StepResult[]): void {
-    const { queue } = this.measured;
-    this.firstRow = queue.nextRow ?? queue.nextSample;
+  /** Prepares a configuration's warm-up and the step after its `results`, which have used `rowsUsed` of the dataset. */
+  startConfig(config: number, { results, rowsUsed }: { results: StepResult[]; rowsUsed: number }): void {
+    this.firstRow = this.nextRow - rowsUsed;
     this.results = [...results];
     this.skipped = false;
     this.prepareStep(config);
@@ -161,7 +162,7 @@ export class StageRunner {
       scheduler.pump(false);
       this.warmup = null;
       this.begin();
-    } else if (spec !== null) {
+    } else if (spec !== null && !this.interrupted) {
       scheduler.pump(false);
       void this.endStep(spec);
     }
@@ -174,6 +175,11 @@ export class StageRunner {
     return (
       (this.results.length + queue.progress(clock.read(), Math.max(0, ended - queue.firstSample))) / this.stepCount
     );
+  }
+
+  private get nextRow(): number {
+    const { queue } = this.measured;
+    return queue.nextRow ?? queue.nextSample;
   }
 
   private get rampStageMs(): number | null {
@@ -237,7 +243,8 @@ export class StageRunner {
     this.skipped = false;
     this.stages.closeUpTo(stage.number, judged?.points);
     this.results.push(result);
-    events.event({ type: 'step-ended', result, ...(plan.grid && { config, measured: judged?.results }) });
+    const inGrid = plan.grid && { config, measured: judged?.results, rows_used: this.nextRow - this.firstRow };
+    events.event({ type: 'step-ended', result, ...inGrid });
     this.prepareStep(config);
     if (this.spec !== null) this.begin();
     if (needsVerdict) this.scheduling.alarm.fire();

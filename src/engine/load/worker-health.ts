@@ -21,11 +21,16 @@ interface HealthContext {
 /** Decides from the results which workers are fit for more samples, and gives up on those that stay unfit. */
 export class WorkerHealth {
   /** Each start of a worker has an endpoint of its own, and so begins with a clean record. */
-  private readonly breakers = new WeakMap<Endpoint, CircuitBreaker>();
+  private breakers = new WeakMap<Endpoint, CircuitBreaker>();
   private readonly attempts = new Map<number, number>();
   private anySuccess = false;
 
   constructor(private readonly context: HealthContext) {}
+
+  forgetPast(): void {
+    this.breakers = new WeakMap();
+    this.anySuccess = false;
+  }
 
   /** Its attempts that have failed since one last succeeded. */
   recentFailures({ endpoint }: Worker): number {

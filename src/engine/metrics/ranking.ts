@@ -5,6 +5,9 @@ import { type ConfigPoint, type ConfigResult, type Efficiency, figureValue, type
 /** Without an SLO, a stage has held its load if no more than this share of its requests failed. */
 const TOLERATED_ERROR_RATE = 0.01;
 
+/** What is ranked: a configuration of a grid, or a session in `compare`. */
+export type Contender = Pick<ConfigPoint, 'config' | 'outcome' | 'result' | 'rank'>;
+
 export function configResult(
   { stage, load, ...part }: Part & { stage: number; load: Load },
   efficiency: Efficiency,
@@ -47,7 +50,7 @@ export function byMerit(metric: RankMetric): (a: ConfigResult, b: ConfigResult) 
 }
 
 /** Numbers the configurations that have completed. Of two equal ones, the earlier comes first. */
-export function withRanks<Config extends ConfigPoint>(configs: readonly Config[], metric: RankMetric): Config[] {
+export function withRanks<Config extends Contender>(configs: readonly Config[], metric: RankMetric): Config[] {
   const order = byMerit(metric);
   const ranked = configs
     .flatMap(({ config, outcome, result }) =>

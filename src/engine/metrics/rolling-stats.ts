@@ -11,6 +11,7 @@ const UNKNOWN_PERCENTILES = { p50: null, p99: null };
 export class RollingStats {
   private history: HistoryPoint[] = [];
   private second = 0;
+  private sinceS = 0;
   private stats = liveStats();
   /** A long reply counts as it streams, at a token for each chunk, and is corrected when it ends. */
   private tokens = 0;
@@ -28,11 +29,20 @@ export class RollingStats {
     this.tokensKnown ||= sample.output_tokens !== null;
   }
 
+  /** Starts the rates and their history again. */
+  forgetPast(elapsedMs: number): void {
+    this.advance(elapsedMs);
+    this.sinceS = elapsedMs / 1000;
+    this.history = [];
+    this.stats = liveStats();
+    this.tokens = 0;
+  }
+
   view(elapsedMs: number, stage: StagePoint | undefined): LiveFigures {
     this.advance(elapsedMs);
     this.countStreamed();
     const recent = this.history.slice(-RATE_WINDOW_S);
-    const windowS = recent.length + elapsedMs / 1000 - this.second;
+    const windowS = Math.min(recent.length + elapsedMs / 1000 - this.second, elapsedMs / 1000 - this.sinceS);
     const rate = (thisSecond: number, key: 'samples_per_s' | 'output_tokens_per_s'): number | null =>
       windowS < 1 ? null : recent.reduce((sum, point) => sum + (point[key] ?? 0), thisSecond) / windowS;
     return {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type ResumeState, SampleQueue } from '../load/sample-queue.js';
 import { hasSteps, nextStage } from '../load/stage-spec.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
+import { isRamp } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
@@ -104,7 +105,8 @@ function checkSamplesAreLeft(id: string, plan: Plan, resume: ResumeState, select
   const nextSample = resume.nextSample + (resume.conversations?.unsentTurns ?? 0);
   if (!new SampleQueue(resume.length, 0, { ...resume, nextSample }, resume.firstSample).isExhausted(0)) return;
   const { failed } = resume.counts;
-  if (failed === 0) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
+  // The failed requests of a ramp are part of its result, and cannot be run again at their place in it.
+  if (failed === 0 || isRamp(plan.steps)) throw new BenchtopError(`Nothing is left to run in ${id}.`, EXIT.ok);
   const allowed = failed / resume.nextSample <= plan.patience.max_error_rate;
   throw new BenchtopError(
     `Nothing is left to run in ${id}, but ${pluralize(failed, noun)} failed.\nTo run those again, add --retry-failed.`,

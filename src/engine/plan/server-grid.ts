@@ -22,7 +22,7 @@ export function listParams(settings: Settings, kind: TargetKind): Params[] {
     );
   for (const { name, values } of axes) {
     checkName(name, settings, kind);
-    const repeated = values.find((value, index) => values.indexOf(value) < index);
+    const repeated = values.find((value, index) => values.findIndex((other) => isSame(name, other, value)) < index);
     if (repeated !== undefined)
       throw new UsageError(`--grid ${name} lists ${oneLine(repeated)} twice.\nLeave out one.`);
   }
@@ -42,6 +42,11 @@ export function withParams(settings: Settings, params: Params): Settings {
     return [name, name === 'output-tokens' ? [value, value] : value];
   });
   return { ...settings, grid: undefined, ...Object.fromEntries(flags) };
+}
+
+/** A flag reads 08 as 8, while a command gets each as it is written. */
+function isSame(name: string, a: string, b: string): boolean {
+  return a === b || (name !== 'model' && GRID_FLAGS.some((flag) => flag === name) && Number(a) === Number(b));
 }
 
 function checkName(name: string, settings: Settings, kind: TargetKind): void {

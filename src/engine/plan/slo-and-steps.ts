@@ -79,8 +79,12 @@ export function planRank({ rank, slo, 'gpu-price': price }: Settings, target: Ta
   if (rank === 'goodput_per_s' && !slo) throw refuse('--slo');
   if (rank === 'cost' && price === undefined) throw refuse('--gpu-price');
   if (target.kind !== 'openai') return rank;
-  if (/^(ttft|tpot|itl)/.test(figureBehind(rank)) && !target.stream) throw refuse('replies that are streamed');
+  if (/^(ttft|tpot|itl)/.test(figureBehind(rank)) && !target.stream)
+    throw new OptionError(['rank'], 'This --rank needs replies that are streamed.\nRank by latency instead.');
   if (figureBehind(rank) === 'output_tokens_per_s' && !API_TRAITS[target.api].generates)
-    throw refuse('an API that generates tokens');
+    throw new OptionError(
+      ['rank'],
+      'This API generates no tokens to rank by.\nWrite --rank input-tokens, which also ranks by cost.',
+    );
   return rank;
 }

@@ -58,6 +58,11 @@ export function formatRankValue(metric: RankMetric, value: number | null): strin
   return metric === 'tokens_per_user' || higherIsBetter(metric) ? formatFixed(value) : formatLatency(value);
 }
 
+/** Returns the cost of a million output tokens, or for an API that generates none, of a million input tokens. */
+export function mainCost(efficiency: Efficiency | null | undefined): number | null {
+  return efficiency?.cost_per_million_output_tokens ?? efficiency?.cost_per_million_tokens ?? null;
+}
+
 /** The cost is in the currency of `--gpu-price`, so it has no sign. */
 export function formatCost(cost: number | null): string {
   return cost !== null && cost < 1 ? formatNumber(cost) : formatFixed(cost);

@@ -62,8 +62,8 @@ export type SessionEvent =
   | { type: 'model'; model: string }
   /** Steps count from 0 in each configuration. */
   | { type: 'stage'; stage: number; load: Load; step: number; first_sample: number; config?: number }
-  /** In a grid, `measured` has the step's stages, from which a continued session restores its live ranking. */
-  | { type: 'step-ended'; result: StepResult; config?: number; measured?: ConfigResult[] }
+  /** In a grid, a continued session restores its live ranking from `measured`, and goes on after the rows that were used. */
+  | { type: 'step-ended'; result: StepResult; config?: number; measured?: ConfigResult[]; rows_used?: number }
   /** `cache_is_warm` says that its servers may have seen its prompts before. */
   | { type: 'config-started'; config: number; gpus: number[][]; cache_is_warm: boolean }
   | { type: 'config-ready'; config: number; ready_s: number | null }

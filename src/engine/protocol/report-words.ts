@@ -2,8 +2,21 @@
 
 import { formatFixed, formatInteger, pluralize } from '../util/format.js';
 import { rateUnit } from '../util/rate-unit.js';
+import type { TokenSource } from './attempt.js';
 import { formatCost, unitName } from './config-words.js';
-import { type MaxLoad, nounOf, type Report, runsJobs, type Warning } from './report.js';
+import { describeLoad } from './load.js';
+import { type MaxLoad, nounOf, type Report, runsJobs, type StageFigures, type Warning } from './report.js';
+
+export const TOKEN_SOURCES: Record<TokenSource, string> = {
+  usage: "the server's count",
+  tokenizer: 'counted by the tokenizer',
+  chunks: 'chunks, not tokens',
+};
+
+/** "3 concurrency 8, skipped". */
+export function stageLabel({ stage, load, skipped, superseded }: StageFigures): string {
+  return `${stage} ${describeLoad(load)}${skipped ? ', skipped' : ''}${superseded ? ', superseded' : ''}`;
+}
 
 /** Returns a line for the report's conversations, or `null` if it has none. */
 export function describeConversations({ conversations }: Pick<Report, 'conversations'>): string | null {

@@ -1,5 +1,13 @@
 import { formatShare, pluralize } from '../util/format.js';
-import { type Figures, type MaxLoad, nounOf, type Report, type SloFigures, type StageFigures } from './report.js';
+import {
+  type Figures,
+  type MaxLoad,
+  nounOf,
+  type Part,
+  type Report,
+  type SloFigures,
+  type StageFigures,
+} from './report.js';
 import { maxLoadNotes } from './report-words.js';
 import type { Bound } from './slo.js';
 
@@ -56,7 +64,12 @@ export function missCauses(bounds: readonly string[] | undefined, failed: number
   return causes.length === 0 ? last : `${causes.join(', ')} and ${last}`;
 }
 
-/** Does the same for a report or one of its stages. */
+/** Returns whether a stage or a group met the SLO, or `null` if it had none or nothing to judge. */
+export function metSlo({ slo }: Part): boolean | null {
+  return slo === null || slo.attainment === null ? null : slo.met;
+}
+
+/** Does the same as `missCauses` for a report or one of its stages. */
 export function reportedCauses(
   { slo, samples }: { slo: SloFigures | null } & Pick<Figures, 'samples'>,
   noun: string,

@@ -248,7 +248,7 @@ export interface Snapshot extends Status {
 
 /** Names the step under way, so that a control which was meant for it is not applied to a later one. */
 export function stepKey({ grid, step }: Pick<Snapshot, 'grid' | 'step'>): string | undefined {
-  return grid || step ? `${grid?.config} ${step?.number}` : undefined;
+  return grid || step ? `${grid?.config ?? 0}.${step?.number ?? 1}` : undefined;
 }
 
 /** Returns the stages of the configuration under way, which outside a grid are all of them. */

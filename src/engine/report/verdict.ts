@@ -7,7 +7,7 @@ import { gridFigures } from './grid-figures.js';
 import { foundLoad, passesSlo } from './slo-verdict.js';
 import { bestOf, type Estimator } from './winner.js';
 
-export type Verdict = Pick<Report, 'stages' | 'configs' | 'ranked_by' | 'best' | 'slo' | 'max_load' | 'bottleneck'>;
+type Verdict = Pick<Report, 'stages' | 'configs' | 'ranked_by' | 'best' | 'slo' | 'max_load' | 'bottleneck'>;
 
 interface Measurements {
   stages: StageFigures[];
@@ -34,7 +34,9 @@ export function verdictOf(events: TimedEvent[], measurements: Measurements): Ver
   const counted = all.filter(({ superseded }) => !superseded);
   const { stages, bottleneck } = withBottlenecks(counted, evidence);
   const results = eventsOf(events, 'step-ended').map(({ result }) => result);
-  const max_load = slo && foundLoad(steps, results, counted);
+  // The last stage of an unfinished ramp has not reached the load that it is named by.
+  const ranWhole = isRamp(steps) && results.length === 0 ? counted.slice(0, -1) : counted;
+  const max_load = slo && foundLoad(steps, results, ranWhole);
   const judged = steps === null && whole ? [whole] : parts.filter(({ attainment }) => attainment !== null);
   return {
     stages: [...all.filter(({ superseded }) => superseded), ...stages],

@@ -1,8 +1,8 @@
 import { changeOf } from '../intervals/change.js';
 import type { Estimate } from '../intervals/estimates.js';
-import { advantage, figureBehind, heldLoad } from '../metrics/ranking.js';
+import { advantage, type Contender, figureBehind, heldLoad } from '../metrics/ranking.js';
 import { higherIsBetter, type RankMetric } from '../protocol/figure-keys.js';
-import type { Best, ConfigFigures, ConfigResult } from '../protocol/report.js';
+import type { Best, ConfigResult } from '../protocol/report.js';
 
 /** Two starts of one server can differ by this share, which no interval within a run shows. A search is no finer. */
 const LEAST_LEAD = 0.05;
@@ -13,7 +13,7 @@ const ALPHA = 0.05;
 /** Returns a stage's value and noise for the figure that the ranking rests on. */
 export type Estimator = (stage: number) => Estimate | undefined;
 
-export function bestOf(configs: ConfigFigures[], metric: RankMetric, estimate: Estimator): Best | null {
+export function bestOf(configs: Contender[], metric: RankMetric, estimate: Estimator): Best | null {
   const [winner, second] = [1, 2].map((place) => configs.find(({ rank }) => rank === place));
   if (!winner?.result) return null;
   const best = { config: winner.config, stage: winner.result.stage, runner_up: second?.config ?? null };

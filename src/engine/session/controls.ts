@@ -23,7 +23,7 @@ interface Selection {
 export async function applyControl(session: Session, control: Control): Promise<string> {
   checkControl(control);
   // Between two configurations there are no workers to act on.
-  if (session.phase === 'reconfiguring' && !endsSession(control))
+  while (session.phase === 'reconfiguring' && !endsSession(control) && control.verb !== 'skip')
     await session.until(() => session.phase !== 'reconfiguring');
   const id = 'worker' in control ? control.worker : undefined;
   const worker = id === undefined ? null : pickWorker(session.workers, id);
@@ -120,7 +120,10 @@ function hold(session: Session, { workers, scope, subject }: Selection): string 
 }
 
 async function resume(session: Session, { workers, scope, subject }: Selection): Promise<string> {
-  if (scope === 'session') session.transition({ type: 'resume' });
+  if (scope === 'session') {
+    session.transition({ type: 'resume' });
+    session.runner.interrupted = false;
+  }
   const downWorkers = (): Worker[] => workers.filter((worker) => !worker.desiredUp);
   // A worker that was taken down may have lent its GPU. While others serve, it comes back only if it is named.
   const toStart = downWorkers().length === workers.length ? workers : [];
@@ -147,6 +150,7 @@ async function stopWorker(session: Session, worker: Worker, now = false): Promis
 async function stopSession(session: Session, now = false): Promise<string> {
   session.transition({ type: 'stop' });
   const ended = now ? session.inFlight.abort(null, REQUEUED, STOP_GRACE_MS) : [];
+  session.runner.interrupted ||= ended.length > 0;
   await Promise.all(session.workers.map((worker) => worker.unpause()));
   await session.until(() => session.phase !== 'stopping');
   if (session.phase !== 'ending') throw new BenchtopError('The session was resumed before it had stopped.');

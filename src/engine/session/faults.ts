@@ -26,7 +26,7 @@ export function workerListener(session: FaultSession): WorkerListener {
       session.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
     },
     crashed: ({ message }, { staysDown, wasEverReady }) => {
-      if (session.phase === 'ending') return;
+      if (session.phase === 'ending' || session.phase === 'reconfiguring') return;
       // A configuration that has lost a worker is no longer the one to be measured.
       if (staysDown && (!wasEverReady || plan.grid)) session.giveUp(message);
       else session.warn({ code: 'worker_died', message });

@@ -6,6 +6,7 @@ import type { ConfigEnding } from '../protocol/events.js';
 import { type ConfigPlan, configOf, type GridPlan, type WorkersPlan } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
+import { BenchtopError } from '../util/errors.js';
 import { launchKey } from '../workers/config-command.js';
 import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
 import { cancellation, type InFlightSamples } from './in-flight-samples.js';
@@ -23,6 +24,7 @@ export interface ConfigRows {
 
 /** What a grid needs from the engine. */
 export interface GridHost {
+  plan: GridPlan;
   /** It follows the events that the session records. */
   history: GridHistory;
   /** Resolves once the GPU memory of the workers that have ended is back. It never rejects. */
@@ -42,6 +44,7 @@ interface GridSession {
   readonly isPreparing: boolean;
   readonly lastError: SampleError | null;
   transition(transition: SessionTransition): void;
+  configured(): void;
   conclude(outcome: Outcome, reason?: string | null): void;
   warn(warning: Warning): void;
   until(condition: () => boolean): Promise<void>;
@@ -50,6 +53,7 @@ interface GridSession {
 
 /** Takes a session through the configurations of a grid, and restarts the workers where they differ. */
 export class GridRunner {
+  readonly plan: GridPlan;
   readonly history: GridHistory;
   /** The configuration under way, or the last one. */
   current: number;
@@ -59,24 +63,34 @@ export class GridRunner {
   readonly tookMs: number[] = [];
   private readonly allWorkers: readonly Worker[];
   private isUnderWay = false;
+  private isReady = false;
   private startedMs = 0;
+  /** The first worker's active time at the start, which leaves pauses out of the time to get ready. */
+  private startedActiveMs = 0;
   private countsBefore = { completed: 0, failed: 0 };
   /** The workers that are up: how they were started, how long that took, and the models that they have been asked for. */
   private launch = { key: '', readyS: null as number | null, models: new Set<string | null>() };
 
   constructor(
     private readonly session: GridSession,
-    readonly plan: GridPlan,
     private readonly host: GridHost,
   ) {
-    this.history = host.history;
+    const { plan, history } = host;
+    this.plan = plan;
+    this.history = history;
     [this.current = 0, ...this.pending] = session.parts.resumed?.grid?.pending ?? [...plan.configs.keys()];
     this.allWorkers = [...session.workers];
   }
 
-  /** The samples that have completed in this configuration. */
-  get completed(): number {
-    return this.session.counts.completed - this.countsBefore.completed;
+  /** Counts the samples of the current configuration, in this run. */
+  get counts(): { completed: number; failed: number } {
+    const { completed, failed } = this.session.counts;
+    return { completed: completed - this.countsBefore.completed, failed: failed - this.countsBefore.failed };
+  }
+
+  /** Whether a sample of the current configuration has completed, in any run. */
+  get hasWorked(): boolean {
+    return this.counts.completed > 0 || this.history.of(this.current).measured.some(({ error_rate }) => error_rate < 1);
   }
 
   start(): void {
@@ -89,18 +103,18 @@ export class GridRunner {
     return 1 - (this.pending.length + 1 - ofCurrent) / this.plan.configs.length;
   }
 
-  /** The session calls this when the configuration's workers are all ready. */
-  workersReady(): void {
-    if (this.workersPlan.command !== null) this.launch.readyS ??= Math.round(nowMs() - this.startedMs) / 1000;
-    this.session.parts.events.event({ type: 'config-ready', config: this.current, ready_s: this.launch.readyS });
-  }
-
-  /** Ends the configuration if it has run its last step. A worker that is dying may yet fail it. */
+  /** Notes when the workers are ready, and ends the configuration once it has run its last step. */
   advance(): void {
-    const { runner, workers, loadStarted, phase, counts, lastError } = this.session;
-    if (!this.isUnderWay || !loadStarted || phase === 'ending' || runner.spec !== null) return;
-    if (workers.some(({ state }) => state.phase === 'ending')) return;
-    if (this.completed === 0 && counts.failed > this.countsBefore.failed)
+    const { runner, workers, loadStarted, phase, lastError } = this.session;
+    if (!this.isUnderWay || phase === 'ending') return;
+    if (!this.isReady && workers.every(({ state }) => state.phase === 'ready')) this.noteReady();
+    // A worker that is dying will fail the configuration with a better cause.
+    if (!loadStarted || workers.some(({ state }) => state.phase === 'ending' && state.crashed)) return;
+    const absent = runner.judging && workers.find((worker) => !worker.desiredUp || (worker.suspended && !this.isHeld));
+    if (absent)
+      this.fail(`${absent.id} had been stopped, held or paused, so the figures are not those of all its workers.`);
+    else if (runner.spec !== null) return;
+    else if (!this.hasWorked && this.counts.failed > 0)
       this.fail(`Every request failed, the last with ${lastError?.kind}: ${lastError?.message}`);
     else this.end(runner.results.every(({ skipped }) => skipped) ? 'skipped' : 'completed');
   }
@@ -112,13 +126,14 @@ export class GridRunner {
   }
 
   /** Adds the configuration to a warning about its workers. Other warnings hold for the whole session. */
-  located(warning: Warning): Warning {
+  withConfigNamed(warning: Warning): Warning {
     if (!ABOUT_WORKERS.includes(warning.code)) return warning;
     return { ...warning, message: `${warning.message}\nThis was in configuration ${this.current}.` };
   }
 
   /** Returns a sentence for the user. */
   skip(): string {
+    if (!this.isUnderWay) throw new BenchtopError('The grid is between two configurations, so there is none to skip.');
     const { name } = this;
     this.end('skipped');
     return `${name} is skipped.`;
@@ -134,6 +149,21 @@ export class GridRunner {
 
   private get workersPlan(): WorkersPlan {
     return this.session.parts.plan.workers;
+  }
+
+  private get isHeld(): boolean {
+    return this.session.workers.every(({ suspended }) => suspended);
+  }
+
+  private get activeMs(): number {
+    return this.allWorkers[0]?.clock.read() ?? 0;
+  }
+
+  private noteReady(): void {
+    const { launch, current } = this;
+    this.isReady = true;
+    if (this.workersPlan.command !== null) launch.readyS ??= Math.round(this.activeMs - this.startedActiveMs) / 1000;
+    this.session.parts.events.event({ type: 'config-ready', config: current, ready_s: launch.readyS });
   }
 
   private end(outcome: ConfigEnding, failure: string | null = null): void {
@@ -160,7 +190,8 @@ export class GridRunner {
       for (const worker of session.workers) worker.end(null, STOP_GRACE_MS);
       await session.until(() => session.workers.every(({ isDown }) => isDown));
       await this.host.gpuMemoryIsBack();
-      this.launch = { key, readyS: null, models: new Set() };
+      // A server given by --url is only probed again, and keeps its cache.
+      this.launch = { key, readyS: null, models: this.workersPlan.command ? new Set() : this.launch.models };
     }
     if (this.isEnding()) return;
     this.pending = this.pending.filter((config) => config !== next);
@@ -176,7 +207,9 @@ export class GridRunner {
     launch.models.add(config.model);
     this.current = index;
     this.isUnderWay = true;
+    this.isReady = false;
     this.startedMs = nowMs();
+    this.startedActiveMs = this.activeMs;
     this.countsBefore = { ...session.counts };
     this.session.parts.events.event({
       type: 'config-started',
@@ -184,10 +217,14 @@ export class GridRunner {
       gpus: config.gpus,
       cache_is_warm: isWarm,
     });
-    runner.startConfig(index, this.history.of(index).results);
+    runner.startConfig(index, this.history.of(index));
     if (restarts) this.replaceWorkers(config.gpus.length);
-    this.host.enter(config, { firstRow: runner.firstRow, variant: isWarm ? runner.firstRow : 0 }, restarts);
-    session.transition({ type: 'configured' });
+    this.host.enter(
+      config,
+      { firstRow: runner.firstRow, variant: isWarm ? runner.measured.queue.firstSample : 0 },
+      restarts,
+    );
+    session.configured();
     if (restarts) for (const worker of session.workers) worker.start();
     session.advance();
   }
@@ -195,7 +232,7 @@ export class GridRunner {
   /** A hold of the whole session goes on with the new workers. */
   private replaceWorkers(count: number): void {
     const { workers } = this.session;
-    const isHeld = workers.every(({ suspended }) => suspended);
+    const { isHeld } = this;
     workers.splice(0, workers.length, ...this.allWorkers.slice(0, count));
     for (const worker of workers) {
       worker.forgetPast();

@@ -84,7 +84,8 @@ export class Session {
     this.health = new WorkerHealth({
       workers: this.workers,
       failuresExpected: maxErrorRate === 1,
-      withinErrorBudget: () => this.counts.failed < maxErrorRate * (this.runner.measured.queue.planned ?? 0),
+      withinErrorBudget: () =>
+        (this.grid ?? this).counts.failed < maxErrorRate * (this.runner.measured.queue.planned ?? 0),
       warn: (warning) => this.warn(warning),
     });
     this.inFlight = new InFlightSamples(parts, this.clock.stalledMs, (result) => this.sampleEnded(result));
@@ -106,7 +107,7 @@ export class Session {
     );
     Object.assign(this.counts, resumed?.counts);
     for (const { id, samples } of this.workers) Object.assign(samples, resumed?.workers.get(id));
-    this.grid = plan.grid && parts.gridHost ? new GridRunner(this, plan.grid, parts.gridHost) : null;
+    this.grid = parts.gridHost ? new GridRunner(this, parts.gridHost) : null;
     this.ticker = new Ticker(
       () => this.idle,
       () => this.tick(),
@@ -128,7 +129,7 @@ export class Session {
   }
 
   get hasWorked(): boolean {
-    return (this.grid ?? this.counts).completed > 0;
+    return this.grid?.hasWorked ?? this.counts.completed > 0;
   }
 
   /** The session is stopping or ending, so it starts no more attempts. */
@@ -177,6 +178,13 @@ export class Session {
     this.advance();
   }
 
+  /** A grid's next configuration starts with nothing held for or against it. */
+  configured(): void {
+    this.health.forgetPast();
+    this.rolling.forgetPast(this.clock.measured.read());
+    this.transition({ type: 'configured' });
+  }
+
   /** Fails the configuration under way, or outside a grid, the session. */
   giveUp(cause: string): void {
     if (this.grid) this.grid.fail(cause);
@@ -194,7 +202,7 @@ export class Session {
   }
 
   warn(given: Warning): void {
-    const warning = { ...given, message: this.parts.redact((this.grid?.located(given) ?? given).message) };
+    const warning = { ...given, message: this.parts.redact((this.grid?.withConfigNamed(given) ?? given).message) };
     if (this.warnings.some(({ message }) => message === warning.message)) return;
     if (this.warnings.push(warning) > MAX_WARNINGS) this.warnings.shift();
     this.parts.events.event({ type: 'warning', warning });
@@ -278,7 +286,6 @@ export class Session {
   }
 
   private async prepare(): Promise<void> {
-    this.grid?.workersReady();
     this.isPreparing = true;
     await this.parts.prepare();
     this.isPreparing = false;

@@ -164,12 +164,12 @@ export class ChartHistory {
 
   private takePulse(pulse: SecondStats, atMs: number): void {
     const atS = this.place(atMs);
-    // A second of measured time runs on across a restart, so the first one of a configuration holds the last one's requests too.
-    const isMixed = this.hasPulse && (this.configStartsMs[0] ?? atMs) < atMs;
+    // A second of measured time runs on across a restart, so a configuration has only a part of its first one.
+    const isPartial = this.hasPulse && (this.configStartsMs[0] ?? atMs) < atMs;
     this.configStartsMs = this.configStartsMs.filter((startMs) => startMs >= atMs);
     this.hasPulse = true;
     // A mean of tails would hide the spikes that they are there to show.
-    for (const [name, value] of Object.entries(isMixed ? { in_flight: pulse.in_flight } : pulse))
+    for (const [name, value] of Object.entries(isPartial ? { in_flight: pulse.in_flight } : pulse))
       this.tracks.add(name, atS - 1, atS, value, name.endsWith('_p99_ms') ? 'peak' : 'mean');
   }
 

@@ -26,10 +26,10 @@ export function exitCodeOf(
   return report?.slo?.passed === false ? EXIT.gate : EXIT.ok;
 }
 
-/** A search or a ramp goes beyond the capacity on purpose, and a grid tries configurations that may not work. */
+/** A search or a ramp goes beyond the capacity on purpose, and of a grid's configurations only the winner must work. */
 function mayFail({ load, config, superseded }: StageFigures, report: Report): boolean {
   const own = report.configs?.[config ?? -1];
-  if (superseded || own?.outcome === 'failed') return true;
+  if (superseded || own?.outcome === 'failed' || (own && report.best && own.config !== report.best.config)) return true;
   return (levelOf(load)?.value ?? 0) > ((own ?? report).max_load?.value ?? Number.POSITIVE_INFINITY);
 }
 

@@ -125,7 +125,12 @@ export class LaunchSpec {
         }
       : filled;
     this.log = log;
-    return { ...spec, log: join(folder, log), heading: plan.verbose ? `$ ${shellWords(spec.argv.map(redact))}` : null };
+    // A grid's configurations share one log, so each of them starts with its command.
+    return {
+      ...spec,
+      log: join(folder, log),
+      heading: plan.verbose || plan.grid ? `$ ${shellWords(spec.argv.map(redact))}` : null,
+    };
   }
 
   /** Returns what a start would run, leaving the placeholders that only a start can fill. */

@@ -111,9 +111,10 @@ export function printEnd(last: Snapshot): number {
   return last.exit_code ?? EXIT.failed;
 }
 
-function adviceOnFailures({ step, session }: Snapshot, report: Report | null): string {
+function adviceOnFailures({ step, session, grid }: Snapshot, report: Report | null): string {
   if (report?.errors[0]?.kind === 'context_exceeded')
     return "Use fewer or shorter turns, or raise the server's context length.";
+  if (grid) return 'Even the best configuration had failures. If they are acceptable, raise --max-error-rate.';
   return step && !step.searching
     ? 'If loads beyond the capacity are meant to fail, allow for that with --max-error-rate.'
     : `To run the failed ones again: benchtop continue ${session} --retry-failed`;

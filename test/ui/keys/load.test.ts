@@ -16,7 +16,7 @@ test.each([
   ['rate', 40, '+ + + -', 70],
 ] as const)('%s %d, then %s, is %d at once', (knob, value, keys, wanted) => {
   const { view, effects } = press(keys, sweep({ level: { knob, value } }));
-  expect([view.wantedLoad, effects]).toEqual([{ knob, value: wanted, step: 5 }, []]);
+  expect([view.wantedLoad, effects]).toEqual([{ knob, value: wanted, step: '0.5' }, []]);
   expect(screenOf(view)).toContain(`→ ${knob} ${wanted}`);
 });
 

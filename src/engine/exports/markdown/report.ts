@@ -1,13 +1,13 @@
 import { describeLoad } from '../../protocol/load.js';
 import { loadVaries, type Report } from '../../protocol/report.js';
 import { warningsToShow } from '../../protocol/report-words.js';
+import { sloLines } from '../../report/slo-lines.js';
 import { formatInteger } from '../../util/format.js';
 import { code, codeInTable, list, prose } from '../../util/markdown.js';
 import type { ExportSource } from '../common/export-format.js';
 import { groupTable, stageTable, timingTable } from './figures.js';
 import { gridSections } from './grid.js';
 import { jobSections } from './jobs.js';
-import { sloSection } from './slo.js';
 import { table } from './table.js';
 import { totals } from './totals.js';
 
@@ -25,7 +25,7 @@ export function* reportMarkdown({ report }: ExportSource): Generator<string> {
     loadVaries(report) ? stageTable(report) : timingTable(report),
     groupTable(report),
     ...jobSections(report),
-    sloSection(report),
+    list(sloLines(report).map(([label, text]) => `**${label}:** ${prose(text)}`)),
     bottleneck ? `**Bottleneck${best ? ' of the winner' : ''}:** ${prose(bottleneck.message)}` : '',
     table(errors, [
       { title: 'Failure', text: true, cell: ({ kind }) => codeInTable(kind) },

@@ -1,3 +1,4 @@
+import type { ReportColumn } from '../../report/columns.js';
 import { formatInteger, UNKNOWN } from '../../util/format.js';
 import { tableRows } from '../../util/markdown.js';
 
@@ -9,6 +10,10 @@ export interface Column<Row> {
   cell(row: Row): string;
   /** Text is aligned to the left, and figures to the right. */
   text?: boolean;
+}
+
+export function fromReport<Row>({ title, cell, right }: ReportColumn<Row>): Column<Row> {
+  return { title, cell, text: !right };
 }
 
 /** Leaves out the columns in which nothing is known. `rest` names the place that has any further rows. */

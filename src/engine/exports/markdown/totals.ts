@@ -1,16 +1,10 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { unitName } from '../../protocol/config-words.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
-import { describeConversations, efficiencyLines, reportRate } from '../../protocol/report-words.js';
+import { describeConversations, efficiencyLines, reportRate, TOKEN_SOURCES } from '../../protocol/report-words.js';
 import { formatClock, formatFixed, formatInteger, formatNumber } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
-
-const TOKEN_SOURCES = {
-  usage: "the server's count",
-  tokenizer: 'counted by the tokenizer',
-  chunks: 'chunks, not tokens',
-};
 
 /** Rates over several loads would describe none of them, so those are left to the table of stages. */
 export function totals(report: Report): string {

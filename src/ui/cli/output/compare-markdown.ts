@@ -5,8 +5,9 @@ import {
   sessionName,
 } from '../../../engine/compare/comparison.js';
 import { nounOf } from '../../../engine/protocol/report.js';
+import { list } from '../../../engine/util/markdown.js';
 import { COLUMNS, changeCells } from './compare-cells.js';
-import { code, configQuoter, list, markdownTable, titled } from './compare-markup.js';
+import { code, configQuoter, markdownTable, titled } from './compare-markup.js';
 import { rankingMarkdown } from './compare-ranking-markdown.js';
 import {
   conclusion,

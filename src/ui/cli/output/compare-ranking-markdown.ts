@@ -1,6 +1,7 @@
 import { type RankedComparison, type Ranking, sessionName } from '../../../engine/compare/comparison.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
-import { code, codeInTable, configQuoter, list, markdownTable, titled } from './compare-markup.js';
+import { list } from '../../../engine/util/markdown.js';
+import { code, codeInTable, configQuoter, markdownTable, titled } from './compare-markup.js';
 import { rankedGate, rankingNotes, sessionWarnings, sidesNote } from './compare-ranking-notes.js';
 import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './compare-ranking-text.js';
 

@@ -24,6 +24,6 @@ export function gridLines(plan: Plan, { configs, rank }: GridPlan): string[] {
     `They are ranked by ${rankTitle(rank, workers.gpus.flat().length > 0 ? 'GPU' : 'GPU or worker')}.`,
     leastS >= 1
       ? `They take at least ${formatClock(leastS)} of load${starting}.`
-      : `They take at least as long as the servers need for the requests${starting}. Give --duration for a known time.`,
+      : `The least time is unknown: it is that of ${pluralize(configs.length, 'run')} at the servers' own speed${starting}. With --duration it is known.`,
   ];
 }

@@ -7,6 +7,7 @@ import {
   describeConversations,
   efficiencyLines,
   reportRate,
+  TOKEN_SOURCES,
   warningsToShow,
 } from '../../../engine/protocol/report-words.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
@@ -20,12 +21,6 @@ import { groupTable, sloSummary, stageTable } from './summary-stages.js';
 import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
 import { labelled } from './table.js';
 import { flowItems, wrapProse } from './wrap.js';
-
-const TOKEN_SOURCES = {
-  usage: "the server's count",
-  tokenizer: 'counted by the tokenizer',
-  chunks: 'chunks, not tokens',
-};
 
 /** Formats a report for the terminal. Empty sections are left out. */
 export function formatSummary(report: Report, folder: string): string {

@@ -4,6 +4,7 @@ import {
   describeParams,
   formatCost,
   formatRankValue,
+  mainCost,
   rankTitle,
   unitOf,
 } from '../../../../engine/protocol/config-words.js';
@@ -72,7 +73,7 @@ export function ConfigTable({ grid, configs, running, width, heading }: ConfigTa
       ({ result }) => result?.efficiency.output_tokens_per_s_per_gpu ?? null,
       formatFixed,
     ),
-    numberColumn('cost/1M', 4, ({ result }) => result?.efficiency.cost_per_million_output_tokens ?? null, formatCost),
+    numberColumn('cost/1M', 4, ({ result }) => mainCost(result?.efficiency), formatCost),
     numberColumn(
       'start-up',
       7,

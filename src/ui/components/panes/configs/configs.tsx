@@ -50,7 +50,7 @@ export const configsPane: Pane = {
 function ConfigsPane({ view, box }: PaneProps): ReactElement {
   const grid = gridOf(view);
   if (grid === undefined)
-    return <PaneFrame box={box} title="Configurations" empty="There are none. They come from --grid with a server." />;
+    return <PaneFrame box={box} title="Configs" empty="There are none. They come from --grid with a server." />;
   const { verdict, listed, chartRows } = divide(grid, box);
   const total = grid.configs.length;
   const shown = { first: scrollTo(view.ui.configRow, 0, total, listed), count: listed, total };
@@ -59,7 +59,7 @@ function ConfigsPane({ view, box }: PaneProps): ReactElement {
   const isRunning =
     isLive && grid.configs.some(({ config, outcome }) => config === grid.config && outcome === 'unfinished');
   return (
-    <PaneFrame box={box} title="Configurations" notes={[isLive && { as: 'dim', value: 'ranked so far' }]} shown={shown}>
+    <PaneFrame box={box} title="Configs" notes={[isLive && { as: 'dim', value: 'ranked so far' }]} shown={shown}>
       {verdict.length > 0 && <Styled>{verdict.join('\n')}</Styled>}
       <ConfigTable
         grid={grid}
