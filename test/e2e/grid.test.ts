@@ -122,6 +122,7 @@ test('skip, stop, a crash and continue work across configurations, and no finish
   await box.ok('continue');
   const report = session.report();
   expect(outcomes(report)).toEqual(['skipped', 'completed', 'failed', 'completed', 'completed']);
+  expect(report.best?.across_runs ?? false).toBe([report.best?.config, report.best?.runner_up].includes(1));
   const counted = report.stages.filter(({ superseded }) => !superseded);
   expect(counted.map(({ config, samples }) => [config, samples.issued, samples.completed])).toEqual(
     [1, 3, 4].map((config) => [config, 4, 4]),
@@ -190,9 +191,16 @@ test('a configuration that was measured without one of its workers is not ranked
   ]);
 });
 
-test('a grid fails only if every configuration does', async () => {
+test('a grid fails if every configuration does, and does not start the same failing workers twice', async () => {
   const box = new Box();
-  const { code, stderr } = await box.finish('--grid', 'slots=0', ...configServer());
+  const { code, stderr, session } = await box.finish(
+    '--grid',
+    'slots=0',
+    '--grid',
+    'output-tokens=1,2',
+    ...configServer(),
+  );
+  expect([outcomes(session.report()), seenBy(box).starts.length]).toEqual([['failed', 'failed'], 1]);
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Every configuration failed.*CUDA out of memory/s)]);
 });
 
@@ -256,7 +264,9 @@ test('the dashboard ranks the configurations so far, and its key skips one', asy
   const session = await box.start('--grid', 'slots=2,gated,1', '--samples', 2, ...configServer());
   await session.until(({ grid, samples }) => grid?.config === 1 && samples.in_flight === 2);
   const terminal = box.terminal(['attach'], { columns: 100, rows: 30 });
-  await terminal.waitFor(/1 +0 +slots=2 +[\d.]+ +completed.*\n +1 +slots=gated +running.*\n +2 +slots=1 +not started/);
+  await terminal.waitFor(
+    /1 +#0 +slots=2 +[\d.]+ +completed.*\n +#1 +slots=gated +running.*\n +#2 +slots=1 +not started/,
+  );
   terminal.keys('>');
   await terminal.waitFor('Configuration 1 (slots=gated) will not be ranked. Skip it?');
   terminal.keys('y');

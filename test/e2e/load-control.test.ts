@@ -5,9 +5,10 @@ import { configServer, seenBy } from '../support/grid.js';
 test('--stop-on-miss ends a sweep after the step that misses, and leaves nothing to continue', async () => {
   const box = new Box();
   const sweep = ['--sweep', 'concurrency=1,2,4,8', '--samples', 4, '--slo', 'latency<560ms', '--stop-on-miss'];
-  const { code, session } = await box.finish(...sweep, ...configServer(2, 300));
+  const { code, stdout, session } = await box.finish(...sweep, ...configServer(2, 300));
   const { stages, outcome } = session.report();
   expect([code, outcome, stages.map(({ slo }) => slo?.met)]).toEqual([0, 'completed', [true, true, false]]);
+  expect(stdout).toContain('at the first miss, so the sweep did not run 8');
   expect((await box.run('continue')).stderr).toContain('Nothing is left');
 });
 

@@ -39,6 +39,8 @@ test('a grid over --parallel survives a value that cannot start and a crash, and
   }
   const [[fastest] = []] = separate.sort(([, a], [, b]) => a - b);
   expect([configs[best?.config ?? -1]?.params.slots, fastest], stdout).toEqual(['8', '8']);
-  expect(stdout).toMatch(/Its command:\n +llama-server --model slow.gguf .* --parallel 8\n/);
+  expect(stdout).toMatch(
+    /Its command.*:\n +llama-server --model slow.gguf --host \S+ --port \S+ --metrics --parallel 8\n/,
+  );
   await box.expectNothingLeft();
 });

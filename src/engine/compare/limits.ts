@@ -37,7 +37,7 @@ function readLimit(written: string): MetricLimit {
   const figure = readMetric(name);
   const proper = (size: string): string => `${name}${higherIsBetter(figure) ? '<-' : '>'}${size}`;
   const refuse = (problem: string, size = '10%'): UsageError =>
-    new UsageError(`--fail-on ${oneLine(written)} ${problem}\nWrite it in quotes: --fail-on '${proper(size)}'`);
+    new UsageError(`--fail-on ${oneLine(written)} ${problem}\nWrite: --fail-on '${proper(size)}'`);
   if (sign === undefined)
     throw refuse('has no limit. Without quotes, the shell takes > and < as redirections, and may have made a file.');
   const share = shareOf(amount.replace('−', '-'));

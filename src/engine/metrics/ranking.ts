@@ -34,19 +34,23 @@ export function heldLoad({ met, error_rate }: ConfigResult): boolean {
   return met ?? error_rate <= TOLERATED_ERROR_RATE;
 }
 
+export function isHigherBetter(metric: RankMetric): boolean {
+  return metric === 'tokens_per_user' || (metric !== 'cost' && higherIsBetter(metric));
+}
+
 /** Returns how many times better one value is than another. */
 export function advantage(metric: RankMetric, value: number, other: number): number {
   if (value === other) return 1;
-  const higher = metric === 'tokens_per_user' || (metric !== 'cost' && higherIsBetter(metric));
-  return higher ? value / other : other / value;
+  return isHigherBetter(metric) ? value / other : other / value;
 }
 
-/** Sorts the better result first. One that held its load comes before any that did not. */
+/** Sorts the better result first. One that held its load comes before any that did not, and throughput breaks a tie. */
 export function byMerit(metric: RankMetric): (a: ConfigResult, b: ConfigResult) => number {
   return (a, b) =>
     Number(b.value !== null) - Number(a.value !== null) ||
     Number(heldLoad(b)) - Number(heldLoad(a)) ||
-    Math.sign(1 - advantage(metric, a.value ?? 0, b.value ?? 0));
+    Math.sign(1 - advantage(metric, a.value ?? 0, b.value ?? 0)) ||
+    (b.efficiency.output_tokens_per_s_per_gpu ?? 0) - (a.efficiency.output_tokens_per_s_per_gpu ?? 0);
 }
 
 /** Numbers the configurations that have completed. Of two equal ones, the earlier comes first. */

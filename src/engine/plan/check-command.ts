@@ -28,6 +28,10 @@ export function checkCommand(
       throw new UsageError("--url has a placeholder, but there is no command to start. Write the server's port.");
     return;
   }
+  if (!hasRows(settings) && hasMisplacedGrid(workers.command, params))
+    throw new UsageError(
+      "--grid stands after --, so it went into the command.\nPut benchtop's own flags before the --.",
+    );
   const own = OWN_PLACEHOLDERS[target.kind];
   const used = placeholdersIn([...workers.command, ...Object.values(workers.env)]);
   // Columns are checked as the rows are read.
@@ -50,6 +54,11 @@ export function checkCommand(
   else if (target.kind !== 'command' && !used.includes('socket') && !used.includes('port')) {
     throw new UsageError('benchtop cannot tell where the command listens. Put {socket} or {port} into it.');
   }
+}
+
+function hasMisplacedGrid(command: string[], params: Params): boolean {
+  const named = command.flatMap((word, at) => (command[at - 1] === '--grid' ? word.split('=', 1) : []));
+  return placeholdersIn(command).some((name) => named.includes(name) && !(name in params));
 }
 
 function checkKnown(subject: string, used: string[], own: readonly string[], others: string): void {

@@ -1,5 +1,5 @@
 import { createReadStream, existsSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { columnKey } from '../datasets/columns.js';
 import { assumedEncoding, BadText, LEGACY_ENCODING, readText, withoutCtrlZ } from '../datasets/text.js';
@@ -30,6 +30,10 @@ export function listPresets(): PresetFile[] {
       .map((file) => presetAt(join(folder, file))),
   );
   return [...new Map(files.map((file) => [file.name, file])).values()].sort((a, b) => a.name.localeCompare(b.name));
+}
+
+export function isBuiltIn({ path }: PresetFile): boolean {
+  return dirname(path) === packageFile('presets');
 }
 
 export function findPreset(reference: string): PresetFile {

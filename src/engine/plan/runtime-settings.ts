@@ -82,7 +82,11 @@ export function openingEvent(session: string, { plan, secrets }: Prepared): Sess
     gpu_price,
     grid: grid && {
       rank: grid.rank,
-      configs: grid.configs.map((config) => ({ params: config.params, command: commandLine(workers, config) })),
+      configs: grid.configs.map((config) => ({
+        params: config.params,
+        gpus: config.gpus,
+        command: commandLine(workers, config),
+      })),
     },
     planned: plannedSamples(plan),
     // A pool's GPUs are the session's only while its jobs are seen on them.

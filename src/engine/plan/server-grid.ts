@@ -63,8 +63,12 @@ function checkName(name: string, settings: Settings, kind: TargetKind): void {
   if (used.includes(name)) return;
   if (name === 'concurrency' || name === 'rate')
     throw refuse(`--grid does not set the load.\nWrite --sweep ${name}=…, which runs for each configuration.`);
+  if (Object.hasOwn(OPTIONS, name))
+    throw refuse(`--grid cannot vary --${name}.\nOf benchtop's own flags, it can vary ${GRID_FLAGS.join(', ')}.`);
   const unknown = used.filter((each) => !OWN_PLACEHOLDERS[kind].includes(each));
-  const where = settings.command ? `Put {${name}} into the command or --env, or vary` : 'With --url, a grid can vary';
+  const where = settings.command
+    ? `Put it into --env or the command, as in: -- --${name} {${name}}. Or vary`
+    : 'With --url, a grid can vary';
   throw refuse(
     `Nothing uses {${name}}, so --grid ${name} would only repeat the same configuration.${didYouMean(name, [...unknown, ...GRID_FLAGS])}\n` +
       `${where} one of these flags: ${GRID_FLAGS.filter((each) => settings.command || each !== 'gpus-per-worker').join(', ')}.`,

@@ -77,8 +77,11 @@ export function mergeSettings(layers: readonly Settings[]): Settings {
   return merged;
 }
 
-/** Applies the words after `--`: if the first starts with a dash they extend the command, else they replace it. */
-export function withCommand(settings: Settings, words: readonly string[]): Settings {
+/**
+ * Applies the words after `--`: if the first starts with a dash they extend the command, else they replace it. No flag of a
+ * built-in preset may be repeated, so there one that is given again is taken out.
+ */
+export function withCommand(settings: Settings, words: readonly string[], isBuiltIn = false): Settings {
   if (words.length === 0) return settings;
   if (!words[0]?.startsWith('-')) return { ...settings, command: [...words] };
   if (settings.command === undefined) {
@@ -87,5 +90,8 @@ export function withCommand(settings: Settings, words: readonly string[]): Setti
         "Name a preset, start them with a program, or put benchtop's own flags before the --.",
     );
   }
-  return { ...settings, command: [...settings.command, ...words] };
+  const isGivenAgain = (word = ''): boolean =>
+    isBuiltIn && word.startsWith('--') && words.some((each) => each.split('=')[0] === word);
+  const kept = settings.command.filter((word, at, all) => !isGivenAgain(word.startsWith('-') ? word : all[at - 1]));
+  return { ...settings, command: [...kept, ...words] };
 }

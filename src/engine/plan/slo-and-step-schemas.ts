@@ -18,7 +18,10 @@ export const sloBounds = described(
   ),
 );
 
-export const sweepLevels = described('the form concurrency=1,2,4 or rate=5,10,20', levelsJoinedBy(','));
+export const sweepLevels = described(
+  "the form concurrency=1,2,4 or rate=5,10,20 (for a server's setting, use --grid)",
+  levelsJoinedBy(','),
+);
 
 export const searchRange = described(
   'the form rate=1..200 or concurrency=1..64, with the lower first',

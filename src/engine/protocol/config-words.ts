@@ -4,7 +4,7 @@ import { oneLine } from '../util/text.js';
 import { figureName, higherIsBetter, type RankMetric } from './figure-keys.js';
 import { describeLoad } from './load.js';
 import type { Params } from './plan.js';
-import type { Best, ConfigPoint, ConfigResult, Efficiency, StageFigures } from './report.js';
+import type { ConfigPoint, ConfigResult, Efficiency, StageFigures } from './report.js';
 
 /** These names of a grid change the requests, and not the server. */
 export const LENGTH_PARAMS = ['input-tokens', 'output-tokens', 'prefix-tokens'] as const;
@@ -38,7 +38,17 @@ export function isWholeStage({ skipped, superseded }: StageFigures): boolean {
 
 /** Returns "GPU", or "worker" if the configurations have no GPUs. */
 export function unitOf(configs: readonly ConfigPoint[]): string {
-  return unitName(configs.find(({ result }) => result !== null)?.result?.efficiency);
+  const measured = configs.find(({ result }) => result !== null)?.result?.efficiency;
+  return measured || configs.some(({ gpus }) => gpus.flat().length > 0) ? unitName(measured) : 'worker';
+}
+
+/** Returns the lengths that a configuration's requests have. Only configurations with the same did the same work. */
+export function workloadOf({ params }: Pick<ConfigPoint, 'params'>): string {
+  return describeParams(Object.fromEntries(Object.entries(params).filter(([name]) => isLengthParam(name))));
+}
+
+export function isLengthParam(name: string): boolean {
+  return LENGTH_PARAMS.some((each) => each === name);
 }
 
 export function unitName(efficiency: Efficiency | null | undefined): string {
@@ -78,37 +88,4 @@ export function configState({ outcome, result }: ConfigPoint): string {
 /** "goodput/s per GPU was 15.7 at concurrency 64". */
 export function describeResult({ value, load, efficiency }: ConfigResult, metric: RankMetric): string {
   return `${rankTitle(metric, unitName(efficiency))} was ${formatRankValue(metric, value)} at ${describeLoad(load)}`;
-}
-
-/** Returns the sentence that names the winner, followed by those that qualify it. */
-export function describeBest(best: Best, configs: readonly ConfigPoint[], metric: RankMetric): string[] {
-  const [winner, second] = [best.config, best.runner_up].map((wanted) =>
-    configs.find(({ config }) => config === wanted),
-  );
-  if (!winner?.result) return [];
-  const { stage, met } = winner.result;
-  const waiting = configs.some(({ outcome }) => outcome === 'unfinished' || outcome === 'not_started');
-  const lengths = LENGTH_PARAMS.filter((name) => new Set(configs.map(({ params }) => params[name])).size > 1);
-  return [
-    `${describeParams(winner.params)} (configuration ${winner.config}): ${describeResult(winner.result, metric)}, in stage ${stage}.`,
-    second && describeLead(best, second),
-    met === false && 'No configuration met the SLO.',
-    waiting && 'Some configurations have not run to their end. Run them with benchtop continue.',
-    lengths.length > 0 &&
-      `The configurations differ in ${lengths.join(' and ')}, so they did not all do the same work.`,
-  ].filter((sentence) => typeof sentence === 'string');
-}
-
-function describeLead({ lead, clear }: Best, second: ConfigPoint): string {
-  const name = describeParams(second.params);
-  const fault =
-    second.result?.met === false
-      ? 'missed the SLO'
-      : second.result?.error_rate
-        ? 'had failed requests'
-        : 'is far behind';
-  if (lead === null) return `The runner-up, ${name}, ${fault}.`;
-  const share = `${formatNumber(Math.round(1000 * lead) / 10)}%`;
-  if (clear) return `It is ${share} ahead of the runner-up, ${name}.`;
-  return `It is not clearly ahead of the runner-up, ${name}: a lead of ${share} may be noise. Run longer or at a higher load to tell them apart.`;
 }

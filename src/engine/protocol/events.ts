@@ -31,7 +31,7 @@ export interface Workload {
 
 /** What a report needs to know of a grid, even of the configurations that never started. */
 export interface ListedGrid {
-  configs: { params: Params; command: string | null }[];
+  configs: { params: Params; gpus: number[][]; command: string | null }[];
   rank: RankMetric;
 }
 

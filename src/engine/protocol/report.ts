@@ -195,6 +195,8 @@ export interface ConfigResult {
 export interface ConfigPoint {
   config: number;
   params: Params;
+  /** The GPUs of each of its workers. */
+  gpus: number[][];
   /** A configuration is `unfinished` while it runs, and if the session ended during it. */
   outcome: 'completed' | 'failed' | 'skipped' | 'unfinished' | 'not_started';
   /** How long its workers took to get ready. It is `null` if they never did, or benchtop did not start them. */
@@ -214,11 +216,14 @@ export interface ConfigFigures extends ConfigPoint, Pick<Report, 'max_load' | 'b
 export interface Best {
   config: number;
   stage: number;
+  /** The next best of those that had the same lengths of requests. */
   runner_up: number | null;
   /** The winner is better than the runner-up by this share. It is `null` if only the winner held its load, or if one value is 0. */
   lead: number | null;
   /** The lead is more than the noise. It is `null` without a runner-up. */
   clear: boolean | null;
+  /** A `continue` lies between the two. */
+  across_runs?: boolean;
 }
 
 /** The top of the table of results, in ascending order of the first of `metrics`, or without one, of the ids. */
@@ -254,6 +259,8 @@ export interface Report extends Figures, Usage {
   configs?: ConfigFigures[];
   ranked_by?: RankMetric | null;
   best?: Best | null;
+  /** This is there if `--stop-on-miss` ended a sweep before these levels. */
+  levels_not_run?: number[];
   /** This is `worker`, `turn`, a column, or `null` if there are no groups. Older reports lack these two. */
   group_by?: string | null;
   groups?: GroupFigures[];

@@ -108,7 +108,7 @@ export function describeMaxLoad(report: Report, found: MaxLoad): { label: string
   if (method === 'ramp') {
     const broke =
       missed_value === null ? 'the SLO never broke' : `the SLO first broke at ${named(missed_value)} ${cause}`;
-    const held = value !== null && `it held up to ${named(value)} (stage ${stage})`;
+    const held = value !== null && `it held up to a load of ${named(value)} (stage ${stage})`;
     return { label: 'Ramp', text: [broke, held, ...notes].filter(Boolean).join('; ') };
   }
   const met = value === null ? 'none found' : `${named(value)} (stage ${stage})`;

@@ -66,10 +66,17 @@ export function partColumns(report: Report): ReportColumn<PartRow>[] {
 /** Returns the columns that follow a configuration's rank and name. */
 export function rankingColumns(configs: readonly ConfigPoint[], metric: RankMetric): ReportColumn<ConfigPoint>[] {
   const unit = unitOf(configs);
+  const same: Partial<Record<RankMetric, string>> = {
+    cost: 'cost/1M',
+    tokens_per_user: 'tok/s/user',
+    output_tokens_per_s: `tok/s/${unit}`,
+  };
   return [
     figure(rankTitle(metric, unit), 0, ({ result }) => formatRankValue(metric, result?.value ?? null)),
     words('at', 2, ({ result }) => (result ? describeLoad(result.load) : UNKNOWN)),
-    ...efficiencyColumns<ConfigPoint>(unit, ({ result }) => result?.efficiency, 3),
+    ...efficiencyColumns<ConfigPoint>(unit, ({ result }) => result?.efficiency, 3).filter(
+      ({ title }) => title !== same[metric],
+    ),
     figure('start-up', 4, ({ ready_s }) => formatLatency(ready_s === null ? null : 1000 * ready_s)),
     words('outcome', 0, configState),
   ];

@@ -24,16 +24,19 @@ export function gridFigures(
   const history = new GridHistory(events.map(({ event }) => event));
   const byConfig = new Map(groupedBy(all, ({ config }) => String(config)).map((own) => [own[0]?.config, own]));
   const judgedStages = new Map<number, StageFigures>();
-  const configs = grid.configs.map(({ params, command }, config): ConfigFigures => {
+  const configs = grid.configs.map(({ params, gpus, command }, config): ConfigFigures => {
     const { outcome, ready_s, failure, results, stages: counted } = history.of(config);
-    const own = (byConfig.get(config) ?? []).filter(({ stage }) => counted.includes(stage));
+    const lastEnded = results.at(-1)?.stage ?? -1;
+    const own = (byConfig.get(config) ?? [])
+      .filter(({ stage }) => counted.includes(stage))
+      .map((each) => (outcome === 'skipped' && each.stage > lastEnded ? { ...each, skipped: true } : each));
     const { stages, bottleneck } = withBottlenecks(own, evidence);
     for (const each of stages) judgedStages.set(each.stage, each);
-    const ended = stages.filter((each) => isWholeStage(each) && each.stage <= (results.at(-1)?.stage ?? -1));
+    const ended = stages.filter((each) => isWholeStage(each) && each.stage <= lastEnded);
     const max_load = ended.some(({ slo }) => slo !== null) ? foundLoad(steps, results, ended) : null;
     const measured = ended.flatMap((each) => (each.efficiency ? configResult(each, each.efficiency, grid.rank) : []));
     const result = representative(measured, max_load, grid.rank);
-    return { config, params, outcome, ready_s, failure, rank: null, result, command, max_load, bottleneck };
+    return { config, params, gpus, outcome, ready_s, failure, rank: null, result, command, max_load, bottleneck };
   });
   return {
     configs: withRanks(configs, grid.rank),

@@ -12,7 +12,11 @@ export function sloLines(report: Report): Line[] {
   if (slo === null) return [];
   const share = slo.required_attainment;
   const required = share === null ? '' : ` for ${formatExactShare(share)} of ${nounOf(report)}s`;
-  return [['SLO', slo.bounds.join(', ') + required], ...verdictLines(report, slo)];
+  const notRun = report.levels_not_run;
+  const stopped: Line[] = notRun
+    ? [['Stopped', `at the first miss, so the sweep did not run ${notRun.join(', ')}`]]
+    : [];
+  return [['SLO', slo.bounds.join(', ') + required], ...verdictLines(report, slo), ...stopped];
 }
 
 function verdictLines(report: Report, slo: NonNullable<Report['slo']>): Line[] {
@@ -20,7 +24,7 @@ function verdictLines(report: Report, slo: NonNullable<Report['slo']>): Line[] {
   const noun = nounOf(report);
   if (max_load !== null) {
     const { label, text } = describeMaxLoad(report, max_load);
-    return [[label, configs.length > 0 ? `of the winner: ${text}` : text]];
+    return [[label, configs.length > 0 ? `for the first in the ranking, ${text}` : text]];
   }
   // The tables of a grid, and of a sweep that has passed, say which stages met the SLO.
   if (configs.length > 0 || (loadVaries(report) && slo.passed)) return [];

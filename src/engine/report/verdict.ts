@@ -1,13 +1,19 @@
 import { withBottlenecks } from '../diagnostics/bottleneck.js';
 import type { Evidence } from '../diagnostics/evidence.js';
+import { sequenceOf } from '../load/steps.js';
+import { workloadOf } from '../protocol/config-words.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
+import type { RankMetric } from '../protocol/figure-keys.js';
 import { isRamp } from '../protocol/load.js';
-import type { Report, SloFigures, StageFigures } from '../protocol/report.js';
+import type { Best, ConfigFigures, Report, SloFigures, StageFigures } from '../protocol/report.js';
 import { gridFigures } from './grid-figures.js';
 import { foundLoad, passesSlo } from './slo-verdict.js';
 import { bestOf, type Estimator } from './winner.js';
 
-type Verdict = Pick<Report, 'stages' | 'configs' | 'ranked_by' | 'best' | 'slo' | 'max_load' | 'bottleneck'>;
+type Verdict = Pick<
+  Report,
+  'stages' | 'configs' | 'ranked_by' | 'best' | 'levels_not_run' | 'slo' | 'max_load' | 'bottleneck'
+>;
 
 interface Measurements {
   stages: StageFigures[];
@@ -24,7 +30,7 @@ export function verdictOf(events: TimedEvent[], measurements: Measurements): Ver
   const { whole, parts } = measurements.slo;
   if (grid !== undefined) {
     const { configs, stages } = gridFigures(measurements.stages, { events, grid, steps, evidence });
-    const best = bestOf(configs, grid.rank, estimate);
+    const best = winnerOf(configs, grid.rank, events, estimate);
     const { max_load = null, bottleneck = null } = configs[best?.config ?? -1] ?? {};
     const won = stages.find(({ stage }) => stage === best?.stage)?.slo;
     const judged = slo && whole && { ...(won ?? whole), passed: passesSlo(slo, max_load, won ? [won] : []) };
@@ -37,16 +43,38 @@ export function verdictOf(events: TimedEvent[], measurements: Measurements): Ver
   // The last stage of an unfinished ramp has not reached the load that it is named by.
   const ranWhole = isRamp(steps) && results.length === 0 ? counted.slice(0, -1) : counted;
   const max_load = slo && foundLoad(steps, results, ranWhole);
+  const isOver = steps !== null && 'levels' in steps && sequenceOf(steps).next(results) === null;
+  const notRun = isOver ? steps.levels.slice(results.length) : [];
   const judged = steps === null && whole ? [whole] : parts.filter(({ attainment }) => attainment !== null);
   return {
     stages: [...all.filter(({ superseded }) => superseded), ...stages],
     configs: [],
     ranked_by: null,
     best: null,
+    ...(notRun.length > 0 && { levels_not_run: notRun }),
     slo: slo && whole && { ...whole, passed: passesSlo(slo, max_load, judged) },
     max_load,
     bottleneck,
   };
+}
+
+/** The noise within two stages says nothing of how the machine changed between two runs, so those get no interval. */
+function winnerOf(
+  configs: ConfigFigures[],
+  metric: RankMetric,
+  events: TimedEvent[],
+  estimate: Estimator,
+): Best | null {
+  const first = configs.find(({ rank }) => rank === 1);
+  const rivals = configs.filter((each) => first && workloadOf(each) === workloadOf(first));
+  const runOf = (stage: number | undefined): number => {
+    const begun = events.findIndex(({ event }) => event.type === 'stage' && event.stage === stage);
+    return eventsOf(events.slice(0, begun), 'opened').length;
+  };
+  const isInWinnersRun = (stage: number | undefined): boolean => runOf(stage) === runOf(first?.result?.stage);
+  const best = bestOf(rivals, metric, (stage) => (isInWinnersRun(stage) ? estimate(stage) : undefined));
+  const second = configs[best?.runner_up ?? -1];
+  return best && second && !isInWinnersRun(second.result?.stage) ? { ...best, across_runs: true } : best;
 }
 
 /** `continue` runs an unfinished ramp again from its start. */

@@ -7,6 +7,7 @@ import { type ConfigPlan, configOf, type GridPlan, type WorkersPlan } from '../p
 import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
+import { pluralize } from '../util/format.js';
 import { launchKey } from '../workers/config-command.js';
 import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
 import { cancellation, type InFlightSamples } from './in-flight-samples.js';
@@ -121,8 +122,16 @@ export class GridRunner {
 
   fail(cause: string): void {
     if (!this.isUnderWay) return;
-    this.session.warn({ code: 'config_failed', message: `${this.name} failed.\n${cause}` });
-    this.end('failed', this.session.parts.redact(cause));
+    const { parts } = this.session;
+    const failure = parts.redact(cause);
+    // Workers that could not start would fail again with other lengths of requests.
+    const alike = this.pending.filter((config) => !this.isReady && this.keyOf(config) === this.launch.key);
+    this.pending = this.pending.filter((config) => !alike.includes(config));
+    for (const config of alike) parts.events.event({ type: 'config-ended', config, outcome: 'failed', failure });
+    const also =
+      alike.length === 0 ? '' : `\nThat also fails ${pluralize(alike.length, 'configuration')} with the same workers.`;
+    this.session.warn({ code: 'config_failed', message: `${this.name} failed.\n${cause}${also}` });
+    this.end('failed', failure);
   }
 
   /** Adds the configuration to a warning about its workers. Other warnings hold for the whole session. */
@@ -159,6 +168,10 @@ export class GridRunner {
     return this.allWorkers[0]?.clock.read() ?? 0;
   }
 
+  private keyOf(config: number): string {
+    return launchKey(this.workersPlan, configOf(this.session.parts.plan, config));
+  }
+
   private noteReady(): void {
     const { launch, current } = this;
     this.isReady = true;
@@ -183,7 +196,7 @@ export class GridRunner {
     const { session } = this;
     const isQuiet = (): boolean => session.inFlight.size === 0 && !session.runner.judging && !session.isPreparing;
     await session.until(() => this.isEnding() || (session.phase !== 'stopping' && isQuiet()));
-    const key = launchKey(this.workersPlan, configOf(session.parts.plan, next));
+    const key = this.keyOf(next);
     const isSound = session.workers.every(({ state }) => state.phase === 'ready') && !this.hasFailed;
     const restarts = key !== this.launch.key || !isSound;
     if (restarts && !this.isEnding()) {

@@ -13,10 +13,10 @@ const FAILURE_LENGTH = 300;
 
 /** Returns the ranking so far. */
 export function gridView({ plan, history, current, pending }: GridRunner, steps: Steps | null): GridView {
-  const points = plan.configs.map(({ params }, config): ConfigPoint => {
+  const points = plan.configs.map(({ params, gpus }, config): ConfigPoint => {
     const { outcome, ready_s, failure, results, measured } = history.of(config);
     const result = representative(measured, maxLoadOf(steps, results, measured), plan.rank);
-    return { config, params, outcome, ready_s, failure, rank: null, result };
+    return { config, params, gpus, outcome, ready_s, failure, rank: null, result };
   });
   return {
     config: current,
@@ -38,7 +38,16 @@ export function withReportedRanking(view: GridView, { configs = [], best = null 
 function shown(points: ConfigPoint[], current: number): ConfigPoint[] {
   return inRankOrder(points)
     .filter(({ config }, place) => place < CONFIGS_SHOWN || config === current)
-    .map(({ config, params, outcome, ready_s, failure, rank, result }) => {
-      return { config, params, outcome, ready_s, failure: failure?.slice(0, FAILURE_LENGTH) ?? null, rank, result };
+    .map(({ config, params, gpus, outcome, ready_s, failure, rank, result }) => {
+      return {
+        config,
+        params,
+        gpus,
+        outcome,
+        ready_s,
+        failure: failure?.slice(0, FAILURE_LENGTH) ?? null,
+        rank,
+        result,
+      };
     });
 }

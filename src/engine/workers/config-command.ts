@@ -15,7 +15,7 @@ export function commandLine({ command, env }: WorkersPlan, config: ConfigPlan): 
   return command && [...variables, shellWords(command.map((word) => fill(word, values)))].join(' ');
 }
 
-/** Two configurations with the same key can share their workers. */
+/** Two configurations with the same key can share their workers. A running server is probed again for each model. */
 export function launchKey(workers: WorkersPlan, config: ConfigPlan): string {
-  return JSON.stringify([config.gpus, commandLine(workers, config)]);
+  return JSON.stringify([config.gpus, commandLine(workers, config) ?? config.model]);
 }

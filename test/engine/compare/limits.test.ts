@@ -35,9 +35,9 @@ test('limits are read in their usual spellings, beside one share for the other m
 });
 
 test.each([
-  ['throughput>5%', "worse when it falls.\nWrite it in quotes: --fail-on 'throughput<-5%'"],
+  ['throughput>5%', "worse when it falls.\nWrite: --fail-on 'throughput<-5%'"],
   ['throughput<5%', "--fail-on 'throughput<-5%'"],
-  ['ttft.p90<-7%', "worse when it rises.\nWrite it in quotes: --fail-on 'ttft.p90>7%'"],
+  ['ttft.p90<-7%', "worse when it rises.\nWrite: --fail-on 'ttft.p90>7%'"],
   ['ttft.p50', 'has no limit. Without quotes, the shell takes > and < as redirections'],
   ['ttft>200ms', 'An absolute bound belongs in --slo.'],
   ['ttft>10', 'in percent'],

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { representative } from '../../../src/engine/load/grid-history.js';
 import { efficiencyOf } from '../../../src/engine/metrics/efficiency.js';
 import { withRanks } from '../../../src/engine/metrics/ranking.js';
-import { describeBest } from '../../../src/engine/protocol/config-words.js';
+import { describeBest } from '../../../src/engine/protocol/winner-words.js';
 import { bestOf } from '../../../src/engine/report/winner.js';
 import { paretoFrontier } from '../../../src/engine/util/pareto.js';
 
@@ -15,6 +15,7 @@ function ranked(metric: string, ...results: object[]) {
   const configs = results.map((each, config) => ({
     config,
     params: { n: `${config}` },
+    gpus: [[]],
     outcome: 'completed',
     result: { ...each, stage: config },
   }));
@@ -106,5 +107,22 @@ test('the Pareto frontier has the points that no other beats in both', () => {
     [2, 9],
     [3, 4],
     [5, 1],
+  ]);
+});
+
+test('a grid over lengths names the best for each', () => {
+  const configs = ranked('samples_per_s', result(9), result(8), result(1), result(2)).map((each, at) => ({
+    ...each,
+    params: { 'input-tokens': at < 2 ? '8' : '999', model: 'ab'[at % 2] },
+    gpus: [
+      [0, 1],
+      [2, 3],
+    ],
+  }));
+  const best = { config: 0, stage: 0, runner_up: null, lead: null, clear: null };
+  expect(describeBest(best, configs as never, 'samples_per_s').slice(1)).toEqual([
+    'It ran 2 workers with 2 GPUs each.',
+    'The configurations differ in input-tokens, so they did not all do the same work.',
+    'For input-tokens=999, the best is model=b (configuration 3).',
   ]);
 });

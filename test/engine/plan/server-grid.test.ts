@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { leastTimeMs } from '../../../src/engine/load/least-time.js';
 import { prepare } from '../../../src/engine/plan/plan.js';
 import { withDefaults } from '../../../src/engine/plan/saved-defaults.js';
-import { parseSettings } from '../../../src/engine/plan/settings.js';
+import { parseSettings, withCommand } from '../../../src/engine/plan/settings.js';
 
 const command = ['echo', '{port}', '{seqs}'];
 const GRID = { command, grid: ['seqs=1,2'] };
@@ -20,6 +20,8 @@ test.each([
   [{ ...URL, grid: ['seqs=1,2'] }, 'With --url, a grid can vary one of these flags: model, input-tokens'],
   [{ command, grid: ['seqs=1', 'port=1,2'] }, 'benchtop fills itself'],
   [{ command, grid: ['seqs=1', 'concurrency=1,2'] }, 'Write --sweep concurrency='],
+  [{ command, grid: ['seqs=1', 'workers=1,2'] }, 'cannot vary --workers'],
+  [{ command: [...command, '--grid', 'seqs=1,2'] }, "Put benchtop's own flags before the --"],
   [{ command, grid: ['seqs=1,1'] }, 'lists 1 twice'],
   [{ command, grid: ['seqs=1..1001'] }, 'the most is 1,000'],
   [{ ...URL, grid: ['input-tokens=8,many'] }, 'has the value "many"'],
@@ -66,4 +68,11 @@ test.each([
   [{ ramp: 'rate=1..100', duration: '100s', slo: 'ttft<1s', 'stop-on-miss': true }, 10],
 ])('a configuration with %j takes at least %i s', async (flags, seconds) => {
   expect(leastTimeMs(await planOf({ ...GRID, ...flags }))).toBe(1000 * seconds);
+});
+
+test('a flag after -- replaces the same one of a built-in preset, and is added to any other command', () => {
+  const preset = { command: ['serve', 'model', '--parallel', '4', '--metrics', '--port', '{port}'] };
+  const given = ['--metrics', '--parallel=8'];
+  expect(withCommand(preset, given, true).command).toEqual(['serve', 'model', '--port', '{port}', ...given]);
+  expect(withCommand(preset, given).command).toEqual([...preset.command, ...given]);
 });

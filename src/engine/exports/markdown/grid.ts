@@ -1,5 +1,6 @@
-import { describeBest, describeParams, inRankOrder } from '../../protocol/config-words.js';
+import { describeParams, inRankOrder } from '../../protocol/config-words.js';
 import type { ConfigFigures, Report } from '../../protocol/report.js';
+import { describeBest } from '../../protocol/winner-words.js';
 import { rankingColumns } from '../../report/columns.js';
 import { formatInteger } from '../../util/format.js';
 import { codeBlock, codeInTable, prose } from '../../util/markdown.js';
@@ -14,7 +15,7 @@ export function gridSections({ configs = [], ranked_by: metric, best }: Report):
     {
       title: 'Configuration',
       text: true,
-      cell: ({ config, params }) => `${config} ${codeInTable(describeParams(params))}`,
+      cell: ({ config, params }) => codeInTable(`#${config} ${describeParams(params)}`),
     },
     ...rankingColumns(configs, metric).map(fromReport),
   ];

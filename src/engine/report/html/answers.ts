@@ -1,4 +1,3 @@
-import { describeBest } from '../../protocol/config-words.js';
 import { loadVaries, type MaxLoad, nounOf, type Report } from '../../protocol/report.js';
 import { unknownGateCause } from '../../protocol/report-words.js';
 import {
@@ -8,6 +7,7 @@ import {
   describeSearchedLoad,
   reportedCauses,
 } from '../../protocol/slo-words.js';
+import { describeBest } from '../../protocol/winner-words.js';
 import { formatShare, pluralize } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
 import { format } from './chart.js';

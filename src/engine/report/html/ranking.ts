@@ -78,8 +78,10 @@ function figureColumns(report: Report, { metric, unit }: Grid): Column<ShownConf
   ];
 }
 
+/** The first line says how the worker ended, and its last output says why. */
 function cut(cause: string): string {
-  return cause.length > CAUSE_LENGTH ? `${cause.slice(0, CAUSE_LENGTH)}…` : cause;
+  const [first = ''] = cause.slice(0, CAUSE_LENGTH).split('\n');
+  return cause.length > first.length + CAUSE_LENGTH ? `${first}\n…${cause.slice(-CAUSE_LENGTH)}` : cause;
 }
 
 function param(value: string | undefined): HtmlContent {

@@ -28,7 +28,7 @@ function chosenFormat({ format: name, json }: Args['flags']): ExportFormat | nul
   const names = Object.keys(EXPORT_FORMATS);
   if (format === undefined)
     throw new UsageError(
-      `There is no format "${oneLine(name, 40)}".${didYouMean(name, names)}\nPass --format with one of these: ${names.join(', ')}, json.`,
+      `There is no format "${oneLine(name, 40)}".${name === 'html' ? " The session's folder always has report.html." : didYouMean(name, names)}\nPass --format with one of these: ${names.join(', ')}, json.`,
     );
   if (json) throw new UsageError(`--format ${name} and --json do not go together. Leave out one of them.`);
   return format;

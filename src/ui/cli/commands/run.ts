@@ -1,5 +1,5 @@
 import type { Settings } from '../../../engine/plan/options.js';
-import { findPreset, readPreset } from '../../../engine/plan/presets.js';
+import { findPreset, isBuiltIn, readPreset } from '../../../engine/plan/presets.js';
 import { mergeSettings, withCommand } from '../../../engine/plan/settings.js';
 import type { Args } from '../command.js';
 import { readSaved } from '../config-file.js';
@@ -12,7 +12,8 @@ export async function run(args: Args): Promise<number> {
   const flags = settingsFromFlags(args);
   const files = args.words.map(findPreset);
   const layers = await Promise.all(files.map((file) => readPreset(file, (message) => say(`Warning: ${message}`))));
-  const asked = withCommand(mergeSettings([...layers, flags]), args.rest);
+  const commandFrom = files[layers.findLastIndex(({ command }) => command !== undefined)];
+  const asked = withCommand(mergeSettings([...layers, flags]), args.rest, commandFrom && isBuiltIn(commandFrom));
   return startNew(await withSaved(asked), files[0]?.name ?? null, false);
 }
 

@@ -28,7 +28,8 @@ export function rankingNotes(ranking: Ranking, quote: Quote): string[] {
     winner && `Best: ${named([winner])}.${second ? ` ${describeLead(ranking, named([second]))}` : ''}`,
     winner?.result?.met === false && sessions.every(({ result }) => !result?.met) && 'No session met its SLO.',
     unranked.length > 0 && `Not ranked, for lack of a finished run that measured this metric: ${named(unranked)}.`,
-    saved.length > 0 && `A saved summary has no intervals, so only a large change counts as clear for ${named(saved)}.`,
+    saved.length > 0 &&
+      `A saved summary (${named(saved)}) has no intervals, so only a large difference from it counts as clear.`,
     ...warnings.map(({ message }) => `Warning: ${message}`),
   ].filter((line) => typeof line === 'string');
 }

@@ -12,7 +12,7 @@ export function gridLines(plan: Plan, { configs, rank }: GridPlan): string[] {
   const names = configs.map(({ params }) => describeParams(params));
   const width = Math.max(...names.map(({ length }) => length));
   const lines = configs.map(({ gpus }, index) => {
-    const onGpus = gpus.flat().length === 0 ? '' : ` on GPU ${gpus.map((own) => own.join(',')).join(' and ')}`;
+    const onGpus = gpus.flat().length === 0 ? '' : `, on GPUs ${gpus.map((own) => `[${own.join(',')}]`).join(' ')}`;
     const action = starts[index] ? `starts ${pluralize(gpus.length, 'worker')}${onGpus}` : 'needs no restart';
     return `${String(index).padStart(String(configs.length - 1).length)}  ${names[index]?.padEnd(width)}  ${action}`;
   });
@@ -24,6 +24,6 @@ export function gridLines(plan: Plan, { configs, rank }: GridPlan): string[] {
     `They are ranked by ${rankTitle(rank, workers.gpus.flat().length > 0 ? 'GPU' : 'GPU or worker')}.`,
     leastS >= 1
       ? `They take at least ${formatClock(leastS)} of load${starting}.`
-      : `The least time is unknown: it is that of ${pluralize(configs.length, 'run')} at the servers' own speed${starting}. With --duration it is known.`,
+      : `Their time depends on the servers' speed${starting}. With --duration, the least time is shown here.`,
   ];
 }

@@ -62,7 +62,9 @@ function planRows({
 }: Plan): string[][] {
   const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
   const request = 'api' in target ? listed({ api: target.api, stream: target.stream }) : '';
-  const warming = warmup_ms ? formatDuration(warmup_ms) : warmup > 0 && formatInteger(warmup);
+  const warming = warmup_ms
+    ? formatDuration(warmup_ms)
+    : warmup > 0 && pluralize(warmup, CAPABILITIES[target.kind].noun);
   const supervision = CAPABILITIES[target.kind].processPerSample
     ? ''
     : listed({ ready_line, ready_timeout_ms, restarts });

@@ -33,7 +33,7 @@ export function describeStart({ session, simulated, workers, load, gpu_pool, gri
 
 export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE_INFINITY): string {
   const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
-  if (warmup !== null)
+  if (warmup !== null && !hasEnded(state))
     return `${state}  warm-up ${formatInteger(warmup.issued)}${warmup.planned === null ? '' : `/${formatInteger(warmup.planned)}`}`;
   const ended = samples.completed + samples.failed + samples.cancelled;
   const current = currentStages(snapshot).at(-1);

@@ -1,5 +1,6 @@
-import { describeBest, describeParams, inRankOrder } from '../../../engine/protocol/config-words.js';
+import { describeParams, inRankOrder } from '../../../engine/protocol/config-words.js';
 import type { ConfigFigures, Report } from '../../../engine/protocol/report.js';
+import { describeBest } from '../../../engine/protocol/winner-words.js';
 import { rankingColumns } from '../../../engine/report/columns.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
@@ -13,7 +14,7 @@ export function rankingTable({ configs = [], ranked_by: metric }: Report): strin
   const shown = inRankOrder(configs).slice(0, CONFIGS_SHOWN);
   const columns: Column<ConfigFigures>[] = [
     figure('Rank', 0, ({ rank }) => String(rank ?? UNKNOWN)),
-    { title: 'Configuration', cell: ({ config, params }) => `${config} ${describeParams(params)}`, wrapTo: 28 },
+    { title: 'Configuration', cell: ({ config, params }) => `#${config} ${describeParams(params)}`, wrapTo: 28 },
     ...rankingColumns(configs, metric),
   ];
   const known = columns.filter((column) => !column.rank || shown.some((each) => column.cell(each) !== UNKNOWN));
@@ -27,5 +28,10 @@ export function winnerSummary({ configs = [], ranked_by: metric, best }: Report)
   if (!best) return labelled([['Best', 'none, since no configuration has completed with a result']]);
   const command = configs[best.config]?.command;
   const lines = describeBest(best, configs, metric).map((sentence, index) => [index === 0 ? 'Best' : '', sentence]);
-  return labelled(lines) + (command ? `\nIts command:\n  ${oneLine(command, COMMAND_LENGTH)}` : '');
+  return (
+    labelled(lines) +
+    (command
+      ? `\nIts command${command.includes('{port}') ? ', with a free port for {port}' : ''}:\n  ${oneLine(command, COMMAND_LENGTH)}`
+      : '')
+  );
 }

@@ -24,7 +24,7 @@ export function stageTable(report: Report, width?: number): string {
   const name: Column<StageFigures> = { title: 'Stage', cell: stageLabel, wrapTo: 18 };
   const { stages, configs = [], best } = report;
   if (configs.length === 0) return partTable(report, stages, [name], { width });
-  const names = [figure<StageFigures>('Config', 0, ({ config }) => String(config)), name];
+  const names = [figure<StageFigures>('Config', 0, ({ config }) => `#${config}`), name];
   if (stages.length <= GRID_STAGES_SHOWN) return partTable(report, stages, names, { width });
   const own = stages.filter(({ config }) => config === best?.config);
   const rest = `… and ${formatInteger(stages.length - own.length)} stages of other configurations in: benchtop report --format csv`;

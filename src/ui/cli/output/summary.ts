@@ -33,7 +33,10 @@ export function formatSummary(report: Report, folder: string): string {
     rankingTable(report),
     winnerSummary(report),
     sloSummary(report),
-    wrapProse(report.bottleneck?.message ?? '', outputWidth()),
+    wrapProse(
+      `${isGrid && report.bottleneck ? 'The limit of the winner: ' : ''}${report.bottleneck?.message ?? ''}`,
+      outputWidth(),
+    ),
     runsJobs(report) ? jobResults(report) : isGrid ? '' : metricTable(report),
     isGrid ? '' : serverTable(report),
     gpuTable(report),

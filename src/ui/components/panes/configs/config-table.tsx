@@ -39,17 +39,33 @@ export function ConfigTable({ grid, configs, running, width, heading }: ConfigTa
     4,
     Math.min(PARAMS_LENGTH, width - BESIDE_PARAMS_COLUMNS - (narrow ? 0 : title.length)),
   );
+  const namesFit = !narrow || configs.every(({ params }) => describeParams(params).length <= paramsLength);
   const styleOf = ({ config, outcome, result }: ConfigPoint): Style | null => {
     if (config === running) return 'accent';
     return outcome === 'failed' || result?.met === false ? 'bad' : outcome === 'completed' ? null : 'dim';
   };
   const columns: (Column<ConfigPoint> | false)[] = [
-    { title: '#', width: 1, align: 'right', text: ({ rank }) => String(rank ?? ''), style: () => 'bold' },
-    !narrow && { ...numberColumn('config', 2, ({ config }) => config, String), style: () => 'dim' },
+    {
+      title: narrow ? '' : 'rank',
+      width: 1,
+      align: 'right',
+      text: ({ rank }) => String(rank ?? ''),
+      style: () => 'bold',
+    },
+    !narrow && {
+      ...numberColumn(
+        'config',
+        2,
+        ({ config }) => config,
+        (config) => `#${config}`,
+      ),
+      style: () => 'dim',
+    },
     {
       title: '',
       width: 4,
-      text: ({ params }) => printable(narrow ? Object.values(params).join(', ') : describeParams(params), paramsLength),
+      text: ({ params }) =>
+        printable(namesFit ? describeParams(params) : Object.values(params).join(', '), paramsLength),
       style: (each) => (each.rank === 1 ? 'bold' : styleOf(each)),
     },
     {
