@@ -76,8 +76,8 @@ test('a grid has its ranking, its params and its configurations in every format,
   const markdown = text('markdown');
   expect(markdown).toContain('**Best:** tokens=3 stage=-1 (configuration 0): goodput/s per worker');
   expect(markdown).toContain(`\n\`\`\`sh\n${report.configs?.[0]?.command}\n\`\`\`\n`);
-  expect(markdown).toMatch(/^\| 1 \| 0 `tokens=3 stage=-1` \|.* SLO met \|$/m);
-  expect(markdown).toMatch(/^\| – \| 1 <code>tokens&#61;x&#124;y stage&#61;&#45;1<\/code> \|.* failed \|$/m);
+  expect(markdown).toMatch(/^\| 1 \| `#0 tokens=3 stage=-1` \|.* SLO met \|$/m);
+  expect(markdown).toMatch(/^\| – \| <code>&#35;1 tokens&#61;x&#124;y stage&#61;&#45;1<\/code> \|.* failed \|$/m);
   expect(markdown).toMatch(/^\| 1 concurrency 2 \| `tokens=3 stage=-1` \| 4 \|.* 100% \| met \|$/m);
 
   expect(csv()).toMatchObject(

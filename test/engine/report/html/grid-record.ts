@@ -17,7 +17,7 @@ export type Step = [concurrency: number, samples: number, ttftMs: number, tpotMs
 /** Each configuration is its value of `seqs`, with its steps or the cause of its failure. Each takes 10 s, on 2 GPUs. */
 export function gridRecord(configs: [string, Step[] | string][]): Pick<Batch, 'events' | 'attempts'> {
   const gpus = [[0, 1]];
-  const listed = configs.map(([seqs]) => ({ params: { seqs }, command: `serve --seqs ${seqs}` }));
+  const listed = configs.map(([seqs]) => ({ params: { seqs }, gpus: [[0]], command: `serve --seqs ${seqs}` }));
   const slo = { bounds: [TTFT_BOUND], attainment: 0.99, attainment_is_gate: false };
   const unset = { model: null, planned: null, command: 'serve', steps: null };
   const grid = { configs: listed, rank: 'goodput_per_s' as const };
