@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import '../dist/cli.js';
+// An engine on another machine starts its agent here with `benchtop __agent`.
+await import(process.argv[2] === '__agent' ? '../dist/agent.js' : '../dist/cli.js');

@@ -16,3 +16,15 @@ command:
     --enable-cache-report,
   ]
 ready-timeout: 30m
+# With --nodes-per-worker, tensors are split within each node, and layers between the nodes.
+multi-node-args:
+  [
+    --pipeline-parallel-size,
+    "{nnodes}",
+    --nnodes,
+    "{nnodes}",
+    --node-rank,
+    "{node_rank}",
+    --dist-init-addr,
+    "{head_host}:{head_port}",
+  ]

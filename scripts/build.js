@@ -9,12 +9,14 @@ import { fastInk } from './fast-ink-plugin.js';
 const LOADED_LATE = {
   'crash-recovery': 'src/engine/client/crash-recovery.ts',
   'ended-session-queries': 'src/engine/store/queries.ts',
+  'slurm-session': 'src/engine/client/slurm-session.ts',
   'process-tree': 'src/engine/client/process-tree.ts',
 };
 
 /** Each group is bundled by itself. Sharing code between groups would cut every process into dozens of small files. */
 const groups = [
   { cli: 'src/ui/cli/main.ts', index: 'src/engine/index.ts', ...LOADED_LATE },
+  { agent: 'src/engine/daemon/agent/main.ts' },
   { engine: 'src/engine/daemon/main.ts' },
   { guardian: 'src/engine/processes/guardian-main.ts' },
   { iterations: 'src/engine/telemetry/iterations/writer-main.ts' },

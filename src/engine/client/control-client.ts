@@ -1,14 +1,16 @@
-import { connect, type Socket } from 'node:net';
+import { connect } from 'node:net';
+import type { Duplex } from 'node:stream';
 import type { Request, Response } from '../protocol/control.js';
 import { onLines } from '../util/json-lines.js';
 import { RequestChannel } from '../util/request-channel.js';
 
 export class ControlClient {
-  private readonly socket: Socket;
+  private readonly socket: Duplex;
   private readonly requests = new RequestChannel<Response>();
 
-  constructor(path: string) {
-    this.socket = connect(path);
+  /** It takes the path of the engine's socket, or a stream that leads to it. */
+  constructor(to: string | Duplex) {
+    this.socket = typeof to === 'string' ? connect(to) : to;
     this.socket.on('error', () => undefined).on('close', () => this.requests.replyToAll(null));
     onLines(this.socket, 64 * 1024 * 1024, (line) => {
       const response: Response = JSON.parse(line);

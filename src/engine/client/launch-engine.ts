@@ -1,5 +1,12 @@
 import { spawn } from 'node:child_process';
-import { type Continuation, ENGINE_TITLE, type Launch, type LaunchResult, type Recovery } from '../plan/launch.js';
+import {
+  type Continuation,
+  ENGINE_TITLE,
+  type Launch,
+  type LaunchNote,
+  type LaunchResult,
+  type Recovery,
+} from '../plan/launch.js';
 import { BenchtopError, EXIT } from '../util/errors.js';
 import { entryPoint } from '../util/package-files.js';
 
@@ -9,7 +16,11 @@ const YOUNG_HEAP = '--max-semi-space-size=4';
 type Started = Extract<LaunchResult, { folder: string }>;
 
 /** Starts an engine that outlives this process, and resolves once its session exists. Aborting cancels the session. */
-export function launchEngine(launch: Launch | Continuation | Recovery, signal: AbortSignal): Promise<Started> {
+export function launchEngine(
+  launch: Launch | Continuation | Recovery,
+  signal: AbortSignal,
+  onNote: (note: string) => void = () => undefined,
+): Promise<Started> {
   // This is not a `HelperProcess`: the engine needs no watchdog, and loading execa would delay `run` by about 70 ms.
   const engine = spawn(process.execPath, [YOUNG_HEAP, entryPoint('engine'), ENGINE_TITLE], {
     detached: true,
@@ -28,9 +39,11 @@ export function launchEngine(launch: Launch | Continuation | Recovery, signal: A
   });
   engine.send(launch, () => undefined);
   return new Promise<Started>((resolve, reject) => {
-    engine.once('message', (result: LaunchResult) =>
-      'folder' in result ? resolve(result) : reject(new BenchtopError(result.error, result.exit_code, result.code)),
-    );
+    engine.on('message', (result: LaunchResult | LaunchNote) => {
+      if ('note' in result) onNote(result.note);
+      else if ('folder' in result) resolve(result);
+      else reject(new BenchtopError(result.error, result.exit_code, result.code));
+    });
     engine.once('error', reject).once('close', (code, cause) => {
       if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));
       else

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
 import type { Query, QueryResult, WorkerDetail } from '../protocol/inspect.js';
 import type { JobRequest } from '../protocol/jobs.js';
-import { CONTROL_SOCKET } from '../protocol/session-folder.js';
+import { CONTROL_SOCKET, type SessionManifest } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { readManifest, tryReadManifest } from '../store/manifest.js';
+import { manifestAgeMs, readManifest, tryReadManifest } from '../store/manifest.js';
 import type { EndedSessionQueries } from '../store/queries.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
@@ -17,6 +17,8 @@ import { cancelBySignal, endIfStuck, failIfStuck, foreignEngineError, isOutOfRea
 const POLL_MS = 100;
 /** An engine recreates a removed socket within this time. */
 const SOCKET_RETURN_MS = 2000;
+/** A live engine has rewritten its manifest within this time. */
+const FRESH_MANIFEST_MS = 5000;
 
 export class FolderSession implements SessionHandle {
   private client: ControlClient | null = null;
@@ -25,7 +27,11 @@ export class FolderSession implements SessionHandle {
   private store: Promise<EndedSessionQueries> | null = null;
   private closed = false;
 
-  constructor(readonly folder: string) {}
+  /** With `onlyLooks`, a session inside a Slurm job is read from its manifest, which spares Slurm a step. */
+  constructor(
+    readonly folder: string,
+    private readonly onlyLooks = false,
+  ) {}
 
   async snapshot(): Promise<Snapshot> {
     const snapshot = this.finalSnapshot ?? (await this.fetchSnapshot());
@@ -55,9 +61,11 @@ export class FolderSession implements SessionHandle {
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
-    const { state, workers } = (this.client?.closed === false && this.latestSnapshot) || (await this.snapshot());
+    const { state, workers, host } = (this.client?.closed === false && this.latestSnapshot) || (await this.snapshot());
     const answer = hasEnded(state) ? await this.askStore(query) : await this.askEngine(query);
-    const pid = query.about === 'worker' ? workers.find(({ id }) => id === query.id)?.pid : null;
+    const worker = query.about === 'worker' ? workers.find(({ id }) => id === query.id) : undefined;
+    // The PID of another machine means nothing here.
+    const pid = worker?.host === undefined && host === hostname() ? worker?.pid : null;
     if (!pid) return answer as QueryResult<Asked['about']>;
     const { listTree } = await import('./process-tree.js');
     return { ...(answer as WorkerDetail), processes: await listTree(pid) } as QueryResult<Asked['about']>;
@@ -147,7 +155,7 @@ export class FolderSession implements SessionHandle {
       const manifest = tryReadManifest(this.folder);
       if (manifest === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
       if (hasEnded(manifest.snapshot.state) || this.closed) return manifest.snapshot;
-      if (manifest.snapshot.host !== hostname()) return { ...manifest.snapshot, state: 'elsewhere' };
+      if (manifest.snapshot.host !== hostname()) return this.fetchFromElsewhere(manifest);
       if (tries > 0) {
         // Crash recovery is loaded late, because it needs a native library and is rarely used.
         const { settleIfGone } = await import('./crash-recovery.js');
@@ -161,5 +169,24 @@ export class FolderSession implements SessionHandle {
       answer = await this.client.ask({ ask: 'snapshot' });
     }
     return answer.snapshot;
+  }
+
+  /** A session on another machine can be reached only if it runs inside a Slurm job. */
+  private async fetchFromElsewhere({ slurm, snapshot, runtime_dir }: SessionManifest): Promise<Snapshot> {
+    const outOfReach: Snapshot = { ...snapshot, state: 'elsewhere' };
+    if (slurm === undefined) return outOfReach;
+    const isFresh = (manifestAgeMs(this.folder) ?? Number.POSITIVE_INFINITY) < FRESH_MANIFEST_MS;
+    const { connectThroughSrun, jobStateOf } = await import('./slurm-session.js');
+    const job = await jobStateOf(slurm);
+    if (job === 'over') return (await (await import('./crash-recovery.js')).settleIfGone(this.folder)) ?? outOfReach;
+    if (job === 'unknown') return outOfReach;
+    if (this.onlyLooks || this.closed) return isFresh ? snapshot : outOfReach;
+    if (this.client === null || this.client.closed)
+      this.client = new ControlClient(connectThroughSrun(slurm, runtime_dir));
+    const answer = await this.client.ask({ ask: 'snapshot' });
+    if (answer && 'snapshot' in answer) return answer.snapshot;
+    // The session may have just ended.
+    const latest = tryReadManifest(this.folder)?.snapshot;
+    return latest && hasEnded(latest.state) ? latest : outOfReach;
   }
 }

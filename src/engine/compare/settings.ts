@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { LENGTH_PARAMS } from '../protocol/config-words.js';
+import { gpuIdOf } from '../protocol/gpu-id.js';
 import { describeSteps, isRamp, isSearch } from '../protocol/load.js';
 import type { ConfigPlan, Plan } from '../protocol/plan.js';
 import type { Report } from '../protocol/report.js';
@@ -19,7 +20,7 @@ interface StoredSettings {
     cpu: string | null;
     cpu_count: number;
     memory_total_mb: number;
-    gpus: { gpu_id: number; name: string | null }[];
+    gpus: { gpu_id: number; host?: string; name: string | null }[];
     driver: string | null;
     versions: Record<'benchtop' | 'node' | 'kernel', string>;
   };
@@ -34,7 +35,7 @@ export function setupOf({ plan: whole, machine }: StoredSettings, report: Report
   const plan = chosen ? withConfig(whole, chosen) : whole;
   const { data, length, patience, telemetry, conversations } = plan;
   const given = plan.workers.gpus.flat();
-  const gpus = machine.gpus.filter(({ gpu_id }) => given.length === 0 || given.includes(gpu_id));
+  const gpus = machine.gpus.filter((gpu) => given.length === 0 || given.includes(gpuIdOf(gpu)));
   const names = gpus.map(({ name }) => name ?? 'unknown');
   return {
     model: chosen?.model ?? report.model,

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import { Hooks } from '../hooks/hooks.js';
+import { ClusterTarget } from '../hosts/cluster/cluster-target.js';
 import { GridHistory } from '../load/grid-history.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import type { Judgement } from '../load/stage-runner.js';
@@ -10,7 +11,7 @@ import { gpuNeedOf } from '../plan/gpu-needs.js';
 import type { OwnParts, Prepared } from '../plan/plan.js';
 import { openingEvent, runtimeSettings } from '../plan/runtime-settings.js';
 import { workerNeeds } from '../plan/target.js';
-import { Guardian, type GuardianExit } from '../processes/guardian.js';
+import type { Guardian, GuardianExit } from '../processes/guardian.js';
 import { API_TRAITS } from '../protocol/apis.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Control } from '../protocol/control.js';
@@ -22,6 +23,7 @@ import { pickWorker, type Snapshot } from '../protocol/snapshot.js';
 import { applyControl } from '../session/controls.js';
 import { withReportedRanking } from '../session/grid-view.js';
 import { heldGpus } from '../session/held-gpus.js';
+import { hostListener } from '../session/host-faults.js';
 import { addJob } from '../session/job-controls.js';
 import { SampleInspector } from '../session/sample-inspector.js';
 import { Session } from '../session/session.js';
@@ -29,15 +31,13 @@ import type { Conclusion } from '../session/session-state.js';
 import { viewOf } from '../session/snapshot.js';
 import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
 import { logCrash } from '../store/session-folder.js';
-import type { GpuInventory, ResourceSampler, TreePeak } from '../telemetry/sampler/sampler.js';
+import type { GpuInventory, TreePeak } from '../telemetry/sampler/sampler.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import { ReplyCounter } from '../tokens/reply-counter.js';
 import { orFail } from '../util/deadline.js';
 import { messageOf } from '../util/errors.js';
 import { toRanges } from '../util/id-ranges.js';
-import { pinningEnv } from '../workers/gpu-choice.js';
 import { GpuReadings } from '../workers/gpu-readings.js';
-import type { GpuReservations } from '../workers/gpu-reservations.js';
 import { gridHost } from './grid-host.js';
 import { JobMonitor } from './job-monitor.js';
 import { runLastHooks } from './last-hooks.js';
@@ -45,6 +45,7 @@ import { makeAllocator } from './make-allocator.js';
 import { findTokenizeRoute, makeTarget, targetHost } from './make-target.js';
 import { measureStages } from './measure-stages.js';
 import { observedSink } from './observed-sink.js';
+import type { OpenedHosts } from './open-hosts.js';
 import type { OpenQueue } from './open-queue.js';
 import { replicaPages } from './replica-pages.js';
 import { ServedModel } from './served-model.js';
@@ -54,14 +55,12 @@ import { SessionFiles } from './session-files.js';
 const CLOSE_LIMIT_MS = 30_000;
 
 /** The engine takes over these parts, and closes them at the end. */
-export interface EngineParts extends Prepared {
+export interface EngineParts extends Prepared, Pick<OpenedHosts, 'hosts' | 'cluster'> {
   id: string;
   folder: string;
   runtimeDir: string;
   own: OwnParts;
   resumed: ResumeState | null;
-  sampler: ResourceSampler;
-  reservations: GpuReservations;
   queue: OpenQueue | null;
   /** The id of the job for which the engine was started. */
   added: number | undefined;
@@ -93,9 +92,10 @@ export class Engine {
   private last: Snapshot | null = null;
 
   constructor(readonly parts: EngineParts) {
-    const { plan, dataset, folder, id, inventory, queue } = parts;
+    const { plan, dataset, folder, id, inventory, queue, hosts, cluster } = parts;
+    const { sampler } = hosts;
     this.inventory = inventory;
-    const guardian = plan.workers.command === null ? null : new Guardian(plan.workers.grace_ms);
+    const guardian = hosts.openGuardian(plan.workers);
     this.guardian = guardian;
     this.files = new SessionFiles({
       ...parts,
@@ -111,7 +111,7 @@ export class Engine {
       session: id,
       warn,
       activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
-      gpus: () => parts.sampler.latest()?.gpus ?? [],
+      gpus: () => sampler.latest()?.gpus ?? [],
     });
     this.hooks = new Hooks(plan.hooks, {
       folder,
@@ -131,23 +131,29 @@ export class Engine {
     parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
     this.counter = new ReplyCounter(parts, store, () => this.model.name, warn);
     this.telemetry = new Telemetry(
-      parts.sampler,
+      sampler,
       this.diagnostics,
       plan.workers.gpus,
       warn,
       parts.replicas.map(replicaPages),
     );
     const host = targetHost(() => this.session, this.model.discovered, this.monitor);
-    const allocator = makeAllocator(parts, new GpuReadings(parts.sampler), parts.reservations);
+    const model = (): string | null => this.session.config.model;
+    const allocator = makeAllocator(parts, new GpuReadings((name) => hosts.get(name).sampler), hosts.reservations);
     this.session = new Session({
       plan,
       dataset: queue?.jobs ?? dataset,
       jobs: queue?.jobs,
-      gpus: allocator ? { allocator, needOf: (row) => gpuNeedOf(plan.gpu_pool ?? null, row) } : undefined,
+      gpus: allocator
+        ? {
+            allocator,
+            reserved: () => hosts.reservations.settled(),
+            needOf: (row) => gpuNeedOf(plan.gpu_pool ?? null, row),
+          }
+        : undefined,
       folder,
       needs: workerNeeds(plan.target),
-      guardian: () => guardian as Guardian,
-      runtimeDir: parts.runtimeDir,
+      hosts,
       resumed: parts.resumed,
       schedule: parts.own.schedule,
       events: this.diagnostics,
@@ -164,26 +170,32 @@ export class Engine {
         plan.grid &&
         gridHost({
           ...parts,
+          sampler,
           plan: plan.grid,
           history,
           telemetry: this.telemetry,
           model: this.model,
           session: () => this.session,
         }),
-      target: parts.own.target ?? makeTarget(plan, host, () => this.session.config.model),
+      target:
+        parts.own.target ??
+        (cluster && !CAPABILITIES[plan.target.kind].processPerSample
+          ? new ClusterTarget({ ...parts, cluster, host, model })
+          : makeTarget(plan, host, model)),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
-      onIdleChange: (idle) => parts.sampler.setIdle(idle),
+      onIdleChange: (idle) => sampler.setIdle(idle),
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
       iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
-      pinning: (gpus, inherited) => (inventory === null ? {} : pinningEnv(gpus, inventory, inherited)),
+      pinning: parts.pinning,
     });
     // A waiting job may fit now.
-    if (this.session.placement !== null) parts.sampler.onPoll = () => this.session.advance();
+    if (this.session.placement !== null) sampler.onPoll = () => this.session.advance();
     this.inspector = new SampleInspector(this.session);
     this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
     [...parts.warnings, ...(queue?.warnings ?? [])].forEach(warn);
+    hosts.listen(hostListener(this.session, id));
     void guardian?.gone.then((exit) => this.guardianDied(exit));
-    void parts.sampler.inventory().then((listed) => {
+    void sampler.inventory().then((listed) => {
       this.inventory = listed;
     });
     this.reported = this.session.ended.then((conclusion) => this.finish(conclusion));
@@ -238,6 +250,7 @@ export class Engine {
       grid: view.grid && this.report ? withReportedRanking(view.grid, this.report) : view.grid,
       oldest: CAPABILITIES[plan.target.kind].processPerSample ? this.monitor.withProgress(view.oldest) : view.oldest,
       ...this.telemetry.view(),
+      hosts: this.parts.hosts.status(),
       warnings:
         this.report?.warnings ?? this.diagnostics.warnings([...this.session.warnings, ...this.monitor.warnings()]),
       failure: null,
@@ -257,6 +270,7 @@ export class Engine {
       applyControl(this.session, control),
     );
     if (this.session.phase === 'ending' && (control.verb === 'stop' || control.verb === 'cancel')) await this.reported;
+    else await this.files.publish();
     return done;
   }
 
@@ -308,8 +322,7 @@ export class Engine {
     const closing = orFail(CLOSE_LIMIT_MS, this.session.parts.target.close()).catch((error: unknown) =>
       this.fail(`The target failed to close: ${messageOf(error)}`),
     );
-    await Promise.all([closing, this.guardian?.close(), this.telemetry.close()]);
-    this.parts.reservations.close();
+    await Promise.all([closing, this.parts.hosts.close(), this.telemetry.close()]);
     await this.files.prepareEnd();
     await this.counter.finish(conclusion.outcome);
     dataset.close();

@@ -2,12 +2,12 @@ import type { Prepared } from '../plan/plan.js';
 import type { GridHost } from '../session/grid-runner.js';
 import type { Session } from '../session/session.js';
 import { MemoryWait } from '../telemetry/memory-wait.js';
-import type { ResourceSampler } from '../telemetry/sampler/sampler.js';
+import type { Sampler } from '../telemetry/sampler/sampler.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import type { ServedModel } from './served-model.js';
 
 interface GridHostParts extends Pick<Prepared, 'reshape'>, Pick<GridHost, 'plan' | 'history'> {
-  sampler: ResourceSampler;
+  sampler: Sampler;
   telemetry: Telemetry;
   model: ServedModel;
   session(): Session;

@@ -1,6 +1,6 @@
 // This is the engine process. It gets its settings from the command that started it, and then runs alone.
 import { join } from 'node:path';
-import type { Continuation, Launch, LaunchResult, Recovery } from '../plan/launch.js';
+import type { Continuation, Launch, LaunchNote, LaunchResult, Recovery } from '../plan/launch.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { logCrash } from '../store/session-folder.js';
 import { BenchtopError, EXIT, messageOf } from '../util/errors.js';
@@ -17,7 +17,8 @@ let recovering = false;
 async function run(launch: Launch | Continuation): Promise<void> {
   const runtimeDir = makeRuntimeDir();
   process.on('exit', () => removeRuntimeDir(runtimeDir));
-  engine = await ('folder' in launch ? reopenEngine(launch, runtimeDir) : openEngine(launch, runtimeDir));
+  const say = (note: string): void => void reportToLauncher({ note });
+  engine = await ('folder' in launch ? reopenEngine(launch, runtimeDir, say) : openEngine(launch, runtimeDir, {}, say));
   const warning = logoutWarning(process.env.USER ?? '');
   if (warning !== null) engine.session.warn(warning);
   const server = new ControlServer(engine);
@@ -41,7 +42,7 @@ async function recover({ cancelled: folder }: Recovery): Promise<void> {
   await reportToLauncher({ folder });
 }
 
-function reportToLauncher(result: LaunchResult): Promise<unknown> {
+function reportToLauncher(result: LaunchResult | LaunchNote): Promise<unknown> {
   return new Promise((resolve) => process.send?.(result, resolve));
 }
 

@@ -1,3 +1,4 @@
+import type { Endpoint } from '../protocol/endpoint.js';
 import type { Plan } from '../protocol/plan.js';
 import { pickWorker } from '../protocol/snapshot.js';
 import type { Session } from '../session/session.js';
@@ -8,12 +9,11 @@ import type { Target, TargetHost } from '../targets/target.js';
 import { TorchServeTarget } from '../targets/torchserve/torchserve-target.js';
 import type { TokenizeRoute } from '../tokens/tokenizer-process.js';
 import { placeholdersIn } from '../util/placeholders.js';
-import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobMonitor } from './job-monitor.js';
 
 export function makeTarget(
-  { target, row_models, workers }: Plan,
+  { target, row_models, workers }: Pick<Plan, 'target' | 'row_models' | 'workers'>,
   host: TargetHost,
   model: () => string | null,
 ): Target {

@@ -8,7 +8,6 @@ import type { ResumeState } from '../load/sample-queue.js';
 import { checkContinuation, relaunch, waitingSettings } from '../plan/continuation.js';
 import { isDefaultQueue, planDefaultQueue } from '../plan/default-queue.js';
 import type { Continuation, Launch } from '../plan/launch.js';
-import { openSessionSampler } from '../plan/open-sampler.js';
 import { type OwnParts, type Prepared, prepare } from '../plan/plan.js';
 import { readResumeState, readRuntimeSettings } from '../plan/resume-state.js';
 import { holdLock } from '../processes/lock.js';
@@ -19,24 +18,32 @@ import { tryReadManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { claimFolder, prepareForWriting, registerFolder } from '../store/session-folder.js';
 import { BenchtopError, EXIT, fileCause, fileRemedy } from '../util/errors.js';
-import { GpuReservations } from '../workers/gpu-reservations.js';
 import { Engine, type EngineParts } from './engine.js';
+import { type HostsRequest, openHosts } from './open-hosts.js';
 import { openQueue } from './open-queue.js';
 
+type Say = HostsRequest['say'];
 type Home = Pick<EngineParts, 'id' | 'folder' | 'unlock'>;
 
 /** How an engine comes by its folder. `claim` is the first step that changes anything on the disk. */
 interface Origin {
   own: OwnParts;
+  say: Say;
   add: JobRequest | undefined;
   resume(prepared: Prepared): ResumeState | null;
   claim(prepared: Prepared): Promise<Home>;
 }
 
 /** Checks the settings, claims a folder and assembles an engine that is ready to start. */
-export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {}): Promise<Engine> {
+export function openEngine(
+  launch: Launch,
+  runtimeDir: string,
+  own: OwnParts = {},
+  say: Say = () => undefined,
+): Promise<Engine> {
   return assemble(launch, runtimeDir, {
     own,
+    say,
     add: launch.add,
     resume: () => null,
     async claim({ plan }) {
@@ -47,13 +54,14 @@ export function openEngine(launch: Launch, runtimeDir: string, own: OwnParts = {
 }
 
 /** Assembles an engine that runs what an ended session has left. */
-export async function reopenEngine(continuation: Continuation, runtimeDir: string): Promise<Engine> {
+export async function reopenEngine(continuation: Continuation, runtimeDir: string, say: Say): Promise<Engine> {
   const { folder, settings, select, add } = continuation;
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
   const id = readOrRecoverManifest(folder).snapshot.session;
   return assemble(relaunch(folder, before, { ...(add && waitingSettings(before)), ...settings }), runtimeDir, {
     own: {},
+    say,
     add,
     resume({ plan }) {
       const resumed = readResumeState(folder, plan, select);
@@ -68,27 +76,32 @@ export async function reopenEngine(continuation: Continuation, runtimeDir: strin
   });
 }
 
-async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, claim }: Origin): Promise<Engine> {
+async function assemble(launch: Launch, runtimeDir: string, { own, say, add, resume, claim }: Origin): Promise<Engine> {
   // What a crashed session has left on the GPUs would make them look busy.
   await cleanUpCrashed();
   let engine: Engine | null = null;
   let latest: ResourceReading | null = null;
   let prepared: Prepared | null = null;
-  const reservations = new GpuReservations();
-  const sampler = openSessionSampler(launch, runtimeDir, {
+  const { hosts, cluster, planning } = await openHosts({
+    launch,
+    runtimeDir,
+    own,
+    say,
     workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
       latest = reading;
       engine?.record(reading, treePeaks);
     },
   });
+  const { sampler } = hosts;
   try {
     const { settings, warnings } = isDefaultQueue(launch.settings)
       ? planDefaultQueue(launch.settings, await sampler.inventory())
       : { settings: launch.settings, warnings: [] };
-    prepared = await prepare({ ...launch, settings }, () => sampler.inventory(), own, {
-      reserve: (device) => reservations.take(device),
-    });
+    prepared = await prepare({ ...launch, settings }, () => sampler.inventory(), own, planning);
+    const { workers, grid } = prepared.plan;
+    const given = new Set((grid?.configs ?? [workers]).flatMap(({ gpus }) => gpus.flat()));
+    cluster?.reservations.keepOnly((gpu) => given.has(gpu));
     prepared.warnings.push(...warnings);
     const resumed = resume(prepared);
     const queue = openQueue(prepared, resumed);
@@ -101,15 +114,14 @@ async function assemble(launch: Launch, runtimeDir: string, { own, add, resume, 
       added,
       own,
       runtimeDir,
-      sampler,
-      reservations,
+      hosts,
+      cluster,
     });
     if (latest !== null) engine.record(latest, []);
     return engine;
   } catch (error) {
     prepared?.dataset.close();
-    reservations.close();
-    await sampler.close();
+    await hosts.close();
     throw error;
   }
 }

@@ -19,6 +19,7 @@ import type { OpenQueue } from './open-queue.js';
 
 /** How long the list of jobs, and the last `session.json`, may take to be written. */
 const WRITE_LIMIT_MS = 30_000;
+const PUBLISH_LIMIT_MS = 1000;
 
 interface FilesParts {
   id: string;
@@ -78,6 +79,11 @@ export class SessionFiles {
 
   refreshManifest(): Promise<void> {
     return this.manifest.refresh(this.parts.snapshot);
+  }
+
+  /** Lets a `status` on the login node see the effect of a control at once. */
+  async publish(): Promise<void> {
+    if (this.manifest.isReadElsewhere) await within(PUBLISH_LIMIT_MS, this.refreshManifest());
   }
 
   /** Frees the space that was kept for the end, and resolves once nothing reads the dataset any more. */

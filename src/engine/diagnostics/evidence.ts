@@ -1,5 +1,6 @@
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import { isHeld, type Observation, type SessionReading, type TimedEvent, type Workload } from '../protocol/events.js';
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import type { UnusedGpus } from '../protocol/gpus.js';
 import { isRamp, isSearch } from '../protocol/load.js';
 import type { Slo } from '../protocol/slo.js';
@@ -17,8 +18,8 @@ export class Evidence {
   readonly phases = new StageTimeline();
   readonly interruptions = new Interruptions();
   /** The GPUs that workers were given or were seen on. With `--url` there are none. */
-  readonly workerGpus = new Set<number>();
-  readonly topClocksMhz = new Map<number, number>();
+  readonly workerGpus = new Set<GpuId>();
+  readonly topClocksMhz = new Map<GpuId, number>();
   workload: Workload | null = null;
   capabilities = CAPABILITIES.openai;
   slo: Slo | null = null;
@@ -94,7 +95,7 @@ export class Evidence {
     else if (seen.type === 'server') this.measuredAt(seen.atMs)?.addLoad(seen.worker, seen.load);
   }
 
-  private workersStarted(atMs: number, gpus: number[][]): void {
+  private workersStarted(atMs: number, gpus: GpuId[][]): void {
     this.workers = gpus.length;
     for (const gpu of gpus.flat()) this.workerGpus.add(gpu);
     this.gpuUse.push(new GpuUseTracker(atMs, gpus));
@@ -114,7 +115,7 @@ export class Evidence {
     const { gpuStats, hostCpu } = this.measuredAt(timestamp * 1000) ?? {};
     hostCpu?.add(reading);
     for (const gpu of gpus) {
-      const id = gpu.gpu_id;
+      const id = gpuIdOf(gpu);
       const topMhz = Math.max(this.topClocksMhz.get(id) ?? 0, gpu.sm_clock_mhz ?? 0);
       this.topClocksMhz.set(id, topMhz);
       if (gpu.processes?.some(({ worker }) => worker !== null)) this.workerGpus.add(id);

@@ -1,3 +1,4 @@
+import { compareGpuIds, type GpuId } from '../protocol/gpu-id.js';
 import type { UnusedGpus } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { formatInteger, formatMemory, pluralize } from '../util/format.js';
@@ -17,7 +18,7 @@ const REASONS = { power: 'its power cap', thermal: 'heat', hardware: 'a hardware
 const UNREAD = new GpuStageStats();
 
 export function gpuWarnings(evidence: Evidence): Warning[] {
-  const gpuIds = [...evidence.workerGpus].sort((a, b) => a - b);
+  const gpuIds = [...evidence.workerGpus].sort(compareGpuIds);
   return [...unusedWarnings(evidence.unusedGpus), ...gpuIds.flatMap((id) => deviceWarnings(evidence, id))];
 }
 
@@ -32,7 +33,7 @@ function unusedWarnings(unused: UnusedGpus[]): Warning[] {
   return [makeWarning('gpu_unused', 'A worker did not use a GPU that it was given.', evidence, advice)];
 }
 
-function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: number): Warning[] {
+function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: GpuId): Warning[] {
   const statsOf = ({ gpuStats }: StageEvidence): GpuStageStats => gpuStats.get(id) ?? UNREAD;
   return [
     ...checkStages(stages, {
@@ -52,7 +53,7 @@ function deviceWarnings({ stages, topClocksMhz, delegated }: Evidence, id: numbe
   ];
 }
 
-export function wasShared({ stages }: Evidence, id: number): boolean {
+export function wasShared({ stages }: Evidence, id: GpuId): boolean {
   return stages.some(({ gpuStats }) => sharedShare(gpuStats.get(id) ?? UNREAD) > 0);
 }
 

@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../protocol/gpu-id.js';
 import type { StageFigures } from '../protocol/report.js';
 import { formatNumber, formatPercent } from '../util/format.js';
 import type { Evidence } from './evidence.js';
@@ -50,8 +51,8 @@ function keptUp({ throughput, samples }: StageFigures, { sentPerS: sent }: Stage
 
 /** A busy GPU alone proves nothing for a model server: one request keeps it busy, and more could be batched. */
 function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, plateau: boolean): Limit | null {
-  const gpus = stage.gpus.filter(({ gpu_id }) => evidence.workerGpus.has(gpu_id));
-  const stats = gpus.flatMap(({ gpu_id }) => seen.gpuStats.get(gpu_id) ?? []);
+  const gpus = stage.gpus.filter((gpu) => evidence.workerGpus.has(gpuIdOf(gpu)));
+  const stats = gpus.flatMap((gpu) => seen.gpuStats.get(gpuIdOf(gpu)) ?? []);
   const util = Math.min(...gpus.map(({ mean_util_percent }) => mean_util_percent ?? 0));
   if (gpus.length === 0 || stats.length < gpus.length || util < BUSY_PERCENT) return null;
   if (stats.some((gpu) => gpu.readings < MIN_POLLS || sharedShare(gpu) > 0)) return null;
@@ -60,7 +61,8 @@ function gpuLimit(stage: StageFigures, seen: StageEvidence, evidence: Evidence, 
   // A server that does not report its queue may be out of slots while its GPU could do more.
   const unqueued = plateau && seen.polls.size >= evidence.serversIn(seen);
   if (!evidence.capabilities.processPerSample && !saturated && !unqueued) return null;
-  const subject = gpus.length === 1 ? `GPU ${gpus[0]?.gpu_id} was` : `each of ${gpus.length} GPUs was at least`;
+  const subject =
+    gpus.length === 1 ? `GPU ${gpus.map(gpuIdOf).join()} was` : `each of ${gpus.length} GPUs was at least`;
   const power = powered >= MOSTLY ? `, and near its power limit for ${formatPercent(100 * powered)} of the time` : '';
   const advice = evidence.capabilities.processPerSample
     ? 'Add GPUs to run more at once.'

@@ -2,6 +2,7 @@ import { Gauge } from '../metrics/gauge.js';
 import { Trend } from '../metrics/trend.js';
 import type { EndedSample } from '../protocol/attempt.js';
 import type { SecondStats, Workload } from '../protocol/events.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
 import type { ServerLoad } from '../protocol/metrics.js';
@@ -80,7 +81,7 @@ export class StageEvidence {
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
   readonly hostCpu = new HostCpu();
-  readonly gpuStats = new Map<number, GpuStageStats>();
+  readonly gpuStats = new Map<GpuId, GpuStageStats>();
   /** Counts the samples of each earlier stage that were still in flight when this one began. */
   readonly inherited = new Map<StageEvidence, { count: number; untilMs: number }>();
   /** One worker was down, paused or held during this stage. */

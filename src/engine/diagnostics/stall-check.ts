@@ -1,6 +1,7 @@
 import { ACTIVITY_MS } from '../processes/activity-meter.js';
 import type { Attempt } from '../protocol/attempt.js';
 import type { SessionObserver } from '../protocol/events.js';
+import { gpuIdOf } from '../protocol/gpu-id.js';
 import type { GpuSample } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { formatClock, formatDuration } from '../util/format.js';
@@ -25,7 +26,7 @@ interface RunningJob {
   warned: boolean;
 }
 
-type GpuLoad = Pick<GpuSample, 'gpu_id' | 'peak_util_percent'>;
+type GpuLoad = Pick<GpuSample, 'gpu_id' | 'host' | 'peak_util_percent'>;
 
 /** Warns once for each stretch in which a job prints nothing and its GPUs are idle. */
 export class StallCheck implements SessionObserver {
@@ -54,7 +55,7 @@ export class StallCheck implements SessionObserver {
 
   /** `gpus` are those of the latest reading, or none if readings have stopped. */
   check(gpus: readonly GpuLoad[]): void {
-    const percents = new Map(gpus.map((gpu) => [gpu.gpu_id, gpu.peak_util_percent]));
+    const percents = new Map(gpus.map((gpu) => [gpuIdOf(gpu), gpu.peak_util_percent]));
     for (const [sample, job] of this.running) {
       const own = (job.attempt.gpus ?? []).map((id) => percents.get(id) ?? null);
       if (own.some((percent) => percent !== null && percent >= IDLE_PERCENT)) this.noteActivity(sample);

@@ -1,3 +1,4 @@
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import {
   type GpuSample,
   IDLE_GPU_MB,
@@ -11,8 +12,8 @@ import {
 const MIN_READINGS = 3;
 
 interface WorkerUse {
-  given: number[];
-  seenOn: Set<number>;
+  given: GpuId[];
+  seenOn: Set<GpuId>;
   /** The three times cover the worker's completed samples. */
   firstEndedMs: number;
   lastEndedMs: number;
@@ -32,11 +33,11 @@ interface GpuReadings {
 /** Finds the workers of one run that provably never used a GPU that they were given. */
 export class GpuUseTracker {
   private readonly workers: Map<string, WorkerUse>;
-  private readonly readings = new Map<number, GpuReadings>();
+  private readonly readings = new Map<GpuId, GpuReadings>();
 
   constructor(
     readonly beganMs: number,
-    gpusByWorker: number[][],
+    gpusByWorker: GpuId[][],
   ) {
     const none = { firstEndedMs: Number.POSITIVE_INFINITY, lastEndedMs: 0, longestMs: 0 };
     this.workers = new Map(
@@ -55,7 +56,7 @@ export class GpuUseTracker {
   /** `stage` is `null` outside the measured time. */
   addReading({ timestamp, gpus }: ResourceReading, stage: number | null): void {
     for (const gpu of gpus) {
-      for (const { worker } of gpu.processes ?? []) this.workers.get(worker ?? '')?.seenOn.add(gpu.gpu_id);
+      for (const { worker } of gpu.processes ?? []) this.workers.get(worker ?? '')?.seenOn.add(gpuIdOf(gpu));
       if (stage !== null && !isUnreadable(gpu)) this.addGpu(gpu, timestamp * 1000, stage);
     }
   }
@@ -68,7 +69,7 @@ export class GpuUseTracker {
     });
   }
 
-  private wouldHaveShown(id: number, worker: string, use: WorkerUse, resident: boolean): boolean {
+  private wouldHaveShown(id: GpuId, worker: string, use: WorkerUse, resident: boolean): boolean {
     const seen = this.readings.get(id);
     if (seen === undefined || seen.uncertain) return false;
     const readBetweenSamples = (seen.afterWorkMs.get(worker) ?? Number.POSITIVE_INFINITY) <= use.lastEndedMs;
@@ -78,20 +79,20 @@ export class GpuUseTracker {
   }
 
   private addGpu(gpu: GpuSample, atMs: number, stage: number): void {
-    const seen: GpuReadings = this.readings.get(gpu.gpu_id) ?? {
+    const seen: GpuReadings = this.readings.get(gpuIdOf(gpu)) ?? {
       count: 0,
       last: null,
       longestGapMs: 0,
       afterWorkMs: new Map(),
       uncertain: false,
     };
-    this.readings.set(gpu.gpu_id, seen);
+    this.readings.set(gpuIdOf(gpu), seen);
     seen.count++;
     if (seen.last?.stage === stage) seen.longestGapMs = Math.max(seen.longestGapMs, atMs - seen.last.atMs);
     seen.last = { atMs, stage };
     seen.uncertain ||= !isAccountedFor(gpu);
     for (const [worker, { given, firstEndedMs }] of this.workers) {
-      if (given.includes(gpu.gpu_id) && firstEndedMs <= atMs && !seen.afterWorkMs.has(worker))
+      if (given.includes(gpuIdOf(gpu)) && firstEndedMs <= atMs && !seen.afterWorkMs.has(worker))
         seen.afterWorkMs.set(worker, atMs);
     }
   }

@@ -1,5 +1,6 @@
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
+import type { Readiness } from '../protocol/endpoint.js';
 import { ABORTED, type SampleAttempt, type Target } from '../targets/target.js';
 import { EmptyChunks } from '../targets/token-timing.js';
 import { nowMs } from '../util/clock.js';
@@ -8,7 +9,6 @@ import { mapLongIntegers } from '../util/json-exact.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import type { Readiness } from '../workers/endpoint.js';
 import type { Answer, OwnTarget } from './types.js';
 import { emitIgnored } from './unknown-options.js';
 

@@ -1,7 +1,7 @@
 import type { Attempt } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
+import type { Endpoint } from '../protocol/endpoint.js';
 import type { Load } from '../protocol/load.js';
-import type { Endpoint } from '../workers/endpoint.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobPlacement } from './job-placement.js';

@@ -1,7 +1,7 @@
 import type { EndedSample } from '../protocol/attempt.js';
+import type { Endpoint } from '../protocol/endpoint.js';
 import type { Warning } from '../protocol/report.js';
 import { formatDuration } from '../util/format.js';
-import type { Endpoint } from '../workers/endpoint.js';
 import type { Worker } from '../workers/worker.js';
 import { CircuitBreaker, type Failure, type Outage } from './circuit-breaker.js';
 import { causeOf, type FailureCause, type FailurePolicy, POLICIES } from './failure-policy.js';

@@ -1,6 +1,5 @@
 import { createWriteStream, type WriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { nowMs } from '../util/clock.js';
 import { within } from '../util/deadline.js';
@@ -9,6 +8,11 @@ import { LogIndexer } from './index-writer.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
 const STALL_MS = 1000;
+
+interface Pausable {
+  pause(): unknown;
+  resume(): unknown;
+}
 
 /**
  * Writes a raw log. A process that outruns the disk waits for it, but never for long: while the disk stalls or is full,
@@ -37,7 +41,7 @@ export class LogFile {
     this.indexer = LogIndexer.of(path, maxOpenIndexes);
   }
 
-  write(chunk: Buffer, stream: LogStream, source: Readable): void {
+  write(chunk: Buffer, stream: LogStream, source: Pausable): void {
     if (this.stalled) {
       this.droppedBytes += chunk.length;
       return;
@@ -87,7 +91,7 @@ export class LogFile {
     this.droppedBytes = 0;
   }
 
-  private holdBack(source: Readable): void {
+  private holdBack(source: Pausable): void {
     const release = (): void => {
       clearTimeout(timer);
       this.file.off('drain', release);

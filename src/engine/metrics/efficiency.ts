@@ -1,3 +1,4 @@
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { Efficiency, Figures } from '../protocol/report.js';
 
 const SECONDS_PER_HOUR = 3600;
@@ -5,7 +6,7 @@ const SECONDS_PER_HOUR = 3600;
 /** The hardware that served a stage. */
 export interface Hardware {
   /** The GPUs of each worker. The list of a worker that is not pinned is empty. */
-  given: number[][];
+  given: GpuId[][];
   /** The number of GPUs on which the workers were seen. */
   seen: number;
   price: number | null;

@@ -1,4 +1,5 @@
 import { isHeld, type SessionReading } from '../protocol/events.js';
+import { compareGpuIds, type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import { type GpuSample, isUnreadable, type ResourceReading } from '../protocol/gpus.js';
 import type { GpuFigures, Report } from '../protocol/report.js';
 import { Gauge } from './gauge.js';
@@ -9,16 +10,17 @@ const LEAST_COVERAGE = 0.9;
 
 /** Adds up the readings of the GPUs. Means and energy cover the measured time; peaks cover every reading given. */
 export class GpuStats {
-  private readonly devices = new Map<number, DeviceStats>();
+  private readonly devices = new Map<GpuId, DeviceStats>();
 
   /** `given` lists the GPUs of each worker, in each run of the session. */
   constructor(
     private readonly measuredMs: (span: TimeSpan) => number,
-    private readonly given: number[][][],
+    private readonly given: GpuId[][][],
   ) {}
 
   add(reading: Omit<SessionReading, 'servers'>): void {
-    for (const gpu of reading.gpus) this.deviceOf(gpu).add(gpu, reading.timestamp * 1000, isHeld(reading, gpu.gpu_id));
+    for (const gpu of reading.gpus)
+      this.deviceOf(gpu).add(gpu, reading.timestamp * 1000, isHeld(reading, gpuIdOf(gpu)));
   }
 
   /** Takes the time and the energy counters from the last reading before a stage. */
@@ -28,7 +30,7 @@ export class GpuStats {
 
   figures(durationMs: number): GpuFigures[] {
     return [...this.devices]
-      .sort(([a], [b]) => a - b)
+      .sort(([a], [b]) => compareGpuIds(a, b))
       .map(([id, device]) => {
         const given = this.given.flatMap((run) => run.flatMap((gpus, index) => (gpus.includes(id) ? `w${index}` : [])));
         return device.figures(given, durationMs);
@@ -36,8 +38,8 @@ export class GpuStats {
   }
 
   private deviceOf(gpu: GpuSample): DeviceStats {
-    const device = this.devices.get(gpu.gpu_id) ?? new DeviceStats(gpu, this.measuredMs);
-    this.devices.set(gpu.gpu_id, device);
+    const device = this.devices.get(gpuIdOf(gpu)) ?? new DeviceStats(gpu, this.measuredMs);
+    this.devices.set(gpuIdOf(gpu), device);
     return device;
   }
 }
@@ -63,7 +65,7 @@ class DeviceStats {
   private meteredMs = 0;
 
   constructor(
-    private device: Pick<GpuSample, 'gpu_id' | 'name' | 'simulated' | 'memory_total_mb'>,
+    private device: Pick<GpuSample, 'gpu_id' | 'host' | 'name' | 'simulated' | 'memory_total_mb'>,
     private readonly measuredMs: (span: TimeSpan) => number,
   ) {}
 
@@ -73,6 +75,7 @@ class DeviceStats {
     this.moveTo(gpu, atMs, held);
     this.device = {
       gpu_id: gpu.gpu_id,
+      ...(gpu.host !== undefined && { host: gpu.host }),
       name: gpu.name ?? this.device.name,
       simulated: gpu.simulated,
       memory_total_mb: gpu.memory_total_mb ?? this.device.memory_total_mb,

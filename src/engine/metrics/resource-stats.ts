@@ -1,3 +1,4 @@
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { ResourceReading, UnusedGpus } from '../protocol/gpus.js';
 import type { ServerLoad, StoredLoad } from '../protocol/metrics.js';
 import type { Figures, ServerFigures, Usage } from '../protocol/report.js';
@@ -22,7 +23,7 @@ export class ResourceStats {
   constructor(
     timeline: Timeline,
     spans: ReadonlyMap<number, TimeSpan>,
-    givenIn: (stage: number | null) => number[][][],
+    givenIn: (stage: number | null) => GpuId[][][],
     private readonly counters: CacheCounters = new CacheCounters(),
   ) {
     const partOver = (stretches: TimeSpan[], stage: number | null): Part => {

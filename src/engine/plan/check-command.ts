@@ -12,7 +12,7 @@ import { shellScript } from '../workers/delegation.js';
 import { hasRows } from './job-options.js';
 import type { Settings } from './options.js';
 import { columnsIn, needsShell, scriptAdvice, shellCall } from './shell-advice.js';
-import { OWN_PLACEHOLDERS } from './target-kind.js';
+import { OWN_PLACEHOLDERS, ownPlaceholders } from './target-kind.js';
 
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|Rscript|julia|flock)$/;
 
@@ -32,8 +32,8 @@ export function checkCommand(
     throw new UsageError(
       "--grid stands after --, so it went into the command.\nPut benchtop's own flags before the --.",
     );
-  const own = OWN_PLACEHOLDERS[target.kind];
-  const used = placeholdersIn([...workers.command, ...Object.values(workers.env)]);
+  const own = ownPlaceholders(settings, target.kind);
+  const used = placeholdersIn([...workers.command, ...(workers.follower_args ?? []), ...Object.values(workers.env)]);
   // Columns are checked as the rows are read.
   const takesColumns = target.kind === 'command' && hasRows(settings);
   checkKnown('The launcher', placeholdersIn(workers.launcher), ['worker', 'gpus', 'gpu_count'], '');
@@ -86,7 +86,7 @@ function checkShellScript(command: string[], own: readonly string[]): void {
 }
 
 /** Warns of other programs that run an argument as code. That may be intended, so it is not an error. */
-export function scriptWarnings({ workers: { command }, target, data }: Plan): Warning[] {
+export function scriptWarnings({ workers: { command }, target, data }: Plan, settings: Settings): Warning[] {
   if (command === null || target.kind !== 'command' || data.digest === null) return [];
   return command.flatMap((word, index) => {
     const program = basename(word);
@@ -94,7 +94,7 @@ export function scriptWarnings({ workers: { command }, target, data }: Plan): Wa
     const flag = INTERPRETERS.test(program) ? rest.findIndex((each) => /^(-[ce]|--eval|--command)$/.test(each)) : -1;
     const inline = flag >= 0 && (program === 'flock' || rest.slice(0, flag).every((each) => each.startsWith('-')));
     const code = program === 'ssh' ? rest.slice(1) : inline ? rest.slice(flag + 1, flag + 2) : [];
-    const [column] = columnsIn(code, OWN_PLACEHOLDERS.command);
+    const [column] = columnsIn(code, ownPlaceholders(settings, 'command'));
     if (column === undefined) return [];
     const message = `{${column}} stands inside code that ${program} runs, so a quote in a value breaks it or runs as code. Pass it as an argument of its own, or through --env.`;
     return { code: 'value_in_script', message };

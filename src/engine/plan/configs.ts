@@ -17,7 +17,7 @@ export function planConfigs(
 ): Pick<Plan, 'workers' | 'model' | 'grid'> {
   const planOne = (params: Params): Pick<Plan, 'workers' | 'model'> => {
     const own = listed.length > 0 ? withParams(settings, params) : settings;
-    const workers = planWorkers(gpus.pool ? { ...own, 'gpus-per-worker': 1 } : own, gpus.ids);
+    const workers = planWorkers(gpus.pool ? { ...own, 'gpus-per-worker': 1 } : own, gpus.ids, gpus.nodes);
     const model = planModel(own, target.kind);
     if (model === null && 'model' in params)
       throw new UsageError('--grid model cannot name a column.\nList the models themselves.');
@@ -30,13 +30,13 @@ export function planConfigs(
   if (listed.length === 0) return first;
   const configs = listed.map((params): ConfigPlan => {
     const { workers, model } = planOne(params);
-    return { params, model, gpus: workers.gpus };
+    return { params, model, gpus: workers.gpus, hosts: workers.hosts };
   });
-  const [largest] = configs
-    .map((config) => config.gpus)
-    .sort((a, b) => b.length - a.length || b.flat().length - a.flat().length);
+  const [largest] = configs.toSorted(
+    ({ gpus: a }, { gpus: b }) => b.length - a.length || b.flat().length - a.flat().length,
+  );
   return {
-    workers: { ...first.workers, gpus: largest ?? [] },
+    workers: { ...first.workers, gpus: largest?.gpus ?? [], hosts: largest?.hosts },
     model: configs.every(({ model }) => model === first.model) ? first.model : null,
     grid: { configs, rank: planRank(settings, target) },
   };

@@ -144,7 +144,7 @@ function checkContinueFlags(stored: Settings, flags: Settings): void {
 
 /** Headers and the fields of a body add up with the stored ones, so each that was hidden must come back by name. */
 function missingSecrets(stored: Settings, flags: Settings): string[] {
-  const whole = (['command', 'launcher', 'url', 'metrics-url'] as const).filter(
+  const whole = (['command', 'launcher', 'multi-node-args', 'follower-args', 'url', 'metrics-url'] as const).filter(
     (key) => isRedacted(stored[key]) && !flags[key],
   );
   const given = [...(flags.header ?? []), ...(flags['header-env'] ?? [])].map((entry) =>

@@ -1,3 +1,5 @@
+import { GpuReservations } from '../hosts/gpu-reservations.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import { configOf, type OpenAiPlan, type Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { requestBody } from '../targets/apis/adapters.js';
@@ -7,18 +9,23 @@ import type { GpuInventory } from '../telemetry/sampler/sampler.js';
 import { UsageError } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { shellWords } from '../util/text.js';
-import { pinningEnv } from '../workers/gpu-choice.js';
-import { GpuReservations } from '../workers/gpu-reservations.js';
-import { LaunchSpec } from '../workers/launch-spec.js';
+import { workerCommands } from '../workers/worker-command.js';
 import { checkProgram } from './check-command.js';
+import { clusterFlagOf } from './cluster-options.js';
 import { gpuNeedOf } from './gpu-needs.js';
 import { wantsGpus } from './gpus.js';
 import type { Launch } from './launch.js';
+import { assumedNodes } from './node-gpus.js';
 import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
 import { runtimeSettings } from './runtime-settings.js';
 import { findSecrets, REDACTED } from './secrets.js';
 import { workerNeeds } from './target.js';
+
+const NODES_ASSUMED: Warning = {
+  code: 'nodes_assumed',
+  message: 'A dry run asks no node, so the nodes and GPUs in this plan are only an example.',
+};
 
 /** What a session would do. Its secrets are redacted. */
 interface DryRun {
@@ -34,23 +41,34 @@ interface DryRun {
 
 /** Checks and plans everything as a start would, but starts no worker, sends no request and makes no folder. */
 export async function planDryRun(launch: Launch): Promise<DryRun> {
-  const inventory = wantsGpus(launch.settings) ? await listGpus(launch) : null;
+  const cluster = clusterFlagOf(launch.settings) && assumedNodes(launch.settings);
+  const inventory = wantsGpus(launch.settings) && !cluster ? await listGpus(launch) : null;
   const prepared = await prepare(
     launch,
     async () => inventory ?? { kind: 'unavailable', reason: 'none was asked for' },
     {},
-    { findProgram: () => undefined, reserve: (device) => new GpuReservations().isAvailable(device) },
+    { cluster, findProgram: () => undefined, reserve: (device) => new GpuReservations().isAvailable(device) },
   ).catch((error: unknown) => {
     throw error instanceof UsageError
       ? new UsageError(findSecrets(launch.settings, process.env).redact(error.message))
       : error;
   });
   try {
-    const found = [...prepared.warnings, ...(await prepared.ready(configOf(prepared.plan).model))];
+    const found = [
+      ...(cluster ? [NODES_ASSUMED] : []),
+      ...prepared.warnings,
+      ...(await prepared.ready(configOf(prepared.plan).model)),
+    ];
     const warnings = found.map(({ code, message }) => ({ code, message: prepared.secrets.redact(message) }));
     const { plan } = runtimeSettings(prepared, process.cwd(), prepared.plan.model, inventory);
-    const commands = commandsOf(plan, prepared, inventory);
-    return { plan, commands, request: requestOf(plan, prepared), warnings, refusal: refusalOf(prepared) };
+    const commands = commandsOf(plan, prepared);
+    return {
+      plan,
+      commands,
+      request: requestOf(plan, prepared),
+      warnings,
+      refusal: cluster ? null : refusalOf(prepared),
+    };
   } finally {
     prepared.dataset.close();
   }
@@ -77,30 +95,34 @@ async function listGpus(launch: Launch): Promise<GpuInventory> {
   }
 }
 
-function commandsOf(plan: Plan, { dataset, secrets }: Prepared, inventory: GpuInventory | null): DryRun['commands'] {
+function commandsOf(plan: Plan, { dataset, secrets, pinning }: Prepared): DryRun['commands'] {
   if (plan.workers.command === null) return [];
   const config = configOf(plan);
   const surroundings = {
     plan,
     config: () => config,
     needs: workerNeeds(plan.target),
-    folder: '',
-    runtimeDir: '',
-    pinning: (gpus: number[]) => (inventory === null ? {} : pinningEnv(gpus, inventory)),
+    pinning,
     iterationAddress: () => (plan.telemetry.iteration_log ? '{iteration_address}' : null),
-    redact: secrets.redact,
   };
   const jobs = plan.target.kind === 'command';
-  const pooledGpus = (sample: number): number[] | undefined =>
+  const pooledGpus = (sample: number): GpuId[] | undefined =>
     plan.gpu_pool
       ? plan.workers.gpus.flat().slice(0, gpuNeedOf(plan.gpu_pool, dataset.rowFor(sample).row).gpus)
       : undefined;
-  return config.gpus.slice(0, plan.gpu_pool ? 1 : (jobs && plan.length.samples) || undefined).map((_, index) => {
-    const placer = new LaunchSpec(surroundings, index, async () => null);
-    const words = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
-    const { env, argv } = placer.preview(new Map(Object.entries(words)), pooledGpus(index));
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([value])}`);
-    return { worker: placer.id, line: secrets.redact([...variables, shellWords(argv)].join(' ')) };
+  return config.gpus.slice(0, plan.gpu_pool ? 1 : (jobs && plan.length.samples) || undefined).flatMap((_, index) => {
+    const words: Record<string, string> = jobs ? { ...dataset.rowFor(index).row.words, sample: String(index) } : {};
+    const request = {
+      index,
+      launcher: plan.workers.launcher,
+      values: new Map(Object.entries(words)),
+      gpus: pooledGpus(index),
+    };
+    return workerCommands(surroundings, request).map(({ worker, host, env, argv }) => {
+      const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([value])}`);
+      const line = secrets.redact([...variables, shellWords(argv)].join(' '));
+      return { worker: host === undefined ? worker : `${worker} on ${host}`, line };
+    });
   });
 }
 

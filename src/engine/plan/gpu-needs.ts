@@ -1,4 +1,5 @@
 import type { Dataset, Row } from '../protocol/dataset.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { GpuNeed } from '../protocol/jobs.js';
 import type { GpuPoolPlan } from '../protocol/plan.js';
 import type { GpuDevice } from '../telemetry/gpu/source.js';
@@ -15,7 +16,7 @@ export function usesGpuPool(settings: Settings): boolean {
   return Boolean(settings.wait || settings['gpus-per-job'] || settings['gpu-memory']);
 }
 
-export function planGpuPool(settings: Settings, gpus: number[]): GpuPoolPlan {
+export function planGpuPool(settings: Settings, gpus: GpuId[]): GpuPoolPlan {
   return {
     max_gpus: Math.min(settings['max-gpus'] ?? gpus.length, gpus.length),
     gpus_per_job: settings['gpus-per-job'] ?? settings['gpus-per-worker'] ?? 1,
@@ -48,6 +49,13 @@ export function checkJobFits(name: string, pool: GpuPoolPlan, devices: GpuDevice
   if (need.gpus > devices.length)
     refuse(
       `${needs}, and the session may use ${devices.length}.\nLower --gpus-per-job, or start a session with more GPUs.`,
+    );
+  const mostOnHost = Math.max(
+    ...[...new Set(devices.map(({ host }) => host))].map((host) => devices.filter((each) => each.host === host).length),
+  );
+  if (need.gpus > mostOnHost)
+    refuse(
+      `${needs} of one node, and the largest has ${mostOnHost}.\nLower --gpus-per-job, or use --nodes-per-worker instead.`,
     );
   if (need.gpus > pool.max_gpus) refuse(`${needs}, and --max-gpus is ${pool.max_gpus}.\nChange one of them.`);
   const totalsMb = devices.map(({ memoryTotalMb }) => memoryTotalMb ?? Number.POSITIVE_INFINITY).sort((a, b) => b - a);

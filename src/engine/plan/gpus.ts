@@ -1,14 +1,18 @@
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { GpuPoolPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { GpuDevice, GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { chooseGpus } from '../workers/gpu-choice.js';
 import { planGpuPool, usesGpuPool } from './gpu-needs.js';
+import { chooseNodeGpus, type PlanNodes } from './node-gpus.js';
 import type { Settings } from './options.js';
 
 export interface PlannedGpus {
   /** The GPUs for the workers, or `null` if they are not pinned. */
-  ids: number[] | null;
+  ids: GpuId[] | null;
+  /** These are there in a session on several machines. */
+  nodes?: string[];
   /** Those of them that the driver lists. */
   devices: GpuDevice[];
   inventory: GpuInventory | null;
@@ -42,6 +46,15 @@ export async function planGpus(
   const listed = inventory.kind === 'unavailable' ? [] : inventory.devices;
   const devices = ids.flatMap((id) => listed.find((device) => device.id === id) ?? []);
   return { ids, devices, inventory, pool: pooled ? planGpuPool(settings, ids) : null, warnings };
+}
+
+/** Chooses the GPUs of a session on several machines. */
+export async function planNodeGpus(settings: Settings, cluster: PlanNodes): Promise<PlannedGpus> {
+  const chosen = wantsGpus(settings)
+    ? await chooseNodeGpus(settings, cluster)
+    : { ids: null, devices: [], warnings: [] };
+  const pool = chosen.ids !== null && usesGpuPool(settings) ? planGpuPool(settings, chosen.ids) : null;
+  return { ...chosen, nodes: cluster.nodes.map(({ name }) => name), inventory: null, pool };
 }
 
 export function wantsGpus(settings: Settings): boolean {

@@ -5,7 +5,7 @@ import type { TargetKind } from '../protocol/plan.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { parseGrid } from './grid-flag.js';
 import { OptionError, type Settings } from './options.js';
-import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
+import { commandTexts, ownPlaceholders } from './target-kind.js';
 
 /** A placeholder's value is never searched for placeholders, so the shell gets each line as it is. */
 const RUN_LINE = ['-c', '{command}'];
@@ -56,7 +56,7 @@ function checkCommands(settings: Settings, kind: TargetKind): void {
 function checkGrid(settings: Settings): void {
   const refuse = (message: string): OptionError => new OptionError(['grid'], message);
   const placeholders = placeholdersIn(commandTexts(settings));
-  const own = OWN_PLACEHOLDERS.command;
+  const own = ownPlaceholders(settings, 'command');
   const columns = [...placeholders.filter((name) => !own.includes(name)), ...optionColumns(settings)];
   const used = columns.map((name) => columnKey(name.replace(/^row\./, '')));
   for (const { name } of parseGrid(settings.grid ?? [])) {

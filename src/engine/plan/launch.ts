@@ -34,5 +34,10 @@ export interface Recovery {
 /** The last word of an engine's command line. */
 export const ENGINE_TITLE = 'benchtop-engine';
 
+/** An engine may send these before its result, to say what its start is waiting for. */
+export interface LaunchNote {
+  note: string;
+}
+
 export type LaunchResult =
   { folder: string; added?: number } | { error: string; exit_code: number; code?: BenchtopError['code'] };

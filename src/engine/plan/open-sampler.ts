@@ -8,13 +8,16 @@ export function openSessionSampler(
   runtimeDir: string,
   listeners: Pick<SamplerOptions, 'workerOf' | 'onReading'>,
 ): ResourceSampler {
-  const telemetry = planTelemetry(settings);
   return new ResourceSampler({
-    subsamples: telemetry.gpu_subsamples,
-    subsampleIntervalMs: telemetry.gpu_subsample_interval_ms,
+    ...sessionSampling(settings),
     simulated: simulated ? { folder: runtimeDir, gpus: simulatedGpuCount(settings) } : undefined,
     ...listeners,
   });
+}
+
+export function sessionSampling(settings: Settings): Pick<SamplerOptions, 'subsamples' | 'subsampleIntervalMs'> {
+  const telemetry = planTelemetry(settings);
+  return { subsamples: telemetry.gpu_subsamples, subsampleIntervalMs: telemetry.gpu_subsample_interval_ms };
 }
 
 /** The demo has as many GPUs as its flags call for. */

@@ -19,6 +19,7 @@ function group(name: string): <T>(value: string | null, schema: schemas.Schema<T
 
 const session = group('Session');
 const workers = group('Workers');
+const cluster = group('Several machines');
 const jobs = group('Jobs');
 const target = group('Target');
 const data = group('Data');
@@ -68,6 +69,25 @@ export const OPTIONS = {
   'ready-line': workers('TEXT', text, 'a worker is ready only once it has printed this'),
   'ready-timeout': workers('TIME', durationOrNone, 'how long a worker may take to get ready (default: 120s)'),
   restarts: workers('N', wholeNumber(0), 'how many times a worker is restarted after it dies (default: 0)'),
+
+  slurm: cluster(null, toggle, 'use the nodes of the current Slurm allocation, inside salloc or sbatch'),
+  salloc: cluster(
+    'ARGS',
+    schemas.words,
+    "ask Slurm for nodes with these arguments, as in --salloc='-N 4 --gpus-per-node 8', and release them at the end",
+  ),
+  hosts: cluster('A,B', schemas.hostList, 'use these machines, through ssh'),
+  'nodes-per-worker': cluster(
+    'N',
+    count,
+    'run each worker on N nodes; its command gets {nnodes}, {node_rank}, {head_host} and {head_port}',
+  ),
+  'multi-node-args': cluster('ARGS', schemas.words, 'arguments that the command also gets if a worker spans nodes'),
+  'follower-args': cluster(
+    'ARGS',
+    schemas.words,
+    "arguments that the command also gets on all of a worker's nodes but the first",
+  ),
 
   commands: jobs('FILE', text, 'run each line of the file in a shell; - is standard input'),
   wait: jobs(null, toggle, 'wait for free GPUs: a job takes its GPUs as it starts and returns them when it ends'),
@@ -277,6 +297,9 @@ export const REPEATABLE: readonly string[] = [
   'grid',
   'metric',
 ] satisfies OptionName[];
+
+/** Each of these puts a session on several machines. */
+export const CLUSTER_FLAGS = ['slurm', 'salloc', 'hosts'] as const satisfies OptionName[];
 
 /** A grid of servers can vary these flags, besides the placeholders of its command. */
 export const GRID_FLAGS = ['model', 'gpus-per-worker', ...LENGTH_PARAMS] as const satisfies OptionName[];

@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { basename } from 'node:path';
 import type { FileRecord } from '../datasets/file-record.js';
-import type { Plan } from '../protocol/plan.js';
+import { type GpuId, gpuHost, gpuIndex } from '../protocol/gpu-id.js';
+import type { Plan, WorkersPlan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
 import type { GpuDevice } from '../telemetry/gpu/source.js';
@@ -10,19 +11,23 @@ import { pluralize } from '../util/format.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
+import { pinningEnv } from '../workers/gpu-choice.js';
 import { checkProgram, scriptWarnings } from './check-command.js';
+import { checkClusterOptions } from './cluster-options.js';
 import { planConfigs, withMostGpus } from './configs.js';
 import { planConversations, samplesPerPass } from './conversations.js';
 import { type OpenedData, openData } from './dataset.js';
 import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
-import { planGpus } from './gpus.js';
+import { planGpus, planNodeGpus } from './gpus.js';
 import { checkGroups } from './groups.js';
 import { hookWarnings, planHooks } from './hooks.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-options.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
+import type { PlanNodes } from './node-gpus.js';
+import { idleNodeWarnings } from './node-workers.js';
 import type { Settings } from './options.js';
 import { checkConcurrencyIsReached } from './reachable-load.js';
 import { planReplicas, type Replica } from './replicas.js';
@@ -46,6 +51,8 @@ export interface Prepared extends OpenedData {
   plan: Plan;
   /** The machine's GPUs are listed already if the workers are pinned. */
   inventory: GpuInventory | null;
+  /** Returns the variables that pin a process to these GPUs, which are all on one host. */
+  pinning(gpus: GpuId[], inherited: NodeJS.ProcessEnv): Record<string, string>;
   /** The session's GPUs, as they were when it chose them. */
   gpuDevices: GpuDevice[];
   secrets: Secrets;
@@ -54,8 +61,10 @@ export interface Prepared extends OpenedData {
   repeatable: boolean;
 }
 
-interface PrepareOptions {
-  findProgram?: typeof checkProgram;
+export interface PrepareOptions {
+  findProgram?(workers: WorkersPlan): void | Promise<void>;
+  /** The workers run on these nodes, and not on this machine. */
+  cluster?: PlanNodes;
   /** Reserves a GPU. It returns false if another session has it. */
   reserve?(device: GpuDevice): boolean;
 }
@@ -65,7 +74,7 @@ export async function prepare(
   launch: Launch,
   inventory: () => Promise<GpuInventory>,
   own: OwnParts = {},
-  { findProgram = checkProgram, reserve = () => true }: PrepareOptions = {},
+  { findProgram = checkProgram, reserve = () => true, cluster }: PrepareOptions = {},
 ): Promise<Prepared> {
   const { label, simulated } = launch;
   // A program's own rows count as a dataset wherever the other options care whether there is one.
@@ -76,13 +85,15 @@ export async function prepare(
   // All configurations have the same options, so those of the first stand for them in the checks.
   const settings = withFirstStep(listed[0] ? withParams(given, listed[0]) : given, steps);
   checkTargetOptions(settings, kind);
+  checkClusterOptions(settings, kind, planTelemetry(settings).iteration_log);
   checkJobList(settings, kind);
   checkCombination(settings);
   const target = planTarget(settings, kind);
   const replicas = planReplicas(settings);
-  const gpus = await planGpus(withMostGpus(settings, listed), inventory, reserve);
+  const largest = withMostGpus(settings, listed);
+  const gpus = await (cluster ? planNodeGpus(largest, cluster) : planGpus(largest, inventory, reserve));
   const { workers, model, grid } = planConfigs(settings, listed, target, gpus);
-  findProgram(workers);
+  await findProgram(workers);
   const load = planLoad(settings, kind, workers.gpus.length, own.schedule !== undefined);
   const slo = planSlo(settings, kind);
   const conversations = planConversations(settings);
@@ -138,7 +149,7 @@ export async function prepare(
     hooks: planHooks(settings),
   };
   if (isDefaultQueue(workers)) plan.length.samples = 0;
-  const warnings = planWarnings(plan, settings);
+  const warnings = [...planWarnings(plan, settings), ...idleNodeWarnings(plan, gpus.nodes ?? [], gpus.warnings)];
   try {
     checkGroups(plan, settings, opened);
     warnings.push(...checkConcurrencyIsReached(plan, settings));
@@ -151,12 +162,23 @@ export async function prepare(
   return {
     plan,
     inventory: gpus.inventory,
+    pinning(ids, inherited) {
+      const node = cluster?.nodes.find(({ name }) => name === gpuHost(ids[0] ?? 0));
+      const listed = node?.inventory ?? gpus.inventory;
+      return listed === null ? {} : pinningEnv(ids.map(gpuIndex), listed, node?.env ?? inherited);
+    },
     gpuDevices: gpus.devices,
     dataset,
     secrets: findSecrets(given, process.env),
     replicas,
     repeatable,
-    warnings: [...gpus.warnings, ...opened.warnings, ...warnings, ...scriptWarnings(plan), ...hookWarnings(settings)],
+    warnings: [
+      ...gpus.warnings,
+      ...opened.warnings,
+      ...warnings,
+      ...scriptWarnings(plan, settings),
+      ...hookWarnings(settings),
+    ],
     tokenizer,
     ready,
     reshape,

@@ -1,12 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { cpus, hostname, release, totalmem } from 'node:os';
 import { SampleQueue } from '../load/sample-queue.js';
 import type { SessionEvent } from '../protocol/events.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
 import type { GpuInventory } from '../telemetry/sampler/sampler.js';
-import { packageFile } from '../util/package-files.js';
+import { packageVersion } from '../util/package-files.js';
 import { shellWords } from '../util/text.js';
 import { commandLine } from '../workers/config-command.js';
+import { commandOf } from './cluster-options.js';
 import type { Settings } from './options.js';
 import type { Prepared } from './plan.js';
 import { withParams } from './server-grid.js';
@@ -55,10 +55,10 @@ export function runtimeSettings(
       cpu: cpus()[0]?.model ?? null,
       cpu_count: cpus().length,
       memory_total_mb: Math.round(totalmem() / 2 ** 20),
-      gpus: (readable?.devices ?? []).map(({ id, name, uuid }) => ({ gpu_id: id, name, uuid })),
+      gpus: (readable?.devices ?? []).map(({ id, host, name, uuid }) => ({ gpu_id: id, host, name, uuid })),
       driver: readable?.kind === 'nvidia' ? readable.driver : null,
       versions: {
-        benchtop: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,
+        benchtop: packageVersion(),
         node: process.versions.node,
         kernel: release(),
       },
@@ -96,7 +96,13 @@ export function openingEvent(session: string, { plan, secrets }: Prepared): Sess
 
 /** The workers' plan has its secrets redacted if the settings have. */
 function storedWorkers({ workers }: Plan, settings: Settings): WorkersPlan {
-  return { ...workers, command: settings.command ?? null, launcher: settings.launcher ?? [], env: workerEnv(settings) };
+  return {
+    ...workers,
+    command: commandOf(settings),
+    ...(workers.follower_args && { follower_args: settings['follower-args'] ?? [] }),
+    launcher: settings.launcher ?? [],
+    env: workerEnv(settings),
+  };
 }
 
 /** A grid plans no number, since a configuration may fail or run a step again. */

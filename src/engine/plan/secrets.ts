@@ -49,6 +49,8 @@ export function findSecrets(settings: Settings, env: NodeJS.ProcessEnv): Secrets
     ...settings,
     command: settings.command && hideCommand(settings.command),
     launcher: settings.launcher && hideCommand(settings.launcher),
+    'multi-node-args': settings['multi-node-args'] && hideCommand(settings['multi-node-args']),
+    'follower-args': settings['follower-args'] && hideCommand(settings['follower-args']),
     env: settings.env?.map((entry) => hide(entry, [...valueSpans(entry), ...webhookSpans(entry)])),
     header: settings.header?.map(hideValue),
     url: settings.url?.map(hideValue),

@@ -1,4 +1,4 @@
-import { JOB_ENDINGS } from '../protocol/jobs.js';
+import { JOB_ENDINGS, wasRequeued } from '../protocol/jobs.js';
 import type { LastAttempt } from '../store/reader.js';
 import { type IdRanges, inRanges } from '../util/id-ranges.js';
 
@@ -16,7 +16,7 @@ export function isSelected(selection: Selection, leftOut: IdRanges, sample: numb
   if (last?.status === 'completed') return false;
   if (Array.isArray(selection)) return selection.includes(sample);
   if (selection === 'failed') return last?.status === 'failed';
-  if (last === null || last.queuedAgain || last.kind === JOB_ENDINGS.requeued)
+  if (last === null || last.queuedAgain || wasRequeued(last.kind))
     return selection !== 'cut-off' || !inRanges(leftOut, sample);
   if (last.status === null) return true;
   if (selection === 'cut-off' || last.kind === JOB_ENDINGS.removed) return false;

@@ -8,7 +8,7 @@ import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { parseGrid } from './grid-flag.js';
 import { GRID_FLAGS, OPTIONS, OptionError, type Settings } from './options.js';
-import { commandTexts, OWN_PLACEHOLDERS } from './target-kind.js';
+import { commandTexts, ownPlaceholders } from './target-kind.js';
 
 const MAX_CONFIGS = 1000;
 
@@ -58,14 +58,14 @@ function checkName(name: string, settings: Settings, kind: TargetKind): void {
   if (flag === 'model' && kind !== 'openai' && (kind === 'torchserve' || !used.includes('model')))
     throw refuse(`--grid model does not work with this ${kind} target.\nStart a session for each model.`);
   if (flag !== undefined) return;
-  if (OWN_PLACEHOLDERS[kind].includes(name))
+  if (ownPlaceholders(settings, kind).includes(name))
     throw refuse(`--grid cannot set {${name}}, which benchtop fills itself.\nUse another name.`);
   if (used.includes(name)) return;
   if (name === 'concurrency' || name === 'rate')
     throw refuse(`--grid does not set the load.\nWrite --sweep ${name}=…, which runs for each configuration.`);
   if (Object.hasOwn(OPTIONS, name))
     throw refuse(`--grid cannot vary --${name}.\nOf benchtop's own flags, it can vary ${GRID_FLAGS.join(', ')}.`);
-  const unknown = used.filter((each) => !OWN_PLACEHOLDERS[kind].includes(each));
+  const unknown = used.filter((each) => !ownPlaceholders(settings, kind).includes(each));
   const where = settings.command
     ? `Put it into --env or the command, as in: -- --${name} {${name}}. Or vary`
     : 'With --url, a grid can vary';

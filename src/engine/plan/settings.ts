@@ -3,6 +3,7 @@ import { read, type Schema, text, textList } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { inapplicableTo } from './api-options.js';
+import { withoutFlagsOf } from './cluster-options.js';
 import { GRID_FLAGS, OPTIONS, type OptionName, type Settings } from './options.js';
 
 /** A malformed value of one of these is not echoed. */
@@ -38,6 +39,9 @@ const FOR_A_FILE: OptionName[] = ['dataset', 'column', 'encoding', 'block-size',
 
 /** Setting an option drops these alternatives to it from earlier layers. */
 const DISPLACES: Partial<Record<OptionName, OptionName[]>> = {
+  slurm: ['salloc', 'hosts'],
+  salloc: ['slurm', 'hosts'],
+  hosts: ['slurm', 'salloc'],
   rate: ['sweep', 'find-max', 'ramp', 'burst', ...FOR_A_REPLAY],
   arrival: ['burstiness'],
   burst: ['rate', 'arrival', 'burstiness', ...FOR_A_REPLAY],
@@ -90,8 +94,6 @@ export function withCommand(settings: Settings, words: readonly string[], isBuil
         "Name a preset, start them with a program, or put benchtop's own flags before the --.",
     );
   }
-  const isGivenAgain = (word = ''): boolean =>
-    isBuiltIn && word.startsWith('--') && words.some((each) => each.split('=')[0] === word);
-  const kept = settings.command.filter((word, at, all) => !isGivenAgain(word.startsWith('-') ? word : all[at - 1]));
+  const kept = isBuiltIn ? withoutFlagsOf(settings.command, words) : settings.command;
   return { ...settings, command: [...kept, ...words] };
 }

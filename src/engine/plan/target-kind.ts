@@ -2,6 +2,7 @@ import { columnKey } from '../datasets/columns.js';
 import type { TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
+import { commandOf, GROUP_PLACEHOLDERS } from './cluster-options.js';
 import { refuseJobOutput } from './job-output.js';
 import { OptionError, type OptionName, type Settings } from './options.js';
 
@@ -45,7 +46,17 @@ const RESIDENT_ONLY: OptionName[] = [
   'tokenizer',
   'column',
 ];
-const FOR_OWN_WORKERS: OptionName[] = ['gpus', 'cwd', 'env', 'ready-line', 'launcher', 'restarts', 'grace', 'on-fail'];
+const FOR_OWN_WORKERS: OptionName[] = [
+  'gpus',
+  'cwd',
+  'env',
+  'ready-line',
+  'launcher',
+  'restarts',
+  'grace',
+  'on-fail',
+  'nodes-per-worker',
+];
 
 /** The options that would do nothing with each kind of target. */
 const INAPPLICABLE: Record<TargetKind, OptionName[]> = {
@@ -56,9 +67,14 @@ const INAPPLICABLE: Record<TargetKind, OptionName[]> = {
   custom: [...OPENAI_ONLY, ...FOR_OWN_WORKERS, 'handler', 'target'],
 };
 
+/** Returns the placeholders that benchtop fills in this session. */
+export function ownPlaceholders(settings: Settings, kind: TargetKind): string[] {
+  return [...OWN_PLACEHOLDERS[kind], ...(settings['nodes-per-worker'] === undefined ? [] : GROUP_PLACEHOLDERS)];
+}
+
 /** Lists the settings that may hold placeholders. */
-export function commandTexts({ command = [], env = [] }: Settings): string[] {
-  return [...command, ...env];
+export function commandTexts(settings: Settings): string[] {
+  return [...(commandOf(settings) ?? []), ...(settings.env ?? [])];
 }
 
 /** Whether `--grid` fills this placeholder. */
@@ -69,7 +85,7 @@ export function isGridName({ grid = [] }: Settings, placeholder: string): boolea
 
 /** Whether the command names a column that only a dataset can fill. */
 export function usesColumns(settings: Settings): boolean {
-  const own = Object.values(OWN_PLACEHOLDERS).flat();
+  const own = [...Object.values(OWN_PLACEHOLDERS).flat(), ...ownPlaceholders(settings, 'command')];
   return placeholdersIn(commandTexts(settings)).some((name) => !own.includes(name) && !isGridName(settings, name));
 }
 

@@ -8,7 +8,7 @@ import { parseServerUrl, type ServerUrl } from '../targets/http/url.js';
 import { UsageError } from '../util/errors.js';
 import { formatInteger, pluralize } from '../util/format.js';
 import type { IntegerRange } from '../util/values.js';
-import type { TargetNeeds } from '../workers/launch-spec.js';
+import type { TargetNeeds } from '../workers/worker-command.js';
 import { checkApiOptions } from './api-options.js';
 import type { Settings } from './options.js';
 

@@ -1,25 +1,33 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { WorkersPlan } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
+import { commandOf } from './cluster-options.js';
 import { limitOr } from './load.js';
+import { placeOnNodes } from './node-workers.js';
 import { OptionError, type Settings } from './options.js';
 
 const READY_TIMEOUT_MS = 120_000;
 
-/** `gpus` are the ones chosen by `--gpus`, if it was given. */
-export function planWorkers(settings: Settings, gpus: number[] | null): WorkersPlan {
+/** `gpus` are the ones chosen by `--gpus`, if it was given. `nodes` are there in a session on several machines. */
+export function planWorkers(settings: Settings, gpus: GpuId[] | null, nodes?: string[]): WorkersPlan {
   const cwd = resolve(settings.cwd ?? '.');
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  const command = commandOf(settings);
+  // The nodes check their own folders.
+  if (nodes === undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`--cwd ${cwd} is not a folder. Check the path.`);
   const count = settings.workers ?? (settings.url?.length || 1);
   return {
-    command: settings.command ?? null,
+    command,
     launcher: settings.launcher ?? [],
     cwd,
     env: workerEnv(settings),
-    gpus: gpus === null ? Array.from({ length: count }, () => []) : assignGpus(settings, gpus),
+    ...(nodes && command
+      ? placeOnNodes(settings, nodes, gpus)
+      : { gpus: gpus === null ? Array.from({ length: count }, () => []) : assignGpus(settings, gpus) }),
+    ...(settings['nodes-per-worker'] !== undefined && { follower_args: settings['follower-args'] ?? [] }),
     ready_line: settings['ready-line'] ?? null,
     ready_timeout_ms: limitOr(settings['ready-timeout'], READY_TIMEOUT_MS),
     restarts: settings.restarts ?? 0,
@@ -41,7 +49,7 @@ export function workerEnv(settings: Settings): Record<string, string> {
   return Object.fromEntries(env);
 }
 
-function assignGpus(settings: Settings, gpus: number[]): number[][] {
+function assignGpus(settings: Settings, gpus: GpuId[]): GpuId[][] {
   const each = settings['gpus-per-worker'] ?? 1;
   const groups = Math.floor(gpus.length / each);
   const have = `${pluralize(gpus.length, 'GPU')} (${gpus.join(',')})`;

@@ -1,6 +1,6 @@
 import { Stopwatch } from '../util/clock.js';
 import { MAX_TIMER_MS } from '../util/deadline.js';
-import type { Guardian, TreeEvent, TreeHandle } from './guardian.js';
+import type { TreeEvent, TreeHandle } from './guardian.js';
 import type { SpawnSpec } from './messages.js';
 
 const PAUSED_CHECK_MS = 50;
@@ -21,13 +21,13 @@ interface ManagedTree extends TreeHandle {
  * Pauses, resumes and kills a set of process trees as one. Each worker of a session has a manager, and so does a
  * program that uses the library.
  */
-export class CancellationManager {
+export class CancellationManager<Spec = SpawnSpec> {
   /** Active time, which stands still during a pause. Timeouts run on this clock. */
   readonly clock: Stopwatch;
   private readonly trees = new Set<ManagedTree>();
 
   constructor(
-    private readonly guardian: () => Pick<Guardian, 'spawn'>,
+    private readonly guardian: () => { spawn(spec: Spec, onEvent: (event: TreeEvent) => void): TreeHandle },
     stalledMs?: (atMs: number) => number,
   ) {
     this.clock = new Stopwatch(stalledMs);
@@ -44,7 +44,7 @@ export class CancellationManager {
   }
 
   /** A tree that starts during a pause is paused at once. */
-  spawn(spec: SpawnSpec, { onEvent, timeoutMs }: SpawnOptions = {}): ManagedTree {
+  spawn(spec: Spec, { onEvent, timeoutMs }: SpawnOptions = {}): ManagedTree {
     let timer: NodeJS.Timeout | undefined;
     const killAt = (deadlineMs: number): void => {
       const leftMs = deadlineMs - this.clock.read();

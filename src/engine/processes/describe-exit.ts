@@ -30,7 +30,7 @@ export function describeStatus({ exit, signalled }: TreeExit): string {
     case 'unstarted':
       return `its command could not be started: ${exit.cause}`;
     case 'lost':
-      return 'the guardian process died';
+      return exit.host === undefined ? 'the guardian process died' : `${exit.host} was lost`;
   }
 }
 

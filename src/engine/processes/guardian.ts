@@ -41,12 +41,18 @@ export class Guardian {
   private orphansKilled = false;
   private hurried = false;
 
-  /** `graceMs` is the wait between SIGTERM and SIGKILL. With `null`, each `kill` sets its own. */
-  constructor(private readonly graceMs: number | null = null) {
+  /**
+   * `graceMs` is the wait between SIGTERM and SIGKILL. With `null`, each `kill` sets its own. `unaskedGraceMs` is the
+   * wait for processes that are ended without a `kill`, as when the owner has died.
+   */
+  constructor(
+    private readonly graceMs: number | null = null,
+    private readonly unaskedGraceMs = graceMs ?? KILL_GRACE_MS,
+  ) {
     this.child = new HelperProcess('guardian', {
       // With these flags, a flood of output costs the guardian half as much memory.
       nodeFlags: ['--max-semi-space-size=4', '--expose-gc'],
-      args: [String(this.sessionTag), String(graceMs ?? KILL_GRACE_MS)],
+      args: [String(this.sessionTag), String(unaskedGraceMs)],
       detached: true,
       ping: { op: 'ping' },
       silenceLimitMs: () => this.silenceLimitMs(),
@@ -77,6 +83,11 @@ export class Guardian {
         this.child.send({ op: 'kill', tree, graceMs: this.graceMs ?? graceMs });
       },
     };
+  }
+
+  /** Asks for the next `output` event of the tree that the last one named. */
+  outputTaken(tree: number): void {
+    this.child.send({ op: 'output-taken', tree });
   }
 
   /** Sets whether the guardian keeps this process running, as it does at first. */
@@ -118,7 +129,7 @@ export class Guardian {
 
   private async cleanUpAfter({ kind, cause, stderr, silenceMs }: HelperExit): Promise<GuardianExit> {
     await this.child.kill(DEATH_WAIT_MS);
-    const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.graceMs ?? KILL_GRACE_MS);
+    const survivors = await killOrphans(this.sessionTag, ownIdentity().startTicks, this.unaskedGraceMs);
     // `gone` resolves first, so that the owner does not take these exits for a normal end.
     setImmediate(() => {
       this.orphansKilled = true;

@@ -1,3 +1,4 @@
+import type { LogStream } from '../logs/index-format.js';
 import type { MetricBatch, MetricPattern } from '../protocol/metrics.js';
 
 export interface SpawnSpec {
@@ -8,6 +9,8 @@ export interface SpawnSpec {
   extendEnv?: boolean;
   /** Raw stdout and stderr are appended to this file. */
   log: string | null;
+  /** The output goes to the owner as events instead, for a log on another machine. */
+  relaysLog?: boolean;
   heading?: string | null;
   readyLine?: string | null;
   /** `TreeExit` keeps this much of the end of each stream. The default is none. */
@@ -21,8 +24,14 @@ export type Exit =
   | { kind: 'signal'; signal: string }
   /** `code` names the system error, such as `ENOENT` or `EAGAIN`, if there was one. */
   | { kind: 'unstarted'; cause: string; code?: string }
-  /** The guardian died, so the exit status is unknown. */
-  | { kind: 'lost' };
+  /** The guardian died, or the node `host` was lost, so the exit status is unknown. */
+  | { kind: 'lost'; host?: string };
+
+/** A piece from the stream `benchtop` is one whole note. */
+export interface OutputPiece {
+  stream: LogStream;
+  base64: string;
+}
 
 export interface Cause {
   text: string;
@@ -69,6 +78,7 @@ export type GuardianRequest = TreeRequest | { op: 'ping' } | { op: 'close' };
 export type TreeRequest =
   | { op: 'spawn'; tree: number; spec: SpawnSpec }
   | { op: 'kill'; tree: number; graceMs: number }
+  | { op: 'output-taken'; tree: number }
   | { op: 'pause' | 'resume'; tree: number; id: number }
   | { op: 'signal'; tree: number; id: number; signal: NodeJS.Signals };
 
@@ -80,6 +90,8 @@ export type GuardianEvent =
   /** A job has printed. `percent` is that of its last tqdm bar. */
   | { event: 'activity'; tree: number; percent: number | null }
   | { event: 'slow-pattern'; tree: number; name: string }
+  /** The next of these comes only after `output-taken`, or at the tree's end. */
+  | { event: 'output'; tree: number; pieces: OutputPiece[] }
   | { event: 'ready-line'; tree: number }
   /** The first process has ended; the rest of the tree is being ended. */
   | { event: 'exited'; tree: number }

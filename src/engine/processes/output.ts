@@ -5,6 +5,7 @@ import { ActivityMeter } from './activity-meter.js';
 import { MAX_OPEN_INDEXES } from './descriptor-budget.js';
 import { type LineEvents, LineWatcher, type OutputSummary } from './line-watcher.js';
 import { LineSplitter } from './lines.js';
+import type { LogRelay } from './log-relay.js';
 import type { SpawnSpec, TreeExit } from './messages.js';
 import { MetricReader } from './metric-reader.js';
 
@@ -17,13 +18,13 @@ let uncollectedBytes = 0;
 
 export type StreamName = 'stdout' | 'stderr';
 
-interface OutputEvents extends Omit<LineEvents, 'note'> {
+export interface OutputEvents extends Omit<LineEvents, 'note'> {
   activity(percent: number | null): void;
   slowPattern(name: string): void;
 }
 
 export class Output {
-  private readonly log: LogFile | null;
+  private readonly log: LogFile | LogRelay | null;
   private readonly watcher: LineWatcher;
   private readonly metrics: MetricReader;
   private readonly activity: ActivityMeter | undefined;
@@ -32,8 +33,12 @@ export class Output {
   private readonly pipes: Socket[] = [];
   private readonly closed: Promise<unknown>[] = [];
 
-  constructor({ log, heading, readyLine = null, keepBytes, watch }: SpawnSpec, events: OutputEvents) {
-    this.log = log === null ? null : new LogFile(log, MAX_OPEN_INDEXES);
+  constructor(
+    { log, heading, readyLine = null, keepBytes, watch }: SpawnSpec,
+    events: OutputEvents,
+    relay: LogRelay | null = null,
+  ) {
+    this.log = log === null ? relay : new LogFile(log, MAX_OPEN_INDEXES);
     if (heading) this.log?.note(heading);
     this.watcher = new LineWatcher(readyLine, { ...events, note: (text) => this.log?.note(text) });
     this.metrics = new MetricReader(watch?.metrics ?? [], {

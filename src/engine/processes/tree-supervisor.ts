@@ -38,6 +38,7 @@ export class TreeSupervisor {
     const tree = this.trees.get(request.tree);
     if (request.op === 'spawn') return this.spawn(request.tree, request.spec);
     if (request.op === 'kill') return tree?.kill(request.graceMs);
+    if (request.op === 'output-taken') return tree?.relay?.taken();
     const pids = await (request.op === 'signal' ? tree?.signal(request.signal) : tree?.[request.op]());
     this.channel.notify({ event: 'done', id: request.id, pids: pids ?? [] });
   }

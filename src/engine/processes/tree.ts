@@ -4,8 +4,9 @@ import { codeOf, fileCause } from '../util/errors.js';
 import { wasKilledExternally, withoutCauseBefore } from './describe-exit.js';
 import { signalJobTree } from './job-signal.js';
 import { openPipe } from './libc.js';
+import { LogRelay } from './log-relay.js';
 import type { Exit, GuardianEvent, SpawnSpec, TreeExit } from './messages.js';
-import { Output, type StreamName } from './output.js';
+import { Output, type OutputEvents, type StreamName } from './output.js';
 import { type Identity, isAlive, type ProcessInfo, readStartTicks, signalGroup } from './proc.js';
 import { freeze, terminate, thaw } from './signals.js';
 import { spawnProcess } from './spawn.js';
@@ -30,6 +31,7 @@ export interface TreeHost {
 /** Supervises a process and its descendants inside the guardian. When the first process ends, so do the rest. */
 export class Tree {
   readonly ended: Promise<TreeExit>;
+  readonly relay: LogRelay | null;
   root: Identity | null = null;
   reaped: (exit: Exit) => void = () => undefined;
   private exited = false;
@@ -47,14 +49,16 @@ export class Tree {
     spec: SpawnSpec,
     private readonly host: TreeHost,
   ) {
-    this.output = new Output(spec, {
+    this.relay = spec.relaysLog ? new LogRelay((pieces) => host.notify({ event: 'output', tree: id, pieces })) : null;
+    const events: OutputEvents = {
       ready: () => host.notify({ event: 'ready-line', tree: id }),
       pid: (pid) => void this.announce(pid),
       metrics: (batch) => host.notify({ event: 'metrics', tree: id, batch }),
       activity: (percent) => host.notify({ event: 'activity', tree: id, percent }),
       slowPattern: (name) => host.notify({ event: 'slow-pattern', tree: id, name }),
       isBackedUp: () => host.isBackedUp(),
-    });
+    };
+    this.output = new Output(spec, events, this.relay);
     this.ended = this.run(spec);
   }
 
@@ -82,6 +86,7 @@ export class Tree {
 
   async kill(graceMs: number): Promise<void> {
     if (this.root !== null && isAlive(this.root)) this.signalled = true;
+    this.relay?.hurry();
     await this.terminate(graceMs);
   }
 

@@ -1,3 +1,5 @@
+import type { GpuId } from './gpu-id.js';
+
 export type TokenSource = 'usage' | 'tokenizer' | 'chunks';
 
 export interface SampleError {
@@ -60,7 +62,9 @@ export interface Attempt {
   stage: number;
   worker: string;
   /** The GPUs that a job was given. */
-  gpus?: number[];
+  gpus?: GpuId[];
+  /** The node that ran the job or sent the request, in a session on several machines. */
+  host?: string;
   place?: TurnPlace;
   /** Its row's value in the column of `--group-by`. */
   group?: string;

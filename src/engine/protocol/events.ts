@@ -1,6 +1,7 @@
 import type { IdRanges } from '../util/id-ranges.js';
 import type { Attempt } from './attempt.js';
 import type { RankMetric } from './figure-keys.js';
+import type { GpuId } from './gpu-id.js';
 import type { ResourceReading } from './gpus.js';
 import type { Inspect } from './inspect.js';
 import type { ListedJob } from './jobs.js';
@@ -31,7 +32,7 @@ export interface Workload {
 
 /** What a report needs to know of a grid, even of the configurations that never started. */
 export interface ListedGrid {
-  configs: { params: Params; gpus: number[][]; command: string | null }[];
+  configs: { params: Params; gpus: GpuId[][]; command: string | null }[];
   rank: RankMetric;
 }
 
@@ -45,7 +46,7 @@ export type SessionEvent =
       model: string | null;
       simulated: boolean;
       planned: number | null;
-      gpus: number[][];
+      gpus: GpuId[][];
       command: string | null;
       steps: Steps | null;
       slo: Slo | null;
@@ -65,7 +66,7 @@ export type SessionEvent =
   /** In a grid, a continued session restores its live ranking from `measured`, and goes on after the rows that were used. */
   | { type: 'step-ended'; result: StepResult; config?: number; measured?: ConfigResult[]; rows_used?: number }
   /** `cache_is_warm` says that its servers may have seen its prompts before. */
-  | { type: 'config-started'; config: number; gpus: number[][]; cache_is_warm: boolean }
+  | { type: 'config-started'; config: number; gpus: GpuId[][]; cache_is_warm: boolean }
   | { type: 'config-ready'; config: number; ready_s: number | null }
   | { type: 'config-ended'; config: number; outcome: ConfigEnding; failure: string | null }
   | { type: 'clock'; state: ClockState }
@@ -86,11 +87,11 @@ export interface SessionReading extends ResourceReading {
   /** The load that each worker's server has reported recently. */
   servers: Record<string, ServerLoad>;
   /** If jobs take their GPUs from a pool, or a GPU is lent, these are the GPUs that were not left to others. */
-  gpus_held?: number[];
+  gpus_held?: GpuId[];
 }
 
 /** Says whether what a reading shows of a GPU can be the session's doing. */
-export function isHeld({ gpus_held: held }: Pick<SessionReading, 'gpus_held'>, gpu: number): boolean {
+export function isHeld({ gpus_held: held }: Pick<SessionReading, 'gpus_held'>, gpu: GpuId): boolean {
   return held?.includes(gpu) ?? true;
 }
 
@@ -168,5 +169,5 @@ export interface TreeOwner {
   /** The attempt that the tree serves, if it is a job. */
   job: JobAttempt | null;
   /** The GPUs that it was given. A job's may include other workers'. */
-  gpus?: number[];
+  gpus?: GpuId[];
 }

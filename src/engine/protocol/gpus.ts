@@ -1,3 +1,5 @@
+import type { GpuId } from './gpu-id.js';
+
 /* What the sampler reads. `null` is unknown, and `_mb` is MiB. */
 
 export type ThrottleReason = 'power' | 'thermal' | 'hardware';
@@ -36,6 +38,8 @@ export interface GpuProcess {
 export interface GpuSample {
   /** The index that nvidia-smi shows. */
   gpu_id: number;
+  /** The GPU's node. It is there only in a session on several machines. */
+  host?: string;
   name: string | null;
   simulated: boolean;
   /** The mean of the subsamples. */
@@ -80,6 +84,10 @@ export interface HostUse {
   memory_total_mb: number | null;
 }
 
+export function hostUseOf({ cpu_percent, memory_rss_mb, memory_percent, memory_total_mb }: HostUse): HostUse {
+  return { cpu_percent, memory_rss_mb, memory_percent, memory_total_mb };
+}
+
 /** A line of `resources.jsonl`. `timestamp` is the reading's end, in seconds since 1970 on the session's clock. */
 export interface ResourceReading extends HostUse {
   timestamp: number;
@@ -92,7 +100,7 @@ export interface ResourceReading extends HostUse {
 export type SamplerHealth =
   | { state: 'loading' }
   /** `unreadable` names any GPUs that are lost or quarantined. */
-  | { state: 'ok'; unreadable?: number[] }
+  | { state: 'ok'; unreadable?: GpuId[] }
   /** There is no GPU to read, for example because no driver is installed. */
   | { state: 'unavailable'; reason: string }
   /** Readings have stopped coming. */
@@ -103,7 +111,7 @@ export function isUnreadable(gpu: GpuSample): boolean {
   return [gpu.memory_used_mb, gpu.processes, gpu.temperature_c, gpu.sm_clock_mhz].every((value) => value === null);
 }
 
-export function unreadableGpus(health: SamplerHealth): number[] {
+export function unreadableGpus(health: SamplerHealth): GpuId[] {
   return health.state === 'ok' ? (health.unreadable ?? []) : [];
 }
 
@@ -119,6 +127,6 @@ export function withoutCurrentValues(gpu: GpuStatus): GpuStatus {
 /** The GPUs that a worker was given and never used. `all` says that it was given no others. */
 export interface UnusedGpus {
   worker: string;
-  gpus: number[];
+  gpus: GpuId[];
   all: boolean;
 }

@@ -37,7 +37,7 @@ export interface History {
   waiting: Track;
   kv_cache_percent: Track;
   /** The mean utilization, and the peak of memory. */
-  gpus: { gpu_id: number; util_percent: Track; memory_used_mb: Track }[];
+  gpus: { gpu_id: number; host?: string; util_percent: Track; memory_used_mb: Track }[];
   /** The latest few hundred marks. */
   marks: Mark[];
 }

@@ -1,4 +1,5 @@
 import type { SampleError, SampleStatus } from './attempt.js';
+import { HOST_LOST } from './hosts.js';
 
 /** What a job needs of the GPUs. With `memory_mb`, it needs that much on each, and may share them. */
 export interface GpuNeed {
@@ -52,6 +53,8 @@ export interface Job {
   params: Record<string, string>;
   /** The last value of each metric in its last attempt. `nan` and `inf` are `null`. */
   metrics: Record<string, number | null>;
+  /** The node of its last attempt, in a session on several machines. `gpus` are that node's. */
+  host?: string;
   gpus: number[];
   /** For a running job, this is the time so far. */
   duration_s: number | null;
@@ -77,6 +80,11 @@ export const JOB_ENDINGS = {
   /** The session was reopened with too few GPUs for it. */
   doesNotFit: 'does_not_fit',
 } as const;
+
+/** Says whether an attempt that ended with this kind of error was put back into the queue. */
+export function wasRequeued(kind: string | null | undefined): boolean {
+  return kind === JOB_ENDINGS.requeued || kind === HOST_LOST;
+}
 
 /** These end a job that is still queued. */
 export const WITHDRAWALS: string[] = [JOB_ENDINGS.removed, JOB_ENDINGS.dependencyFailed, JOB_ENDINGS.doesNotFit];

@@ -1,5 +1,6 @@
 import type { IntegerRange } from '../util/values.js';
 import type { RankMetric } from './figure-keys.js';
+import type { GpuId } from './gpu-id.js';
 import type { Load, Steps } from './load.js';
 import type { MetricPattern } from './metrics.js';
 import type { Slo } from './slo.js';
@@ -44,7 +45,11 @@ export interface WorkersPlan {
   cwd: string;
   env: Record<string, string>;
   /** The GPUs of each worker, so its length is the number of workers. */
-  gpus: number[][];
+  gpus: GpuId[][];
+  /** In a session on several machines, these are the nodes of each worker, with rank 0 first. */
+  hosts?: string[][];
+  /** This is there with `--nodes-per-worker`. The command gets these words on every node of a worker but its first. */
+  follower_args?: string[];
   ready_line: string | null;
   ready_timeout_ms: number | null;
   restarts: number;
@@ -120,7 +125,8 @@ export interface ConfigPlan {
   params: Params;
   model: string | null;
   /** The GPUs of each worker. */
-  gpus: number[][];
+  gpus: GpuId[][];
+  hosts?: string[][];
 }
 
 export interface GridPlan {
@@ -130,7 +136,7 @@ export interface GridPlan {
 
 /** Returns one of a grid's configurations, or the only one of any other session. */
 export function configOf({ grid, model, workers }: Plan, config = 0): ConfigPlan {
-  return grid?.configs[config] ?? { params: {}, model, gpus: workers.gpus };
+  return grid?.configs[config] ?? { params: {}, model, gpus: workers.gpus, hosts: workers.hosts };
 }
 
 /** A session's settings with every default applied. The plan is stored in `runtime_settings.json`. */

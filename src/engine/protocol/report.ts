@@ -1,6 +1,7 @@
 import type { TokenSource } from './attempt.js';
 import { CAPABILITIES } from './capabilities.js';
 import { type FigureKey, higherIsBetter, type RankMetric, type Statistic, type Timing } from './figure-keys.js';
+import type { GpuId } from './gpu-id.js';
 import type { Job } from './jobs.js';
 import { type Load, settingOf } from './load.js';
 import type { MetricSeries, ServerLoad } from './metrics.js';
@@ -11,6 +12,7 @@ export interface Warning {
   message: string;
   /** The GPU that a `gpu_in_use` warning from the start of a session is about. Stored sessions may lack it. */
   gpu?: number;
+  host?: string;
 }
 
 /** With a count of 0, every other value is `null`. */
@@ -68,6 +70,7 @@ export interface Figures {
 
 export interface GpuFigures {
   gpu_id: number;
+  host?: string;
   name: string | null;
   simulated: boolean;
   mean_util_percent: number | null;
@@ -196,7 +199,7 @@ export interface ConfigPoint {
   config: number;
   params: Params;
   /** The GPUs of each of its workers. */
-  gpus: number[][];
+  gpus: GpuId[][];
   /** A configuration is `unfinished` while it runs, and if the session ended during it. */
   outcome: 'completed' | 'failed' | 'skipped' | 'unfinished' | 'not_started';
   /** How long its workers took to get ready. It is `null` if they never did, or benchtop did not start them. */

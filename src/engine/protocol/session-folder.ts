@@ -33,6 +33,13 @@ export function identityOf({ pid, start_ticks }: StoredIdentity): { pid: number;
   return { pid, startTicks: start_ticks };
 }
 
+/** Where an engine runs inside a Slurm job, as in `sbatch`. `restarts` counts how often Slurm had requeued the job. */
+export interface SlurmPlace {
+  job: string;
+  node: string;
+  restarts: number;
+}
+
 /** `session.json`: how to reach a session's engine, how to clean up after it, and how the session last looked. */
 export interface SessionManifest {
   format: 1;
@@ -45,6 +52,7 @@ export interface SessionManifest {
   family: number | null;
   /** The private folder of its sockets. */
   runtime_dir: string;
+  slurm?: SlurmPlace;
   /** When the engine began to write the report. This and the next are on the system's monotonic clock. */
   reporting_since_ms?: number;
   /** When the guardian of a dead engine must have finished. The first command that finds it at work sets this. */

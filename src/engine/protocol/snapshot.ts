@@ -1,7 +1,9 @@
 import { UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import type { RankMetric } from './figure-keys.js';
+import { type GpuId, gpuIndexesOn } from './gpu-id.js';
 import type { GpuStatus, HostUse, SamplerHealth, WorkerUse } from './gpus.js';
+import type { HostStatus } from './hosts.js';
 import type { WaitingJob } from './jobs.js';
 import type { Load, LoadKnob } from './load.js';
 import type { ServerLoad } from './metrics.js';
@@ -52,6 +54,10 @@ export interface WorkerStatus extends WorkerReadings {
   id: string;
   state: WorkerState;
   pid: number | null;
+  /** The worker's node, in a session on several machines. If it spans nodes, this and `gpus` are those of rank 0. */
+  host?: string;
+  /** All its nodes, if it spans several. */
+  hosts?: string[];
   gpus: number[];
   restarts: number;
   /** Where a server listens, while it is up. */
@@ -70,9 +76,12 @@ export interface Status {
   samples: SampleCounts;
   workers: WorkerStatus[];
   gpus: GpuStatus[];
+  /** This is there only in a session on several machines. */
+  hosts?: HostStatus[];
 }
 
-export interface WorkerView extends WorkerStatus {
+export interface WorkerView extends Omit<WorkerStatus, 'gpus'> {
+  gpus: GpuId[];
   /** A server given by `--url`: it has no process and no log, and pausing it only holds it. */
   remote: boolean;
   /** The time since its last start, or `null` if it is down. */
@@ -97,7 +106,8 @@ export interface InFlightView {
   /** Text chunks so far; `null` where nothing is streamed. */
   chunks: number | null;
   /** The GPUs that a job was given. */
-  gpus?: number[];
+  gpus?: GpuId[];
+  host?: string;
   /** The other workers whose GPUs it uses. */
   lenders?: string[];
   /** The percentage of the tqdm bar that a job last printed. */
@@ -188,7 +198,7 @@ export interface GridView {
 }
 
 /** All that a dashboard draws. Its size does not grow with the number of samples. */
-export interface Snapshot extends Status {
+export interface Snapshot extends Omit<Status, 'workers'> {
   name: string;
   /** This is the session that `benchtop add` uses when none is named. */
   default_queue?: boolean;
@@ -266,12 +276,15 @@ export function publicStatus({
   samples,
   workers,
   gpus,
+  hosts,
 }: Snapshot): Status {
   const listed = workers.map((worker) => ({
     id: worker.id,
     state: worker.state,
     pid: worker.pid,
-    gpus: worker.gpus,
+    ...(worker.host !== undefined && { host: worker.host }),
+    ...(worker.hosts && { hosts: worker.hosts }),
+    gpus: gpuIndexesOn(worker.host, worker.gpus),
     restarts: worker.restarts,
     url: worker.url,
     metrics: worker.metrics,
@@ -280,5 +293,15 @@ export function publicStatus({
     memory_rss_mb: worker.memory_rss_mb,
     gpu_memory_mb: worker.gpu_memory_mb,
   }));
-  return { session, state, engine_pid, folder, iteration_address, samples, workers: listed, gpus };
+  return {
+    session,
+    state,
+    engine_pid,
+    folder,
+    iteration_address,
+    samples,
+    workers: listed,
+    gpus,
+    ...(hosts && { hosts }),
+  };
 }

@@ -9,6 +9,7 @@ import type { StageStats } from '../metrics/stage-stats.js';
 import { Timeline } from '../metrics/timeline.js';
 import { metricFigures } from '../metrics/worker-metrics.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { Figures, Report, StageFigures, Usage } from '../protocol/report.js';
 import { readMetrics, readReadings, readSecondStats, readServerLoads, readStageSpans } from '../store/reader.js';
 import type { Db } from '../store/schema.js';
@@ -39,7 +40,7 @@ export function assemble(
   const opened = eventsOf(events, 'opened').at(-1);
   const assigned = assignedGpus(events);
   const everGiven = eventsOf(events, opened?.grid ? 'config-started' : 'opened').map(({ gpus }) => gpus);
-  const givenIn = (stage: number | null): number[][][] => (stage === null ? everGiven : [assigned.get(stage) ?? []]);
+  const givenIn = (stage: number | null): GpuId[][][] => (stage === null ? everGiven : [assigned.get(stage) ?? []]);
   const counters = new CacheCounters(evidence.workload?.replicas);
   const usage = new ResourceStats(timeline, spans, givenIn, counters);
   for (const reading of readReadings(db)) {

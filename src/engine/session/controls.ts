@@ -200,7 +200,10 @@ function takeDown(session: Session, worker: Worker, note: string): number {
 
 async function bringUp(session: Session, worker: Worker): Promise<void> {
   // A worker of jobs waits for its GPUs by itself.
-  const taken = session.placement === null ? (session.parts.gpus?.allocator.reclaim(worker) ?? []) : [];
+  const gpus = session.placement === null && worker.launchSpec.lostHost === undefined ? session.parts.gpus : undefined;
+  // A node answers a reservation only after a moment.
+  if (gpus?.allocator.reclaim(worker).length) await gpus.reserved();
+  const taken = gpus?.allocator.reclaim(worker) ?? [];
   if (taken.length > 0)
     throw new BenchtopError(
       `Another benchtop session has reserved GPU ${taken.join(', ')}. Resume ${worker.id} once that has ended.`,

@@ -25,8 +25,9 @@ export function workerListener(session: FaultSession): WorkerListener {
       const how = policy === 'always' ? `was restarted because another ${noun} timed out` : 'died while serving it';
       session.inFlight.abort(worker, failure('worker_died', `${worker.id} ${how}`));
     },
-    crashed: ({ message }, { staysDown, wasEverReady }) => {
-      if (session.phase === 'ending' || session.phase === 'reconfiguring') return;
+    crashed: ({ message }, { staysDown, wasEverReady, lostHost }) => {
+      // The loss of a node is reported once, and not for each of its workers.
+      if (session.phase === 'ending' || session.phase === 'reconfiguring' || lostHost) return;
       // A configuration that has lost a worker is no longer the one to be measured.
       if (staysDown && (!wasEverReady || plan.grid)) session.giveUp(message);
       else session.warn({ code: 'worker_died', message });

@@ -1,3 +1,4 @@
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import type { ResourceReading } from '../protocol/gpus.js';
 import type { Session } from './session.js';
 
@@ -5,13 +6,13 @@ import type { Session } from './session.js';
 export function heldGpus(
   { parts, placement, inFlight, workers, closing }: Session,
   { gpus }: ResourceReading,
-): number[] | null {
+): GpuId[] | null {
   if (parts.plan.gpu_pool) return inFlight.gpus();
   if (placement === null || closing) return null;
-  const gpusOf = (down: boolean): number[] =>
+  const gpusOf = (down: boolean): GpuId[] =>
     workers.flatMap(({ index, isDown, desiredUp }) =>
       (isDown && !desiredUp) === down ? (parts.plan.workers.gpus[index] ?? []) : [],
     );
   const lent = gpusOf(true).filter((gpu) => !gpusOf(false).includes(gpu));
-  return lent.length === 0 ? null : gpus.map(({ gpu_id }) => gpu_id).filter((gpu) => !lent.includes(gpu));
+  return lent.length === 0 ? null : gpus.map(gpuIdOf).filter((gpu) => !lent.includes(gpu));
 }

@@ -9,7 +9,9 @@ import {
   type SampleError,
 } from '../protocol/attempt.js';
 import type { Dataset, Row } from '../protocol/dataset.js';
+import type { Endpoint } from '../protocol/endpoint.js';
 import type { EventSink } from '../protocol/events.js';
+import { compareGpuIds, type GpuId } from '../protocol/gpu-id.js';
 import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Plan } from '../protocol/plan.js';
 import type { InFlightView } from '../protocol/snapshot.js';
@@ -18,7 +20,6 @@ import { ABORTED, type Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
 import { formatDuration } from '../util/format.js';
 import { stringifyExact } from '../util/json-exact.js';
-import type { Endpoint } from '../workers/endpoint.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
 
@@ -40,6 +41,9 @@ export interface SampleResult {
   /** How long the attempt was in flight, in its worker's active time. */
   activeMs: number;
 }
+
+/** A worker, the name of a node, or `null` for the whole session. */
+type Owner = Worker | string | null;
 
 type Timing = Pick<Attempt, 'stage' | 'plannedMs' | 'disturbed'>;
 
@@ -90,7 +94,8 @@ export class InFlightSamples {
     const { attempt, row } = this.attemptOf(queued, worker, when);
     const dropped = this.dropped.delete(sample);
     if (target.capabilities.processPerSample) attempt.gpus = grant?.gpus ?? plan.workers.gpus[worker.index];
-    const toSend = { sample, attempt: queued.attempt, row, endpoint, gpus: attempt.gpus };
+    attempt.host = target.hostFor?.(endpoint) ?? endpoint.host;
+    const toSend = { sample, attempt: queued.attempt, row, endpoint, gpus: attempt.gpus, host: attempt.host };
     if (!dropped) attempt.log = target.logOf?.(toSend) ?? null;
     const abortReason = dropped ? BY_USER : null;
     const entry = { queued, attempt, row, worker, grant, activeMs: worker.clock.read(), abortReason };
@@ -110,9 +115,9 @@ export class InFlightSamples {
     return endedSampleOf(attempt, attempt.end);
   }
 
-  /** Ends the samples of one worker, or all. Returns them, each with an `end` once it has ended. */
-  abort(worker: Worker | null, abortReason: AbortReason, graceMs?: number): Attempt[] {
-    const entries = this.of(worker);
+  /** Ends the samples of one worker or node, or all. Returns them, each with an `end` once it has ended. */
+  abort(owner: Owner, abortReason: AbortReason, graceMs?: number): Attempt[] {
+    const entries = this.of(owner);
     for (const entry of entries) this.abortOne(entry, abortReason, graceMs);
     return entries.map(({ attempt }) => attempt);
   }
@@ -127,8 +132,8 @@ export class InFlightSamples {
   }
 
   /** Returns the GPUs that the jobs in flight were given. */
-  gpus(): number[] {
-    return [...new Set([...this.entries.values()].flatMap(({ attempt }) => attempt.gpus ?? []))].sort((a, b) => a - b);
+  gpus(): GpuId[] {
+    return [...new Set([...this.entries.values()].flatMap(({ attempt }) => attempt.gpus ?? []))].sort(compareGpuIds);
   }
 
   /** Ends one sample, if it is in flight. */
@@ -138,9 +143,9 @@ export class InFlightSamples {
     return entry?.attempt ?? null;
   }
 
-  /** Keeps the samples of one worker, or all, out of the timings. */
-  disturb(worker: Worker | null): void {
-    for (const { attempt } of this.of(worker)) {
+  /** Keeps the samples of one worker or node, or all, out of the timings. */
+  disturb(owner: Owner): void {
+    for (const { attempt } of this.of(owner)) {
       attempt.disturbed = true;
       this.parts.events.attempt(attempt);
     }
@@ -188,6 +193,7 @@ export class InFlightSamples {
       attempt: attempt.attempt,
       worker: attempt.worker,
       ...(attempt.gpus && { gpus: attempt.gpus }),
+      ...(attempt.host !== undefined && { host: attempt.host }),
       ...(grant && { lenders: grant.workers.slice(1).map(({ id }) => id) }),
       age_s: (nowMs() - attempt.issuedMs) / 1000,
       chunks: this.parts.target.progress(attempt.sample),
@@ -223,10 +229,10 @@ export class InFlightSamples {
     };
   }
 
-  private of(worker: Worker | null): InFlightSample[] {
-    return [...this.entries.values()].filter(
-      (entry) => worker === null || entry.worker === worker || entry.grant?.workers.includes(worker),
-    );
+  private of(owner: Owner): InFlightSample[] {
+    const all = [...this.entries.values()];
+    if (typeof owner === 'string') return all.filter(({ attempt }) => attempt.host === owner);
+    return all.filter(({ worker, grant }) => owner === null || worker === owner || grant?.workers.includes(owner));
   }
 
   /** The first reason stands, except that a job which is being requeued can still be killed. */

@@ -3,7 +3,7 @@ import { nowMs, Stopwatch } from '../util/clock.js';
 import type { Worker } from '../workers/worker.js';
 
 /** The session reads its clocks every 50 ms, so a gap this long means that the engine was not running. */
-const STALL_MS = 500;
+export const STALL_MS = 500;
 
 /** Keeps the measured time, which becomes `duration_s`, and records each reason for which it stands still. */
 export class SessionClock {

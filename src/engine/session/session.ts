@@ -9,7 +9,7 @@ import { RollingStats } from '../metrics/rolling-stats.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
 import type { SampleError } from '../protocol/attempt.js';
 import type { Row } from '../protocol/dataset.js';
-import { type GpuNeed, JOB_ENDINGS } from '../protocol/jobs.js';
+import { type GpuNeed, wasRequeued } from '../protocol/jobs.js';
 import { isClosedLoop } from '../protocol/load.js';
 import { type ConfigPlan, configOf } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
@@ -43,7 +43,7 @@ interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerConte
   /** A step ends only once the servers' counters cover it. After answering false, this calls `advance` when they do. */
   serversAreRead?(): boolean;
   /** This is missing if the workers have no GPUs that can be read. */
-  gpus?: { allocator: GpuAllocator; needOf(row: Row): GpuNeed };
+  gpus?: { allocator: GpuAllocator; reserved(): Promise<void>; needOf(row: Row): GpuNeed };
   gridHost?: GridHost;
   /** Is told when the session's jobs have all been waiting for a while, and when one starts again. */
   onIdleChange?(idle: boolean): void;
@@ -334,7 +334,7 @@ export class Session {
     if (grant !== null) this.parts.gpus?.allocator.giveBack(grant);
     const error = sample.status === 'failed' ? sample.error : null;
     const retry = error === null || this.closing ? null : nextAttempt(queued, worker.id, error);
-    const requeued = sample.error?.kind === JOB_ENDINGS.requeued && this.phase !== 'ending';
+    const requeued = wasRequeued(sample.error?.kind) && this.phase !== 'ending';
     const retried = requeued
       ? queue.rerun(queued.sample, queued.attempt, clock.read())
       : retry !== null && queue.addRetry(retry, clock.read());

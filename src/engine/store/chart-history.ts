@@ -1,4 +1,5 @@
 import type { SecondStats, SessionEvent, SessionReading } from '../protocol/events.js';
+import { type GpuId, gpuHost, gpuIdOn, gpuIndex } from '../protocol/gpu-id.js';
 import type { History, Mark, Track, WorkerDetail } from '../protocol/inspect.js';
 import { describeLoad } from '../protocol/load.js';
 import type { JobAttempt, StoredSeries } from '../protocol/metrics.js';
@@ -30,7 +31,7 @@ export class ChartHistory {
   private readonly metrics: MetricTracks;
   private readonly marks: Mark[] = [];
   private readonly workers = new Map<string, WorkerPast>();
-  private readonly gpuIds = new Set<number>();
+  private readonly gpuIds = new Set<GpuId>();
   /** When each run of the session started, and where on the axis it starts and ends. */
   private readonly runs: { atMs: number; atS: number; endS: number }[] = [];
   private readonly lastRows: Record<Table, number> = { events: 0, pulses: 0, readings: 0, metrics: 0 };
@@ -77,7 +78,8 @@ export class ChartHistory {
       waiting: read('waiting'),
       kv_cache_percent: read('kv_cache_percent'),
       gpus: [...this.gpuIds].map((id) => ({
-        gpu_id: id,
+        gpu_id: gpuIndex(id),
+        host: gpuHost(id),
         util_percent: read(`util ${id}`),
         memory_used_mb: read(`memory ${id}`),
       })),
@@ -178,7 +180,8 @@ export class ChartHistory {
     const gapS = atS - (this.lastReading?.atS ?? 0);
     const fromS = atS - Math.min(gapS, Math.max(1, 2 * (this.lastReading?.gapS ?? gapS)));
     this.lastReading = { atS, gapS };
-    for (const { gpu_id: id, util_percent, peak_memory_used_mb } of gpus) {
+    for (const { host, gpu_id, util_percent, peak_memory_used_mb } of gpus) {
+      const id = gpuIdOn(host, gpu_id);
       this.gpuIds.add(id);
       this.tracks.add(`util ${id}`, fromS, atS, util_percent);
       this.tracks.add(`memory ${id}`, fromS, atS, peak_memory_used_mb, 'peak');

@@ -1,7 +1,7 @@
 import { withoutCurrentValues } from '../protocol/gpus.js';
 import { levelOf } from '../protocol/load.js';
 import type { Report, StageFigures } from '../protocol/report.js';
-import { NO_READINGS, type SampleCounts, type Snapshot, type Status } from '../protocol/snapshot.js';
+import { NO_READINGS, type SampleCounts, type Snapshot } from '../protocol/snapshot.js';
 import { EXIT } from '../util/errors.js';
 
 /** An ended session takes its counts from its report. */
@@ -14,7 +14,7 @@ export function finalCounts(
 
 /** Returns the exit code of `run` for a session that has ended. */
 export function exitCodeOf(
-  { state, samples: { completed, failed, cancelled } }: Status,
+  { state, samples: { completed, failed, cancelled } }: Pick<Snapshot, 'state' | 'samples'>,
   maxErrorRate: number,
   report: Report | null,
 ): number {

@@ -1,6 +1,7 @@
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import { type GpuId, gpuIndex } from '../protocol/gpu-id.js';
 import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
-import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
+import { type Job, type JobState, wasRequeued } from '../protocol/jobs.js';
 import { nowMs } from '../util/clock.js';
 import { IdMap } from '../util/id-map.js';
 import { inRanges } from '../util/id-ranges.js';
@@ -49,7 +50,7 @@ export class JobTable {
   readonly metricNames: Set<string>;
   private readonly reader: JobRowReader;
   /** When each run of the session started, and the GPUs of its workers. */
-  private readonly runs: [atMs: number, gpus: number[][]][];
+  private readonly runs: [atMs: number, gpus: GpuId[][]][];
   private readonly unended = new Set<number>();
   private upcoming = new Map<number, number>();
   private leftOut: QueueFacts['leftOut'] = [];
@@ -74,7 +75,7 @@ export class JobTable {
   }
 
   stateOf({ id, attempt, status, error, issuedMs }: JobRecord): JobState {
-    const isRequeued = this.live && error?.kind === JOB_ENDINGS.requeued;
+    const isRequeued = this.live && wasRequeued(error?.kind);
     if (attempt === 0 || isRequeued || (this.upcoming.get(id) ?? 0) > attempt) return 'queued';
     // An attempt that an earlier run left unended was lost in a crash.
     return status ?? (this.live && issuedMs >= (this.runs.at(-1)?.[0] ?? 0) ? 'running' : 'cancelled');
@@ -124,7 +125,7 @@ export class JobTable {
   }
 
   private workerGpus({ worker, issuedMs }: JobRecord): number[] {
-    return this.runs.findLast(([atMs]) => atMs <= issuedMs)?.[1][Number(worker?.slice(1))] ?? [];
+    return (this.runs.findLast(([atMs]) => atMs <= issuedMs)?.[1][Number(worker?.slice(1))] ?? []).map(gpuIndex);
   }
 
   private takeAttempt(row: JobRows['attempts']): void {

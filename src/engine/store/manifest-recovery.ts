@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import { CAPABILITIES } from '../protocol/capabilities.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import { describeLoad } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES, type SessionManifest } from '../protocol/session-folder.js';
@@ -85,7 +86,7 @@ function recover(folder: string): Snapshot {
   return { ...snapshot, exit_code: exitCodeOf(snapshot, plan?.patience.max_error_rate ?? 0, summary) };
 }
 
-function downWorker({ workers, target }: Plan, gpus: number[], index: number): WorkerView {
+function downWorker({ workers, target }: Plan, gpus: GpuId[], index: number): WorkerView {
   const id = `w${index}`;
   const remote = workers.command === null;
   return {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Guardian } from '../processes/guardian.js';
 import { type Identity, ownIdentity, pidSpace } from '../processes/proc.js';
 import type { Plan } from '../protocol/plan.js';
-import { FILES, type SessionManifest, type StoredIdentity } from '../protocol/session-folder.js';
+import { FILES, type SessionManifest, type SlurmPlace, type StoredIdentity } from '../protocol/session-folder.js';
 import type { Snapshot } from '../protocol/snapshot.js';
 import { monotonicMs } from '../util/clock.js';
 import { replaceJson } from '../util/write-file.js';
@@ -29,7 +29,13 @@ export class ManifestWriter {
       family: guardian?.sessionTag ?? null,
       grace_ms: plan.workers.grace_ms,
       runtime_dir: runtimeDir,
+      slurm: slurmPlace(),
     };
+  }
+
+  /** Other machines list a session inside a Slurm job from its manifest. */
+  get isReadElsewhere(): boolean {
+    return this.manifest.slurm !== undefined;
   }
 
   /** Writes the manifest now, and then at intervals. */
@@ -67,4 +73,9 @@ export class ManifestWriter {
 
 function stored({ pid, startTicks }: Identity): StoredIdentity {
   return { pid, start_ticks: startTicks };
+}
+
+function slurmPlace(): SlurmPlace | undefined {
+  const { SLURM_JOB_ID: job, SLURMD_NODENAME: node, SLURM_RESTART_COUNT: restarts = 0 } = process.env;
+  return job && node ? { job, node, restarts: Number(restarts) } : undefined;
 }

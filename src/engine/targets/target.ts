@@ -2,9 +2,10 @@ import type { TreeHandle } from '../processes/guardian.js';
 import type { Reply, SampleError } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
 import type { Row } from '../protocol/dataset.js';
+import type { Endpoint, Probe } from '../protocol/endpoint.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { Warning } from '../protocol/report.js';
 import type { TokenizeRoute } from '../tokens/tokenizer-process.js';
-import type { Endpoint, Probe } from '../workers/endpoint.js';
 
 export interface SampleAttempt {
   sample: number;
@@ -12,7 +13,8 @@ export interface SampleAttempt {
   row: Row;
   endpoint: Endpoint;
   /** The GPUs that a job is given. */
-  gpus?: number[];
+  gpus?: GpuId[];
+  host?: string;
 }
 
 /** The session replaces this error with its own reason for the abort. */
@@ -31,6 +33,8 @@ export interface TargetHost {
 export interface Target {
   readonly capabilities: Capabilities;
   probe: Probe;
+  /** Chooses the node that sends a request, if that need not be the endpoint's. */
+  hostFor?(endpoint: Endpoint): string | undefined;
   logOf?(job: SampleAttempt): string;
   /** Resolves exactly once and never rejects: a failure is a reply with an error. */
   issue(job: SampleAttempt): Promise<Reply>;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventSink, TreeOwner } from '../protocol/events.js';
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import {
   type GpuProcess,
   type GpuSample,
@@ -21,7 +22,7 @@ const HOLDERS_NAMED = 3;
 const LEFT_OUT = 'means and peaks leave that time out.';
 
 interface GpuMonitorParts {
-  given: number[][];
+  given: GpuId[][];
   events: EventSink;
   warn(warning: Warning): void;
   probe(): Promise<GpuSample[] | null>;
@@ -29,17 +30,17 @@ interface GpuMonitorParts {
 
 export class GpuMonitor {
   /** The GPUs on which the current workers have been seen. */
-  readonly seen = new Set<number>();
+  readonly seen = new Set<GpuId>();
   private readonly owners = new Map<number, TreeOwner & { endedMs: number | null }>();
-  private readonly everRead = new Set<number>();
-  private readonly everUnread = new Set<number>();
+  private readonly everRead = new Set<GpuId>();
+  private readonly everUnread = new Set<GpuId>();
   private readonly warned = new Set<string>();
   private lastReadingMs = 0;
 
   constructor(private readonly parts: GpuMonitorParts) {}
 
   /** Follows a grid to a new set of workers. */
-  reassign(given: number[][]): void {
+  reassign(given: GpuId[][]): void {
     this.parts.given = given;
     this.seen.clear();
   }
@@ -61,9 +62,9 @@ export class GpuMonitor {
       const job = this.owners.get(treeTag)?.job;
       if (job) this.parts.events.observe({ type: 'job-memory', ...job, gpuMemoryMb });
     }
-    for (const gpu of reading.gpus) for (const { worker } of gpu.processes ?? []) this.checkGiven(worker, gpu.gpu_id);
+    for (const gpu of reading.gpus) for (const { worker } of gpu.processes ?? []) this.checkGiven(worker, gpuIdOf(gpu));
     if (health.state !== 'ok' && reading.gpus.length > 0) return;
-    for (const { gpu_id } of reading.gpus) this.checkRead(gpu_id, !unreadableGpus(health).includes(gpu_id));
+    for (const id of reading.gpus.map(gpuIdOf)) this.checkRead(id, !unreadableGpus(health).includes(id));
     // A tree that ended before the previous reading, and that the driver no longer lists, can be in no later one.
     for (const [treeTag, { endedMs }] of this.owners) {
       if (endedMs !== null && endedMs < this.lastReadingMs && !treePeaks.some((tree) => tree.treeTag === treeTag))
@@ -80,7 +81,7 @@ export class GpuMonitor {
   async release(worker: string, before: GpuSample[]): Promise<string | null> {
     const given = this.givenTo(worker);
     const held = before.filter(
-      ({ gpu_id, processes }) => given.includes(gpu_id) || processes?.some((each) => each.worker === worker),
+      (gpu) => given.includes(gpuIdOf(gpu)) || gpu.processes?.some((each) => each.worker === worker),
     );
     if (held.length === 0) return null;
     for (const deadlineMs = nowMs() + RELEASE_TIMEOUT_MS; ; await sleep(RELEASE_POLL_MS)) {
@@ -91,7 +92,7 @@ export class GpuMonitor {
         describeRelease(
           worker,
           gpu,
-          now.find(({ gpu_id }) => gpu_id === gpu.gpu_id),
+          now.find((each) => gpuIdOf(each) === gpuIdOf(gpu)),
           hasNewTree,
         ),
       );
@@ -100,11 +101,11 @@ export class GpuMonitor {
     }
   }
 
-  private givenTo(worker: string): number[] {
+  private givenTo(worker: string): GpuId[] {
     return this.parts.given[Number(worker.slice(1))] ?? [];
   }
 
-  private checkGiven(worker: string | null, gpu: number): void {
+  private checkGiven(worker: string | null, gpu: GpuId): void {
     if (worker === null) return;
     this.seen.add(gpu);
     const given = this.givenTo(worker);
@@ -116,7 +117,7 @@ export class GpuMonitor {
     );
   }
 
-  private checkRead(gpu: number, isRead: boolean): void {
+  private checkRead(gpu: GpuId, isRead: boolean): void {
     (isRead ? this.everRead : this.everUnread).add(gpu);
     // With --gpus, a GPU that was never readable was either reported at the start or not requested.
     if (this.everUnread.has(gpu) && (this.everRead.has(gpu) || this.parts.given.flat().length === 0))
@@ -135,7 +136,7 @@ function describeRelease(
   after: GpuSample | undefined,
   hasNewTree: boolean,
 ): { settled: boolean; text: string } {
-  const name = `GPU ${before.gpu_id}`;
+  const name = `GPU ${gpuIdOf(before)}`;
   const usedMb = after?.memory_used_mb ?? null;
   if (usedMb === null || before.memory_used_mb === null)
     return { settled: true, text: `The memory of ${name} is unknown.` };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
 import type { GpuSample } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
@@ -19,7 +20,7 @@ export class MemoryWait {
   ) {}
 
   /** `used` are the GPUs that the last workers had. The wait ends at once if the GPUs cannot be read. */
-  async untilBack(used: readonly number[]): Promise<void> {
+  async untilBack(used: readonly GpuId[]): Promise<void> {
     const deadlineMs = nowMs() + this.limitMs;
     for (let now = await this.probe(); now !== null; now = await this.probe()) {
       const held = now.find((gpu) => this.isHeld(gpu, used));
@@ -33,18 +34,18 @@ export class MemoryWait {
     }
   }
 
-  private isHeld(gpu: GpuSample, used: readonly number[]): boolean {
+  private isHeld(gpu: GpuSample, used: readonly GpuId[]): boolean {
     if (gpu.processes?.some(({ worker }) => worker !== null)) return true;
-    const before = this.before.find(({ gpu_id }) => gpu_id === gpu.gpu_id);
+    const before = this.before.find((each) => gpuIdOf(each) === gpuIdOf(gpu));
     // Unified memory changes with everything on the host, so only the process list is evidence.
-    if (!used.includes(gpu.gpu_id) || !before || before.memory_used_mb === null || gpu.unified_memory) return false;
+    if (!used.includes(gpuIdOf(gpu)) || !before || before.memory_used_mb === null || gpu.unified_memory) return false;
     return unexplainedMb(gpu) - unexplainedMb(before) > SLACK_MB;
   }
 
-  private warnOf({ gpu_id, memory_used_mb: usedMb }: GpuSample): void {
+  private warnOf(gpu: GpuSample): void {
     this.warn({
       code: 'gpu_memory_held',
-      message: `GPU ${gpu_id} had not got its memory back ${formatDuration(this.limitMs)} after a configuration ended, so the next one started with ${formatMemory(usedMb ?? 0)} in use.\nSee what holds it with benchtop top.`,
+      message: `GPU ${gpuIdOf(gpu)} had not got its memory back ${formatDuration(this.limitMs)} after a configuration ended, so the next one started with ${formatMemory(gpu.memory_used_mb ?? 0)} in use.\nSee what holds it with benchtop top.`,
     });
   }
 }

@@ -1,24 +1,25 @@
 import type { Control } from '../protocol/control.js';
 import type { EventSink, SessionReading } from '../protocol/events.js';
-import type { GpuSample, HostUse } from '../protocol/gpus.js';
+import { type GpuId, gpuIdOf } from '../protocol/gpu-id.js';
+import { type GpuSample, hostUseOf } from '../protocol/gpus.js';
 import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
 import { GpuMonitor } from './gpu-monitor.js';
-import type { ResourceSampler, TreePeak } from './sampler/sampler.js';
+import type { Sampler, TreePeak } from './sampler/sampler.js';
 import { type ReplicaPages, ServerMonitor } from './server-monitor.js';
 
 /** Gathers a session's GPU, host and server readings. */
 export class Telemetry {
   readonly gpus: GpuMonitor;
   readonly servers: ServerMonitor;
-  private readonly firstEnergyJ = new Map<number, number>();
+  private readonly firstEnergyJ = new Map<GpuId, number>();
   private closed = false;
 
   constructor(
-    private readonly sampler: ResourceSampler,
+    private readonly sampler: Sampler,
     private readonly events: EventSink,
-    given: number[][],
+    given: GpuId[][],
     warn: (warning: Warning) => void,
     replicas: readonly ReplicaPages[] = [],
   ) {
@@ -72,12 +73,8 @@ export class Telemetry {
   /** The sampler starts before the run. Each run's stored energy starts at 0, which is how a report separates runs. */
   private fromZero(gpu: GpuSample): GpuSample {
     if (gpu.energy_j === null) return gpu;
-    const firstJ = this.firstEnergyJ.get(gpu.gpu_id) ?? gpu.energy_j;
-    this.firstEnergyJ.set(gpu.gpu_id, firstJ);
+    const firstJ = this.firstEnergyJ.get(gpuIdOf(gpu)) ?? gpu.energy_j;
+    this.firstEnergyJ.set(gpuIdOf(gpu), firstJ);
     return { ...gpu, energy_j: tenths(gpu.energy_j - firstJ) };
   }
-}
-
-function hostUseOf({ cpu_percent, memory_rss_mb, memory_percent, memory_total_mb }: HostUse): HostUse {
-  return { cpu_percent, memory_rss_mb, memory_percent, memory_total_mb };
 }

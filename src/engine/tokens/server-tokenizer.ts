@@ -1,4 +1,4 @@
-import { Agent, request } from 'undici';
+import { Agent, type Dispatcher, request } from 'undici';
 import { TextGenerator, type Vocabulary } from '../datasets/text-generator.js';
 import { codeOf, messageOf } from '../util/errors.js';
 import { isRecord } from '../util/values.js';
@@ -30,6 +30,7 @@ export class ServerTokenizer {
   /** Finds the form of request that the server takes. An error's message is a clause. */
   static async connect(route: TokenizeRoute): Promise<ServerTokenizer> {
     const dispatcher = new Agent({
+      connect: { socketPath: route.socketPath },
       connections: CONNECTIONS,
       headersTimeout: SILENCE_MS,
       bodyTimeout: SILENCE_MS,
@@ -77,15 +78,22 @@ export class ServerTokenizer {
   }
 }
 
-async function post(
+export function postTokenize(
   { url, headers, model }: TokenizeRoute,
+  fields: object,
+  dispatcher?: Agent,
+): Promise<Dispatcher.ResponseData> {
+  const body = JSON.stringify({ model: model ?? undefined, ...fields });
+  return request(url, { method: 'POST', headers: { ...headers, 'accept-encoding': 'identity' }, body, dispatcher });
+}
+
+async function post(
+  route: TokenizeRoute,
   fields: object,
   dispatcher: Agent,
 ): Promise<{ status: number; tokens: unknown[] | null }> {
   try {
-    const body = JSON.stringify({ model: model ?? undefined, ...fields });
-    const plain = { ...headers, 'accept-encoding': 'identity' };
-    const response = await request(url, { method: 'POST', headers: plain, body, dispatcher });
+    const response = await postTokenize(route, fields, dispatcher);
     const answer = await response.body.json().catch(() => null);
     const tokens = response.statusCode === 200 && isRecord(answer) ? answer.tokens : null;
     return { status: response.statusCode, tokens: Array.isArray(tokens) ? tokens : null };

@@ -54,6 +54,8 @@ export interface TokenizeRoute {
   url: string;
   headers: Record<string, string>;
   model: string | null;
+  /** A server on a node is reached through this Unix socket. */
+  socketPath?: string;
 }
 
 export interface TokenizerApi {

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export type EntryPoint =
-  'engine' | 'guardian' | 'iterations' | 'reader' | 'recorder' | 'sampler' | 'simulator' | 'tokenizer';
+  'agent' | 'engine' | 'guardian' | 'iterations' | 'reader' | 'recorder' | 'sampler' | 'simulator' | 'tokenizer';
 
 /** The built file that a child process or thread runs. */
 export function entryPoint(name: EntryPoint): string {
@@ -15,4 +15,8 @@ export function packageFile(...parts: string[]): string {
   let folder = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(folder, 'package.json')) && folder !== '/') folder = dirname(folder);
   return join(folder, ...parts);
+}
+
+export function packageVersion(): string {
+  return JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version;
 }

@@ -179,6 +179,16 @@ export const gpuList = described(
   v.union([v.picklist(['free', 'all']), gpuIds]),
 );
 
+export const hostList = described(
+  'different machines such as gpu1,gpu2',
+  v.pipe(
+    commaList,
+    v.mapItems((item) => item.trim()),
+    v.everyItem((name) => /^\w[\w.@:-]*$/.test(name)),
+    v.check((names) => new Set(names).size === names.length),
+  ),
+);
+
 const MIB_PER_UNIT: Record<string, number> = { m: 1, g: 1024 };
 
 /** The result is in MiB. As in nvidia-smi and Slurm, G and GB both mean GiB. */

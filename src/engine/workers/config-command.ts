@@ -1,16 +1,17 @@
+import { type GpuId, gpuIndex, gpuIndexesOn } from '../protocol/gpu-id.js';
 import type { ConfigPlan, WorkersPlan } from '../protocol/plan.js';
 import { fill } from '../util/placeholders.js';
 import { shellWords } from '../util/text.js';
 
 /** Returns the values that a configuration gives to the placeholders of one worker's command. */
-export function configValues({ params, model }: ConfigPlan, gpus: readonly number[]): Map<string, string> {
-  const own = { gpus: gpus.join(','), gpu_count: String(Math.max(gpus.length, 1)), model: model ?? '' };
+export function configValues({ params, model }: ConfigPlan, gpus: readonly GpuId[]): Map<string, string> {
+  const own = { gpus: gpus.map(gpuIndex).join(','), gpu_count: String(Math.max(gpus.length, 1)), model: model ?? '' };
   return new Map(Object.entries({ ...params, ...own }));
 }
 
 /** Returns the first worker's variables and command as a shell takes them. `{port}` and the like are left in. */
 export function commandLine({ command, env }: WorkersPlan, config: ConfigPlan): string | null {
-  const values = configValues(config, config.gpus[0] ?? []);
+  const values = configValues(config, gpuIndexesOn(config.hosts?.[0]?.[0], config.gpus[0] ?? []));
   const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([fill(value, values)])}`);
   return command && [...variables, shellWords(command.map((word) => fill(word, values)))].join(' ');
 }

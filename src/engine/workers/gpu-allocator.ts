@@ -1,9 +1,10 @@
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { GpuNeed } from '../protocol/jobs.js';
 import type { Worker } from './worker.js';
 
 /** The GPUs that a job gets. */
 export interface GpuGrant {
-  gpus: number[];
+  gpus: GpuId[];
   /** The worker that runs the job, followed by the other workers whose GPUs it uses. */
   workers: [Worker, ...Worker[]];
   memoryMb: number | null;
@@ -27,7 +28,7 @@ export interface GpuAllocator {
   /** Says what a job waits for, as words that follow "waiting", or returns `null` if it is not for a GPU. */
   describeWait(need: GpuNeed, workers: readonly Worker[]): string | null;
   /** Reserves what a worker needs to start again. Returns the GPUs that another session has taken meanwhile. */
-  reclaim(worker: Worker): number[];
+  reclaim(worker: Worker): GpuId[];
   /** Ends the reservations that are not needed now. `isNeeded` says whether a worker has or expects work. */
   releaseUnused(workers: readonly Worker[], isNeeded: (worker: Worker) => boolean): void;
 }

@@ -1,3 +1,4 @@
+import { type GpuId, gpuHost, gpuIndex } from '../protocol/gpu-id.js';
 import { isInUse, isUseUnknown } from '../telemetry/gpu/device-use.js';
 import type { GpuDevice } from '../telemetry/gpu/source.js';
 import { nowMs } from '../util/clock.js';
@@ -12,28 +13,32 @@ interface Sampler {
 
 /** Tells how the GPUs are used, by the session's own jobs and by others. */
 export class GpuReadings {
-  private probing = false;
-  private probeFailed = false;
+  private readonly probing = new Set<Sampler>();
+  private readonly failed = new Set<Sampler>();
 
-  constructor(private readonly sampler: Sampler) {}
+  constructor(private readonly samplerOn: (host: string | undefined) => Sampler) {}
 
   /** Returns `null` if the GPU cannot be read now. */
-  useOf(gpu: number): GpuUse | null {
-    const device = this.sampler.latestDevices()?.devices.find(({ id }) => id === gpu);
+  useOf(gpu: GpuId): GpuUse | null {
+    const device = this.samplerOn(gpuHost(gpu))
+      .latestDevices()
+      ?.devices.find(({ id }) => id === gpuIndex(gpu));
     return device === undefined || isUseUnknown(device) ? null : useOf(device);
   }
 
-  /** Asks for a new reading if the latest is too old to start a job on. It is `failed` if none could be had. */
-  freshness(): 'fresh' | 'pending' | 'failed' {
-    if (nowMs() - (this.sampler.latestDevices()?.atMs ?? 0) < FRESH_MS) return 'fresh';
-    if (!this.probing) void this.probe();
-    return this.probeFailed ? 'failed' : 'pending';
+  /** Asks a host for a new reading if its latest is too old to start a job on. It is `failed` if none could be had. */
+  freshness(host: string | undefined): 'fresh' | 'pending' | 'failed' {
+    const sampler = this.samplerOn(host);
+    if (nowMs() - (sampler.latestDevices()?.atMs ?? 0) < FRESH_MS) return 'fresh';
+    if (!this.probing.has(sampler)) void this.probe(sampler);
+    return this.failed.has(sampler) ? 'failed' : 'pending';
   }
 
-  private async probe(): Promise<void> {
-    this.probing = true;
-    this.probeFailed = (await this.sampler.probe()) === null;
-    this.probing = false;
+  private async probe(sampler: Sampler): Promise<void> {
+    this.probing.add(sampler);
+    if ((await sampler.probe()) === null) this.failed.add(sampler);
+    else this.failed.delete(sampler);
+    this.probing.delete(sampler);
   }
 }
 

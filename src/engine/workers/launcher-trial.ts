@@ -1,6 +1,6 @@
+import type { WorkerSpec } from '../hosts/host.js';
 import type { CancellationManager } from '../processes/cancellation-manager.js';
 import { describeExit } from '../processes/describe-exit.js';
-import type { SpawnSpec } from '../processes/messages.js';
 import { formatDuration } from '../util/format.js';
 import { shellWords } from '../util/text.js';
 
@@ -9,7 +9,10 @@ const TRIAL_MS = 30_000;
 export type LauncherTrial = { works: true } | { works: false; warning: string } | null;
 
 /** Runs `--launcher` on `true` to see whether it works here. Returns `null` if the worker was ended meanwhile. */
-export async function tryLauncher(spec: SpawnSpec, processes: CancellationManager): Promise<LauncherTrial> {
+export async function tryLauncher(
+  spec: WorkerSpec,
+  processes: CancellationManager<WorkerSpec>,
+): Promise<LauncherTrial> {
   const tree = processes.spawn({ ...spec, argv: [...spec.argv, 'true'], log: null }, { timeoutMs: TRIAL_MS });
   const ending = await tree.ended;
   if (ending.signalled && !tree.timedOut) return null;

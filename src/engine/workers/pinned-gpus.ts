@@ -1,8 +1,9 @@
-import type { GpuDevice } from '../telemetry/gpu/source.js';
+import type { Reservations } from '../hosts/gpu-reservations.js';
+import type { GpuId } from '../protocol/gpu-id.js';
+import { deviceId, type GpuDevice } from '../telemetry/gpu/source.js';
 import { formatMemory } from '../util/format.js';
 import type { GpuAllocator, GpuGrant, GrantRequest } from './gpu-allocator.js';
 import { type GpuReadings, useOf } from './gpu-readings.js';
-import type { GpuReservations } from './gpu-reservations.js';
 import type { Worker } from './worker.js';
 
 /** A GPU counts as filled once others have taken this share of its memory. */
@@ -12,7 +13,7 @@ interface PinnedParts {
   /** Each worker's GPUs, as they were when the session started. */
   devices: GpuDevice[][];
   readings: Pick<GpuReadings, 'useOf' | 'freshness'>;
-  reservations: GpuReservations;
+  reservations: Reservations;
   /** The user has allowed GPUs that are in use. */
   share: boolean;
 }
@@ -20,22 +21,26 @@ interface PinnedParts {
 /** Each worker has GPUs of its own. It starts no job while someone else has filled or reserved one of them. */
 export class PinnedGpus implements GpuAllocator {
   /** The least memory that others have had on each GPU. The user has accepted what was there at the start. */
-  private readonly acceptedMb = new Map<number, number>();
+  private readonly acceptedMb = new Map<GpuId, number>();
   /** Another session had these GPUs when the user named them. */
-  private readonly unreserved = new Set<number>();
+  private readonly unreserved = new Set<GpuId>();
 
   constructor(private readonly parts: PinnedParts) {
     for (const device of parts.devices.flat()) {
-      this.acceptedMb.set(device.id, useOf(device).othersMb);
-      if (!parts.reservations.holds(device.id)) this.unreserved.add(device.id);
+      this.acceptedMb.set(deviceId(device), useOf(device).othersMb);
+      if (!parts.reservations.holds(deviceId(device))) this.unreserved.add(deviceId(device));
     }
   }
 
   grant({ workers, mayRun }: GrantRequest): GpuGrant | null {
     const worker = workers.find((each) => mayRun(each) && this.obstacleOf(each) === null);
-    if (worker === undefined || (!this.parts.share && this.parts.readings.freshness() === 'pending')) return null;
+    if (worker === undefined) return null;
+    const freshness = this.parts.share
+      ? []
+      : this.devicesOf(worker).map(({ host }) => this.parts.readings.freshness(host));
+    if (freshness.includes('pending')) return null;
     if (this.reclaim(worker).length > 0) return null;
-    return { gpus: this.devicesOf(worker).map(({ id }) => id), workers: [worker], memoryMb: null };
+    return { gpus: this.devicesOf(worker).map(deviceId), workers: [worker], memoryMb: null };
   }
 
   giveBack(): void {
@@ -52,21 +57,21 @@ export class PinnedGpus implements GpuAllocator {
     return obstacles.includes(null) ? null : (obstacles[0] ?? null);
   }
 
-  reclaim(worker: Worker): number[] {
+  reclaim(worker: Worker): GpuId[] {
     const refused = this.devicesOf(worker).filter((device) => !this.parts.reservations.take(device));
-    return refused.map(({ id }) => id).filter((id) => this.needsReservation(id));
+    return refused.map(deviceId).filter((id) => this.needsReservation(id));
   }
 
   releaseUnused(workers: readonly Worker[], isNeeded: (worker: Worker) => boolean): void {
-    const needed = workers.filter(isNeeded).flatMap((worker) => this.devicesOf(worker));
-    this.parts.reservations.keepOnly((gpu) => needed.some(({ id }) => id === gpu));
+    const needed = new Set(workers.filter(isNeeded).flatMap((worker) => this.devicesOf(worker).map(deviceId)));
+    this.parts.reservations.keepOnly((gpu) => needed.has(gpu));
   }
 
   private obstacleOf(worker: Worker): string | null {
     // In a container, the memory of the worker's own jobs cannot be told from others'.
     if (this.parts.share || worker.samples.in_flight > 0) return null;
     for (const device of this.devicesOf(worker)) {
-      const { id } = device;
+      const id = deviceId(device);
       if (this.needsReservation(id) && !this.parts.reservations.isAvailable(device))
         return `for GPU ${id}, which another benchtop session has reserved`;
       const use = this.parts.readings.useOf(id);
@@ -79,7 +84,7 @@ export class PinnedGpus implements GpuAllocator {
     return null;
   }
 
-  private needsReservation(gpu: number): boolean {
+  private needsReservation(gpu: GpuId): boolean {
     return !this.parts.share && !this.unreserved.has(gpu);
   }
 

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkerSpec } from '../hosts/host.js';
 import { describeExit, quoteLastLines, withoutCauseBefore } from '../processes/describe-exit.js';
 import type { TreeEvent, TreeHandle } from '../processes/guardian.js';
-import type { SpawnSpec, TreeExit } from '../processes/messages.js';
+import type { TreeExit } from '../processes/messages.js';
+import type { Endpoint, Probe } from '../protocol/endpoint.js';
 import { monotonicMs } from '../util/clock.js';
 import { messageOf } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
-import type { Endpoint, Probe } from './endpoint.js';
 import type { Placement } from './launch-spec.js';
 
 /** A process that has closed its socket is usually dying. It gets this long to finish its traceback. */
@@ -38,7 +39,7 @@ interface InstanceContext {
   activeMs(): number;
   place(): Promise<Placement>;
   probe: Probe;
-  spawn(spec: SpawnSpec, onEvent: (event: TreeEvent) => void): TreeHandle;
+  spawn(spec: WorkerSpec, onEvent: (event: TreeEvent) => void): TreeHandle;
   ready(): void;
   /** This is called at most once, and never after `abandon`. The fault is known once the process is gone. */
   failed(fault: Promise<Fault>, policy: RestartPolicy): void;
@@ -132,7 +133,7 @@ export class WorkerInstance {
     }
   }
 
-  private launch(spec: SpawnSpec): void {
+  private launch(spec: WorkerSpec): void {
     this.awaitsLine = Boolean(spec.readyLine);
     const died = (): void => this.lose('its process ended');
     this.tree = this.context.spawn(spec, ({ event }) => {

@@ -1,14 +1,16 @@
+import type { WorkerSpec } from '../hosts/host.js';
+import { spawnOnHosts } from '../hosts/worker-tree.js';
 import { CancellationManager } from '../processes/cancellation-manager.js';
-import type { Guardian, TreeEvent, TreeHandle } from '../processes/guardian.js';
-import type { SpawnSpec } from '../processes/messages.js';
+import type { TreeEvent, TreeHandle } from '../processes/guardian.js';
 import { KILL_GRACE_MS } from '../processes/signals.js';
+import type { Endpoint, Probe } from '../protocol/endpoint.js';
 import type { EventSink, TreeOwner } from '../protocol/events.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import type { Warning } from '../protocol/report.js';
 import type { WorkerReadings, WorkerView } from '../protocol/snapshot.js';
 import { nowMs, type Stopwatch } from '../util/clock.js';
 import { shellWords } from '../util/text.js';
-import type { Endpoint, Probe } from './endpoint.js';
 import { LastMetrics } from './last-metrics.js';
 import { type LaunchContext, LaunchSpec } from './launch-spec.js';
 import { type LauncherTrial, tryLauncher } from './launcher-trial.js';
@@ -22,8 +24,6 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
 
 export interface WorkerContext extends LaunchContext {
-  /** Returns the guardian, which a session has only if its workers have processes. */
-  guardian(): Guardian;
   probe: Probe;
   /** Returns the total time for which the engine has been stalled. */
   stalledMs(atMs: number): number;
@@ -37,7 +37,7 @@ export interface WorkerListener {
   /** The worker is going down by itself, and its samples are lost. */
   crashing(worker: Worker, policy: RestartPolicy): void;
   /** Its processes have gone. */
-  crashed(fault: Fault, fate: { staysDown: boolean; wasEverReady: boolean }): void;
+  crashed(fault: Fault, fate: { staysDown: boolean; wasEverReady: boolean; lostHost: boolean }): void;
   warn(warning: Warning): void;
 }
 
@@ -55,7 +55,7 @@ export class Worker {
   instance: WorkerInstance | null = null;
   private current: WorkerState = { phase: 'new' };
   private suspension: { paused: Scope | null; held: Scope | null } = { paused: null, held: null };
-  private readonly processes: CancellationManager;
+  private readonly processes: CancellationManager<WorkerSpec>;
   /** `crashRestarts` are the restarts that count against `--restarts`. */
   private readonly counts = { starts: 0, timesReady: 0, deaths: 0, crashRestarts: 0, completedAtLastTick: 0 };
   private startedMs = 0;
@@ -70,7 +70,10 @@ export class Worker {
     this.launchSpec = new LaunchSpec(context, index, (spec) => this.tryLauncher(spec));
     this.id = this.launchSpec.id;
     this.remote = context.plan.workers.command === null;
-    this.processes = new CancellationManager(context.guardian, context.stalledMs);
+    this.processes = new CancellationManager(
+      () => ({ spawn: (spec, onEvent) => spawnOnHosts(context.hosts, spec, onEvent) }),
+      context.stalledMs,
+    );
   }
 
   get state(): WorkerState {
@@ -194,7 +197,7 @@ export class Worker {
   }
 
   /** Starts one of its process trees. `job` names the attempt that the tree runs, if it is a job. */
-  spawn(spec: SpawnSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void, gpus?: number[]): TreeHandle {
+  spawn(spec: WorkerSpec, job: TreeOwner['job'], listen?: (event: TreeEvent) => void, gpus?: GpuId[]): TreeHandle {
     const { events, redact, treeStarted } = this.context;
     if (job === null) events.event({ type: 'spawned', worker: this.id, command: shellWords(spec.argv.map(redact)) });
     else this.lastMetrics.jobStarted(job);
@@ -219,10 +222,13 @@ export class Worker {
   }
 
   view(sessionStopping: boolean): Omit<WorkerView, keyof WorkerReadings> {
+    const { hosts } = this.launchSpec;
     return {
       id: this.id,
       state: this.status(sessionStopping),
       pid: this.processes.pid,
+      ...(hosts.length > 0 && { host: hosts[0] }),
+      ...(hosts.length > 1 && { hosts }),
       gpus: this.launchSpec.gpus,
       restarts: Math.max(this.counts.starts - 1, 0),
       metrics: this.lastMetrics.values,
@@ -278,7 +284,11 @@ export class Worker {
     this.note = fault.note;
     counts.deaths++;
     const staysDown = this.current.phase === 'ending' && this.current.crashed && !this.current.restart;
-    this.listener.crashed(fault, { staysDown, wasEverReady: counts.timesReady > 0 });
+    this.listener.crashed(fault, {
+      staysDown,
+      wasEverReady: counts.timesReady > 0,
+      lostHost: this.launchSpec.lostHost !== undefined,
+    });
     this.exited(fault, delayMs);
   }
 
@@ -297,7 +307,7 @@ export class Worker {
     this.context.events.metrics(this.id, { ...batch, ...own });
   }
 
-  private async tryLauncher(spec: SpawnSpec): Promise<LauncherTrial> {
+  private async tryLauncher(spec: WorkerSpec): Promise<LauncherTrial> {
     const trial = this.current.phase === 'starting' ? await tryLauncher(spec, this.processes) : null;
     if (trial?.works === false) this.listener.warn({ code: 'launcher_skipped', message: trial.warning });
     return trial;

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sessionTagOf } from '../../engine/processes/tags.js';
-import type { GpuStatus, HostUse, ResourceReading } from '../../engine/protocol/gpus.js';
+import { type GpuStatus, hostUseOf } from '../../engine/protocol/gpus.js';
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { monotonicMs } from '../../engine/util/clock.js';
 import { inContainer } from '../../engine/util/system-files.js';
@@ -132,8 +132,4 @@ function viewOf(sampler: ResourceSampler, sessions: LiveSession[], gpus: GpuStat
 function sessionTagsOf(gpus: GpuStatus[]): Map<number, number> {
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   return new Map(processes.flatMap(({ pid, worker }) => (worker === null ? [] : [[pid, Number(worker)]])));
-}
-
-function hostUseOf({ cpu_percent, memory_rss_mb, memory_percent, memory_total_mb }: ResourceReading): HostUse {
-  return { cpu_percent, memory_rss_mb, memory_percent, memory_total_mb };
 }

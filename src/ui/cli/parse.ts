@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import yargs, { type Argv, type Options } from 'yargs';
 import { UsageError } from '../../engine/util/errors.js';
-import { packageFile } from '../../engine/util/package-files.js';
+import { packageVersion } from '../../engine/util/package-files.js';
 import { didYouMean } from '../../engine/util/suggest.js';
 import { oneLine } from '../../engine/util/text.js';
 import { COMMANDS } from './catalog/all.js';
@@ -34,7 +33,7 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
     })
     // yargs's built-in switch would also take a last word `help`, which may be the name of a session.
     .help(false)
-    .version(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version)
+    .version(packageVersion())
     .alias('version', 'v')
     .hide('version')
     .option('help', { type: 'boolean', alias: 'h', hidden: true, skipValidation: true })

@@ -1,6 +1,7 @@
 import { launchEngine } from '../../engine/client/launch-engine.js';
 import type { Continuation, Launch } from '../../engine/plan/launch.js';
 import type { Settings } from '../../engine/plan/options.js';
+import { say } from './output/print.js';
 import { isPiped, savePipedDataset } from './piped-dataset.js';
 
 type WatchModule = typeof import('./watch.js');
@@ -26,7 +27,7 @@ export async function startAndWatch(launch: Launch | Continuation, loaded?: Watc
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
   // The engine comes first, and the rest loads while it starts.
   const [{ folder }, { announce, watch }] = await Promise.all([
-    launchEngine(launch, interrupt.signal),
+    launchEngine(launch, interrupt.signal, say),
     loaded ?? loadClient(launch.settings),
   ]);
   if (detach && !interrupt.signal.aborted) return announce(folder);

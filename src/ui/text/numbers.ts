@@ -1,5 +1,12 @@
-/** "0,2", or "0-3" for a longer run. */
-export function idList(ids: number[]): string {
+import { type GpuId, gpuHost, gpuIndexesOn } from '../../engine/protocol/gpu-id.js';
+
+/** "0,2", or "0-3" for a longer run. The GPUs of nodes read "n1:0-3 n2:0". */
+export function idList(ids: readonly GpuId[]): string {
+  const hosts = [...new Set(ids.map(gpuHost))];
+  return hosts.map((host) => (host === undefined ? '' : `${host}:`) + numberList(gpuIndexesOn(host, ids))).join(' ');
+}
+
+function numberList(ids: number[]): string {
   const inRow = ids.length > 2 && ids.every((id, index) => id - index === ids[0]);
   return inRow ? `${ids[0]}-${ids.at(-1)}` : ids.join(',');
 }

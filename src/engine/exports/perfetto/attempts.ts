@@ -1,4 +1,5 @@
 import type { SampleError, SampleStatus } from '../../protocol/attempt.js';
+import type { GpuId } from '../../protocol/gpu-id.js';
 import { nounOf, runsJobs } from '../../protocol/report.js';
 import { inputPreview } from '../../store/input-text.js';
 import { INTERRUPTED } from '../../store/reader.js';
@@ -22,7 +23,7 @@ interface Details {
   input_tokens: number | null;
   output_tokens: number | null;
   exit_code: number | null;
-  gpus?: number[] | null;
+  gpus?: GpuId[] | null;
   conversation?: number | null;
   turn?: number | null;
   group?: string | null;

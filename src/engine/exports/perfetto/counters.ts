@@ -1,3 +1,4 @@
+import { gpuIdOn } from '../../protocol/gpu-id.js';
 import { readReadings, readServerLoads } from '../../store/reader.js';
 import type { Db } from '../../store/schema.js';
 import type { RunAt } from './runs.js';
@@ -10,10 +11,11 @@ export function* gpuCounters(db: Db, tracks: Tracks, runAt: RunAt): Generator<Tr
     const toMs = 1000 * timestamp;
     const fromMs = Math.max(previousMs, runAt(toMs).fromMs);
     previousMs = toMs;
-    for (const { gpu_id, util_percent, memory_used_mb, power_w } of gpus) {
-      yield* tracks.counter('GPUs', `GPU ${gpu_id} utilization`, '%', fromMs, util_percent);
-      yield* tracks.counter('GPUs', `GPU ${gpu_id} memory`, 'MiB', toMs, memory_used_mb);
-      yield* tracks.counter('GPUs', `GPU ${gpu_id} power`, 'W', fromMs, power_w);
+    for (const { host, gpu_id, util_percent, memory_used_mb, power_w } of gpus) {
+      const name = `GPU ${gpuIdOn(host, gpu_id)}`;
+      yield* tracks.counter('GPUs', `${name} utilization`, '%', fromMs, util_percent);
+      yield* tracks.counter('GPUs', `${name} memory`, 'MiB', toMs, memory_used_mb);
+      yield* tracks.counter('GPUs', `${name} power`, 'W', fromMs, power_w);
     }
   }
 }

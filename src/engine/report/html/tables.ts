@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../../protocol/gpu-id.js';
 import { isClosedLoop } from '../../protocol/load.js';
 import type { Distribution, Figures, Report } from '../../protocol/report.js';
 import { latencyName } from '../../protocol/report-words.js';
@@ -41,7 +42,7 @@ export function hardware(report: Report, grid: Grid | null): HtmlContent {
     section(
       simulated ? 'Simulated GPUs' : "This host's GPUs",
       table(gpus, [
-        ['GPU', ({ gpu_id, name }) => html`<span class="dim">${gpu_id}</span> ${name}`, 'text'],
+        ['GPU', (gpu) => html`<span class="dim">${gpuIdOf(gpu)}</span> ${gpu.name}`, 'text'],
         ['workers', ({ workers }) => workers.join(', ') || UNKNOWN, 'text'],
         ['mean util', (gpu) => format(gpu.mean_util_percent, 'percent')],
         ['peak util', (gpu) => format(gpu.peak_util_percent, 'percent')],

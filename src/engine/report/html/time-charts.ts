@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../../protocol/gpu-id.js';
 import type { History, Track } from '../../protocol/inspect.js';
 import { nounOf, type Report } from '../../protocol/report.js';
 import { latencyName } from '../../protocol/report-words.js';
@@ -53,7 +54,7 @@ export function timeCharts(report: Report, { history, tails, x, bounds, hasLanes
   };
   const perGpu = (key: 'util_percent' | 'memory_used_mb'): Line[] =>
     gpus.map((gpu, index) => [
-      `GPU ${gpu.gpu_id}`,
+      `GPU ${gpuIdOf(gpu)}`,
       (gpus.length <= GPU_COLOURS.length && GPU_COLOURS[index]) || index / (gpus.length - 1),
       gpu[key],
     ]);

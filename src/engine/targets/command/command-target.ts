@@ -4,10 +4,10 @@ import type { TreeHandle } from '../../processes/guardian.js';
 import type { TreeExit } from '../../processes/messages.js';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { CAPABILITIES } from '../../protocol/capabilities.js';
+import type { Readiness } from '../../protocol/endpoint.js';
 import { FILES, sampleLogName } from '../../protocol/session-folder.js';
 import { REDACTED } from '../../secrets/redactor.js';
 import { fromMonotonic, nowMs } from '../../util/clock.js';
-import type { Readiness } from '../../workers/endpoint.js';
 import { ABORTED, type SampleAttempt, type Target, type TargetHost } from '../target.js';
 
 const KEPT_STDOUT_BYTES = 1024 * 1024;

@@ -1,5 +1,6 @@
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { CAPABILITIES } from '../../protocol/capabilities.js';
+import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
 import type { OpenAiPlan } from '../../protocol/plan.js';
 import type { Warning } from '../../protocol/report.js';
 import { redactor } from '../../secrets/redactor.js';
@@ -8,7 +9,6 @@ import { nowMs } from '../../util/clock.js';
 import { codeOf } from '../../util/errors.js';
 import { stringifyExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
-import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
 import { withImageData } from '../images/image-data.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import type { Reply } from '../../protocol/attempt.js';
+import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
-import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import { ABORTED, type SampleAttempt, type TargetHost } from '../target.js';
 import { type ReplyPart, ResidentReply } from './reply.js';
 

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { emptyReply, type Reply } from '../../protocol/attempt.js';
 import type { Capabilities } from '../../protocol/capabilities.js';
+import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
-import type { Endpoint, Readiness } from '../../workers/endpoint.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import type { ResidentConnection } from './connection.js';
 

@@ -1,3 +1,4 @@
+import { type GpuId, gpuIdOn } from '../../protocol/gpu-id.js';
 import type { ThrottleReason } from '../../protocol/gpus.js';
 
 export interface DeviceProcess {
@@ -23,6 +24,8 @@ export interface ProcessOwner {
 /** This is one GPU at one moment, numbered as in nvidia-smi or ROCm. `null` is unknown, and `Mb` is MiB. */
 export interface GpuDevice {
   id: number;
+  /** The engine adds this to the GPUs of a node. */
+  host?: string;
   name: string | null;
   uuid: string | null;
   utilPercent: number | null;
@@ -81,4 +84,8 @@ export function unknownDevice(id: number): GpuDevice {
     smClockMhz: null,
     memoryClockMhz: null,
   };
+}
+
+export function deviceId({ host, id }: Pick<GpuDevice, 'host' | 'id'>): GpuId {
+  return gpuIdOn(host, id);
 }

@@ -41,6 +41,12 @@ export interface SamplerOptions extends ReadingOptions {
   timeouts?: Partial<typeof TIMEOUTS>;
 }
 
+/** What a session needs of a sampler, whether that reads this machine, a node or a whole cluster. */
+export type Sampler = Pick<
+  ResourceSampler,
+  'onOutage' | 'onPoll' | 'health' | 'gpus' | 'latest' | 'probe' | 'setIdle' | 'inventory' | 'close'
+>;
+
 /** Samples the GPUs and the host until `close`. It uses a child process, because a driver can hang or crash. */
 export class ResourceSampler {
   /** This callback gets the reason when known GPUs go unread. */

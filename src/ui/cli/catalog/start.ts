@@ -4,8 +4,9 @@ import { FORCE, optionFlags } from './flags.js';
 
 /** These would point the demo at something real, whose figures must not be labelled simulated. */
 const NOT_IN_DEMO: OptionName[] = ['url', 'target', 'handler'];
+const CLUSTER_GROUP = OPTIONS.slurm.group;
 
-const CONTINUE_GROUPS = ['Workers', 'Timeouts'];
+const CONTINUE_GROUPS = ['Workers', CLUSTER_GROUP, 'Timeouts'];
 /** `continue` also takes the options for the display, for placing and watching jobs, and those that may hold an unstored secret. */
 const CONTINUE_OPTIONS: OptionName[] = [
   'detach',
@@ -52,6 +53,10 @@ export const START: Command[] = [
         'benchtop run vllm chat --model Qwen/Qwen3-8B --grid seqs=64,256 --sweep concurrency=16,64 -- --max-num-seqs {seqs}',
       ],
       ['Run a job for each row', 'benchtop run --gpus all --dataset ckpts.csv -- python eval.py {ckpt}'],
+      [
+        'Run the jobs on four Slurm nodes',
+        "benchtop run --salloc='-N 4 --gpus-per-node 8' --gpus all --commands jobs.txt",
+      ],
       ['Start two servers of your own', 'benchtop run --workers 2 -- python server.py --port {port}'],
     ],
     run: async (args) => (await import('../commands/run.js')).run(args),
@@ -83,7 +88,7 @@ export const START: Command[] = [
     takes: '',
     maxWords: 0,
     summary: 'run with simulated servers and GPUs',
-    flags: optionFlags((name) => !NOT_IN_DEMO.includes(name)),
+    flags: optionFlags((name) => !NOT_IN_DEMO.includes(name) && OPTIONS[name].group !== CLUSTER_GROUP),
     examples: [
       ['Look around, with no GPU needed', 'benchtop demo'],
       ['Overload four servers', 'benchtop demo --workers 4 --concurrency 200'],

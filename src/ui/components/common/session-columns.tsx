@@ -1,4 +1,5 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
+import { compareGpuIds } from '../../../engine/protocol/gpu-id.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatFixed, formatPercent } from '../../../engine/util/format.js';
 import type { LiveSession } from '../../state/machine.js';
@@ -78,7 +79,7 @@ export function sessionColumns(sessions: LiveSession[], width: number): Column<L
 
 /** The demo's GPUs are not the machine's, so they are not named. */
 function pinnedGpus({ workers, simulated }: Snapshot): string {
-  return simulated ? '' : idList([...new Set(workers.flatMap(({ gpus }) => gpus))].sort((a, b) => a - b));
+  return simulated ? '' : idList([...new Set(workers.flatMap(({ gpus }) => gpus))].sort(compareGpuIds));
 }
 
 function describeEnded({ samples: { completed, failed, cancelled, planned } }: Snapshot): string {

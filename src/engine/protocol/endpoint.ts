@@ -9,6 +9,8 @@ export interface Endpoint {
   port: number | null;
   /** benchtop did not start it. */
   remote: boolean;
+  /** The node on which the address holds. It is missing on one machine, and for a server that any node can reach. */
+  host?: string;
 }
 
 export type Readiness =

@@ -1,0 +1,80 @@
+import { Cluster } from '../hosts/cluster/cluster.js';
+import type { Hosts } from '../hosts/host.js';
+import { LocalHost } from '../hosts/local-host.js';
+import { sshLauncher } from '../hosts/remote/ssh.js';
+import { Allocation } from '../hosts/slurm/allocation.js';
+import { requestAllocation } from '../hosts/slurm/salloc.js';
+import { clusterFlagOf } from '../plan/cluster-options.js';
+import type { Launch } from '../plan/launch.js';
+import { assumedNodes } from '../plan/node-gpus.js';
+import { openSessionSampler, sessionSampling } from '../plan/open-sampler.js';
+import { type OwnParts, type PrepareOptions, prepare } from '../plan/plan.js';
+import type { WorkersPlan } from '../protocol/plan.js';
+import type { ReadingOptions } from '../telemetry/sampler/readings.js';
+import { messageOf, UsageError } from '../util/errors.js';
+import { STOP_GRACE_MS } from '../workers/worker.js';
+
+export interface OpenedHosts {
+  hosts: Hosts;
+  /** This is the same object, if the session is on several machines. */
+  cluster: Cluster | null;
+  /** How a plan is made for these hosts. */
+  planning: PrepareOptions;
+}
+
+export interface HostsRequest extends ReadingOptions {
+  launch: Launch;
+  runtimeDir: string;
+  own: OwnParts;
+  /** Tells the user what the start is waiting for. */
+  say(text: string): void;
+}
+
+/** Opens the hosts that the settings name, which may mean a long wait for Slurm. */
+export async function openHosts(request: HostsRequest): Promise<OpenedHosts> {
+  const { launch, runtimeDir, own, workerOf, onReading } = request;
+  const { settings } = launch;
+  if (clusterFlagOf(settings) === undefined) {
+    const hosts = new LocalHost(runtimeDir, openSessionSampler(launch, runtimeDir, { workerOf, onReading }));
+    return { hosts, cluster: null, planning: { reserve: (device) => hosts.reservations.take(device) } };
+  }
+  // A mistake in the flags must not show only after hours in Slurm's queue.
+  if (settings.salloc) await checkWithoutNodes(launch, own);
+  const allocation = await openAllocation(request);
+  const launchers = await (allocation?.launchers() ?? Promise.resolve((settings.hosts ?? []).map(sshLauncher))).catch(
+    async (error: unknown) => {
+      await allocation?.release();
+      throw error;
+    },
+  );
+  const options = { allocation, onReading, graceMs: settings.grace ?? null, sampler: sessionSampling(settings) };
+  const cluster = await Cluster.connect(launchers, options);
+  const nodes = cluster.nodes.map(({ name, env, sampler }) => ({ name, env, inventory: sampler.listing }));
+  const planning = {
+    cluster: { nodes, reservations: cluster.reservations },
+    findProgram: (workers: WorkersPlan) => findOnNodes(cluster, workers),
+  };
+  return { hosts: cluster, cluster, planning };
+}
+
+async function checkWithoutNodes(launch: Launch, own: OwnParts): Promise<void> {
+  const options = { cluster: assumedNodes(launch.settings), findProgram: () => undefined };
+  (
+    await prepare(launch, async () => ({ kind: 'unavailable', reason: 'no node has been asked' }), own, options)
+  ).dataset.close();
+}
+
+function openAllocation({ launch: { settings }, runtimeDir, say }: HostsRequest): Promise<Allocation> | null {
+  const graceMs = settings.grace ?? STOP_GRACE_MS;
+  if (settings.salloc) return requestAllocation({ args: settings.salloc, runtimeDir, graceMs, say });
+  return settings.slurm ? Allocation.open(process.env.SLURM_JOB_ID, graceMs) : null;
+}
+
+async function findOnNodes(cluster: Cluster, { command, cwd, env, hosts = [] }: WorkersPlan): Promise<void> {
+  const findOn = (host: string): Promise<void> =>
+    cluster
+      .get(host)
+      .agent.call('checkProgram', { command, cwd, env })
+      .catch((error: unknown) => Promise.reject(new UsageError(`On ${host}: ${messageOf(error)}`)));
+  await Promise.all([...new Set(hosts.flat())].map(findOn));
+}

@@ -1,0 +1,64 @@
+import type { TargetKind } from '../protocol/plan.js';
+import { placeholdersIn } from '../util/placeholders.js';
+import { CLUSTER_FLAGS, OptionError, type Settings } from './options.js';
+
+/** benchtop fills these only with `--nodes-per-worker`, so elsewhere they can name columns. */
+export const GROUP_PLACEHOLDERS = ['nnodes', 'node_rank', 'head_host', 'head_port'];
+
+/** Returns the flag that puts the session on several machines, if there is one. */
+export function clusterFlagOf(settings: Settings): (typeof CLUSTER_FLAGS)[number] | undefined {
+  return CLUSTER_FLAGS.find((name) => settings[name]);
+}
+
+/** Refuses what cannot be done on several machines, and what needs them. */
+export function checkClusterOptions(settings: Settings, kind: TargetKind, wantsIterationLog: boolean): void {
+  const [flag, another] = CLUSTER_FLAGS.filter((name) => settings[name]);
+  const span = settings['nodes-per-worker'] ?? 1;
+  if (flag === undefined) {
+    if (settings['nodes-per-worker'] === undefined) return;
+    throw new OptionError(['nodes-per-worker'], '--nodes-per-worker needs nodes.\nAdd --slurm, --salloc or --hosts.');
+  }
+  if (another !== undefined)
+    throw new OptionError([flag, another], `--${flag} and --${another} do not go together. Leave out one of them.`);
+  if (kind === 'custom')
+    throw new OptionError(
+      [flag],
+      `A program's own target runs inside that program, and not on nodes.\nLeave out --${flag}.`,
+    );
+  if (wantsIterationLog)
+    throw new OptionError(
+      [flag, 'iteration-log'],
+      `The iteration log takes records only from this machine.\nLeave it out, or leave out --${flag}.`,
+    );
+  if (span === 1) return;
+  const pooling = (['wait', 'gpus-per-job', 'gpu-memory'] as const).find((name) => settings[name]);
+  if (pooling)
+    throw new OptionError(
+      [pooling, 'nodes-per-worker'],
+      `With --${pooling}, a job gets the GPUs of one node.\nLeave out that or --nodes-per-worker.`,
+    );
+  const used = placeholdersIn([...(commandOf(settings) ?? []), ...(settings.env ?? [])]);
+  if (!used.some((name) => GROUP_PLACEHOLDERS.includes(name)))
+    throw new OptionError(
+      ['nodes-per-worker'],
+      `With --nodes-per-worker ${span}, the command runs on ${span} nodes, and nothing in it tells them of each other.\n` +
+        `Put ${GROUP_PLACEHOLDERS.map((name) => `{${name}}`).join(' ')} into it.`,
+    );
+}
+
+/** Returns the workers' command. If they span nodes, it gets each flag of `--multi-node-args` that it does not have. */
+export function commandOf({
+  command,
+  'nodes-per-worker': span = 1,
+  'multi-node-args': extra = [],
+}: Settings): string[] | null {
+  if (command === undefined || span === 1) return command ?? null;
+  return [...command, ...withoutFlagsOf(extra, command)];
+}
+
+/** Takes out of `words` each long flag that `others` has too, and the value after it. */
+export function withoutFlagsOf(words: readonly string[], others: readonly string[]): string[] {
+  const isRepeated = (word = ''): boolean =>
+    word.startsWith('--') && others.some((each) => each.split('=')[0] === word);
+  return words.filter((word, at) => !isRepeated(word.startsWith('-') ? word : words[at - 1]));
+}

@@ -1,0 +1,112 @@
+import type { Reservations } from '../hosts/gpu-reservations.js';
+import { type GpuId, gpuIdOn } from '../protocol/gpu-id.js';
+import type { Warning } from '../protocol/report.js';
+import { deviceId, type GpuDevice, type GpuInventory, unknownDevice } from '../telemetry/gpu/source.js';
+import { UsageError } from '../util/errors.js';
+import { read } from '../util/schemas.js';
+import { chooseGpus, type GpuChoice } from '../workers/gpu-choice.js';
+import { usesGpuPool } from './gpu-needs.js';
+import { OPTIONS, type Settings } from './options.js';
+import { listParams, withParams } from './server-grid.js';
+import { targetKind } from './target-kind.js';
+
+/** What planning knows of a node. */
+export interface PlanNode {
+  name: string;
+  /** The variables that say which GPUs may be used there. */
+  env: NodeJS.ProcessEnv;
+  inventory: GpuInventory;
+}
+
+export interface PlanNodes {
+  nodes: PlanNode[];
+  reservations: Pick<Reservations, 'take' | 'isAvailable' | 'settled'>;
+}
+
+interface NodeGpus {
+  ids: GpuId[];
+  devices: GpuDevice[];
+  warnings: Warning[];
+}
+
+/** A plan is checked against this many GPUs a node, unless the flags ask for more. */
+const ASSUMED_GPUS = 8;
+
+/** Chooses and reserves GPUs on every node. Numbers in `--gpus` mean those GPUs of each node. */
+export async function chooseNodeGpus(settings: Settings, { nodes, reservations }: PlanNodes): Promise<NodeGpus> {
+  const chooseAndReserve = async (): Promise<NodeGpus> => {
+    const chosen = chooseOnAll(settings, nodes, (device) => reservations.isAvailable(device));
+    if (!settings.wait) for (const device of chosen.devices) reservations.take(device);
+    await reservations.settled();
+    return chosen;
+  };
+  await chooseAndReserve();
+  // Another session may have won some of them meanwhile.
+  return chooseAndReserve();
+}
+
+/** Stands in for nodes that have not been asked, so that the other settings can be checked before a long wait for them. */
+export function assumedNodes(settings: Settings): PlanNodes {
+  const { hosts, gpus, workers = 1, 'nodes-per-worker': span = 1, 'gpus-per-job': perJob } = settings;
+  const names = hosts ?? Array.from({ length: span }, (_, index) => `node${index + 1}`);
+  const configs = [
+    settings,
+    ...listParams(settings, targetKind(settings)).map((params) => withParams(settings, params)),
+  ];
+  const needed = configs.map((each) => Math.ceil((workers * (each['gpus-per-worker'] ?? span)) / span));
+  const named = Array.isArray(gpus) ? gpus.map((index) => index + 1) : [];
+  const count = Math.max(ASSUMED_GPUS, ...needed, ...named, typeof perJob === 'number' ? perJob : 0);
+  const devicesOn = (host: string): GpuDevice[] =>
+    Array.from({ length: count }, (_, id) => ({ ...unknownDevice(id), host, memoryUsedMb: 0, processes: [] }));
+  return {
+    nodes: names.map((name) => ({
+      name,
+      env: {},
+      inventory: { kind: 'nvidia', driver: null, devices: devicesOn(name) },
+    })),
+    reservations: { take: () => true, isAvailable: () => true, settled: async () => undefined },
+  };
+}
+
+function chooseOnAll(settings: Settings, nodes: PlanNode[], reserve: (device: GpuDevice) => boolean): NodeGpus {
+  const all: NodeGpus = { ids: [], devices: [], warnings: [] };
+  const refusals: UsageError[] = [];
+  for (const node of nodes) {
+    const { name: host, inventory } = node;
+    try {
+      const { gpus, warnings } = chooseOn(node, settings, reserve);
+      const ids = gpus.map((index) => gpuIdOn(host, index));
+      all.ids.push(...ids);
+      if ('devices' in inventory)
+        all.devices.push(...inventory.devices.filter((device) => ids.includes(deviceId(device))));
+      all.warnings.push(...warnings.map((each) => ({ ...each, host, message: `On ${host}: ${each.message}` })));
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      refusals.push(new UsageError(`On ${host}: ${error.message}`));
+      all.warnings.push({
+        code: 'idle_nodes',
+        host,
+        message: `${host} gets no worker: ${error.message.split('\n')[0]}`,
+      });
+    }
+  }
+  // `free` takes what there is, so a full node is only left out.
+  if (refusals[0] && ((settings.gpus ?? 'free') !== 'free' || all.ids.length === 0)) throw refusals[0];
+  return all;
+}
+
+function chooseOn(
+  { env, inventory }: PlanNode,
+  settings: Settings,
+  reserve: (device: GpuDevice) => boolean,
+): GpuChoice {
+  const { gpus: wanted = 'free', wait, 'share-gpus': share = false } = settings;
+  if (inventory.kind !== 'unavailable') return chooseGpus(wanted, inventory, { share, wait, env, reserve });
+  if (usesGpuPool(settings))
+    throw new UsageError(
+      `Jobs cannot wait for GPUs or share them: ${inventory.reason}.\nLeave out --wait, --gpus-per-job and --gpu-memory.`,
+    );
+  // Slurm says which GPUs it has granted, even where they cannot be read.
+  const granted = Array.isArray(wanted) ? undefined : read(OPTIONS.gpus.schema, env.CUDA_VISIBLE_DEVICES);
+  return chooseGpus(granted ?? wanted, inventory, { share, env });
+}
