@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '../src/engine/util/errors.js';
 import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
+import { agents } from './rows/agents.js';
 import { conversations } from './rows/conversations.js';
 import { dashboard } from './rows/dashboard.js';
 import { grid } from './rows/grid.js';
@@ -37,6 +38,7 @@ const ROWS = [
   jobs,
   queue,
   jobTable,
+  agents,
 ];
 const USAGE = `Usage: npm run bench -- [row..] [options]
 

@@ -2,11 +2,9 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nowMs } from './clock.js';
 import { short, sum } from './numbers.js';
-import { descendants, readText, statOf } from './proc.js';
+import { cpuSOf, descendants, residentMb } from './proc.js';
 import type { Rig } from './rig.js';
 import type { Terminal } from './terminal.js';
-
-const TICKS_PER_S = 100;
 
 /** What a full-screen command costs once it has started. A kilobyte is 10^3 bytes and a megabyte 10^6. */
 export interface SteadyCost {
@@ -35,7 +33,7 @@ export async function measureSteadyCost(rig: Rig, pid: number, { recordPath }: T
   return {
     cpuPercent: ((last.cpuS - first.cpuS) / spanS) * 100,
     kbPerS: (last.bytes - first.bytes) / spanS / 1000,
-    residentMb: sum(descendants(pid).map(residentMb)),
+    residentMb: sum(descendants(pid).map((each) => residentMb(each))),
     spanS,
   };
 }
@@ -44,11 +42,6 @@ export function describeCost({ cpuPercent, kbPerS, residentMb }: SteadyCost): st
   return `${short(cpuPercent)}% of a core, ${short(kbPerS)} KB/s, ${short(residentMb)} MB resident`;
 }
 
-/** User and system time of each process with all its threads, and of the children that it has reaped. */
 export function treeCpuS(root: number): number {
-  return sum([root, ...descendants(root)].flatMap((pid) => statOf(pid).slice(11, 15).map(Number))) / TICKS_PER_S;
-}
-
-function residentMb(pid: number): number {
-  return (Number(/^VmRSS:\s+(\d+)/m.exec(readText(`/proc/${pid}/status`))?.[1] ?? 0) * 1024) / 1e6;
+  return sum([root, ...descendants(root)].map(cpuSOf));
 }

@@ -11,20 +11,9 @@ command:
     --port,
     "{port}",
     --tensor-parallel-size,
-    "{gpu_count}",
+    "{total_gpu_count}",
     --enable-metrics,
     --enable-cache-report,
   ]
 ready-timeout: 30m
-# With --nodes-per-worker, tensors are split within each node, and layers between the nodes.
-multi-node-args:
-  [
-    --pipeline-parallel-size,
-    "{nnodes}",
-    --nnodes,
-    "{nnodes}",
-    --node-rank,
-    "{node_rank}",
-    --dist-init-addr,
-    "{head_host}:{head_port}",
-  ]
+multi-node-args: [--nnodes, "{nnodes}", --node-rank, "{node_rank}", --dist-init-addr, "{head_host}:{head_port}"]

@@ -1,14 +1,12 @@
 import type { Reservations } from '../hosts/gpu-reservations.js';
 import { type GpuId, gpuIdOn } from '../protocol/gpu-id.js';
 import type { Warning } from '../protocol/report.js';
-import { deviceId, type GpuDevice, type GpuInventory, unknownDevice } from '../telemetry/gpu/source.js';
+import { deviceId, type GpuDevice, type GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { read } from '../util/schemas.js';
 import { chooseGpus, type GpuChoice } from '../workers/gpu-choice.js';
 import { usesGpuPool } from './gpu-needs.js';
 import { OPTIONS, type Settings } from './options.js';
-import { listParams, withParams } from './server-grid.js';
-import { targetKind } from './target-kind.js';
 
 /** What planning knows of a node. */
 export interface PlanNode {
@@ -29,9 +27,6 @@ interface NodeGpus {
   warnings: Warning[];
 }
 
-/** A plan is checked against this many GPUs a node, unless the flags ask for more. */
-const ASSUMED_GPUS = 8;
-
 /** Chooses and reserves GPUs on every node. Numbers in `--gpus` mean those GPUs of each node. */
 export async function chooseNodeGpus(settings: Settings, { nodes, reservations }: PlanNodes): Promise<NodeGpus> {
   const chooseAndReserve = async (): Promise<NodeGpus> => {
@@ -43,29 +38,6 @@ export async function chooseNodeGpus(settings: Settings, { nodes, reservations }
   await chooseAndReserve();
   // Another session may have won some of them meanwhile.
   return chooseAndReserve();
-}
-
-/** Stands in for nodes that have not been asked, so that the other settings can be checked before a long wait for them. */
-export function assumedNodes(settings: Settings): PlanNodes {
-  const { hosts, gpus, workers = 1, 'nodes-per-worker': span = 1, 'gpus-per-job': perJob } = settings;
-  const names = hosts ?? Array.from({ length: span }, (_, index) => `node${index + 1}`);
-  const configs = [
-    settings,
-    ...listParams(settings, targetKind(settings)).map((params) => withParams(settings, params)),
-  ];
-  const needed = configs.map((each) => Math.ceil((workers * (each['gpus-per-worker'] ?? span)) / span));
-  const named = Array.isArray(gpus) ? gpus.map((index) => index + 1) : [];
-  const count = Math.max(ASSUMED_GPUS, ...needed, ...named, typeof perJob === 'number' ? perJob : 0);
-  const devicesOn = (host: string): GpuDevice[] =>
-    Array.from({ length: count }, (_, id) => ({ ...unknownDevice(id), host, memoryUsedMb: 0, processes: [] }));
-  return {
-    nodes: names.map((name) => ({
-      name,
-      env: {},
-      inventory: { kind: 'nvidia', driver: null, devices: devicesOn(name) },
-    })),
-    reservations: { take: () => true, isAvailable: () => true, settled: async () => undefined },
-  };
 }
 
 function chooseOnAll(settings: Settings, nodes: PlanNode[], reserve: (device: GpuDevice) => boolean): NodeGpus {

@@ -10,7 +10,7 @@ const SHARED = ['worker', 'gpus', 'gpu_count', 'model', 'iteration_address'];
 
 /** The placeholders that benchtop fills for each kind of target. */
 export const OWN_PLACEHOLDERS: Record<TargetKind, readonly string[]> = {
-  openai: ['port', ...SHARED],
+  openai: ['port', 'total_gpu_count', ...SHARED],
   command: ['sample', 'port', ...SHARED],
   socket: ['socket', 'port', ...SHARED],
   torchserve: ['socket', 'port', ...SHARED],

@@ -9,9 +9,15 @@ export function configValues({ params, model }: ConfigPlan, gpus: readonly GpuId
   return new Map(Object.entries({ ...params, ...own }));
 }
 
+/** `{gpu_count}` counts the GPUs on one node, and this those on all of a worker's nodes. */
+export function totalGpuCount({ gpus }: ConfigPlan, index: number): [name: string, value: string] {
+  return ['total_gpu_count', String(gpus[index]?.length || 1)];
+}
+
 /** Returns the first worker's variables and command as a shell takes them. `{port}` and the like are left in. */
 export function commandLine({ command, env }: WorkersPlan, config: ConfigPlan): string | null {
-  const values = configValues(config, gpuIndexesOn(config.hosts?.[0]?.[0], config.gpus[0] ?? []));
+  const ofHead = gpuIndexesOn(config.hosts?.[0]?.[0], config.gpus[0] ?? []);
+  const values = new Map([totalGpuCount(config, 0), ...configValues(config, ofHead)]);
   const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWords([fill(value, values)])}`);
   return command && [...variables, shellWords(command.map((word) => fill(word, values)))].join(' ');
 }

@@ -4,7 +4,7 @@ import { type GpuId, gpuHost } from '../protocol/gpu-id.js';
 import type { JobCommand } from '../protocol/jobs.js';
 import type { ConfigPlan, Plan } from '../protocol/plan.js';
 import { fill } from '../util/placeholders.js';
-import { configValues } from './config-command.js';
+import { configValues, totalGpuCount } from './config-command.js';
 
 /** What a kind of target needs of its workers. */
 export interface TargetNeeds {
@@ -49,7 +49,7 @@ export function workerCommands(context: CommandContext, request: CommandRequest)
     const gpus = (request.gpus ?? config.gpus[index] ?? []).filter((id) => gpuHost(id) === host);
     const ofGroup = workers.follower_args && { nnodes: String(hosts.length), node_rank: String(rank) };
     const own = Object.entries({ worker, iteration_address: iterations ?? '', ...ofGroup });
-    const values = new Map([...request.values, ...configValues(config, gpus), ...own]);
+    const values = new Map([totalGpuCount(config, index), ...request.values, ...configValues(config, gpus), ...own]);
     const inherited = added?.env ?? process.env;
     // `--env` belongs to the session's own command, whose placeholders an added command has no values for.
     const variables = Object.entries(added ? {} : workers.env);
