@@ -232,7 +232,7 @@ export class Engine {
   snapshot(): Snapshot {
     if (this.last !== null) return this.last;
     const { id, folder, plan } = this.parts;
-    const view = viewOf(this.session, (worker) => this.telemetry.readingsOf(worker));
+    const view = viewOf(this.session, this.telemetry.workerReadings());
     return {
       session: id,
       name: plan.name,

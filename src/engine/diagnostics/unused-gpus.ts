@@ -91,8 +91,9 @@ export class GpuUseTracker {
     if (seen.last?.stage === stage) seen.longestGapMs = Math.max(seen.longestGapMs, atMs - seen.last.atMs);
     seen.last = { atMs, stage };
     seen.uncertain ||= !isAccountedFor(gpu);
+    const id = gpuIdOf(gpu);
     for (const [worker, { given, firstEndedMs }] of this.workers) {
-      if (given.includes(gpuIdOf(gpu)) && firstEndedMs <= atMs && !seen.afterWorkMs.has(worker))
+      if (given.includes(id) && firstEndedMs <= atMs && !seen.afterWorkMs.has(worker))
         seen.afterWorkMs.set(worker, atMs);
     }
   }

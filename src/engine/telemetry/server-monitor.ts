@@ -57,7 +57,7 @@ export class ServerMonitor {
       onLoad: (sender, load) => {
         const worker = sender ?? (this.workers.length === 1 ? this.workers[0]?.id : undefined);
         // A server's metrics, where it has both, cover all its ranks.
-        if (worker !== undefined && (this.fresh()[worker]?.source ?? 'iterations') === 'iterations')
+        if (worker !== undefined && (this.freshLoad(worker)?.source ?? 'iterations') === 'iterations')
           this.take(worker, load);
       },
     });
@@ -117,17 +117,18 @@ export class ServerMonitor {
   }
 
   fresh(): Record<string, ServerLoad> {
-    const sinceMs = nowMs() - FRESH_MS;
     return Object.fromEntries(
-      [...this.loads].flatMap(([worker, { atMs, load }]) => (atMs > sinceMs ? [[worker, load]] : [])),
+      [...this.loads.keys()].flatMap((name) => {
+        const load = this.freshLoad(name);
+        return load ? [[name, load]] : [];
+      }),
     );
   }
 
   /** A lone worker in front of replicas has their loads together. */
   loadOf(worker: string): ServerLoad | null {
-    const fresh = this.fresh();
-    const loads = this.workers.length === 1 ? this.replicas.flatMap(({ name }) => fresh[name] ?? []) : [];
-    if (loads[0] === undefined) return fresh[worker] ?? null;
+    const loads = this.workers.length === 1 ? this.replicas.flatMap(({ name }) => this.freshLoad(name) ?? []) : [];
+    if (loads[0] === undefined) return this.freshLoad(worker);
     const known = (key: Exclude<keyof ServerLoad, 'source'>): number[] => loads.flatMap((load) => load[key] ?? []);
     const ranks = { waiting: known('waiting'), running: known('running'), cachePercent: known('kv_cache_percent') };
     return combineRanks(loads[0].source, ranks);
@@ -140,6 +141,11 @@ export class ServerMonitor {
     if (this.writer !== null) this.events.event({ type: 'iterations', ...(await this.writer.close()) });
     this.writer = null;
     this.loads.clear();
+  }
+
+  private freshLoad(name: string): ServerLoad | null {
+    const latest = this.loads.get(name);
+    return latest && latest.atMs > nowMs() - FRESH_MS ? latest.load : null;
   }
 
   private warnOfUnreadReplicas(): void {

@@ -44,10 +44,11 @@ export class Telemetry {
     };
   }
 
-  readingsOf(worker: { id: string; isDown: boolean }): WorkerReadings {
-    if (worker.isDown) return NO_READINGS;
-    const { id: _, ...use } = this.sampler.latest()?.workers.find(({ id }) => id === worker.id) ?? { id: worker.id };
-    return { ...NO_READINGS, ...use, server: this.servers.loadOf(worker.id) };
+  /** Returns a function that gives each worker's readings as they are now. */
+  workerReadings(): (worker: { id: string; isDown: boolean }) => WorkerReadings {
+    const uses = new Map(this.sampler.latest()?.workers.map(({ id, ...use }) => [id, use]));
+    return ({ id, isDown }) =>
+      isDown ? NO_READINGS : { ...NO_READINGS, ...uses.get(id), server: this.servers.loadOf(id) };
   }
 
   /** Applies a control. If it frees GPUs, the reply also says whether their memory came back. */
