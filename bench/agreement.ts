@@ -1,6 +1,6 @@
-import type { Script } from './mock.js';
+import type { Script, Served } from './mock.js';
 import { median, quantile, short } from './numbers.js';
-import { readOutputs, type ServedSession } from './session.js';
+import { readOutputs } from './session.js';
 
 /** How far the samples' timings are from the server's own: medians of absolute errors, unless named otherwise. */
 export interface Agreement {
@@ -13,7 +13,10 @@ export interface Agreement {
   serverLateMs: number | null;
 }
 
-export function agreementOf({ folder, served }: ServedSession, { chunks, gapMs }: Script): Agreement {
+export function agreementOf(
+  { folder, served }: { folder: string; served: Pick<Served, 'replies'> },
+  { chunks, gapMs }: Script,
+): Agreement {
   const replies = served.replies();
   const errors = readOutputs(folder).map(({ output, ttft_ms, tpot_ms }) => {
     const serial = Number(/^#(\d+):/.exec(output)?.[1]);

@@ -6,6 +6,7 @@ import { messageOf } from '../src/engine/util/errors.js';
 import { firstLine, type Options, Rig } from './rig.js';
 import type { Figure, Row } from './row.js';
 import { agents } from './rows/agents.js';
+import { cluster } from './rows/cluster.js';
 import { conversations } from './rows/conversations.js';
 import { dashboard } from './rows/dashboard.js';
 import { grid } from './rows/grid.js';
@@ -38,6 +39,7 @@ const ROWS = [
   jobs,
   queue,
   jobTable,
+  cluster,
   agents,
 ];
 const USAGE = `Usage: npm run bench -- [row..] [options]

@@ -51,7 +51,7 @@ export async function withMock<Result extends object>(
   return { ...result, served: { ...JSON.parse(await nextLine()), replies: () => readNotes(notesPath) } };
 }
 
-function readNotes(path: string): Map<number, Reply> {
+export function readNotes(path: string): Map<number, Reply> {
   const lines = readFileSync(path, 'latin1').split('\n').slice(0, -1);
   return new Map(
     lines.map((line) => {
