@@ -1,6 +1,7 @@
+import { type GpuId, gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import type { GpuStatus } from '../../../engine/protocol/gpus.js';
 import { formatGib, formatPercent, formatWhole } from '../../../engine/util/format.js';
-import type { MachineView } from '../../state/machine.js';
+import type { GpuHistory } from '../../state/machine.js';
 import { cellsOf, printable, wrapWords } from '../../text/cells.js';
 import type { Style } from '../../text/style.js';
 import { Bar } from './bar.js';
@@ -18,7 +19,7 @@ export function gpuColumns(
   gpus: GpuStatus[],
   width: number,
   style: Style,
-  history?: MachineView['history'],
+  history?: ReadonlyMap<GpuId, GpuHistory> | null,
 ): Column<GpuStatus>[] {
   const wide = width >= WIDE_GPU_COLUMNS;
   const peak = wide ? 'peak ' : '▲';
@@ -37,8 +38,8 @@ export function gpuColumns(
     rank: 4,
     width: 6,
     maxWidth: RECENT_S,
-    draw: ({ gpu_id }, cells) => (
-      <Sparkline values={history?.get(gpu_id)?.util_percent ?? []} width={cells} top={100} as={style} />
+    draw: (gpu, cells) => (
+      <Sparkline values={history?.get(gpuIdOf(gpu))?.util_percent ?? []} width={cells} top={100} as={style} />
     ),
   };
   const whole = (value: number): string => formatWhole(value, '');
@@ -46,9 +47,10 @@ export function gpuColumns(
     gpu.throttle_reasons?.includes(reason) ? ('warning' as const) : null;
   const nameColumns = width < 100 ? MAX_NAME_COLUMNS / 2 : MAX_NAME_COLUMNS;
   const name = (gpu: GpuStatus): string | null => modelOf(gpu, nameColumns);
-  const idColumns = Math.max(...gpus.map(({ gpu_id }) => cellsOf(String(gpu_id))));
+  const id = (gpu: GpuStatus): string => printable(String(gpuIdOf(gpu)));
+  const idColumns = Math.max(...gpus.map((gpu) => cellsOf(id(gpu))));
   return [
-    { title: 'id', width: idColumns, align: 'right', text: (gpu) => String(gpu.gpu_id) },
+    { title: 'id', width: idColumns, align: 'right', text: id },
     { title: 'name', rank: 8, width: 1, text: name },
     history
       ? recentLoad

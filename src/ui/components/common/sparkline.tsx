@@ -18,8 +18,11 @@ interface SparklineProps {
 export function Sparkline({ values, width, top, as }: SparklineProps): ReactElement {
   const shown = values.slice(Math.max(0, values.length - width));
   const scale = (top ?? 1.25 * Math.max(...shown.map((value) => value ?? 0))) || 1;
-  const blocks = shown.map((value) =>
-    value === null ? ' ' : LEVELS.charAt(Math.round(clamp(value / scale, 0, 1) * (LEVELS.length - 1))),
-  );
+  const blocks = shown.map((value) => (value === null ? ' ' : levelGlyph(value / scale)));
   return <Styled as={as}>{blocks.join('').padStart(width)}</Styled>;
+}
+
+/** Returns the block for a share from 0 to 1. */
+export function levelGlyph(share: number): string {
+  return LEVELS.charAt(Math.round(clamp(share, 0, 1) * (LEVELS.length - 1)));
 }
