@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Attempt } from '../protocol/attempt.js';
+import { gpuIndex } from '../protocol/gpu-id.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Snapshot } from '../protocol/snapshot.js';
+import type { Snapshot, WorkerView } from '../protocol/snapshot.js';
 import { paramsOf } from '../store/job-table.js';
 import { pluralize } from '../util/format.js';
 import { parseExact } from '../util/json-exact.js';
@@ -28,35 +29,44 @@ const EMPTY = {
 
 type Details = Partial<Record<keyof typeof EMPTY, string | number | null>>;
 
-/** The part of a snapshot that every hook is told. */
-export type SessionFacts = Pick<Snapshot, 'session' | 'folder' | 'host' | 'state' | 'samples'>;
+/** The part of a snapshot that every hook is told. A failure on a node names that node as its host. */
+export type SessionFacts = Pick<Snapshot, 'session' | 'folder' | 'host' | 'state' | 'samples'> & {
+  workers?: Pick<WorkerView, 'id' | 'host'>[];
+};
 
 export function jobVariables(facts: SessionFacts, attempt: Attempt): Record<string, string> {
   const { error = null, exitCode = null } = attempt.end?.reply ?? {};
-  return variables(facts, {
-    EVENT: 'job_failed',
-    MESSAGE: `Job ${attempt.sample} of ${facts.session} failed: ${error?.message}`,
-    WORKER: attempt.worker,
-    JOB: attempt.sample,
-    PARAMS: paramsJson(attempt.input),
-    ATTEMPTS: attempt.attempt,
-    GPUS: attempt.gpus?.join(','),
-    ERROR_KIND: error?.kind,
-    ERROR: error?.message,
-    EXIT_CODE: exitCode,
-    LOG: attempt.log && join(facts.folder, attempt.log),
-  });
+  return variables(
+    { ...facts, host: attempt.host ?? facts.host },
+    {
+      EVENT: 'job_failed',
+      MESSAGE: `Job ${attempt.sample} of ${facts.session} failed: ${error?.message}`,
+      WORKER: attempt.worker,
+      JOB: attempt.sample,
+      PARAMS: paramsJson(attempt.input),
+      ATTEMPTS: attempt.attempt,
+      GPUS: attempt.gpus?.map(gpuIndex).join(','),
+      ERROR_KIND: error?.kind,
+      ERROR: error?.message,
+      EXIT_CODE: exitCode,
+      LOG: attempt.log && join(facts.folder, attempt.log),
+    },
+  );
 }
 
 export function workerVariables(facts: SessionFacts, worker: string, note: string): Record<string, string> {
-  return variables(facts, {
-    EVENT: 'worker_died',
-    MESSAGE: `Worker ${worker} of ${facts.session} died: ${note}`,
-    WORKER: worker,
-    ERROR_KIND: 'worker_died',
-    ERROR: note,
-    LOG: join(facts.folder, FILES.logs, `${worker}.log`),
-  });
+  const host = facts.workers?.find(({ id }) => id === worker)?.host ?? facts.host;
+  return variables(
+    { ...facts, host },
+    {
+      EVENT: 'worker_died',
+      MESSAGE: `Worker ${worker} of ${facts.session} died: ${note}`,
+      WORKER: worker,
+      ERROR_KIND: 'worker_died',
+      ERROR: note,
+      LOG: join(facts.folder, FILES.logs, `${worker}.log`),
+    },
+  );
 }
 
 export function endVariables(last: Snapshot, noun: string): Record<string, string> {

@@ -68,6 +68,8 @@ export interface SamplePage {
 export interface AttemptDetail {
   attempt: number;
   worker: string;
+  /** The node that ran it, in a session on several machines. */
+  host?: string;
   status: SampleStatus | 'in-flight';
   disturbed: boolean;
   error: SampleError | null;

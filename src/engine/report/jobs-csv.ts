@@ -1,3 +1,4 @@
+import { anyOnNode } from '../protocol/gpu-places.js';
 import type { Job } from '../protocol/jobs.js';
 import type { JobResults } from '../store/job-table.js';
 import { asNumber, own } from '../util/values.js';
@@ -9,6 +10,7 @@ const LEADING: Column[] = [
   ['id', ({ id }) => String(id)],
   ['state', ({ state }) => state],
 ];
+const HOST: Column = ['host', ({ host }) => csvCell(host ?? null)];
 const TRAILING: Column[] = [
   ['gpus', ({ gpus }) => csvCell(gpus.length > 1 ? gpus.join(',') : (gpus[0] ?? null))],
   ['duration_s', ({ duration_s }) => csvCell(duration_s)],
@@ -20,7 +22,8 @@ const TRAILING: Column[] = [
 
 /** Returns a heading and a line for each job. A name that another column has taken gets `params.` or `metrics.` before it. */
 export function jobsCsv({ jobs, params, metrics }: JobResults): string {
-  const taken = new Set([...LEADING, ...TRAILING].map(([name]) => name));
+  const trailing = anyOnNode(jobs) ? [HOST, ...TRAILING] : TRAILING;
+  const taken = new Set([...LEADING, ...trailing].map(([name]) => name));
   const unique = (part: 'params' | 'metrics', name: string): string => {
     const title = taken.has(name) ? unique(part, `${part}.${name}`) : name;
     taken.add(title);
@@ -30,7 +33,7 @@ export function jobsCsv({ jobs, params, metrics }: JobResults): string {
     ...LEADING,
     ...params.map((name): Column => [unique('params', name), (job) => paramCell(own(job.params, name))]),
     ...metrics.map((name): Column => [unique('metrics', name), (job) => metricCell(own(job.metrics, name))]),
-    ...TRAILING,
+    ...trailing,
   ];
   const lines = jobs.map((job) => columns.map(([, cell]) => cell(job)).join(','));
   return [columns.map(([name]) => csvCell(name)).join(','), ...lines].join('\n');

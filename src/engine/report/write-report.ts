@@ -95,6 +95,7 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     group: sample.group_name ?? null,
     stage: sample.stage,
     worker: sample.worker,
+    ...(sample.host && { host: sample.host }),
     attempts: sample.attempt,
     status: sample.status,
     input: sample.input,

@@ -1,7 +1,9 @@
 // The driver takes several microseconds for each value of a row, so SQLite joins each column into JSON instead.
+
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
+import type { GpuId } from '../protocol/gpu-id.js';
 import { parseExact } from '../util/json-exact.js';
-import type { Db } from './schema.js';
+import { type Db, hasAttemptColumn } from './schema.js';
 
 /** Inputs may be long, and the text of a chunk must fit into one string. */
 const CHUNK_ROWS = 2000;
@@ -18,7 +20,8 @@ export interface JobRows {
     issuedUs: number,
     durationUs: number | null,
     error: SampleError | null,
-    gpus: number[] | null,
+    gpus: GpuId[] | null,
+    host: string | null,
     input: unknown,
   ];
   sample_metrics: [sample: number, atUs: number, name: string, value: number | null];
@@ -31,7 +34,7 @@ type Table = keyof JobRows;
 export class JobRowReader {
   private readonly lastRowids: Record<Table, number> = { jobs: 0, attempts: 0, sample_metrics: 0, job_memory: 0 };
   private readonly statements = new Map<string, ReturnType<Db['prepare']>>();
-  /** Each table's values, as SQL for their JSON. Formats 1 and 2 lack `jobs` and `attempts.gpus`. */
+  /** Each table's values, as SQL for their JSON. `jobs` and `attempts.gpus` came with format 3, and `host` with 4. */
   private readonly values: Record<Table, string[] | null>;
 
   constructor(private readonly db: Db) {
@@ -47,6 +50,7 @@ export class JobRowReader {
         `ifnull(${microseconds('ended_ms - sent_ms')}, 'null')`,
         "ifnull(error, 'null')",
         hasQueue ? "ifnull(gpus, 'null')" : "'null'",
+        hasAttemptColumn(db, 'host') ? 'json_quote(host)' : "'null'",
         'input',
       ],
       sample_metrics: ['sample', microseconds('at_ms'), 'name', 'value'],

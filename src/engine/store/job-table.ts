@@ -23,7 +23,8 @@ export interface JobRecord extends Pick<Job, 'id' | 'params' | 'metrics' | 'work
   issuedMs: number;
   durationS: number | null;
   error: SampleError | null;
-  gpus: number[] | null;
+  gpus: GpuId[] | null;
+  host: string | null;
   peakMb: number | null;
 }
 
@@ -99,7 +100,8 @@ export class JobTable {
       state,
       params,
       metrics,
-      gpus: placed ? (record.gpus ?? this.workerGpus(record)) : [],
+      ...(placed && record.host !== null && { host: record.host }),
+      gpus: placed ? (record.gpus ?? this.workerGpus(record)).map(gpuIndex) : [],
       duration_s: state === 'running' ? Math.round(nowMs() - record.issuedMs) / 1000 : ended ? durationS : null,
       peak_gpu_memory_mb: record.peakMb,
       error: ended ? (status === null ? INTERRUPTED : record.error) : this.isLeftOut(record) ? NOT_RUN : null,
@@ -124,12 +126,12 @@ export class JobTable {
     return { moved, changed: changes.includes(true) };
   }
 
-  private workerGpus({ worker, issuedMs }: JobRecord): number[] {
-    return (this.runs.findLast(([atMs]) => atMs <= issuedMs)?.[1][Number(worker?.slice(1))] ?? []).map(gpuIndex);
+  private workerGpus({ worker, issuedMs }: JobRecord): GpuId[] {
+    return this.runs.findLast(([atMs]) => atMs <= issuedMs)?.[1][Number(worker?.slice(1))] ?? [];
   }
 
   private takeAttempt(row: JobRows['attempts']): void {
-    const [sample, attempt, status, worker, issuedUs, durationUs, error, gpus, input] = row;
+    const [sample, attempt, status, worker, issuedUs, durationUs, error, gpus, host, input] = row;
     const record = sample < 0 ? null : this.recordOf(sample, input);
     if (record === null || attempt < record.attempt) return;
     if (attempt > record.attempt && record.attempt > 0) Object.assign(record, { metrics: {}, peakMb: null });
@@ -141,6 +143,7 @@ export class JobTable {
     record.durationS = durationUs === null ? null : durationUs / 1e6;
     record.error = error;
     record.gpus = gpus;
+    record.host = host;
     if (status === null) this.unended.add(sample);
     else this.unended.delete(sample);
   }
@@ -175,6 +178,7 @@ export class JobTable {
       durationS: null,
       error: null,
       gpus: null,
+      host: null,
       peakMb: null,
     };
     for (const name in record.params) this.paramNames.add(name);

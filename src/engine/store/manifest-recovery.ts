@@ -89,9 +89,12 @@ function recover(folder: string): Snapshot {
 function downWorker({ workers, target }: Plan, gpus: GpuId[], index: number): WorkerView {
   const id = `w${index}`;
   const remote = workers.command === null;
+  const hosts = workers.hosts?.[index] ?? [];
   return {
     ...NO_READINGS,
     id,
+    ...(hosts.length > 0 && { host: hosts[0] }),
+    ...(hosts.length > 1 && { hosts }),
     gpus,
     remote,
     state: 'down',

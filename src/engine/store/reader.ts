@@ -11,6 +11,8 @@ import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 /** A sample as its last attempt left it. */
 export interface SampleRecord extends EndedSample {
   row: number;
+  /** This is `null` on one machine, and files before format 4 lack it. */
+  host?: string | null;
   exit_code: number | null;
   log: string | null;
   peak_gpu_memory_mb: number | null;

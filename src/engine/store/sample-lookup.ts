@@ -97,6 +97,7 @@ export class SampleLookup {
     return {
       attempt: row.attempt,
       worker: row.worker,
+      ...(row.host && { host: row.host }),
       ...this.outcome(row),
       disturbed: row.disturbed === 1,
       planned_at: row.planned_ms,

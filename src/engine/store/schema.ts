@@ -4,7 +4,7 @@ import Database from 'libsql';
 import { BenchtopError, codeOf, fileCause, fileRemedy } from '../util/errors.js';
 import { isLockFailure, requireLocks } from './locks.js';
 
-const FORMAT = 3;
+const FORMAT = 4;
 
 /* Times are milliseconds since 1970 on the session's clock. Users' text is kept in blobs, since SQLite cuts text at a NUL. */
 const TABLES = `
@@ -57,6 +57,7 @@ const MIGRATIONS = [
      input TEXT NOT NULL, -- JSON
      request TEXT -- JSON; NULL unless the job was added
    );`,
+  'ALTER TABLE attempts ADD COLUMN host TEXT; /* NULL unless the session ran on several machines */',
 ];
 
 /** NFS, SMB, CIFS, Lustre, GPFS, Ceph, BeeGFS, WekaFS, AFS, 9P and FUSE, by their numbers in `statfs`. */
@@ -108,6 +109,11 @@ export function closeWhole(db: Db): void {
     // Someone else has it open, or the disk is full. What was committed is safe in the WAL.
   }
   db.close();
+}
+
+/** Whether `attempts` has a column, which a file of an earlier format may lack. */
+export function hasAttemptColumn(db: Db, name: string): boolean {
+  return db.prepare("SELECT 1 FROM pragma_table_info('attempts') WHERE name = ?").all([name]).length > 0;
 }
 
 function formatOf(db: Db): number {

@@ -8,7 +8,7 @@ import type { Db } from './schema.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
-  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(32)}?)`);
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(33)}?)`);
   const addJob = db.prepare('INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)');
   const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
   const addObservation = observationWriter(db);
@@ -92,6 +92,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     attempt.group,
     reply?.reasoningLength,
     reply?.inputCount,
+    attempt.host,
   ].map((value) => value ?? null);
 }
 

@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../../engine/protocol/gpu-id.js';
 import type { WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
 import { capitalized } from '../../engine/util/text.js';
@@ -91,7 +92,7 @@ function onlyJobOf(view: View, { id, in_flight }: WorkerView): number | undefine
 function nameOf(view: View, cursor: Cursor): string {
   if (cursor.on === 'job') return `job ${cursor.job.id}`;
   if (cursor.on === 'sample') return `${sampleNoun(view)} ${cursor.sample.id}`;
-  return cursor.on === 'gpu' ? `GPU ${cursor.gpu.gpu_id}` : (cursor.worker?.id ?? '');
+  return cursor.on === 'gpu' ? `GPU ${gpuIdOf(cursor.gpu)}` : (cursor.worker?.id ?? '');
 }
 
 function whyNoWorker(view: View, cursor: Cursor): string {

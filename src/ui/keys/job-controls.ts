@@ -1,4 +1,5 @@
 import type { Control } from '../../engine/protocol/control.js';
+import { jobGpuIds } from '../../engine/protocol/gpu-places.js';
 import type { Job } from '../../engine/protocol/jobs.js';
 import { cursorOf } from '../state/cursor.js';
 import { confirm, whyNoControl } from '../state/questions.js';
@@ -19,7 +20,7 @@ export function endJob(view: View): Change {
         { job },
       );
     if (job.state !== 'running') return { refusal: `Job ${job.id} has already ended.` };
-    const place = job.gpus.length > 0 ? `GPU ${idList(job.gpus)}` : job.worker;
+    const place = job.gpus.length > 0 ? `GPU ${idList(jobGpuIds(job))}` : job.worker;
     return confirm(
       `Kill ${nameOf(job)}, running on ${place}?`,
       { control: { verb: 'kill-job', sample: job.id } },

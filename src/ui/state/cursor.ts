@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../../engine/protocol/gpu-id.js';
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { SampleRow } from '../../engine/protocol/inspect.js';
 import type { Job } from '../../engine/protocol/jobs.js';
@@ -46,6 +47,6 @@ export function stepWorker(view: View, step: number): Change {
     : { refusal: 'This pane has no list of workers.' };
 }
 
-export function usesGpu({ id, gpus }: WorkerView, { gpu_id, processes }: GpuStatus): boolean {
-  return gpus.includes(gpu_id) || (processes ?? []).some(({ worker }) => worker === id);
+export function usesGpu({ id, gpus }: WorkerView, gpu: GpuStatus): boolean {
+  return gpus.includes(gpuIdOf(gpu)) || (gpu.processes ?? []).some(({ worker }) => worker === id);
 }

@@ -1,3 +1,4 @@
+import { type GpuId, gpuIdOf } from '../../engine/protocol/gpu-id.js';
 import { type GpuStatus, type ProcessRole, type SamplerHealth, unreadableGpus } from '../../engine/protocol/gpus.js';
 import { oneLine } from '../../engine/util/text.js';
 import { printable } from './cells.js';
@@ -26,11 +27,11 @@ export function describeUnreadable(sampler: SamplerHealth): string {
 
 /** The known users of processes that are no worker's and have no role, such as "ana on 0,2; bo on 3". Empty if there are none. */
 export function otherUsers(gpus: GpuStatus[]): string {
-  const gpusByUser = new Map<string, Set<number>>();
-  for (const { gpu_id, processes } of gpus) {
-    for (const { user, worker, role } of processes ?? [])
+  const gpusByUser = new Map<string, Set<GpuId>>();
+  for (const gpu of gpus) {
+    for (const { user, worker, role } of gpu.processes ?? [])
       if (worker === null && user !== null && role === undefined)
-        gpusByUser.set(user, (gpusByUser.get(user) ?? new Set<number>()).add(gpu_id));
+        gpusByUser.set(user, (gpusByUser.get(user) ?? new Set<GpuId>()).add(gpuIdOf(gpu)));
   }
   return [...gpusByUser].map(([user, ids]) => `${printable(user, 16)} on ${idList([...ids])}`).join('; ');
 }

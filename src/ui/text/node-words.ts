@@ -1,4 +1,5 @@
 import type { HostStatus } from '../../engine/protocol/hosts.js';
+import type { WorkerView } from '../../engine/protocol/snapshot.js';
 import { printable } from './cells.js';
 import type { Phrase, Style } from './style.js';
 
@@ -25,4 +26,9 @@ export function totalOf<Key extends string>(gpus: readonly Record<Key, number | 
 export function meanOf<Key extends string>(gpus: readonly Record<Key, number | null>[], key: Key): number | null {
   const total = totalOf(gpus, key);
   return total === null ? null : total / gpus.filter((gpu) => gpu[key] !== null).length;
+}
+
+/** Names a worker's node, and counts its others, as in "n1" and "n1+3". It is empty on one machine. */
+export function workerNode({ host = '', hosts = [] }: Pick<WorkerView, 'host' | 'hosts'>): string {
+  return `${printable(host, 20)}${hosts.length > 1 ? `+${hosts.length - 1}` : ''}`;
 }

@@ -1,3 +1,4 @@
+import { anyOnNode } from '../../protocol/gpu-places.js';
 import { stateWord } from '../../protocol/job-state-word.js';
 import type { Job } from '../../protocol/jobs.js';
 import type { Report } from '../../protocol/report.js';
@@ -24,6 +25,7 @@ export function jobSections({ jobs }: Report): string[] {
     title: codeInTable(name),
     cell: (job) => metricCell(own(job.metrics, name)),
   });
+  const node: Column<Job> = { title: 'node', text: true, cell: ({ host }) => codeInTable(host ?? null) };
   const which = metrics[0] ? `the ${first.length} with the lowest ${code(metrics[0])}` : `the first ${first.length}`;
   return [
     table(first, [
@@ -31,6 +33,7 @@ export function jobSections({ jobs }: Report): string[] {
       { title: 'state', text: true, cell: (job) => stateWord(job, true) },
       ...namesIn(first, 'params').slice(0, NAMES_SHOWN).map(param),
       ...metrics.slice(0, NAMES_SHOWN).map(metric),
+      ...(anyOnNode(first) ? [node] : []),
       { title: 'duration', cell: ({ duration_s }) => formatLatency(duration_s === null ? null : 1000 * duration_s) },
       { title: 'peak GiB', cell: ({ peak_gpu_memory_mb }) => formatGib(peak_gpu_memory_mb) },
     ]),

@@ -2,7 +2,7 @@ import { describeCache } from '../../protocol/cache-words.js';
 import { unitName } from '../../protocol/config-words.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
 import { describeConversations, efficiencyLines, reportRate, TOKEN_SOURCES } from '../../protocol/report-words.js';
-import { formatClock, formatFixed, formatInteger, formatNumber } from '../../util/format.js';
+import { formatClock, formatFixed, formatInteger, formatNumber, pluralize } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
 
@@ -56,7 +56,9 @@ function throughput(report: Report): string {
 function gpuNames({ gpus }: Report): string | null {
   const used = gpus.filter(({ workers }) => workers.length > 0);
   const names = [...new Set(used.flatMap(({ name }) => name ?? []))].map((name) => code(name));
-  return used.length === 0 ? null : [used.length, names.join(', ')].filter(Boolean).join(' × ');
+  const nodes = new Set(used.flatMap(({ host }) => host ?? [])).size;
+  const counted = [used.length, names.join(', ')].filter(Boolean).join(' × ');
+  return used.length === 0 ? null : `${counted}${nodes > 0 ? ` on ${pluralize(nodes, 'node')}` : ''}`;
 }
 
 /** "12 in, 34 out". Unknown values are left out. */

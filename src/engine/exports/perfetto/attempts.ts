@@ -1,9 +1,9 @@
 import type { SampleError, SampleStatus } from '../../protocol/attempt.js';
-import type { GpuId } from '../../protocol/gpu-id.js';
+import { type GpuId, gpuIndex } from '../../protocol/gpu-id.js';
 import { nounOf, runsJobs } from '../../protocol/report.js';
 import { inputPreview } from '../../store/input-text.js';
 import { INTERRUPTED } from '../../store/reader.js';
-import { type Blob, bytesOf, type Db, doublesOf } from '../../store/schema.js';
+import { type Blob, bytesOf, type Db, doublesOf, hasAttemptColumn } from '../../store/schema.js';
 import { parseExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';
 import type { ExportSource } from '../common/export-format.js';
@@ -24,6 +24,7 @@ interface Details {
   output_tokens: number | null;
   exit_code: number | null;
   gpus?: GpuId[] | null;
+  host?: string | null;
   conversation?: number | null;
   turn?: number | null;
   group?: string | null;
@@ -36,7 +37,7 @@ export function* attemptSlices({ report, db }: ExportSource, tracks: Tracks, run
   const noun = nounOf(report);
   const busyUntil = new Map<string, number[]>();
   for (const [fromMs, endedMs, firstChunk, input, json] of readRows(db, runsJobs(report))) {
-    const { worker, status, error: reported, gpus, ...details }: Details = JSON.parse(json);
+    const { worker, status, error: reported, gpus, host, ...details }: Details = JSON.parse(json);
     const error = status === null ? INTERRUPTED : reported;
     const toMs = Math.max(fromMs, endedMs ?? runAt(fromMs).toMs);
     const rows = busyUntil.get(worker) ?? [];
@@ -47,7 +48,8 @@ export function* attemptSlices({ report, db }: ExportSource, tracks: Tracks, run
       ...details,
       status: status ?? 'cancelled',
       error: error && oneLine(error.message),
-      gpus: gpus?.join(',') || null,
+      ...(host && { host }),
+      gpus: gpus?.map(gpuIndex).join(',') || null,
       input: input && inputPreview(parseExact(bytesOf(input).toString())),
     };
     // Perfetto colours a slice by its name, so a failure stands out.
@@ -68,12 +70,12 @@ function takeRow(busyUntilMs: number[], fromMs: number, toMs: number): number {
 
 /** The driver is slow for each value of a row, so SQLite joins the details into JSON. Prompts are never read. */
 function readRows(db: Db, withInput: boolean): Iterable<Row> {
-  const isCurrent = db.prepare("SELECT 1 FROM pragma_table_info('attempts') WHERE name = 'turn'").all().length > 0;
   const plain = ['sample', 'attempt', 'stage', 'worker', 'status', 'input_tokens', 'output_tokens', 'exit_code'];
   const details = [
     ...plain.map((name) => [name, name]),
     ['error', 'json(error)'],
-    ...(isCurrent ? Object.entries(LATER_COLUMNS) : []),
+    ...(hasAttemptColumn(db, 'turn') ? Object.entries(LATER_COLUMNS) : []),
+    ...(hasAttemptColumn(db, 'host') ? [['host', 'host']] : []),
   ].map(([name, value]) => `'${name}', ${value}`);
   const query = `SELECT coalesce(sent_ms, issued_ms), ended_ms, substr(chunk_ms, 1, 8), ${withInput ? 'input' : 'NULL'},
     json_object(${details.join()}) FROM attempts ORDER BY 1`;

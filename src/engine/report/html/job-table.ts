@@ -1,3 +1,4 @@
+import { anyOnNode } from '../../protocol/gpu-places.js';
 import { stateWord } from '../../protocol/job-state-word.js';
 import type { Job } from '../../protocol/jobs.js';
 import { namesIn } from '../../store/job-sort.js';
@@ -14,6 +15,7 @@ const FAILURES_SHOWN = 100;
 const NAMES_SHOWN = 12;
 const TEXT_LENGTH = 160;
 const STATE_STYLES = { completed: 'good', failed: 'bad', cancelled: 'warn', queued: 'warn', running: 'warn' } as const;
+const NODE_COLUMN: Column<Job> = ['node', ({ host }) => host ?? UNKNOWN, 'text'];
 
 /** The table of results, which the page's script sorts. */
 export function jobTable({ jobs, metrics }: JobResults, session: string): HtmlContent {
@@ -24,6 +26,7 @@ export function jobTable({ jobs, metrics }: JobResults, session: string): HtmlCo
     ['state', (job) => badge(stateWord(job, true), STATE_STYLES[job.state]), 'text'],
     ...params.slice(0, NAMES_SHOWN).map((name): Column<Job> => [cut(name), (job) => param(job, name), 'text']),
     ...metrics.slice(0, NAMES_SHOWN).map((name): Column<Job> => [cut(name), (job) => metric(job, name)]),
+    ...(anyOnNode(shown) ? [NODE_COLUMN] : []),
     ['GPUs', ({ gpus }) => gpus.join(',') || UNKNOWN],
     ['duration', ({ duration_s }) => sortedAs(duration_s, (seconds) => format(seconds, 'clock'))],
     ['peak GPU memory', (job) => sortedAs(job.peak_gpu_memory_mb, (memoryMb) => format(memoryMb, 'mib'))],

@@ -54,7 +54,7 @@ function sampleDetails(sample: SampleDetail | null, config: string | null): Html
   if (!sample || !last) return null;
   const sinceSent = (atMs: number | null): number | null =>
     atMs === null || last.sent_ms === null ? null : atMs - last.sent_ms;
-  return html`<details><summary><b>#${sample.id}</b><span>${last.worker}</span><span>${format(sinceSent(last.ended_ms), 'ms')}</span>${
+  return html`<details><summary><b>#${sample.id}</b><span>${last.worker}${last.host !== undefined && ` on ${last.host}`}</span><span>${format(sinceSent(last.ended_ms), 'ms')}</span>${
     last.error && badge(last.error.kind, 'bad')
   }<bdi class="preview">${oneLine(last.error?.message ?? sample.input, 200)}</bdi></summary>${definitions([
     ['Configuration', config],

@@ -1,4 +1,5 @@
 import { gpuIdOf } from '../../protocol/gpu-id.js';
+import { gpusTitle } from '../../protocol/gpu-places.js';
 import { isClosedLoop } from '../../protocol/load.js';
 import type { Distribution, Figures, Report } from '../../protocol/report.js';
 import { latencyName } from '../../protocol/report-words.js';
@@ -40,7 +41,7 @@ export function hardware(report: Report, grid: Grid | null): HtmlContent {
     value === null ? UNKNOWN : `${format(value)} ${unit}`;
   return [
     section(
-      simulated ? 'Simulated GPUs' : "This host's GPUs",
+      gpusTitle(simulated, gpus),
       table(gpus, [
         ['GPU', (gpu) => html`<span class="dim">${gpuIdOf(gpu)}</span> ${gpu.name}`, 'text'],
         ['workers', ({ workers }) => workers.join(', ') || UNKNOWN, 'text'],

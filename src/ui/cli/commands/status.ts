@@ -5,6 +5,7 @@ import { formatGib, formatPercent } from '../../../engine/util/format.js';
 import { describeUnreadable, otherUsers, whyNoGpus } from '../../text/gpu-words.js';
 import { describeMetrics } from '../../text/metrics.js';
 import type { Args } from '../command.js';
+import { nodeTable } from '../output/node-table.js';
 import { outputWidth, print, printJson } from '../output/print.js';
 import { missedStages, progressLine } from '../output/progress.js';
 import { gpuTable, usageTable, workerTable } from '../output/status-tables.js';
@@ -26,6 +27,7 @@ function formatStatus(snapshot: Snapshot): string {
   return [
     `${snapshot.session} on ${snapshot.host}: ${snapshot.load}${snapshot.simulated ? ', SIMULATED' : ''}\n${progressLine(snapshot, outputWidth())}`,
     missedStages(snapshot).join('\n'),
+    nodeTable(snapshot.hosts ?? [], snapshot.gpus),
     workerTable(snapshot.workers),
     metricLines(snapshot.workers),
     usageTable(snapshot.workers),

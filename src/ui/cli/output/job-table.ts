@@ -33,6 +33,7 @@ export function jobTable({ jobs, params, metrics }: JobResults, options: JobTabl
         wrapTo: TEXT_WIDTH,
       }),
     ),
+    ...ifAny(({ host }) => host, { title: 'node', rank: 5, cell: ({ host }) => host ?? UNKNOWN }),
     ...ifAny(
       ({ gpus }) => gpus.length > 0,
       figure('GPU', 5, ({ gpus }) => gpus.join(',') || UNKNOWN),

@@ -1,6 +1,8 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { configName, describeResult } from '../../../engine/protocol/config-words.js';
 import type { SessionHandle } from '../../../engine/protocol/control.js';
+import { compareGpuIds, gpuHost } from '../../../engine/protocol/gpu-id.js';
+import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import { missCauses } from '../../../engine/protocol/slo-words.js';
 import {
@@ -13,6 +15,8 @@ import {
 } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import { nodeTroubles } from '../../text/node-words.js';
+import { idList } from '../../text/numbers.js';
 import { describeStage, describeWaiting } from '../../text/session-words.js';
 import { throughputOf } from '../../text/throughput.js';
 import { say } from './print.js';
@@ -20,15 +24,24 @@ import { flowItems } from './wrap.js';
 
 const LINE_EVERY_MS = 5000;
 const LOG_EVERY_MS = 1000;
+const NODES_LISTED = 4;
 
 /** Describes a session's workers and GPUs, for printing once at its start. */
 export function describeStart({ session, simulated, workers, load, gpu_pool, grid }: Snapshot): string[] {
   const kind = simulated ? 'simulated server' : workers.every(({ remote }) => remote) ? 'server' : 'worker';
   const pinned = workers.filter(({ gpus }) => gpus.length > 0).map(({ id, gpus }) => `${gpus.join(',')} (${id})`);
   const label = `${simulated ? 'Simulated GPUs' : 'GPUs'} ${gpu_pool ? 'to use when free' : 'taken'}`;
-  const gpus = pinned.length === 0 ? [] : [`${label}: ${pinned.join(', ')}`];
+  const gpus =
+    pinned.length === 0 ? [] : [`${label}: ${anyOnNode(workers) ? describeNodeGpus(workers) : pinned.join(', ')}`];
   if (grid) return [`Session ${session}: ${pluralize(grid.count, 'configuration')}`, ...gpus];
   return [`Session ${session}: ${pluralize(workers.length, kind)}, ${load}`, ...gpus];
+}
+
+/** Lists the GPUs of a few nodes, and only counts those of many. */
+function describeNodeGpus(workers: WorkerView[]): string {
+  const ids = [...new Set(workers.flatMap(({ gpus }) => gpus))].sort(compareGpuIds);
+  const { size } = new Set(ids.map(gpuHost));
+  return size <= NODES_LISTED ? idList(ids) : `${formatInteger(ids.length)} on ${pluralize(size, 'node')}`;
 }
 
 export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE_INFINITY): string {
@@ -40,6 +53,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
   const rate = throughputOf(snapshot, null);
   const items = [
     `${formatClock(elapsed_s)} ${state}`,
+    ...nodeTroubles(snapshot.hosts).map(({ text }) => text),
     describeStage(snapshot),
     (step !== null || stages.length > 1) && load,
     `${formatInteger(ended)}${samples.planned === null ? '' : `/${formatInteger(samples.planned)}`} ended`,

@@ -1,3 +1,5 @@
+import { gpuIdOf, gpuIndexesOn } from '../../../engine/protocol/gpu-id.js';
+import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
 import type { GpuStatus } from '../../../engine/protocol/gpus.js';
 import type { WorkerView } from '../../../engine/protocol/snapshot.js';
 import {
@@ -8,14 +10,16 @@ import {
   formatWhole,
   UNKNOWN,
 } from '../../../engine/util/format.js';
+import { workerNode } from '../../text/node-words.js';
 import { figure, table } from './table.js';
 
 export function workerTable(workers: WorkerView[]): string {
-  return table(workers, [
+  return table<WorkerView>(workers, [
     { title: 'worker', cell: ({ id }) => id },
+    ...(anyOnNode(workers) ? [{ title: 'node', cell: workerNode }] : []),
     { title: 'state', cell: ({ state }) => state },
     { title: 'PID', rank: 5, cell: ({ pid }) => String(pid ?? UNKNOWN) },
-    { title: 'GPUs', rank: 4, cell: ({ gpus }) => gpus.join(',') || UNKNOWN },
+    { title: 'GPUs', rank: 4, cell: ({ host, gpus }) => gpuIndexesOn(host, gpus).join(',') || UNKNOWN },
     { title: 'in flight', rank: 3, cell: ({ in_flight }) => formatInteger(in_flight) },
     { title: 'done', rank: 1, cell: ({ completed }) => formatInteger(completed) },
     { title: 'failed', rank: 2, cell: ({ failed }) => formatInteger(failed) },
@@ -49,7 +53,7 @@ export function usageTable(workers: WorkerView[]): string {
 /** Each "peak" and "of" ranks below the column to its left, which says what it is of. */
 export function gpuTable(gpus: GpuStatus[]): string {
   return table(gpus, [
-    { title: 'GPU', cell: ({ gpu_id, name }) => `${gpu_id} ${name ?? ''}`, wrapTo: 16 },
+    { title: 'GPU', cell: (gpu) => `${gpuIdOf(gpu)} ${gpu.name ?? ''}`, wrapTo: 16 },
     figure('util', 0, ({ util_percent }) => formatPercent(util_percent)),
     figure('peak', 5, ({ peak_util_percent }) => formatPercent(peak_util_percent)),
     figure('GiB', 0, ({ memory_used_mb }) => formatGib(memory_used_mb)),

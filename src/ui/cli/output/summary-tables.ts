@@ -1,7 +1,7 @@
+import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
 import { isClosedLoop } from '../../../engine/protocol/load.js';
 import {
   type Distribution,
-  type GpuFigures,
   type MetricFigures,
   type Report,
   runsJobs,
@@ -10,8 +10,6 @@ import {
 import { latencyName } from '../../../engine/protocol/report-words.js';
 import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
 import {
-  formatFixed,
-  formatGib,
   formatInteger,
   formatLatency,
   formatNumber,
@@ -25,6 +23,7 @@ import { metricValue } from '../../text/metrics.js';
 import { type Column, figure, seeInSummary, table } from './table.js';
 
 const METRICS_SHOWN = 20;
+const NODE_SERVERS_SHOWN = 8;
 const IN_SUMMARY = { rest: seeInSummary };
 
 /** A timing that the SLO bounds has a row even if no sample had it. */
@@ -76,14 +75,18 @@ export function metricTable({ metrics }: Report): string {
     ],
     IN_SUMMARY,
   );
-  const more = metrics.length - METRICS_SHOWN;
+  return withRest(shown, metrics.length - METRICS_SHOWN);
+}
+
+function withRest(shown: string, more: number): string {
   return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
 }
 
-export function serverTable({ servers }: Report): string {
+export function serverTable({ servers, gpus }: Report): string {
+  const most = anyOnNode(gpus) ? NODE_SERVERS_SHOWN : servers.length;
   const hits = figure<ServerFigures>('cache hits', 2, (server) => formatShare(server.cache_hit_rate ?? null));
-  return table(
-    servers,
+  const shown = table(
+    servers.slice(0, most),
     [
       { title: 'Server', cell: ({ worker }) => worker },
       figure('mean waiting', 0, (server) => formatNumber(server.mean_waiting)),
@@ -94,26 +97,7 @@ export function serverTable({ servers }: Report): string {
     ],
     IN_SUMMARY,
   );
-}
-
-export function gpuTable({ gpus, simulated }: Report): string {
-  const memory = (gpu: GpuFigures): string =>
-    `${formatGib(gpu.peak_memory_used_mb)} of ${formatGib(gpu.memory_total_mb)} GiB`;
-  return table(
-    gpus,
-    [
-      {
-        title: simulated ? 'Simulated GPUs' : "This host's GPUs",
-        cell: (gpu) => `${gpu.gpu_id} ${gpu.name ?? ''}`,
-        wrapTo: 11,
-      },
-      figure('mean util', 0, (gpu) => formatPercent(gpu.mean_util_percent)),
-      figure('peak util', 3, (gpu) => formatPercent(gpu.peak_util_percent)),
-      figure('peak memory', 1, memory),
-      figure('mean power', 2, (gpu) => (gpu.mean_power_w === null ? UNKNOWN : `${formatFixed(gpu.mean_power_w)} W`)),
-    ],
-    IN_SUMMARY,
-  );
+  return withRest(shown, servers.length - most);
 }
 
 export function failureTable({ errors }: Report): string {

@@ -15,10 +15,11 @@ import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format
 import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { jobDuration } from '../../text/job-words.js';
 import { outputWidth } from './print.js';
+import { gpuTable } from './summary-gpus.js';
 import { rankingTable, winnerSummary } from './summary-grid.js';
 import { jobResults } from './summary-jobs.js';
 import { groupTable, sloSummary, stageTable } from './summary-stages.js';
-import { failureTable, gpuTable, metricTable, serverTable, timingTable } from './summary-tables.js';
+import { failureTable, metricTable, serverTable, timingTable } from './summary-tables.js';
 import { labelled } from './table.js';
 import { flowItems, wrapProse } from './wrap.js';
 

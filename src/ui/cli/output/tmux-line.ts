@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
+import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import { type Snapshot, stalledCount } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../state/machine.js';
+import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
 import { liveSessions } from '../live-sessions.js';
 import { recentFailures } from '../recent-failures.js';
@@ -43,6 +45,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
   const down = snapshot.workers.filter((worker) => worker.state === 'down').length;
   const figures = [
     state !== 'running' && state.toUpperCase(),
+    ...nodeTroubles(snapshot.hosts).map(({ text }) => text),
     progress === null
       ? `${formatCompact(samples.completed + samples.failed + samples.cancelled)} ended`
       : formatPercent(Math.floor(progress * 100)),
@@ -66,13 +69,13 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
 /** Describes the mean utilization and peak memory of the workers' GPUs, or of all GPUs if none is pinned. */
 function describeGpus({ gpus, workers, sampler }: Snapshot): string {
   const pinned = workers.flatMap((worker) => worker.gpus);
-  const own = gpus.filter(({ gpu_id }) => pinned.length === 0 || pinned.includes(gpu_id));
+  const own = gpus.filter((gpu) => pinned.length === 0 || pinned.includes(gpuIdOf(gpu)));
   if (own.length === 0) return '';
   const loads = own.flatMap(({ util_percent }) => util_percent ?? []);
   const peaks = own.flatMap(({ peak_memory_used_mb }) => peak_memory_used_mb ?? []);
   const mean = loads.length === 0 ? null : loads.reduce((sum, load) => sum + load) / loads.length;
   const peak = peaks.length === 0 ? '' : ` peak ${formatMemory(Math.max(...peaks))}`;
-  const lost = unreadableGpus(sampler).filter((id) => own.some(({ gpu_id }) => gpu_id === id));
+  const lost = unreadableGpus(sampler).filter((id) => own.some((gpu) => gpuIdOf(gpu) === id));
   const load = sampler.state === 'stale' ? 'stale' : formatPercent(mean);
   if (lost.length === 0) return `GPU ${load}${peak}`;
   return `GPU ${idList(lost)} cannot be read${lost.length < own.length ? `, others ${load}` : ''}${peak}`;

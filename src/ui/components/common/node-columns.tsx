@@ -21,7 +21,9 @@ export function nodeColumns(
 ): Column<NodeGpus>[] {
   const most = Math.max(...nodes.map(({ gpus }) => gpus.length));
   const inPercent = width >= most * PERCENT_COLUMNS + FIGURE_COLUMNS;
-  const figure = numberColumn<NodeGpus>;
+  // The last figures of a node that is not up would pass for current ones.
+  const figure: typeof numberColumn<NodeGpus> = (title, rank, read, format) =>
+    numberColumn(title, rank, (node) => ((node.status?.state ?? 'up') === 'up' ? read(node) : null), format);
   const cellOf = (gpu: GpuStatus): Phrase => {
     const load = gpu.util_percent;
     const glyph = load === null ? UNKNOWN : levelGlyph(load / 100);

@@ -1,7 +1,9 @@
 import type { GpuStatus, HostUse } from '../../../engine/protocol/gpus.js';
+import type { HostStatus } from '../../../engine/protocol/hosts.js';
 import { formatCompact, formatFixed, formatGib, formatPercent, formatWhole } from '../../../engine/util/format.js';
 import { printable } from '../../text/cells.js';
 import { metricValue } from '../../text/metrics.js';
+import { nodeTroubles } from '../../text/node-words.js';
 import type { StatProps } from './text.js';
 
 /** Returns a count with its word. A count that changes gets a `width`, so that its neighbours stay in place. */
@@ -46,4 +48,9 @@ export function gpuStats(gpu: GpuStatus): StatProps[] {
     { label: 'clock ', value: formatCompact(gpu.sm_clock_mhz), unit: ' MHz' },
     { label: 'energy ', value: formatFixed(gpu.energy_j === null ? null : gpu.energy_j / 3600), unit: ' Wh' },
   ];
+}
+
+/** Names the nodes that are lost or silent. */
+export function nodeStats(hosts: readonly HostStatus[] | undefined): StatProps[] {
+  return nodeTroubles(hosts).map(({ text, style }) => ({ as: style, value: text }));
 }

@@ -8,7 +8,7 @@ import { printable } from '../../text/cells.js';
 import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
 import { Row, Spread, Stack } from '../common/boxes.js';
-import { countStat } from '../common/stats.js';
+import { countStat, nodeStats } from '../common/stats.js';
 import { Stat, type StatList, type StatProps, Stats, Styled } from '../common/text.js';
 import { rateStats } from '../panes/queue/figures.js';
 import { Progress } from './progress.js';
@@ -50,12 +50,15 @@ function Identity({ view }: { view: LoadedView }): ReactElement {
     !isNarrow(size) && !ended && { label: 'ETA ', value: formatClock(snapshot.eta_s).padStart(5) },
   ];
   const facts: StatList = [
+    ...(ended ? [] : nodeStats(snapshot.hosts)),
     down > 0 && { as: 'bad', value: `${down} down` },
     warnings > 0 && { as: 'warning', value: pluralize(warnings, 'warning') },
     options.readOnly && !ended && { value: 'read-only' },
     snapshot.grid && !ended && { as: 'bold', value: printable(describeParams(snapshot.grid.params), 60) },
     wantedLoad ? { as: 'accent', value: `→ ${describeLevel(wantedLoad)}` } : { value: printable(loadOf(view), 60) },
-    ...[snapshot.host, snapshot.model].map((text) => (text ? { value: printable(text, 60) } : null)),
+    ...[snapshot.hosts ? pluralize(snapshot.hosts.length, 'node') : snapshot.host, snapshot.model].map((text) =>
+      text ? { value: printable(text, 60) } : null,
+    ),
   ];
   return (
     <Spread right={<Stats of={times} />}>

@@ -1,4 +1,5 @@
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
+import { gpuIdOf } from '../../../../engine/protocol/gpu-id.js';
 import type { GpuStatus } from '../../../../engine/protocol/gpus.js';
 import type { History, Track } from '../../../../engine/protocol/inspect.js';
 import {
@@ -79,7 +80,7 @@ export function chartsOf(
     load.curves.push({ name: 'waiting in the servers', values: history.waiting, style: null });
 
   // Other people's GPUs would blur the picture.
-  const ours = history.gpus.filter(({ gpu_id }) => workers.some((worker) => worker.gpus.includes(gpu_id)));
+  const ours = history.gpus.filter((gpu) => workers.some((worker) => worker.gpus.includes(gpuIdOf(gpu))));
   const ofGpus = gpuCharts(ours.length > 0 ? ours : history.gpus, gpus);
   if (hasJobCharts) return [...ofGpus, load];
   return [
@@ -98,9 +99,8 @@ export function chartsOf(
 
 export function gpuCharts(histories: History['gpus'], gpus: GpuStatus[]): ChartData[] {
   if (histories.length === 0) return [];
-  const totalsMb = gpus.flatMap(
-    (gpu) => (histories.some(({ gpu_id }) => gpu_id === gpu.gpu_id) && gpu.memory_total_mb) || [],
-  );
+  const charted = new Set(histories.map(gpuIdOf));
+  const totalsMb = gpus.flatMap((gpu) => (charted.has(gpuIdOf(gpu)) && gpu.memory_total_mb) || []);
   const utils = histories.map(({ util_percent }) => util_percent);
   const memories = histories.map(({ memory_used_mb }) => memory_used_mb);
   return [

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { gpuIdOf } from '../../../../engine/protocol/gpu-id.js';
 import type { GpuProcess, GpuStatus } from '../../../../engine/protocol/gpus.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { formatGib, UNKNOWN } from '../../../../engine/util/format.js';
@@ -9,7 +10,7 @@ import { Awaiting } from '../../common/awaiting.js';
 import { Flow, Section, Stack } from '../../common/boxes.js';
 import { gpuNotes } from '../../common/gpu-table.js';
 import { PaneFrame, ScrollPane } from '../../common/pane-frame.js';
-import { gpuStats } from '../../common/stats.js';
+import { gpuStats, nodeStats } from '../../common/stats.js';
 import { type Column, Table } from '../../common/table.js';
 import { Paragraph, Stats, Styled } from '../../common/text.js';
 import { gpuCharts } from '../charts/chart-list.js';
@@ -32,13 +33,18 @@ const PROCESS_COLUMNS: Column<GpuProcess>[] = [
 export const gpuDetail: Detail = { Component: GpuDetail, queries: (_, columns) => [historyQuery(columns)] };
 
 function GpuDetail({ view, box, scroll }: DetailProps): ReactElement {
-  const { gpus, sampler, workers, state } = view.snapshot;
+  const { gpus, sampler, workers, state, hosts } = view.snapshot;
   const gpu = gpus[view.ui.gpu];
   if (gpu === undefined) return <PaneFrame box={box} title="GPU" empty="There is no GPU." />;
-  const given = workers.filter((worker) => worker.gpus.includes(gpu.gpu_id)).map(({ id }) => id);
+  const given = workers.filter((worker) => worker.gpus.includes(gpuIdOf(gpu))).map(({ id }) => id);
   const history = view.answers.history?.answer;
   return (
-    <ScrollPane box={box} title={`GPU ${gpu.gpu_id}`} notes={gpuNotes([gpu], sampler)} scroll={scroll}>
+    <ScrollPane
+      box={box}
+      title={`GPU ${gpuIdOf(gpu)}`}
+      notes={[...nodeStats(hosts?.filter(({ host }) => host === gpu.host)), ...gpuNotes([gpu], sampler)]}
+      scroll={scroll}
+    >
       <Flow>
         <Stats
           of={[
@@ -63,7 +69,7 @@ function GpuDetail({ view, box, scroll }: DetailProps): ReactElement {
               marks: history.marks.filter(({ worker }) => worker === null || given.includes(worker)),
             }}
             charts={gpuCharts(
-              history.gpus.filter(({ gpu_id }) => gpu_id === gpu.gpu_id),
+              history.gpus.filter((each) => gpuIdOf(each) === gpuIdOf(gpu)),
               gpus,
             )}
             ended={hasEnded(state)}

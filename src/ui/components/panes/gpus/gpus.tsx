@@ -1,14 +1,19 @@
 import type { ReactElement } from 'react';
+import { gpuIdOf } from '../../../../engine/protocol/gpu-id.js';
 import type { GpuStatus } from '../../../../engine/protocol/gpus.js';
 import { hasEnded, type WorkerView } from '../../../../engine/protocol/snapshot.js';
+import { formatGib, formatPercent } from '../../../../engine/util/format.js';
 import { usesGpu } from '../../../state/cursor.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import { type Change, type LoadedView, runsJobs } from '../../../state/view.js';
+import { printable } from '../../../text/cells.js';
 import { otherUsers } from '../../../text/gpu-words.js';
 import { clamp } from '../../../text/numbers.js';
-import { GpuTable, gpuGrid, gpuNotes, gpusHeight, NoGpus } from '../../common/gpu-table.js';
+import { GpuTable, gpuNotes, gpusHeight, groupedGpuGrid, NoGpus } from '../../common/gpu-table.js';
+import { gpuNodesAway } from '../../common/node-grid.js';
 import { PaneFrame } from '../../common/pane-frame.js';
-import type { StatList } from '../../common/text.js';
+import { nodeStats } from '../../common/stats.js';
+import type { StatList, StatProps } from '../../common/text.js';
 import { gpuDetail } from './gpu-detail.js';
 
 export const gpusPane: Pane = {
@@ -17,25 +22,35 @@ export const gpusPane: Pane = {
 
   height({ snapshot, ui, size }, columns) {
     // Every GPU has a place before another pane grows, unless that takes more than a quarter of the screen.
-    const { across } = gpuGrid(snapshot.gpus.length, 0, { columns, rows: 1 });
-    const min = clamp(Math.ceil(snapshot.gpus.length / across), 1, Math.floor(size.rows / 4));
+    const { across, nodes } = groupedGpuGrid(snapshot, 0, { columns, rows: 1 });
+    const min = clamp(Math.ceil((nodes ?? snapshot.gpus).length / across), 1, Math.floor(size.rows / 4));
     return { ...gpusHeight(snapshot, columns, ui.focus === 'gpus'), min };
   },
 
-  move: (view, _, step) => stepGpu(view, step),
+  /** In a row for each node, ↑ and ↓ go from node to node, and ← and → from GPU to GPU. */
+  move(view, size, step) {
+    const { gpus } = view.snapshot;
+    const { nodes } = groupedGpuGrid(view.snapshot, 0, size);
+    const from = gpus[view.ui.gpu];
+    const to = nodes && from && gpuNodesAway(nodes, from, step);
+    return stepGpu(view, to ? gpus.indexOf(to) - view.ui.gpu : step);
+  },
 
   sideways(view, size, direction) {
-    const { across, down } = gpuGrid(view.snapshot.gpus.length, 0, size);
-    return stepGpu(view, direction * (across > 1 ? down : 1));
+    const { across, down, nodes } = groupedGpuGrid(view.snapshot, 0, size);
+    return stepGpu(view, direction * (across > 1 && !nodes ? down : 1));
   },
 };
 
 function GpusPane({ view, box }: PaneProps): ReactElement {
-  const { sampler, workers } = view.snapshot;
+  const { sampler, workers, hosts } = view.snapshot;
   const gpus = gpusOf(view);
   if (gpus.length === 0) return <NoGpus box={box} sampler={sampler} />;
-  const grid = gpuGrid(gpus.length, view.ui.gpu, box);
+  const grid = groupedGpuGrid({ gpus, hosts }, view.ui.gpu, box);
+  const cursor = view.ui.focus === 'gpus' ? view.ui.gpu : -1;
   const notes: StatList = [
+    grid.nodes && selectionNote(gpus[cursor]),
+    ...nodeStats(hosts),
     view.report && { as: 'dim', value: 'mean util' },
     ...gpuNotes(gpus, sampler, grid),
     // A worker of jobs has no process while it is idle, so it shares its GPU with nobody.
@@ -43,9 +58,16 @@ function GpusPane({ view, box }: PaneProps): ReactElement {
   ];
   return (
     <PaneFrame box={box} title="GPUs" notes={notes} shown={grid.shown}>
-      <GpuTable gpus={gpus} sampler={sampler} grid={grid} cursor={view.ui.focus === 'gpus' ? view.ui.gpu : -1} />
+      <GpuTable gpus={gpus} hosts={hosts} sampler={sampler} grid={grid} cursor={cursor} />
     </PaneFrame>
   );
+}
+
+/** A node's row has no room for the figures of the GPU that has the cursor, so the border has them. */
+function selectionNote(gpu: GpuStatus | undefined): StatProps | undefined {
+  if (gpu === undefined) return undefined;
+  const figures = `${formatPercent(gpu.util_percent).padStart(4)} ${formatGib(gpu.memory_used_mb).padStart(4)} GiB`;
+  return { as: 'accent', value: `GPU ${printable(String(gpuIdOf(gpu)))} ${figures}` };
 }
 
 function stepGpu({ snapshot: { gpus }, ui }: LoadedView, step: number): Change {
@@ -56,9 +78,8 @@ function stepGpu({ snapshot: { gpus }, ui }: LoadedView, step: number): Change {
 /** An ended session has no load now, so its mean stands there. */
 function gpusOf({ snapshot: { gpus, state }, report }: LoadedView): GpuStatus[] {
   if (!hasEnded(state)) return gpus;
-  const meanOf = (id: number): number | null =>
-    report?.gpus.find(({ gpu_id }) => gpu_id === id)?.mean_util_percent ?? null;
-  return gpus.map((gpu) => ({ ...gpu, util_percent: meanOf(gpu.gpu_id) }));
+  const means = new Map(report?.gpus.map((gpu) => [gpuIdOf(gpu), gpu.mean_util_percent]));
+  return gpus.map((gpu) => ({ ...gpu, util_percent: means.get(gpuIdOf(gpu)) ?? null }));
 }
 
 /** Names the users of processes that are no worker's. That is a problem only on a GPU that a worker also uses. */

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { anyOnNode } from '../../../../engine/protocol/gpu-places.js';
 import type { JobPage } from '../../../../engine/protocol/inspect.js';
 import type { Job } from '../../../../engine/protocol/jobs.js';
 import { hasEnded } from '../../../../engine/protocol/snapshot.js';
@@ -74,6 +75,8 @@ export function jobColumns(view: LoadedView, page: JobPage, width: number): (Job
       style: (job) => jobState(job, ended).style,
     }),
     ...params.map((name, index) => sortable(name, paramColumn(page, name, index, width), params)),
+    anyOnNode(snapshot.workers) &&
+      figure('node', RANK.gpus, 4, ({ host }) => (host === undefined ? null : printable(host, 20))),
     (snapshot.workers.some(({ gpus }) => gpus.length > 0) || jobs.some(({ gpus }) => gpus.length > 0)) &&
       figure('GPU', RANK.gpus, 3, ({ gpus }) => idList(gpus) || null),
     sortable('duration', figure('time', RANK.time, 5, jobTime)),

@@ -92,6 +92,7 @@ function factsOf(job: Job, last: AttemptDetail | undefined): StatList {
   const fact = (label: string, value: string | number | null | undefined): StatList[number] =>
     value !== null && value !== undefined && { label: `${label} `, value: printable(String(value)) };
   return [
+    fact('node', job.host),
     job.gpus.length > 0 && fact('GPU', idList(job.gpus)),
     fact('worker', job.worker),
     last && job.worker !== null && fact('started', timeOfDay(last.planned_at + (last.sent_ms ?? 0))),

@@ -86,6 +86,7 @@ function factsOf(row: SampleRow, details: Details, last: AttemptDetail | undefin
   const inFlight = row.status === 'in-flight' && last.status === 'in-flight';
   return [
     fact('worker', last.worker),
+    fact('node', last.host ?? null),
     fact('dataset row', details.row),
     fact('attempt', last.attempt),
     fact('exit code', last.exit_code),

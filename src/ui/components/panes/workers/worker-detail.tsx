@@ -64,6 +64,7 @@ function factsOf(view: LoadedView, worker: WorkerView): Record<string, StatList>
       memory_rss_mb !== null && { value: formatGib(memory_rss_mb), unit: ' GiB RAM' },
       gpu_memory_mb !== null && { value: formatGib(gpu_memory_mb), unit: ' GiB on GPU' },
     ],
+    node: (worker.hosts ?? [worker.host]).map((host) => host !== undefined && { value: printable(host) }),
     address: [url !== null && { value: printable(url) }],
     GPUs: [
       gpus.length > 0 && { value: idList(gpus) },

@@ -1,5 +1,8 @@
 import type { ReactElement } from 'react';
 import { CAPABILITIES } from '../../../../engine/protocol/capabilities.js';
+import { gpuIdOf, gpuIndexesOn } from '../../../../engine/protocol/gpu-id.js';
+import { anyOnNode } from '../../../../engine/protocol/gpu-places.js';
+import type { HostStatus } from '../../../../engine/protocol/hosts.js';
 import {
   hasEnded,
   type Snapshot,
@@ -10,6 +13,7 @@ import {
 import { formatClock, formatCompact, formatGib, formatPercent, pluralize } from '../../../../engine/util/format.js';
 import { printable } from '../../../text/cells.js';
 import { otherUsers } from '../../../text/gpu-words.js';
+import { NODE_STYLES, workerNode } from '../../../text/node-words.js';
 import { idList } from '../../../text/numbers.js';
 import { type Shown, sliceShown } from '../../../text/scroll.js';
 import type { Glyph } from '../../common/plot.js';
@@ -47,13 +51,20 @@ export function WorkerTable({ snapshot, shown, width, cursor }: WorkerTableProps
   const jobs = CAPABILITIES[snapshot.target].processPerSample;
   const columns: (WorkerColumn | false)[] = [
     { title: 'worker', width: 2, text: ({ id }) => id },
+    anyOnNode(snapshot.workers) && nodeColumn(snapshot),
     ended
       ? { title: 'state', width: 5, text: () => 'ended', style: () => 'dim' }
       : { title: 'state', width: 8, text: ({ state }) => state, style: ({ state }) => WORKER_STATES[state].style },
     { title: 'address', width: 0, rank: 6, text: ({ remote, url }) => (remote ? addressOf(url) : '') },
     { ...numberColumn('PID', 8, ({ pid }) => pid, String), width: 6, style: () => 'dim' },
     !jobs && { ...numberColumn('uptime', 9, ({ uptime_s }) => uptime_s, formatClock), width: 5 },
-    { title: 'GPUs', width: 1, rank: jobs ? 2 : 6, label: 'GPU ', text: ({ gpus }) => idList(gpus) },
+    {
+      title: 'GPUs',
+      width: 1,
+      rank: jobs ? 2 : 6,
+      label: 'GPU ',
+      text: ({ host, gpus }) => idList(gpuIndexesOn(host, gpus)),
+    },
     ...(ended ? [] : jobs ? [jobColumn(snapshot)] : LOAD_COLUMNS),
     { ...count('done', 5, ({ completed }) => completed), width: jobs ? 3 : 6 },
     {
@@ -106,6 +117,13 @@ const USE_COLUMNS: WorkerColumn[] = [
   { ...numberColumn('GPU memory', 13, ({ gpu_memory_mb }) => gpu_memory_mb, formatGib), unit: ' GiB on GPU' },
 ];
 
+/** A worker's node takes the colour of its trouble, which the header names. */
+function nodeColumn({ hosts = [] }: Snapshot): WorkerColumn {
+  const stateOf = (worker: WorkerView): HostStatus['state'] =>
+    hosts.find(({ host, state }) => state !== 'up' && (worker.hosts ?? [worker.host]).includes(host))?.state ?? 'up';
+  return { title: 'node', width: 2, text: workerNode, style: (worker) => NODE_STYLES[stateOf(worker)] };
+}
+
 function count(word: string, rank: number, read: (worker: WorkerView) => number | null): WorkerColumn {
   return { ...numberColumn(word, rank, read, formatCompact), width: 3, unit: ` ${word}` };
 }
@@ -119,7 +137,7 @@ function jobColumn({ oldest, gpus }: Snapshot): WorkerColumn {
       return count === ids.length && count <= NAMED_JOBS
         ? `job${count > 1 ? 's' : ''} ${ids.join(',')}`
         : pluralize(count, 'job');
-    const others = otherUsers(gpus.filter(({ gpu_id }) => own.includes(gpu_id)));
+    const others = otherUsers(gpus.filter((gpu) => own.includes(gpuIdOf(gpu))));
     return others === '' ? ' ' : 'used by others';
   };
   return { title: 'job', width: 7, rank: 1, text };
