@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'isolated',
           include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/real/**', 'test/gpu/**', COMPONENTS],
+          exclude: ['test/real/**', 'test/gpu/**', 'test/cluster/**', COMPONENTS],
         },
       },
       { extends: true, test: { name: 'components', include: [COMPONENTS], isolate: false } },

@@ -1,8 +1,17 @@
 // `npm test` runs this first. It installs the npm packages and the tools that are missing, and is silent if none is.
+// With the argument `cluster`, it installs the tools of `npm run test:cluster`.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findChromium, onPath, TOOLS } from './test-tools.js';
+import { CLUSTER_TOOLS, findChromium, onPath, TOOLS } from './test-tools.js';
+
+/** Runs a command under Debian's policy that no package may start a service, unless the machine has its own policy. */
+const WITHOUT_SERVICES = `policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+  trap 'rm -f $policy' EXIT; trap 'exit 1' HUP INT TERM
+  printf '#!/bin/sh\\nexit 101\\n' > $policy; chmod 755 $policy
+fi
+"$@"`;
 
 if (!hasNpmPackages()) {
   console.error('The npm packages are missing or out of date. Installing them with: npm ci');
@@ -26,6 +35,7 @@ function hasNpmPackages() {
 }
 
 async function missingTools() {
+  if (process.argv[2] === 'cluster') return [...TOOLS, ...CLUSTER_TOOLS].filter(({ isThere }) => !isThere());
   const browser = (await findChromium()) ? [] : [{ name: 'Chromium', packages: ['chromium'] }];
   return [...TOOLS.filter(({ isThere }) => !isThere()), ...browser];
 }
@@ -40,11 +50,18 @@ function install(tools) {
   if (sudo.length > 0 && !onPath('sudo')) fail(`${need} Installing them takes root, and there is no sudo.\n${advice}`);
 
   console.error(`${need} Installing them with ${[...sudo, 'apt-get'].join(' ')}.`);
-  const apt = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-q', '-o', 'DPkg::Lock::Timeout=120'];
+  const services = tools.flatMap((tool) => tool.services ?? []);
+  const asRoot = services.length > 0 ? [...sudo, 'sh', '-c', WITHOUT_SERVICES, 'sh'] : sudo;
+  const apt = [...asRoot, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-q', '-o', 'DPkg::Lock::Timeout=120'];
   // One unreachable third-party source fails the update, though the packages can still be installed.
   spawnSync(apt[0], [...apt.slice(1), 'update'], { stdio: 'inherit' });
   const packages = wanted.filter((name) => name !== 'chromium' || aptHasChromium());
   if (packages.length > 0) run([...apt, 'install', '-y', '--no-install-recommends', ...packages], advice);
+  // They must not start at the next boot either.
+  for (const service of onPath('systemctl') ? services : []) {
+    const [program, ...args] = [...sudo, 'systemctl', 'disable', service];
+    spawnSync(program, args, { stdio: 'inherit' });
+  }
   if (packages.length === wanted.length) return;
 
   console.error("apt-get has no Chromium other than a snap. Downloading Playwright's, and installing its libraries.");

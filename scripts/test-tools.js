@@ -22,6 +22,21 @@ export const TOOLS = [
   { name: 'prlimit and setsid', packages: ['util-linux'], isThere: () => onPath('prlimit') && onPath('setsid') },
 ];
 
+/** What `npm run test:cluster` needs besides. `services` are those that the packages would have the system run. */
+export const CLUSTER_TOOLS = [
+  { name: 'slurmctld', packages: ['slurmctld'], services: ['slurmctld'], isThere: () => hasSystemProgram('slurmctld') },
+  { name: 'slurmd', packages: ['slurmd'], services: ['slurmd'], isThere: () => hasSystemProgram('slurmd') },
+  { name: "Slurm's commands", packages: ['slurm-client'], isThere: () => onPath('srun') },
+  {
+    name: 'sshd',
+    packages: ['openssh-server'],
+    services: ['ssh.service', 'ssh.socket'],
+    isThere: () => hasSystemProgram('sshd'),
+  },
+  { name: 'ssh', packages: ['openssh-client'], isThere: () => onPath('ssh') },
+  { name: 'ip and ss', packages: ['iproute2'], isThere: () => hasSystemProgram('ip') },
+];
+
 /** The path of the browser for the tests: the one in `CHROMIUM`, the system's, or Playwright's. */
 export async function findChromium() {
   if (process.env.CHROMIUM) return onPath(process.env.CHROMIUM) ?? process.env.CHROMIUM;
@@ -36,6 +51,10 @@ export function onPath(program) {
     .split(delimiter)
     .map((folder) => join(folder, program))
     .find((path) => existsSync(path));
+}
+
+function hasSystemProgram(program) {
+  return onPath(program) ?? ['/usr/sbin', '/sbin'].some((folder) => existsSync(join(folder, program)));
 }
 
 /** A snap has a /tmp of its own, so it cannot open the pages that the tests write. */
