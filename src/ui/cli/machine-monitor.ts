@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sessionTagOf } from '../../engine/processes/tags.js';
+import type { GpuId } from '../../engine/protocol/gpu-id.js';
 import { type GpuStatus, hostUseOf } from '../../engine/protocol/gpus.js';
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { monotonicMs } from '../../engine/util/clock.js';
@@ -9,21 +10,18 @@ import type { GpuHistory, LiveSession, MachineView } from '../state/machine.js';
 import { extendHistory } from './gpu-history.js';
 import { LiveSessions, liveSessions } from './live-sessions.js';
 
-const TICK_MS = 1000;
+export const TICK_MS = 1000;
 const SUBSAMPLES = 2;
 /** Each reading starts a tick. If it is this late, a timer does. */
 const LATE_MS = 400;
 /** There may be thousands of sessions, so the scan for new ones skips some ticks. */
-const SCAN_TICKS = 3;
-const CPU_WAIT_MS = 1500;
+export const SCAN_TICKS = 3;
+export const CPU_WAIT_MS = 1500;
 /** `top` has no workers, so its sampler attributes a tagged process to its session's tag. */
-const FOR_TOP = {
-  workerOf: (treeTag: number): string => String(sessionTagOf(treeTag)),
-  withTrees: false,
-  withDetails: true,
-  batched: true,
-  hostIntervalMs: 2.5 * TICK_MS,
-};
+const BY_SESSION = { workerOf: (treeTag: number): string => String(sessionTagOf(treeTag)) };
+const FOR_TOP = { withTrees: false, withDetails: true, batched: true, hostIntervalMs: 2.5 * TICK_MS };
+export const LIVE_SAMPLING = { ...FOR_TOP, subsamples: SUBSAMPLES, subsampleIntervalMs: TICK_MS / SUBSAMPLES };
+export const QUICK_SAMPLING = { ...FOR_TOP, subsamples: 1, subsampleIntervalMs: 200 };
 
 /**
  * Follows the machine and its sessions. It never waits for either, so neither can hold up the screen.
@@ -32,7 +30,7 @@ const FOR_TOP = {
 export class MachineMonitor {
   private readonly sessions = new LiveSessions();
   private running: { sampler: ResourceSampler; onView(view: MachineView): void } | null = null;
-  private history: ReadonlyMap<number, GpuHistory> = new Map();
+  private history: ReadonlyMap<GpuId, GpuHistory> = new Map();
   private historyAtMs = 0;
   private sessionTags = new Set<number>();
   private timer: NodeJS.Timeout | undefined;
@@ -42,9 +40,8 @@ export class MachineMonitor {
   start(onView: (view: MachineView) => void): void {
     void this.close();
     const sampler: ResourceSampler = new ResourceSampler({
-      ...FOR_TOP,
-      subsamples: SUBSAMPLES,
-      subsampleIntervalMs: TICK_MS / SUBSAMPLES,
+      ...LIVE_SAMPLING,
+      ...BY_SESSION,
       onReading: () => {
         if (this.running?.sampler === sampler) this.tick(TICK_MS + LATE_MS);
       },
@@ -102,7 +99,7 @@ export class MachineMonitor {
 
 /** Takes one reading, which is quick unless the driver or a GPU hangs. */
 export async function readMachine(): Promise<MachineView> {
-  const sampler = new ResourceSampler({ ...FOR_TOP, subsamples: 1, subsampleIntervalMs: 200 });
+  const sampler = new ResourceSampler({ ...QUICK_SAMPLING, ...BY_SESSION });
   try {
     const [sessions] = await Promise.all([liveSessions(), sampler.inventory()]);
     // The CPU's load is the difference between two readings.

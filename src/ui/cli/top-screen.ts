@@ -10,10 +10,8 @@ import type { Notice } from '../state/prompt.js';
 import type { TopRequest } from '../state/top.js';
 import { MachineMonitor } from './machine-monitor.js';
 
-/** Shows `top` until the user quits. Leaving a session's dashboard comes back to it. */
-export async function showTop(): Promise<void> {
-  // At one frame a second, inlining costs V8's compiler more CPU than it saves.
-  setFlagsFromString('--no-turbo-inlining');
+/** Shows `top` for this machine until the user quits. */
+export function showTop(): Promise<void> {
   const monitor = new MachineMonitor();
   const source: TopSource = {
     subscribe(onView) {
@@ -22,8 +20,15 @@ export async function showTop(): Promise<void> {
     },
     perform: (request) => perform(request).finally(() => monitor.refresh()),
   };
+  return showSource(source, () => monitor.close());
+}
+
+/** Leaving a session's dashboard comes back to `top`. `onHidden` is awaited each time that `top` leaves the screen. */
+export async function showSource(source: TopSource, onHidden?: () => Promise<void>): Promise<void> {
+  // At one frame a second, inlining costs V8's compiler more CPU than it saves.
+  setFlagsFromString('--no-turbo-inlining');
   for (let start: TopStart = {}; ; ) {
-    const { exit, ui } = await openTop(source, start).finally(() => monitor.close());
+    const { exit, ui } = await openTop(source, start).finally(onHidden);
     if (exit === 'quit') return;
     const notice = await attachTo(exit.attach).catch(
       (error: unknown): Notice => ({ tone: 'failed', text: messageOf(error) }),
@@ -35,9 +40,17 @@ export async function showTop(): Promise<void> {
 
 async function perform({ action, process, session }: TopRequest): Promise<string> {
   if (session === undefined) return signalOwnProcess(process, action);
+  return controlWorker(process.pid, isAlive(identityOf(process)), session);
+}
+
+/** Sends a control to the worker of a process, if that process still runs. */
+export async function controlWorker(
+  pid: number,
+  stillRuns: boolean,
+  session: NonNullable<TopRequest['session']>,
+): Promise<string> {
   // By now the worker may run the next job, which the question did not name.
-  if (!isAlive(identityOf(process)))
-    throw new BenchtopError(`Process ${process.pid} has already ended, so nothing was done.`);
+  if (!stillRuns) throw new BenchtopError(`Process ${pid} has already ended, so nothing was done.`);
   return withSession(session.folder, (handle) => handle.control(session.control));
 }
 

@@ -1,6 +1,7 @@
 import { gpusHeight } from '../components/common/gpu-table.js';
 import { statusRows } from '../components/common/prompt.js';
 import { historyHeight } from '../components/top/history.js';
+import { nodesHeight } from '../components/top/nodes.js';
 import { processesHeight } from '../components/top/processes.js';
 import type { Height } from '../state/pane.js';
 import type { TopLayout, TopView } from '../state/top.js';
@@ -16,8 +17,9 @@ export function topLayoutOf(view: TopView): TopLayout {
   const status = Math.min(rows, wanted);
   const bodyRows = Math.max(0, rows - status - 1);
   const sessions = machine.sessions.length;
-  const heights = new Map<'sessions' | 'gpus' | 'history' | 'processes', Height>([
+  const heights = new Map<'nodes' | 'sessions' | 'gpus' | 'history' | 'processes', Height>([
     ['gpus', gpusHeight(machine, size.columns, true)],
+    ['nodes', nodesHeight(view)],
     ['processes', processesHeight(view)],
     ['sessions', { min: Math.min(1, sessions), preferred: Math.min(sessions, PREFERRED_SESSIONS), max: sessions }],
     ['history', historyHeight(view)],

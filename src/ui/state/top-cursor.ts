@@ -1,3 +1,4 @@
+import { gpuIdOf } from '../../engine/protocol/gpu-id.js';
 import type { GpuStatus } from '../../engine/protocol/gpus.js';
 import type { LiveSession } from './machine.js';
 import type { TopView } from './top.js';
@@ -19,12 +20,12 @@ export function itemsOf(view: TopView): TopItem[] {
     ...machine.sessions.map(
       (session) => ({ pane: 'sessions', key: `session ${session.snapshot.session}`, session }) as const,
     ),
-    ...machine.gpus.map((gpu) => ({ pane: 'gpus', key: `GPU ${gpu.gpu_id}`, gpu }) as const),
+    ...machine.gpus.map((gpu) => ({ pane: 'gpus', key: `GPU ${gpuIdOf(gpu)}`, gpu }) as const),
     ...processRows(machine, ui).map(
       (process) =>
         ({
           pane: 'processes',
-          key: `process ${process.pid} ${process.detail?.start_ticks} ${process.gpu_id}`,
+          key: `process ${process.pid} ${process.detail?.start_ticks} ${gpuIdOf(process)}`,
           process,
         }) as const,
     ),

@@ -9,6 +9,8 @@ import type { ProcessOrder } from './top-processes.js';
 export interface TopRequest {
   action: ProcessAction;
   process: Pick<ProcessDetail, 'pid' | 'start_ticks'>;
+  /** The node on which the process runs. Without one, it runs on this machine. */
+  host?: string;
   /** For a session's worker, this control is sent in place of a signal. */
   session?: { folder: string; control: Control };
 }
@@ -58,7 +60,7 @@ export interface TopView {
 export interface TopLayout {
   bodyRows: number;
   statusRows: number;
-  panes: Map<'sessions' | 'gpus' | 'history' | 'processes', number>;
+  panes: Map<'nodes' | 'sessions' | 'gpus' | 'history' | 'processes', number>;
 }
 
 export const INITIAL_TOP_UI: TopUi = {

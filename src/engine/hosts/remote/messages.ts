@@ -6,6 +6,7 @@ import type { Row } from '../../protocol/dataset.js';
 import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
 import type { GpuSample, ResourceReading, SamplerHealth } from '../../protocol/gpus.js';
 import type { Plan, WorkersPlan } from '../../protocol/plan.js';
+import type { ProcessAction, ProcessDetail } from '../../protocol/processes.js';
 import type { Warning } from '../../protocol/report.js';
 import type { GpuDevice, GpuInventory } from '../../telemetry/gpu/source.js';
 import type { SamplerOptions, TreePeak } from '../../telemetry/sampler/sampler.js';
@@ -69,6 +70,12 @@ export interface AgentApi {
   setIdle(idle: boolean): void;
   reserve(gpu: Pick<GpuDevice, 'id' | 'uuid'>): boolean;
   release(gpu: number): void;
+  /** `top` uses these two for the GPU processes, which need not be the agent's own. */
+  signalProcess(request: {
+    target: Pick<ProcessDetail, 'pid' | 'start_ticks'>;
+    action: ProcessAction;
+  }): Promise<string>;
+  isAlive(target: Pick<ProcessDetail, 'pid' | 'start_ticks'>): boolean;
 
   openTarget(plan: Pick<Plan, 'target' | 'row_models' | 'workers'>): void;
   probe(request: { endpoint: NumberedEndpoint; model: string | null }): Promise<Readiness>;
@@ -103,6 +110,8 @@ export interface NodeReading {
   health: SamplerHealth;
   devices: NodeDevices;
   reservedByOthers: number[];
+  /** The list is empty unless the sampler was opened `withDetails`. */
+  details?: ProcessDetail[];
 }
 
 /** This is the agent's first message, and the only one whose form every version must keep. */

@@ -7,6 +7,7 @@ import {
   unreadableGpus,
   withoutCurrentValues,
 } from '../../protocol/gpus.js';
+import type { ProcessDetail } from '../../protocol/processes.js';
 import { carryPeaks } from '../../telemetry/gpu/merge.js';
 import type { GpuInventory } from '../../telemetry/gpu/source.js';
 import type { Sampler, TreePeak } from '../../telemetry/sampler/sampler.js';
@@ -25,6 +26,7 @@ export class RemoteSampler implements Sampler {
   private state: SamplerHealth = { state: 'loading' };
   private reading: ResourceReading | null = null;
   private devices: NodeDevices = null;
+  private described: ProcessDetail[] = [];
 
   constructor(
     private readonly host: string,
@@ -52,6 +54,10 @@ export class RemoteSampler implements Sampler {
     return this.health().state === 'ok' ? this.devices : null;
   }
 
+  details(): ProcessDetail[] {
+    return this.health().state === 'ok' ? this.described : [];
+  }
+
   async probe(): Promise<GpuSample[] | null> {
     if (!this.isHeard) return null;
     const probed = await within(
@@ -75,7 +81,8 @@ export class RemoteSampler implements Sampler {
     // The agent closes its sampler when it ends.
   }
 
-  take({ reading, treePeaks, health, devices }: NodeReading): void {
+  take({ reading, treePeaks, health, devices, details = [] }: NodeReading): void {
+    this.described = details;
     const unreadable = unreadableGpus(health).map((id) => gpuIdOn(this.host, gpuIndex(id)));
     this.state = unreadable.length > 0 ? { state: 'ok', unreadable } : health;
     const timestamp = this.agent.clock.toSession(1000 * reading.timestamp) / 1000;

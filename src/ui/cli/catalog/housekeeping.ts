@@ -1,5 +1,6 @@
 import type { OptionName } from '../../../engine/plan/options.js';
 import { type Command, type Completions, textFlag } from '../command.js';
+import { nodeFlags } from '../nodes/flags.js';
 import { CONFIG_KEYS, isPreference, PREFERENCES } from '../preferences.js';
 import { FORCE, optionOffer } from './flags.js';
 import { CONFIG_VERBS, SHELLS } from './words.js';
@@ -39,8 +40,12 @@ export const HOUSEKEEPING: Command[] = [
     takes: '',
     maxWords: 0,
     summary: 'check this machine, and say how to fix what does not work',
-    examples: [['Check a new machine', 'benchtop doctor']],
-    run: async () => (await import('../commands/doctor.js')).doctor(),
+    flags: nodeFlags('also check'),
+    examples: [
+      ['Check a new machine', 'benchtop doctor'],
+      ['Check the nodes of an allocation', 'benchtop doctor --slurm'],
+    ],
+    run: async (args) => (await import('../commands/doctor.js')).doctor(args),
   },
   {
     name: 'rm',

@@ -1,5 +1,6 @@
 import { PANE_NAMES } from '../../state/view.js';
 import { type Command, switchFlag, textFlag } from '../command.js';
+import { nodeFlags } from '../nodes/flags.js';
 import { JSON_FLAG } from './flags.js';
 
 const ANY_SESSION = { takes: '[session]', maxWords: 1, offer: 'sessions' } as const;
@@ -27,10 +28,12 @@ export const WATCH: Command[] = [
     flags: {
       once: switchFlag('print one reading and exit, as without a terminal'),
       json: switchFlag('print one reading as JSON'),
+      ...nodeFlags('watch'),
     },
     examples: [
       ['Watch the whole machine', 'benchtop top'],
       ['See which GPUs are free', 'benchtop top --once'],
+      ['Watch three machines', 'benchtop top --hosts gpu1,gpu2,gpu3'],
     ],
     run: async (args) => (await import('../commands/top.js')).top(args),
   },

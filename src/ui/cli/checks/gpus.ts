@@ -25,9 +25,18 @@ export async function checkGpus(): Promise<Finding[]> {
   const inventory = await sampler.inventory();
   const gpus = sampler.gpus();
   await sampler.close();
+  return judgeGpus(inventory, gpus, { env: process.env, contained: inContainer() });
+}
+
+/** Judges one reading of a machine that has these variables, and may be a container. */
+export function judgeGpus(
+  inventory: GpuInventory,
+  gpus: GpuStatus[],
+  { env, contained }: { env: NodeJS.ProcessEnv; contained: boolean },
+): Finding[] {
   if (inventory.kind === 'unavailable') {
     const advice = 'Sessions run without GPU readings. If this machine has a GPU, see what nvidia-smi says.';
-    return [{ subject: 'GPUs', verdict: 'warn', seen: inventory.reason, advice }, checkVisible(inventory, [], [])];
+    return [{ subject: 'GPUs', verdict: 'warn', seen: inventory.reason, advice }, checkVisible(inventory, env, [], [])];
   }
   const readable = gpus.filter((gpu) => !isUnreadable(gpu));
   const lost = gpus.filter(isUnreadable).map(({ gpu_id }) => gpu_id);
@@ -38,9 +47,9 @@ export async function checkGpus(): Promise<Finding[]> {
   const advice = `GPU ${idList(lost)} cannot be read, so --gpus free and all leave it out. See what nvidia-smi says.`;
   return [
     lost.length === 0 ? { subject: 'GPUs', verdict: 'ok', seen } : { subject: 'GPUs', verdict: 'warn', seen, advice },
-    ...(readable.length > 0 ? [checkReadings(readable), checkAttribution(readable)] : []),
+    ...(readable.length > 0 ? [checkReadings(readable), checkAttribution(readable, contained)] : []),
     ...checkMemory(gpus, integrated),
-    checkVisible(inventory, lost, integrated),
+    checkVisible(inventory, env, lost, integrated),
   ];
 }
 
@@ -67,7 +76,7 @@ function checkReadings(gpus: GpuStatus[]): Finding {
   return { subject: 'readings', verdict: 'warn', seen, advice };
 }
 
-function checkAttribution(gpus: GpuStatus[]): Finding {
+function checkAttribution(gpus: GpuStatus[], contained: boolean): Finding {
   const subject = 'attribution';
   if (gpus.every(({ processes }) => processes === null))
     return {
@@ -78,7 +87,6 @@ function checkAttribution(gpus: GpuStatus[]): Finding {
     };
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
   const hidden = processes.filter(({ user }) => user === null).length;
-  const contained = inContainer();
   const advice = contained
     ? "In a container, share the host's PIDs (docker run --pid=host) to see who uses what."
     : 'Such a process has just ended, or /proc hides it from you (hidepid).';
@@ -94,14 +102,14 @@ function checkAttribution(gpus: GpuStatus[]): Finding {
   return { subject, verdict: 'note', seen, ...(contained ? { advice } : {}) };
 }
 
-function checkVisible(inventory: GpuInventory, lost: number[], integrated: number[]): Finding {
+function checkVisible(inventory: GpuInventory, env: NodeJS.ProcessEnv, lost: number[], integrated: number[]): Finding {
   const subject = 'visible GPUs';
   if (inventory.kind === 'unavailable') {
-    const value = process.env.CUDA_VISIBLE_DEVICES;
+    const value = env.CUDA_VISIBLE_DEVICES;
     const seen = `CUDA_VISIBLE_DEVICES is ${value === undefined ? 'not set' : `"${oneLine(value, 80)}"`}`;
     return { subject, verdict: value === undefined ? 'ok' : 'note', seen };
   }
-  const visible = inheritedVisibleGpus(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.devices, process.env);
+  const visible = inheritedVisibleGpus(inventory.kind === 'amd' ? 'amd' : 'nvidia', inventory.devices, env);
   if (visible === null) return { subject, verdict: 'ok', seen: 'no variable hides any' };
   const { variable, value, devices } = visible;
   const seen = `${variable} is "${oneLine(value, 80)}"`;

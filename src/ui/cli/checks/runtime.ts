@@ -13,9 +13,8 @@ const LIBRARIES = [
   { name: 'zeromq', needed: false, job: 'opens a socket', trial: 'new lib.Pull().close()' },
 ];
 
-export function checkNode(): Finding {
+export function checkNode(node: string = process.versions.node): Finding {
   const least: string = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).engines.node.replace('>=', '');
-  const { node } = process.versions;
   return node.localeCompare(least, 'en', { numeric: true }) >= 0
     ? { subject: 'Node.js', verdict: 'ok', seen: node }
     : { subject: 'Node.js', verdict: 'fail', seen: `${node} is too old`, advice: `Install ${least} or newer.` };

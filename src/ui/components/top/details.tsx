@@ -1,9 +1,10 @@
 import type { ReactElement } from 'react';
+import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { formatMemory, formatPercent, UNKNOWN } from '../../../engine/util/format.js';
 import type { PaneBox, Scroll } from '../../state/pane.js';
 import { INITIAL_TOP_UI, type TopView } from '../../state/top.js';
 import { selectedItem } from '../../state/top-cursor.js';
-import { commandOf, type ProcessRow, processRows, whose } from '../../state/top-processes.js';
+import { commandOf, type ProcessRow, pidOn, processRows, whose } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
 import { processState } from '../../text/gpu-words.js';
 import { clamp, formatAge } from '../../text/numbers.js';
@@ -21,14 +22,15 @@ export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; sc
   const item = selectedItem(view);
   const { gpus, sampler, history } = view.machine;
   const process = item?.pane === 'processes' ? item.process : undefined;
-  const gpu = item?.pane === 'gpus' ? item.gpu : gpus.find(({ gpu_id }) => gpu_id === process?.gpu_id);
+  const gpu = item?.pane === 'gpus' ? item.gpu : gpus.find((each) => process && gpuIdOf(each) === gpuIdOf(process));
   if (gpu === undefined)
     return <PaneFrame box={box} title="Process" empty="This process has left the GPU, or is filtered out." />;
-  const listed = processRows(view.machine, INITIAL_TOP_UI).filter(({ gpu_id }) => gpu_id === gpu.gpu_id);
+  const id = gpuIdOf(gpu);
+  const listed = processRows(view.machine, INITIAL_TOP_UI).filter((row) => gpuIdOf(row) === id);
   return (
     <ScrollPane
       box={box}
-      title={process ? `Process ${process.pid}` : `GPU ${gpu.gpu_id}`}
+      title={process ? `Process ${pidOn(process)}` : `GPU ${id}`}
       notes={gpuNotes([gpu], sampler)}
       scroll={scroll}
     >
@@ -51,8 +53,8 @@ export function Details({ view, box, scroll }: { view: TopView; box: PaneBox; sc
       )}
       <Flow marginTop={1}>
         <GpuChart
-          id={gpu.gpu_id}
-          history={history?.get(gpu.gpu_id)}
+          id={id}
+          history={history?.get(id)}
           totalMb={gpu.memory_total_mb}
           columns={box.columns}
           rows={clamp(box.rows - 9, 5, 16)}

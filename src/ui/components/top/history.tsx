@@ -1,4 +1,5 @@
 import { memo, type ReactElement } from 'react';
+import { type GpuId, gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import type { Track } from '../../../engine/protocol/inspect.js';
 import { formatPercent } from '../../../engine/util/format.js';
 import { type GpuHistory, HISTORY_LENGTH_S } from '../../state/machine.js';
@@ -31,12 +32,12 @@ export function HistoryPane({ view, box }: { view: TopView; box: PaneBox }): Rea
   return (
     <PaneFrame box={box} title="History" notes={historyLegend(columns)}>
       <Flow columnGap={GAP_COLUMNS}>
-        {gpus.map(({ gpu_id, memory_total_mb }) => (
+        {gpus.map((gpu) => (
           <GpuChart
-            key={gpu_id}
-            id={gpu_id}
-            history={view.charted.history?.get(gpu_id)}
-            totalMb={memory_total_mb}
+            key={gpuIdOf(gpu)}
+            id={gpuIdOf(gpu)}
+            history={view.charted.history?.get(gpuIdOf(gpu))}
+            totalMb={gpu.memory_total_mb}
             columns={columns}
             rows={Math.floor(box.rows / down)}
           />
@@ -55,7 +56,7 @@ export function historyLegend(columns: number): StatList {
 }
 
 interface GpuChartProps extends Size {
-  id: number;
+  id: GpuId;
   history: GpuHistory | undefined;
   totalMb: number | null;
 }

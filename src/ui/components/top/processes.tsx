@@ -1,11 +1,12 @@
 import type { ReactElement } from 'react';
+import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import { formatGib, formatPercent } from '../../../engine/util/format.js';
 import type { MachineView } from '../../state/machine.js';
 import type { Height, PaneBox } from '../../state/pane.js';
 import type { TopView } from '../../state/top.js';
 import { cursorIn, itemsOf } from '../../state/top-cursor.js';
-import { commandOf, type ProcessRow, whose } from '../../state/top-processes.js';
+import { commandOf, type ProcessRow, pidOn, whose } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
 import { describeUnreadable } from '../../text/gpu-words.js';
 import { formatAge, idList } from '../../text/numbers.js';
@@ -56,7 +57,7 @@ export function ProcessesPane({ view, box }: { view: TopView; box: PaneBox }): R
   return (
     <PaneFrame
       box={box}
-      title={rows.length > 0 ? `Processes: ${new Set(rows.map(({ pid }) => pid)).size}` : 'Processes'}
+      title={rows.length > 0 ? `Processes: ${new Set(rows.map(pidOn)).size}` : 'Processes'}
       notes={notes}
       shown={shown}
     >
@@ -77,11 +78,12 @@ export function ProcessesPane({ view, box }: { view: TopView; box: PaneBox }): R
 }
 
 /** The column that the list is sorted by is the last to be left out. */
-export function processColumns({ ui, size }: TopView): Column<ProcessRow>[] {
+export function processColumns({ ui, size, machine }: TopView): (Column<ProcessRow> | false)[] {
   const rank = (name: string, usual: number): number => (name === ui.order.by ? 1 : usual);
   const narrow = isNarrow(size);
   const ownerColumns = Math.floor(size.columns / 4);
   return [
+    machine.nodes !== undefined && { title: 'node', width: 2, text: ({ host = '' }) => printable(host, ownerColumns) },
     { title: 'GPU', width: 2, align: 'right', text: ({ gpu_id }) => String(gpu_id) },
     { ...numberColumn('PID', rank('PID', 4), ({ pid }: ProcessRow) => pid, String), width: narrow ? 5 : 7 },
     {
@@ -141,9 +143,7 @@ function withoutFolder(command: string): string {
 function remarkRows({ gpus, sampler, inContainer }: MachineView, columns: number): string[] {
   const lost = unreadableGpus(sampler);
   const processes = gpus.flatMap((gpu) => gpu.processes ?? []);
-  const unlisted = gpus.flatMap(({ gpu_id, processes }) =>
-    processes === null && !lost.includes(gpu_id) ? gpu_id : [],
-  );
+  const unlisted = gpus.flatMap((gpu) => (gpu.processes === null && !lost.includes(gpuIdOf(gpu)) ? gpuIdOf(gpu) : []));
   const remarks = [
     lost.length > 0 && `${describeUnreadable(sampler)}, so what runs there is unknown.`,
     unlisted.length > 0 &&

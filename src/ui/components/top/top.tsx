@@ -19,6 +19,7 @@ import { Table } from '../common/table.js';
 import { Stats, Styled } from '../common/text.js';
 import { Details } from './details.js';
 import { HistoryPane } from './history.js';
+import { NodesPane, NodesRow } from './nodes.js';
 import { ProcessesPane } from './processes.js';
 
 interface TopProps {
@@ -37,7 +38,13 @@ interface ListProps {
   charted?: boolean;
 }
 
-const PANES = { sessions: SessionsPane, gpus: GpusPane, history: HistoryPane, processes: ProcessesPane };
+const PANES = {
+  sessions: SessionsPane,
+  nodes: NodesPane,
+  gpus: GpusPane,
+  history: HistoryPane,
+  processes: ProcessesPane,
+};
 
 /** The whole screen of `top`. It is one row shorter than the terminal. */
 export function Top({ view, layout, bindings, hints, onMeasure }: TopProps): ReactElement {
@@ -94,13 +101,15 @@ export function TopPage({ view }: { view: TopView }): ReactElement {
     <Stack width={size.columns}>
       <HostRow machine={machine} />
       {machine.sessions.length > 0 && <SessionsPane view={view} box={box} />}
+      {machine.nodes && <NodesPane view={view} box={box} />}
       <GpusPane view={view} box={box} />
       {machine.gpus.length > 0 && <ProcessesPane view={view} box={box} />}
     </Stack>
   );
 }
 
-function HostRow({ machine: { host, hostUse, sessions } }: { machine: MachineView }): ReactElement {
+function HostRow({ machine: { host, hostUse, sessions, nodes, gpus } }: { machine: MachineView }): ReactElement {
+  if (nodes !== undefined) return <NodesRow nodes={nodes} gpus={gpus} />;
   return (
     <Spread right={<Stats of={hostStats(hostUse)} />}>
       <Styled as="bold">{printable(host)}</Styled>

@@ -36,7 +36,7 @@ export const TOP_BINDINGS: readonly TopBinding[] = [
   {
     group: 'List of processes',
     keys: ['/'],
-    help: 'show only those whose PID, user, session or command contains a text',
+    help: 'show only those whose node, PID, user, session or command contains a text',
     hint: (view) => listHint(view, { keys: '/', word: 'filter', rank: RANK.useful }),
     run: () => ({ ui: { typing: true, overlay: null } }),
   },

@@ -4,7 +4,7 @@ import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { yesOrNo } from '../../state/prompt.js';
 import type { TopChange, TopRequest, TopView } from '../../state/top.js';
 import { selectedItem } from '../../state/top-cursor.js';
-import { commandOf } from '../../state/top-processes.js';
+import { commandOf, pidOn } from '../../state/top-processes.js';
 import { select } from './moves.js';
 
 const QUOTED_LENGTH = 50;
@@ -14,7 +14,8 @@ export function controlProcess(view: TopView, action: ProcessAction): TopChange 
   const item = selectedItem(view);
   if (item?.pane === 'sessions') return { refusal: 'To control a session, press Enter to attach to it.' };
   if (item?.pane !== 'processes') return { refusal: 'No process is selected. Press ↓ or Tab.' };
-  const { pid, user, detail, owner, role } = item.process;
+  const { host, user, detail, owner, role } = item.process;
+  const pid = pidOn(item.process);
   if (detail === undefined)
     return { refusal: `Process ${pid} cannot be identified from here, so it is not signalled.` };
   if (!detail.own)
@@ -24,7 +25,7 @@ export function controlProcess(view: TopView, action: ProcessAction): TopChange 
   const verb = action === 'interrupt' && detail.state === 'T' ? 'Resume and interrupt' : capitalized(action);
   // The cursor must stay on this process while the question is open.
   const ask = (subject: string, request: TopRequest): TopChange => ({
-    ui: { ...select(view, item).ui, question: yesOrNo(`${verb} ${subject}?`, { request }) },
+    ui: { ...select(view, item).ui, question: yesOrNo(`${verb} ${subject}?`, { request: { ...request, host } }) },
   });
   const name = `process ${pid} (${oneLine(commandOf(item.process) ?? '', QUOTED_LENGTH)})`;
   if (owner === undefined) return ask(name, { action, process: detail });
