@@ -102,7 +102,7 @@ test("a node's agent signals its process after a yes, and ends when top is kille
 });
 
 test("a session's worker on a node is paused through its session", async () => {
-  const { box, nodes } = lab({ a: [{}] });
+  const { box, ssh, nodes } = lab({ a: [{}] });
   const session = await box.start('--hosts', 'a', '--gpus', 'all', '--', 'sleep', 600);
   const pid = (await session.until(({ workers }) => workers[0]?.pid)).workers[0]?.pid ?? 0;
   nodes.get('a')?.nvml.script({ gpus: [{ pids: [pid] }] });
@@ -112,6 +112,14 @@ test("a session's worker on a node is paused through its session", async () => {
   await top.waitFor(`Pause worker w0 of ${session.id}`);
   top.keys('y');
   await session.until(({ workers }) => workers[0]?.state === 'paused');
+  await expect.poll(() => stateOf(pid)).toBe('T');
+
+  // Under another name for the node, top cannot tell the session, and does not go behind its back.
+  ssh.onLogin('alias', nodes.get('a')?.login ?? '');
+  const other = box.terminal(['top', '--hosts', 'alias'], { columns: 120 });
+  await other.waitFor(new RegExp(`${pid} .*a session`));
+  other.keys('G', 'x');
+  await other.waitFor(`Process ${pid} on alias belongs to a session.`);
 });
 
 test('doctor checks each node, and names every one that fails', async () => {

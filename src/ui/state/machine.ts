@@ -51,6 +51,8 @@ export interface MachineView {
   sessions: LiveSession[];
   /** With nodes, the GPUs are theirs, and `hostUse`, `sessionTags` and `processes` are empty. */
   nodes?: NodeView[];
+  /** The nodes that have answered at some time, as the table of GPUs takes them. */
+  hosts?: HostStatus[];
 }
 
 export const NO_READING: MachineView = {

@@ -82,7 +82,8 @@ function viewOf(watched: WatchedNode[], sessions: LiveSession[]): MachineView {
   const sampler = nodes.every(({ state }) => state === 'unreachable')
     ? ({ state: 'unavailable', reason: 'no node can be reached' } as const)
     : joined.health();
-  return { ...NO_READING, host: hostname(), sampler, gpus: joined.gpus(), sessions, nodes };
+  const hosts = watched.flatMap((node) => node.status() ?? []);
+  return { ...NO_READING, host: hostname(), sampler, gpus: joined.gpus(), sessions, nodes, hosts };
 }
 
 function closeNodes(nodes: WatchedNode[]): void {

@@ -3,6 +3,7 @@ import { AgentConnection } from '../../../engine/hosts/remote/agent-connection.j
 import type { AgentSettings } from '../../../engine/hosts/remote/messages.js';
 import { RemoteSampler } from '../../../engine/hosts/remote/remote-sampler.js';
 import { hostUseOf } from '../../../engine/protocol/gpus.js';
+import type { HostStatus } from '../../../engine/protocol/hosts.js';
 import { messageOf } from '../../../engine/util/errors.js';
 import type { NodeView } from '../../state/machine.js';
 
@@ -10,6 +11,7 @@ import type { NodeView } from '../../state/machine.js';
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [5000, 60_000];
 /** A node that was up for less than this counts as having failed again. */
 const STEADY_MS = 60_000;
+const UNKNOWN_USE = { cpu_percent: null, memory_rss_mb: null, memory_percent: null, memory_total_mb: null };
 
 /**
  * Reads one node for `top`, and connects again whenever that fails. It holds the connection itself, without a
@@ -55,6 +57,15 @@ export class WatchedNode {
     };
   }
 
+  /** A node that has never answered has no status. */
+  status(): HostStatus | null {
+    const { host, sampler, agent } = this;
+    const state = this.state();
+    if (state === 'connecting' || state === 'unreachable') return null;
+    const clock = { clock_offset_ms: agent.clock.aheadMs, round_trip_ms: agent.clock.roundTripMs };
+    return { host, state, ...hostUseOf(sampler?.latest() ?? UNKNOWN_USE), ...clock };
+  }
+
   /** No new connection is made after this call. The caller closes the agent. */
   stopRetrying(): void {
     this.isStopped = true;
@@ -77,7 +88,8 @@ export class WatchedNode {
       await agent.ended;
       clearTimeout(steady);
     } catch (error) {
-      this.cause = messageOf(error);
+      // The next step follows on a line of its own. The screen has no room for it, and `doctor` prints it.
+      this.cause = messageOf(error).replace(/\n.*/s, '');
       await agent.close();
     }
     if (this.isStopped) return;

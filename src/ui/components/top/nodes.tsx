@@ -14,6 +14,8 @@ import { type Column, Table } from '../common/table.js';
 import { Stats, Styled } from '../common/text.js';
 
 const PREFERRED_ROWS = 6;
+/** With more GPUs than this, their table needs the rows, and it shows CPU and memory once it has a row for each node. */
+const MANY_GPUS = 16;
 const LONGEST_CAUSE = 400;
 
 const COLUMNS: Column<NodeView>[] = [
@@ -39,24 +41,27 @@ const COLUMNS: Column<NodeView>[] = [
 /** The first row of the screen, when `top` watches nodes. */
 export function NodesRow({ nodes, gpus }: { nodes: NodeView[]; gpus: GpuStatus[] }): ReactElement {
   const up = nodes.filter(isUp).length;
-  const idle = gpus.filter(({ processes }) => processes?.every(({ role }) => role !== undefined)).length;
+  const unused = gpus.filter(({ processes }) => processes?.every(({ role }) => role !== undefined)).length;
   return (
     <Spread
-      right={
-        <Stats of={[{ value: pluralize(gpus.length, 'GPU') }, { value: String(idle), unit: ' without a process' }]} />
-      }
+      right={<Stats of={[{ value: pluralize(gpus.length, 'GPU') }, { value: String(unused), unit: ' unused' }]} />}
     >
       <Styled as={up < nodes.length ? 'warning' : 'bold'}>{`${up} of ${pluralize(nodes.length, 'node')} up`}</Styled>
     </Spread>
   );
 }
 
-/** A node in trouble always gets a place. While none is, the pane appears only if there is room for every node. */
-export function nodesHeight({ machine: { nodes = [] }, size }: TopView): Height {
+/** A node in trouble always gets a place. The others get one only if there is room for all of them. */
+export function nodesHeight({ machine: { nodes = [], gpus }, size }: TopView): Height {
   const troubles = troubleRows(nodes, size.columns).length;
-  const max = troubles + nodes.filter(isUp).length;
+  const max = troubles + (gpus.length > MANY_GPUS ? 0 : nodes.filter(isUp).length);
   if (troubles === 0) return { min: max, preferred: max, max, optional: true };
-  return { min: 1, preferred: Math.min(troubles, PREFERRED_ROWS), max: max > 2 * PREFERRED_ROWS ? troubles : max };
+  return {
+    min: 1,
+    preferred: Math.min(troubles, PREFERRED_ROWS),
+    max,
+    fills: (rows) => (rows < max ? Math.min(rows, troubles) : rows),
+  };
 }
 
 /** Says what is wrong with which node, above the CPU and memory of those that are up. */
