@@ -13,6 +13,8 @@ export class ControlClient {
     this.socket = typeof to === 'string' ? connect(to) : to;
     this.socket.on('error', () => undefined).on('close', () => this.requests.replyToAll(null));
     onLines(this.socket, 64 * 1024 * 1024, (line) => {
+      // A Slurm prolog may print to the stream too.
+      if (!line.startsWith('{"id":')) return;
       const response: Response = JSON.parse(line);
       this.requests.reply(response.id, response);
     });

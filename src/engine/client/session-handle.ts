@@ -4,21 +4,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Control, Response, SessionHandle } from '../protocol/control.js';
 import type { Query, QueryResult, WorkerDetail } from '../protocol/inspect.js';
 import type { JobRequest } from '../protocol/jobs.js';
-import { CONTROL_SOCKET, type SessionManifest } from '../protocol/session-folder.js';
+import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { manifestAgeMs, readManifest, tryReadManifest } from '../store/manifest.js';
+import { readManifest, tryReadManifest } from '../store/manifest.js';
 import type { EndedSessionQueries } from '../store/queries.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
 import { isRuntimeDir } from '../util/runtime-dir.js';
 import { ControlClient } from './control-client.js';
+import { SessionElsewhere } from './elsewhere.js';
 import { cancelBySignal, endIfStuck, failIfStuck, foreignEngineError, isOutOfReach } from './stuck-engine.js';
 
 const POLL_MS = 100;
 /** An engine recreates a removed socket within this time. */
 const SOCKET_RETURN_MS = 2000;
-/** A live engine has rewritten its manifest within this time. */
-const FRESH_MANIFEST_MS = 5000;
 
 export class FolderSession implements SessionHandle {
   private client: ControlClient | null = null;
@@ -26,12 +25,18 @@ export class FolderSession implements SessionHandle {
   private latestSnapshot: Snapshot | null = null;
   private store: Promise<EndedSessionQueries> | null = null;
   private closed = false;
+  private readonly elsewhere: SessionElsewhere;
 
-  /** With `onlyLooks`, a session inside a Slurm job is read from its manifest, which spares Slurm a step. */
   constructor(
     readonly folder: string,
-    private readonly onlyLooks = false,
-  ) {}
+    private readonly options: { onlyLooks?: boolean } = {},
+  ) {
+    this.elsewhere = new SessionElsewhere(folder, (client) => {
+      this.client?.close();
+      this.client = client;
+      if (this.closed) client.close();
+    });
+  }
 
   async snapshot(): Promise<Snapshot> {
     const snapshot = this.finalSnapshot ?? (await this.fetchSnapshot());
@@ -155,7 +160,8 @@ export class FolderSession implements SessionHandle {
       const manifest = tryReadManifest(this.folder);
       if (manifest === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
       if (hasEnded(manifest.snapshot.state) || this.closed) return manifest.snapshot;
-      if (manifest.snapshot.host !== hostname()) return this.fetchFromElsewhere(manifest);
+      if (manifest.snapshot.host !== hostname())
+        return this.elsewhere.snapshot(manifest, this.options.onlyLooks ?? false);
       if (tries > 0) {
         // Crash recovery is loaded late, because it needs a native library and is rarely used.
         const { settleIfGone } = await import('./crash-recovery.js');
@@ -169,24 +175,5 @@ export class FolderSession implements SessionHandle {
       answer = await this.client.ask({ ask: 'snapshot' });
     }
     return answer.snapshot;
-  }
-
-  /** A session on another machine can be reached only if it runs inside a Slurm job. */
-  private async fetchFromElsewhere({ slurm, snapshot, runtime_dir }: SessionManifest): Promise<Snapshot> {
-    const outOfReach: Snapshot = { ...snapshot, state: 'elsewhere' };
-    if (slurm === undefined) return outOfReach;
-    const isFresh = (manifestAgeMs(this.folder) ?? Number.POSITIVE_INFINITY) < FRESH_MANIFEST_MS;
-    const { connectThroughSrun, jobStateOf } = await import('./slurm-session.js');
-    const job = await jobStateOf(slurm);
-    if (job === 'over') return (await (await import('./crash-recovery.js')).settleIfGone(this.folder)) ?? outOfReach;
-    if (job === 'unknown') return outOfReach;
-    if (this.onlyLooks || this.closed) return isFresh ? snapshot : outOfReach;
-    if (this.client === null || this.client.closed)
-      this.client = new ControlClient(connectThroughSrun(slurm, runtime_dir));
-    const answer = await this.client.ask({ ask: 'snapshot' });
-    if (answer && 'snapshot' in answer) return answer.snapshot;
-    // The session may have just ended.
-    const latest = tryReadManifest(this.folder)?.snapshot;
-    return latest && hasEnded(latest.state) ? latest : outOfReach;
   }
 }

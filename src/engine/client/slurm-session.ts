@@ -6,9 +6,13 @@ import { mayHaveProcesses, readJob, slurmEnv, srunCommand } from '../hosts/slurm
 import { CONTROL_SOCKET, type SlurmPlace } from '../protocol/session-folder.js';
 
 /** Asks Slurm about the job that an engine ran in. A job that was requeued has kept its id and lost its processes. */
-export async function jobStateOf({ job: id, restarts }: SlurmPlace): Promise<'live' | 'over' | 'unknown'> {
+export async function jobStateOf({
+  job: id,
+  restarts,
+}: SlurmPlace): Promise<'live' | 'over' | 'forgotten' | 'unknown'> {
   const job = await readJob(id).catch(() => null);
   if (job === null) return 'unknown';
+  if (job.state === 'GONE') return 'forgotten';
   return mayHaveProcesses(job) && job.restarts === restarts ? 'live' : 'over';
 }
 

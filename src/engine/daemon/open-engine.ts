@@ -87,6 +87,7 @@ async function assemble(launch: Launch, runtimeDir: string, { own, say, add, res
     runtimeDir,
     own,
     say,
+    check: resume,
     workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
       latest = reading;

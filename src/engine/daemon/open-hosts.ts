@@ -8,7 +8,8 @@ import { assumedNodes } from '../plan/assumed-nodes.js';
 import { clusterFlagOf } from '../plan/cluster-options.js';
 import type { Launch } from '../plan/launch.js';
 import { openSessionSampler, sessionSampling } from '../plan/open-sampler.js';
-import { type OwnParts, type PrepareOptions, prepare } from '../plan/plan.js';
+import { type OwnParts, type Prepared, type PrepareOptions, prepare } from '../plan/plan.js';
+import { targetKind } from '../plan/target-kind.js';
 import type { WorkersPlan } from '../protocol/plan.js';
 import type { ReadingOptions } from '../telemetry/sampler/readings.js';
 import { messageOf, UsageError } from '../util/errors.js';
@@ -26,20 +27,22 @@ export interface HostsRequest extends ReadingOptions {
   launch: Launch;
   runtimeDir: string;
   own: OwnParts;
+  /** Throws if the session cannot go on with this plan. */
+  check(prepared: Prepared): unknown;
   /** Tells the user what the start is waiting for. */
   say(text: string): void;
 }
 
 /** Opens the hosts that the settings name, which may mean a long wait for Slurm. */
 export async function openHosts(request: HostsRequest): Promise<OpenedHosts> {
-  const { launch, runtimeDir, own, workerOf, onReading } = request;
+  const { launch, runtimeDir, workerOf, onReading } = request;
   const { settings } = launch;
   if (clusterFlagOf(settings) === undefined) {
     const hosts = new LocalHost(runtimeDir, openSessionSampler(launch, runtimeDir, { workerOf, onReading }));
     return { hosts, cluster: null, planning: { reserve: (device) => hosts.reservations.take(device) } };
   }
   // A mistake in the flags must not show only after hours in Slurm's queue.
-  if (settings.salloc) await checkWithoutNodes(launch, own);
+  if (settings.salloc) await checkWithoutNodes(request);
   const allocation = await openAllocation(request);
   const launchers = await (allocation?.launchers() ?? Promise.resolve((settings.hosts ?? []).map(sshLauncher))).catch(
     async (error: unknown) => {
@@ -48,7 +51,7 @@ export async function openHosts(request: HostsRequest): Promise<OpenedHosts> {
     },
   );
   const options = { allocation, onReading, graceMs: settings.grace ?? null, sampler: sessionSampling(settings) };
-  const cluster = await Cluster.connect(launchers, options);
+  const cluster = await Cluster.connect(launchers, { ...options, runsJobs: targetKind(settings) === 'command' });
   const nodes = cluster.nodes.map(({ name, env, sampler }) => ({ name, env, inventory: sampler.listing }));
   const planning = {
     cluster: { nodes, reservations: cluster.reservations },
@@ -57,11 +60,19 @@ export async function openHosts(request: HostsRequest): Promise<OpenedHosts> {
   return { hosts: cluster, cluster, planning };
 }
 
-async function checkWithoutNodes(launch: Launch, own: OwnParts): Promise<void> {
+async function checkWithoutNodes({ launch, own, check }: HostsRequest): Promise<void> {
   const options = { cluster: assumedNodes(launch.settings), findProgram: () => undefined };
-  (
-    await prepare(launch, async () => ({ kind: 'unavailable', reason: 'no node has been asked' }), own, options)
-  ).dataset.close();
+  const prepared = await prepare(
+    launch,
+    async () => ({ kind: 'unavailable', reason: 'no node has been asked' }),
+    own,
+    options,
+  );
+  try {
+    check(prepared);
+  } finally {
+    prepared.dataset.close();
+  }
 }
 
 function openAllocation({ launch: { settings }, runtimeDir, say }: HostsRequest): Promise<Allocation> | null {

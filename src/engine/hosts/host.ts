@@ -20,7 +20,9 @@ export interface Host {
   /** Its private folder for sockets. */
   readonly runtimeDir: string;
   readonly isLost: boolean;
-  readonly sampler: Sampler & Pick<ResourceSampler, 'latestDevices'>;
+  /** It has missed some heartbeats, and gets no new work until it answers again. */
+  readonly isSilent: boolean;
+  readonly sampler: Sampler & Pick<ResourceSampler, 'latestDevices' | 'details'>;
   readonly reservations: Reservations;
   /** The times in the tree's exit are on this machine's monotonic clock. */
   spawn(spec: WorkerSpec, onEvent: (event: TreeEvent) => void): TreeHandle;

@@ -11,6 +11,7 @@ import { freePort, isListening } from './ports.js';
 export class LocalHost implements Host, Hosts {
   readonly address = hostname();
   readonly isLost = false;
+  readonly isSilent = false;
   readonly reservations = new GpuReservations();
   readonly freePort = freePort;
   readonly isListening = isListening;

@@ -87,7 +87,10 @@ export class Router implements Dispatcher {
     const { workers, health, placement } = this;
     const capacity = workerCapacity(load, this.capabilities, workers.length);
     const open = [...workers.slice(this.rotation), ...workers.slice(0, this.rotation)]
-      .filter((worker) => worker.accepting && worker.samples.in_flight < capacity && health.admits(worker))
+      .filter(
+        (worker) =>
+          worker.accepting && worker.samples.in_flight < capacity && worker.isReachable && health.admits(worker),
+      )
       .sort((a, b) => a.samples.in_flight - b.samples.in_flight);
     const grant = placement?.grant(queued, open, fits) ?? null;
     const chosen = placement === null ? open.find(fits) : grant?.workers[0];

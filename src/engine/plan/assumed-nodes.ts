@@ -10,7 +10,8 @@ const ASSUMED_GPUS = 8;
 /** Stands in for nodes that have not been asked, so that the other settings can be checked before a long wait for them. */
 export function assumedNodes(settings: Settings): PlanNodes {
   const { hosts, gpus, workers = 1, 'nodes-per-worker': span = 1, 'gpus-per-job': perJob } = settings;
-  const names = hosts ?? Array.from({ length: span }, (_, index) => `node${index + 1}`);
+  const names =
+    hosts ?? Array.from({ length: span * (Array.isArray(gpus) ? workers : 1) }, (_, index) => `node${index + 1}`);
   const configs = [
     settings,
     ...listParams(settings, targetKind(settings)).map((params) => withParams(settings, params)),

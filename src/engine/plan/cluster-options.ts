@@ -46,19 +46,13 @@ export function checkClusterOptions(settings: Settings, kind: TargetKind, wantsI
     );
 }
 
-/** Returns the workers' command. If they span nodes, it gets each flag of `--multi-node-args` that it does not have. */
+/** Returns the workers' command. If they span nodes, `--multi-node-args` goes before its long flags, so that those win. */
 export function commandOf({
   command,
   'nodes-per-worker': span = 1,
   'multi-node-args': extra = [],
 }: Settings): string[] | null {
   if (command === undefined || span === 1) return command ?? null;
-  return [...command, ...withoutFlagsOf(extra, command)];
-}
-
-/** Takes out of `words` each long flag that `others` has too, and the value after it. */
-export function withoutFlagsOf(words: readonly string[], others: readonly string[]): string[] {
-  const isRepeated = (word = ''): boolean =>
-    word.startsWith('--') && others.some((each) => each.split('=')[0] === word);
-  return words.filter((word, at) => !isRepeated(word.startsWith('-') ? word : words[at - 1]));
+  const first = command.findIndex((word) => word.startsWith('--'));
+  return command.toSpliced(first < 0 ? command.length : first, 0, ...extra);
 }

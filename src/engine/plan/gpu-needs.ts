@@ -55,7 +55,7 @@ export function checkJobFits(name: string, pool: GpuPoolPlan, devices: GpuDevice
   );
   if (need.gpus > mostOnHost)
     refuse(
-      `${needs} of one node, and the largest has ${mostOnHost}.\nLower --gpus-per-job, or use --nodes-per-worker instead.`,
+      `${needs} of one node, and the largest has ${mostOnHost}.\nLower --gpus-per-job. A job spans nodes only with --nodes-per-worker, in a session that does not wait for GPUs.`,
     );
   if (need.gpus > pool.max_gpus) refuse(`${needs}, and --max-gpus is ${pool.max_gpus}.\nChange one of them.`);
   const totalsMb = devices.map(({ memoryTotalMb }) => memoryTotalMb ?? Number.POSITIVE_INFINITY).sort((a, b) => b - a);

@@ -3,7 +3,6 @@ import { read, type Schema, text, textList } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { inapplicableTo } from './api-options.js';
-import { withoutFlagsOf } from './cluster-options.js';
 import { GRID_FLAGS, OPTIONS, type OptionName, type Settings } from './options.js';
 
 /** A malformed value of one of these is not echoed. */
@@ -94,6 +93,8 @@ export function withCommand(settings: Settings, words: readonly string[], isBuil
         "Name a preset, start them with a program, or put benchtop's own flags before the --.",
     );
   }
-  const kept = isBuiltIn ? withoutFlagsOf(settings.command, words) : settings.command;
+  const isGivenAgain = (word = ''): boolean =>
+    isBuiltIn && word.startsWith('--') && words.some((each) => each.split('=')[0] === word);
+  const kept = settings.command.filter((word, at, all) => !isGivenAgain(word.startsWith('-') ? word : all[at - 1]));
   return { ...settings, command: [...kept, ...words] };
 }

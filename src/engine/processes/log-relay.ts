@@ -1,11 +1,12 @@
 import type { LogStream } from '../logs/index-format.js';
-import { within } from '../util/deadline.js';
+import { TIMED_OUT, within } from '../util/deadline.js';
 import type { OutputPiece } from './messages.js';
 
 /** Only one batch of each log is on its way at a time, so a control never waits behind more than that. */
 const BATCH_BYTES = 64 * 1024;
 const BACKLOG_BYTES = 16 * 1024 * 1024;
-const DRAIN_MS = 10_000;
+/** An ended tree waits for its backlog to be sent, unless the engine has taken nothing for this long. */
+const STALL_MS = 30_000;
 
 /**
  * Sends a tree's output to an engine on another machine, in place of a log file. The process never waits for the link.
@@ -17,7 +18,7 @@ export class LogRelay {
   private droppedBytes = 0;
   private isSending = false;
   private isHurried = false;
-  private stopDraining: () => void = () => undefined;
+  private wake: () => void = () => undefined;
 
   constructor(private readonly send: (pieces: OutputPiece[]) => void) {}
 
@@ -35,23 +36,22 @@ export class LogRelay {
   /** The engine has written the last batch. */
   taken(): void {
     this.sendBatch();
-    if (this.backlog.length === 0) this.stopDraining();
+    this.wake();
   }
 
   /** A tree that is killed must end at once, whatever its backlog. */
   hurry(): void {
     this.isHurried = true;
-    this.stopDraining();
+    this.wake();
   }
 
   async close(): Promise<void> {
-    if (!this.isHurried && this.backlog.length > 0)
-      await within(
-        DRAIN_MS,
-        new Promise<void>((resolve) => {
-          this.stopDraining = resolve;
-        }),
-      );
+    while (!this.isHurried && this.backlog.length > 0) {
+      const woken = new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+      if ((await within(STALL_MS, woken)) === TIMED_OUT) break;
+    }
     this.keepLast(2 * BATCH_BYTES);
     while (this.backlog.length > 0) this.sendBatch();
   }

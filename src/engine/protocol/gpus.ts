@@ -84,6 +84,13 @@ export interface HostUse {
   memory_total_mb: number | null;
 }
 
+export const UNKNOWN_HOST_USE: HostUse = {
+  cpu_percent: null,
+  memory_rss_mb: null,
+  memory_percent: null,
+  memory_total_mb: null,
+};
+
 export function hostUseOf({ cpu_percent, memory_rss_mb, memory_percent, memory_total_mb }: HostUse): HostUse {
   return { cpu_percent, memory_rss_mb, memory_percent, memory_total_mb };
 }

@@ -12,6 +12,7 @@ import type { Dataset, Row } from '../protocol/dataset.js';
 import type { Endpoint } from '../protocol/endpoint.js';
 import type { EventSink } from '../protocol/events.js';
 import { compareGpuIds, type GpuId } from '../protocol/gpu-id.js';
+import { HOST_LOST } from '../protocol/hosts.js';
 import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Plan } from '../protocol/plan.js';
 import type { InFlightView } from '../protocol/snapshot.js';
@@ -235,9 +236,17 @@ export class InFlightSamples {
     return all.filter(({ worker, grant }) => owner === null || worker === owner || grant?.workers.includes(owner));
   }
 
-  /** The first reason stands, except that a job which is being requeued can still be killed. */
+  /**
+   * The first reason stands, except that a job which is being requeued can still be killed. A sample that ran
+   * out of time while its node was being lost has not failed by itself.
+   */
   private abortOne(entry: InFlightSample, abortReason: AbortReason, graceMs?: number): void {
-    if (entry.abortReason !== null && (entry.abortReason !== REQUEUED || abortReason.status === 'failed')) return;
+    const first = entry.abortReason;
+    const replaces =
+      abortReason.error.kind === HOST_LOST
+        ? first?.status === 'failed'
+        : first === REQUEUED && abortReason.status !== 'failed';
+    if (first !== null && !replaces) return;
     entry.abortReason = abortReason;
     this.parts.target.abort(entry.attempt.sample, graceMs);
   }

@@ -1,10 +1,8 @@
-import { type HostUse, withoutCurrentValues } from '../protocol/gpus.js';
+import { UNKNOWN_HOST_USE, withoutCurrentValues } from '../protocol/gpus.js';
 import { levelOf } from '../protocol/load.js';
 import type { Report, StageFigures } from '../protocol/report.js';
 import { NO_READINGS, type SampleCounts, type Snapshot } from '../protocol/snapshot.js';
 import { EXIT } from '../util/errors.js';
-
-const NO_USE: HostUse = { cpu_percent: null, memory_rss_mb: null, memory_percent: null, memory_total_mb: null };
 
 /** An ended session takes its counts from its report. */
 export function finalCounts(
@@ -55,7 +53,7 @@ export function interrupted(last: Snapshot): Snapshot {
       in_flight: 0,
     })),
     gpus: last.gpus.map(withoutCurrentValues),
-    ...(last.hosts && { hosts: last.hosts.map((node) => ({ ...node, ...NO_USE })) }),
+    ...(last.hosts && { hosts: last.hosts.map((node) => ({ ...node, ...UNKNOWN_HOST_USE })) }),
     host_use: null,
     iteration_address: null,
   };

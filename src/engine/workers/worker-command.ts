@@ -1,5 +1,6 @@
 import { delimiter } from 'node:path';
 import type { WorkerSpec } from '../hosts/host.js';
+import { portableEnv } from '../hosts/node-env.js';
 import { type GpuId, gpuHost } from '../protocol/gpu-id.js';
 import type { JobCommand } from '../protocol/jobs.js';
 import type { ConfigPlan, Plan } from '../protocol/plan.js';
@@ -67,8 +68,15 @@ export function workerCommands(context: CommandContext, request: CommandRequest)
     const words = added ? [] : [...(workers.command ?? []), ...(rank > 0 ? (workers.follower_args ?? []) : [])];
     const argv = [...launcher, ...words].map((word) => fill(word, values));
     const spec = { worker, host, argv, env, cwd: workers.cwd, log: null };
-    return added
-      ? { ...spec, argv: [...argv, ...added.argv], cwd: added.cwd, env: { ...added.env, ...env }, extendEnv: false }
-      : spec;
+    if (added === undefined) return spec;
+    // On a node, the node's own variables fill in for those that belong to the machine of whoever added the job.
+    const carried = host === undefined ? added.env : portableEnv(added.env);
+    return {
+      ...spec,
+      argv: [...argv, ...added.argv],
+      cwd: added.cwd,
+      env: { ...carried, ...env },
+      extendEnv: host !== undefined,
+    };
   });
 }

@@ -122,6 +122,12 @@ export class Worker {
     return this.current.phase === 'ready' && this.enabled;
   }
 
+  /** Its node, if it has one, answers. */
+  get isReachable(): boolean {
+    const host = this.endpoint?.host;
+    return host === undefined || !this.context.hosts.get(host).isSilent;
+  }
+
   get hasProcess(): boolean {
     return this.processes.pid !== null;
   }
@@ -209,7 +215,7 @@ export class Worker {
     const tree = this.processes.spawn(spec, { onEvent });
     void tree.ended.then(({ survivors }) => {
       if (job !== null) this.lastMetrics.jobEnded(job);
-      const message = `No signal could end PID ${survivors.join(', ')} of ${this.id}. Check it with ps, since it may still hold a GPU.`;
+      const message = `No signal could end PID ${survivors.join(', ')} of ${this.id}${spec.host === undefined ? '' : ` on ${spec.host}`}. Check it with ps, since it may still hold a GPU.`;
       if (survivors.length > 0) this.listener.warn({ code: 'leftover_process', message });
     });
     return tree;

@@ -46,17 +46,16 @@ const TWO_NODES = { hosts: 'a,b', gpus: '0,1', 'nodes-per-worker': 2, model: 'm'
 test('the vllm preset spans nodes with pipeline parallelism, and only rank 0 serves', async () => {
   const [head, follower] = await commands(TWO_NODES, 'vllm');
   expect([head?.worker, follower?.worker]).toEqual(['w0 on a', 'w0 on b']);
-  expect(head?.line).toMatch(
-    /--tensor-parallel-size 2 .*--pipeline-parallel-size 2 --nnodes 2 --node-rank 0 .*port}'$/,
-  );
+  expect(head?.line).toMatch(/serve m --pipeline-parallel-size 2 --nnodes 2 --node-rank 0 .*--tensor-parallel-size 2 /);
+  expect(head?.line).not.toContain('--headless');
   expect(follower?.line).toMatch(/--node-rank 1 .* --headless$/);
-  const [own] = await commands(TWO_NODES, 'vllm', ['--pipeline-parallel-size', '1']);
-  expect(own?.line.match(/--pipeline-parallel-size \d/g)).toEqual(['--pipeline-parallel-size 1']);
+  const [own] = await commands(TWO_NODES, 'vllm', ['-pp', '1']);
+  expect(own?.line).toMatch(/--pipeline-parallel-size 2 .* -pp 1$/);
 });
 
 test('the sglang preset spans nodes with tensor parallelism', async () => {
   const [, follower] = await commands(TWO_NODES, 'sglang');
-  expect(follower?.line).toMatch(/--tensor-parallel-size 4 .*--nnodes 2 --node-rank 1 --dist-init-addr/);
+  expect(follower?.line).toMatch(/launch_server --nnodes 2 --node-rank 1 --dist-init-addr .*--tensor-parallel-size 4 /);
 });
 
 test('without --nodes-per-worker, {nnodes} can still be a name in a grid', async () => {
@@ -74,4 +73,8 @@ test.each<[Record<string, unknown>, string]>([
   [{ hosts: 'a,a' }, '--hosts takes different machines'],
 ])('a session with %j is refused', async (flags, message) => {
   await expect(commands({ ...flags, command: ['true'] })).rejects.toThrow(message);
+});
+
+test('named GPUs do not limit the workers before Slurm has said how many nodes there are', async () => {
+  expect(await commands({ salloc: '-N 4', gpus: '0,1', workers: 8, samples: 8, command: ['true'] })).toHaveLength(8);
 });

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { hostname, networkInterfaces } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { agentVersion, envWhere, GPU_VARIABLES } from '../../hosts/remote/agent-command.js';
+import { envWhere, GPU_VARIABLES } from '../../hosts/node-env.js';
+import { agentVersion } from '../../hosts/remote/agent-command.js';
 import { Channel } from '../../hosts/remote/channel.js';
 import {
   AGENT_SILENCE_MS,
@@ -51,7 +52,9 @@ export class Agent {
       this.resolveClosed = resolve;
     });
     this.channel = new Channel(input, output, (message) => void this.answer(message));
-    this.channel.watch(AGENT_SILENCE_MS, () => this.leave('its agent heard nothing from the engine'));
+    this.channel.watch(AGENT_SILENCE_MS, () =>
+      this.leave('its agent heard nothing for a while, as when the engine is frozen'),
+    );
     input.on('close', () => void this.close());
     // A login script may have left a line open.
     output.write('\n');
@@ -88,10 +91,10 @@ export class Agent {
       onReading: (reading, treePeaks) => channel.isBackedUp || gpus.sendReading(reading, treePeaks),
     });
     const { host, guardian } = node;
-    const outlive = (): Promise<void> => (settings.holdsExits ? sleep(EXIT_HOLD_MS) : Promise.resolve());
-    const trees = new NodeTrees(node, send, outlive);
+    const awaitSlurmSignal = (): Promise<void> => (settings.holdsExits ? sleep(EXIT_HOLD_MS) : Promise.resolve());
+    const trees = new NodeTrees(node, send, awaitSlurmSignal);
     const gpus = new NodeGpus(host, send);
-    const target = new NodeTarget(send, outlive);
+    const target = new NodeTarget(send, awaitSlurmSignal);
     this.closers.push(node.close, () => target.close());
     void guardian.gone.then(({ cause }) => this.leave(`its guardian process ended (${cause})`));
     const own: Pick<AgentApi, 'checkProgram' | 'freePort' | 'isListening'> = {

@@ -6,7 +6,6 @@ import type { ResourceReading } from '../../protocol/gpus.js';
 import { identityOf } from '../../protocol/session-folder.js';
 import type { GpuDevice } from '../../telemetry/gpu/source.js';
 import type { TreePeak } from '../../telemetry/sampler/readings.js';
-import type { ResourceSampler } from '../../telemetry/sampler/sampler.js';
 
 /** Sends this node's readings, and answers the engine's calls about its GPUs. */
 export class NodeGpus {
@@ -23,7 +22,7 @@ export class NodeGpus {
   };
 
   constructor(
-    private readonly host: Host & { sampler: Partial<Pick<ResourceSampler, 'details'>> },
+    private readonly host: Host,
     private readonly send: (message: FromAgent) => void,
   ) {
     host.sampler.onOutage = (reason) => send({ event: 'outage', reason, health: host.sampler.health() });
@@ -38,7 +37,7 @@ export class NodeGpus {
     const { sampler } = this.host;
     const devices = sampler.latestDevices();
     const reservedByOthers = this.reservedByOthers(devices?.devices ?? []);
-    const details = sampler.details?.();
+    const details = sampler.details();
     this.send({ event: 'reading', reading, treePeaks, health: sampler.health(), devices, reservedByOthers, details });
   }
 

@@ -37,10 +37,10 @@ export class NodeTarget {
   private timer: NodeJS.Timeout | undefined;
   private seenMs = nowMs();
 
-  /** `outlive` resolves once a signal that has ended a server would have reached the agent too. */
+  /** `awaitSlurmSignal` resolves once a signal that has ended a server would have reached the agent too. */
   constructor(
     private readonly send: (message: FromAgent) => void,
-    private readonly outlive: () => Promise<void>,
+    private readonly awaitSlurmSignal: () => Promise<void>,
   ) {}
 
   async close(): Promise<void> {
@@ -59,7 +59,7 @@ export class NodeTarget {
       discovered: (model) => send({ event: 'discovered', model }),
       warn: (warning) => send({ event: 'warning', warning }),
       lost: (endpoint, reason) =>
-        void this.outlive().then(() =>
+        void this.awaitSlurmSignal().then(() =>
           send({ event: 'connection-lost', endpoint: endpoint as NumberedEndpoint, reason }),
         ),
       runCommand: () => {
@@ -77,7 +77,7 @@ export class NodeTarget {
     const reply = await this.target.issue({ ...job, endpoint });
     this.checkStall();
     this.inFlight.delete(job.sample);
-    if (reply.error !== null && reply.error.kind !== ABORTED.kind) await this.outlive();
+    if (reply.error !== null && reply.error.kind !== ABORTED.kind) await this.awaitSlurmSignal();
     return { reply, advice: (reply.error && this.target.diagnose?.(reply.error, endpoint)) ?? null };
   }
 

@@ -19,11 +19,11 @@ export class NodeTrees {
   private readonly trees = new Map<number, TreeHandle>();
   private readonly workers = new Map<number, string>();
 
-  /** `outlive` resolves once a signal that has ended a process would have reached the agent too. */
+  /** `awaitSlurmSignal` resolves once a signal that has ended a process would have reached the agent too. */
   constructor(
     private readonly node: ServedNode,
     private readonly send: (message: FromAgent) => void,
-    private readonly outlive: () => Promise<void>,
+    private readonly awaitSlurmSignal: () => Promise<void>,
   ) {}
 
   workerOf(treeTag: number): string | null {
@@ -39,7 +39,7 @@ export class NodeTrees {
         treeTag = happened.treeTag;
         this.workers.set(treeTag, spec.worker);
       }
-      if (happened.event === 'exited') exitReported = this.outlive().then(report);
+      if (happened.event === 'exited') exitReported = this.awaitSlurmSignal().then(report);
       else report();
     });
     this.trees.set(tree, handle);

@@ -60,7 +60,7 @@ export class Cluster implements Hosts {
     await cluster.close();
     const others =
       faults.length > 1
-        ? `\n${pluralize(faults.length - 1, 'other node')} failed too. See all with: benchtop doctor`
+        ? `\n${pluralize(faults.length - 1, 'other node')} failed too. See all with benchtop doctor --hosts or --slurm.`
         : '';
     throw new BenchtopError(faults[0] + others);
   }

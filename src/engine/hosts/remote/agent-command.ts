@@ -33,15 +33,3 @@ export function agentVersion(): string {
     .digest('hex');
   return `${packageVersion()} (build ${digest.slice(0, 8)})`;
 }
-
-/** Each machine has its own values of the variables that say which GPUs may be used. */
-export const GPU_VARIABLES = [
-  'CUDA_VISIBLE_DEVICES',
-  'ROCR_VISIBLE_DEVICES',
-  'HIP_VISIBLE_DEVICES',
-  'GPU_DEVICE_ORDINAL',
-];
-
-export function envWhere(isWanted: (name: string) => boolean): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => isWanted(name)));
-}

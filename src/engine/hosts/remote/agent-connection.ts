@@ -51,8 +51,12 @@ export class AgentConnection {
   private resolveEnded: () => void = () => undefined;
   private heartbeat: NodeJS.Timeout | undefined;
   private stderr = '';
+  private cause: string | null = null;
 
-  constructor(private readonly launcher: AgentLauncher) {
+  constructor(
+    private readonly launcher: AgentLauncher,
+    private readonly runsJobs = false,
+  ) {
     const [program = '', ...args] = launcher.argv;
     const { env } = launcher;
     // The agent ends when its input does, so it needs neither the terminal's signals nor execa's clean-up.
@@ -76,7 +80,7 @@ export class AgentConnection {
     this.ended = new Promise((resolve) => {
       this.resolveEnded = resolve;
     });
-    void this.child.then(() => this.lose(`its agent has ended (${this.lastWords() || 'with no message'})`));
+    void this.child.then(() => this.childEnded());
   }
 
   get isLost(): boolean {
@@ -84,7 +88,7 @@ export class AgentConnection {
   }
 
   get isSilent(): boolean {
-    return this.channel.silenceMs >= MISSED_HEARTBEATS * HEARTBEAT_MS;
+    return (this.phase === 'open' && this.cause !== null) || this.channel.silenceMs >= MISSED_HEARTBEATS * HEARTBEAT_MS;
   }
 
   /** Waits for the agent, checks its version and starts the heartbeats. Returns the node's name for itself. */
@@ -113,7 +117,8 @@ export class AgentConnection {
   async call<Call extends AgentCall>(call: Call, argument: ArgumentOf<Call>): Promise<ResultOf<Call>> {
     const answer =
       this.phase === 'ended' ? null : await this.answers.request((id) => this.channel.send({ id, call, argument }));
-    if (answer === null) throw new BenchtopError(`${this.launcher.host} is lost.`);
+    if (answer === null)
+      throw new BenchtopError(`${this.launcher.host} was lost: ${this.cause}.\n${this.launcher.advice}`);
     if ('error' in answer) throw Object.assign(new Error(answer.error), { code: answer.code });
     return answer.value as ResultOf<Call>;
   }
@@ -127,7 +132,18 @@ export class AgentConnection {
     if (this.heartbeat === undefined) this.child.kill('SIGKILL');
     this.tell('close', null);
     if (this.phase === 'open') this.phase = 'closing';
+    if (this.cause !== null) void this.lose(this.cause);
     return this.ended;
+  }
+
+  /**
+   * A job may outlive the end of ssh, and must not run on two nodes at once. Such a node therefore only falls silent, and is
+   * lost once its agent has had the time to end its jobs.
+   */
+  private childEnded(): void {
+    this.cause ??= `the connection to its agent ended (${this.lastWords() || 'with no message'})`;
+    const mayRunOn = this.runsJobs && !this.launcher.isSlurm && this.heartbeat !== undefined && this.phase === 'open';
+    if (!mayRunOn) void this.lose(this.cause);
   }
 
   private async ping(): Promise<void> {
@@ -150,12 +166,13 @@ export class AgentConnection {
     if (this.isLost) return;
     this.wasLost = this.phase === 'open';
     this.phase = 'lost';
+    this.cause ??= cause;
     clearInterval(this.heartbeat);
     this.channel.stopWatching();
     // Slurm kills a step whose srun has died, which would cut the workers' grace short.
     if (isLeaving) await within(ENGINE_SILENCE_MS, this.child);
     this.child.kill('SIGKILL');
-    if (this.wasLost) await this.onLost(cause);
+    if (this.wasLost) await this.onLost(this.cause);
     this.phase = 'ended';
     this.answers.replyToAll(null);
     this.resolveEnded();

@@ -1,5 +1,5 @@
 import type { TreeEvent, TreeHandle } from '../../processes/guardian.js';
-import { hostUseOf } from '../../protocol/gpus.js';
+import { hostUseOf, UNKNOWN_HOST_USE } from '../../protocol/gpus.js';
 import type { HostStatus } from '../../protocol/hosts.js';
 import type { Host, WorkerSpec } from '../host.js';
 import type { AgentLauncher } from './agent-command.js';
@@ -12,9 +12,8 @@ import { RemoteTrees } from './remote-trees.js';
 
 export interface NodeOptions extends Pick<AgentSettings, 'graceMs' | 'sampler'> {
   logs: RemoteLogs;
+  runsJobs?: boolean;
 }
-
-const UNKNOWN_USE = { cpu_percent: null, memory_rss_mb: null, memory_percent: null, memory_total_mb: null };
 
 /** A node, which an agent serves over its standard input and output. */
 export class RemoteHost implements Host {
@@ -45,7 +44,7 @@ export class RemoteHost implements Host {
 
   /** Starts the node's agent. It rejects, with the next step, if the node cannot be used. */
   static async connect(launcher: AgentLauncher, options: NodeOptions): Promise<RemoteHost> {
-    const agent = new AgentConnection(launcher);
+    const agent = new AgentConnection(launcher, options.runsJobs);
     try {
       const { hostname, paddingBytes } = await agent.greet();
       const { graceMs, sampler } = options;
@@ -61,6 +60,10 @@ export class RemoteHost implements Host {
 
   get isLost(): boolean {
     return this.agent.isLost;
+  }
+
+  get isSilent(): boolean {
+    return this.agent.isSilent;
   }
 
   spawn(spec: WorkerSpec, onEvent: (event: TreeEvent) => void): TreeHandle {
@@ -80,7 +83,7 @@ export class RemoteHost implements Host {
     return {
       host: this.name,
       state: wasLost ? 'lost' : isSilent ? 'silent' : 'up',
-      ...hostUseOf(this.sampler.latest() ?? UNKNOWN_USE),
+      ...hostUseOf(this.sampler.latest() ?? UNKNOWN_HOST_USE),
       clock_offset_ms: Math.round(clock.aheadMs),
       round_trip_ms: Math.round(100 * clock.roundTripMs) / 100,
     };

@@ -38,7 +38,7 @@ export class RemoteSampler implements Sampler {
 
   health(): SamplerHealth {
     if (this.isHeard || this.state.state === 'unavailable') return this.state;
-    return { state: 'stale', reason: `${this.host} ${this.agent.isLost ? 'is lost' : 'does not answer'}` };
+    return { state: 'stale', reason: `${this.host} ${this.agent.wasLost ? 'is lost' : 'does not answer'}` };
   }
 
   gpus(): GpuStatus[] {
@@ -99,7 +99,7 @@ export class RemoteSampler implements Sampler {
   }
 
   private get isHeard(): boolean {
-    return !this.agent.isLost && !this.agent.isSilent;
+    return !this.agent.wasLost && !this.agent.isSilent;
   }
 
   private takeDevices(polled: NodeDevices): void {

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { BenchtopError } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
-import { envWhere, GPU_VARIABLES } from '../remote/agent-command.js';
+import { envWhere, GPU_VARIABLES } from '../node-env.js';
 
 const ANSWER_LIMIT_MS = 10_000;
 /** In any other state, none of the job's processes is left. */
@@ -21,7 +21,7 @@ export interface SlurmJob {
 }
 
 /** Variables of the step that this process runs in would change what srun does, and can break an agent's channel. */
-export function slurmEnv(): NodeJS.ProcessEnv {
+export function slurmEnv(): Record<string, string> {
   return envWhere((name) => !/^(SLURMD?|SRUN)_(?!CONF)/.test(name) && !GPU_VARIABLES.includes(name));
 }
 

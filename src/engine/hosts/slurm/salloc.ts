@@ -33,7 +33,7 @@ export async function requestAllocation({ args, runtimeDir, graceMs, say }: Sall
   const log = join(runtimeDir, 'salloc.log');
   // Without --no-kill, Slurm ends the whole job when one node fails.
   const argv = [...SALLOC, '--job-name=benchtop', '--no-kill', ...args, ...HOLD];
-  const env = slurmEnv() as Record<string, string>;
+  const env = slurmEnv();
   const { ended } = guardian.spawn({ argv, cwd: '.', env, extendEnv: false, log });
   const explainWait = waitExplainer(say);
   try {

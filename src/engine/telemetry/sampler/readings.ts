@@ -3,6 +3,7 @@ import {
   type GpuStatus,
   isUnreadable,
   type ResourceReading,
+  UNKNOWN_HOST_USE,
   type WorkerUse,
 } from '../../protocol/gpus.js';
 import type { ProcessDetail } from '../../protocol/processes.js';
@@ -21,7 +22,7 @@ export interface ReadingOptions {
 }
 
 const UNKNOWN_MACHINE: MachineUse = {
-  host: { cpu_percent: null, memory_rss_mb: null, memory_percent: null, memory_total_mb: null },
+  host: UNKNOWN_HOST_USE,
   engine: { cpu_percent: null, memory_rss_mb: null },
   trees: [],
 };

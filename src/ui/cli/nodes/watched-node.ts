@@ -2,7 +2,7 @@ import type { AgentLauncher } from '../../../engine/hosts/remote/agent-command.j
 import { AgentConnection } from '../../../engine/hosts/remote/agent-connection.js';
 import type { AgentSettings } from '../../../engine/hosts/remote/messages.js';
 import { RemoteSampler } from '../../../engine/hosts/remote/remote-sampler.js';
-import { hostUseOf } from '../../../engine/protocol/gpus.js';
+import { hostUseOf, UNKNOWN_HOST_USE } from '../../../engine/protocol/gpus.js';
 import type { HostStatus } from '../../../engine/protocol/hosts.js';
 import { messageOf } from '../../../engine/util/errors.js';
 import type { NodeView } from '../../state/machine.js';
@@ -11,7 +11,6 @@ import type { NodeView } from '../../state/machine.js';
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [5000, 60_000];
 /** A node that was up for less than this counts as having failed again. */
 const STEADY_MS = 60_000;
-const UNKNOWN_USE = { cpu_percent: null, memory_rss_mb: null, memory_percent: null, memory_total_mb: null };
 
 /**
  * Reads one node for `top`, and connects again whenever that fails. It holds the connection itself, without a
@@ -63,7 +62,7 @@ export class WatchedNode {
     const state = this.state();
     if (state === 'connecting' || state === 'unreachable') return null;
     const clock = { clock_offset_ms: agent.clock.aheadMs, round_trip_ms: agent.clock.roundTripMs };
-    return { host, state, ...hostUseOf(sampler?.latest() ?? UNKNOWN_USE), ...clock };
+    return { host, state, ...hostUseOf(sampler?.latest() ?? UNKNOWN_HOST_USE), ...clock };
   }
 
   /** No new connection is made after this call. The caller closes the agent. */
