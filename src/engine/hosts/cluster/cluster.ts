@@ -2,6 +2,7 @@ import type { Guardian } from '../../processes/guardian.js';
 import { gpuHost } from '../../protocol/gpu-id.js';
 import type { HostStatus } from '../../protocol/hosts.js';
 import type { ReadingOptions } from '../../telemetry/sampler/readings.js';
+import { TIMED_OUT, within } from '../../util/deadline.js';
 import { BenchtopError, messageOf } from '../../util/errors.js';
 import { pluralize } from '../../util/format.js';
 import type { Reservations } from '../gpu-reservations.js';
@@ -11,6 +12,9 @@ import { type NodeOptions, RemoteHost } from '../remote/remote-host.js';
 import { RemoteLogs } from '../remote/remote-logs.js';
 import type { Allocation } from '../slurm/allocation.js';
 import { ClusterSampler } from './cluster-sampler.js';
+
+/** A slow controller holds up a cancel for no longer than this. */
+const ENDING_CHECK_MS = 2000;
 
 export interface ClusterOptions extends Omit<NodeOptions, 'logs'>, Pick<ReadingOptions, 'onReading'> {
   /** The cluster takes this over, and releases it at the end. */
@@ -88,6 +92,13 @@ export class Cluster implements Hosts {
       node.agent.onLost = (cause) => this.lost(node, cause);
       if (node.isLost) void this.lost(node, 'it went away while the session was starting');
     }
+  }
+
+  /** Inside a job, Slurm's SIGTERM arrives as a cancel. If that is its cause, this tells the listener first. */
+  async noticeAllocationEnd(): Promise<void> {
+    if (!this.allocation?.holdsThisProcess) return;
+    const ending = await within(ENDING_CHECK_MS, this.allocation.whyEnded());
+    if (ending !== null && ending !== TIMED_OUT) this.listener?.allocationEnds(ending, true);
   }
 
   async close(): Promise<void> {

@@ -38,6 +38,11 @@ export class Allocation {
     return new Allocation(id, job, graceMs, guardian);
   }
 
+  /** Says whether this process is one of the job's own, which get SIGTERM when Slurm ends the job. */
+  get holdsThisProcess(): boolean {
+    return process.env.SLURM_JOB_ID === this.id && process.env.SLURMD_NODENAME !== undefined;
+  }
+
   async launchers(): Promise<AgentLauncher[]> {
     const { id, job } = this;
     const [nodes, delaysSmallWrites] = await Promise.all([expandNodes(job.nodes), srunDelaysSmallWrites()]);
@@ -45,7 +50,7 @@ export class Allocation {
     const gpuFlags = new Map<string, string[]>();
     for (const { nodes: list, count } of job.gpuCounts)
       for (const node of await expandNodes(list)) gpuFlags.set(node, [count > 0 ? `--gpus=${count}` : '--gres=none']);
-    const { SLURM_JOB_ID: ownJob, SLURMD_NODENAME: ownNode, SLURM_STEP_ID: ownStep } = process.env;
+    const { SLURMD_NODENAME: ownNode, SLURM_STEP_ID: ownStep } = process.env;
     return nodes.map((host) => {
       const common = {
         host,
@@ -54,7 +59,7 @@ export class Allocation {
         advice: `Check that this works: srun --jobid=${id} -N1 -w ${host} --overlap true`,
       };
       // A batch script already has all that the job has on its node.
-      if (ownJob === id && ownNode === host && ownStep === undefined)
+      if (this.holdsThisProcess && ownNode === host && ownStep === undefined)
         return { ...common, argv: agentCommand(), env: process.env, delaysSmallWrites: false };
       const argv = srunCommand(id, host, ['--cpu-bind=none', ...(gpuFlags.get(host) ?? [])], agentCommand());
       return { ...common, argv, env: slurmEnv(), delaysSmallWrites };
