@@ -8,7 +8,7 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 60_000,
     // Each test has a cluster of its own, and several mostly wait for a time limit.
-    maxWorkers: 4,
+    maxWorkers: 8,
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 100 } },
   },
 });
