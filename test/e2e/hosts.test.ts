@@ -120,6 +120,17 @@ test('a waiting job gets the GPUs of one node, once no other session has reserve
   await box.expectNothingLeft();
 });
 
+test("an added job has its node's own variables, and the rest of those of whoever added it", async () => {
+  const box = onNodes(JobBox.withGpus());
+  box.ssh.onLogin('a', 'export CUDA_VISIBLE_DEVICES=7');
+  const session = await box.start('--hosts', 'a', '--', ...box.job, 'first');
+  Object.assign(box.env, { CUDA_VISIBLE_DEVICES: '0', LABEL: 'added' });
+  await box.ok('add', session.id, '--', 'sh', '-c', 'echo "$LABEL:$CUDA_VISIBLE_DEVICES" >> started');
+  box.release();
+  await box.expectStarted('first:7', 'added:7');
+  await session.ended();
+});
+
 test('a server that spans nodes dies as a whole when a later rank does', async () => {
   const box = onNodes(new Box());
   box.write(

@@ -265,6 +265,7 @@ export class Engine {
 
   /** A control that ends the session resolves only once the report is written. */
   async control(control: Control): Promise<string> {
+    if (control.verb === 'cancel' && this.parts.cluster) await this.parts.cluster.noticeAllocationEnd();
     if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian, this.hooks]) helper?.hurry();
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),
