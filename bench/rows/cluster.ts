@@ -37,8 +37,8 @@ export const cluster: Row = {
       for (const link of Object.keys(LINKS)) {
         const lossPercent = 100 * (1 - medianOf(link, 'perS') / medianOf('local', 'perS'));
         yield {
-          row: `a server on a node through ${link}, ${STREAMS} streams, replies of ${script.firstMs + (script.chunks - 1) * script.gapMs} ms`,
-          measured: `TTFT off by ${short(medianOf(link, 'ttftErrorMs'))} ms; ${short(medianOf(link, 'perS'))} requests a second, or ${short(lossPercent)}% fewer`,
+          row: `a server on a node through ${link}, ${STREAMS} streams, replies of ${replyMs(script)} ms`,
+          measured: `TTFT off by ${short(medianOf(link, 'ttftErrorMs'))} ms; ${short(medianOf(link, 'perS'))} requests a second, or ${short(Math.abs(lossPercent))}% ${lossPercent < 0 ? 'more' : 'fewer'}`,
           baseline: `locally ${short(medianOf('local', 'ttftErrorMs'))} ms and ${short(medianOf('local', 'perS'))}`,
           target: '1 ms; 3%',
           verdict: verdictOf(medianOf(link, 'ttftErrorMs') < 1 && Math.abs(lossPercent) < 3),
@@ -51,7 +51,8 @@ export const cluster: Row = {
 
 async function run(rig: Rig, slurm: SlurmCluster, script: Script, place: string[]): Promise<Run> {
   const [folder, notesPath] = [rig.newPath('session'), rig.newPath('notes')];
-  const load = ['--concurrency', STREAMS, '--duration', rig.size('5s', '3s'), '--output-tokens', script.chunks];
+  const rounds = Math.round(rig.size(4000, 2000) / replyMs(script));
+  const load = ['--concurrency', STREAMS, '--samples', STREAMS * rounds, '--output-tokens', script.chunks];
   const command = rig.benchtop(
     'run',
     '--report-dir',
@@ -65,4 +66,8 @@ async function run(rig: Rig, slurm: SlurmCluster, script: Script, place: string[
   const report: Report = JSON.parse(readFileSync(join(folder, 'result_summary.json'), 'utf8'));
   const { ttftMs } = agreementOf({ folder, served: { replies: () => readNotes(notesPath) } }, script);
   return { perS: report.samples.completed / report.duration_s, ttftErrorMs: ttftMs };
+}
+
+function replyMs({ firstMs, chunks, gapMs }: Script): number {
+  return firstMs + (chunks - 1) * gapMs;
 }

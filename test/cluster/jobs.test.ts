@@ -120,3 +120,10 @@ test('a flood of output on one node holds up neither pause nor kill, and the log
   await expectExit(run, 130);
   await box.expectNothingLeft();
 });
+
+test('GPUs that Slurm has not granted are refused, although the node can see them', async () => {
+  const box = await ClusterBox.up(1);
+  const { stderr } = await expectExit(box.run('run', '--salloc=-N1', '--gpus', 0, ...box.jobs('quick')), 2);
+  expect(stderr).toContain('On n1: Slurm has granted no GPU there.');
+  await box.expectNothingLeft();
+});

@@ -22,6 +22,8 @@ test('from the login node, a session inside sbatch is watched, steered and stopp
   expect(await box.status()).toMatchObject({ state: 'running', workers: [{ host: 'n1' }, { host: 'n2' }] });
   expect(await box.ok('logs')).toMatch(/^(?=.*runs on n1)(?=.*runs on n2)/s);
 
+  await expect.poll(() => box.ok('status', '--tmux')).toMatch(/^job /);
+
   await box.ok('pause');
   expect(states()).toEqual(['n1 stopped', 'n2 stopped']);
   await box.ok('resume');

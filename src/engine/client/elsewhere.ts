@@ -1,12 +1,10 @@
 import type { SessionManifest } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
-import { manifestAgeMs, tryReadManifest } from '../store/manifest.js';
+import { FRESH_MANIFEST_MS, manifestAgeMs, tryReadManifest } from '../store/manifest.js';
 import { nowMs } from '../util/clock.js';
 import { TIMED_OUT, within } from '../util/deadline.js';
 import { ControlClient } from './control-client.js';
 
-/** A live engine has rewritten its manifest within this time. */
-const FRESH_MS = 5000;
 /** A network file system may show an old manifest for up to a minute, so only an older one tells of a dead engine. */
 const ABANDONED_MS = 90_000;
 const ANSWER_LIMIT_MS = 30_000;
@@ -27,7 +25,7 @@ export class SessionElsewhere {
   /** With `onlyLooks`, a live session is read from its manifest, which spares Slurm a step. */
   async snapshot(manifest: SessionManifest, onlyLooks: boolean): Promise<Snapshot> {
     const ageMs = manifestAgeMs(this.folder) ?? Number.POSITIVE_INFINITY;
-    if (manifest.slurm && onlyLooks && ageMs < FRESH_MS) return manifest.snapshot;
+    if (manifest.slurm && onlyLooks && ageMs < FRESH_MANIFEST_MS) return manifest.snapshot;
     const found = nowMs() < this.retryAtMs ? null : await this.ask(manifest, ageMs, onlyLooks);
     // The session may have just ended.
     const latest = tryReadManifest(this.folder)?.snapshot ?? manifest.snapshot;

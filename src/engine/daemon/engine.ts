@@ -101,7 +101,7 @@ export class Engine {
       ...parts,
       guardian,
       snapshot: () => this.snapshot(),
-      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory),
+      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory, cluster?.describe()),
       fail: (message) => this.fail(message),
     });
     const { store } = this.files;

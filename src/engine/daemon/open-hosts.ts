@@ -6,6 +6,7 @@ import { Allocation } from '../hosts/slurm/allocation.js';
 import { requestAllocation } from '../hosts/slurm/salloc.js';
 import { assumedNodes } from '../plan/assumed-nodes.js';
 import { clusterFlagOf } from '../plan/cluster-options.js';
+import { wantsGpus } from '../plan/gpus.js';
 import type { Launch } from '../plan/launch.js';
 import { openSessionSampler, sessionSampling } from '../plan/open-sampler.js';
 import { type OwnParts, type Prepared, type PrepareOptions, prepare } from '../plan/plan.js';
@@ -13,6 +14,7 @@ import { targetKind } from '../plan/target-kind.js';
 import type { WorkersPlan } from '../protocol/plan.js';
 import type { ReadingOptions } from '../telemetry/sampler/readings.js';
 import { messageOf, UsageError } from '../util/errors.js';
+import { oneLine } from '../util/text.js';
 import { STOP_GRACE_MS } from '../workers/worker.js';
 
 export interface OpenedHosts {
@@ -52,7 +54,13 @@ export async function openHosts(request: HostsRequest): Promise<OpenedHosts> {
   );
   const options = { allocation, onReading, graceMs: settings.grace ?? null, sampler: sessionSampling(settings) };
   const cluster = await Cluster.connect(launchers, { ...options, runsJobs: targetKind(settings) === 'command' });
-  const nodes = cluster.nodes.map(({ name, env, sampler }) => ({ name, env, inventory: sampler.listing }));
+  if (allocation)
+    request.say(`Slurm job ${allocation.id} has ${oneLine(cluster.nodes.map(({ name }) => name).join(', '), 200)}.`);
+  const managed = (wantsGpus(settings) && (await allocation?.managedNodes())) || [];
+  const nodes = cluster.nodes.map(({ name, env, sampler }) => {
+    const isGranted = Object.values(env).some((value) => value && value !== 'NoDevFiles');
+    return { name, env, inventory: sampler.listing, lacksGrant: managed.includes(name) && !isGranted };
+  });
   const planning = {
     cluster: { nodes, reservations: cluster.reservations },
     findProgram: (workers: WorkersPlan) => findOnNodes(cluster, workers),
@@ -78,7 +86,12 @@ async function checkWithoutNodes({ launch, own, check }: HostsRequest): Promise<
 function openAllocation({ launch: { settings }, runtimeDir, say }: HostsRequest): Promise<Allocation> | null {
   const graceMs = settings.grace ?? STOP_GRACE_MS;
   if (settings.salloc) return requestAllocation({ args: settings.salloc, runtimeDir, graceMs, say });
-  return settings.slurm ? Allocation.open(process.env.SLURM_JOB_ID, graceMs) : null;
+  if (!settings.slurm) return null;
+  if (Number(process.env.SLURM_STEP_NUM_TASKS) > 1)
+    throw new UsageError(
+      'srun has started benchtop several times, and each would run the whole session.\nLeave out srun: benchtop starts its own steps.',
+    );
+  return Allocation.open(process.env.SLURM_JOB_ID, graceMs);
 }
 
 async function findOnNodes(cluster: Cluster, { command, cwd, env, hosts = [] }: WorkersPlan): Promise<void> {

@@ -16,6 +16,7 @@ interface Outage {
 
 export class Interruptions {
   private readonly absences = new Map<string, Outage>();
+  private readonly lostWorkers = new Set<string>();
   private readonly pauses = new Map<string, Outage>();
   private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
@@ -35,6 +36,7 @@ export class Interruptions {
     if (event.type === 'config-started' || event.type === 'config-ended')
       this.configIsOver = event.type === 'config-ended';
     this.lastMs = atMs;
+    if (event.type === 'worker' && event.host_lost) this.lostWorkers.add(event.worker);
     if (event.type === 'worker' && event.change === 'ready') close(this.absences.get(event.worker), atMs);
     // A worker that goes down with the session has no note, and a failed configuration has a warning of its own.
     else if (event.type === 'worker' && event.change === 'down' && event.note !== null && !this.configIsOver)
@@ -56,7 +58,9 @@ export class Interruptions {
     const duration = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
       formatDuration(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
-    const absences = [...this.absences].map(([worker, outage]) =>
+    // A lost node has one warning for all its workers.
+    const ofTheirOwn = [...this.absences].filter(([worker, { count }]) => count > 1 || !this.lostWorkers.has(worker));
+    const absences = ofTheirOwn.map(([worker, outage]) =>
       makeWarning(
         'worker_absent',
         `${worker} was down for part of the session.`,

@@ -1,4 +1,5 @@
 import type { TargetKind } from '../protocol/plan.js';
+import type { Warning } from '../protocol/report.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { CLUSTER_FLAGS, OptionError, type Settings } from './options.js';
 
@@ -55,4 +56,12 @@ export function commandOf({
   if (command === undefined || span === 1) return command ?? null;
   const first = command.findIndex((word) => word.startsWith('--'));
   return command.toSpliced(first < 0 ? command.length : first, 0, ...extra);
+}
+
+/** Without `--slurm`, the workers run where the command does, which after `salloc` is the login node. */
+export function unusedAllocationWarnings(settings: Settings, env: NodeJS.ProcessEnv): Warning[] {
+  const { SLURM_JOB_ID: job, SLURMD_NODENAME: node, SLURM_JOB_NUM_NODES: nodes } = env;
+  if (!job || !settings.command || clusterFlagOf(settings) || (node && !(Number(nodes) > 1))) return [];
+  const message = `The workers run only on this machine, and not on the ${node ? 'other ' : ''}nodes of Slurm job ${job}.\nTo use those, add --slurm.`;
+  return [{ code: 'idle_nodes', message }];
 }

@@ -4,6 +4,7 @@ import type { Warning } from '../protocol/report.js';
 import { deviceId, type GpuDevice, type GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { read } from '../util/schemas.js';
+import { oneLine } from '../util/text.js';
 import { chooseGpus, type GpuChoice } from '../workers/gpu-choice.js';
 import { usesGpuPool } from './gpu-needs.js';
 import { OPTIONS, type Settings } from './options.js';
@@ -14,6 +15,8 @@ export interface PlanNode {
   /** The variables that say which GPUs may be used there. */
   env: NodeJS.ProcessEnv;
   inventory: GpuInventory;
+  /** Slurm manages the node's GPUs, and has given this job none of them. */
+  lacksGrant?: boolean;
 }
 
 export interface PlanNodes {
@@ -51,28 +54,34 @@ function chooseOnAll(settings: Settings, nodes: PlanNode[], reserve: (device: Gp
       all.ids.push(...ids);
       if ('devices' in inventory)
         all.devices.push(...inventory.devices.filter((device) => ids.includes(deviceId(device))));
-      all.warnings.push(...warnings.map((each) => ({ ...each, host, message: `On ${host}: ${each.message}` })));
+      all.warnings.push(...warnings.map((each) => ({ ...each, host })));
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       refusals.push(new UsageError(`On ${host}: ${error.message}`));
       all.warnings.push({
         code: 'idle_nodes',
         host,
-        message: `${host} gets no worker: ${error.message.split('\n')[0]}`,
+        message: `No worker runs there. ${error.message.split('\n')[0]}`,
       });
     }
   }
+  all.warnings = joinAlike(all.warnings);
   // `free` takes what there is, so a full node is only left out.
   if (refusals[0] && ((settings.gpus ?? 'free') !== 'free' || all.ids.length === 0)) throw refusals[0];
   return all;
 }
 
 function chooseOn(
-  { env, inventory }: PlanNode,
+  { env, inventory, lacksGrant }: PlanNode,
   settings: Settings,
   reserve: (device: GpuDevice) => boolean,
 ): GpuChoice {
   const { gpus: wanted = 'free', wait, 'share-gpus': share = false } = settings;
+  // Without device limits, a job can see GPUs that it has not been granted.
+  if (lacksGrant)
+    throw new UsageError(
+      'Slurm has granted no GPU there.\nAsk for some in the allocation, as with --gpus-per-node, or leave out --gpus.',
+    );
   if (inventory.kind !== 'unavailable') return chooseGpus(wanted, inventory, { share, wait, env, reserve });
   if (usesGpuPool(settings))
     throw new UsageError(
@@ -81,4 +90,14 @@ function chooseOn(
   // Slurm says which GPUs it has granted, even where they cannot be read.
   const granted = Array.isArray(wanted) ? undefined : read(OPTIONS.gpus.schema, env.CUDA_VISIBLE_DEVICES);
   return chooseGpus(granted ?? wanted, inventory, { share, env });
+}
+
+/** Nodes that have the same fault share one warning, which names them. A warning about one GPU stays its own. */
+function joinAlike(warnings: Warning[]): Warning[] {
+  return warnings.flatMap((warning) => {
+    const alike = warning.gpu === undefined ? warnings.filter(({ message }) => message === warning.message) : [warning];
+    const hosts = oneLine(alike.map(({ host }) => host).join(', '), 100);
+    const host = alike.length === 1 ? warning.host : undefined;
+    return alike[0] === warning ? { ...warning, host, message: `On ${hosts}: ${warning.message}` } : [];
+  });
 }

@@ -13,7 +13,7 @@ import { oneLine } from '../util/text.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
 import { checkProgram, scriptWarnings } from './check-command.js';
-import { checkClusterOptions } from './cluster-options.js';
+import { checkClusterOptions, unusedAllocationWarnings } from './cluster-options.js';
 import { planConfigs, withMostGpus } from './configs.js';
 import { planConversations, samplesPerPass } from './conversations.js';
 import { type OpenedData, openData } from './dataset.js';
@@ -149,7 +149,11 @@ export async function prepare(
     hooks: planHooks(settings),
   };
   if (isDefaultQueue(workers)) plan.length.samples = 0;
-  const warnings = [...planWarnings(plan, settings), ...idleNodeWarnings(plan, gpus.nodes ?? [], gpus.warnings)];
+  const warnings = [
+    ...planWarnings(plan, settings),
+    ...unusedAllocationWarnings(settings, process.env),
+    ...idleNodeWarnings(plan, gpus.nodes ?? [], gpus.warnings),
+  ];
   try {
     checkGroups(plan, settings, opened);
     warnings.push(...checkConcurrencyIsReached(plan, settings));

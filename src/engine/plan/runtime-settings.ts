@@ -26,6 +26,7 @@ export function runtimeSettings(
   cwd: string,
   model: string | null,
   gpus: GpuInventory | null,
+  cluster?: { nodes: string[]; slurm_job: string | null },
 ): RuntimeSettings & Record<string, unknown> {
   const { length } = plan;
   const { settings } = secrets;
@@ -52,6 +53,7 @@ export function runtimeSettings(
     start: repeatable ? { settings, cwd } : null,
     machine: {
       host: hostname(),
+      ...cluster,
       cpu: cpus()[0]?.model ?? null,
       cpu_count: cpus().length,
       memory_total_mb: Math.round(totalmem() / 2 ** 20),

@@ -72,7 +72,14 @@ export type SessionEvent =
   | { type: 'clock'; state: ClockState }
   | { type: 'control'; verb: string; worker: string | null; sample?: number }
   | { type: 'spawned'; worker: string; command: string }
-  | { type: 'worker'; worker: string; change: 'starting' | 'ready' | 'down'; note: string | null; died?: boolean }
+  | {
+      type: 'worker';
+      worker: string;
+      change: 'starting' | 'ready' | 'down';
+      note: string | null;
+      died?: boolean;
+      host_lost?: true;
+    }
   /** Lists the workers that are paused or held from now on. `all` says that no other is left. */
   | { type: 'set-aside'; workers: string[]; all: boolean }
   /** The engine did not run for this long, up to now. */

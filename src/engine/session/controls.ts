@@ -104,8 +104,14 @@ async function pause(session: Session, selection: Selection): Promise<string> {
     throw new BenchtopError(
       `The GPU of ${subject} is used by job ${borrower.sample}, which runs on ${borrower.worker}. Pause that worker.`,
     );
+  if (!workers.some(({ isReachable }) => isReachable))
+    throw new BenchtopError(
+      `${subject} cannot be paused, because no answer comes from its node.\nSee the nodes with: benchtop status`,
+    );
   for (const worker of workers) session.inFlight.disturb(worker);
   const refused = (await Promise.all(workers.map((worker) => worker.pause(scope)))).flat();
+  const lost = scope === 'worker' ? workers[0]?.launchSpec.lostHost : undefined;
+  if (lost !== undefined) throw new BenchtopError(`${subject} was not paused, because ${lost} was lost meanwhile.`);
   if (refused.length > 0)
     throw new BenchtopError(`${subject} is paused, except for PID ${refused.join(', ')}, which you may not signal.`);
   const gpuCount = session.config.gpus[0]?.length ?? 0;

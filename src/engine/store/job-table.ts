@@ -1,5 +1,5 @@
 import type { SampleError, SampleStatus } from '../protocol/attempt.js';
-import { type GpuId, gpuIndex } from '../protocol/gpu-id.js';
+import { type GpuId, gpuIndexesOn } from '../protocol/gpu-id.js';
 import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
 import { type Job, type JobState, wasRequeued } from '../protocol/jobs.js';
 import { nowMs } from '../util/clock.js';
@@ -101,7 +101,7 @@ export class JobTable {
       params,
       metrics,
       ...(placed && record.host !== null && { host: record.host }),
-      gpus: placed ? (record.gpus ?? this.workerGpus(record)).map(gpuIndex) : [],
+      gpus: placed ? gpuIndexesOn(record.host ?? undefined, record.gpus ?? this.workerGpus(record)) : [],
       duration_s: state === 'running' ? Math.round(nowMs() - record.issuedMs) / 1000 : ended ? durationS : null,
       peak_gpu_memory_mb: record.peakMb,
       error: ended ? (status === null ? INTERRUPTED : record.error) : this.isLeftOut(record) ? NOT_RUN : null,

@@ -8,6 +8,9 @@ import { orNull } from '../util/system-files.js';
 import { isRecord } from '../util/values.js';
 import { replaceJson } from '../util/write-file.js';
 
+/** A live engine has rewritten its manifest within this time. */
+export const FRESH_MANIFEST_MS = 5000;
+
 /** `session.json` is missing, empty or garbled, as a power cut can leave it. The other files may be sound. */
 export class DamagedManifestError extends BenchtopError {}
 

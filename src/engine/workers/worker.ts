@@ -273,6 +273,7 @@ export class Worker {
         change: phase,
         note: phase === 'down' ? this.note : null,
         died,
+        ...(died && this.launchSpec.lostHost !== undefined && { host_lost: true }),
       });
       this.listener.changed();
     }

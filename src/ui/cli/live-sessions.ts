@@ -4,7 +4,7 @@ import { ControlClient } from '../../engine/client/control-client.js';
 import { isAlive, pidSpace } from '../../engine/processes/proc.js';
 import { CONTROL_SOCKET, FILES, type SessionManifest } from '../../engine/protocol/session-folder.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
-import { readManifest } from '../../engine/store/manifest.js';
+import { FRESH_MANIFEST_MS, manifestAgeMs, readManifest, tryReadManifest } from '../../engine/store/manifest.js';
 import { sessionsHome } from '../../engine/util/home.js';
 import { isRuntimeDir } from '../../engine/util/runtime-dir.js';
 import type { LiveSession } from '../state/machine.js';
@@ -18,7 +18,7 @@ interface Tracked extends LiveSession {
   pending: Promise<void> | null;
 }
 
-/** Tracks this machine's live sessions. Unlike `listSessions`, it never recovers a crashed one. */
+/** Tracks this machine's live sessions, and those inside Slurm jobs. Unlike `listSessions`, it never recovers a crashed one. */
 export class LiveSessions {
   private readonly tracked = new Map<string, Tracked>();
   /** The modification times of the other sessions' manifests, so that each is read only once. */
@@ -42,6 +42,7 @@ export class LiveSessions {
   async refresh(): Promise<void> {
     for (const [folder, each] of this.tracked) {
       if (isLive(each.manifest)) each.pending ??= ask(each);
+      else if (isLiveInSlurm(each.manifest)) each.snapshot = tryReadManifest(folder)?.snapshot ?? each.snapshot;
       else {
         each.client?.close();
         this.tracked.delete(folder);
@@ -62,7 +63,7 @@ export class LiveSessions {
     if (this.tracked.has(folder)) return;
     const manifest = readManifest(folder);
     const { snapshot, family } = manifest;
-    if (isLive(manifest))
+    if (isLive(manifest) || isLiveInSlurm(manifest))
       this.tracked.set(folder, { manifest, snapshot, family, answering: true, client: null, pending: null });
     else this.passed.set(entry, mtimeMs);
   }
@@ -97,6 +98,12 @@ export function isLive({ snapshot, pid_space, engine }: SessionManifest): boolea
     pid_space === pidSpace() &&
     isAlive({ pid: engine.pid, startTicks: engine.start_ticks })
   );
+}
+
+/** A session on several machines inside `sbatch` is known only by its manifest, which it keeps fresh. */
+function isLiveInSlurm({ slurm, snapshot, pid_space }: SessionManifest): boolean {
+  if (!slurm || !snapshot.hosts || hasEnded(snapshot.state) || pid_space === pidSpace()) return false;
+  return (manifestAgeMs(snapshot.folder) ?? Number.POSITIVE_INFINITY) < FRESH_MANIFEST_MS;
 }
 
 export function attempt<T>(read: () => T): T | null {

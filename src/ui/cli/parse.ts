@@ -45,6 +45,10 @@ export async function parse(argv: string[]): Promise<{ command: Command; args: A
       // yargs calls this again with what it has thrown.
       if (error instanceof UsageError) throw error;
       const flags = parser.parsed && !error ? argsOf(parser.parsed.argv).flags : {};
+      if (message === '--salloc needs a value')
+        throw new UsageError(
+          "--salloc takes the arguments of salloc as one word.\nWrite them with = and quotes: --salloc='-N 2 --gpus-per-node 8'",
+        );
       throw new UsageError(`${unknownFlag(command, flags) ?? `${message}.`}\nSee: benchtop ${command.name} --help`);
     });
   // yargs lays out whatever help it has at every run, which is slow, so it gets the text only when help is asked for.

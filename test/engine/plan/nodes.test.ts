@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { unusedAllocationWarnings } from '../../../src/engine/plan/cluster-options.js';
 import { planDryRun } from '../../../src/engine/plan/dry-run.js';
 import { placeOnNodes } from '../../../src/engine/plan/node-workers.js';
 import { findPreset, readPreset } from '../../../src/engine/plan/presets.js';
@@ -77,4 +78,14 @@ test.each<[Record<string, unknown>, string]>([
 
 test('named GPUs do not limit the workers before Slurm has said how many nodes there are', async () => {
   expect(await commands({ salloc: '-N 4', gpus: '0,1', workers: 8, samples: 8, command: ['true'] })).toHaveLength(8);
+});
+
+test.each<[NodeJS.ProcessEnv, number]>([
+  [{}, 0],
+  [{ SLURM_JOB_ID: '7', SLURM_JOB_NUM_NODES: '1' }, 1],
+  [{ SLURM_JOB_ID: '7', SLURM_JOB_NUM_NODES: '1', SLURMD_NODENAME: 'n1' }, 0],
+  [{ SLURM_JOB_ID: '7', SLURM_JOB_NUM_NODES: '2', SLURMD_NODENAME: 'n1' }, 1],
+])('without --slurm, %j gives %i warnings of unused nodes', (env, count) => {
+  expect(unusedAllocationWarnings({ command: ['true'] }, env)).toHaveLength(count);
+  expect(unusedAllocationWarnings({ command: ['true'], slurm: true }, env)).toEqual([]);
 });

@@ -24,7 +24,7 @@ function serve(): void {
     process.on(signal, () => agent.leave(`its agent got ${signal}`));
   process.stderr.on('error', () => undefined);
   process.on('uncaughtException', (error) => agent.leave(`its agent failed inside: ${error.message}`));
-  void agent.closed.then(() => process.exit());
+  void agent.closed.then(() => setImmediate(() => process.exit()));
 }
 
 if (socketPath === undefined) serve();

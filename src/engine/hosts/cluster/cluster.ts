@@ -36,7 +36,7 @@ export class Cluster implements Hosts {
     },
   };
   private readonly byName: Map<string | undefined, RemoteHost>;
-  private readonly allocation: Allocation | null;
+  readonly allocation: Allocation | null;
   private listener: HostListener | null = null;
 
   private constructor(
@@ -84,6 +84,11 @@ export class Cluster implements Hosts {
     return this.nodes.map((node) => node.status());
   }
 
+  /** Returns what a session's files say of where it ran. */
+  describe(): { nodes: string[]; slurm_job: string | null } {
+    return { nodes: this.nodes.map(({ name }) => name), slurm_job: this.allocation?.id ?? null };
+  }
+
   listen(listener: HostListener): void {
     this.listener = listener;
     this.allocation?.watch((cause) => listener.allocationEnds(cause, false));
@@ -108,8 +113,10 @@ export class Cluster implements Hosts {
     await this.allocation?.release();
   }
 
-  private async lost({ name }: RemoteHost, cause: string): Promise<void> {
+  private async lost({ name, agent }: RemoteHost, cause: string): Promise<void> {
     const ending = (await this.allocation?.whyEnded()) ?? null;
+    // A node that went with its allocation has not failed.
+    agent.wasLost = ending === null;
     if (ending !== null) this.listener?.allocationEnds(ending, true);
     else
       this.listener?.lost(

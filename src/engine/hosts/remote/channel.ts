@@ -37,7 +37,7 @@ export class Channel<Incoming, Outgoing> {
 
   /** The messages of one turn of the event loop go out in one write. */
   send(message: Outgoing): void {
-    if (this.unsent === '') process.nextTick(() => this.flush());
+    if (this.unsent === '') setImmediate(() => this.flush());
     this.unsent += `${stringifyExact(message)}\n`;
   }
 

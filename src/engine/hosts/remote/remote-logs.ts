@@ -15,16 +15,16 @@ export interface RemoteLog {
 
 /** Writes the output of the nodes' processes into the session's folder. The ranks of one worker share a file. */
 export class RemoteLogs {
-  private readonly files = new Map<string, { file: LogFile; writers: number; lastHost: string }>();
+  private readonly files = new Map<string, { file: LogFile; writers: number; lastHost: string | null }>();
   private freeAtMs = 0;
 
   open(path: string, host: string): RemoteLog {
-    const entry = this.files.get(path) ?? { file: new LogFile(path), writers: 0, lastHost: host };
+    const entry = this.files.get(path) ?? { file: new LogFile(path), writers: 0, lastHost: null };
     this.files.set(path, entry);
     entry.writers++;
     return {
       write: (pieces, onTaken) => {
-        if (entry.lastHost !== host) entry.file.note(`from ${host}:`);
+        if (entry.lastHost === null ? entry.writers > 1 : entry.lastHost !== host) entry.file.note(`from ${host}:`);
         entry.lastHost = host;
         this.freeAtMs = Math.max(this.freeAtMs, nowMs());
         for (const { stream, base64 } of pieces) {

@@ -2,7 +2,15 @@ import type { Guardian } from '../../processes/guardian.js';
 import { BenchtopError, UsageError } from '../../util/errors.js';
 import { formatDuration } from '../../util/format.js';
 import { type AgentLauncher, agentCommand } from '../remote/agent-command.js';
-import { expandNodes, readJob, type SlurmJob, slurmEnv, srunCommand, srunDelaysSmallWrites } from './commands.js';
+import {
+  expandNodes,
+  nodesWithManagedGpus,
+  readJob,
+  type SlurmJob,
+  slurmEnv,
+  srunCommand,
+  srunDelaysSmallWrites,
+} from './commands.js';
 
 /** Besides the workers' grace, a session gets this long to end and to write its report. */
 const REPORT_MARGIN_MS = 60_000;
@@ -28,7 +36,7 @@ export class Allocation {
   static async open(id: string | undefined, graceMs: number, guardian: Guardian | null = null): Promise<Allocation> {
     if (id === undefined)
       throw new UsageError(
-        "--slurm uses the current allocation, and there is none.\nRun this inside salloc or sbatch, or let benchtop ask for one: --salloc='-N 2 --gpus-per-node 8'",
+        "The session is set to use the current Slurm allocation (--slurm), and there is none.\nRun this inside salloc or sbatch, or give salloc's arguments to let benchtop ask for one, as in --salloc='-N 2'",
       );
     const job = await readJob(id);
     if (job.state !== 'RUNNING')
@@ -41,6 +49,11 @@ export class Allocation {
   /** Says whether this process is one of the job's own, which get SIGTERM when Slurm ends the job. */
   get holdsThisProcess(): boolean {
     return process.env.SLURM_JOB_ID === this.id && process.env.SLURMD_NODENAME !== undefined;
+  }
+
+  /** If Slurm cannot say, no node counts as managed. */
+  managedNodes(): Promise<string[]> {
+    return nodesWithManagedGpus(this.job.nodes).catch(() => []);
   }
 
   async launchers(): Promise<AgentLauncher[]> {

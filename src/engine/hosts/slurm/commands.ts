@@ -62,6 +62,12 @@ export function mayHaveProcesses({ state }: SlurmJob): boolean {
   return WITH_PROCESSES.includes(state);
 }
 
+/** Lists those of the nodes whose GPUs Slurm hands out. On any other node, a job may use what it finds. */
+export async function nodesWithManagedGpus(list: string): Promise<string[]> {
+  const lines = (await ask('sinfo', '--all', '--noheader', '--Node', `--nodes=${list}`, '--format=%N %G')).split('\n');
+  return lines.flatMap((line) => /^(\S+) .*\bgpu\b/.exec(line)?.[1] ?? []);
+}
+
 export async function expandNodes(list: string): Promise<string[]> {
   return (await ask('scontrol', 'show', 'hostnames', list)).split('\n').filter(Boolean);
 }
