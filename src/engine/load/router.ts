@@ -86,14 +86,13 @@ export class Router implements Dispatcher {
   private choose(load: Load, queued: QueuedSample, fits: (worker: Worker) => boolean): Assignment | null {
     const { workers, health, placement } = this;
     const capacity = workerCapacity(load, this.capabilities, workers.length);
-    const open = [...workers.slice(this.rotation), ...workers.slice(0, this.rotation)]
-      .filter(
-        (worker) =>
-          worker.accepting && worker.samples.in_flight < capacity && worker.isReachable && health.admits(worker),
-      )
-      .sort((a, b) => a.samples.in_flight - b.samples.in_flight);
-    const grant = placement?.grant(queued, open, fits) ?? null;
-    const chosen = placement === null ? open.find(fits) : grant?.workers[0];
+    const isOpen = (worker: Worker): boolean =>
+      worker.accepting && worker.samples.in_flight < capacity && worker.isReachable && health.admits(worker);
+    const inTurn = workers.slice(this.rotation).concat(workers.slice(0, this.rotation));
+    const byLoad = (a: Worker, b: Worker): number => a.samples.in_flight - b.samples.in_flight;
+    const grant = placement?.grant(queued, inTurn.filter(isOpen).sort(byLoad), fits) ?? null;
+    const chosen =
+      placement === null ? leastLoaded(inTurn, (worker) => isOpen(worker) && fits(worker)) : grant?.workers[0];
     const endpoint = chosen?.endpoint;
     if (!chosen || !endpoint) return null;
     this.rotation = chosen.index + 1;
@@ -107,6 +106,14 @@ export class Router implements Dispatcher {
       },
     };
   }
+}
+
+/** There may be hundreds of workers, so only one that beats the best so far is tested. The first among equals wins. */
+function leastLoaded(workers: Worker[], isWanted: (worker: Worker) => boolean): Worker | undefined {
+  let best: Worker | undefined;
+  for (const worker of workers)
+    if ((best === undefined || worker.samples.in_flight < best.samples.in_flight) && isWanted(worker)) best = worker;
+  return best;
 }
 
 /** Returns how many samples a worker may have. One that does not queue would start each at once, and crowd its GPU. */

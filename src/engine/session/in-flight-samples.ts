@@ -159,6 +159,8 @@ export class InFlightSamples {
     this.quietSinceMs = draining && drainMs !== null ? (this.quietSinceMs ?? new Map()) : null;
     const atMs = nowMs();
     for (const entry of this.entries.values()) {
+      // The oldest come first, and none has been active for longer than it has been in flight.
+      if (this.quietSinceMs === null && atMs - entry.attempt.issuedMs < (timeoutMs ?? Number.POSITIVE_INFINITY)) break;
       const activeMs = entry.worker.clock.read(atMs);
       if (this.quietSinceMs?.has(entry.worker) === false) this.quietSinceMs.set(entry.worker, activeMs);
       const quietMs = activeMs - (this.quietSinceMs?.get(entry.worker) ?? activeMs);

@@ -17,6 +17,7 @@ import { checkProgram } from '../../plan/check-command.js';
 import type { ReadingOptions } from '../../telemetry/sampler/readings.js';
 import { nowMs } from '../../util/clock.js';
 import { codeOf, messageOf } from '../../util/errors.js';
+import { parseExact } from '../../util/json-exact.js';
 import { readText } from '../../util/system-files.js';
 import type { ServedNode } from './open-node.js';
 import { NodeGpus } from './serve-gpus.js';
@@ -51,7 +52,8 @@ export class Agent {
     this.closed = new Promise((resolve) => {
       this.resolveClosed = resolve;
     });
-    this.channel = new Channel(input, output, (message) => void this.answer(message));
+    // A row may hold integers that JSON.parse would round.
+    this.channel = new Channel(input, output, (message) => void this.answer(message), parseExact);
     this.channel.watch(AGENT_SILENCE_MS, () =>
       this.leave('its agent heard nothing for a while, as when the engine is frozen'),
     );

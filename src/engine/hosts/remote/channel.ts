@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { parseExact, stringifyExact } from '../../util/json-exact.js';
+import { stringifyExact } from '../../util/json-exact.js';
 import { onLines } from '../../util/json-lines.js';
 import { orNull } from '../../util/system-files.js';
 
@@ -19,11 +19,12 @@ export class Channel<Incoming, Outgoing> {
     input: Readable,
     private readonly output: Writable,
     onMessage: (message: Incoming) => void,
+    parse: (line: string) => unknown = JSON.parse,
   ) {
     for (const stream of [input, output]) stream.on('error', () => undefined);
     onLines(input, MAX_LINE_LENGTH, (line) => {
       // A login script may print to the same stream.
-      const message = line.startsWith('{') ? orNull(() => parseExact(line)) : null;
+      const message = line.startsWith('{') ? orNull(() => parse(line)) : null;
       if (message !== null) onMessage(message as Incoming);
     });
     input.on('data', () => {
