@@ -5,15 +5,15 @@ import { Box, kill, readProc } from '../support/box.js';
 import { useLocalSsh } from '../support/local-ssh.js';
 
 /** On the first node it ignores SIGTERM and never ends. It holds a lock, so a second copy beside it would fail. */
-const JOB = `exec 9>lock; flock -n 9 || exit 7; echo $NODE >>started
-if [ $NODE = a ]; then trap '' TERM; while :; do sleep 1; done; fi`;
+const JOB = `exec 9>lock; flock -n 9 || exit 7; echo $TEST_NODE >>started
+if [ $TEST_NODE = a ]; then trap '' TERM; while :; do sleep 1; done; fi`;
 
 test('after the end of ssh, a job runs elsewhere only once its first copy is gone, and does not time out meanwhile', async () => {
   const box = new Box();
   const ssh = useLocalSsh(box);
   // The pipes stand for the network: the agent outlives the client, and sees only the end of its input.
-  ssh.onLogin('a', 'export NODE=a; mkfifo in out; sh -c "$2" <in >out 2>/dev/null & cat out & exec cat - >in');
-  ssh.onLogin('b', 'export NODE=b');
+  ssh.onLogin('a', 'export TEST_NODE=a; mkfifo in out; sh -c "$2" <in >out 2>/dev/null & cat out & exec cat - >in');
+  ssh.onLogin('b', 'export TEST_NODE=b');
   const session = await box.start(
     '--hosts',
     'a,b',

@@ -16,16 +16,16 @@ const slotServer = (ms: number) => [
   ms,
 ];
 
-/** Two nodes that are both this machine. Their processes can tell which they are from NODE. */
+/** Two nodes that are both this machine. Their processes can tell which they are from TEST_NODE. */
 function onNodes<Kind extends Box>(box: Kind) {
   const ssh = useLocalSsh(box);
-  for (const host of ['a', 'b']) ssh.onLogin(host, `export NODE=${host}; echo -n 'Welcome {'`);
+  for (const host of ['a', 'b']) ssh.onLogin(host, `export TEST_NODE=${host}; echo -n 'Welcome {'`);
   return Object.assign(box, { ssh });
 }
 
 function agentOf(box: Box, host: string) {
   const isAgent = (pid: number) => readProc(pid, 'cmdline').split('\0')[1]?.endsWith('agent.js');
-  return box.processes().find((pid) => isAgent(pid) && readProc(pid, 'environ').includes(`\0NODE=${host}\0`));
+  return box.processes().find((pid) => isAgent(pid) && readProc(pid, 'environ').includes(`\0TEST_NODE=${host}\0`));
 }
 
 test.each([
@@ -56,7 +56,7 @@ test('a program or a folder that a node lacks is refused before any job fails', 
 
 test("a lost node's requests run again on the other, and cost no retry", async () => {
   const box = onNodes(new Box());
-  const session = await box.start('--hosts', 'a,b', '--samples', 40, '--concurrency', 4, '--', ...slotServer(200));
+  const session = await box.start('--hosts', 'a,b', '--samples', 40, '--concurrency', 2, '--', ...slotServer(200));
   await session.until(({ samples }) => samples.completed > 0);
   await session.control({ verb: 'pause' });
   kill(agentOf(box, 'b'), 'SIGKILL');
