@@ -205,8 +205,9 @@ function takeDown(session: Session, worker: Worker, note: string): number {
 }
 
 async function bringUp(session: Session, worker: Worker): Promise<void> {
+  worker.launchSpec.checkHosts();
   // A worker of jobs waits for its GPUs by itself.
-  const gpus = session.placement === null && worker.launchSpec.lostHost === undefined ? session.parts.gpus : undefined;
+  const gpus = session.placement === null ? session.parts.gpus : undefined;
   // A node answers a reservation only after a moment.
   if (gpus?.allocator.reclaim(worker).length) await gpus.reserved();
   const taken = gpus?.allocator.reclaim(worker) ?? [];

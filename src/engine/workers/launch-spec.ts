@@ -58,6 +58,13 @@ export class LaunchSpec {
     return this.hosts.find((name) => this.context.hosts.get(name).isLost);
   }
 
+  checkHosts(): void {
+    if (this.lostHost !== undefined)
+      throw new BenchtopError(
+        `${this.id} cannot start, because ${this.lostHost} is lost.\nTo use that node again, stop the session and continue it.`,
+      );
+  }
+
   async place(): Promise<Placement> {
     const { plan, needs, folder, hosts } = this.context;
     const { workers } = plan;
@@ -71,10 +78,7 @@ export class LaunchSpec {
       host: this.hosts[0],
     };
     if (workers.command === null) return { endpoint, spec: null };
-    if (this.lostHost !== undefined)
-      throw new BenchtopError(
-        `${this.id} cannot start, because ${this.lostHost} is lost.\nTo use that node again, stop the session and continue it.`,
-      );
+    this.checkHosts();
     const host = hosts.get(endpoint.host);
     await Promise.all([this.chooseLauncher(), this.chooseHead(host)]);
     if (this.log === null || CAPABILITIES[plan.target.kind].processPerSample) {
