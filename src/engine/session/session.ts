@@ -226,10 +226,11 @@ export class Session {
       if (worker.draining && this.inFlight.using(worker).length === 0) worker.end('stopped by the user', STOP_GRACE_MS);
     this.followWorkers();
     if (this.phase === 'running') withdrawUnrunnable(this);
+    // A ramp that stops here must have its step judged before the session can end.
+    this.runner.followRamp();
     if (this.inFlight.size === 0 && this.loadStarted && this.phase !== 'ending' && !this.waitsForServers())
       this.runner.moveOn();
     this.grid?.advance();
-    this.runner.followRamp();
     this.runner.scheduler.pump(this.mayIssue);
     if (this.loadStarted && (this.runner.exhausted || this.phase === 'ending')) this.clock.noteIssuingEnded();
     if (!this.runner.warmingUp) this.setClock();
