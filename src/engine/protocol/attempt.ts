@@ -2,6 +2,9 @@ import type { GpuId } from './gpu-id.js';
 
 export type TokenSource = 'usage' | 'tokenizer' | 'chunks';
 
+/** The kernel stamps bytes when they arrive. In user space they are stamped when they are read, which a busy client does late. */
+export type TimingSource = 'kernel' | 'userspace';
+
 export interface SampleError {
   /** A short name by which failures are grouped, such as `http_500` or `timeout`. */
   kind: string;
@@ -19,6 +22,10 @@ export interface Reply {
   endedMs: number;
   /** When each chunk with generated text came. Empty unless the reply was streamed. */
   chunkMs: number[];
+  /** Only replies that came over HTTP have this. */
+  timingSource?: TimingSource;
+  /** The chunks that have the time of a later one, because a late read merged them. It is known only with kernel timestamps. */
+  mergedChunks?: number;
   output: string;
   inputTokens: number | null;
   outputTokens: number | null;

@@ -2,6 +2,7 @@ import { nowMs } from '../../util/clock.js';
 import { Connection } from './connection.js';
 import type { Descriptors } from './descriptors.js';
 import type { Route } from './route.js';
+import type { SocketPoller } from './timestamps/socket-poller.js';
 
 /** Most servers close an idle connection after 5 s, and some hold one of their threads for it until then. */
 const IDLE_MS = 3000;
@@ -15,6 +16,7 @@ export class ConnectionPool {
   /** `onShortage` reports a lack of descriptors, which other threads' idle connections may be holding. */
   constructor(
     private readonly descriptors: Descriptors,
+    private readonly poller: SocketPoller | null,
     private readonly onShortage: () => void,
   ) {}
 
@@ -24,7 +26,7 @@ export class ConnectionPool {
       if (kept.reusable) return kept;
       this.discard(kept);
     }
-    if (this.descriptors.take()) return new Connection(route);
+    if (this.descriptors.take()) return new Connection(route, this.poller);
     const other = [...this.idle.values()].find(({ length }) => length > 0)?.pop();
     if (other) return this.renew(other, route);
     this.onShortage();
@@ -40,7 +42,7 @@ export class ConnectionPool {
 
   renew(connection: Connection, route: Route): Connection {
     connection.discard();
-    return new Connection(route);
+    return new Connection(route, this.poller);
   }
 
   discard(connection: Connection): void {

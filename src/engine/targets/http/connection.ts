@@ -1,13 +1,14 @@
-import { connect, type Socket } from 'node:net';
-import type { SecureContext } from 'node:tls';
+import type { Socket } from 'node:net';
 import { nowMs } from '../../util/clock.js';
-import { codeOf } from '../../util/errors.js';
+import { openSocket } from './open-socket.js';
 import { httpError } from './response-head.js';
 import { type ResponseListener, ResponseParser } from './response-parser.js';
 import type { Route } from './route.js';
+import type { SocketPoller } from './timestamps/socket-poller.js';
+import type { StampedSocket } from './timestamps/stamped-socket.js';
 
 export interface RequestListener extends ResponseListener {
-  sending(): void;
+  sending(atMs: number): void;
   /** A whole read has been delivered, and the response continues. */
   waiting(): void;
   /** This is the last call. `error` is set if the response was cut short. */
@@ -15,15 +16,23 @@ export interface RequestListener extends ResponseListener {
 }
 
 export class Connection {
+  /** When the bytes of the last read arrived. */
   readMs = 0;
+  /** Every read of this response had a stamp from the kernel. The others have the time of the read itself. */
+  isStamped = false;
   reusable = false;
   private socket: Socket | null = null;
+  private stamped: StampedSocket | null = null;
   private listener: RequestListener | null = null;
   private parser: ResponseParser | null = null;
   /** The request is on a kept-alive socket, and no byte has come back yet. */
   mayBeStale = false;
 
-  constructor(readonly route: Route) {}
+  /** Without a poller, and with TLS, Node reads the socket. */
+  constructor(
+    readonly route: Route,
+    private readonly poller: SocketPoller | null = null,
+  ) {}
 
   send(request: Buffer, listener: RequestListener): void {
     this.listener = listener;
@@ -38,27 +47,51 @@ export class Connection {
     this.listener = null;
     this.parser = null;
     this.reusable = false;
-    this.socket?.destroy();
+    this.closeSocket();
+  }
+
+  /** Counts the TCP segments since the last call that lost their own stamp by being read with a later one. */
+  takeMergedSegments(): number {
+    return this.stamped?.takeMergedSegments() ?? 0;
   }
 
   private connect(request: Buffer): void {
     // The socket's listeners live as long as it does, and must not keep a big request alive.
     const unsent = [request];
     try {
-      this.socket = openSocket(this.route, () => this.write(unsent.pop() as Buffer), this.read);
+      this.socket = openSocket(
+        this.route,
+        () => this.connected(unsent.pop() as Buffer),
+        (bytes, length) => this.read(bytes, length, nowMs(), false),
+      );
       this.socket.on('error', this.end).on('end', this.closed);
     } catch (error) {
       process.nextTick(this.end, error);
     }
   }
 
+  private connected(request: Buffer): void {
+    const { socket, poller, read, closed } = this;
+    if (socket && poller && this.route.servername === null)
+      this.stamped = poller.add(socket, { read, closed, failed: this.end });
+    this.write(request);
+  }
+
   private write(request: Buffer): void {
-    this.listener?.sending();
+    this.isStamped = this.stamped !== null;
+    this.listener?.sending(this.stamped?.beginRequest() ?? nowMs());
     this.socket?.write(request);
   }
 
-  private readonly read = (length: number, bytes: Buffer): boolean => {
-    this.readMs = nowMs();
+  private closeSocket(): void {
+    if (this.stamped) this.poller?.remove(this.stamped);
+    this.stamped = null;
+    this.socket?.destroy();
+  }
+
+  private readonly read = (bytes: Buffer, length: number, atMs: number, isStamped: boolean): void => {
+    this.readMs = atMs;
+    this.isStamped &&= isStamped;
     this.mayBeStale = false;
     const { parser } = this;
     try {
@@ -69,7 +102,6 @@ export class Connection {
     } catch (error) {
       this.end(error as Error);
     }
-    return true;
   };
 
   private readonly closed = (): void => this.end(this.parser?.endsWithClose ? null : httpError('HTTP_CUT'));
@@ -78,44 +110,10 @@ export class Connection {
     const { listener } = this;
     this.listener = null;
     this.parser = null;
-    this.reusable = reusable && listener !== null;
-    if (!this.reusable) this.socket?.destroy();
+    const isKept = reusable && listener !== null;
+    this.reusable = isKept;
+    if (listener) this.stamped?.endRequest();
     listener?.ended(error);
+    if (!isKept) this.closeSocket();
   };
-}
-
-/** All sockets of a thread read into this buffer, so a read allocates nothing and its bytes are soon overwritten. */
-const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
-const PROBE_PEER_AFTER_MS = 60_000;
-
-let secureContext: SecureContext | undefined;
-/** Resuming each origin's last TLS session saves new connections most of the handshake. */
-const sessions = new Map<string, Buffer>();
-
-function openSocket(route: Route, ready: () => void, read: (length: number, bytes: Buffer) => boolean): Socket {
-  const { origin, host, port, servername } = route;
-  const options = { host, port, onread: { buffer: READ_BUFFER, callback: read as (length: number) => boolean } };
-  let socket: Socket;
-  if (servername === null) socket = connect(options, ready);
-  else {
-    const tls = process.getBuiltinModule('node:tls');
-    secureContext ??= tls.createSecureContext();
-    const secure = { servername, secureContext, session: sessions.get(origin), ALPNProtocols: ['http/1.1'] };
-    socket = tls.connect({ ...options, ...secure }, ready);
-    socket.on('session', (session: Buffer) => sessions.set(origin, session));
-  }
-  readOnAfterFailedWrite(socket);
-  return socket.setNoDelay(true).setKeepAlive(true, PROBE_PEER_AFTER_MS);
-}
-
-/**
- * A server may refuse a big request and close before it has read it all. The write then fails, and Node would drop the
- * socket with the answer unread. The read side learns of the close too, after that answer.
- */
-function readOnAfterFailedWrite(socket: Socket): void {
-  const write = socket._write.bind(socket);
-  socket._write = (bytes, encoding, written): void =>
-    write(bytes, encoding, (error) =>
-      written(error && /^(EPIPE|ECONNRESET)$/.test(codeOf(error) ?? '') ? null : error),
-    );
 }

@@ -32,6 +32,8 @@ export class Exchange implements RequestListener {
   private reader: ReplyReader | null = null;
   private inflater: Inflater | null = null;
   private sentMs: number | null = null;
+  private countedChunks = 0;
+  private mergedChunks = 0;
   private finished = false;
   private lingering = false;
   private deadline: NodeJS.Timeout | undefined;
@@ -59,8 +61,8 @@ export class Exchange implements RequestListener {
     this.finish(ABORTED);
   }
 
-  sending(): void {
-    if (!this.resentLate) this.sentMs = nowMs();
+  sending(atMs: number): void {
+    if (!this.resentLate) this.sentMs = atMs;
   }
 
   head(status: number, headers: ResponseHeaders): void {
@@ -93,6 +95,7 @@ export class Exchange implements RequestListener {
   }
 
   waiting(): void {
+    this.countMergedChunks();
     if (this.reader === null || this.reader.settledMs === null || this.lingering || this.finished) return;
     this.lingering = true;
     this.inflater?.destroy();
@@ -102,7 +105,8 @@ export class Exchange implements RequestListener {
   ended(error: Error | null): void {
     const { connection } = this;
     const broken = error && networkFailure(error);
-    const atMs = connection?.reusable ? connection.readMs : nowMs();
+    const atMs = connection && error === null ? connection.readMs : nowMs();
+    this.countMergedChunks();
     if (broken?.kind === 'connection_reset' && connection?.mayBeStale) this.resend(connection);
     else if (broken?.kind === 'client_limit') this.after(CLIENT_LIMIT_MS, () => this.finish(broken));
     else if (this.inflater) this.inflater.end(() => this.finish(broken, atMs));
@@ -122,6 +126,13 @@ export class Exchange implements RequestListener {
     this.send();
   }
 
+  /** The chunks of one read share the newest one's time. Those that came in one segment had no time of their own to lose. */
+  private countMergedChunks(): void {
+    const added = this.chunks - this.countedChunks;
+    this.countedChunks += added;
+    if (added > 1) this.mergedChunks += Math.min(added - 1, this.connection?.takeMergedSegments() ?? 0);
+  }
+
   private after(waitMs: number, act: () => void): void {
     clearTimeout(this.deadline);
     this.deadline = setTimeout(act, waitMs);
@@ -134,7 +145,9 @@ export class Exchange implements RequestListener {
     this.inflater?.destroy();
     const { sentMs, connection } = this;
     this.connection = null;
-    const reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
+    const reply: Reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
+    if (this.reader) reply.timingSource = connection?.isStamped ? 'kernel' : 'userspace';
+    if (reply.timingSource === 'kernel') reply.mergedChunks = this.mergedChunks;
     // The unread rest of a big request would corrupt the next one.
     const unread = reply.error !== null && this.isBig;
     if (connection?.reusable && !unread) this.connections.release(connection);

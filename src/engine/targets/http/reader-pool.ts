@@ -12,7 +12,8 @@ import { ThreadReader } from './thread-reader.js';
 const MAX_THREADS = 8;
 /** The main thread needs one core, and the store, the dashboard and other programs share another. */
 const OTHER_CORES = 2;
-const EVENT_LOOP_DESCRIPTORS = 6;
+/** A thread needs these for its event loop and its poller. */
+const THREAD_DESCRIPTORS = 9;
 /** Shorter windows would make every start look busy, before the JIT has compiled the code. */
 const WINDOW_MS = 500;
 /** Many requests may be short of a descriptor at once, and one round serves them all. */
@@ -108,7 +109,7 @@ export class ReaderPool {
   private addThread(): boolean {
     const number = this.threads.length + 1;
     const descriptors = new Descriptors(this.descriptors.cells, number);
-    if (this.closed || !descriptors.take(EVENT_LOOP_DESCRIPTORS)) return false;
+    if (this.closed || !descriptors.take(THREAD_DESCRIPTORS)) return false;
     try {
       const memory = new ReplyMemory(this.memory.steps, number);
       this.threads.push(new ThreadReader(descriptors, memory, number, () => this.dropIdle()));

@@ -4,9 +4,11 @@ import { ConnectionPool } from './connection-pool.js';
 import type { Descriptors } from './descriptors.js';
 import { Exchange, type OnReply } from './exchange.js';
 import type { ApiRoute } from './route.js';
+import { SocketPoller } from './timestamps/socket-poller.js';
 
 export class LocalReader {
   readonly exchanges = new Map<number, Exchange>();
+  private readonly poller = SocketPoller.open();
   private readonly connections: ConnectionPool;
 
   constructor(
@@ -14,7 +16,7 @@ export class LocalReader {
     private readonly memory: ReplyMemory,
     onShortage: () => void,
   ) {
-    this.connections = new ConnectionPool(descriptors, onShortage);
+    this.connections = new ConnectionPool(descriptors, this.poller, onShortage);
   }
 
   /** Calls `done` exactly once, and never before this method returns. */
@@ -42,6 +44,7 @@ export class LocalReader {
   async close(): Promise<void> {
     for (const exchange of this.exchanges.values()) exchange.abort();
     this.connections.close();
+    this.poller?.close();
   }
 }
 

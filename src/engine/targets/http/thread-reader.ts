@@ -1,5 +1,5 @@
 import type { EventLoopUtilization } from 'node:perf_hooks';
-import { Worker as Thread } from 'node:worker_threads';
+import { Worker as Thread, type WorkerOptions } from 'node:worker_threads';
 import { emptyReply } from '../../protocol/attempt.js';
 import { clockOffsetMs, nowMs } from '../../util/clock.js';
 import { messageOf } from '../../util/errors.js';
@@ -12,8 +12,13 @@ import { type LoopGauge, READER_LOOPS } from './loop-gauge.js';
 import type { ReaderEvent, ReaderRequest, ThreadStart } from './reader.js';
 import type { ApiRoute } from './route.js';
 
-/** A reader's allocations are mostly short-lived. The old generation must hold a few of the largest replies. */
-const HEAP = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 2048 };
+const THREAD_OPTIONS: WorkerOptions = {
+  execArgv: [],
+  // A reader's allocations are mostly short-lived. The old generation must hold a few of the largest replies.
+  resourceLimits: { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 2048 },
+  // Node would warn whenever the poller closes a descriptor that libc opened.
+  trackUnmanagedFds: false,
+};
 
 /** Sends requests through a reader thread. If that thread dies, only its own requests fail. */
 export class ThreadReader implements LoopGauge {
@@ -36,7 +41,7 @@ export class ThreadReader implements LoopGauge {
       memorySteps: memory.steps,
       number,
     };
-    this.thread = new Thread(entryPoint('reader'), { workerData, execArgv: [], resourceLimits: HEAP });
+    this.thread = new Thread(entryPoint('reader'), { workerData, ...THREAD_OPTIONS });
     let cause = 'it was ended';
     this.thread.on('message', (event: ReaderEvent) => this.receive(event));
     this.thread.on('error', (error) => {

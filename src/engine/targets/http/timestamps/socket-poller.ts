@@ -1,0 +1,94 @@
+import { closeSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { handleOf, socketOver } from '../../../processes/descriptor-socket.js';
+import { nowMs } from '../../../util/clock.js';
+import { BATCH_MS, BatchPolicy } from './batch-policy.js';
+import { StampClock } from './stamp-clock.js';
+import { type SocketListener, StampedSocket } from './stamped-socket.js';
+import * as system from './system-calls.js';
+
+/**
+ * Reads one thread's plain TCP sockets with the kernel's receive timestamps, which Node does not pass on. A late read
+ * then costs no accuracy, so under load the sockets are read in batches.
+ */
+export class SocketPoller {
+  private readonly sockets = new Map<number, StampedSocket>();
+  private readonly clock = new StampClock(system.realTimeMs, nowMs);
+  private readonly policy = new BatchPolicy();
+  /** Unless it is paused, this wakes the event loop as soon as a socket can be read. */
+  private readonly waker: Socket;
+  private nextBatch: NodeJS.Timeout | null = null;
+
+  /**
+   * The kernel stamps packets only while some socket asks for it, and takes a moment to start. `standby` is a socket
+   * that does nothing but ask, so that the first reply has its stamps too.
+   */
+  private constructor(
+    private readonly epoll: number,
+    private readonly standby: number,
+  ) {
+    // With an empty buffer, libuv reads nothing and only says that it could. Node would take that for an error.
+    this.waker = socketOver(epoll, { buffer: Buffer.alloc(0), callback: () => true });
+    handleOf(this.waker).onread = this.readAll;
+  }
+
+  /** Returns `null` if this system gives no stamps, or has no descriptors to spare. */
+  static open(): SocketPoller | null {
+    if (!system.IS_SUPPORTED) return null;
+    const [epoll, standby] = [system.openEpoll(), system.openUnconnected()];
+    try {
+      if (epoll >= 0 && system.askForStamps(standby)) return new SocketPoller(epoll, standby);
+    } catch {
+      // There was no descriptor for the waker.
+    }
+    for (const fd of [epoll, standby]) if (fd >= 0) closeSync(fd);
+    return null;
+  }
+
+  /** Takes over reading a socket that has just connected. If this returns `null`, Node reads it. */
+  add(socket: Socket, listener: SocketListener): StampedSocket | null {
+    const { fd } = handleOf(socket);
+    if (this.waker.destroyed || !system.askForStamps(fd) || !system.addToEpoll(this.epoll, fd)) return null;
+    const stamped = new StampedSocket(fd, socket.pause(), listener, this.clock, this.policy);
+    this.sockets.set(fd, stamped);
+    this.waker.ref();
+    return stamped;
+  }
+
+  remove({ fd }: StampedSocket): void {
+    // Closing the socket would not do this while a child that has just been forked holds a copy of it.
+    system.removeFromEpoll(this.epoll, fd);
+    this.sockets.delete(fd);
+    if (this.sockets.size === 0) this.waker.unref();
+  }
+
+  close(): void {
+    if (this.waker.destroyed) return;
+    this.stopBatching();
+    this.waker.destroy();
+    closeSync(this.epoll);
+    closeSync(this.standby);
+  }
+
+  private readonly readAll = (): void => {
+    const count = system.findReady(this.epoll);
+    let hasMore = count === system.MAX_READY;
+    for (let index = 0; index < count; index++) {
+      if (this.sockets.get(system.readyFd(index))?.read()) hasMore = true;
+    }
+    if (this.waker.destroyed) return;
+    if (!this.policy.shouldBatch(nowMs()) || hasMore) this.stopBatching();
+    else if (this.nextBatch) this.nextBatch.refresh();
+    else {
+      this.waker.pause();
+      this.nextBatch = setTimeout(this.readAll, BATCH_MS);
+    }
+  };
+
+  private stopBatching(): void {
+    if (this.nextBatch === null) return;
+    clearTimeout(this.nextBatch);
+    this.nextBatch = null;
+    this.waker.resume();
+  }
+}
