@@ -1,4 +1,4 @@
-import type { Script, Served } from './mock.js';
+import type { Reply, Script, Served } from './mock.js';
 import { median, quantile, short } from './numbers.js';
 import { readOutputs } from './session.js';
 
@@ -19,10 +19,7 @@ export function agreementOf(
 ): Agreement {
   const replies = served.replies();
   const errors = readOutputs(folder).map(({ output, ttft_ms, tpot_ms }) => {
-    const serial = Number(/^#(\d+):/.exec(output)?.[1]);
-    const reply = replies.get(serial);
-    if (!reply) throw new Error(`No reply of the server matches the output ${JSON.stringify(output.slice(0, 40))}.`);
-    replies.delete(serial);
+    const reply = takeReply(replies, output);
     const spanMs = tpot_ms * (chunks - 1);
     return {
       ttft: Math.abs(ttft_ms - (reply.firstMs - reply.readMs)),
@@ -39,6 +36,15 @@ export function agreementOf(
     lastChunkMs: median(errors.map(({ last }) => last)),
     serverLateMs: gapMs > 0 ? median(errors.map(({ late }) => late)) : null,
   };
+}
+
+/** Finds the server's reply by the serial with which its text starts. Each can be taken once. */
+export function takeReply(replies: Map<number, Reply>, output: string): Reply {
+  const serial = Number(/^#(\d+):/.exec(output)?.[1]);
+  const reply = replies.get(serial);
+  if (!reply) throw new Error(`No reply of the server matches the output ${JSON.stringify(output.slice(0, 40))}.`);
+  replies.delete(serial);
+  return reply;
 }
 
 /** With no delay a whole reply takes about a millisecond, so its last chunk is held to TTFT's bound in place of 1% of TPOT. */

@@ -18,6 +18,7 @@ import { launch } from './rows/launch.js';
 import { memory } from './rows/memory.js';
 import { open } from './rows/open.js';
 import { queue } from './rows/queue.js';
+import { stall } from './rows/stall.js';
 import { flood, paced } from './rows/streams.js';
 import { timing } from './rows/timing.js';
 import { top } from './rows/top.js';
@@ -28,6 +29,7 @@ const ROWS = [
   flood,
   lag,
   timing,
+  stall,
   launch,
   memory,
   conversations,

@@ -1,7 +1,8 @@
 // An OpenAI chat server that streams to a timetable. It is in C so that its own lateness stays far below what is measured.
 // Usage: mock-server PORT CHUNKS FIRST_MS GAP_MS NOTES
 // It prints its port. NOTES gets a line for each reply: serial, when the request was read, when the first and the last
-// text chunk were written, and how late they were on average. On SIGTERM it prints its totals as JSON.
+// text chunk were written, how late they were on average, and for a short reply when each was written.
+// On SIGTERM it prints its totals as JSON.
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <errno.h>
@@ -17,12 +18,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_STREAMS = 1 << 16, MAX_REQUEST = 1 << 19, WRITES_PER_POLL = 16 };
+enum { MAX_STREAMS = 1 << 16, MAX_REQUEST = 1 << 19, WRITES_PER_POLL = 16, NOTED_CHUNKS = 16 };
 
 typedef struct {
   int fd, streaming, chunk, head_size, in_size, unsent_size;
   unsigned serial, random;
-  double read_ms, first_ms, due_ms, late_ms;
+  double read_ms, first_ms, due_ms, late_ms, chunk_ms[NOTED_CHUNKS];
   char head[192], *unsent, in[MAX_REQUEST];
 } Peer;
 
@@ -129,6 +130,7 @@ static int put_chunk(Peer *peer) {
   double now_ms = clock_ms(CLOCK_MONOTONIC);
   peer->late_ms += now_ms - peer->due_ms;
   peer->due_ms += gap_ms;
+  if (chunks <= NOTED_CHUNKS) peer->chunk_ms[peer->chunk] = now_ms;
   if (peer->chunk++ == 0) {
     peer->first_ms = now_ms;
     // The serial in the text is what matches a sample with its line of notes.
@@ -143,7 +145,9 @@ static int put_chunk(Peer *peer) {
   sprintf(text, "\"prompt_tokens\":128,\"total_tokens\":%d,\"completion_tokens\":%d", 128 + chunks, chunks);
   put_event(peer, "],\"usage\":{", text, "}}");
   put_string(peer, "e\r\ndata: [DONE]\n\n\r\n0\r\n\r\n");
-  fprintf(notes, "%u %.4f %.4f %.4f %.4f\n", peer->serial, peer->read_ms, peer->first_ms, now_ms, peer->late_ms / chunks);
+  fprintf(notes, "%u %.4f %.4f %.4f %.4f", peer->serial, peer->read_ms, peer->first_ms, now_ms, peer->late_ms / chunks);
+  for (int index = 0; chunks <= NOTED_CHUNKS && index < chunks; index++) fprintf(notes, " %.4f", peer->chunk_ms[index]);
+  fputc('\n', notes);
   return 0;
 }
 

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 import type { Rig } from './rig.js';
 
 /** Every reply has `chunks` text chunks of one token: the first after `firstMs`, and then one every `gapMs`. */
@@ -8,6 +9,8 @@ export interface Script {
   chunks: number;
   firstMs: number;
   gapMs: number;
+  /** The default is the C mock, which keeps its timetable. Node's is closer to what a server in a scripting language does. */
+  mock?: 'C' | 'Node';
 }
 
 /** A reply by the server's clock. */
@@ -17,6 +20,8 @@ export interface Reply {
   lastMs: number;
   /** How far its chunks were behind the timetable, on average. */
   lateMs: number;
+  /** When each text chunk was written. Only the C mock notes this, for replies of at most 16 chunks. */
+  chunkMs: number[];
 }
 
 export interface Served {
@@ -26,8 +31,17 @@ export interface Served {
   replies(): Map<number, Reply>;
 }
 
-export function mockCommand(rig: Rig, { chunks, firstMs, gapMs }: Script, port: string, notesPath: string): string[] {
-  return [rig.program('mock-server'), port, ...[chunks, firstMs, gapMs].map(String), notesPath];
+export function mockCommand(
+  rig: Rig,
+  { chunks, firstMs, gapMs, mock }: Script,
+  port: string,
+  notesPath: string,
+): string[] {
+  const program =
+    mock === 'Node'
+      ? [process.execPath, fileURLToPath(new URL('node-mock.js', import.meta.url))]
+      : [rig.program('mock-server')];
+  return [...program, port, ...[chunks, firstMs, gapMs].map(String), notesPath];
 }
 
 /** Runs `use` against a mock server of its own. */
@@ -55,10 +69,10 @@ export function readNotes(path: string): Map<number, Reply> {
   const lines = readFileSync(path, 'latin1').split('\n').slice(0, -1);
   return new Map(
     lines.map((line) => {
-      const [serial, readMs, firstMs, lastMs, lateMs] = line.split(' ').map(Number) as Note;
-      return [serial, { readMs, firstMs, lastMs, lateMs }];
+      const [serial, readMs, firstMs, lastMs, lateMs, ...chunkMs] = line.split(' ').map(Number) as Note;
+      return [serial, { readMs, firstMs, lastMs, lateMs, chunkMs }];
     }),
   );
 }
 
-type Note = [number, number, number, number, number];
+type Note = [number, number, number, number, number, ...number[]];

@@ -59,7 +59,17 @@ export function readOutputs(folder: string): Output[] {
   return lines.map((line) => JSON.parse(line));
 }
 
+/** The times of each sample's text chunks, by its id. */
+export function readChunkTimes(folder: string): Map<string, number[]> {
+  const times = new Map<string, number[]>();
+  const events = readFileSync(join(folder, 'events.csv'), 'utf8');
+  for (const [, id = '', timeNs] of events.matchAll(/^(\d+),\w*first_chunk_received,(\d+)/gm))
+    times.set(id, [...(times.get(id) ?? []), Number(timeNs) / 1e6]);
+  return times;
+}
+
 interface Output {
+  id: number;
   stage: number;
   output: string;
   latency_ms: number;

@@ -7,6 +7,7 @@ import { type Figure, type Row, verdictOf } from '../row.js';
 import { expectEveryChunk, headless, runAgainstMock } from '../session.js';
 
 const STREAMS = 64;
+const MOCKS = ['Node', 'C'] as const;
 const BODY = JSON.stringify({ messages: [{ role: 'user', content: 'word '.repeat(128) }], stream: true });
 
 interface Cost {
@@ -19,7 +20,7 @@ export const paced: Row = {
   needs: ['hey'],
   async *measure(rig) {
     const script = { chunks: 256, firstMs: 20, gapMs: 5 };
-    yield await compare(rig, 'one every 5 ms', script, rig.size([2, 6], [1, 4]), 0.9);
+    for (const mock of MOCKS) yield await compare(rig, { ...script, mock }, rig.size([2, 10], [1, 4]), 1.2);
   },
 };
 
@@ -28,25 +29,19 @@ export const flood: Row = {
   needs: ['hey'],
   async *measure(rig) {
     const script = { chunks: 256, firstMs: 0, gapMs: 0 };
-    yield await compare(rig, 'no delay', script, rig.size([8, 40], [4, 24]), 0.35);
+    for (const mock of MOCKS) yield await compare(rig, { ...script, mock }, rig.size([8, 104], [4, 44]), 0.5);
   },
 };
 
 /** `rounds` are the replies on each stream in the short run and in the long one. */
-async function compare(
-  rig: Rig,
-  pace: string,
-  script: Script,
-  rounds: [number, number],
-  goal: number,
-): Promise<Figure> {
+async function compare(rig: Rig, script: Script, rounds: [number, number], goal: number): Promise<Figure> {
   const [few, many] = [rounds[0] * STREAMS, rounds[1] * STREAMS];
   const marginal = (shortS: number, longS: number): number => {
     if (longS <= shortS) throw new Error('The long run cost no more CPU than the short one: the machine is too noisy.');
     return ((many - few) * script.chunks) / (longS - shortS);
   };
   const repeats = [];
-  for (let left = rig.size(3, 1); left > 0; left--) {
+  for (let left = rig.size(4, 1); left > 0; left--) {
     const [ourShort, heyShort] = [await ours(rig, script, few), await heys(rig, script, few)];
     const [ourLong, heyLong] = [await ours(rig, script, many), await heys(rig, script, many)];
     repeats.push({
@@ -65,8 +60,9 @@ async function compare(
   const agreements = repeats.map(({ runs }) => runs.ourLong.agreement);
   const doubtful = agreements.filter((each) => !agrees(each, script));
   const worst = (doubtful.length > 0 ? doubtful : agreements).reduce((a, b) => (a.ttftMs > b.ttftMs ? a : b));
+  const pace = script.gapMs > 0 ? `one every ${script.gapMs} ms` : 'no delay';
   return {
-    row: `marginal chunks per CPU-second, ${STREAMS} streams of ${script.chunks}, ${pace}`,
+    row: `marginal chunks per CPU-second, ${STREAMS} streams of ${script.chunks}, ${pace}, ${script.mock} mock`,
     measured: `${short(benchtop / 1000)}k = ${short(benchtop / hey)} × hey; ${describeAgreement(worst, script)}`,
     baseline: `hey ${short(hey / 1000)}k${repeats.length > 1 ? ` (${heyRuns})` : ''}; the server writes ${short(server / 1000)}k`,
     target: `at least ${goal} × hey`,
