@@ -6,6 +6,8 @@ import { readOutputs } from './session.js';
 export interface Agreement {
   ttftMs: number;
   ttftP99Ms: number;
+  /** The same if the server starts its clock only when it reads the request, which adds its own lateness. */
+  ttftFromReadP99Ms: number;
   tpotPercent: number;
   /** Of the time from the request to the last text chunk. */
   lastChunkMs: number;
@@ -22,9 +24,10 @@ export function agreementOf(
     const reply = takeReply(replies, output);
     const spanMs = tpot_ms * (chunks - 1);
     return {
-      ttft: Math.abs(ttft_ms - (reply.firstMs - reply.readMs)),
+      ttft: Math.abs(ttft_ms - (reply.firstMs - reply.arrivedMs)),
+      fromRead: Math.abs(ttft_ms - (reply.firstMs - reply.readMs)),
       tpot: Math.abs(spanMs / (reply.lastMs - reply.firstMs) - 1) * 100,
-      last: Math.abs(ttft_ms + spanMs - (reply.lastMs - reply.readMs)),
+      last: Math.abs(ttft_ms + spanMs - (reply.lastMs - reply.arrivedMs)),
       late: reply.lateMs,
     };
   });
@@ -32,6 +35,10 @@ export function agreementOf(
   return {
     ttftMs: median(ttfts),
     ttftP99Ms: quantile(ttfts, 0.99),
+    ttftFromReadP99Ms: quantile(
+      errors.map(({ fromRead }) => fromRead),
+      0.99,
+    ),
     tpotPercent: median(errors.map(({ tpot }) => tpot)),
     lastChunkMs: median(errors.map(({ last }) => last)),
     serverLateMs: gapMs > 0 ? median(errors.map(({ late }) => late)) : null,

@@ -1,8 +1,8 @@
 // An OpenAI chat server that streams to a timetable. It is in C so that its own lateness stays far below what is measured.
 // Usage: mock-server PORT CHUNKS FIRST_MS GAP_MS NOTES
-// It prints its port. NOTES gets a line for each reply: serial, when the request was read, when the first and the last
-// text chunk were written, how late they were on average, and for a short reply when each was written.
-// On SIGTERM it prints its totals as JSON.
+// It prints its port. NOTES gets a line for each reply: serial, when the request arrived and when it was read, when the
+// first and the last text chunk were written, how late they were on average, and for a short reply when each 
+// was written. On SIGTERM it prints its totals as JSON.
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <errno.h>
@@ -23,7 +23,7 @@ enum { MAX_STREAMS = 1 << 16, MAX_REQUEST = 1 << 19, WRITES_PER_POLL = 16, NOTED
 typedef struct {
   int fd, streaming, chunk, head_size, in_size, unsent_size;
   unsigned serial, random;
-  double read_ms, first_ms, due_ms, late_ms, chunk_ms[NOTED_CHUNKS];
+  double arrived_ms, read_ms, first_ms, due_ms, late_ms, chunk_ms[NOTED_CHUNKS];
   char head[192], *unsent, in[MAX_REQUEST];
 } Peer;
 
@@ -40,7 +40,7 @@ static const char MODELS[] = "{\"object\":\"list\",\"data\":[{\"id\":\"bench/moc
 static Peer *heap[MAX_STREAMS + 1];
 static int streams, peak_streams, poller, chunks;
 static unsigned serial;
-static double first_ms, gap_ms;
+static double first_ms, gap_ms, real_offset_ms;
 static FILE *notes;
 static volatile sig_atomic_t ending;
 
@@ -145,7 +145,7 @@ static int put_chunk(Peer *peer) {
   sprintf(text, "\"prompt_tokens\":128,\"total_tokens\":%d,\"completion_tokens\":%d", 128 + chunks, chunks);
   put_event(peer, "],\"usage\":{", text, "}}");
   put_string(peer, "e\r\ndata: [DONE]\n\n\r\n0\r\n\r\n");
-  fprintf(notes, "%u %.4f %.4f %.4f %.4f", peer->serial, peer->read_ms, peer->first_ms, now_ms, peer->late_ms / chunks);
+  fprintf(notes, "%u %.4f %.4f %.4f %.4f %.4f", peer->serial, peer->arrived_ms, peer->read_ms, peer->first_ms, now_ms, peer->late_ms / chunks);
   for (int index = 0; chunks <= NOTED_CHUNKS && index < chunks; index++) fprintf(notes, " %.4f", peer->chunk_ms[index]);
   fputc('\n', notes);
   return 0;
@@ -157,8 +157,19 @@ static void forget_if_done(Peer *peer) {
   free(peer);
 }
 
+// A request that waits in its socket while this process has no core is already the server's, and its client is right to count that.
+static int receive(Peer *peer) {
+  union { struct cmsghdr head; char bytes[CMSG_SPACE(sizeof(struct timespec))]; } control;
+  struct iovec into = {peer->in + peer->in_size, MAX_REQUEST - 1 - peer->in_size};
+  struct msghdr message = {.msg_iov = &into, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+  int size = recvmsg(peer->fd, &message, 0);
+  struct timespec *stamp = size > 0 && message.msg_controllen ? (void *)CMSG_DATA(&control.head) : NULL;
+  peer->arrived_ms = stamp ? stamp->tv_sec * 1e3 + stamp->tv_nsec / 1e6 - real_offset_ms : clock_ms(CLOCK_MONOTONIC);
+  return size;
+}
+
 static void read_request(Peer *peer) {
-  int size = read(peer->fd, peer->in + peer->in_size, MAX_REQUEST - 1 - peer->in_size);
+  int size = receive(peer);
   if (size < 0 && errno == EAGAIN) return;
   if (size <= 0 || peer->streaming) {
     close(peer->fd);
@@ -190,7 +201,9 @@ static int listen_on(int port) {
   int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), on = 1;
   struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
   setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);  // Accepted sockets inherit it.
+  // Accepted sockets inherit these two.
+  setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  setsockopt(listener, SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
   if (bind(listener, (void *)&address, sizeof address) || listen(listener, MAX_STREAMS)) fail("listen");
   getsockname(listener, (void *)&address, &(socklen_t){sizeof address});
   epoll_ctl(poller, EPOLL_CTL_ADD, listener, &(struct epoll_event){EPOLLIN, {.ptr = NULL}});
@@ -208,6 +221,7 @@ int main(int count, char **args) {
   setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   signal(SIGTERM, end);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
+  real_offset_ms = clock_ms(CLOCK_REALTIME) - clock_ms(CLOCK_MONOTONIC);
   poller = epoll_create1(0);
   int listener = listen_on(atoi(args[1]));
 

@@ -15,6 +15,8 @@ export interface Script {
 
 /** A reply by the server's clock. */
 export interface Reply {
+  /** When the kernel received the request. The Node mock knows only when it read it. */
+  arrivedMs: number;
   readMs: number;
   firstMs: number;
   lastMs: number;
@@ -69,10 +71,10 @@ export function readNotes(path: string): Map<number, Reply> {
   const lines = readFileSync(path, 'latin1').split('\n').slice(0, -1);
   return new Map(
     lines.map((line) => {
-      const [serial, readMs, firstMs, lastMs, lateMs, ...chunkMs] = line.split(' ').map(Number) as Note;
-      return [serial, { readMs, firstMs, lastMs, lateMs, chunkMs }];
+      const [serial, arrivedMs, readMs, firstMs, lastMs, lateMs, ...chunkMs] = line.split(' ').map(Number) as Note;
+      return [serial, { arrivedMs, readMs, firstMs, lastMs, lateMs, chunkMs }];
     }),
   );
 }
 
-type Note = [number, number, number, number, number, ...number[]];
+type Note = [number, number, number, number, number, number, ...number[]];

@@ -37,7 +37,7 @@ async function stream(response: ServerResponse): Promise<void> {
   send({ choices: [], usage: { prompt_tokens: 128, total_tokens: 128 + chunks, completion_tokens: chunks } });
   response.end('data: [DONE]\n\n');
   streams--;
-  notes.push(`${[serial, readMs, timesMs[0], timesMs.at(-1), lateMs / chunks].join(' ')}\n`);
+  notes.push(`${[serial, readMs, readMs, timesMs[0], timesMs.at(-1), lateMs / chunks].join(' ')}\n`);
 }
 
 const server = createServer({ noDelay: true }, (request, response) => {

@@ -28,13 +28,18 @@ export const timing: Row = {
         expectEveryChunk(session, samples, script);
         const agreement = agreementOf(session, script);
         const lateMs = agreement.serverLateMs ?? Number.NaN;
+        // At 5 ms, a read that is late by one gap merges the first chunk with the second.
+        const holdsP99 = script.gapMs >= 20;
         yield {
           row: `timing error, ${STREAMS} streams, a chunk every ${script.gapMs} ms, ${watched ? 'with a dashboard' : 'headless'}`,
           measured: `${describeAgreement(agreement, script)}; TTFT's p99 by ${short(agreement.ttftP99Ms)} ms`,
-          baseline: `the server's clock; it ran ${short(lateMs)} ms late`,
-          target: 'medians under 1 ms and 1%',
+          baseline: `the server's clock; it ran ${short(lateMs)} ms late; p99 ${short(agreement.ttftFromReadP99Ms)} ms from its own read`,
+          target: `medians under 1 ms and 1%${holdsP99 ? '; p99 under 1 ms' : ''}`,
           // A server that fell a chunk behind gave another load than the row names.
-          verdict: verdictOf(agrees(agreement, script), lateMs < script.gapMs),
+          verdict: verdictOf(
+            agrees(agreement, script) && (!holdsP99 || agreement.ttftP99Ms < 1),
+            lateMs < script.gapMs,
+          ),
           data: { ...agreement, samples, cpuS: session.usage.cpuS },
         };
       }

@@ -1,4 +1,4 @@
-/** The wait between two batches of reads. */
+/** The time from the start of one batch of reads to the next. */
 export const BATCH_MS = 2;
 const WINDOW_MS = 100;
 /** Smaller batches save too few wake-ups to be worth a wait. */

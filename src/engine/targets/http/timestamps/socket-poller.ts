@@ -17,7 +17,7 @@ export class SocketPoller {
   private readonly policy = new BatchPolicy();
   /** Unless it is paused, this wakes the event loop as soon as a socket can be read. */
   private readonly waker: Socket;
-  private nextBatch: NodeJS.Timeout | null = null;
+  private batchTimer: NodeJS.Timeout | null = null;
 
   /**
    * The kernel stamps packets only while some socket asks for it, and takes a moment to start. `standby` is a socket
@@ -76,19 +76,20 @@ export class SocketPoller {
     for (let index = 0; index < count; index++) {
       if (this.sockets.get(system.readyFd(index))?.read()) hasMore = true;
     }
-    if (this.waker.destroyed) return;
-    if (!this.policy.shouldBatch(nowMs()) || hasMore) this.stopBatching();
-    else if (this.nextBatch) this.nextBatch.refresh();
-    else {
-      this.waker.pause();
-      this.nextBatch = setTimeout(this.readAll, BATCH_MS);
-    }
+    if (this.policy.shouldBatch(nowMs()) && !hasMore) this.startBatching();
+    else this.stopBatching();
   };
 
+  private startBatching(): void {
+    if (this.batchTimer !== null || this.waker.destroyed) return;
+    this.waker.pause();
+    this.batchTimer = setInterval(this.readAll, BATCH_MS);
+  }
+
   private stopBatching(): void {
-    if (this.nextBatch === null) return;
-    clearTimeout(this.nextBatch);
-    this.nextBatch = null;
+    if (this.batchTimer === null) return;
+    clearInterval(this.batchTimer);
+    this.batchTimer = null;
     this.waker.resume();
   }
 }
