@@ -43,7 +43,10 @@ test('three threads give the replies that the main thread gives', async () => {
     const pending = Array.from({ length: 42 }, (_, index) => issue({ input: String(index) }));
     expect(target.readers.threads.map(({ size }) => size)).toEqual(Array(threads).fill(14));
     const replies = await Promise.all(pending);
-    return replies.map(({ sentMs, endedMs, chunkMs, ...rest }) => ({ ...rest, chunks: chunkMs.length }));
+    return replies.map(({ sentMs, endedMs, chunkMs, timingSource, mergedChunks, ...rest }) => ({
+      ...rest,
+      chunks: chunkMs.length,
+    }));
   };
   expect(await repliesOn(3)).toEqual(await repliesOn(0));
 });
