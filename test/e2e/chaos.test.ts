@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Control } from '../../src/engine/protocol/control.js';
-import { Box, kill, stateOf, type TestSession } from '../support/box.js';
-import { chaosSequences, sendOrder } from '../support/chaos.js';
+import { Box, type TestSession } from '../support/box.js';
+import { chaosSequences, playToEnd } from '../support/chaos.js';
 import { scripted } from '../support/servers.js';
 
 const SAMPLES = 40;
@@ -36,16 +35,6 @@ const sequence = fc.record({
   steps: fc.array(step, { minLength: 3, maxLength: 12, size: 'max' }),
 });
 
-async function act(session: TestSession, action: { verb: string; worker?: string }) {
-  if (!action.verb.startsWith('crash')) {
-    await sendOrder(session, action as Control);
-    return;
-  }
-  const { engine_pid, workers } = await session.snapshot();
-  const pid = action.verb === 'crash-engine' ? engine_pid : workers.find(({ id }) => id === action.worker)?.pid;
-  if (pid && stateOf(pid) !== null) kill(pid, 'SIGKILL');
-}
-
 function expectEachOnce(session: TestSession) {
   const { issued, completed, failed, cancelled } = session.report().samples;
   const outputs = session.outputs();
@@ -69,21 +58,11 @@ test.each(chaosSequences(sequence, 6))(
       ...WORK[chaos.work],
     );
     if (!chaos.fromStart) await session.until(({ state }) => state !== 'starting');
-    const orders = [];
-    for (const { action, gapMs } of chaos.steps) {
-      orders.push(act(session, action));
-      await new Promise((resolve) => setTimeout(resolve, gapMs));
-    }
-    // Whatever state that has left, resuming must lead to an end.
-    const last = await session.until(({ state, exit_code, workers }) => {
-      if (state === 'held' || workers.some((each) => each.state === 'paused' || each.state === 'held'))
-        orders.push(act(session, { verb: 'resume' }));
-      return exit_code !== null;
-    });
-    await Promise.all(orders);
-    await box.expectNothingLeft();
-    expect(last.failure ?? '', JSON.stringify(chaos)).not.toContain('failed inside');
-    if (last.state === 'interrupted') await box.ok('report');
+    await playToEnd(
+      box,
+      session,
+      chaos.steps.map(({ action, gapMs }) => [action, gapMs]),
+    );
     expect(session.report().outcome).toBe(JSON.parse(session.read('session.json')).snapshot.state);
     const before = expectEachOnce(session).filter(({ status }) => status === 'completed');
 

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Control } from '../../src/engine/protocol/control.js';
-import { Box, kill, stateOf, type TestSession } from '../support/box.js';
-import { chaosSequences, sendOrder } from '../support/chaos.js';
+import { Box } from '../support/box.js';
+import { chaosSequences, playToEnd } from '../support/chaos.js';
 import { configServer } from '../support/grid.js';
 
 const SAMPLES = 6;
@@ -28,13 +27,6 @@ const sequence = fc.array(fc.tuple(action, fc.constantFrom(0, 0, 30, 150, 400)),
   size: 'max',
 });
 
-async function act(session: TestSession, order: { verb: string; worker?: string }) {
-  if (!order.verb.startsWith('crash')) return void (await sendOrder(session, order as Control));
-  const { engine_pid, workers } = await session.snapshot();
-  const pid = order.verb === 'crash-engine' ? engine_pid : workers.find(({ id }) => id === order.worker)?.pid;
-  if (pid && stateOf(pid) !== null) kill(pid, 'SIGKILL');
-}
-
 test.each(
   chaosSequences(
     sequence.map((steps) => ({ steps })),
@@ -43,21 +35,7 @@ test.each(
 )('sequence %#: every configuration ends, is ranked only by a whole stage, and leaves nothing', async ({ steps }) => {
   const box = new Box();
   const session = await box.start(...GRID, '--workers', 2, '--samples', SAMPLES, '--warmup', 1, ...configServer());
-  const orders = [];
-  for (const [order, gapMs] of steps) {
-    orders.push(act(session, order));
-    await new Promise((resolve) => setTimeout(resolve, gapMs));
-  }
-  // Whatever state that has left, resuming must lead to an end.
-  const last = await session.until(({ state, exit_code, workers }) => {
-    if (state === 'held' || workers.some((each) => each.state === 'paused' || each.state === 'held'))
-      orders.push(act(session, { verb: 'resume' }));
-    return exit_code !== null;
-  });
-  await Promise.all(orders);
-  await box.expectNothingLeft();
-  expect(last.failure ?? '', JSON.stringify(steps)).not.toContain('failed inside');
-  if (last.state === 'interrupted') await box.ok('report');
+  await playToEnd(box, session, steps);
   const before = session.report().configs?.filter(({ outcome }) => outcome === 'completed') ?? [];
 
   await box.run('continue', '--retry-failed');
