@@ -9,6 +9,7 @@ import { agents } from './rows/agents.js';
 import { cluster } from './rows/cluster.js';
 import { conversations } from './rows/conversations.js';
 import { dashboard } from './rows/dashboard.js';
+import { dataset } from './rows/dataset.js';
 import { grid } from './rows/grid.js';
 import { jobTable } from './rows/job-table.js';
 import { jobs } from './rows/jobs.js';
@@ -32,6 +33,7 @@ const ROWS = [
   stall,
   launch,
   memory,
+  dataset,
   conversations,
   grid,
   open,
