@@ -68,7 +68,7 @@ function* conversations(count: number): Generator<Conversation> {
   for (let index = 0; index < count; index++) {
     const turns = Array.from({ length: 1 + below(3) }, () => [
       { role: 'user', content: text(8) },
-      { role: 'assistant', content: text(18) },
+      { role: 'assistant', content: text(16) },
     ]);
     yield { id: `chat-${index}`, messages: turns.flat() };
   }

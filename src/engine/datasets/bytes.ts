@@ -3,6 +3,8 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, fileCause, messageOf, UsageError } from '../util/errors.js';
 
+/** Large reads wait less for the thread pool, and small chunks decode to strings that are cheap to collect. */
+const READ_BYTES = 256 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 /** Real text packs to a third or a tenth of its size. Any ratio is allowed while the result is small. */
 const MAX_GZIP_RATIO = 200;
@@ -52,7 +54,10 @@ export async function* readBytes(
 
 async function* readFile(path: string, name: string, option: string): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    const reads: AsyncIterable<Buffer> = createReadStream(path, { highWaterMark: READ_BYTES });
+    for await (const bytes of reads) {
+      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
+    }
   } catch (error) {
     throw new UsageError(
       `Cannot read the ${option === 'dataset' ? option : 'file'} ${name}: ${fileCause(error)}.\nCheck the path after --${option}.`,

@@ -36,11 +36,13 @@ export function findColumn(record: object, ...names: string[]): string | undefin
     if (Object.hasOwn(record, name)) return name;
     columns ??= Object.keys(record);
     const key = columnKey(name);
-    const [found, rival] = columns.filter((column) => columnKey(column) === key);
-    if (rival !== undefined)
-      throw new BadRow(
-        `"${oneLine(found ?? '')}" and "${oneLine(rival)}" could both be "${name}".\nRename one of them.`,
-      );
+    let found: string | undefined;
+    for (const column of columns) {
+      if (columnKey(column) !== key) continue;
+      if (found !== undefined)
+        throw new BadRow(`"${oneLine(found)}" and "${oneLine(column)}" could both be "${name}".\nRename one of them.`);
+      found = column;
+    }
     if (found !== undefined) return found;
   }
   return undefined;

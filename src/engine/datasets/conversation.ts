@@ -44,12 +44,14 @@ export function toMessage(turn: unknown, index: number): Message {
   const isSaid = typeof content === 'string' || Array.isArray(content) || (content === null && role === 'assistant');
   if (!isSaid) throw new BadRow(`the text of message ${index + 1} is ${shown(content)}.\nFix or remove the row.`);
   if (!isOpenAi) return { role, content: content ?? '' };
-  const others = Object.entries(record).filter(([key]) => !/^\s*(role|content|value|text)\s*$/i.test(key));
-  return {
-    role,
-    content: Array.isArray(content) ? content.map(withoutNulls) : content,
-    ...withoutNulls(Object.fromEntries(others)),
-  };
+  const message = { role, content: Array.isArray(content) ? content.map(withoutNulls) : content };
+  const others = Object.keys(record).filter(isOtherField);
+  if (others.length === 0) return message;
+  return { ...message, ...withoutNulls(Object.fromEntries(others.map((key) => [key, record[key]]))) };
+}
+
+function isOtherField(key: string): boolean {
+  return key !== 'role' && key !== 'content' && !/^\s*(role|content|value|text)\s*$/i.test(key);
 }
 
 /** Returns the part of a conversation that asks for a reply, or `null` if there is none. */

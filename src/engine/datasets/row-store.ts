@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Row } from '../protocol/dataset.js';
 import { fileCause, UsageError } from '../util/errors.js';
-import { mayHoldLongInteger, parseExact, stringifyExact } from '../util/json-exact.js';
+import { parseExact, stringifyExact } from '../util/json-exact.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
 /** Rows are indexed by the block, since an entry for each of many millions would fill the memory. */
@@ -21,26 +21,24 @@ export class RowStore {
   private readonly blockStarts: number[] = [];
   private buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   private readonly hash = createHash('sha256');
-  private hasLongIntegers = false;
   private totalBytes = 0;
   private spilledBytes = 0;
   private readonly file = new ScratchFile();
 
   add(row: Row): void {
     const json = stringifyExact(row);
-    this.hasLongIntegers ||= mayHoldLongInteger(json);
-    this.hash.update(json);
-    const length = Buffer.byteLength(json) + 1;
-    const isFull = this.totalBytes - this.spilledBytes + length > this.buffer.length;
+    const isFull = !fits(json, this.buffer.length - (this.totalBytes - this.spilledBytes));
     if (isFull) this.spill();
+    if (!fits(json, this.buffer.length)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
+    const start = this.totalBytes - this.spilledBytes;
+    const end = start + this.buffer.write(json, start);
+    this.hash.update(this.buffer.subarray(start, end));
+    this.buffer[end] = NEWLINE;
+    const length = end + 1 - start;
     if (isFull || this.totalBytes + length - (this.blockStarts.at(-1) ?? -Infinity) > BLOCK_BYTES) {
       this.blockRows.push(this.size);
       this.blockStarts.push(this.totalBytes);
     }
-    if (length > this.buffer.length) this.buffer = Buffer.allocUnsafeSlow(length);
-    const start = this.totalBytes - this.spilledBytes;
-    this.buffer.write(json, start);
-    this.buffer[start + length - 1] = NEWLINE;
     this.totalBytes += length;
     this.size++;
   }
@@ -51,7 +49,7 @@ export class RowStore {
     let start = 0;
     for (let row = this.blockRows[block] ?? 0; row < index; row++) start = bytes.indexOf(NEWLINE, start) + 1;
     const json = bytes.toString('utf8', start, bytes.indexOf(NEWLINE, start));
-    return (this.hasLongIntegers ? parseExact(json) : JSON.parse(json)) as Row;
+    return parseExact(json) as Row;
   }
 
   /** Hashes all rows, and their timestamps if they have any. No row can be added afterwards. */
@@ -75,6 +73,11 @@ export class RowStore {
     this.file.append(this.buffer.subarray(0, this.totalBytes - this.spilledBytes));
     this.spilledBytes = this.totalBytes;
   }
+}
+
+/** Whether a text and a newline fit. A character takes three bytes at most, so few texts need to be measured. */
+function fits(text: string, bytes: number): boolean {
+  return text.length * 3 < bytes || Buffer.byteLength(text) < bytes;
 }
 
 /** Counts the sorted numbers that are no greater than the value. */

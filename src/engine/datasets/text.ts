@@ -36,14 +36,7 @@ export async function* readText(bytes: AsyncGenerator<Buffer>, file: TextInfo): 
     if (piece === '') continue;
     const text = afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece;
     afterReturn = piece.endsWith('\r');
-    if (file.encoding === LEGACY_ENCODING) file.excerpt ??= /.{0,10}[^ -~\s].{0,20}/.exec(text)?.[0];
-    const zero = text.indexOf('\0');
-    yield (zero === -1 ? text : text.slice(0, zero)).replace(/\r\n?/g, '\n');
-    if (zero !== -1)
-      throw new BadText(
-        'it holds a zero byte, so the file is binary or damaged',
-        'Check that it is the right file, and save or export it again as text.',
-      );
+    yield text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
   }
 }
 
@@ -65,15 +58,31 @@ async function* decode(bytes: AsyncGenerator<Buffer>, file: TextInfo): AsyncGene
   file.encoding = decoder.encoding;
   let chunk: Buffer | undefined;
   try {
-    for await (chunk of all) yield decoder.decode(chunk, { stream: true });
+    for await (chunk of all) {
+      const text = decoder.decode(chunk, { stream: true });
+      if (file.encoding === LEGACY_ENCODING) file.excerpt ??= /.{0,10}[^ -~\s].{0,20}/.exec(text)?.[0];
+      // Bytes are far quicker to search than text. No encoding writes a zero without a zero byte.
+      yield* chunk.includes(0) ? upToZero(text) : [text];
+    }
     chunk = undefined;
     yield decoder.decode();
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
     // The text before the invalid bytes lets the reader count the lines up to them.
-    yield /^\uFFFD{0,3}[^\uFFFD]*/.exec(new TextDecoder(label).decode(chunk))?.[0] ?? '';
+    yield* upToZero(/^\uFFFD{0,3}[^\uFFFD]*/.exec(new TextDecoder(label).decode(chunk))?.[0] ?? '');
     throw new BadText(`it is not ${label.toUpperCase()}`, "Fix the line, or name the file's encoding with --encoding.");
   }
+}
+
+/** Yields the text before the first zero, so that the reader can count its lines, and then refuses the zero. */
+function* upToZero(text: string): Generator<string> {
+  const zero = text.indexOf('\0');
+  yield zero === -1 ? text : text.slice(0, zero);
+  if (zero !== -1)
+    throw new BadText(
+      'it holds a zero byte, so the file is binary or damaged',
+      'Check that it is the right file, and save or export it again as text.',
+    );
 }
 
 /** Says that a file was read in the legacy encoding, although nobody named it. */
@@ -92,10 +101,16 @@ export async function* readLines(pieces: AsyncIterable<string>, name: string): A
   };
   try {
     for await (const piece of pieces) {
-      const parts = piece.split('\n');
-      parts[0] = open + parts[0];
-      open = parts.pop() ?? '';
-      yield parts.map(close);
+      const lines: Line[] = [];
+      let start = 0;
+      // `split` is several times slower on text that has a character beyond Latin-1.
+      for (let end = piece.indexOf('\n'); end !== -1; end = piece.indexOf('\n', start)) {
+        lines.push(close(open + piece.slice(start, end)));
+        open = '';
+        start = end + 1;
+      }
+      open += piece.slice(start);
+      yield lines;
       if (open.length > MAX_ROW_BYTES) throw tooLong(name, number);
     }
   } catch (error) {

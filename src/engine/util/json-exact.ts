@@ -4,7 +4,8 @@ import { randomUUID } from 'node:crypto';
 /** Starts the string that stands for a long integer while the built-in parser or writer is at work. */
 const MARKER = `integer-${randomUUID()}:`;
 const MARKED = new RegExp(`"${MARKER}(-?\\d+)"`, 'g');
-const MANY_DIGITS = /(?<![\d.])\d{16}/;
+/** A JavaScript number holds every whole number with fewer digits than this. */
+const LONG_DIGITS = 16;
 
 /** Set while `stringifyExact` runs. A replacer function would do the same, but would slow down every request. */
 let writing: { hasMarkers: boolean } | null = null;
@@ -30,8 +31,21 @@ export function exactInteger(digits: string): number | LongInteger {
 }
 
 /** Whether some JSON may hold a long integer. If not, `JSON.parse` is exact. */
-export function mayHoldLongInteger(json: string): boolean {
-  return MANY_DIGITS.test(json);
+function mayHoldLongInteger(json: string): boolean {
+  // A run of 16 digits covers one of every 16 characters, so the others need no look.
+  for (let at = LONG_DIGITS - 1; at < json.length; at += LONG_DIGITS) {
+    if (!isDigitAt(json, at)) continue;
+    let start = at;
+    while (isDigitAt(json, start - 1)) start--;
+    while (isDigitAt(json, at)) at++;
+    if (at - start >= LONG_DIGITS && json[start - 1] !== '.') return true;
+  }
+  return false;
+}
+
+function isDigitAt(text: string, index: number): boolean {
+  const code = text.charCodeAt(index);
+  return code >= 0x30 && code <= 0x39;
 }
 
 /** Works like `JSON.parse`, but an integer that would be rounded becomes a `LongInteger`. */
@@ -88,7 +102,8 @@ export const MAX_DEPTH = 200;
 
 /** Whether some JSON would overflow the stack of whatever walks it. */
 export function isTooDeep(source: string): boolean {
-  if (source.length <= MAX_DEPTH) return false;
+  // Counting the brackets is far quicker than finding out which of them are in strings.
+  if (source.length <= MAX_DEPTH || !hasManyBrackets(source)) return false;
   let depth = 0;
   for (let index = 0; index < source.length && depth <= MAX_DEPTH; index++) {
     const char = source[index];
@@ -97,6 +112,16 @@ export function isTooDeep(source: string): boolean {
     else if (char === '}' || char === ']') depth--;
   }
   return depth > MAX_DEPTH;
+}
+
+function hasManyBrackets(source: string): boolean {
+  let count = 0;
+  for (const bracket of ['{', '[']) {
+    for (let at = source.indexOf(bracket); at !== -1; at = source.indexOf(bracket, at + 1)) {
+      if (++count > MAX_DEPTH) return true;
+    }
+  }
+  return false;
 }
 
 /** A regular expression would overflow the stack on a long string. */
