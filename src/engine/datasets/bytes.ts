@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { codeOf, fileCause, messageOf, UsageError } from '../util/errors.js';
 
 /** Large reads wait less for the thread pool, and small chunks decode to strings that are cheap to collect. */
-const READ_BYTES = 256 * 1024;
+const READ_BYTES = 128 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 /** Real text packs to a third or a tenth of its size. Any ratio is allowed while the result is small. */
 const MAX_GZIP_RATIO = 200;

@@ -33,10 +33,12 @@ export async function loadDataset(
 ): Promise<{ dataset: Dataset; digest: string; warnings: Warning[] }> {
   const { rows, times, shuffleSeed } = options;
   const store = new RowStore();
-  const { skips, warnings } = await fillStore(store, options).catch((error: unknown) => {
-    store.close();
-    throw error;
-  });
+  const { skips, warnings } = await fillStore(store, options)
+    .finally(() => store.flush())
+    .catch((error: unknown) => {
+      store.close();
+      throw error;
+    });
   const size = Math.min(store.size, options.limit ?? store.size);
   const { order, dueMs } = times?.sorted() ?? {
     order: shuffleSeed === null ? null : shuffled(store.size, shuffleSeed),
@@ -74,7 +76,7 @@ async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
       if (row === null) skips.push(store.size);
       else {
         times?.add(record.value, rows.trace?.unit);
-        store.add(row);
+        await store.add(row);
       }
     } catch (error) {
       throw error instanceof BadRow ? new UsageError(`${name}, ${placeOf(record)}: ${error.message}`) : error;

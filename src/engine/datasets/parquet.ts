@@ -41,7 +41,7 @@ export async function* readParquet(
   let row = 0;
   try {
     if (typeof source === 'string') fd = openSync(source, 'r');
-    else for await (const chunk of source) copy.append(chunk);
+    else for await (const chunk of source) await copy.append(chunk);
     const { file, groups } = await openParquet(fd ?? copy.fd ?? -1);
     const columns = usedColumns(file.schema, expected);
     found.unread = file.schema.children.filter((each) => !columns.includes(each)).map(({ element }) => element.name);

@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readSync, unlinkSync, writeFile } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import type { Row } from '../protocol/dataset.js';
 import { fileCause, UsageError } from '../util/errors.js';
 import { parseExact, stringifyExact } from '../util/json-exact.js';
@@ -20,15 +21,19 @@ export class RowStore {
   private readonly blockRows: number[] = [];
   private readonly blockStarts: number[] = [];
   private buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  /** The buffer that filled up last, which goes to the file while the next one fills. */
+  private spare: Buffer<ArrayBuffer> | null = null;
+  private writing: Promise<void> = Promise.resolve();
   private readonly hash = createHash('sha256');
   private totalBytes = 0;
   private spilledBytes = 0;
   private readonly file = new ScratchFile();
 
-  add(row: Row): void {
+  /** Wait for each call before the next, and for `flush` after the last. */
+  async add(row: Row): Promise<void> {
     const json = stringifyExact(row);
     const isFull = !fits(json, this.buffer.length - (this.totalBytes - this.spilledBytes));
-    if (isFull) this.spill();
+    if (isFull) await this.spill();
     if (!fits(json, this.buffer.length)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
     const start = this.totalBytes - this.spilledBytes;
     const end = start + this.buffer.write(json, start);
@@ -41,6 +46,12 @@ export class RowStore {
     }
     this.totalBytes += length;
     this.size++;
+  }
+
+  /** Waits for the write in progress. The store can be read or closed afterwards. */
+  async flush(): Promise<void> {
+    await this.writing;
+    this.spare = null;
   }
 
   get(index: number): Row {
@@ -69,8 +80,12 @@ export class RowStore {
     return bytes;
   }
 
-  private spill(): void {
-    this.file.append(this.buffer.subarray(0, this.totalBytes - this.spilledBytes));
+  private async spill(): Promise<void> {
+    await this.writing;
+    this.writing = this.file.append(this.buffer.subarray(0, this.totalBytes - this.spilledBytes));
+    // An error is thrown by the next spill, or by `flush`.
+    this.writing.catch(() => undefined);
+    [this.buffer, this.spare] = [this.spare ?? Buffer.allocUnsafeSlow(BUFFER_BYTES), this.buffer];
     this.spilledBytes = this.totalBytes;
   }
 }
@@ -95,14 +110,14 @@ export function countUpTo(sorted: readonly number[], value: number): number {
 export class ScratchFile {
   fd: number | null = null;
 
-  append(bytes: Buffer): void {
+  async append(bytes: Buffer): Promise<void> {
     try {
       if (this.fd === null) {
         const path = join(tmpdir(), `benchtop-rows-${randomUUID()}`);
         this.fd = openSync(path, 'wx+', 0o600);
         unlinkSync(path);
       }
-      writeFileSync(this.fd, bytes);
+      await promisify(writeFile)(this.fd, bytes);
     } catch (error) {
       throw new UsageError(
         `Cannot keep a copy of the dataset in ${tmpdir()}: ${fileCause(error)}.\nSet TMPDIR to a folder with room.`,
