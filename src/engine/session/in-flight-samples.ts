@@ -20,6 +20,7 @@ import { inputPreview } from '../store/input-text.js';
 import { ABORTED, type Target } from '../targets/target.js';
 import { nowMs } from '../util/clock.js';
 import { formatDuration } from '../util/format.js';
+import { InFlightMap } from '../util/in-flight-map.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
@@ -71,7 +72,7 @@ export interface InFlightParts {
 export class InFlightSamples {
   /** Queued samples that the user has cancelled. Each ends when its turn comes, without being sent. */
   readonly dropped = new Set<number>();
-  private readonly entries = new Map<number, InFlightSample>();
+  private readonly entries = new InFlightMap<InFlightSample>();
   /** While the session drains, this holds each worker's active time when a sample last ended. */
   private quietSinceMs: Map<Worker, number> | null = null;
 
@@ -261,7 +262,7 @@ export class InFlightSamples {
       observed.error?.kind === ABORTED.kind ? (abortReason ?? cancellation('killed', `${worker.id} was ended`)) : null;
     const error = reason?.error ?? (attempt.place?.turn ? withContextKind(observed.error) : observed.error);
     const status = reason?.status ?? (error === null ? 'completed' : 'failed');
-    const reply = { ...observed, error: error && { ...error, message: this.parts.redact(error.message) } };
+    const reply = error ? { ...observed, error: { ...error, message: this.parts.redact(error.message) } } : observed;
     attempt.end = { status, reply };
     this.entries.delete(attempt.sample);
     if (reason === null) this.quietSinceMs = null;

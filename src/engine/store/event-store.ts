@@ -34,7 +34,7 @@ export class EventStore implements EventSink {
   private readonly thread: Thread;
   private readonly exited: Promise<unknown>;
   /** An attempt that starts and ends within one batch is written once. */
-  private readonly attempts = new Set<Attempt>();
+  private attempts = new Set<Attempt>();
   private events: TimedEvent[] = [];
   private observations: Observation[] = [];
   private metricBatches: Batch['metrics'] = [];
@@ -156,7 +156,8 @@ export class EventStore implements EventSink {
     this.thread.postMessage(batch);
     this.unwritten.push({ bytes: this.bytes, sentMs: nowMs(), answered });
     this.unwrittenBytes += this.bytes;
-    this.attempts.clear();
+    // A cleared set would keep its attempts alive until the next full garbage collection.
+    this.attempts = new Set();
     this.events = [];
     this.observations = [];
     this.metricBatches = [];
