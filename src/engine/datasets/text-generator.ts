@@ -53,7 +53,7 @@ export class TextGenerator {
   /** Generates the passage with this id. A shorter passage is a prefix of a longer one. */
   passage(series: string, id: BlockId, length: number): string {
     const random = seededRandom(this.seed, `${series} ${id}`);
-    let text = this.join(this.head(series, id).slice(0, length));
+    let text = this.join(this.head(series, id, Math.min(length, HEAD_WORDS)));
     for (let left = length - HEAD_WORDS; left > 0; left -= SLICE_WORDS) {
       const from = Math.floor(random() * (CORPUS_WORDS - SLICE_WORDS));
       text += this.corpus.slice(this.starts[from], this.starts[from + Math.min(left, SLICE_WORDS)]);
@@ -67,16 +67,18 @@ export class TextGenerator {
   }
 
   /** Spells the id with words as digits, lowest first, so that two passages differ as early as possible. */
-  private head(series: string, id: BlockId): string[] {
+  private head(series: string, id: BlockId, length: number): string[] {
     const random = seededRandom(this.seed, `heads of ${series}`);
     const { words } = this.vocabulary;
     const base = words.length;
     let rest = typeof id === 'number' ? id : Number(BigInt(id) % LARGEST_SAFE_PRIME);
     let index = 0;
-    return Array.from({ length: HEAD_WORDS }, () => {
+    const head: string[] = [];
+    while (head.length < length) {
       index = (index + base + (rest % base) + Math.floor(random() * base)) % base;
       rest = Math.floor(rest / base);
-      return words[index] ?? '';
-    });
+      head.push(words[index] ?? '');
+    }
+    return head;
   }
 }

@@ -98,11 +98,11 @@ export class Router implements Dispatcher {
     this.rotation = chosen.index + 1;
     return {
       queued,
-      issue: (plan) => {
+      issue: ({ stage, plannedMs }) => {
         health.issued(queued.sample, chosen, endpoint);
         const { turn } = queued;
         const disturbed = turn !== undefined && (this.heldByPause.delete(turn.place.conversation) || turn.resumed);
-        this.inFlight.issue(queued, chosen, endpoint, { ...plan, disturbed }, grant);
+        this.inFlight.issue(queued, chosen, endpoint, { stage, plannedMs, disturbed }, grant);
       },
     };
   }

@@ -1,6 +1,7 @@
 const SPACE = 32;
 /** Chinese, Japanese and Korean scripts start here. The first two put no spaces between words. */
 const FIRST_CJK = 0x2e80;
+const ANY_CJK = /[\u2e80-\uffff]/;
 const CJK_CHARACTERS_PER_TOKEN = 3;
 
 /**
@@ -9,11 +10,10 @@ const CJK_CHARACTERS_PER_TOKEN = 3;
  */
 export function fewestTokensIn(inputJson: string): number {
   let words = 1;
+  for (let at = inputJson.indexOf(' ', 1); at !== -1; at = inputJson.indexOf(' ', at + 1))
+    if (inputJson.charCodeAt(at - 1) !== SPACE) words++;
+  if (!ANY_CJK.test(inputJson)) return words;
   let cjkCharacters = 0;
-  for (let at = 1; at < inputJson.length; at++) {
-    const code = inputJson.charCodeAt(at);
-    if (code >= FIRST_CJK) cjkCharacters++;
-    else if (code === SPACE && inputJson.charCodeAt(at - 1) !== SPACE) words++;
-  }
+  for (let at = 1; at < inputJson.length; at++) if (inputJson.charCodeAt(at) >= FIRST_CJK) cjkCharacters++;
   return Math.max(words, Math.floor(cjkCharacters / CJK_CHARACTERS_PER_TOKEN));
 }
