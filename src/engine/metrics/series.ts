@@ -4,14 +4,21 @@ import { Moments } from './moments.js';
 
 /** How many gaps between chunks are kept before a histogram takes over. */
 export const EXACT_GAPS = 2 ** 20;
+const FIRST_ROOM = 256;
 
 /** Collects durations. It keeps them all for exact percentiles, or with `exactUpTo`, only until there are that many. */
 export class Series {
-  private values = new Float64Array(256);
+  private values: Float64Array;
   private histogram: Histogram | null = null;
   private readonly moments = new Moments();
 
-  constructor(private readonly exactUpTo: number = Number.POSITIVE_INFINITY) {}
+  /** With `expected`, it starts with room for that many. Arrays that it outgrows stay until a full garbage collection. */
+  constructor(
+    private readonly exactUpTo: number = Number.POSITIVE_INFINITY,
+    expected = 0,
+  ) {
+    this.values = new Float64Array(Math.max(FIRST_ROOM, Math.min(expected, exactUpTo)));
+  }
 
   private get count(): number {
     return this.moments.count;
@@ -56,12 +63,12 @@ export class Series {
   private makeRoom(): void {
     const { values } = this;
     if (this.count < this.exactUpTo) {
-      this.values = new Float64Array(2 * this.count);
+      this.values = new Float64Array(Math.min(2 * this.count, this.exactUpTo));
       this.values.set(values);
       return;
     }
     this.histogram = new Histogram();
-    for (const value of values) this.histogram.add(value);
+    for (let index = 0; index < values.length; index++) this.histogram.add(values[index] ?? 0);
     this.values = new Float64Array(0);
   }
 }

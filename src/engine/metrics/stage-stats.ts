@@ -20,6 +20,8 @@ interface StatsOptions {
   live?: boolean;
   exactGaps?: number;
   cache?: CacheStats;
+  /** About how many samples will be added, if that is known. */
+  expected?: number;
 }
 
 /**
@@ -46,11 +48,11 @@ export class StageStats {
   constructor(
     slo: Slo | null = null,
     private readonly loads: ReadonlyMap<number, Load> = new Map(),
-    { live = false, exactGaps = EXACT_GAPS, cache = new CacheStats() }: StatsOptions = {},
+    { live = false, exactGaps = EXACT_GAPS, cache = new CacheStats(), expected }: StatsOptions = {},
   ) {
     this.cache = cache;
     const exactUpTo = live ? EXACT_LIVE_VALUES : Number.POSITIVE_INFINITY;
-    const series = (): Series => new Series(exactUpTo);
+    const series = (): Series => new Series(exactUpTo, expected);
     const itl = new Series(Math.min(exactGaps, exactUpTo));
     this.itlBounded = slo?.bounds.some(({ figure }) => figure === 'itl') ?? false;
     this.keepsItl = !live || this.itlBounded;

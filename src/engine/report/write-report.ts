@@ -8,16 +8,20 @@ import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import { type Report, runsJobs } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readAttemptTimes, readEvents, readReadings, readSamples, type SampleRecord } from '../store/reader.js';
+import {
+  readAttemptTimes,
+  readEvents,
+  readNextSample,
+  readReadings,
+  readSamples,
+  type SampleRecord,
+} from '../store/reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
-import { stringifyExact } from '../util/json-exact.js';
-import { replaceFile, replaceJson } from '../util/write-file.js';
+import { inBlocks, replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
 import { previewOf, readJobResults } from './job-results.js';
-
-const WRITE_LENGTH = 256 * 1024;
 
 /** Builds the report's files from `events.db` alone. No engine may be writing to it. */
 export async function writeReport(folder: string, wanted: { eventsCsv?: boolean } = {}): Promise<Report> {
@@ -26,7 +30,7 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     const events = readEvents(db);
     const slo = eventsOf(events, 'opened').at(-1)?.slo ?? null;
     const loads = new Map(eventsOf(events, 'stage').map(({ stage, load }) => [stage, load]));
-    const whole = new StageStats(slo, loads);
+    const whole = new StageStats(slo, loads, { expected: readNextSample(db) });
     const stages = new Map(
       [...loads.keys()].map((stage) => [stage, loads.size > 1 ? new StageStats(slo, loads) : whole]),
     );
@@ -40,8 +44,8 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     const grouped = (): GroupStats => new GroupStats(evidence.workload?.group_by, slo, loads);
     const groups = new Map([...new Set([whole, ...stages.values()])].map((each) => [each, grouped()]));
     const stats = { whole, stages, parts, groups, evidence };
-    await replaceFile(join(folder, FILES.outputs), outputLines(db, stats));
-    await replaceFile(join(folder, FILES.resources), jsonLines(readReadings(db)));
+    await replaceFile(join(folder, FILES.outputs), inBlocks(outputLines(db, stats)));
+    await replaceFile(join(folder, FILES.resources), inBlocks(jsonLines(readReadings(db))));
     const csv = join(folder, FILES.eventsCsv);
     // An existing file would be out of date, so it is rewritten too.
     if (wanted.eventsCsv || existsSync(csv)) await replaceFile(csv, eventsCsv(events, readAttemptTimes(db)));
@@ -65,7 +69,6 @@ function splitSteps(events: TimedEvent[]): number[][] {
 
 /** Yields the lines of `outputs.jsonl`, and fills the statistics in the same pass. */
 function* outputLines(db: Db, { whole, stages, parts, groups, evidence }: ReportStats): Generator<string> {
-  let lines = '';
   for (const sample of readSamples(db)) {
     const timings = sampleTimings(sample);
     evidence.addSample(sample);
@@ -73,21 +76,17 @@ function* outputLines(db: Db, { whole, stages, parts, groups, evidence }: Report
       stats.add(sample, timings);
       groups.get(stats)?.add(sample, timings);
     }
-    lines += outputLine(sample, timings);
-    if (lines.length < WRITE_LENGTH) continue;
-    yield lines;
-    lines = '';
+    yield outputLine(sample, timings);
   }
-  yield lines;
 }
 
 function* jsonLines(values: Iterable<unknown>): Generator<string> {
   for (const value of values) yield `${JSON.stringify(value)}\n`;
 }
 
-/** Formats one line of `outputs.jsonl`. */
+/** Formats one line of `outputs.jsonl`. The input is JSON already, and goes into it as it is. */
 export function outputLine(sample: SampleRecord, timings: SampleTimings): string {
-  const line = {
+  const before = {
     id: sample.sample,
     row: sample.row,
     conversation: sample.conversation ?? null,
@@ -98,7 +97,8 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     ...(sample.host && { host: sample.host }),
     attempts: sample.attempt,
     status: sample.status,
-    input: sample.input,
+  };
+  const after = {
     output: sample.output,
     error: sample.error,
     disturbed: sample.disturbed,
@@ -116,5 +116,5 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     metrics: sample.metrics,
     log: sample.log,
   };
-  return `${stringifyExact(line)}\n`;
+  return `${JSON.stringify(before).slice(0, -1)},"input":${sample.input},${JSON.stringify(after).slice(1)}\n`;
 }

@@ -5,8 +5,7 @@ import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt
 import type { SecondStats, SessionReading, TimedEvent } from '../protocol/events.js';
 import { type ListedJob, WITHDRAWALS } from '../protocol/jobs.js';
 import type { MetricSeries, StoredLoad, StoredSeries } from '../protocol/metrics.js';
-import { parseExact } from '../util/json-exact.js';
-import { type Blob, bytesOf, type Db, doublesOf } from './schema.js';
+import { attemptColumns, type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
 /** A sample as its last attempt left it. */
 export interface SampleRecord extends EndedSample {
@@ -18,7 +17,8 @@ export interface SampleRecord extends EndedSample {
   peak_gpu_memory_mb: number | null;
   metrics: Record<string, number | null>;
   chunk_ms: Float64Array;
-  input: unknown;
+  /** The input, as JSON. */
+  input: string;
   /** A lower bound on the tokens that were sent. */
   fewest_input_tokens: number;
 }
@@ -38,6 +38,19 @@ export interface AttemptRow
   output: Blob;
 }
 
+const BLOBS = ['chunk_ms', 'input', 'output'] as const;
+
+/** The driver takes as long over one blob as over twenty other columns, so the blobs are read as one, end to end. */
+const JOINED_BLOBS = `CAST(${BLOBS.map((name) => `coalesce(${name}, '')`).join(' || ')} AS BLOB) AS blobs,
+  coalesce(length(chunk_ms), 0) AS chunk_bytes, length(CAST(input AS BLOB)) AS input_bytes`;
+
+interface JoinedRow extends Omit<AttemptRow, (typeof BLOBS)[number]> {
+  blobs: Blob;
+  chunk_bytes: number;
+  input_bytes: number;
+  withdrawn: number;
+}
+
 export const INTERRUPTED: SampleError = { kind: 'interrupted', message: 'the engine died while it was in flight' };
 
 /** Selects the attempts of some stages in a row, none of which has a sample below `fromSample`. */
@@ -55,11 +68,10 @@ export function* readSamples(db: Db, some?: SomeStages): Generator<SampleRecord>
   const kinds = WITHDRAWALS.map((kind) => `'${kind}'`).join();
   const withdrawn = `SELECT count(*) FROM attempts
     WHERE a.attempt > 1 AND sample = a.sample AND attempt < a.attempt AND error ->> 'kind' IN (${kinds})`;
-  const columns = `*, (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb, (${withdrawn}) AS withdrawn`;
-  for (const row of lastAttempts<AttemptRow & { withdrawn: number }>(db, columns, some)) {
-    row.attempt -= row.withdrawn;
-    yield toRecord(row);
-  }
+  const plain = attemptColumns(db).filter((name) => !BLOBS.some((blob) => blob === name));
+  const columns = `${plain.join()}, ${JOINED_BLOBS},
+    (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb, (${withdrawn}) AS withdrawn`;
+  for (const row of lastAttempts<JoinedRow>(db, columns, some)) yield toRecord(row);
 }
 
 export interface LastAttempt extends Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'> {
@@ -92,16 +104,36 @@ export function* readMetrics(db: Db): Generator<MetricSeries> {
   }
 }
 
+/** Returns one more than the highest id of a sample, without counting them. */
+export function readNextSample(db: Db): number {
+  return (db.prepare('SELECT coalesce(max(sample) + 1, 0) FROM attempts').raw().get() as [number])[0];
+}
+
+/** SQLite sorts in memory all the rows that it groups, so it is given only this many at a time. */
+const GROUPED_ROWS = 10_000;
+
+type StageExtent = [fromMs: number, toMs: number, cutOff: 0 | 1];
+
 /** The first issue and the last end of each stage. A job that a crash cut off lasted until its run's last measured second. */
 export function readStageSpans(db: Db, events: readonly TimedEvent[]): Map<number, TimeSpan> {
+  const [lastRow] = db.prepare('SELECT coalesce(max(rowid), 0) FROM attempts').raw().get() as [number];
   const query = `SELECT stage, min(issued_ms), max(coalesce(ended_ms, issued_ms)), max(status IS NULL AND log IS NOT NULL)
-    FROM attempts WHERE sample >= 0 GROUP BY stage`;
-  const rows = db.prepare(query).raw().all() as [number, number, number, 0 | 1][];
+    FROM attempts WHERE rowid > ? AND rowid <= ? AND +sample >= 0 GROUP BY stage`;
+  const statement = db.prepare(query).raw();
+  const stages = new Map<number, StageExtent>();
+  for (let after = 0; after < lastRow; after += GROUPED_ROWS) {
+    for (const [stage, ...own] of statement.all([after, after + GROUPED_ROWS]) as [number, ...StageExtent][]) {
+      const [fromMs, toMs, cutOff] = stages.get(stage) ?? own;
+      stages.set(stage, [Math.min(fromMs, own[0]), Math.max(toMs, own[1]), cutOff || own[2]]);
+    }
+  }
   const spans = new Map(
-    rows.map(([stage, fromMs, toMs, cutOff]) => [
-      stage,
-      { fromMs, toMs: Math.max(toMs, cutOff && runEndMs(db, fromMs)) },
-    ]),
+    [...stages]
+      .sort(([a], [b]) => a - b)
+      .map(([stage, [fromMs, toMs, cutOff]]) => [
+        stage,
+        { fromMs, toMs: Math.max(toMs, cutOff && runEndMs(db, fromMs)) },
+      ]),
   );
   return withRampSpans(spans, events);
 }
@@ -140,25 +172,68 @@ function* lastAttempts<Row extends { sample: number }>(db: Db, columns: string, 
   const wanted = some ? `sample >= ${some.fromSample} AND stage BETWEEN ${some.stages.join(' AND ')}` : 'sample >= 0';
   let previous: Row | null = null;
   const query = `SELECT ${columns} FROM attempts a WHERE ${wanted} ORDER BY sample, attempt`;
-  for (const row of db.prepare(query).iterate() as Iterable<Row>) {
+  for (const row of rowsOf<Row>(db, query)) {
     if (previous !== null && previous.sample !== row.sample) yield previous;
     previous = row;
   }
   if (previous !== null) yield previous;
 }
 
-function toRecord(row: AttemptRow): SampleRecord {
-  const inputJson = bytesOf(row.input).toString();
+/** The driver's own objects turn into hash tables at this many columns, and are slow both to make and to read. */
+function* rowsOf<Row>(db: Db, query: string): Generator<Row> {
+  const statement = db.prepare(query).raw();
+  const names = statement.columns().map(({ name }) => name);
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
+  for (const values of statement.iterate() as Iterable<unknown[]>) {
+    const row = { ...blank };
+    names.forEach((name, index) => {
+      if (values[index] !== null) row[name] = values[index];
+    });
+    yield row as Row;
+  }
+}
+
+/** Each field is named, because adding to a copy of the row would take several times as long. */
+function toRecord(row: JoinedRow): Required<SampleRecord> {
+  const blobs = bytesOf(row.blobs);
+  const inputEnd = row.chunk_bytes + row.input_bytes;
+  const input = blobs.toString('utf8', row.chunk_bytes, inputEnd);
   return {
-    ...row,
+    sample: row.sample,
+    row: row.row,
+    stage: row.stage,
+    worker: row.worker,
+    planned_ms: row.planned_ms,
+    issued_ms: row.issued_ms,
+    sent_ms: row.sent_ms,
+    ended_ms: row.ended_ms,
+    input_tokens: row.input_tokens,
+    output_tokens: row.output_tokens,
+    first_chunk_tokens: row.first_chunk_tokens,
+    token_source: row.token_source,
+    cached_tokens: row.cached_tokens,
+    asked_tokens: row.asked_tokens,
+    exit_code: row.exit_code,
+    log: row.log,
+    peak_gpu_memory_mb: row.peak_gpu_memory_mb,
+    decode_ms: row.decode_ms ?? null,
+    hidden_tokens: row.hidden_tokens ?? null,
+    conversation: row.conversation ?? null,
+    turn: row.turn ?? null,
+    turns: row.turns ?? null,
+    group_name: row.group_name ?? null,
+    reasoning_length: row.reasoning_length ?? null,
+    input_count: row.input_count ?? null,
+    host: row.host ?? null,
+    attempt: row.attempt - row.withdrawn,
     status: row.status ?? 'cancelled',
     disturbed: row.disturbed === 1,
-    metrics: JSON.parse(`{${row.metrics ?? ''}}`),
-    error: row.status === null ? INTERRUPTED : JSON.parse(row.error ?? 'null'),
-    chunk_ms: doublesOf(row.chunk_ms),
-    input: parseExact(inputJson),
-    fewest_input_tokens: fewestTokensIn(inputJson),
-    output: row.status === null ? null : bytesOf(row.output).toString(),
+    metrics: row.metrics === null ? {} : JSON.parse(`{${row.metrics}}`),
+    error: row.status === null ? INTERRUPTED : row.error === null ? null : JSON.parse(row.error),
+    chunk_ms: doublesOf(blobs.subarray(0, row.chunk_bytes)),
+    input,
+    fewest_input_tokens: fewestTokensIn(input),
+    output: row.status === null ? null : blobs.toString('utf8', inputEnd),
   };
 }
 

@@ -5,6 +5,7 @@ import { BenchtopError, codeOf, fileCause, fileRemedy } from '../util/errors.js'
 import { isLockFailure, requireLocks } from './locks.js';
 
 const FORMAT = 4;
+const DOUBLE_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 /* Times are milliseconds since 1970 on the session's clock. Users' text is kept in blobs, since SQLite cuts text at a NUL. */
 const TABLES = `
@@ -111,9 +112,13 @@ export function closeWhole(db: Db): void {
   db.close();
 }
 
-/** Whether `attempts` has a column, which a file of an earlier format may lack. */
+/** Lists the columns of `attempts`. A file of an earlier format lacks some. */
+export function attemptColumns(db: Db): string[] {
+  return db.prepare("SELECT name FROM pragma_table_info('attempts')").pluck().all() as string[];
+}
+
 export function hasAttemptColumn(db: Db, name: string): boolean {
-  return db.prepare("SELECT 1 FROM pragma_table_info('attempts') WHERE name = ?").all([name]).length > 0;
+  return attemptColumns(db).includes(name);
 }
 
 function formatOf(db: Db): number {
@@ -150,7 +155,15 @@ export function bytesOf(blob: Blob): Buffer {
   return Buffer.isBuffer(blob) ? blob : Buffer.from(blob ?? new ArrayBuffer(0));
 }
 
+export function blobOf(doubles: readonly number[]): Buffer {
+  const blob = Buffer.allocUnsafe(DOUBLE_BYTES * doubles.length);
+  for (let index = 0; index < doubles.length; index++) blob.writeDoubleLE(doubles[index] ?? 0, DOUBLE_BYTES * index);
+  return blob;
+}
+
+/** Shares the blob's memory, unless that is not aligned for doubles. */
 export function doublesOf(blob: Blob): Float64Array {
-  // The copy is aligned for doubles.
-  return new Float64Array(Uint8Array.from(bytesOf(blob)).buffer);
+  const bytes = bytesOf(blob);
+  const { buffer, byteOffset, length } = bytes.byteOffset % DOUBLE_BYTES === 0 ? bytes : Uint8Array.from(bytes);
+  return new Float64Array(buffer, byteOffset, length / DOUBLE_BYTES);
 }

@@ -4,11 +4,13 @@ import type { Query, QueryResult } from '../protocol/inspect.js';
 import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import { withoutImageData } from './input-text.js';
-import type { Db } from './schema.js';
+import { attemptColumns, blobOf, type Db } from './schema.js';
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
-  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${'?, '.repeat(33)}?)`);
+  // Binding a text as a string is much cheaper than making a buffer of it.
+  const values = attemptColumns(db).map((name) => (name === 'input' || name === 'output' ? 'CAST(? AS BLOB)' : '?'));
+  const addAttempt = db.prepare(`INSERT OR REPLACE INTO attempts VALUES (${values.join()})`);
   const addJob = db.prepare('INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)');
   const addEvent = db.prepare('INSERT INTO events VALUES (?, ?, ?)');
   const addObservation = observationWriter(db);
@@ -80,9 +82,9 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply?.exitCode,
     attempt.log,
     reply?.error && JSON.stringify(reply.error, ['kind', 'message']),
-    reply && Buffer.from(Float64Array.from(reply.chunkMs).buffer),
-    Buffer.from(withoutImageData(attempt.input)),
-    reply && Buffer.from(reply.output),
+    reply && blobOf(reply.chunkMs),
+    withoutImageData(attempt.input),
+    reply?.output,
     reply?.decodeMs,
     reply?.hiddenTokens,
     attempt.gpus && JSON.stringify(attempt.gpus),

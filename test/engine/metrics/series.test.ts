@@ -3,8 +3,8 @@ import { Series } from '../../../src/engine/metrics/series.js';
 import { Timeline } from '../../../src/engine/metrics/timeline.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 
-function summarize(values: number[], exactUpTo?: number) {
-  const series = new Series(exactUpTo);
+function summarize(values: number[], exactUpTo?: number, expected?: number) {
+  const series = new Series(exactUpTo, expected);
   for (const value of values) series.add(value);
   return series.summarize();
 }
@@ -32,6 +32,12 @@ test('past its exact limit, a series stays within 0.1%', () => {
   expect(rough.p50).not.toBe(exact.p50);
   for (const [name, value] of Object.entries(exact))
     expect(Math.abs((rough[name as 'p50'] ?? 0) / value - 1)).toBeLessThan(0.001);
+});
+
+test.each([1, 300, 1000, 5000])('a series that expects %i values gives the same figures', (expected) => {
+  const values = Array.from({ length: 1000 }, seededRandom(1, 'test'));
+  for (const exactUpTo of [undefined, 512])
+    expect(summarize(values, exactUpTo, expected)).toEqual(summarize(values, exactUpTo));
 });
 
 test('paused and idle held time is left out of a span, and only where they overlap', () => {
