@@ -65,6 +65,7 @@ test("a lost node's requests run again on the other, and cost no retry", async (
   await session.control({ verb: 'resume' });
   expect(await session.ended()).toMatchObject({ state: 'completed', exit_code: 0 });
   expect(session.report().samples).toMatchObject({ completed: 40, failed: 0, cancelled: 0 });
+  expect(session.report().timing_source).toBe('kernel');
   expect(warningCodes(session.report()).filter((code) => /^(host|worker)_/.test(code))).toEqual(['host_lost']);
   expect(session.outputs().map(({ id }) => id)).toEqual([...Array(40).keys()]);
   await box.expectNothingLeft();

@@ -5,8 +5,9 @@ import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { BIN, Box } from '../support/box.js';
+import { BIN, Box, kill, stateOf } from '../support/box.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../support/servers.js';
 
 test('a server that ignores max_tokens or ignore_eos gets a warning that lengths differ from those asked', async () => {
@@ -33,6 +34,25 @@ test('a server that ignores max_tokens or ignore_eos gets a warning that lengths
   });
 });
 
+test('a reply that arrives while the engine is stopped has its true TTFT, and the report names the source', async () => {
+  let held: { response: ServerResponse; seenMs: number } | undefined;
+  const server = await mockServer((response, _, index) => {
+    if (index === 1) held = { response, seenMs: performance.now() };
+    else response.end(GOOD_STREAM);
+  });
+  const session = await new Box().start('--url', server.url, '--samples', 3, '--concurrency', 1);
+  const { engine_pid } = await session.until(() => held !== undefined);
+  kill(engine_pid, 'SIGSTOP');
+  await expect.poll(() => stateOf(engine_pid)).toBe('T');
+  held?.response.end(GOOD_STREAM);
+  const answeredAfterMs = performance.now() - Number(held?.seenMs);
+  await sleep(1000);
+  kill(engine_pid, 'SIGCONT');
+  await session.ended();
+  expect(session.outputs()[1]?.ttft_ms).toBeLessThan(answeredAfterMs + 900);
+  expect(session.report()).toMatchObject({ timing_source: 'kernel', merged_chunks: 0, stages: [{ merged_chunks: 0 }] });
+});
+
 test('HTTPS with a private authority works once it is named, and says how until then', async () => {
   const box = new Box();
   const issue = (name: string, ...more: string[]) => {
@@ -57,7 +77,12 @@ test('HTTPS with a private authority works once it is named, and says how until 
   const refused = await box.run('run', ...flags);
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/TLS failed.*NODE_EXTRA_CA_CERTS/s)]);
   box.env.NODE_EXTRA_CA_CERTS = join(box.dir, 'ca.pem');
-  expect((await box.finish(...flags)).session.report()).toMatchObject({ errors: [], tokens: { output: 40 } });
+  expect((await box.finish(...flags)).session.report()).toMatchObject({
+    errors: [],
+    tokens: { output: 40 },
+    timing_source: 'userspace',
+    merged_chunks: null,
+  });
 });
 
 test.each(['0', '2'])(

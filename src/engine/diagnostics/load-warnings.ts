@@ -11,7 +11,10 @@ const OVERLOADED_SHARE = 0.25;
 const SLOTS_FULL = 0.8;
 
 const CAUSES = {
-  overloaded: ['The client was overloaded, so timings read high and throughput low.', 'Give benchtop more CPU.'],
+  overloaded: [
+    'The client was overloaded, so throughput reads low, and timings may read high.',
+    'Give benchtop more CPU.',
+  ],
   cap: ['The load fell behind because --concurrency held it back.', 'Raise --concurrency.'],
   slots: ['The load fell behind because every worker was busy.', 'Add workers, or lower the load.'],
   slowToSend: ['The load fell behind because connecting or starting a job was slow.', 'Lower the load.'],

@@ -1,7 +1,7 @@
 import type { EndedSample, TokenSource } from '../protocol/attempt.js';
 import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
-import type { Figures } from '../protocol/report.js';
+import type { Figures, TimestampFigures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
 import { CacheStats, type CountedCache } from './cache-stats.js';
@@ -43,6 +43,7 @@ export class StageStats {
   private readonly cache: CacheStats;
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
+  private readonly timestamps: Required<TimestampFigures> = { timing_source: null, merged_chunks: null };
 
   /** `loads` gives the load of each stage. */
   constructor(
@@ -91,7 +92,9 @@ export class StageStats {
     this.inputs += sample.input_count ?? 0;
     this.addTokens(sample);
     this.cache.add(sample);
-    if (!disturbed) this.addTimings(timings, chunkMs);
+    if (disturbed) return;
+    this.addTimings(timings, chunkMs);
+    this.addTimestamps(sample);
   }
 
   /** `counted` supplies the use of the prefix cache if the replies did not report it. */
@@ -112,6 +115,7 @@ export class StageStats {
       itl_ms: itl.summarize(),
       latency_ms: latency.summarize(),
       schedule_lag_ms: lag.summarize(),
+      ...this.timestamps,
     };
   }
 
@@ -156,6 +160,12 @@ export class StageStats {
     tokens.input = tokens.input === null || input_tokens === null ? null : tokens.input + input_tokens;
     tokens.output = tokens.output === null || output_tokens === null ? null : tokens.output + output_tokens;
     tokens.source = SOURCES.findLast((source) => source === tokens.source || source === token_source) ?? null;
+  }
+
+  private addTimestamps({ timing_source: source = null, merged_chunks: merged = null }: EndedSample): void {
+    const { timestamps } = this;
+    if (source !== null) timestamps.timing_source = (timestamps.timing_source ?? source) === source ? source : 'mixed';
+    if (merged !== null) timestamps.merged_chunks = (timestamps.merged_chunks ?? 0) + merged;
   }
 
   private addTurn(turn: number, turns: number, completed: boolean): void {

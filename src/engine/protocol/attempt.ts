@@ -118,6 +118,9 @@ export interface EndedSample {
   group_name?: string | null;
   reasoning_length?: number | null;
   input_count?: number | null;
+  /** Files before format 5 lack these. */
+  timing_source?: TimingSource | null;
+  merged_chunks?: number | null;
   token_source: TokenSource | null;
   cached_tokens: number | null;
   asked_tokens: number | null;
@@ -149,6 +152,8 @@ export function endedSampleOf(attempt: Attempt, { status, reply }: NonNullable<A
     group_name: attempt.group,
     reasoning_length: reply.reasoningLength,
     input_count: reply.inputCount,
+    timing_source: reply.timingSource,
+    merged_chunks: reply.mergedChunks,
     token_source: reply.tokenSource,
     cached_tokens: reply.cachedTokens ?? null,
     asked_tokens: reply.askedTokens ?? null,

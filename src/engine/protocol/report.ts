@@ -1,4 +1,4 @@
-import type { TokenSource } from './attempt.js';
+import type { TimingSource, TokenSource } from './attempt.js';
 import { CAPABILITIES } from './capabilities.js';
 import { type FigureKey, higherIsBetter, type RankMetric, type Statistic, type Timing } from './figure-keys.js';
 import type { GpuId } from './gpu-id.js';
@@ -50,7 +50,15 @@ export function batchTokenRate({ inputs_per_s, input_tokens_per_s }: InputRates)
   return inputs_per_s ? (input_tokens_per_s ?? null) : null;
 }
 
-export interface Figures {
+/** How far the times of replies can be trusted. Older reports lack these keys. */
+export interface TimestampFigures {
+  /** This is `null` unless replies came over HTTP. */
+  timing_source?: TimingSource | 'mixed' | null;
+  /** The chunks that got the time of a later one from a late read. Only replies with kernel timestamps can tell. */
+  merged_chunks?: number | null;
+}
+
+export interface Figures extends TimestampFigures {
   duration_s: number;
   paused_s: number;
   samples: { issued: number; completed: number; failed: number; cancelled: number; disturbed: number; retries: number };

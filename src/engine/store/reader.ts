@@ -225,6 +225,8 @@ function toRecord(row: JoinedRow): Required<SampleRecord> {
     reasoning_length: row.reasoning_length ?? null,
     input_count: row.input_count ?? null,
     host: row.host ?? null,
+    timing_source: row.timing_source ?? null,
+    merged_chunks: row.merged_chunks ?? null,
     attempt: row.attempt - row.withdrawn,
     status: row.status ?? 'cancelled',
     disturbed: row.disturbed === 1,

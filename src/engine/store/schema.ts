@@ -4,7 +4,7 @@ import Database from 'libsql';
 import { BenchtopError, codeOf, fileCause, fileRemedy } from '../util/errors.js';
 import { isLockFailure, requireLocks } from './locks.js';
 
-const FORMAT = 4;
+const FORMAT = 5;
 const DOUBLE_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 /* Times are milliseconds since 1970 on the session's clock. Users' text is kept in blobs, since SQLite cuts text at a NUL. */
@@ -59,6 +59,8 @@ const MIGRATIONS = [
      request TEXT -- JSON; NULL unless the job was added
    );`,
   'ALTER TABLE attempts ADD COLUMN host TEXT; /* NULL unless the session ran on several machines */',
+  `ALTER TABLE attempts ADD COLUMN timing_source TEXT;
+   ALTER TABLE attempts ADD COLUMN merged_chunks INTEGER;`,
 ];
 
 /** NFS, SMB, CIFS, Lustre, GPFS, Ceph, BeeGFS, WekaFS, AFS, 9P and FUSE, by their numbers in `statfs`. */

@@ -95,6 +95,8 @@ function columnsOf(attempt: Attempt): unknown[] {
     reply?.reasoningLength,
     reply?.inputCount,
     attempt.host,
+    reply?.timingSource,
+    reply?.mergedChunks,
   ].map((value) => value ?? null);
 }
 

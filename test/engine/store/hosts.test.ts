@@ -36,7 +36,9 @@ test('a job on a node has its host, and the indexes of its GPUs there', () => {
 test('a file of format 3 is read as it is, and takes hosts once it is migrated', () => {
   const path = join(recorded({ attempts: [job(0, 0, 100)] }), 'events.db');
   const old = closedLater(openExisting(path));
-  old.exec('ALTER TABLE attempts DROP COLUMN host; PRAGMA user_version = 3;');
+  old.exec(
+    `${['host', 'timing_source', 'merged_chunks'].map((name) => `ALTER TABLE attempts DROP COLUMN ${name};`).join('')} PRAGMA user_version = 3;`,
+  );
   expect(readJobs(old, false).jobs[0]).not.toHaveProperty('host');
   expect(jobsCsv(readJobs(old, false))).not.toContain('host');
   const db = closedLater(openForWriting(path));

@@ -1,7 +1,13 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { unitName } from '../../protocol/config-words.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
-import { describeConversations, efficiencyLines, reportRate, TOKEN_SOURCES } from '../../protocol/report-words.js';
+import {
+  describeConversations,
+  describeTimestamps,
+  efficiencyLines,
+  reportRate,
+  TOKEN_SOURCES,
+} from '../../protocol/report-words.js';
 import { formatClock, formatFixed, formatInteger, formatNumber, pluralize } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
@@ -23,6 +29,7 @@ export function totals(report: Report): string {
     'GPU price': !steady && price !== null && `${formatNumber(price)} per ${unitName(efficiency)}-hour`,
     Tokens: tokens.source && counted && `${counted} (${TOKEN_SOURCES[tokens.source]})`,
     'Prefix cache': describeCache(tokens),
+    Timestamps: describeTimestamps(report),
     GPUs: gpuNames(report),
     'GPU energy': known({ J: energy.joules, 'output tokens/J': steady ? energy.output_tokens_per_j : null }),
   };

@@ -1,7 +1,7 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, runsJobs, type Usage } from '../../protocol/report.js';
-import { describeConversations, warningsToShow } from '../../protocol/report-words.js';
+import { describeConversations, describeTimestamps, warningsToShow } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatInteger, pluralize } from '../../util/format.js';
 import { format } from './chart.js';
@@ -83,8 +83,12 @@ function winnersFigures(report: Report, { winner }: Grid): HtmlContent {
   );
 }
 
-function resources({ tokens, energy }: Figures & Usage): [string, HtmlContent][] {
-  return [['Prefix cache', describeCache(tokens)], describeEnergy(energy)];
+function resources(figures: Figures & Usage): [string, HtmlContent][] {
+  return [
+    ['Prefix cache', describeCache(figures.tokens)],
+    ['Timestamps', describeTimestamps(figures)],
+    describeEnergy(figures.energy),
+  ];
 }
 
 function describeEnergy({ joules, output_tokens_per_j: perJoule }: Usage['energy']): [string, HtmlContent] {

@@ -1,4 +1,5 @@
 import type { Reply } from '../../protocol/attempt.js';
+import { InFlightMap } from '../../util/in-flight-map.js';
 import type { ReplyMemory } from '../reply-memory.js';
 import { ConnectionPool } from './connection-pool.js';
 import type { Descriptors } from './descriptors.js';
@@ -7,7 +8,7 @@ import type { ApiRoute } from './route.js';
 import { SocketPoller } from './timestamps/socket-poller.js';
 
 export class LocalReader {
-  readonly exchanges = new Map<number, Exchange>();
+  readonly exchanges = new InFlightMap<Exchange>();
   private readonly poller = SocketPoller.open();
   private readonly connections: ConnectionPool;
 

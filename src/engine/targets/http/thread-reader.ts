@@ -3,6 +3,7 @@ import { Worker as Thread, type WorkerOptions } from 'node:worker_threads';
 import { emptyReply } from '../../protocol/attempt.js';
 import { clockOffsetMs, nowMs } from '../../util/clock.js';
 import { messageOf } from '../../util/errors.js';
+import { InFlightMap } from '../../util/in-flight-map.js';
 import { entryPoint } from '../../util/package-files.js';
 import { oneLine } from '../../util/text.js';
 import type { ReplyMemory } from '../reply-memory.js';
@@ -26,7 +27,7 @@ export class ThreadReader implements LoopGauge {
   lateMs = 0;
   ticks = 0;
   readonly thread: Thread;
-  private readonly open = new Map<number, { done: OnReply; chunks: number }>();
+  private readonly open = new InFlightMap<{ done: OnReply; chunks: number }>();
   private readonly gone: Promise<void>;
 
   constructor(
@@ -119,8 +120,9 @@ export class ThreadReader implements LoopGauge {
       kind: 'client_limit',
       message: `benchtop, not the server, lost a thread that reads replies: ${cause}`,
     };
-    const lost = [...this.open.values()];
-    this.open.clear();
-    for (const { done } of lost) done(emptyReply(nowMs(), error), false);
+    for (const [sample, { done }] of [...this.open]) {
+      this.open.delete(sample);
+      done(emptyReply(nowMs(), error), false);
+    }
   }
 }

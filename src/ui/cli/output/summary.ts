@@ -5,6 +5,7 @@ import { describeLoad } from '../../../engine/protocol/load.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../../engine/protocol/report.js';
 import {
   describeConversations,
+  describeTimestamps,
   efficiencyLines,
   reportRate,
   TOKEN_SOURCES,
@@ -67,6 +68,7 @@ function heading({ session, outcome, model, stages, simulated }: Report): string
 function counts(report: Report): string[][] {
   const { samples, duration_s, paused_s, not_started } = report;
   const conversations = describeConversations(report);
+  const timestamps = describeTimestamps(report);
   const { issued, completed, failed, cancelled, retries } = samples;
   const notes = Object.entries({
     failed,
@@ -88,6 +90,7 @@ function counts(report: Report): string[][] {
       runsJobs(report) ? 'Elapsed' : 'Duration',
       `${time(duration_s)}${paused_s > 0 ? `, not counting ${time(paused_s)} paused` : ''}`,
     ],
+    ...(timestamps === null ? [] : [['Timestamps', timestamps]]),
   ];
 }
 
