@@ -4,6 +4,8 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { fastInk } from './fast-ink-plugin.js';
+import { lazyStringWidth } from './lazy-string-width-plugin.js';
+import { requiredAddons } from './required-addons-plugin.js';
 
 /** A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away. */
 const LOADED_LATE = {
@@ -37,7 +39,9 @@ const options = {
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
-  plugins: [fastInk],
+  plugins: [fastInk, lazyStringWidth, requiredAddons],
+  // V8 checks a literal such as /\p{RGI_Emoji}/v as it parses the file, which is slow. This turns it into a call.
+  supported: { 'regexp-set-notation': false },
   // Native addons find their binaries relative to their own package. Ink loads the last only to debug itself.
   external: ['koffi', 'libsql', 'zeromq', 'react-devtools-core'],
   // React's development build leaks memory. Fixing the choice here leaves the workers' NODE_ENV alone.
@@ -48,6 +52,15 @@ const options = {
 };
 const bundles = await Promise.all(groups.map((entryPoints) => build({ ...options, entryPoints })));
 const outputFiles = bundles.flatMap((bundle) => bundle.outputFiles);
+
+// As CommonJS, this runs before Node has even loaded its loader of ES modules.
+const preload = await build({
+  entryPoints: ['src/engine/daemon/preload.ts'],
+  outfile: 'dist/engine-preload.cjs',
+  write: false,
+  format: 'cjs',
+});
+outputFiles.push(...preload.outputFiles);
 
 // What report.html carries inside itself. uPlot's licence asks that its notice go with every copy.
 const notice = `/*! uPlot\n${readFileSync('node_modules/uplot/LICENSE', 'utf8').replaceAll('\r', '')}\n*/`;

@@ -1,6 +1,14 @@
 // This is the engine process. It gets its settings from the command that started it, and then runs alone.
 import { join } from 'node:path';
-import type { Continuation, Launch, LaunchNote, LaunchResult, Recovery } from '../plan/launch.js';
+import { setFlagsFromString } from 'node:v8';
+import {
+  type Continuation,
+  type Launch,
+  type LaunchNote,
+  type LaunchResult,
+  type Recovery,
+  YOUNG_HEAP,
+} from '../plan/launch.js';
 import { CONTROL_SOCKET } from '../protocol/session-folder.js';
 import { logCrash } from '../store/session-folder.js';
 import { BenchtopError, EXIT, messageOf } from '../util/errors.js';
@@ -65,6 +73,8 @@ function crash(error: unknown): void {
   }
 }
 
+// `preload.ts` has taken this flag back, and the threads that start from now on need it.
+setFlagsFromString(YOUNG_HEAP);
 process.stderr.on('error', () => undefined);
 process.on('uncaughtException', crash);
 process.on('SIGHUP', () => undefined);

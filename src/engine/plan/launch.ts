@@ -34,6 +34,9 @@ export interface Recovery {
 /** The last word of an engine's command line. */
 export const ENGINE_TITLE = 'benchtop-engine';
 
+/** By default, V8 gives each thread 48 MiB of young heap (192 on Node 24). Small collections are also shorter. */
+export const YOUNG_HEAP = '--max-semi-space-size=4';
+
 /** An engine may send these before its result, to say what its start is waiting for. */
 export interface LaunchNote {
   note: string;

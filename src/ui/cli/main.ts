@@ -1,3 +1,4 @@
+import { endSpareEngine, startSpareEngine } from '../../engine/client/engine-process.js';
 import { EXIT } from '../../engine/util/errors.js';
 
 const argv = process.argv.slice(2);
@@ -16,4 +17,18 @@ try {
 if (argv.length === 2 && argv[0] === 'status' && argv[1] === '--tmux')
   process.exitCode = await (await import('./output/tmux-line.js')).printTmuxLine();
 else if (argv[0] === '__complete') process.stdout.write((await import('./completion/answer.js')).answer(argv.slice(1)));
-else process.exitCode = await (await import('./run-command.js')).runCommand(argv);
+else if (startsSession()) {
+  // The engine takes longer to load than the parser, so it starts first.
+  startSpareEngine();
+  await runCommand().finally(endSpareEngine);
+} else await runCommand();
+
+async function runCommand(): Promise<void> {
+  process.exitCode = await (await import('./run-command.js')).runCommand(argv);
+}
+
+/** This is a guess from before the words are parsed. A wrong one costs only time. */
+function startsSession(): boolean {
+  const onlyPrints = argv.some((word) => ['--help', '-h', '--dry-run'].includes(word));
+  return ['run', 'demo', 'continue'].includes(argv[0] ?? '') && !onlyPrints;
+}

@@ -1,3 +1,4 @@
+import { endSpareEngine } from '../../engine/client/engine-process.js';
 import { launchEngine } from '../../engine/client/launch-engine.js';
 import type { Continuation, Launch } from '../../engine/plan/launch.js';
 import type { Settings } from '../../engine/plan/options.js';
@@ -14,6 +15,7 @@ export async function startNew(settings: Settings, label: string | null, simulat
   const file = settings[option];
   if (file !== undefined && isPiped(file)) {
     // A pipe may take hours, and an upgrade may replace our files meanwhile.
+    await endSpareEngine();
     if (dryRun === null) client = await loadClient(settings);
     launch.datasetCopy = await savePipedDataset(file, option);
   }
