@@ -1,7 +1,6 @@
 import { hostname } from 'node:os';
 import { LiveDiagnostics, workloadOf } from '../diagnostics/live-diagnostics.js';
 import { Hooks } from '../hooks/hooks.js';
-import { ClusterTarget } from '../hosts/cluster/cluster-target.js';
 import { GridHistory } from '../load/grid-history.js';
 import type { ResumeState } from '../load/sample-queue.js';
 import type { Judgement } from '../load/stage-runner.js';
@@ -42,7 +41,7 @@ import { gridHost } from './grid-host.js';
 import { JobMonitor } from './job-monitor.js';
 import { runLastHooks } from './last-hooks.js';
 import { makeAllocator } from './make-allocator.js';
-import { findTokenizeRoute, makeTarget, targetHost } from './make-target.js';
+import { chooseTarget, findTokenizeRoute, targetHost } from './make-target.js';
 import { measureStages } from './measure-stages.js';
 import { observedSink } from './observed-sink.js';
 import type { OpenedHosts } from './open-hosts.js';
@@ -92,7 +91,7 @@ export class Engine {
   private last: Snapshot | null = null;
 
   constructor(readonly parts: EngineParts) {
-    const { plan, dataset, folder, id, inventory, queue, hosts, cluster } = parts;
+    const { plan, dataset, folder, id, inventory, queue, hosts } = parts;
     const { sampler } = hosts;
     this.inventory = inventory;
     const guardian = hosts.openGuardian(plan.workers);
@@ -101,7 +100,7 @@ export class Engine {
       ...parts,
       guardian,
       snapshot: () => this.snapshot(),
-      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory, cluster?.describe()),
+      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory, hosts.describe()),
       fail: (message) => this.fail(message),
     });
     const { store } = this.files;
@@ -177,11 +176,7 @@ export class Engine {
           model: this.model,
           session: () => this.session,
         }),
-      target:
-        parts.own.target ??
-        (cluster && !CAPABILITIES[plan.target.kind].processPerSample
-          ? new ClusterTarget({ ...parts, cluster, host, model })
-          : makeTarget(plan, host, model)),
+      target: chooseTarget(parts, host, model),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
       onIdleChange: (idle) => sampler.setIdle(idle),
       treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
@@ -265,7 +260,8 @@ export class Engine {
 
   /** A control that ends the session resolves only once the report is written. */
   async control(control: Control): Promise<string> {
-    if (control.verb === 'cancel' && this.parts.cluster) await this.parts.cluster.noticeAllocationEnd();
+    const noticing = control.verb === 'cancel' ? this.parts.hosts.noticeAllocationEnd() : null;
+    if (noticing !== null) await noticing;
     if (control.verb === 'cancel') for (const helper of [this.counter, this.guardian, this.hooks]) helper?.hurry();
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),

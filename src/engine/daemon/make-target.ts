@@ -1,3 +1,7 @@
+import type { Cluster } from '../hosts/cluster/cluster.js';
+import { ClusterTarget } from '../hosts/cluster/cluster-target.js';
+import type { OwnParts } from '../plan/plan.js';
+import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Endpoint } from '../protocol/endpoint.js';
 import type { Plan } from '../protocol/plan.js';
 import { pickWorker } from '../protocol/snapshot.js';
@@ -12,6 +16,25 @@ import { placeholdersIn } from '../util/placeholders.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobMonitor } from './job-monitor.js';
 
+interface TargetParts {
+  plan: Plan;
+  own: OwnParts;
+  cluster: Cluster | null;
+  runtimeDir: string;
+}
+
+/** Returns a session's target. On a cluster, the agents send the requests, and a job runs wherever its worker is. */
+export function chooseTarget(
+  { plan, own, cluster, runtimeDir }: TargetParts,
+  host: TargetHost,
+  model: () => string | null,
+): Target {
+  if (own.target) return own.target;
+  if (cluster === null || CAPABILITIES[plan.target.kind].processPerSample) return makeTarget(plan, host, model);
+  return new ClusterTarget({ plan, cluster, runtimeDir, host, model });
+}
+
+/** Makes a target that works from this process, which is the engine or an agent. */
 export function makeTarget(
   { target, row_models, workers }: Pick<Plan, 'target' | 'row_models' | 'workers'>,
   host: TargetHost,

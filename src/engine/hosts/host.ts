@@ -51,7 +51,14 @@ export interface Hosts {
   openGuardian(workers: WorkersPlan): Guardian | null;
   /** This returns nothing on one machine. */
   status(): HostStatus[] | undefined;
+  /** Returns what a session's files say of where it ran, which is nothing on one machine. */
+  describe(): { nodes: string[]; slurm_job: string | null } | undefined;
   listen(listener: HostListener): void;
+  /**
+   * Inside a job, Slurm's SIGTERM arrives as a cancel. If that is its cause, this tells the listener first. It returns
+   * `null` on one machine, where a cancel has nothing to wait for.
+   */
+  noticeAllocationEnd(): Promise<void> | null;
   /** Ends every process, and gives back the reservations and the allocation. */
   close(): Promise<void>;
 }

@@ -40,8 +40,16 @@ export class LocalHost implements Host, Hosts {
     return undefined;
   }
 
+  describe(): undefined {
+    return undefined;
+  }
+
   listen(): void {
     // This machine cannot be lost while the engine runs on it.
+  }
+
+  noticeAllocationEnd(): null {
+    return null;
   }
 
   async close(): Promise<void> {

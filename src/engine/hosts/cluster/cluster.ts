@@ -84,7 +84,6 @@ export class Cluster implements Hosts {
     return this.nodes.map((node) => node.status());
   }
 
-  /** Returns what a session's files say of where it ran. */
   describe(): { nodes: string[]; slurm_job: string | null } {
     return { nodes: this.nodes.map(({ name }) => name), slurm_job: this.allocation?.id ?? null };
   }
@@ -99,7 +98,6 @@ export class Cluster implements Hosts {
     }
   }
 
-  /** Inside a job, Slurm's SIGTERM arrives as a cancel. If that is its cause, this tells the listener first. */
   async noticeAllocationEnd(): Promise<void> {
     if (!this.allocation?.holdsThisProcess) return;
     const ending = await within(ENDING_CHECK_MS, this.allocation.whyEnded());
