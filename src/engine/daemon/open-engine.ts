@@ -18,7 +18,8 @@ import { tryReadManifest } from '../store/manifest.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
 import { claimFolder, prepareForWriting, registerFolder } from '../store/session-folder.js';
 import { BenchtopError, EXIT, fileCause, fileRemedy } from '../util/errors.js';
-import { Engine, type EngineParts } from './engine.js';
+import type { EngineParts } from './assembly.js';
+import { Engine } from './engine.js';
 import { type HostsRequest, openHosts } from './open-hosts.js';
 import { openQueue } from './open-queue.js';
 
