@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { fastInk } from './fast-ink-plugin.js';
 import { lazyStringWidth } from './lazy-string-width-plugin.js';
-import { requiredAddons } from './required-addons-plugin.js';
+import { requiredLibsql } from './required-libsql-plugin.js';
 
 /** A client loads these late. As entries they keep their names, so an upgrade meanwhile does not take them away. */
 const LOADED_LATE = {
@@ -39,7 +39,7 @@ const options = {
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
-  plugins: [fastInk, lazyStringWidth, requiredAddons],
+  plugins: [fastInk, lazyStringWidth, requiredLibsql],
   // V8 checks a literal such as /\p{RGI_Emoji}/v as it parses the file, which is slow. This turns it into a call.
   supported: { 'regexp-set-notation': false },
   // Native addons find their binaries relative to their own package. Ink loads the last only to debug itself.
