@@ -33,7 +33,7 @@ export const launch: Row = {
     const requestS = repeats.map((each) => each.requestS);
     const frameS = repeats.map((each) => each.frameS);
     const statusS = repeats.flatMap((each) => each.statusS);
-    yield figure('launch to first request', requestS, 1);
+    yield figure('launch to first request', requestS, 0.4);
     yield figure('launch to first frame', frameS, 1);
     yield figure('`status --tmux` with a live session', statusS, 0.2);
   },

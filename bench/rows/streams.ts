@@ -58,12 +58,14 @@ async function compare(rig: Rig, script: Script, rounds: [number, number], goal:
   const server = median(repeats.map((each) => each.server));
   // A short run only gives the fixed cost that is taken off. The chunks that count are the long runs'.
   const agreements = repeats.map(({ runs }) => runs.ourLong.agreement);
-  const doubtful = agreements.filter((each) => !agrees(each, script));
+  // With no delay, requests wait for the Node mock, which cannot tell for how long. Its notes then prove nothing.
+  const isCheckable = script.mock !== 'Node' || script.gapMs > 0;
+  const doubtful = agreements.filter((each) => isCheckable && !agrees(each, script));
   const worst = (doubtful.length > 0 ? doubtful : agreements).reduce((a, b) => (a.ttftMs > b.ttftMs ? a : b));
   const pace = script.gapMs > 0 ? `one every ${script.gapMs} ms` : 'no delay';
   return {
     row: `marginal chunks per CPU-second, ${STREAMS} streams of ${script.chunks}, ${pace}, ${script.mock} mock`,
-    measured: `${short(benchtop / 1000)}k = ${short(benchtop / hey)} × hey; ${describeAgreement(worst, script)}`,
+    measured: `${short(benchtop / 1000)}k = ${short(benchtop / hey)} × hey${isCheckable ? `; ${describeAgreement(worst, script)}` : ''}`,
     baseline: `hey ${short(hey / 1000)}k${repeats.length > 1 ? ` (${heyRuns})` : ''}; the server writes ${short(server / 1000)}k`,
     target: `at least ${goal} × hey`,
     verdict: verdictOf(benchtop / hey >= goal, doubtful.length === 0),

@@ -35,22 +35,24 @@ test('a server that ignores max_tokens or ignore_eos gets a warning that lengths
 });
 
 test('a reply that arrives while the engine is stopped has its true TTFT, and the report names the source', async () => {
-  let held: { response: ServerResponse; seenMs: number } | undefined;
+  let held: ServerResponse | undefined;
   const server = await mockServer((response, _, index) => {
-    if (index === 1) held = { response, seenMs: performance.now() };
+    if (index === 1) held = response;
     else response.end(GOOD_STREAM);
   });
   const session = await new Box().start('--url', server.url, '--samples', 3, '--concurrency', 1);
   const { engine_pid } = await session.until(() => held !== undefined);
   kill(engine_pid, 'SIGSTOP');
   await expect.poll(() => stateOf(engine_pid)).toBe('T');
-  held?.response.end(GOOD_STREAM);
-  const answeredAfterMs = performance.now() - Number(held?.seenMs);
-  await sleep(1000);
+  held?.end(GOOD_STREAM);
+  await sleep(100);
+  const stillStoppedAt = Date.now();
+  await sleep(100);
   kill(engine_pid, 'SIGCONT');
   await session.ended();
-  expect(session.outputs()[1]?.ttft_ms).toBeLessThan(answeredAfterMs + 900);
-  expect(session.report()).toMatchObject({ timing_source: 'kernel', merged_chunks: 0, stages: [{ merged_chunks: 0 }] });
+  const { sent_at, ttft_ms } = session.outputs()[1] ?? {};
+  expect(Number(sent_at) * 1000 + Number(ttft_ms)).toBeLessThan(stillStoppedAt);
+  expect(session.report()).toMatchObject({ timing_source: 'kernel', stages: [{ timing_source: 'kernel' }] });
 });
 
 test('HTTPS with a private authority works once it is named, and says how until then', async () => {

@@ -38,8 +38,8 @@ export class FolderSession implements SessionHandle {
     });
   }
 
-  async snapshot(): Promise<Snapshot> {
-    const snapshot = this.finalSnapshot ?? (await this.fetchSnapshot());
+  async snapshot(waitMs?: number): Promise<Snapshot> {
+    const snapshot = this.finalSnapshot ?? (await this.fetchSnapshot(waitMs));
     this.latestSnapshot = snapshot;
     if (hasEnded(snapshot.state)) this.finalSnapshot = snapshot;
     return snapshot;
@@ -154,8 +154,8 @@ export class FolderSession implements SessionHandle {
     return (await this.store).answer(query);
   }
 
-  private async fetchSnapshot(): Promise<Snapshot> {
-    let answer: Response | null | undefined = await this.client?.ask({ ask: 'snapshot' });
+  private async fetchSnapshot(waitMs?: number): Promise<Snapshot> {
+    let answer: Response | null | undefined = await this.client?.ask({ ask: 'snapshot', wait_ms: waitMs });
     for (let tries = 0; !(answer && 'snapshot' in answer); tries++) {
       const manifest = tryReadManifest(this.folder);
       if (manifest === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);

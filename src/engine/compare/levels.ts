@@ -6,7 +6,8 @@ import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import { FIGURE_KEYS, type FigureKey } from '../protocol/figure-keys.js';
 import type { Load } from '../protocol/load.js';
 import { type Figures, figureValue, type Report, type StageFigures } from '../protocol/report.js';
-import { readSamples, readStageSpans } from '../store/reader.js';
+import { readStageSpans } from '../store/reader.js';
+import { readSamples } from '../store/sample-reader.js';
 import type { Db } from '../store/schema.js';
 import { loadName, type RunLevel } from './stages.js';
 

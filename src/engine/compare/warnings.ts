@@ -51,6 +51,7 @@ export function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSl
       second !== null &&
       first !== second &&
       `Tokens were counted from ${first} in A and from ${second} in B, which alone can move tokens/s and TPOT.`,
+    timing_sources_differ: timingSourceDifference(a.report, b.report),
     cache_hit_rates_differ: hitRateDifference(a.report, b.report),
     slos_differ: !sameSlo && 'The SLOs differ, so goodput is not compared.',
     settings_unreadable:
@@ -108,4 +109,12 @@ function hitRateDifference(a: Figures, b: Figures): string | null {
   const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
   if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
   return `The prefix cache's hit rate was ${formatShare(first)} in A and ${formatShare(second)} in B, which alone can move TTFT and throughput.`;
+}
+
+/** Reports from before there were kernel timestamps name no source. */
+function timingSourceDifference(a: Figures, b: Figures): string | null {
+  const [first, second] = [a, b].map(({ timing_source }) => timing_source === 'kernel');
+  if (first === second || a.latency_ms.count === 0 || b.latency_ms.count === 0) return null;
+  const [stamped, other] = first ? 'AB' : 'BA';
+  return `${stamped} has the kernel's timestamps, but the timings of ${other} include benchtop's delay in reading replies. Under heavy load, run ${other} again over plain HTTP.`;
 }

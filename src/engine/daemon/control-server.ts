@@ -70,9 +70,9 @@ export class ControlServer {
     try {
       if (request.ask === 'inspect') return { id, answer: await this.engine.inspector.inspect(request.query) };
       if (request.ask === 'add') return { id, added: await this.engine.add(request.job) };
-      return request.ask === 'snapshot'
-        ? { id, snapshot: this.engine.snapshot() }
-        : { id, done: await this.engine.control(request.control) };
+      if (request.ask !== 'snapshot') return { id, done: await this.engine.control(request.control) };
+      if (request.wait_ms) await this.engine.waitForEnd(request.wait_ms);
+      return { id, snapshot: this.engine.snapshot() };
     } catch (error) {
       return { id, error: messageOf(error), exit_code: error instanceof BenchtopError ? error.exitCode : EXIT.failed };
     }

@@ -4,7 +4,6 @@ import type { Conclusion } from '../session/session-state.js';
 import { exitCodeOf, finalCounts } from '../store/final-snapshot.js';
 import { orFail } from '../util/deadline.js';
 import { messageOf } from '../util/errors.js';
-
 import type { Assembly, EngineParts } from './assembly.js';
 
 /** How long the target may take to close. */
@@ -14,7 +13,7 @@ const CLOSE_LIMIT_MS = 30_000;
 interface Ending {
   readonly parts: EngineParts;
   readonly assembly: Assembly;
-  fault: string | null;
+  readonly fault: string | null;
   snapshot(): Snapshot;
   fail(message: string): void;
 }
@@ -32,7 +31,7 @@ export async function endSession(engine: Ending, conclusion: Conclusion): Promis
   dataset.close();
   monitor.finish();
   const reportFault = await files.conclude(conclusion);
-  engine.fault ??= reportFault;
+  if (reportFault !== null) engine.fail(reportFault);
   const failure = conclusion.failure ?? engine.fault;
   const outcome = failure === null ? conclusion.outcome : 'failed';
   const last: Snapshot = { ...engine.snapshot(), state: outcome, engine_pid: null, failure };

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDefaultQueue } from '../plan/default-queue.js';
 import type { GuardianExit } from '../processes/guardian.js';
 import { API_TRAITS } from '../protocol/apis.js';
@@ -36,6 +37,7 @@ export class Engine {
   private readonly startedAt = Date.now();
   /** Resolves before the last hooks run. */
   private readonly reported: Promise<Snapshot>;
+  private readonly ended = new AbortController();
   private starting: Promise<void> | null = null;
   /** A fault in the engine or its storage, which fails the session whatever its conclusion was. */
   fault: string | null = null;
@@ -109,6 +111,11 @@ export class Engine {
     };
   }
 
+  /** Resolves after this time, or as soon as the last snapshot is ready. */
+  waitForEnd(waitMs: number): Promise<void> {
+    return sleep(waitMs, undefined, { signal: this.ended.signal }).catch(() => undefined);
+  }
+
   record(reading: ResourceReading, treePeaks: TreePeak[]): void {
     const held = heldGpus(this.session, reading);
     this.telemetry.record(held === null ? reading : { ...reading, gpus_held: held }, treePeaks);
@@ -116,10 +123,11 @@ export class Engine {
 
   /** A control that ends the session resolves only once the report is written. */
   async control(control: Control): Promise<string> {
-    const noticing = control.verb === 'cancel' ? this.parts.hosts.noticeAllocationEnd() : null;
-    if (noticing !== null) await noticing;
     const { counter, guardian, hooks, files } = this.assembly;
-    if (control.verb === 'cancel') for (const helper of [counter, guardian, hooks]) helper?.hurry();
+    if (control.verb === 'cancel') {
+      await this.parts.hosts.noticeAllocationEnd();
+      for (const helper of [counter, guardian, hooks]) helper?.hurry();
+    }
     const done = await this.telemetry.withGpuRelease(control, this.session.workers, () =>
       applyControl(this.session, control),
     );
@@ -158,6 +166,7 @@ export class Engine {
     const last = await endSession(this, conclusion);
     this.parts.unlock();
     this.last = last;
+    this.ended.abort();
     return last;
   }
 }

@@ -7,7 +7,7 @@ import { configResult } from '../metrics/ranking.js';
 import { StageStats } from '../metrics/stage-stats.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readSamples } from '../store/reader.js';
+import { readSamples } from '../store/sample-reader.js';
 import { openExisting } from '../store/schema.js';
 
 /** The engine answers its clients between batches of this size. */

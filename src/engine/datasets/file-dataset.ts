@@ -5,7 +5,7 @@ import { pluralize } from '../util/format.js';
 import { seededRandom } from '../util/random.js';
 import { BadRow, type OnOmission } from './columns.js';
 import type { FileRecord, FileRecords } from './file-record.js';
-import { countUpTo, RowStore } from './row-store.js';
+import { type AddRow, countUpTo, RowStore } from './row-store.js';
 import type { RowConverter } from './rows.js';
 import type { Timestamps } from './timestamps.js';
 
@@ -33,12 +33,7 @@ export async function loadDataset(
 ): Promise<{ dataset: Dataset; digest: string; warnings: Warning[] }> {
   const { rows, times, shuffleSeed } = options;
   const store = new RowStore();
-  const { skips, warnings } = await fillStore(store, options)
-    .finally(() => store.flush())
-    .catch((error: unknown) => {
-      store.close();
-      throw error;
-    });
+  const { skips, warnings } = await store.fill((add) => readRows(add, options));
   const size = Math.min(store.size, options.limit ?? store.size);
   const { order, dueMs } = times?.sorted() ?? {
     order: shuffleSeed === null ? null : shuffled(store.size, shuffleSeed),
@@ -57,9 +52,10 @@ export async function loadDataset(
   return { dataset, digest: store.digest(dueMs), warnings: [...warnings, ...(times?.warnings(options.name) ?? [])] };
 }
 
-async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
+async function readRows(add: AddRow, options: LoadOptions): Promise<Gaps> {
   const { records, name, unit, limit, shuffleSeed, times, rows } = options;
   const placeOf = (record: FileRecord): string => record.place?.() ?? `${unit} ${record.line}`;
+  let kept = 0;
   const skips: number[] = [];
   const omissions = new Map<string, { code: string; count: number; first: string; last: FileRecord }>();
   for await (const record of records) {
@@ -73,21 +69,22 @@ async function fillStore(store: RowStore, options: LoadOptions): Promise<Gaps> {
     try {
       if (record.omission) note(record.omission);
       const row = rows.make(record, note);
-      if (row === null) skips.push(store.size);
+      if (row === null) skips.push(kept);
       else {
         times?.add(record.value, rows.trace?.unit);
-        await store.add(row);
+        await add(row);
+        kept++;
       }
     } catch (error) {
       throw error instanceof BadRow ? new UsageError(`${name}, ${placeOf(record)}: ${error.message}`) : error;
     }
-    if (store.size === limit && shuffleSeed === null && times === null) break;
+    if (kept === limit && shuffleSeed === null && times === null) break;
   }
   const warnings = [...omissions].map(([rule, { code, count, first }]) => ({
     code,
     message: `${rule} ${name} has ${pluralize(count, 'such row')}, ${count === 1 ? 'at' : 'the first at'} ${first}.`,
   }));
-  if (store.size > 0) return { skips, warnings };
+  if (kept > 0) return { skips, warnings };
   const why = warnings.map(({ message }) => ` ${message}`).join('');
   throw new UsageError(`${name} has no rows${why && ' to send'}.${why}\nAdd rows, or name another dataset.`);
 }

@@ -12,6 +12,8 @@ const BUFFER_BYTES = 4 * 1024 * 1024;
 const BLOCK_BYTES = 16 * 1024;
 const NEWLINE = 10;
 
+export type AddRow = (row: Row) => Promise<void>;
+
 /**
  * A private copy of a dataset's rows, so that editing the file cannot change a running session. A small one stays in
  * memory; a large one goes to a temporary file.
@@ -29,8 +31,19 @@ export class RowStore {
   private spilledBytes = 0;
   private readonly file = new ScratchFile();
 
-  /** Wait for each call before the next, and for `flush` after the last. */
-  async add(row: Row): Promise<void> {
+  /** Lets `produce` add every row, one after the other. Afterwards the store can be read, unless this has thrown. */
+  async fill<Result>(produce: (add: AddRow) => Promise<Result>): Promise<Result> {
+    try {
+      return await produce((row) => this.add(row)).finally(() => this.writing);
+    } catch (error) {
+      this.close();
+      throw error;
+    } finally {
+      this.spare = null;
+    }
+  }
+
+  private async add(row: Row): Promise<void> {
     const json = stringifyExact(row);
     const isFull = !fits(json, this.buffer.length - (this.totalBytes - this.spilledBytes));
     if (isFull) await this.spill();
@@ -46,12 +59,6 @@ export class RowStore {
     }
     this.totalBytes += length;
     this.size++;
-  }
-
-  /** Waits for the write in progress. The store can be read or closed afterwards. */
-  async flush(): Promise<void> {
-    await this.writing;
-    this.spare = null;
   }
 
   get(index: number): Row {
@@ -83,7 +90,7 @@ export class RowStore {
   private async spill(): Promise<void> {
     await this.writing;
     this.writing = this.file.append(this.buffer.subarray(0, this.totalBytes - this.spilledBytes));
-    // An error is thrown by the next spill, or by `flush`.
+    // An error is thrown by the next spill, or by `fill`.
     this.writing.catch(() => undefined);
     [this.buffer, this.spare] = [this.spare ?? Buffer.allocUnsafeSlow(BUFFER_BYTES), this.buffer];
     this.spilledBytes = this.totalBytes;

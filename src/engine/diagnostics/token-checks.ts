@@ -1,6 +1,6 @@
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Workload } from '../protocol/events.js';
-import type { SampleRecord } from '../store/reader.js';
+import type { SampleRecord } from '../store/sample-reader.js';
 
 /** No server's context is this short, so a smaller count for such a prompt is not truncation. */
 const SHORTEST_CONTEXT_TOKENS = 128;

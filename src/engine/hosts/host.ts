@@ -54,11 +54,8 @@ export interface Hosts {
   /** Returns what a session's files say of where it ran, which is nothing on one machine. */
   describe(): { nodes: string[]; slurm_job: string | null } | undefined;
   listen(listener: HostListener): void;
-  /**
-   * Inside a job, Slurm's SIGTERM arrives as a cancel. If that is its cause, this tells the listener first. It returns
-   * `null` on one machine, where a cancel has nothing to wait for.
-   */
-  noticeAllocationEnd(): Promise<void> | null;
+  /** Inside a job, Slurm's SIGTERM arrives as a cancel. If that is its cause, this tells the listener first. */
+  noticeAllocationEnd(): Promise<void>;
   /** Ends every process, and gives back the reservations and the allocation. */
   close(): Promise<void>;
 }

@@ -48,8 +48,8 @@ export class LocalHost implements Host, Hosts {
     // This machine cannot be lost while the engine runs on it.
   }
 
-  noticeAllocationEnd(): null {
-    return null;
+  async noticeAllocationEnd(): Promise<void> {
+    // A session on one machine has no allocation.
   }
 
   async close(): Promise<void> {

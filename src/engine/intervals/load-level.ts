@@ -5,7 +5,7 @@ import { type FigureKey, STATISTICS, type Timing } from '../protocol/figure-keys
 import type { Load } from '../protocol/load.js';
 import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
-import type { SampleRecord } from '../store/reader.js';
+import type { SampleRecord } from '../store/sample-reader.js';
 import { CELLS } from './blocks.js';
 import { type Estimate, rateEstimate, shareEstimate, timingEstimates } from './estimates.js';
 import { TimeSeries } from './time-series.js';

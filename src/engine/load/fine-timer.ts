@@ -1,11 +1,10 @@
 import { closeSync } from 'node:fs';
-import { Socket, type SocketConstructorOpts } from 'node:net';
 import koffi from 'koffi';
-import { openPipe } from '../processes/libc.js';
+import { handleOf, socketOver } from '../processes/descriptor-socket.js';
+import { O_CLOEXEC } from '../processes/libc.js';
 
 const CLOCK_MONOTONIC = 1;
 const O_NONBLOCK = 0x800;
-const O_CLOEXEC = 0x80000;
 
 /** Wakes the event loop after a time, replacing any earlier setting. It keeps no process alive. */
 export type FineTimer = (durationMs: number) => void;
@@ -18,21 +17,14 @@ export function openFineTimer(fire: () => void): FineTimer | null {
   const libc = koffi.load(null);
   const create = libc.func('int timerfd_create(int clock, int flags)');
   const setTime = libc.func('int timerfd_settime(int fd, int flags, const void *next, void *previous)');
-  const dup3 = libc.func('int dup3(int from, int to, int flags)');
   const timerFd: number = create(CLOCK_MONOTONIC, O_NONBLOCK | O_CLOEXEC);
   if (timerFd < 0) return null;
   try {
-    // Node watches only pipes and sockets, so it is given a pipe, which the timer then replaces.
-    const { readFd, writeFd } = openPipe();
     const callback = (): boolean => {
       fire();
       return true;
     };
-    const options = { fd: readFd, readable: true, writable: false, onread: { buffer: Buffer.alloc(8), callback } };
-    new Socket(options as SocketConstructorOpts).unref();
-    const placed = dup3(timerFd, readFd, O_CLOEXEC) === readFd;
-    closeSync(writeFd);
-    if (!placed) return null;
+    const { fd } = handleOf(socketOver(timerFd, { buffer: Buffer.alloc(8), callback }));
     // An interval, which stays 0, and the time to wait: each in seconds and nanoseconds.
     const times = new BigInt64Array(4);
     return (durationMs) => {
@@ -40,7 +32,7 @@ export function openFineTimer(fire: () => void): FineTimer | null {
       const durationNs = Math.max(1, Math.ceil(durationMs * 1e6));
       times[2] = BigInt(Math.floor(durationNs / 1e9));
       times[3] = BigInt(durationNs % 1e9);
-      setTime(readFd, 0, times, null);
+      setTime(fd, 0, times, null);
     };
   } catch {
     return null;

@@ -43,7 +43,11 @@ export class StageStats {
   private readonly cache: CacheStats;
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
-  private readonly timestamps: Required<TimestampFigures> = { timing_source: null, merged_chunks: null };
+  private readonly timestamps: Required<TimestampFigures> = {
+    timing_source: null,
+    merged_chunks: null,
+    merged_first_chunks: null,
+  };
 
   /** `loads` gives the load of each stage. */
   constructor(
@@ -162,10 +166,13 @@ export class StageStats {
     tokens.source = SOURCES.findLast((source) => source === tokens.source || source === token_source) ?? null;
   }
 
-  private addTimestamps({ timing_source: source = null, merged_chunks: merged = null }: EndedSample): void {
+  private addTimestamps(sample: EndedSample): void {
     const { timestamps } = this;
+    const source = sample.timing_source ?? null;
     if (source !== null) timestamps.timing_source = (timestamps.timing_source ?? source) === source ? source : 'mixed';
-    if (merged !== null) timestamps.merged_chunks = (timestamps.merged_chunks ?? 0) + merged;
+    if (source !== 'kernel') return;
+    timestamps.merged_chunks = (timestamps.merged_chunks ?? 0) + (sample.merged_chunks ?? 0);
+    timestamps.merged_first_chunks = (timestamps.merged_first_chunks ?? 0) + (sample.merged_first_chunks ?? 0);
   }
 
   private addTurn(turn: number, turns: number, completed: boolean): void {

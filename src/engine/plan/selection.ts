@@ -1,5 +1,5 @@
 import { JOB_ENDINGS, wasRequeued } from '../protocol/jobs.js';
-import type { LastAttempt } from '../store/reader.js';
+import type { LastAttempt } from '../store/sample-reader.js';
 import { type IdRanges, inRanges } from '../util/id-ranges.js';
 
 /**

@@ -1,9 +1,6 @@
 import { closeSync } from 'node:fs';
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from 'node:net';
-import koffi from 'koffi';
-import { O_CLOEXEC, openPipe } from './libc.js';
-
-const dup3 = koffi.load(null).func('int dup3(int from, int to, int flags)');
+import { openPipe, replaceDescriptor } from './libc.js';
 
 /**
  * Puts a copy of any descriptor on the event loop. Node watches only pipes and sockets, so it is given a pipe, which the
@@ -12,9 +9,11 @@ const dup3 = koffi.load(null).func('int dup3(int from, int to, int flags)');
 export function socketOver(fd: number, onread: OnReadOpts): Socket {
   const { readFd, writeFd } = openPipe();
   const socket = new Socket({ fd: readFd, readable: true, writable: false, onread } as SocketConstructorOpts).unref();
-  dup3(fd, readFd, O_CLOEXEC);
+  const isReplaced = replaceDescriptor(readFd, fd);
   closeSync(writeFd);
-  return socket;
+  if (isReplaced) return socket;
+  socket.destroy();
+  throw new Error(`descriptor ${fd} cannot be copied`);
 }
 
 /** Node documents neither of these, but its own streams are built on both. */

@@ -8,6 +8,7 @@ const native = {
   prlimit: libc.func('int prlimit(int pid, int resource, const void *next, void *previous)'),
   waitpid: libc.func('int waitpid(int pid, void *status, int options)'),
   pipe2: libc.func('int pipe2(void *ends, int flags)'),
+  dup3: libc.func('int dup3(int from, int to, int flags)'),
   flock: libc.func('int flock(int fd, int operation)'),
   socket: libc.func('int socket(int domain, int type, int protocol)'),
   bind: libc.func('int bind(int fd, const void *address, unsigned int length)'),
@@ -105,6 +106,11 @@ export function openPipe(): { readFd: number; writeFd: number } {
   }
   const [readFd = -1, writeFd = -1] = ends;
   return { readFd, writeFd };
+}
+
+/** Makes `to` a copy of `from`, and closes what it was before. */
+export function replaceDescriptor(to: number, from: number): boolean {
+  return native.dup3(from, to, O_CLOEXEC) === to;
 }
 
 /** Takes a `flock` without waiting. Some network file systems have none. */

@@ -26,6 +26,8 @@ export interface Reply {
   timingSource?: TimingSource;
   /** The chunks that have the time of a later one, because a late read merged them. It is known only with kernel timestamps. */
   mergedChunks?: number;
+  /** This is 1 if the first chunk is among them, so that TTFT reads high, and otherwise 0. */
+  mergedFirstChunks?: number;
   output: string;
   inputTokens: number | null;
   outputTokens: number | null;
@@ -121,6 +123,7 @@ export interface EndedSample {
   /** Files before format 5 lack these. */
   timing_source?: TimingSource | null;
   merged_chunks?: number | null;
+  merged_first_chunks?: number | null;
   token_source: TokenSource | null;
   cached_tokens: number | null;
   asked_tokens: number | null;
@@ -154,6 +157,7 @@ export function endedSampleOf(attempt: Attempt, { status, reply }: NonNullable<A
     input_count: reply.inputCount,
     timing_source: reply.timingSource,
     merged_chunks: reply.mergedChunks,
+    merged_first_chunks: reply.mergedFirstChunks,
     token_source: reply.tokenSource,
     cached_tokens: reply.cachedTokens ?? null,
     asked_tokens: reply.askedTokens ?? null,

@@ -14,7 +14,7 @@ export interface Capabilities {
   oneAtATime: boolean;
   /** A worker goes on with a sample that was aborted, so it is restarted when one times out. */
   uninterruptible: boolean;
-  /** The engine stamps replies as it reads them, so their timings are wrong if the engine stalls. */
+  /** The engine reads the replies, so a long stall of it can change their timings. */
   timedByEngine: boolean;
 }
 

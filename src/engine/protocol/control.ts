@@ -61,7 +61,7 @@ export function checkControl(control: unknown): void {
 
 /** The control socket carries one JSON object a line. A request is sent with an `id`, which its one response repeats. */
 export type Request =
-  | { ask: 'snapshot' }
+  | { ask: 'snapshot'; wait_ms?: number }
   | { ask: 'inspect'; query: Query }
   | { ask: 'control'; control: Control }
   | { ask: 'add'; job: JobRequest };
@@ -79,7 +79,8 @@ export type Response = { id: number } & (
 export interface SessionHandle {
   readonly folder: string;
   /** Asks the engine, or reads the folder once the engine has gone. It stays pending while the engine is frozen. */
-  snapshot(): Promise<Snapshot>;
+  /** A running session may first take up to `waitMs`, but answers as soon as it has ended. */
+  snapshot(waitMs?: number): Promise<Snapshot>;
   /**
    * Resolves with a sentence for the user once the control has taken effect: for `stop`, after the drain. Rejects with
    * a `BenchtopError` that says why it cannot, also if the engine is silent. `cancel` wakes or kills a silent engine

@@ -1,33 +1,17 @@
 // The summary, the dashboard and the HTML word a report with these functions.
 
-import { formatFixed, formatInteger, formatShare, pluralize } from '../util/format.js';
+import { formatFixed, formatInteger, pluralize } from '../util/format.js';
 import { rateUnit } from '../util/rate-unit.js';
 import type { TokenSource } from './attempt.js';
 import { formatCost, unitName } from './config-words.js';
 import { describeLoad } from './load.js';
-import {
-  type Figures,
-  type MaxLoad,
-  nounOf,
-  type Report,
-  runsJobs,
-  type StageFigures,
-  type Warning,
-} from './report.js';
+import { type MaxLoad, nounOf, type Report, runsJobs, type StageFigures, type Warning } from './report.js';
 
 export const TOKEN_SOURCES: Record<TokenSource, string> = {
   usage: "the server's count",
   tokenizer: 'counted by the tokenizer',
   chunks: 'chunks, not tokens',
 };
-
-const TIMING_SOURCES = {
-  kernel: 'from the kernel',
-  userspace: 'taken when benchtop read each reply',
-  mixed: 'from the kernel for only some replies',
-};
-/** Fewer merged chunks than this share leave the percentiles of ITL up to p99 as they are. */
-const NOTABLE_MERGED_SHARE = 0.01;
 
 /** "3 concurrency 8, skipped". */
 export function stageLabel({ stage, load, skipped, superseded }: StageFigures): string {
@@ -40,14 +24,6 @@ export function describeConversations({ conversations }: Pick<Report, 'conversat
   const { started, completed, turns_not_sent: notSent } = conversations;
   const lost = notSent > 0 ? `, ${pluralize(notSent, 'turn')} never sent after a turn that did not complete` : '';
   return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}`;
-}
-
-/** Returns a line about the times of replies, or `null` if nearly every chunk has the time at which it arrived. */
-export function describeTimestamps({ timing_source: source, merged_chunks, ttft_ms, itl_ms }: Figures): string | null {
-  if (!source) return null;
-  const share = (merged_chunks ?? 0) / Math.max(1, ttft_ms.count + itl_ms.count);
-  if (share <= NOTABLE_MERGED_SHARE) return source === 'kernel' ? null : TIMING_SOURCES[source];
-  return `${TIMING_SOURCES[source]}; ${formatShare(share)} of the chunks were read late and have the time of a later one`;
 }
 
 /** Returns labelled lines with the rates for one user and one GPU, and the cost. What is unknown is left out. */

@@ -56,6 +56,8 @@ export interface TimestampFigures {
   timing_source?: TimingSource | 'mixed' | null;
   /** The chunks that got the time of a later one from a late read. Only replies with kernel timestamps can tell. */
   merged_chunks?: number | null;
+  /** Those of them that began a reply, whose TTFT therefore reads high. */
+  merged_first_chunks?: number | null;
 }
 
 export interface Figures extends TimestampFigures {

@@ -2,7 +2,7 @@ import { LevelStats } from '../intervals/load-level.js';
 import { figureBehind } from '../metrics/ranking.js';
 import { Timeline, type TimeSpan } from '../metrics/timeline.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
-import { readSamples } from '../store/reader.js';
+import { readSamples } from '../store/sample-reader.js';
 import type { Db } from '../store/schema.js';
 import type { Estimator } from './winner.js';
 

@@ -8,14 +8,8 @@ import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import { type Report, runsJobs } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import {
-  readAttemptTimes,
-  readEvents,
-  readNextSample,
-  readReadings,
-  readSamples,
-  type SampleRecord,
-} from '../store/reader.js';
+import { readAttemptTimes, readEvents, readNextSample, readReadings } from '../store/reader.js';
+import { readSamples, type SampleRecord } from '../store/sample-reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
 import { inBlocks, replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
@@ -116,5 +110,5 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     metrics: sample.metrics,
     log: sample.log,
   };
-  return `${JSON.stringify(before).slice(0, -1)},"input":${sample.input},${JSON.stringify(after).slice(1)}\n`;
+  return `${JSON.stringify(before).slice(0, -1)},"input":${sample.input_json},${JSON.stringify(after).slice(1)}\n`;
 }

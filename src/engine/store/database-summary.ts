@@ -5,7 +5,8 @@ import Database from 'libsql';
 import { eventsOf } from '../protocol/events.js';
 import type { Outcome } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import { readEvents, readLastAttempts } from './reader.js';
+import { readEvents } from './reader.js';
+import { readLastAttempts } from './sample-reader.js';
 import type { Db } from './schema.js';
 
 const HEADER_BYTES = 100;

@@ -8,7 +8,7 @@ import { inRanges } from '../util/id-ranges.js';
 import { stringifyExact } from '../util/json-exact.js';
 import { isRecord } from '../util/values.js';
 import { JobRowReader, type JobRows } from './job-row-reader.js';
-import { INTERRUPTED } from './reader.js';
+import { INTERRUPTED } from './sample-reader.js';
 import type { Db } from './schema.js';
 
 const NOT_RUN = { kind: 'not_run', message: 'an earlier run ended before it; to run it, use benchtop continue' };

@@ -10,7 +10,7 @@ import {
 import { parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { cutShort, inputPreview, inputText } from './input-text.js';
-import { type AttemptRow, INTERRUPTED } from './reader.js';
+import { type AttemptRow, INTERRUPTED } from './sample-reader.js';
 import { bytesOf, type Db, doublesOf } from './schema.js';
 
 const ATTEMPTS_SHOWN = 20;

@@ -60,7 +60,8 @@ const MIGRATIONS = [
    );`,
   'ALTER TABLE attempts ADD COLUMN host TEXT; /* NULL unless the session ran on several machines */',
   `ALTER TABLE attempts ADD COLUMN timing_source TEXT;
-   ALTER TABLE attempts ADD COLUMN merged_chunks INTEGER;`,
+   ALTER TABLE attempts ADD COLUMN merged_chunks INTEGER;
+   ALTER TABLE attempts ADD COLUMN merged_first_chunks INTEGER;`,
 ];
 
 /** NFS, SMB, CIFS, Lustre, GPFS, Ceph, BeeGFS, WekaFS, AFS, 9P and FUSE, by their numbers in `statfs`. */

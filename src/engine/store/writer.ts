@@ -97,6 +97,7 @@ function columnsOf(attempt: Attempt): unknown[] {
     attempt.host,
     reply?.timingSource,
     reply?.mergedChunks,
+    reply?.mergedFirstChunks,
   ].map((value) => value ?? null);
 }
 

@@ -32,7 +32,7 @@ export function exactInteger(digits: string): number | LongInteger {
 
 /** Whether some JSON may hold a long integer. If not, `JSON.parse` is exact. */
 function mayHoldLongInteger(json: string): boolean {
-  // A run of 16 digits covers one of every 16 characters, so the others need no look.
+  // Checking every 16th character is enough, because any run of 16 digits includes one of them.
   for (let at = LONG_DIGITS - 1; at < json.length; at += LONG_DIGITS) {
     if (!isDigitAt(json, at)) continue;
     let start = at;

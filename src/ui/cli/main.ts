@@ -18,7 +18,7 @@ if (argv.length === 2 && argv[0] === 'status' && argv[1] === '--tmux')
   process.exitCode = await (await import('./output/tmux-line.js')).printTmuxLine();
 else if (argv[0] === '__complete') process.stdout.write((await import('./completion/answer.js')).answer(argv.slice(1)));
 else if (startsSession()) {
-  // The engine takes longer to load than the parser, so it starts first.
+  // The engine takes longer to load than the parser, so it starts first. Unless it gets a session, it ends with this process.
   startSpareEngine();
   await runCommand().finally(endSpareEngine);
 } else await runCommand();

@@ -16,6 +16,8 @@ import { formatSummary } from './output/summary.js';
 import { waitForHooks } from './wait-for-hooks.js';
 
 const POLL_MS = 100;
+/** Each snapshot costs the engine CPU, and progress lines need only a few. */
+const RUNNING_WAIT_MS = 400;
 
 export interface Watching {
   /** Prints progress lines even in a terminal. */
@@ -79,15 +81,22 @@ export async function announce(folder: string): Promise<number> {
   return EXIT.ok;
 }
 
+interface Following {
+  seen?: (snapshot: Snapshot) => Promise<void>;
+  leave?: AbortSignal;
+  /** The further time between two snapshots of a running session. Its end is seen just as soon. */
+  runningWaitMs?: number;
+}
+
 /** Resolves with the last snapshot, or with `null` as soon as `leave` fires. */
 export async function untilEnded(
   session: SessionHandle,
-  seen?: (snapshot: Snapshot) => Promise<void>,
-  leave?: AbortSignal,
+  { seen, leave, runningWaitMs = RUNNING_WAIT_MS }: Following = {},
 ): Promise<Snapshot | null> {
   leave?.addEventListener('abort', () => session.close());
-  while (!leave?.aborted) {
-    const snapshot = await session.snapshot();
+  for (let waitMs = 0; !leave?.aborted; ) {
+    const snapshot = await session.snapshot(waitMs);
+    waitMs = snapshot.state === 'running' ? runningWaitMs : 0;
     if (hasEnded(snapshot.state)) return snapshot;
     await seen?.(snapshot);
     await sleep(POLL_MS);
@@ -130,7 +139,6 @@ async function follow(session: SessionHandle, { cancelOn }: Watching): Promise<'
   if (cancelOn?.aborted) cancel();
   else cancelOn?.addEventListener('abort', cancel);
   const progress = new Progress(session);
-  return (await untilEnded(session, (snapshot) => progress.show(snapshot), leave.signal)) === null
-    ? 'detached'
-    : 'ended';
+  const last = await untilEnded(session, { seen: (snapshot) => progress.show(snapshot), leave: leave.signal });
+  return last === null ? 'detached' : 'ended';
 }

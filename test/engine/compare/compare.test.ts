@@ -8,7 +8,7 @@ import { criticalT } from '../../../src/engine/intervals/student-t.js';
 import { TimeSeries } from '../../../src/engine/intervals/time-series.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
-import type { SampleRecord } from '../../../src/engine/store/reader.js';
+import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
 import { comparisonMarkdown } from '../../../src/ui/cli/output/compare-markdown.js';
 import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
 import { gateLines } from '../../../src/ui/cli/output/compare-text.js';
@@ -187,6 +187,15 @@ test('hit rates of the prefix cache that differ are warned of', () => {
     run([A], { session: `${cache_hit_rate}`, tokens: { input: 1, output: 1, source: 'usage', cache_hit_rate } });
   expect(compareRuns(at(0.1), at(0.8), null).warnings).toMatchObject([{ code: 'cache_hit_rates_differ' }]);
   expect(compareRuns(at(0.75), at(0.8), null).warnings).toEqual([]);
+});
+
+test('a run with kernel timestamps against one without is warned of, also if that one is from an older release', () => {
+  const timedBy = (session: string, timing_source?: Report['timing_source']) => run([A], { session, timing_source });
+  for (const other of ['userspace', 'mixed', undefined] as const)
+    expect(compareRuns(timedBy('a', other), timedBy('b', 'kernel'), null).warnings).toMatchObject([
+      { code: 'timing_sources_differ', message: expect.stringMatching(/^B has the kernel/) },
+    ]);
+  expect(compareRuns(timedBy('a', 'kernel'), timedBy('b', 'kernel'), null).warnings).toEqual([]);
 });
 
 test('runs that measure different things are warned of', () => {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import { parseLimits } from '../../../src/engine/compare/limits.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
-import type { SampleRecord } from '../../../src/engine/store/reader.js';
+import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
 import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
 import { CLOSED, levelOf, run, saved, simulate, staged } from './queue.js';
 

@@ -7,7 +7,7 @@ import { parseSettings } from '../../../src/engine/plan/settings.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import { stepMs } from '../../../src/engine/simulator/model.js';
-import type { SampleRecord } from '../../../src/engine/store/reader.js';
+import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
 
 const SLOTS = 8;
@@ -134,7 +134,7 @@ function sampleAt(sample: number, atMs: number, tokens: number, promptTokens: nu
     metrics: {},
     error: null,
     chunk_ms: new Float64Array(tokens),
-    input: '',
+    input_json: '',
     output: 'text',
   };
 }

@@ -6,13 +6,19 @@ import { wholeRows } from '../../../src/engine/datasets/rows.js';
 import { syntheticDataset } from '../../../src/engine/datasets/synthetic.js';
 import { saved } from './open.js';
 
-test('rows come back whole from memory and from the disk', async () => {
+async function storeOf(rows: { input: string }[]) {
   const store = new RowStore();
+  onTestFinished(() => store.close());
+  await store.fill(async (add) => {
+    for (const row of rows) await add(row);
+  });
+  return store;
+}
+
+test('rows come back whole from memory and from the disk', async () => {
   const inputs = ['é'.repeat(5e6), 'small', 'x'.repeat(17e6), '🙂', 'y'.repeat(9e6), 'last'];
-  for (const input of inputs) await store.add({ input });
-  await store.flush();
+  const store = await storeOf(inputs.map((input) => ({ input })));
   expect(inputs.map((input, index) => store.get(index).input === input)).toEqual(inputs.map(() => true));
-  store.close();
 });
 
 test('synthetic prompts differ by sample and by seed, and repeat with the seed', () => {
@@ -22,24 +28,18 @@ test('synthetic prompts differ by sample and by seed, and repeat with the seed',
 });
 
 test('each of many small rows is found, on either side of the disk', async () => {
-  const store = new RowStore();
   const inputOf = (index: number) => `${index}\n${'é'.repeat(index % 900)}`;
   const indexes = Array.from({ length: 6000 }, (_, index) => index);
-  for (const index of indexes) await store.add({ input: inputOf(index) });
-  await store.flush();
+  const store = await storeOf(indexes.map((index) => ({ input: inputOf(index) })));
   expect(indexes.filter((index) => store.get(index).input !== inputOf(index))).toEqual([]);
-  store.close();
 });
 
 test('rows that fill the buffers many times over keep their text and their hash', async () => {
-  const store = new RowStore();
   const rows = Array.from({ length: 200 }, (_, index) => ({ input: `${index}é数🙂`.repeat(100 * index) }));
-  for (const row of rows) await store.add(row);
-  await store.flush();
+  const store = await storeOf(rows);
   expect(rows.filter(({ input }, index) => store.get(index).input !== input).length).toBe(0);
   const json = rows.map((row) => JSON.stringify(row)).join('');
   expect(store.digest()).toBe(createHash('sha256').update(json).digest('hex'));
-  store.close();
 });
 
 test.each<[string, unknown[]]>([

@@ -10,7 +10,7 @@ import type { GpuSample } from '../../../src/engine/protocol/gpus.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { ServerLoad } from '../../../src/engine/protocol/metrics.js';
 import type { StageFigures, Warning } from '../../../src/engine/protocol/report.js';
-import type { SampleRecord } from '../../../src/engine/store/reader.js';
+import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
 
 type Each<Value> = Partial<Value> | ((index: number) => Partial<Value>);
 export type Setting = Partial<Extract<SessionEvent, { type: 'opened' }> & Workload>;

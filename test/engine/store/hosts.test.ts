@@ -6,8 +6,8 @@ import type { Attempt } from '../../../src/engine/protocol/attempt.js';
 import { jobsCsv } from '../../../src/engine/report/jobs-csv.js';
 import { outputLine } from '../../../src/engine/report/write-report.js';
 import { readJobs } from '../../../src/engine/store/job-table.js';
-import { readSamples } from '../../../src/engine/store/reader.js';
 import { SampleLookup } from '../../../src/engine/store/sample-lookup.js';
+import { readSamples } from '../../../src/engine/store/sample-reader.js';
 import { type Db, openExisting, openForWriting } from '../../../src/engine/store/schema.js';
 import { batchWriter } from '../../../src/engine/store/writer.js';
 import { sampleSnapshot } from '../../ui/sample-view.js';
@@ -37,7 +37,7 @@ test('a file of format 3 is read as it is, and takes hosts once it is migrated',
   const path = join(recorded({ attempts: [job(0, 0, 100)] }), 'events.db');
   const old = closedLater(openExisting(path));
   old.exec(
-    `${['host', 'timing_source', 'merged_chunks'].map((name) => `ALTER TABLE attempts DROP COLUMN ${name};`).join('')} PRAGMA user_version = 3;`,
+    `${['host', 'timing_source', 'merged_chunks', 'merged_first_chunks'].map((name) => `ALTER TABLE attempts DROP COLUMN ${name};`).join('')} PRAGMA user_version = 3;`,
   );
   expect(readJobs(old, false).jobs[0]).not.toHaveProperty('host');
   expect(jobsCsv(readJobs(old, false))).not.toContain('host');

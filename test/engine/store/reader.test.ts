@@ -3,7 +3,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sampleTimings } from '../../../src/engine/metrics/timings.js';
 import type { Attempt } from '../../../src/engine/protocol/attempt.js';
 import { outputLine } from '../../../src/engine/report/write-report.js';
-import { readSamples, readStageSpans } from '../../../src/engine/store/reader.js';
+import { readStageSpans } from '../../../src/engine/store/reader.js';
+import { readSamples } from '../../../src/engine/store/sample-reader.js';
 import { type Db, doublesOf, openExisting } from '../../../src/engine/store/schema.js';
 import { parseExact, stringifyExact } from '../../../src/engine/util/json-exact.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
@@ -26,7 +27,9 @@ test('any chunk times, input and output are stored as blobs, and read back apart
     return { ...ended, input: JSON.stringify(text()), end: sample % 10 === 0 ? null : ended.end };
   });
   const db = databaseOf(attempts);
-  expect(Array.from(readSamples(db), ({ chunk_ms, input, output }) => [[...chunk_ms], input, output])).toEqual(
+  expect(
+    Array.from(readSamples(db), ({ chunk_ms, input_json, output }) => [[...chunk_ms], input_json, output]),
+  ).toEqual(
     attempts.map(({ input, end }) => [
       end?.reply.chunkMs ?? [],
       input,

@@ -1,13 +1,8 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { unitName } from '../../protocol/config-words.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../protocol/report.js';
-import {
-  describeConversations,
-  describeTimestamps,
-  efficiencyLines,
-  reportRate,
-  TOKEN_SOURCES,
-} from '../../protocol/report-words.js';
+import { describeConversations, efficiencyLines, reportRate, TOKEN_SOURCES } from '../../protocol/report-words.js';
+import { describeTimestamps } from '../../protocol/timestamp-words.js';
 import { formatClock, formatFixed, formatInteger, formatNumber, pluralize } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';

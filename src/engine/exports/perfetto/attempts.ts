@@ -2,7 +2,7 @@ import type { SampleError, SampleStatus } from '../../protocol/attempt.js';
 import { type GpuId, gpuIndex } from '../../protocol/gpu-id.js';
 import { nounOf, runsJobs } from '../../protocol/report.js';
 import { inputPreview } from '../../store/input-text.js';
-import { INTERRUPTED } from '../../store/reader.js';
+import { INTERRUPTED } from '../../store/sample-reader.js';
 import { type Blob, bytesOf, type Db, doublesOf, hasAttemptColumn } from '../../store/schema.js';
 import { parseExact } from '../../util/json-exact.js';
 import { oneLine } from '../../util/text.js';

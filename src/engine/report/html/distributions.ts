@@ -3,7 +3,7 @@ import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import { latencyName } from '../../protocol/report-words.js';
 import type { Bound } from '../../protocol/slo.js';
-import type { AttemptRow } from '../../store/reader.js';
+import type { AttemptRow } from '../../store/sample-reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';

@@ -1,8 +1,9 @@
 import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, runsJobs, type Usage } from '../../protocol/report.js';
-import { describeConversations, describeTimestamps, warningsToShow } from '../../protocol/report-words.js';
+import { describeConversations, warningsToShow } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
+import { describeTimestamps } from '../../protocol/timestamp-words.js';
 import { formatInteger, pluralize } from '../../util/format.js';
 import { format } from './chart.js';
 import type { Grid } from './grid.js';

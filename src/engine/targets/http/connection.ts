@@ -21,8 +21,9 @@ export class Connection {
   /** Every read of this response had a stamp from the kernel. The others have the time of the read itself. */
   isStamped = false;
   reusable = false;
+  /** This is `null` while Node reads the socket. */
+  stamped: StampedSocket | null = null;
   private socket: Socket | null = null;
-  private stamped: StampedSocket | null = null;
   private listener: RequestListener | null = null;
   private parser: ResponseParser | null = null;
   /** The request is on a kept-alive socket, and no byte has come back yet. */
@@ -48,11 +49,6 @@ export class Connection {
     this.parser = null;
     this.reusable = false;
     this.closeSocket();
-  }
-
-  /** Counts the TCP segments since the last call that lost their own stamp by being read with a later one. */
-  takeMergedSegments(): number {
-    return this.stamped?.takeMergedSegments() ?? 0;
   }
 
   private connect(request: Buffer): void {

@@ -10,6 +10,7 @@ import { decompressorFor, Inflater } from './inflater.js';
 import { ReplyReader } from './reply-reader.js';
 import type { ResponseHeaders } from './response-head.js';
 import { type ApiRoute, requestBytes } from './route.js';
+import { MergedChunks } from './timestamps/merged-chunks.js';
 
 /** The body may continue this long after the API's last event before the connection is dropped. */
 const LINGER_MS = 100;
@@ -32,8 +33,7 @@ export class Exchange implements RequestListener {
   private reader: ReplyReader | null = null;
   private inflater: Inflater | null = null;
   private sentMs: number | null = null;
-  private countedChunks = 0;
-  private mergedChunks = 0;
+  private readonly merged = new MergedChunks();
   private finished = false;
   private lingering = false;
   private deadline: NodeJS.Timeout | undefined;
@@ -126,11 +126,9 @@ export class Exchange implements RequestListener {
     this.send();
   }
 
-  /** The chunks of one read share the newest one's time. Those that came in one segment had no time of their own to lose. */
   private countMergedChunks(): void {
-    const added = this.chunks - this.countedChunks;
-    this.countedChunks += added;
-    if (added > 1) this.mergedChunks += Math.min(added - 1, this.connection?.takeMergedSegments() ?? 0);
+    const socket = this.connection?.stamped;
+    if (socket && this.reader) this.merged.add(socket, this.reader.chunks, this.reader.endsWithChunk);
   }
 
   private after(waitMs: number, act: () => void): void {
@@ -147,7 +145,7 @@ export class Exchange implements RequestListener {
     this.connection = null;
     const reply: Reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
     if (this.reader) reply.timingSource = connection?.isStamped ? 'kernel' : 'userspace';
-    if (reply.timingSource === 'kernel') reply.mergedChunks = this.mergedChunks;
+    if (reply.timingSource === 'kernel') this.merged.noteIn(reply);
     // The unread rest of a big request would corrupt the next one.
     const unread = reply.error !== null && this.isBig;
     if (connection?.reusable && !unread) this.connections.release(connection);

@@ -20,6 +20,8 @@ const LF = 10;
 export class ReplyReader {
   /** The API's last event or an error settles the reply. Later bytes change nothing. */
   settledMs: number | null = null;
+  /** The last bytes that were pushed completed a chunk of text. */
+  endsWithChunk = false;
   private error: SampleError | null = null;
   private readonly utf8 = new StringDecoder('utf8');
   private events: EventStream | null = null;
@@ -49,12 +51,14 @@ export class ReplyReader {
     this.atMs = atMs;
     this.bytes += end - start;
     for (let at = start; at < end && this.settledMs === null; ) {
+      const chunksBefore = this.chunks;
       const stop = this.betweenEvents ? this.decoder.readRawEvent(bytes, at, end, atMs) : -1;
       if (stop < 0) at = this.decode(bytes, at, end);
       else {
         this.strays = 0;
         at = stop;
       }
+      this.endsWithChunk = this.chunks > chunksBefore;
     }
     if (this.status >= 300) {
       if (this.bytes > MAX_ERROR_BYTES) this.settle(httpFailure(this.status, this.whole, this.headers));

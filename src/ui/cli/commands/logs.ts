@@ -28,7 +28,7 @@ export async function logs(args: Args): Promise<number> {
   };
   if (args.flags.follow) {
     const session = new FolderSession(first.folder);
-    await untilEnded(session, catchUp, gone.signal).finally(() => session.close());
+    await untilEnded(session, { seen: catchUp, leave: gone.signal, runningWaitMs: 0 }).finally(() => session.close());
   }
   await catchUp();
   printer.end();

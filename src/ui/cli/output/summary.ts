@@ -5,13 +5,13 @@ import { describeLoad } from '../../../engine/protocol/load.js';
 import { batchTokenRate, loadVaries, nounOf, type Report, runsJobs } from '../../../engine/protocol/report.js';
 import {
   describeConversations,
-  describeTimestamps,
   efficiencyLines,
   reportRate,
   TOKEN_SOURCES,
   warningsToShow,
 } from '../../../engine/protocol/report-words.js';
 import { FILES } from '../../../engine/protocol/session-folder.js';
+import { describeTimestamps } from '../../../engine/protocol/timestamp-words.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../engine/util/text.js';
 import { jobDuration } from '../../text/job-words.js';

@@ -43,7 +43,7 @@ test('three threads give the replies that the main thread gives', async () => {
     const pending = Array.from({ length: 42 }, (_, index) => issue({ input: String(index) }));
     expect(target.readers.threads.map(({ size }) => size)).toEqual(Array(threads).fill(14));
     const replies = await Promise.all(pending);
-    return replies.map(({ sentMs, endedMs, chunkMs, timingSource, mergedChunks, ...rest }) => ({
+    return replies.map(({ sentMs, endedMs, chunkMs, timingSource, mergedChunks, mergedFirstChunks, ...rest }) => ({
       ...rest,
       chunks: chunkMs.length,
     }));

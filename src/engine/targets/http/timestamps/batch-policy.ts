@@ -4,9 +4,11 @@ const WINDOW_MS = 100;
 /** Smaller batches save too few wake-ups to be worth a wait. */
 const MIN_READS_PER_BATCH = 4;
 /** One read has one stamp, so bytes that follow each other this closely could lose their own time in a batch. */
-const CLOSE_MS = 2 * BATCH_MS;
+export const CLOSE_MS = 2 * BATCH_MS;
 /** Every reply has a few close reads, such as its head, its usage and its end. */
-const MAX_CLOSE_SHARE = 0.2;
+const CLOSE_READS_PER_REPLY = 6;
+/** A server that falls behind and catches up causes some more. */
+const MAX_CLOSE_SHARE = 0.05;
 /** A closed loop learns of a reply's end half a batch late on average. With replies this long, that costs 0.25%. */
 const MIN_REPLY_MS = 200 * BATCH_MS;
 
@@ -21,6 +23,11 @@ export class BatchPolicy {
     if (gapMs < CLOSE_MS) this.window.closeReads++;
   }
 
+  /** Each of these segments would have been a close read, had a batch not hidden it. */
+  noteMerged(segments: number): void {
+    this.window.closeReads += segments;
+  }
+
   noteReply(durationMs: number): void {
     this.window.replies++;
     this.window.replyMs += durationMs;
@@ -30,7 +37,8 @@ export class BatchPolicy {
     const { startMs, reads, closeReads, replies, replyMs } = this.window;
     if (atMs - startMs < WINDOW_MS) return this.batching;
     const isBusy = (reads / (atMs - startMs)) * BATCH_MS >= MIN_READS_PER_BATCH;
-    this.batching = isBusy && closeReads <= reads * MAX_CLOSE_SHARE && replyMs >= replies * MIN_REPLY_MS;
+    const areApart = closeReads <= reads * MAX_CLOSE_SHARE + replies * CLOSE_READS_PER_REPLY;
+    this.batching = isBusy && areApart && replyMs >= replies * MIN_REPLY_MS;
     this.window = emptyWindow(atMs);
     return this.batching;
   }

@@ -2,7 +2,8 @@ import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import { nowMs } from '../../../util/clock.js';
-import type { BatchPolicy } from './batch-policy.js';
+import { type BatchPolicy, CLOSE_MS } from './batch-policy.js';
+import type { LastRead } from './merged-chunks.js';
 import type { StampClock } from './stamp-clock.js';
 import { RECEIVED, receive, receivedStampMs, segmentsReceived } from './system-calls.js';
 
@@ -14,9 +15,9 @@ export interface SocketListener {
 }
 
 /** Reads a socket in place of Node, which still writes to it, and gives each read the time at which its bytes arrived. */
-export class StampedSocket {
+export class StampedSocket implements LastRead {
   private sentMs = 0;
-  /** The time of the last request or read. What is read next arrived later. */
+  /** When the last request was written, or the last read was made. The next bytes cannot have arrived before then. */
   private usedMs = 0;
   private arrivedMs = 0;
   /** The segments that reads have accounted for. */
@@ -30,9 +31,12 @@ export class StampedSocket {
     private readonly policy: BatchPolicy,
   ) {}
 
+  get wasLate(): boolean {
+    return this.usedMs - this.arrivedMs > CLOSE_MS;
+  }
+
   /** Returns the time of the request, which is written next. */
   beginRequest(): number {
-    this.takeMergedSegments();
     this.sentMs = this.usedMs = this.arrivedMs = nowMs();
     return this.sentMs;
   }
@@ -45,7 +49,9 @@ export class StampedSocket {
   takeMergedSegments(): number {
     const accounted = this.segments;
     this.segments = segmentsReceived(this.fd);
-    return Math.max(0, this.segments - accounted);
+    const merged = Math.max(0, this.segments - accounted);
+    this.policy.noteMerged(merged);
+    return merged;
   }
 
   /** Returns whether the read filled the buffer, so that more may be waiting. */

@@ -22,3 +22,10 @@ test('a decision holds for a tenth of a second, and batches end when the load do
   const policy = new BatchPolicy();
   expect([play(policy, 100, {}), policy.shouldBatch(150), policy.shouldBatch(200)]).toEqual([true, true, false]);
 });
+
+test('batches end when they merge chunks, although the reads that remain are far apart', () => {
+  const policy = new BatchPolicy();
+  expect(play(policy, 100, {})).toBe(true);
+  policy.noteMerged(100);
+  expect(play(policy, 200, {})).toBe(false);
+});

@@ -41,17 +41,19 @@ async function scriptedTarget() {
 
 test('a chunk that is read late keeps the time at which it arrived, which it loses without the poller', async () => {
   const { url, ask } = await scriptedTarget();
-  let [writtenMs, freeMs] = [0, 0];
+  let [writtenMs, blockedMs, freeMs] = [0, 0, 0];
   const answerAndBlock = (socket: Socket) => {
     writtenMs = nowMs();
     socket.write(chunked(sse(token('a'), '[DONE]')));
-    blockThread(100);
+    blockThread(50);
+    blockedMs = nowMs();
+    blockThread(1);
     freeMs = nowMs();
   };
   const stamped = await ask(answerAndBlock);
   expect(stamped).toMatchObject({ timingSource: 'kernel', mergedChunks: 0, chunkMs: [stamped.endedMs] });
   expect(stamped.endedMs).toBeGreaterThan(writtenMs - 0.05);
-  expect(stamped.endedMs).toBeLessThan(freeMs - 50);
+  expect(stamped.endedMs).toBeLessThan(blockedMs);
 
   const late = await ask(answerAndBlock, withoutPoller(url));
   expect(late.timingSource).toBe('userspace');
@@ -59,18 +61,36 @@ test('a chunk that is read late keeps the time at which it arrived, which it los
   expect(late.chunkMs[0]).toBeGreaterThan(freeMs);
 });
 
-test('chunks count as merged if they came apart and were read together, and not if they came together', async () => {
+const tokens = (texts: string) => sse(...[...texts].map((text) => token(text)));
+
+test.each([
+  ['four chunks, apart', [tokens('a'), tokens('b'), tokens('c'), tokens('d')], 3, 1],
+  ['a chunk and then a comment', [tokens('a'), ': ping\n\n'], 1, 1],
+  ['a comment and then a chunk', [': ping\n\n', tokens('a')], 0, 0],
+])('a late read of %s counts the chunks that lost their time', async (_, packets, mergedChunks, mergedFirstChunks) => {
   const { ask } = await scriptedTarget();
-  const events = [...'abcd'].map((text) => sse(token(text)));
-  const merged = await ask((socket) => {
-    for (const piece of [CLOSING_HEAD, ...events]) socket.write(piece);
+  const readings = vi.spyOn(system, 'segmentsReceived');
+  const nextRead = async (count = readings.mock.calls.length) =>
+    vi.waitUntil(() => readings.mock.calls.length > count, { interval: 1, timeout: 20_000 });
+  const reply = await ask(async (socket) => {
+    socket.write(CLOSING_HEAD);
+    await nextRead();
+    for (const packet of packets) socket.write(packet);
+    blockThread(20);
+    await nextRead();
     socket.end(sse('[DONE]'));
+  });
+  expect(reply).toMatchObject({ error: null, mergedChunks, mergedFirstChunks });
+  expect(new Set(reply.chunkMs).size).toBe(1);
+});
+
+test('chunks that came in one packet are not merged, however late they are read', async () => {
+  const { ask } = await scriptedTarget();
+  const reply = await ask((socket) => {
+    socket.write(chunked(tokens('abcd') + sse('[DONE]')));
     blockThread(20);
   });
-  expect(merged).toMatchObject({ output: 'abcd', mergedChunks: 3 });
-  expect(new Set(merged.chunkMs).size).toBe(1);
-  const together = await ask((socket) => socket.write(chunked(events.join('') + sse('[DONE]'))));
-  expect(together).toMatchObject({ output: 'abcd', mergedChunks: 0 });
+  expect(reply).toMatchObject({ output: 'abcd', mergedChunks: 0 });
 });
 
 test('a read that has no stamp gets the time of the read, and its reply says so', async () => {
@@ -109,7 +129,16 @@ const response = fc.oneof(
   damaged(chunked(GOOD_STREAM)),
 );
 
-function withoutTimes({ sentMs, endedMs, chunkMs, decodeMs, timingSource, mergedChunks, ...rest }: Reply) {
+function withoutTimes({
+  sentMs,
+  endedMs,
+  chunkMs,
+  decodeMs,
+  timingSource,
+  mergedChunks,
+  mergedFirstChunks,
+  ...rest
+}: Reply) {
   const times = [Number(sentMs), ...chunkMs, endedMs];
   expect(times).toEqual(times.toSorted((a, b) => a - b));
   expect(endedMs).toBeLessThanOrEqual(nowMs());

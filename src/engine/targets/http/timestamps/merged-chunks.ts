@@ -1,0 +1,40 @@
+import type { Reply } from '../../../protocol/attempt.js';
+
+/** What a read can tell about the packets that it took. */
+export interface LastRead {
+  /** The read came later than a batch would have made it. */
+  readonly wasLate: boolean;
+  takeMergedSegments(): number;
+}
+
+/**
+ * Counts the chunks of one reply that got the time of a later packet, because one read took both. The kernel says how
+ * many packets a read took but not where they ended, so the chunks are taken to be spread evenly over them. A
+ * packet that the server sent twice counts twice.
+ */
+export class MergedChunks {
+  private seen = 0;
+  private count = 0;
+  private includesFirst = false;
+
+  /** `chunks` is the reply's total after the read. `endsWithChunk` means that nothing followed the last of them. */
+  add(read: LastRead, chunks: number, endsWithChunk: boolean): void {
+    const added = chunks - this.seen;
+    const isFirst = this.seen === 0;
+    this.seen = chunks;
+    // Nearly every read is one chunk and needs no system call. The first is checked, since the head may be with it.
+    if (added === 1 && endsWithChunk && !isFirst) return;
+    const segments = read.takeMergedSegments();
+    // The events that end a reply follow its last chunk within microseconds, so only a late read moves that chunk.
+    const exposed = endsWithChunk || !read.wasLate ? added - 1 : added;
+    const merged = Math.min(exposed, Math.ceil((added * segments) / (segments + 1)));
+    if (merged <= 0) return;
+    this.count += merged;
+    this.includesFirst ||= isFirst;
+  }
+
+  noteIn(reply: Reply): void {
+    reply.mergedChunks = this.count;
+    reply.mergedFirstChunks = Number(this.includesFirst);
+  }
+}
