@@ -10,6 +10,7 @@ const DIFFERING_REJECTIONS = 256;
 const FAILURES_KEPT = 4096;
 
 export interface Failure {
+  sample?: number;
   cause: FailureCause;
   error: SampleError;
 }
@@ -43,6 +44,12 @@ export class CircuitBreaker {
   get recentFailures(): number {
     if (this.outage !== null) return this.failures.size;
     return Math.max(this.failuresSinceSuccess, Number(this.failures.has(this.issued - 1)));
+  }
+
+  /** Whether this sample has failed here, and no attempt that was issued after it has succeeded. */
+  holdsFailureOf(sample: number): boolean {
+    for (const failure of this.failures.values()) if (failure.sample === sample) return true;
+    return false;
   }
 
   admits(atMs: number): boolean {

@@ -48,7 +48,7 @@ export class Router implements Dispatcher {
       if (retry.failedOn === undefined) return this.choose(load, retry, () => true);
       const healthy =
         this.choose(load, retry, (worker) => health.isHealthy(worker) && worker.id !== retry.failedOn) ??
-        this.choose(load, retry, (worker) => health.isHealthy(worker));
+        this.choose(load, retry, (worker) => health.hasRecoveredFrom(retry.sample, worker));
       if (healthy !== null) return healthy;
       if (placement?.describeWait(retry) && placement.holdsUpOthers(retry)) return null;
     }

@@ -42,6 +42,11 @@ export class WorkerHealth {
     return worker.accepting && this.recentFailures(worker) === 0;
   }
 
+  /** A crashing server still finishes its old requests, so only a later attempt shows that it has got over a failure. */
+  hasRecoveredFrom(sample: number, worker: Worker): boolean {
+    return this.isHealthy(worker) && !(worker.endpoint && this.breakers.get(worker.endpoint)?.holdsFailureOf(sample));
+  }
+
   admits(worker: Worker): boolean {
     const breaker = worker.endpoint && this.breakers.get(worker.endpoint);
     return !breaker || this.jobsAreAtFault(breaker.outage) || breaker.admits(worker.clock.read());
@@ -65,7 +70,7 @@ export class WorkerHealth {
       this.anySuccess = true;
       breaker.succeeded(attempt);
     } else if (error === null || cause === null || this.isResult(cause, measuresOverload)) breaker.ended(attempt);
-    else if (endpoint === worker.endpoint) this.failed(worker, endpoint, attempt, { cause, error });
+    else if (endpoint === worker.endpoint) this.failed(worker, endpoint, attempt, { sample, cause, error });
   }
 
   private isResult(cause: FailureCause, measuresOverload: boolean): boolean {

@@ -61,3 +61,13 @@ test('the success of an earlier attempt clears a later failure only once another
   breaker.issue(0);
   expect(breaker.recentFailures).toBe(0);
 });
+
+test("a sample's failure is held until an attempt that was issued after it succeeds", () => {
+  const breaker = new CircuitBreaker();
+  const [earlier, failing, later] = [breaker.issue(0), breaker.issue(0), breaker.issue(0)];
+  breaker.failed(failing, { sample: 7, cause: 'broken', error: { kind: 'http_500', message: 'no' } }, 0);
+  breaker.succeeded(earlier);
+  expect([breaker.holdsFailureOf(7), breaker.holdsFailureOf(8)]).toEqual([true, false]);
+  breaker.succeeded(later);
+  expect(breaker.holdsFailureOf(7)).toBe(false);
+});
