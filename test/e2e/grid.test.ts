@@ -23,7 +23,9 @@ test('a grid gives each configuration the same requests, goes on past those that
   ]);
   for (const failed of [1, 3]) expect(configs[failed]?.failure).toContain('CUDA out of memory');
   // Requests may meet the dead server before its death is noticed.
-  const warned = report.warnings.filter(({ code }) => code !== 'few_samples' && code !== 'worker_failing');
+  const warned = report.warnings.filter(
+    ({ code }) => !['few_samples', 'worker_failing', 'chunks_merged'].includes(code),
+  );
   expect(warned.map(({ code, message }) => [code, message.split('\n')[0]])).toEqual([
     ['config_failed', 'Configuration 1 (slots=0) failed.'],
     ['config_failed', 'Configuration 3 (slots=oom) failed.'],

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Box } from '../support/box.js';
+import { Box, warningCodes } from '../support/box.js';
 import { GOOD_STREAM, mockServer, sse, token } from '../support/servers.js';
 
 test('a dataset is sent once, in order, to a server whose model is discovered, with no key unasked', async () => {
@@ -225,7 +225,7 @@ test('replies without text, and requests that a server drops late, are warned of
     index === 1 ? setTimeout(() => response.socket?.destroy(), 400) : response.end(sse('[DONE]')),
   );
   const { session } = await new Box().finish('--url', server.url, '--samples', 2, '--concurrency', 1);
-  expect(session.report().warnings.map(({ code }) => code)).toEqual(
+  expect(warningCodes(session.report())).toEqual(
     expect.arrayContaining(['requests_resent', 'tokens_from_chunks', 'empty_replies']),
   );
   expect(session.outputs()[1].latency_ms).toBeGreaterThan(390);
@@ -247,7 +247,7 @@ test('a server slower than the arrival rate shows as schedule lag, and a model t
     '--concurrency',
     1,
   );
-  expect(session.report().warnings.map(({ code }) => code)).toEqual(['model_not_listed', 'client_lag', 'few_samples']);
+  expect(warningCodes(session.report())).toEqual(['model_not_listed', 'client_lag', 'few_samples']);
   // The sixth was due after some 30 ms, and waited for five replies of 100 ms.
   expect(session.outputs()[5].schedule_lag_ms).toBeGreaterThan(300);
 });

@@ -11,7 +11,7 @@ import { mockServer, scripted, sse, token } from '../support/servers.js';
 
 /** A machine that is busy enough makes any client lag. */
 const codes = ({ warnings }: { warnings: { code: string }[] }) =>
-  warnings.map(({ code }) => code).filter((code) => code !== 'client_lag');
+  warnings.map(({ code }) => code).filter((code) => code !== 'client_lag' && code !== 'chunks_merged');
 
 test('short replies, a warm cache and a hold are shown live, and are in the report once each', async () => {
   const usage = { prompt_tokens: 500, completion_tokens: 1, prompt_tokens_details: { cached_tokens: 400 } };

@@ -183,8 +183,9 @@ export class TestSession {
   }
 }
 
+/** Any test may get `chunks_merged` on a busy machine, so it is left out. */
 export function warningCodes({ warnings }: Report) {
-  return warnings.map(({ code }) => code);
+  return warnings.map(({ code }) => code).filter((code) => code !== 'chunks_merged');
 }
 
 /** The kernel's letter for a process's state, or `null` once it has died. */

@@ -25,7 +25,15 @@ interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
 export function gateOf(a: ComparedRun, b: ComparedRun, compared: Compared, limits: Limits): Gate {
   const { matches, stages, warnings } = compared;
   const noun = nounOf(a.report);
-  const doubts = warnings.filter(({ code }) => INCONCLUSIVE_CODES.includes(code)).map(({ message }) => message);
+  const doubts = [
+    ...warnings.filter(({ code }) => INCONCLUSIVE_CODES.includes(code)).map(({ message }) => message),
+    ...Object.entries({ A: a, B: b })
+      .filter(([, { report }]) => report.warnings.some(({ code }) => code === 'chunks_merged'))
+      .map(
+        ([side]) =>
+          `benchtop read chunks too late in ${side}, so its TTFT, TPOT and ITL may be wrong. Run it again with more CPU.`,
+      ),
+  ];
   const faults = [
     ...runFaults('A', a),
     ...runFaults('B', b),

@@ -6,6 +6,8 @@ import { checkStages } from './warning-text.js';
 
 const WARM_SHARE = 0.2;
 const MIN_BUFFERED = 3;
+/** Fewer merged chunks than this share leave the percentiles up to p99 as they are, and one late read can cause a few. */
+const MERGED = { share: 0.01, minCount: 20 };
 
 export function replyWarnings({ stages }: Evidence): Warning[] {
   return [
@@ -47,6 +49,14 @@ export function replyWarnings({ stages }: Evidence): Warning[] {
         `${formatInteger(streams.buffered)} of ${formatInteger(streams.count)} streams came in one piece after a wait.`,
       advice: 'If a proxy buffers them, turn that off, or connect to the server directly.',
     }),
+    ...checkStages(stages, {
+      code: 'chunks_merged',
+      headline: 'benchtop read some chunks too late, so TTFT may read high, TPOT low, and ITL uneven.',
+      severity: ({ merges }) => Math.max(mergedShare(merges.chunks), mergedShare(merges.firstChunks)),
+      evidence: ({ merges: { chunks, firstChunks } }) =>
+        `${formatInteger(chunks.merged)} of ${pluralize(chunks.count, 'chunk')} got the time of a later one, including the first chunk in ${formatInteger(firstChunks.merged)} of ${pluralize(firstChunks.count, 'stream')}.`,
+      advice: 'Latency is not affected. Give benchtop more CPU.',
+    }),
   ];
 }
 
@@ -71,6 +81,10 @@ export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
       `were repeats, because the dataset has ${rows}`,
     ),
   ].slice(0, 1);
+}
+
+function mergedShare({ count, merged }: { count: number; merged: number }): number {
+  return merged >= MERGED.minCount && merged > MERGED.share * count ? merged / count : 0;
 }
 
 function describeLengths({ compared, shorter, longer, furthest }: Lengths): string {

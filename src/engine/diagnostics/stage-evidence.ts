@@ -77,6 +77,7 @@ export class StageEvidence {
   readonly input = { total: 0, cached: 0, repeated: 0 };
   readonly lengths: Lengths = { compared: 0, shorter: 0, longer: 0, furthest: null };
   readonly streams = { count: 0, buffered: 0 };
+  readonly merges = { chunks: { count: 0, merged: 0 }, firstChunks: { count: 0, merged: 0 } };
   readonly tokenChecks = new TokenChecks();
   readonly latency = new Trend();
   readonly polls = new Map<string, Polls>();
@@ -142,7 +143,9 @@ export class StageEvidence {
     if (!sample.disturbed) this.speeds.add(sample);
     this.addInput(sample, workload);
     this.compareLength(sample);
-    if (!sample.disturbed) this.addStream(sample);
+    if (sample.disturbed) return;
+    this.addStream(sample);
+    this.addMerges(sample);
   }
 
   addSecond({ client_busy_percent: busy, client_delay_ms: delayMs, in_flight }: SecondStats): void {
@@ -212,6 +215,14 @@ export class StageEvidence {
     else if (cached === null) input.repeated += isRepeat ? tokens : 0;
     // A server always recomputes the last token, so all but one is the whole prompt.
     else if (cached > TEMPLATE_TOKENS || cached >= tokens - 1) input.cached += cached;
+  }
+
+  private addMerges({ chunk_ms, merged_chunks, merged_first_chunks }: EndedSample): void {
+    const { chunks, firstChunks } = this.merges;
+    chunks.count += chunk_ms.length;
+    chunks.merged += merged_chunks ?? 0;
+    firstChunks.count += Math.min(1, chunk_ms.length);
+    firstChunks.merged += merged_first_chunks ?? 0;
   }
 
   private addStream({ sent_ms, chunk_ms: chunkMs }: EndedSample): void {

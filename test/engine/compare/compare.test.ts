@@ -124,6 +124,14 @@ test('a pass says whether B is worse, the runs are inconclusive, or no loss is s
   expect(said(slots(1, { count: 10 }), slots(2, { count: 10, slowdown: 5 }))).toMatch(/FAILED\n.*single samples/);
 });
 
+test('a gate cannot pass clearly on a run whose chunks were merged', () => {
+  const merged = run([A], { session: 'merged', warnings: [{ code: 'chunks_merged', message: '' }] });
+  expect(compareRuns(merged, run([SAME]), 0.05).gate).toMatchObject({
+    verdict: 'inconclusive',
+    reasons: [expect.stringContaining('too late in A')],
+  });
+});
+
 test('a long trace is thinned evenly and in order', () => {
   const trace = new TimeSeries(1024);
   for (let value = 0; value < 100_000; value++) trace.add(value);

@@ -128,7 +128,7 @@ export class Exchange implements RequestListener {
 
   private countMergedChunks(): void {
     const socket = this.connection?.stamped;
-    if (socket && this.reader) this.merged.add(socket, this.reader.chunks, this.reader.endsWithChunk);
+    if (socket && this.reader) this.merged.add(socket, this.reader);
   }
 
   private after(waitMs: number, act: () => void): void {

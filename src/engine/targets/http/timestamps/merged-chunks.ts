@@ -1,4 +1,5 @@
 import type { Reply } from '../../../protocol/attempt.js';
+import type { ReplyReader } from '../reply-reader.js';
 
 /** What a read can tell about the packets that it took. */
 export interface LastRead {
@@ -8,7 +9,7 @@ export interface LastRead {
 }
 
 /**
- * Counts the chunks of one reply that got the time of a later packet, because one read took both. The kernel says how
+ * Counts the chunks of one reply that got the time of a later packet, because a late read took both. The kernel says how
  * many packets a read took but not where they ended, so the chunks are taken to be spread evenly over them. A
  * packet that the server sent twice counts twice.
  */
@@ -17,16 +18,20 @@ export class MergedChunks {
   private count = 0;
   private includesFirst = false;
 
-  /** `chunks` is the reply's total after the read. `endsWithChunk` means that nothing followed the last of them. */
-  add(read: LastRead, chunks: number, endsWithChunk: boolean): void {
+  add(
+    read: LastRead,
+    { chunks, endsWithChunk, settledMs }: Pick<ReplyReader, 'chunks' | 'endsWithChunk' | 'settledMs'>,
+  ): void {
     const added = chunks - this.seen;
     const isFirst = this.seen === 0;
     this.seen = chunks;
     // Nearly every read is one chunk and needs no system call. The first is checked, since the head may be with it.
     if (added === 1 && endsWithChunk && !isFirst) return;
     const segments = read.takeMergedSegments();
-    // The events that end a reply follow its last chunk within microseconds, so only a late read moves that chunk.
-    const exposed = endsWithChunk || !read.wasLate ? added - 1 : added;
+    // What a timely read takes together is a burst from the server.
+    if (!read.wasLate) return;
+    // The events that end a reply follow its last chunk within microseconds.
+    const exposed = endsWithChunk || settledMs !== null ? added - 1 : added;
     const merged = Math.min(exposed, Math.ceil((added * segments) / (segments + 1)));
     if (merged <= 0) return;
     this.count += merged;

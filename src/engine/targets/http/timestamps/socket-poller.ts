@@ -7,6 +7,9 @@ import { StampClock } from './stamp-clock.js';
 import { type SocketListener, StampedSocket } from './stamped-socket.js';
 import * as system from './system-calls.js';
 
+/** Without batches, the sockets are still polled this often. A longer silence shows that the thread was held up. */
+const CHECK_MS = 10;
+
 /**
  * Reads one thread's plain TCP sockets with the kernel's receive timestamps, which Node does not pass on. A late read
  * then costs no accuracy, so under load the sockets are read in batches.
@@ -17,7 +20,10 @@ export class SocketPoller {
   private readonly policy = new BatchPolicy();
   /** Unless it is paused, this wakes the event loop as soon as a socket can be read. */
   private readonly waker: Socket;
-  private batchTimer: NodeJS.Timeout | null = null;
+  private timer: NodeJS.Timeout | undefined;
+  /** The period of the timer, or `null` while there are no sockets. */
+  private periodMs: number | null = null;
+  private polledMs = 0;
 
   /**
    * The kernel stamps packets only while some socket asks for it, and takes a moment to start. `standby` is a socket
@@ -51,7 +57,7 @@ export class SocketPoller {
     if (this.waker.destroyed || !system.askForStamps(fd) || !system.addToEpoll(this.epoll, fd)) return null;
     const stamped = new StampedSocket(fd, socket.pause(), listener, this.clock, this.policy);
     this.sockets.set(fd, stamped);
-    this.waker.ref();
+    if (this.periodMs === null) this.pollEvery(CHECK_MS);
     return stamped;
   }
 
@@ -59,37 +65,37 @@ export class SocketPoller {
     // Closing the socket would not do this while a child that has just been forked holds a copy of it.
     system.removeFromEpoll(this.epoll, fd);
     this.sockets.delete(fd);
-    if (this.sockets.size === 0) this.waker.unref();
+    if (this.sockets.size === 0) this.pollEvery(null);
   }
 
   close(): void {
     if (this.waker.destroyed) return;
-    this.stopBatching();
+    this.pollEvery(null);
     this.waker.destroy();
     closeSync(this.epoll);
     closeSync(this.standby);
   }
 
   private readonly readAll = (): void => {
+    const atMs = nowMs();
+    const isOverdue = atMs - this.polledMs > (this.periodMs ?? 0) + BATCH_MS;
+    this.polledMs = atMs;
     const count = system.findReady(this.epoll);
     let hasMore = count === system.MAX_READY;
     for (let index = 0; index < count; index++) {
-      if (this.sockets.get(system.readyFd(index))?.read()) hasMore = true;
+      if (this.sockets.get(system.readyFd(index))?.read(isOverdue)) hasMore = true;
     }
-    if (this.policy.shouldBatch(nowMs()) && !hasMore) this.startBatching();
-    else this.stopBatching();
+    if (this.periodMs !== null) this.pollEvery(this.policy.shouldBatch(atMs) && !hasMore ? BATCH_MS : CHECK_MS);
   };
 
-  private startBatching(): void {
-    if (this.batchTimer !== null || this.waker.destroyed) return;
-    this.waker.pause();
-    this.batchTimer = setInterval(this.readAll, BATCH_MS);
-  }
-
-  private stopBatching(): void {
-    if (this.batchTimer === null) return;
-    clearInterval(this.batchTimer);
-    this.batchTimer = null;
-    this.waker.resume();
+  /** The timer also keeps the thread alive while it has sockets. */
+  private pollEvery(periodMs: number | null): void {
+    if (periodMs === this.periodMs) return;
+    if (this.periodMs === null) this.polledMs = nowMs();
+    this.periodMs = periodMs;
+    clearInterval(this.timer);
+    if (periodMs !== null) this.timer = setInterval(this.readAll, periodMs);
+    if (periodMs === BATCH_MS) this.waker.pause();
+    else this.waker.resume();
   }
 }

@@ -16,6 +16,7 @@ export interface SocketListener {
 
 /** Reads a socket in place of Node, which still writes to it, and gives each read the time at which its bytes arrived. */
 export class StampedSocket implements LastRead {
+  wasLate = false;
   private sentMs = 0;
   /** When the last request was written, or the last read was made. The next bytes cannot have arrived before then. */
   private usedMs = 0;
@@ -30,10 +31,6 @@ export class StampedSocket implements LastRead {
     private readonly clock: StampClock,
     private readonly policy: BatchPolicy,
   ) {}
-
-  get wasLate(): boolean {
-    return this.usedMs - this.arrivedMs > CLOSE_MS;
-  }
 
   /** Returns the time of the request, which is written next. */
   beginRequest(): number {
@@ -54,12 +51,12 @@ export class StampedSocket implements LastRead {
     return merged;
   }
 
-  /** Returns whether the read filled the buffer, so that more may be waiting. */
-  read(): boolean {
+  /** Returns whether the read filled the buffer, so that more may be waiting. `isOverdue` means that the thread was held up. */
+  read(isOverdue: boolean): boolean {
     // Node closes a socket on which a write fails, and its descriptor may belong to another file by now.
     if (this.socket.destroyed) return false;
     const length = receive(this.fd);
-    if (length > 0) this.deliver(length);
+    if (length > 0) this.deliver(length, isOverdue);
     else if (length === 0) this.listener.closed();
     else if (length !== -constants.errno.EAGAIN) {
       const code = getSystemErrorName(length);
@@ -68,13 +65,14 @@ export class StampedSocket implements LastRead {
     return length === RECEIVED.length;
   }
 
-  private deliver(length: number): void {
+  private deliver(length: number, isOverdue: boolean): void {
     const stampMs = receivedStampMs();
     const readMs = nowMs();
     const arrivedMs = stampMs === null ? null : this.clock.convert(stampMs, this.usedMs, readMs);
     // A segment that was sent again can be newer than those after it, and times must not run backwards.
     const atMs = Math.max(arrivedMs ?? readMs, this.arrivedMs);
     this.policy.noteRead(arrivedMs === null ? 0 : atMs - this.arrivedMs);
+    this.wasLate = isOverdue || readMs - atMs > CLOSE_MS;
     this.usedMs = readMs;
     this.arrivedMs = atMs;
     this.segments++;

@@ -75,8 +75,11 @@ test.each([
   const reply = await ask(async (socket) => {
     socket.write(CLOSING_HEAD);
     await nextRead();
-    for (const packet of packets) socket.write(packet);
-    blockThread(20);
+    // The last packet is new when it is read, so only the poller's timer can tell that the read is late.
+    for (const packet of packets) {
+      blockThread(20);
+      socket.write(packet);
+    }
     await nextRead();
     socket.end(sse('[DONE]'));
   });
