@@ -24,7 +24,8 @@ export class LocalReader {
   send(sample: number, route: ApiRoute, json: string, done: OnReply): void {
     const exchange = new Exchange(this.connections, this.memory, route, json, (reply, resentLate) => {
       this.exchanges.delete(sample);
-      done(reply, resentLate);
+      if (this.poller) this.poller.afterReads(() => done(reply, resentLate));
+      else done(reply, resentLate);
     });
     this.exchanges.set(sample, exchange);
     exchange.start();

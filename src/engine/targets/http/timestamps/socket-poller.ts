@@ -9,6 +9,8 @@ import * as system from './system-calls.js';
 
 /** Without batches, the sockets are still polled this often. A longer silence shows that the thread was held up. */
 const CHECK_MS = 10;
+/** The session takes up to half a millisecond over each reply that has ended. */
+const SLICE_SIZE = 4;
 
 /**
  * Reads one thread's plain TCP sockets with the kernel's receive timestamps, which Node does not pass on. A late read
@@ -24,6 +26,9 @@ export class SocketPoller {
   /** The period of the timer, or `null` while there are no sockets. */
   private periodMs: number | null = null;
   private polledMs = 0;
+  private nextSlice: NodeJS.Immediate | undefined;
+  private isPolling = false;
+  private readonly deferred: (() => void)[] = [];
 
   /**
    * The kernel stamps packets only while some socket asks for it, and takes a moment to start. `standby` is a socket
@@ -68,8 +73,15 @@ export class SocketPoller {
     if (this.sockets.size === 0) this.pollEvery(null);
   }
 
+  /** Passing on many ended replies at once would keep the other sockets unread, so they go in slices between polls. */
+  afterReads(work: () => void): void {
+    if (this.isPolling) this.deferred.push(work);
+    else work();
+  }
+
   close(): void {
     if (this.waker.destroyed) return;
+    for (const work of this.deferred.splice(0)) work();
     this.pollEvery(null);
     this.waker.destroy();
     closeSync(this.epoll);
@@ -77,16 +89,26 @@ export class SocketPoller {
   }
 
   private readonly readAll = (): void => {
+    if (this.waker.destroyed) return;
     const atMs = nowMs();
     const isOverdue = atMs - this.polledMs > (this.periodMs ?? 0) + BATCH_MS;
     this.polledMs = atMs;
     const count = system.findReady(this.epoll);
     let hasMore = count === system.MAX_READY;
+    this.isPolling = true;
     for (let index = 0; index < count; index++) {
       if (this.sockets.get(system.readyFd(index))?.read(isOverdue)) hasMore = true;
     }
+    this.isPolling = false;
+    if (this.deferred.length > 0) this.doSlice();
     if (this.periodMs !== null) this.pollEvery(this.policy.shouldBatch(atMs) && !hasMore ? BATCH_MS : CHECK_MS);
   };
+
+  private doSlice(): void {
+    for (const work of this.deferred.splice(0, SLICE_SIZE)) work();
+    clearImmediate(this.nextSlice);
+    if (this.deferred.length > 0) this.nextSlice = setImmediate(this.readAll);
+  }
 
   /** The timer also keeps the thread alive while it has sockets. */
   private pollEvery(periodMs: number | null): void {

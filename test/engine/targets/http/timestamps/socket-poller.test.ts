@@ -182,6 +182,21 @@ test.each([
   expect(await reply).toMatchObject({ output: 'a', error: { message: 'the server reset the connection' } });
 });
 
+test('replies that end together are passed on a few at a time, and closing passes on the rest', async () => {
+  const waiting: Socket[] = [];
+  const { url } = await rawServer((socket) => {
+    if (waiting.push(socket) === 20) for (const each of waiting) each.write(chunked(GOOD_STREAM));
+  });
+  const { issue, target } = targetAt(url);
+  let passedOn = 0;
+  const replies = Array.from({ length: 20 }, () => issue().finally(() => passedOn++));
+  await Promise.race(replies);
+  await new Promise((resolve) => process.nextTick(resolve));
+  expect(passedOn).toBeLessThan(20);
+  await target.close();
+  expect((await Promise.all(replies)).map(({ error }) => error)).toEqual(Array(20).fill(null));
+});
+
 test('a poller goes into batches and back, and loses no read', async () => {
   const { ask } = await scriptedTarget();
   let decisions = 0;
