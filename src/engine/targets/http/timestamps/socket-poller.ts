@@ -11,6 +11,8 @@ import * as system from './system-calls.js';
 const CHECK_MS = 10;
 /** The session takes up to half a millisecond over each reply that has ended. */
 const SLICE_SIZE = 4;
+/** Outside batches a read may hold hundreds of chunks, and controls must still get their turn. */
+const READS_PER_TURN = 64;
 
 /**
  * Reads one thread's plain TCP sockets with the kernel's receive timestamps, which Node does not pass on. A late read
@@ -26,6 +28,8 @@ export class SocketPoller {
   /** The period of the timer, or `null` while there are no sockets. */
   private periodMs: number | null = null;
   private polledMs = 0;
+  /** A poll came late, and what waited for it has not all been read yet. */
+  private isOverdue = false;
   private nextSlice: NodeJS.Immediate | undefined;
   private isPolling = false;
   private readonly deferred: (() => void)[] = [];
@@ -91,15 +95,17 @@ export class SocketPoller {
   private readonly readAll = (): void => {
     if (this.waker.destroyed) return;
     const atMs = nowMs();
-    const isOverdue = atMs - this.polledMs > (this.periodMs ?? 0) + BATCH_MS;
+    this.isOverdue ||= atMs - this.polledMs > (this.periodMs ?? 0) + BATCH_MS;
     this.polledMs = atMs;
-    const count = system.findReady(this.epoll);
-    let hasMore = count === system.MAX_READY;
+    const most = this.periodMs === BATCH_MS ? system.MAX_READY : READS_PER_TURN;
+    const count = system.findReady(this.epoll, most);
+    let hasMore = count === most;
     this.isPolling = true;
     for (let index = 0; index < count; index++) {
-      if (this.sockets.get(system.readyFd(index))?.read(isOverdue)) hasMore = true;
+      if (this.sockets.get(system.readyFd(index))?.read(this.isOverdue)) hasMore = true;
     }
     this.isPolling = false;
+    if (!hasMore) this.isOverdue = false;
     if (this.deferred.length > 0) this.doSlice();
     if (this.periodMs !== null) this.pollEvery(this.policy.shouldBatch(atMs) && !hasMore ? BATCH_MS : CHECK_MS);
   };

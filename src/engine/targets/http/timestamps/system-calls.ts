@@ -112,9 +112,9 @@ export function removeFromEpoll(epoll: number, fd: number): void {
   native.controlEpoll(epoll, EPOLL.delete, fd, null);
 }
 
-/** Counts the sockets that can be read now, up to `MAX_READY`. `readyFd` then names each. */
-export function findReady(epoll: number): number {
-  return native.waitEpoll(epoll, events.address, MAX_READY, 0);
+/** Counts the sockets that can be read now, up to `most`, which cannot exceed `MAX_READY`. `readyFd` then names each. */
+export function findReady(epoll: number, most: number): number {
+  return native.waitEpoll(epoll, events.address, most, 0);
 }
 
 export function readyFd(index: number): number {
