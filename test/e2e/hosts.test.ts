@@ -32,6 +32,7 @@ test.each([
   ['echo "ssh: no route to b" >&2; exit 255', /could not be started on b\. It said: ssh: no route to b\n.*ssh b true/],
   ['exec benchtop-is-not-installed', /benchtop or Node\.js was not found on b/],
   [`echo '{"event":"hello","version":"0.0.1"}'; exec cat >/dev/null`, /b has benchtop 0\.0\.1, and this machine has/],
+  [`while sleep 0.1; do echo >&2; done & echo '{"event":"hello","version":"0.0.2"}'; wait`, /b has benchtop 0\.0\.2/],
 ])('a node whose login does %s is named, and nothing is started', async (login, message) => {
   const box = onNodes(new Box());
   box.ssh.onLogin('b', login);

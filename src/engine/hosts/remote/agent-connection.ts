@@ -129,7 +129,8 @@ export class AgentConnection {
 
   /** Resolves once the agent has ended its processes, or has been silent for so long that it does that by itself. */
   close(): Promise<void> {
-    if (this.heartbeat === undefined) this.child.kill('SIGKILL');
+    // Nothing runs on a node that was never greeted. Its pipes are not waited for, since a child of ssh may hold them.
+    if (this.heartbeat === undefined) this.cause ??= 'its agent did not start';
     this.tell('close', null);
     if (this.phase === 'open') this.phase = 'closing';
     if (this.cause !== null) void this.lose(this.cause);
