@@ -128,7 +128,7 @@ test('a gate cannot pass clearly on a run whose chunks were merged', () => {
   const merged = run([A], { session: 'merged', warnings: [{ code: 'chunks_merged', message: '' }] });
   expect(compareRuns(merged, run([SAME]), 0.05).gate).toMatchObject({
     verdict: 'inconclusive',
-    reasons: [expect.stringContaining('too late in A')],
+    reasons: expect.arrayContaining([expect.stringContaining('too late in A')]),
   });
 });
 

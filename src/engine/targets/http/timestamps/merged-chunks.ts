@@ -1,11 +1,16 @@
 import type { Reply } from '../../../protocol/attempt.js';
-import type { ReplyReader } from '../reply-reader.js';
 
 /** What a read can tell about the packets that it took. */
 export interface LastRead {
   /** The read came later than a batch would have made it. */
   readonly wasLate: boolean;
   takeMergedSegments(): number;
+}
+
+interface ReplySoFar {
+  chunks: number;
+  endsWithChunk: boolean;
+  settledMs: number | null;
 }
 
 /**
@@ -18,10 +23,7 @@ export class MergedChunks {
   private count = 0;
   private includesFirst = false;
 
-  add(
-    read: LastRead,
-    { chunks, endsWithChunk, settledMs }: Pick<ReplyReader, 'chunks' | 'endsWithChunk' | 'settledMs'>,
-  ): void {
+  add(read: LastRead, { chunks, endsWithChunk, settledMs }: ReplySoFar): void {
     const added = chunks - this.seen;
     const isFirst = this.seen === 0;
     this.seen = chunks;
