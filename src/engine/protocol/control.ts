@@ -78,8 +78,10 @@ export type Response = { id: number } & (
 /** A session as its clients see it, live or ended. */
 export interface SessionHandle {
   readonly folder: string;
-  /** Asks the engine, or reads the folder once the engine has gone. It stays pending while the engine is frozen. */
-  /** A running session may first take up to `waitMs`, but answers as soon as it has ended. */
+  /**
+   * Asks the engine, or reads the folder once the engine has gone. It stays pending while the engine is frozen. The
+   * engine may first wait for up to `waitMs`, but answers as soon as the session has ended.
+   */
   snapshot(waitMs?: number): Promise<Snapshot>;
   /**
    * Resolves with a sentence for the user once the control has taken effect: for `stop`, after the drain. Rejects with
