@@ -53,6 +53,8 @@ function stdinOf(terminal: Terminal): NodeJS.ReadStream {
   terminal.on('key', (sequence) => {
     if (sequence === ESC) stream.push(UNAMBIGUOUS_ESC);
     else if (!sequence.startsWith(ESC) || NAVIGATION_KEY.test(sequence)) stream.push(sequence);
+    // A stream would tell Ink only on the next tick, and a paste that came in the same read would overtake the key.
+    stream.emit('readable');
   });
   const modes: object = { isTTY: true, setRawMode: ignore, ref: ignore, unref: ignore };
   return Object.assign(stream, modes) as NodeJS.ReadStream;

@@ -5,18 +5,25 @@ import { useKeys, useTerminalEvent } from '../../../src/ui/hooks/use-terminal.js
 import { mount } from '../../../src/ui/terminal/mount.js';
 import { MemoryTerminal, settle } from '../apps/memory-terminal.js';
 
-/** Sends all the keys at once through Ink's input, and returns the names that an app hears. */
-async function heard(sequences: string[], terminal = new MemoryTerminal({ columns: 20, rows: 2 })) {
+/** Sends all the keys and pastes at once, and returns what an app hears. */
+async function heard(
+  sequences: (string | { paste: string })[],
+  terminal = new MemoryTerminal({ columns: 20, rows: 2 }),
+) {
   const names: string[] = [];
   function Listener() {
     const { exit } = useApp();
     useKeys((name) => names.push(name));
+    useTerminalEvent('paste', (text) => names.push(text));
     useTerminalEvent('lost', () => exit());
     return createElement(Text, null, 'listening');
   }
   const left = mount(createElement(Listener), terminal);
   await settle();
-  for (const sequence of sequences) terminal.emit('key', sequence);
+  for (const sequence of sequences) {
+    if (typeof sequence === 'string') terminal.emit('key', sequence);
+    else terminal.emit('paste', sequence.paste);
+  }
   await settle();
   terminal.emit('lost');
   await left;
@@ -45,6 +52,10 @@ test.each([
 test('characters arrive one by one, as they are', async () => {
   const keys = [...'jjX?/+[1 é日👍'];
   expect(await heard(keys)).toEqual(keys);
+});
+
+test('a paste keeps its place among the keys that arrive with it', async () => {
+  expect(await heard(['/', { paste: 'loss' }, '\r'])).toEqual(['/', 'loss', 'enter']);
 });
 
 test('Esc stays apart from the key after it', async () => {
