@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Box } from '../support/box.js';
-
-const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+import { commandsByHeading, follow, ROOT } from '../support/manual.js';
+import { startTmux } from '../support/tmux.js';
 
 /** A box without what `npm run` adds to the environment, through which the checkout could lend its own tools. */
 function newUser() {
@@ -14,11 +14,14 @@ function newUser() {
     /^npm_(package_|lifecycle_|config_(local_)?prefix)/.test(name),
   );
   const path = process.env.PATH?.split(':').filter((folder) => !folder.endsWith('node_modules/.bin'));
-  return new Box({
+  const box = new Box({
     ...Object.fromEntries(added.map((name) => [name, undefined])),
     NODE_ENV: undefined,
     PATH: path?.join(':'),
+    npm_config_prefer_offline: 'true',
   });
+  box.env.npm_config_prefix = join(box.dir, 'global');
+  return box;
 }
 
 async function run(box: Box, cwd: string, file: string, ...args: string[]) {
@@ -31,14 +34,9 @@ async function clone(box: Box) {
   return join(box.dir, 'clone');
 }
 
-async function expectInstallWorks(box: Box, source: string) {
-  const project = join(box.dir, 'project');
-  mkdirSync(project);
-  writeFileSync(join(project, 'package.json'), '{ "private": true }');
-  await run(box, project, 'npm', 'install', '--prefer-offline', source);
+async function expectInstallWorks(box: Box) {
   rmSync(join(box.dir, 'clone'), { recursive: true });
-
-  const benchtop = (...args: string[]) => run(box, project, join(project, 'node_modules/.bin/benchtop'), ...args);
+  const benchtop = (...args: string[]) => run(box, box.dir, join(box.dir, 'global/bin/benchtop'), ...args);
   expect(await benchtop('demo', '--no-ui', '--samples', '50')).toContain('TTFT');
   const { folder } = JSON.parse(await benchtop('status', '--json'));
   expect(JSON.parse(readFileSync(join(folder, 'result_summary.json'), 'utf8'))).toMatchObject({
@@ -50,15 +48,26 @@ async function expectInstallWorks(box: Box, source: string) {
   await box.expectNothingLeft();
 }
 
-test('a tarball from npm pack installs and runs the demo', async () => {
+test("the README's commands start the demo in a fresh clone, and install a tarball", async () => {
   const box = newUser();
-  await run(box, await clone(box), 'npm', 'pack', '--pack-destination', box.dir);
-  const tarballs = readdirSync(box.dir).filter((name) => name.endsWith('.tgz'));
-  expect(tarballs).toHaveLength(1);
-  await expectInstallWorks(box, join(box.dir, ...tarballs));
+  const cwd = await clone(box);
+  const readme = commandsByHeading('README.md');
+  const [start = '', runTests] = readme.get('benchtop') ?? [];
+  expect(runTests).toMatch(/^npm test /);
+
+  const tmux = startTmux({ argv: ['bash', '-c', start], env: box.env, cwd });
+  onTestFinished(tmux.kill);
+  await tmux.waitFor(/RUNNING +SIMULATED/, 200_000);
+  tmux.keys('q');
+  await tmux.waitFor('[exit 0]');
+  tmux.kill();
+
+  await follow(box, readme.get('Install'), ['env', '--chdir', cwd]);
+  await expectInstallWorks(box);
 });
 
 test('a git URL installs and runs the demo', async () => {
   const box = newUser();
-  await expectInstallWorks(box, `git+${pathToFileURL(await clone(box))}`);
+  await run(box, box.dir, 'npm', 'install', '-g', '--install-links', `git+${pathToFileURL(await clone(box))}`);
+  await expectInstallWorks(box);
 });

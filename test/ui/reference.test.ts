@@ -80,7 +80,7 @@ test('commands', () =>
 
 test('flags', () =>
   expectPage('Flags', 'src/engine/plan/options.ts', [
-    'These are the flags of `run`. Without their dashes, they are also the keys of [presets](../presets.md) and of `config`.\n' +
+    'These are the flags of `run`. Without their dashes, they are also the keys of [presets](../configuration.md#presets) and of `config`.\n' +
       'A `TIME` is such as `500ms`, `30s`, `5m` or `2h`, and a `SHARE` such as `5%` or `0.05`.',
     ...[...flagGroups(optionFlags())].flatMap(([group, flags]) => [`## ${group}`, flagTable(flags)]),
   ]));
@@ -96,7 +96,7 @@ test('presets', async () => {
     async (file) => `## ${file.name}\n\n${fenced('yaml', (await presetText(file)).trimEnd())}`,
   );
   await expectPage('Presets', 'presets/', [
-    'These come with benchtop. [Presets](../presets.md) says how to use them, and how to write your own.',
+    'These come with benchtop. [Configuration](../configuration.md#presets) says how to use them, and how to write your own.',
     table(['preset', 'is'], await Promise.all(rows)),
     ...(await Promise.all(sections)),
   ]);

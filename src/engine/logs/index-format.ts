@@ -6,7 +6,10 @@ const BLOCK_RUNS = 2048;
 
 export type LogStream = (typeof STREAMS)[number];
 
-/** A run is one record of a worker's index: consecutive bytes from one stream. docs/logs.md has the format. */
+/**
+ * A run is one record of a worker's index, such as `logs/w0.index`: consecutive bytes from one stream. It is written after
+ * its bytes, and its time never decreases. `encodeRun` defines the layout, which is internal. A log is readable without it.
+ */
 export interface Run {
   timeMs: number;
   /** `position` counts all of the worker's output, and `offset` only the run's log file. */
