@@ -315,7 +315,9 @@ export class Session {
     else if (this.grid || this.workers.some(({ state }) => state.phase === 'ending')) return;
     else if (!faults.includes(null))
       this.conclude('failed', `${faults.length > 1 ? 'Every worker is down. ' : ''}${faults[0]?.message}`);
-    else if (this.draining && !this.waitsForServers()) this.concludeAfterLastRequests('completed');
+    // A step's time can run out just after `moveOn`. The next advance then ends that step first.
+    else if (this.draining && this.runner.spec === null && !this.waitsForServers())
+      this.concludeAfterLastRequests('completed');
   }
 
   private concludeAfterLastRequests(outcome: Outcome): void {

@@ -6,7 +6,7 @@ import type { Control } from '../../../src/engine/protocol/control.js';
 import { applyControl } from '../../../src/engine/session/controls.js';
 import { Session } from '../../../src/engine/session/session.js';
 import { ABORTED, type Target } from '../../../src/engine/targets/target.js';
-import { nowMs } from '../../../src/engine/util/clock.js';
+import { adoptClock, clockOffsetMs, nowMs } from '../../../src/engine/util/clock.js';
 
 // Fake timers do not reach this module's own.
 vi.mock('node:timers/promises', () => ({
@@ -14,7 +14,7 @@ vi.mock('node:timers/promises', () => ({
 }));
 
 /** A session of four samples, two at a time, whose target answers only when the test says so. */
-function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null as number | null } = {}) {
+function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null as number | null, planned = {} } = {}) {
   vi.useFakeTimers({
     toFake: ['hrtime', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate'],
   });
@@ -43,6 +43,7 @@ function fakeSession({ workers = 1, restarts = 0, retries = 0, timeoutMs = null 
     load: { mode: 'concurrency', concurrency: 2 },
     workers: { command: null, gpus: Array(workers).fill([]), ready_timeout_ms: null, restarts },
     patience: { timeout_ms: timeoutMs, drain_timeout_ms: null, retries, max_error_rate: 0 },
+    ...planned,
   };
   const session = new Session({
     ...{ plan, target, needs: {}, resumed: null, redact: String, prepare: () => prepared.promise },
@@ -156,4 +157,22 @@ test('a pause stops the deadlines of its worker', async () => {
   expect(session.counts.failed).toBe(0);
   await pass(session.workers[0].resume(), 1000);
   expect([session.counts.failed, session.lastError?.kind]).toEqual([2, 'timeout']);
+});
+
+test('the last step of a sweep gets its result, even if its time runs out in the middle of an advance', async () => {
+  const steps = { knob: 'concurrency', levels: [1] };
+  const { session, answer, start } = fakeSession({
+    planned: { steps, length: { ...exactly(4), max_duration_ms: 1000 } },
+  });
+  await start();
+  const { runner } = session;
+  await pass(null, 900 - runner.measured.clock.read());
+  const moveOn = runner.moveOn.bind(runner);
+  vi.spyOn(runner, 'moveOn').mockImplementationOnce(() => {
+    moveOn();
+    adoptClock(clockOffsetMs() + 200);
+  });
+  await answer(0);
+  expect((await session.ended).outcome).toBe('completed');
+  expect(runner.results).toMatchObject([{ level: 1, skipped: false }]);
 });
