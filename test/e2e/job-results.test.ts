@@ -17,7 +17,7 @@ test('the summary, the page and jobs show each job with its own metric, and no m
   const script = 'echo loss=1e248; echo loss=$1; [ $1 != 7 ] || { echo broken >&2; exit 3; }';
   const flags = ['--grid', 'x=10,nan,9,7', ...LOSS, '--metric', 'acc=acc=(.*)'];
   const { stdout, session } = await box.finish(...flags, '--', 'sh', '-c', script, '_', '{x}');
-  expect(stdout).toMatch(/^ +3 +exit 3 +7 .* 7\n +2 +done +9 .* 9\n +0 +done +10 .* 10\n +1 +done +nan .* nan$/m);
+  expect(stdout).toMatch(/^ +2 +done +9 .* 9\n +0 +done +10 .* 10\n +3 +exit 3 +7 .* 7\n +1 +done +nan .* nan$/m);
   expect(stdout).not.toMatch(/e\+24|latency|request|token/i);
   expect(session.read('report.html')).not.toMatch(/<h2>(Metrics|Latency)/);
   expect(session.report().metrics).toMatchObject([{ name: 'loss', max: 1e248 }]);

@@ -2,8 +2,8 @@ import type { Job } from '../protocol/jobs.js';
 import { asNumber, own } from '../util/values.js';
 import type { JobResults } from './job-table.js';
 
-/** A number sorts before any text, and `null` is unknown. */
-export type SortKey = number | string | null;
+/** A number sorts before any text. `partial` is the last value of a job that was cut short, and `null` is unknown. */
+export type SortKey = number | string | { partial: number } | null;
 
 const FIELDS: Record<string, (job: Job) => SortKey> = {
   id: ({ id }) => id,
@@ -24,7 +24,10 @@ export function sortNames({ metrics, params }: { metrics: Iterable<string>; para
   return [...new Set([...metrics, ...params, ...Object.keys(FIELDS)])];
 }
 
-/** Sorts by a metric, a param or a field. In both directions, unknown values go last and equal ones keep their order. */
+/**
+ * Sorts by a metric, a param or a field. In both directions, equal values keep their order and unknown ones go last. By a
+ * metric, jobs that were cut short follow those that completed or still run, so that none of them passes for the best.
+ */
 export function sortJobs(results: JobResults, name: string, descending = false): Job[] {
   const keys = results.jobs.map(keyReader(results, name));
   const order = keys.map((_, index) => index).sort((a, b) => compareKeys(keys[a] ?? null, keys[b] ?? null, descending));
@@ -34,13 +37,20 @@ export function sortJobs(results: JobResults, name: string, descending = false):
 export function compareKeys(a: SortKey, b: SortKey, descending: boolean): number {
   if (a === b) return 0;
   if (a === null || b === null) return a === null ? 1 : -1;
+  if (typeof a === 'object') return typeof b === 'object' ? compareKeys(a.partial, b.partial, descending) : 1;
+  if (typeof b === 'object') return -1;
   return (typeof a === typeof b ? a < b : typeof a === 'number') === descending ? 1 : -1;
 }
 
 export function keyReader(names: { metrics: string[]; params: string[] }, name: string): (job: Job) => SortKey {
-  if (names.metrics.includes(name)) return ({ metrics }) => own(metrics, name) ?? null;
+  if (names.metrics.includes(name)) return (job) => metricKey(job, name);
   if (names.params.includes(name)) return ({ params }) => paramKey(own(params, name) ?? '');
   return own(FIELDS, name) ?? (() => null);
+}
+
+function metricKey({ metrics, state }: Job, name: string): SortKey {
+  const value = own(metrics, name) ?? null;
+  return value === null || state === 'completed' || state === 'running' ? value : { partial: value };
 }
 
 /** The digits in a text are padded, so that `step-2` comes before `step-10`. */

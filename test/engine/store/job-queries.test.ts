@@ -53,6 +53,7 @@ test('the pages of jobs follow the queue, the sort and the cursor while the sess
   // A reopened session runs only its new job.
   expect(ids({ queue: { upcoming: [], leftOut: [[1, 4]] } })).toEqual([1, 2, 3, 4, 0, 5]);
 
+  run(1, 'completed', 2);
   print(0, 0.5);
   print(1, 0.7);
   expect([ids(by('loss')), ids(by('loss', true))]).toEqual([
@@ -60,6 +61,11 @@ test('the pages of jobs follow the queue, the sort and the cursor while the sess
     [1, 0, 4, 2, 3, 5],
   ]);
   print(0, 0.9);
+  expect(ids({ ...by('loss'), count: 2 })).toEqual([1, 0]);
+  // A job loses its place when it fails.
+  print(0, 0.1);
+  expect(ids({ ...by('loss'), count: 2 })).toEqual([0, 1]);
+  run(0, 'failed');
   expect(ids({ ...by('loss'), count: 2 })).toEqual([1, 0]);
 });
 

@@ -3,7 +3,7 @@ import type { Job } from '../../../src/engine/protocol/jobs.js';
 import { namesIn, sortJobs, sortNames } from '../../../src/engine/store/job-sort.js';
 
 function order(parts: Partial<Job>[], name: string, descending = false) {
-  const jobs = parts.map((part, id) => ({ id, params: {}, metrics: {}, ...part }) as Job);
+  const jobs = parts.map((part, id) => ({ id, state: 'completed', params: {}, metrics: {}, ...part }) as Job);
   return sortJobs({ jobs, params: namesIn(jobs, 'params'), metrics: namesIn(jobs, 'metrics') }, name, descending).map(
     ({ id }) => id,
   );
@@ -15,6 +15,19 @@ test('jobs without a value go last in both directions, and equal ones keep their
   }));
   expect(order(jobs, 'loss')).toEqual([4, 3, 5, 1, 0, 2]);
   expect(order(jobs, 'loss', true)).toEqual([1, 3, 5, 4, 0, 2]);
+});
+
+test('by a metric, jobs that were cut short follow the others in both directions', () => {
+  const jobs: Partial<Job>[] = [
+    { state: 'completed' },
+    { state: 'cancelled', metrics: { loss: 1 } },
+    { state: 'completed', metrics: { loss: 3 } },
+    { state: 'failed', metrics: { loss: 9 } },
+    { state: 'running', metrics: { loss: 4 } },
+    { state: 'queued', metrics: { loss: 2 } },
+  ];
+  expect(order(jobs, 'loss')).toEqual([2, 4, 1, 5, 3, 0]);
+  expect(order(jobs, 'loss', true)).toEqual([4, 2, 3, 5, 1, 0]);
 });
 
 test('parameters sort as numbers where they are numbers, and before any text', () => {

@@ -47,10 +47,13 @@ export function jobTable({ jobs, metrics }: JobResults, session: string): HtmlCo
   );
 }
 
-/** The best job may be at either end of the order. */
+/** The best job may be at either end of those that completed. */
 function chooseJobs(jobs: Job[], sortedBy: string | undefined): Job[] {
   if (jobs.length <= 2 * SHOWN_AT_EACH_END + FAILURES_SHOWN) return jobs;
-  const ranked = sortedBy === undefined ? jobs : jobs.filter((job) => typeof own(job.metrics, sortedBy) === 'number');
+  const ranked =
+    sortedBy === undefined
+      ? jobs
+      : jobs.filter(({ state, metrics }) => state === 'completed' && typeof own(metrics, sortedBy) === 'number');
   const failed = jobs.filter(({ state }) => state === 'failed').sort((a, b) => a.id - b.id);
   const chosen = new Set([
     ...ranked.slice(0, SHOWN_AT_EACH_END),
@@ -65,9 +68,12 @@ function param({ params }: Job, name: string): HtmlContent {
   return value === undefined ? UNKNOWN : html`<bdi>${cut(value)}</bdi>`;
 }
 
-function metric({ metrics }: Job, name: string): HtmlContent {
+/** The page sorts the value of a job that was cut short as if it were unknown. */
+function metric({ metrics, state }: Job, name: string): HtmlContent {
   const value = own(metrics, name);
-  return value === null ? html`<data value="">nan</data>` : sortedAs(value ?? null, exactValue);
+  if (value === undefined) return UNKNOWN;
+  if (value === null) return html`<data value="">nan</data>`;
+  return state === 'completed' ? sortedAs(value, exactValue) : html`<data value="">${exactValue(value)}</data>`;
 }
 
 function cut(text: string): string {

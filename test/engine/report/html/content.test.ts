@@ -106,7 +106,9 @@ test('a long table of jobs keeps the lowest, the highest and the failures, and s
     attempts: many(1000, (id) => job(id, id, 10, id === 500 ? FAILED : {})),
     metrics: many(1000, (id) => printed(id, id, { loss: 5000.5 - id })),
   });
-  const shown = [4001.5, 4500.5, 4501.5, 5000.5].map((loss) => source.includes(`<data value="${loss}">`));
-  expect(shown).toEqual([true, true, false, true]);
+  const shown = [4001.5, 4501.5, 5000.5].map((loss) => source.includes(`<data value="${loss}">`));
+  expect(shown).toEqual([true, false, true]);
+  // The failed job is listed, with no value to sort by.
+  expect(source).toMatch(/<data value="">4,?500\.5</);
   expect(source).toContain('401 of 1,000 jobs');
 });
