@@ -146,10 +146,12 @@ export const words = described(
 
 /** A list of `name<separator>value`, which a preset may also write as a mapping. */
 export function pairs(separator: string, form: string, pattern: RegExp): Schema<string[]> {
-  const entriesOf = (value: unknown): unknown =>
-    isRecord(value)
-      ? Object.entries(value).map(([name, item]) => (item === null ? name : name + separator + read(scalar, item)))
-      : value;
+  const entryOf = ([name, item]: [string, unknown]): string | undefined => {
+    if (item === null) return name;
+    const written = read(scalar, item);
+    return written === undefined ? undefined : name + separator + written;
+  };
+  const entriesOf = (value: unknown): unknown => (isRecord(value) ? Object.entries(value).map(entryOf) : value);
   return described(
     `the form ${form}`,
     v.pipe(
