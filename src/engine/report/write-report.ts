@@ -9,9 +9,9 @@ import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import { type Report, runsJobs } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readAttemptTimes, readEvents, readNextSample, readReadings } from '../store/reader.js';
-import { readSamples, type SampleRecord } from '../store/sample-reader.js';
+import { checkedInput, readSamples, type SampleRecord } from '../store/sample-reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
-import { inBlocks, replaceFile, replaceJson } from '../util/write-file.js';
+import { replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
 import { writeHtml } from './html/write-html.js';
@@ -38,8 +38,8 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     const grouped = (): GroupStats => new GroupStats(evidence.workload?.group_by, slo, loads);
     const groups = new Map([...new Set([whole, ...stages.values()])].map((each) => [each, grouped()]));
     const stats = { whole, stages, parts, groups, evidence };
-    await replaceFile(join(folder, FILES.outputs), inBlocks(outputLines(db, stats)));
-    await replaceFile(join(folder, FILES.resources), inBlocks(jsonLines(readReadings(db))));
+    await replaceFile(join(folder, FILES.outputs), outputLines(db, stats));
+    await replaceFile(join(folder, FILES.resources), jsonLines(readReadings(db)));
     const csv = join(folder, FILES.eventsCsv);
     // An existing file would be out of date, so it is rewritten too.
     if (wanted.eventsCsv || existsSync(csv)) await replaceFile(csv, eventsCsv(events, readAttemptTimes(db)));
@@ -110,5 +110,5 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     metrics: sample.metrics,
     log: sample.log,
   };
-  return `${JSON.stringify(before).slice(0, -1)},"input":${sample.input_json},${JSON.stringify(after).slice(1)}\n`;
+  return `${JSON.stringify(before).slice(0, -1)},"input":${checkedInput(sample)},${JSON.stringify(after).slice(1)}\n`;
 }

@@ -1,6 +1,8 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import { WITHDRAWALS } from '../protocol/jobs.js';
+import { BenchtopError } from '../util/errors.js';
+import { orNull } from '../util/system-files.js';
 import { attemptColumns, type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
 /** A sample as its last attempt left it. */
@@ -67,6 +69,12 @@ export function* readSamples(db: Db, some?: SomeStages): Generator<SampleRecord>
   const columns = `${plain.join()}, ${JOINED_BLOBS},
     (${metrics}) AS metrics, (${peak}) AS peak_gpu_memory_mb, (${withdrawn}) AS withdrawn`;
   for (const row of lastAttempts<JoinedRow>(db, columns, some)) yield toRecord(row);
+}
+
+/** Returns a sample's input as one line of JSON. SQLite has no checksums, so it does not notice a damaged value. */
+export function checkedInput({ sample, input_json: json }: SampleRecord): string {
+  if (!json.includes('\n') && orNull(() => [JSON.parse(json)])) return json;
+  throw new BenchtopError(`The input of sample ${sample} is damaged in events.db.\nRestore events.db from a backup.`);
 }
 
 export interface LastAttempt extends Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'> {

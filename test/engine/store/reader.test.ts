@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { sampleTimings } from '../../../src/engine/metrics/timings.js';
 import type { Attempt } from '../../../src/engine/protocol/attempt.js';
-import { outputLine } from '../../../src/engine/report/write-report.js';
+import { outputLine, writeReport } from '../../../src/engine/report/write-report.js';
 import { readStageSpans } from '../../../src/engine/store/reader.js';
 import { readSamples } from '../../../src/engine/store/sample-reader.js';
 import { type Db, doublesOf, openExisting } from '../../../src/engine/store/schema.js';
@@ -52,6 +53,17 @@ test.each(['null', '"a \\"b\\"\\n"', '{"id":12345678901234567890,"list":[1e+21,0
     expect(line).toBe(`${stringifyExact(parseExact(line))}\n`);
   },
 );
+
+test.each(['{"a":"b', '', '[1\n]'])('the damaged input %j is refused, and outputs.jsonl is kept', async (input) => {
+  const folder = recorded({ attempts: [attempt(0, 0, 1), attempt(1, 1, 1)] });
+  await writeReport(folder);
+  const before = readFileSync(join(folder, 'outputs.jsonl'), 'utf8');
+  const db = openExisting(join(folder, 'events.db'));
+  db.prepare('UPDATE attempts SET input = CAST(? AS BLOB) WHERE sample = 1').run([input]);
+  db.close();
+  await expect(writeReport(folder)).rejects.toThrow('The input of sample 1 is damaged in events.db');
+  expect(readFileSync(join(folder, 'outputs.jsonl'), 'utf8')).toBe(before);
+});
 
 test('doubles are read from a blob at any offset', () => {
   const bytes = Buffer.from(Float64Array.of(1.5, -2).buffer);
