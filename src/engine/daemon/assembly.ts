@@ -13,8 +13,8 @@ import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { SessionObserver } from '../protocol/events.js';
 import type { Warning } from '../protocol/report.js';
 import { pickWorker, type Snapshot } from '../protocol/snapshot.js';
-import { Session } from '../session/session.js';
-import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import { Session, type SessionGpus } from '../session/session.js';
+import type { GpuInventory } from '../telemetry/gpu/source.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import { ReplyCounter } from '../tokens/reply-counter.js';
 import { messageOf } from '../util/errors.js';
@@ -64,109 +64,141 @@ export class Assembly {
   readonly model: ServedModel;
   private readonly cwd = process.cwd();
   private inventory: GpuInventory | null;
+  private readonly history: GridHistory;
+  private readonly warn = (warning: Warning): void => this.session.warn(warning);
 
+  /** The order matters, since each part may use those before it at once. It may reach later ones only in callbacks. */
   constructor(
     private readonly parts: EngineParts,
     private readonly owner: Owner,
   ) {
-    const { plan, dataset, folder, id, inventory, queue, hosts } = parts;
-    const { sampler } = hosts;
-    this.inventory = inventory;
-    const guardian = hosts.openGuardian(plan.workers);
-    this.guardian = guardian;
-    this.files = new SessionFiles({
-      ...parts,
-      guardian,
-      snapshot: () => owner.snapshot(),
-      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory, hosts.describe()),
-      fail: (message) => owner.fail(message),
-    });
-    const { store } = this.files;
-    const warn = (warning: Warning): void => this.session.warn(warning);
-    this.model = new ServedModel(plan.model, store, warn);
-    this.monitor = new JobMonitor(plan.job_output, {
-      session: id,
-      warn,
-      activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
-      gpus: () => sampler.latest()?.gpus ?? [],
-    });
-    this.hooks = new Hooks(plan.hooks, {
-      folder,
-      capabilities: CAPABILITIES[plan.target.kind],
-      facts: () => owner.snapshot(),
-      isQueued: (sample) => this.session.runner.scheduler.queue.holds(sample),
-      redact: parts.secrets.redact,
-      warn,
-    });
-    const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
-    const history = parts.resumed?.grid?.history ?? new GridHistory();
-    const configs: SessionObserver = { event: (event) => history.add(event) };
-    this.diagnostics = new LiveDiagnostics(observedSink(store, [this.monitor, this.hooks, servers, configs]));
-    this.diagnostics.event(openingEvent(id, parts));
-    this.diagnostics.event({ type: 'workload', ...workloadOf(plan), replicas: parts.replicas.map(({ name }) => name) });
-    if (queue && parts.resumed) store.event({ type: 'left-out', samples: toRanges(parts.resumed.jobs.unsuccessful) });
-    parts.tokenizer.findServer = () => findTokenizeRoute(this.session);
-    this.counter = new ReplyCounter(parts, store, () => this.model.name, warn);
+    const { plan, hosts, replicas } = parts;
+    this.inventory = parts.inventory;
+    this.history = parts.resumed?.grid?.history ?? new GridHistory();
+    this.guardian = hosts.openGuardian(plan.workers);
+    this.files = this.makeFiles();
+    this.model = new ServedModel(plan.model, this.files.store, this.warn);
+    this.monitor = this.makeMonitor();
+    this.hooks = this.makeHooks();
+    this.diagnostics = this.makeDiagnostics();
+    this.recordOpening();
+    this.counter = new ReplyCounter(parts, this.files.store, () => this.model.name, this.warn);
     this.telemetry = new Telemetry(
-      sampler,
+      hosts.sampler,
       this.diagnostics,
       plan.workers.gpus,
-      warn,
-      parts.replicas.map(replicaPages),
+      this.warn,
+      replicas.map(replicaPages),
     );
-    const host = targetHost(() => this.session, this.model.discovered, this.monitor);
-    const model = (): string | null => this.session.config.model;
-    const allocator = makeAllocator(parts, new GpuReadings((name) => hosts.get(name).sampler), hosts.reservations);
-    this.session = new Session({
-      plan,
-      dataset: queue?.jobs ?? dataset,
-      jobs: queue?.jobs,
-      gpus: allocator
-        ? {
-            allocator,
-            reserved: () => hosts.reservations.settled(),
-            needOf: (row) => gpuNeedOf(plan.gpu_pool ?? null, row),
-          }
-        : undefined,
+    this.session = this.makeSession();
+    this.connectSession();
+  }
+
+  private makeFiles(): SessionFiles {
+    const { parts, owner } = this;
+    return new SessionFiles({
+      ...parts,
+      guardian: this.guardian,
+      snapshot: () => owner.snapshot(),
+      settings: () => runtimeSettings(parts, this.cwd, this.model.name, this.inventory, parts.hosts.describe()),
+      fail: (message) => owner.fail(message),
+    });
+  }
+
+  private makeMonitor(): JobMonitor {
+    const { plan, id, hosts } = this.parts;
+    return new JobMonitor(plan.job_output, {
+      session: id,
+      warn: this.warn,
+      activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
+      gpus: () => hosts.sampler.latest()?.gpus ?? [],
+    });
+  }
+
+  private makeHooks(): Hooks {
+    const { plan, folder, secrets } = this.parts;
+    return new Hooks(plan.hooks, {
       folder,
-      needs: workerNeeds(plan.target),
+      capabilities: CAPABILITIES[plan.target.kind],
+      facts: () => this.owner.snapshot(),
+      isQueued: (sample) => this.session.runner.scheduler.queue.holds(sample),
+      redact: secrets.redact,
+      warn: this.warn,
+    });
+  }
+
+  /** The session records through the diagnostics, which pass everything on to the store and its observers. */
+  private makeDiagnostics(): LiveDiagnostics {
+    const servers: SessionObserver = { attempt: (attempt) => this.telemetry.servers.attempt(attempt) };
+    const configs: SessionObserver = { event: (event) => this.history.add(event) };
+    return new LiveDiagnostics(observedSink(this.files.store, [this.monitor, this.hooks, servers, configs]));
+  }
+
+  private recordOpening(): void {
+    const { id, plan, replicas, queue, resumed } = this.parts;
+    this.diagnostics.event(openingEvent(id, this.parts));
+    this.diagnostics.event({ type: 'workload', ...workloadOf(plan), replicas: replicas.map(({ name }) => name) });
+    if (queue && resumed) this.files.store.event({ type: 'left-out', samples: toRanges(resumed.jobs.unsuccessful) });
+  }
+
+  private makeSession(): Session {
+    const { parts, telemetry, model, history } = this;
+    const { plan, hosts, queue } = parts;
+    const { sampler } = hosts;
+    const session = (): Session => this.session;
+    return new Session({
+      plan,
       hosts,
+      folder: parts.folder,
+      dataset: queue?.jobs ?? parts.dataset,
+      jobs: queue?.jobs,
       resumed: parts.resumed,
       schedule: parts.own.schedule,
+      pinning: parts.pinning,
+      needs: workerNeeds(plan.target),
       events: this.diagnostics,
-      prepare: async () => {
-        await this.counter.useModel();
-        (await parts.ready(this.model.name)).forEach(warn);
-        await this.telemetry.servers.readNow();
-      },
-      cacheCounters: this.telemetry.servers.cacheCounters,
-      serversAreRead: () => this.telemetry.servers.catchUp(() => this.session.advance()),
+      gpus: this.sessionGpus(),
+      gridHost: plan.grid && gridHost({ ...parts, plan: plan.grid, sampler, history, telemetry, model, session }),
+      target: chooseTarget(parts, targetHost(session, model.discovered, this.monitor), () => session().config.model),
+      cacheCounters: telemetry.servers.cacheCounters,
+      prepare: () => this.prepare(),
+      serversAreRead: () => telemetry.servers.catchUp(() => this.session.advance()),
       lastRequests: () => this.counter.beforeServersEnd(),
       judge: (stages) => this.judge(stages),
-      gridHost:
-        plan.grid &&
-        gridHost({
-          ...parts,
-          sampler,
-          plan: plan.grid,
-          history,
-          telemetry: this.telemetry,
-          model: this.model,
-          session: () => this.session,
-        }),
-      target: chooseTarget(parts, host, model),
       redact: (text) => parts.secrets.redact(queue?.redact(text) ?? text),
       onIdleChange: (idle) => sampler.setIdle(idle),
-      treeStarted: (treeTag, owner, ended) => this.telemetry.gpus.trackTree(treeTag, owner, ended),
-      iterationAddress: (worker) => this.telemetry.servers.iterationAddress(worker),
-      pinning: parts.pinning,
+      treeStarted: (treeTag, owner, ended) => telemetry.gpus.trackTree(treeTag, owner, ended),
+      iterationAddress: (worker) => telemetry.servers.iterationAddress(worker),
     });
-    // A waiting job may fit now.
-    if (this.session.placement !== null) sampler.onPoll = () => this.session.advance();
-    this.telemetry.servers.poll(this.session.workers, this.session.parts.target);
+  }
+
+  private sessionGpus(): SessionGpus | undefined {
+    const { plan, hosts } = this.parts;
+    const allocator = makeAllocator(this.parts, new GpuReadings((name) => hosts.get(name).sampler), hosts.reservations);
+    if (allocator === null) return undefined;
+    return {
+      allocator,
+      reserved: () => hosts.reservations.settled(),
+      needOf: (row) => gpuNeedOf(plan.gpu_pool ?? null, row),
+    };
+  }
+
+  private connectSession(): void {
+    const { session, parts } = this;
+    const { sampler } = parts.hosts;
+    parts.tokenizer.findServer = () => findTokenizeRoute(session);
+    // After each poll of the GPUs, a waiting job may fit.
+    if (session.placement !== null) sampler.onPoll = () => session.advance();
+    this.telemetry.servers.poll(session.workers, session.parts.target);
     void sampler.inventory().then((listed) => {
       this.inventory = listed;
     });
+  }
+
+  private async prepare(): Promise<void> {
+    await this.counter.useModel();
+    (await this.parts.ready(this.model.name)).forEach(this.warn);
+    await this.telemetry.servers.readNow();
   }
 
   private async judge(stages: StageTime[]): Promise<Judgement | null> {
@@ -181,7 +213,7 @@ export class Assembly {
       const result = this.session.phase !== 'ending' ? await measureStages(folder, plan, stages, hardware) : null;
       return this.session.phase !== 'ending' ? result : null;
     } catch (error) {
-      this.owner.fail(`Stage ${stages.at(-1)?.stage} could not be judged. ${messageOf(error)}`);
+      this.owner.fail(`Stage ${stages.at(-1)?.stage} could not be measured. ${messageOf(error)}`);
       return null;
     }
   }

@@ -19,14 +19,14 @@ import type { Session } from '../session/session.js';
 import type { Conclusion } from '../session/session-state.js';
 import { viewOf } from '../session/snapshot.js';
 import { logCrash } from '../store/session-folder.js';
-import type { TreePeak } from '../telemetry/sampler/sampler.js';
+import type { TreePeak } from '../telemetry/sampler/readings.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { messageOf } from '../util/errors.js';
 import { Assembly, type EngineParts } from './assembly.js';
 import { endSession } from './end-session.js';
 import { runLastHooks } from './last-hooks.js';
 
-/** Runs one assembled session: it starts it, takes its controls, describes it, and has it ended. */
+/** Runs one assembled session: starts it, applies its controls, takes its snapshots and ends it. */
 export class Engine {
   /** Resolves with the last snapshot once the report is written and the hooks have run. It never rejects. */
   readonly finished: Promise<Snapshot>;
@@ -63,7 +63,7 @@ export class Engine {
     return this.assembly.files.isStuck;
   }
 
-  /** Makes the session known, and only then starts the workers, so that a crash cannot leave any unrecorded. */
+  /** Writes the session's manifest, and only then starts the workers, so that a crash cannot leave any unrecorded. */
   start(): Promise<void> {
     this.starting ??= this.assembly.files
       .open(this.parts.plan.telemetry.iteration_log ? this.openIterationLog() : null)
@@ -153,11 +153,9 @@ export class Engine {
   /** This also runs after a normal end, when the session already has its conclusion. */
   private guardianDied({ cause, trace }: GuardianExit): void {
     const log = trace === '' ? null : logCrash(this.parts.folder, this.parts.secrets.redact(`The guardian: ${trace}`));
-    this.session.conclude(
-      'failed',
-      `The guardian process died (${cause}), so every worker was ended.${log === null ? '' : ` Its trace is in ${log}.`}
-` + `Run what is left with: benchtop continue ${this.parts.id}`,
-    );
+    const summary = `The guardian process died (${cause}), so every worker was ended.`;
+    const evidence = log === null ? '' : ` Its trace is in ${log}.`;
+    this.session.conclude('failed', `${summary}${evidence}\nRun what is left with: benchtop continue ${this.parts.id}`);
   }
 
   private async finish(conclusion: Conclusion): Promise<Snapshot> {

@@ -31,7 +31,7 @@ interface FilesParts {
   snapshot(): Snapshot;
   /** Returns the content of `runtime_settings.json`. */
   settings(): object;
-  /** Is told when the disk has failed. */
+  /** Called when the disk has failed. */
   fail(message: string): void;
 }
 

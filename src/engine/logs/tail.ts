@@ -4,7 +4,8 @@ import { plainOf } from './text.js';
 
 const TAIL_BYTES = 32 * 1024;
 
-export async function readTail(path: string): Promise<{ state: 'ok'; lines: string[] } | { state: 'unreadable' }> {
+/** Returns a log's last lines as plain text, or `null` if the log cannot be read. */
+export async function readTail(path: string): Promise<string[] | null> {
   try {
     return await withFile(path, async (file) => {
       const offset = Math.max(0, (await file.stat()).size - TAIL_BYTES);
@@ -12,9 +13,9 @@ export async function readTail(path: string): Promise<{ state: 'ok'; lines: stri
       const run = { timeMs: 0, position: offset, offset, length, sample: 0, attempt: 0, stream: 'stdout' } as const;
       const rows = rowsOf(pageOf([{ ...run, bytes: buffer.toString('latin1', 0, length) }], 0));
       // The read may have started in the middle of a line.
-      return { state: 'ok', lines: rows.slice(offset > 0 ? 1 : 0).map(({ raw }) => plainOf(raw).trimEnd()) };
+      return rows.slice(offset > 0 ? 1 : 0).map(({ raw }) => plainOf(raw).trimEnd());
     });
   } catch {
-    return { state: 'unreadable' };
+    return null;
   }
 }

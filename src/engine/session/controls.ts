@@ -6,7 +6,7 @@ import { BenchtopError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { delegatorOf } from '../workers/delegation.js';
 import { type Scope, STOP_GRACE_MS, type Worker } from '../workers/worker.js';
-import { cancellation, REQUEUED } from './in-flight-samples.js';
+import { cancellation, REQUEUED } from './abort-reason.js';
 import { killJob, moveJob, removeJob, requeueJob, signalJob } from './job-controls.js';
 import { changeLoad, skip } from './load-controls.js';
 import { cancelSample, retrySample } from './sample-controls.js';
@@ -115,7 +115,8 @@ async function pause(session: Session, selection: Selection): Promise<string> {
   if (refused.length > 0)
     throw new BenchtopError(`${subject} is paused, except for PID ${refused.join(', ')}, which you may not signal.`);
   const gpuCount = session.config.gpus[0]?.length ?? 0;
-  return `${subject} is paused. ${gpuCount > 0 ? 'GPU memory' : 'Memory'} stays taken${gpuCount > 1 ? ', and NCCL times out in 8 minutes' : ''}.`;
+  const nccl = gpuCount > 1 ? ', and NCCL times out in 8 minutes' : '';
+  return `${subject} is paused. ${gpuCount > 0 ? 'GPU memory' : 'Memory'} stays allocated${nccl}.`;
 }
 
 function hold(session: Session, { workers, scope, subject }: Selection): string {

@@ -12,7 +12,7 @@ import type { InFlightParts, InFlightSamples, SampleResult } from './in-flight-s
 import type { SessionClock } from './session-clock.js';
 import type { SessionState } from './session-state.js';
 
-interface Watched {
+interface EtaSession {
   readonly parts: InFlightParts;
   readonly workers: readonly Worker[];
   readonly inFlight: InFlightSamples;
@@ -25,40 +25,40 @@ interface Watched {
 /** Collects the evidence for a session's ETA. It starts again whenever the load or the number of workers changes. */
 export class EtaMeter {
   private durations = new Durations();
-  private flow = new ThroughputWindow(0);
+  private throughput = new ThroughputWindow(0);
   private stage: number | null = null;
   private workerCount = 0;
   /** When the number of servers last changed. */
   private serversChangedAtMs = 0;
 
-  constructor(private readonly session: Watched) {}
+  constructor(private readonly session: EtaSession) {}
 
   tick(): void {
     const { runner, clock, workers, parts } = this.session;
     const stage = runner.scheduler.stage.number;
     const workerCount = workers.filter(({ accepting }) => accepting).length;
     if (stage !== this.stage || workerCount !== this.workerCount)
-      this.flow = new ThroughputWindow(clock.measured.read());
+      this.throughput = new ThroughputWindow(clock.measured.read());
     // Fewer servers take longer over each request, while a job takes as long as before.
     const serversChanged = parts.target.capabilities.queuesSamples && workerCount !== this.workerCount;
     if (serversChanged) this.serversChangedAtMs = nowMs();
     if (stage !== this.stage || serversChanged) this.durations = new Durations();
     [this.stage, this.workerCount] = [stage, workerCount];
-    this.flow.mark(clock.measured.read(), this.backlog());
+    this.throughput.mark(clock.measured.read(), this.backlog());
   }
 
   /** An attempt that is retried takes time, but leaves as many samples to do as before. */
   add({ sample, activeMs }: SampleResult, retried: boolean): void {
     if (sample.status === 'cancelled' || retried) return;
     if (sample.stage !== this.stage) this.tick();
-    this.flow.add(this.session.clock.measured.read());
+    this.throughput.add(this.session.clock.measured.read());
     if (sample.stage === this.stage && (sample.sent_ms ?? sample.planned_ms) >= this.serversChangedAtMs)
       this.durations.add(activeMs, sample.status === 'failed');
   }
 
   /** A grid's later configurations are expected to take as long as those that have completed. */
   read(): number | null {
-    const ownS = this.ofConfig();
+    const ownS = this.configEtaS();
     const { pending = [], tookMs = [] } = this.session.grid ?? {};
     if (ownS === null || pending.length === 0) return ownS;
     const totalMs = tookMs.reduce((sum, ms) => sum + ms, 0);
@@ -66,7 +66,7 @@ export class EtaMeter {
   }
 
   /** The steps of a search depend on their results, and the end of a pause depends on the user, so neither has an ETA. */
-  private ofConfig(): number | null {
+  private configEtaS(): number | null {
     const { runner, workers, parts, phase } = this.session;
     const frozen = workers.some(({ paused, samples }) => paused && samples.in_flight > 0);
     if (phase !== 'running' || runner.warmingUp || runner.searching || frozen) return null;
@@ -106,7 +106,7 @@ export class EtaMeter {
       work,
       agesMs: inFlight.agesMs(),
       durations: this.durations.summarize(),
-      flow: this.flow.window(clock.measured.read(), this.backlog()),
+      flow: this.throughput.window(clock.measured.read(), this.backlog()),
       slots: Number.isFinite(slots) ? slots : null,
       arrivals: closed ? null : this.arrivals(work.samples),
       queues: capabilities.queuesSamples,

@@ -1,7 +1,8 @@
 import type { SampleError } from '../protocol/attempt.js';
 import type { Warning } from '../protocol/report.js';
 import type { WorkerListener } from '../workers/worker.js';
-import { failure, type InFlightParts, type InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import { failure } from './abort-reason.js';
+import type { InFlightParts, InFlightSamples, SampleResult } from './in-flight-samples.js';
 import type { SessionState } from './session-state.js';
 
 interface FaultSession {

@@ -10,10 +10,12 @@ import { BenchtopError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { launchKey } from '../workers/config-command.js';
 import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
-import { cancellation, type InFlightSamples } from './in-flight-samples.js';
+import { cancellation } from './abort-reason.js';
+import type { InFlightSamples } from './in-flight-samples.js';
 import type { SessionState, SessionTransition } from './session-state.js';
 
-const ABOUT_WORKERS = ['worker_died', 'worker_failing', 'warmup_failed', 'rate_limited', 'models_differ'];
+/** The warnings with these codes concern the workers of one configuration. */
+const WORKER_WARNINGS = ['worker_died', 'worker_failing', 'warmup_failed', 'rate_limited', 'models_differ'];
 
 /** Says how a configuration takes the dataset. */
 export interface ConfigRows {
@@ -58,7 +60,7 @@ export class GridRunner {
   readonly history: GridHistory;
   /** The configuration under way, or the last one. */
   current: number;
-  /** The configurations after it that this run takes up. */
+  /** The configurations that this run has yet to start. */
   pending: number[];
   /** How long each configuration that this run has completed took, with its start. */
   readonly tookMs: number[] = [];
@@ -136,7 +138,7 @@ export class GridRunner {
 
   /** Adds the configuration to a warning about its workers. Other warnings hold for the whole session. */
   withConfigNamed(warning: Warning): Warning {
-    if (!ABOUT_WORKERS.includes(warning.code)) return warning;
+    if (!WORKER_WARNINGS.includes(warning.code)) return warning;
     return { ...warning, message: `${warning.message}\nThis was in configuration ${this.current}.` };
   }
 
@@ -197,8 +199,8 @@ export class GridRunner {
     const isQuiet = (): boolean => session.inFlight.size === 0 && !session.runner.judging && !session.isPreparing;
     await session.until(() => this.isEnding() || (session.phase !== 'stopping' && isQuiet()));
     const key = this.keyOf(next);
-    const isSound = session.workers.every(({ state }) => state.phase === 'ready') && !this.hasFailed;
-    const restarts = key !== this.launch.key || !isSound;
+    const isHealthy = session.workers.every(({ state }) => state.phase === 'ready') && !this.hasFailed;
+    const restarts = key !== this.launch.key || !isHealthy;
     if (restarts && !this.isEnding()) {
       for (const worker of session.workers) worker.end(null, STOP_GRACE_MS);
       await session.until(() => session.workers.every(({ isDown }) => isDown));
@@ -224,12 +226,7 @@ export class GridRunner {
     this.startedMs = nowMs();
     this.startedActiveMs = this.activeMs;
     this.countsBefore = { ...session.counts };
-    this.session.parts.events.event({
-      type: 'config-started',
-      config: index,
-      gpus: config.gpus,
-      cache_is_warm: isWarm,
-    });
+    parts.events.event({ type: 'config-started', config: index, gpus: config.gpus, cache_is_warm: isWarm });
     runner.startConfig(index, this.history.of(index));
     if (restarts) this.replaceWorkers(config.gpus.length);
     this.host.enter(

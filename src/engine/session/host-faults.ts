@@ -1,8 +1,8 @@
 import type { HostListener } from '../hosts/host.js';
 import { HOST_LOST } from '../protocol/hosts.js';
 import { formatDuration } from '../util/format.js';
+import { cancellation } from './abort-reason.js';
 import { applyControl } from './controls.js';
-import { cancellation } from './in-flight-samples.js';
 import type { Session } from './session.js';
 
 /** Returns what a session does when one of its nodes fails, or its allocation ends. `id` is the session's. */

@@ -1,19 +1,11 @@
 import { withContextKind } from '../load/failure-policy.js';
 import type { QueuedSample } from '../load/sample-source.js';
-import {
-  type Attempt,
-  type EndedSample,
-  emptyReply,
-  endedSampleOf,
-  type Reply,
-  type SampleError,
-} from '../protocol/attempt.js';
+import { type Attempt, type EndedSample, emptyReply, endedSampleOf, type Reply } from '../protocol/attempt.js';
 import type { Dataset, Row } from '../protocol/dataset.js';
 import type { Endpoint } from '../protocol/endpoint.js';
 import type { EventSink } from '../protocol/events.js';
 import { compareGpuIds, type GpuId } from '../protocol/gpu-id.js';
 import { HOST_LOST } from '../protocol/hosts.js';
-import { JOB_ENDINGS } from '../protocol/jobs.js';
 import type { Plan } from '../protocol/plan.js';
 import type { InFlightView } from '../protocol/snapshot.js';
 import { inputPreview } from '../store/input-text.js';
@@ -24,15 +16,7 @@ import { InFlightMap } from '../util/in-flight-map.js';
 import { stringifyExact } from '../util/json-exact.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
-
-/** Why the session ends a sample before its reply does. */
-export interface AbortReason {
-  status: 'failed' | 'cancelled';
-  error: SampleError;
-}
-
-const BY_USER = cancellation('killed', 'cancelled by the user');
-export const REQUEUED = cancellation(JOB_ENDINGS.requeued, 'ended by the user, to be run again');
+import { type AbortReason, BY_USER, cancellation, failure, REQUEUED } from './abort-reason.js';
 
 export interface SampleResult {
   queued: QueuedSample;
@@ -166,15 +150,11 @@ export class InFlightSamples {
       if (this.quietSinceMs?.has(entry.worker) === false) this.quietSinceMs.set(entry.worker, activeMs);
       const quietMs = activeMs - (this.quietSinceMs?.get(entry.worker) ?? activeMs);
       if (timeoutMs !== null && activeMs - entry.activeMs >= timeoutMs) {
-        this.abortOne(
-          entry,
-          failure('timeout', `not finished after ${formatDuration(timeoutMs)} (--timeout sets this)`),
-        );
+        const message = `not finished after ${formatDuration(timeoutMs)} (--timeout sets this)`;
+        this.abortOne(entry, failure('timeout', message));
       } else if (drainMs !== null && quietMs >= drainMs) {
-        this.abortOne(
-          entry,
-          failure('drain_timeout', `no ${noun} finished for ${formatDuration(drainMs)} (--drain-timeout sets this)`),
-        );
+        const message = `no ${noun} finished for ${formatDuration(drainMs)} (--drain-timeout sets this)`;
+        this.abortOne(entry, failure('drain_timeout', message));
       }
     }
   }
@@ -272,12 +252,4 @@ export class InFlightSamples {
     const activeMs = worker.clock.read() - entry.activeMs;
     this.onEnded({ queued, sample: endedSampleOf(attempt, attempt.end), worker, endpoint, grant, activeMs });
   }
-}
-
-export function failure(kind: string, message: string): AbortReason {
-  return { status: 'failed', error: { kind, message } };
-}
-
-export function cancellation(kind: string, message: string): AbortReason {
-  return { status: 'cancelled', error: { kind, message } };
 }

@@ -5,7 +5,7 @@ import { JOB_ENDINGS, type JobRequest } from '../protocol/jobs.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { STOP_GRACE_MS } from '../workers/worker.js';
-import { REQUEUED } from './in-flight-samples.js';
+import { REQUEUED } from './abort-reason.js';
 import { cancelSample, retrySample } from './sample-controls.js';
 import type { Session } from './session.js';
 import { withdraw } from './withdraw.js';
@@ -16,9 +16,8 @@ const JOB_CONTROL_SIGNALS = ['SIGSTOP', 'SIGTSTP', 'SIGTTIN', 'SIGTTOU', 'SIGCON
 /** Resolves with the job's id once the job would survive a crash, or with `null` if the session is ending. */
 export async function addJob(session: Session, request: JobRequest): Promise<number | null> {
   const jobs = jobsOf(session);
-  const { queue, clock } = session.runner.measured;
   if (session.phase === 'ending') return null;
-  if (session.phase === 'stopping' || queue.workLeft(clock.read()).maxMs === 0)
+  if (session.phase === 'stopping' || isOutOfTime(session))
     throw new BenchtopError(
       'The session is stopping, so it takes no new job.\nResume it, or add the job once it has ended.',
     );
@@ -60,8 +59,7 @@ export async function requeueJob(session: Session, sample: number): Promise<stri
   await session.until(() => attempt.end !== null);
   if (attempt.end?.reply.error?.kind !== JOB_ENDINGS.requeued)
     return `Job ${sample} ended before it could be requeued.`;
-  const { queue, clock } = session.runner.measured;
-  if (queue.workLeft(clock.read()).maxMs === 0)
+  if (isOutOfTime(session))
     return `Job ${sample} was ended. The session starts no more jobs, so run it later with: benchtop continue`;
   return `Job ${sample} was ended and is back in the queue.`;
 }
@@ -76,8 +74,14 @@ export async function signalJob(session: Session, sample: number, given: string)
   if (JOB_CONTROL_SIGNALS.includes(name))
     throw new UsageError(`${name} would stop or continue the job unnoticed. Use benchtop pause or benchtop resume.`);
   const pids = (await session.parts.target.signal?.(sample, name as NodeJS.Signals)) ?? [];
-  if (pids.length === 0) throw notRunning(sample);
+  if (pids.length === 0) throw new BenchtopError(`Job ${sample} is not running. List the jobs: benchtop jobs`);
   return `${name} was sent to job ${sample} (PID ${pids.join(', ')}).`;
+}
+
+/** The session has reached `--max-duration`, so it starts no more jobs. */
+function isOutOfTime({ runner }: Session): boolean {
+  const { queue, clock } = runner.measured;
+  return queue.workLeft(clock.read()).maxMs === 0;
 }
 
 function requireJobs({ parts }: Session): void {
@@ -96,8 +100,4 @@ function notQueued({ inFlight }: Session, sample: number): BenchtopError {
       ? `Job ${sample} has already started. To end it: benchtop kill --sample ${sample}`
       : `Job ${sample} is not queued. List the jobs: benchtop jobs`,
   );
-}
-
-function notRunning(sample: number): BenchtopError {
-  return new BenchtopError(`Job ${sample} is not running. List the jobs: benchtop jobs`);
 }

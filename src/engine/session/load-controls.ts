@@ -8,13 +8,13 @@ export async function changeLoad(
   { concurrency, rate }: Extract<Control, { verb: 'load' }>,
 ): Promise<string> {
   const { runner, parts, workers } = session;
-  const now = runner.measured.stage.load;
+  const current = runner.measured.stage.load;
   const valid =
     (concurrency === undefined || (Number.isSafeInteger(concurrency) && concurrency > 0)) &&
     (rate === undefined || (Number.isFinite(rate) && rate > 0));
-  const load = valid ? wantedLoad(now, concurrency, rate) : null;
+  const load = valid ? wantedLoad(current, concurrency, rate) : null;
   if (load === null) throw new UsageError('Give a concurrency or a rate above 0: benchtop load --concurrency 16');
-  if (now.mode === 'gpu-pool' && rate !== undefined)
+  if (current.mode === 'gpu-pool' && rate !== undefined)
     throw new BenchtopError(
       'These jobs start as GPUs come free, so they have no rate. To run fewer at once, give --concurrency.',
     );
@@ -49,14 +49,14 @@ export async function skip(session: Session, wholeConfig = false): Promise<strin
     throw new BenchtopError('There is no step of a --sweep or --find-max to skip. To end early: benchtop stop');
   if (!isMeasuring) throw new BenchtopError('The first step has not started yet.');
   const { stage } = runner.measured;
-  const again = runner.skip() && runner.searching ? ' If the answer rests on it, it will be run again.' : '';
+  const again = runner.skip() && runner.searching ? ' If the result depends on this step, it will be run again.' : '';
   return `Stage ${stage.number}, at ${describeLoad(stage.load)}, ends once the work in flight has finished.${again}`;
 }
 
 /** A new rate keeps the kind of arrivals and the cap that the old one had. */
-function wantedLoad(now: Load, concurrency: number | undefined, rate: number | undefined): Load | null {
-  if (now.mode === 'gpu-pool' && concurrency !== undefined) return { ...now, concurrency };
+function wantedLoad(current: Load, concurrency: number | undefined, rate: number | undefined): Load | null {
+  if (current.mode === 'gpu-pool' && concurrency !== undefined) return { ...current, concurrency };
   if (rate === undefined) return concurrency === undefined ? null : { mode: 'concurrency', concurrency };
-  if (now.mode === 'rate') return { ...now, rate, concurrency: concurrency ?? now.concurrency };
+  if (current.mode === 'rate') return { ...current, rate, concurrency: concurrency ?? current.concurrency };
   return { mode: 'rate', rate, arrival: 'poisson', concurrency: concurrency ?? null };
 }

@@ -46,7 +46,7 @@ export class SampleInspector {
     const { workers, parts } = this.session;
     const log = workers.find(({ id }) => id === worker)?.launchSpec.log;
     const tail = log ? await readTail(join(parts.folder, log)) : null;
-    const line = tail?.state === 'ok' ? tail.lines.findLast((text) => text !== '') : undefined;
+    const line = tail?.findLast((text) => text !== '');
     return line === undefined ? null : parts.redact(line);
   }
 

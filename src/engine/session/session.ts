@@ -16,11 +16,12 @@ import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import type { GpuAllocator } from '../workers/gpu-allocator.js';
 import { STOP_GRACE_MS, Worker, type WorkerContext } from '../workers/worker.js';
+import { cancellation } from './abort-reason.js';
 import { ClientMeter } from './client-meter.js';
 import { EtaMeter } from './eta-meter.js';
 import { sampleFailed, workerListener } from './faults.js';
 import { type GridHost, GridRunner } from './grid-runner.js';
-import { cancellation, type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
+import { type InFlightParts, InFlightSamples, type SampleResult } from './in-flight-samples.js';
 import { SessionClock } from './session-clock.js';
 import {
   activePhase,
@@ -35,6 +36,13 @@ import { withdrawUnrunnable } from './withdraw.js';
 
 const MAX_WARNINGS = 50;
 
+export interface SessionGpus {
+  allocator: GpuAllocator;
+  /** Resolves once every reservation that was asked for has been answered. */
+  reserved(): Promise<void>;
+  needOf(row: Row): GpuNeed;
+}
+
 interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerContext, 'probe' | 'stalledMs' | 'config'> {
   /** Gets the dataset ready, once the workers are ready and the model is known. It never rejects. */
   prepare(): Promise<void>;
@@ -43,9 +51,9 @@ interface SessionParts extends StageRunnerParts, InFlightParts, Omit<WorkerConte
   /** A step ends only once the servers' counters cover it. After answering false, this calls `advance` when they do. */
   serversAreRead?(): boolean;
   /** This is missing if the workers have no GPUs that can be read. */
-  gpus?: { allocator: GpuAllocator; reserved(): Promise<void>; needOf(row: Row): GpuNeed };
+  gpus?: SessionGpus;
   gridHost?: GridHost;
-  /** Is told when the session's jobs have all been waiting for a while, and when one starts again. */
+  /** Called when the session's jobs have all been waiting for a while, and when one starts again. */
   onIdleChange?(idle: boolean): void;
 }
 
@@ -178,7 +186,7 @@ export class Session {
     this.advance();
   }
 
-  /** A grid's next configuration starts with nothing held for or against it. */
+  /** Starts a grid's next configuration, without the failures and the live figures of the last one. */
   configured(): void {
     this.health.forgetPast();
     this.rolling.forgetPast(this.clock.measured.read());
@@ -221,6 +229,7 @@ export class Session {
     });
   }
 
+  /** Does whatever the current state calls for. It is safe to call at any time, and as often as needed. */
   advance(): void {
     for (const worker of this.workers)
       if (worker.draining && this.inFlight.using(worker).length === 0) worker.end('stopped by the user', STOP_GRACE_MS);

@@ -157,7 +157,7 @@ export class Worker {
     });
   }
 
-  /** Makes a worker that is down like a new one, for another configuration. Only its counts of samples stay. */
+  /** Resets a worker that is down, for another configuration. Only its counts of samples stay. */
   forgetPast(): void {
     Object.assign(this.counts, { starts: 0, timesReady: 0, deaths: 0, crashRestarts: 0 });
     this.current = { phase: 'new' };
@@ -215,8 +215,10 @@ export class Worker {
     const tree = this.processes.spawn(spec, { onEvent });
     void tree.ended.then(({ survivors }) => {
       if (job !== null) this.lastMetrics.jobEnded(job);
-      const message = `No signal could end PID ${survivors.join(', ')} of ${this.id}${spec.host === undefined ? '' : ` on ${spec.host}`}. Check it with ps, since it may still hold a GPU.`;
-      if (survivors.length > 0) this.listener.warn({ code: 'leftover_process', message });
+      if (survivors.length === 0) return;
+      const owner = spec.host === undefined ? this.id : `${this.id} on ${spec.host}`;
+      const message = `No signal could end PID ${survivors.join(', ')} of ${owner}. Check it with ps, since it may still hold a GPU.`;
+      this.listener.warn({ code: 'leftover_process', message });
     });
     return tree;
   }
