@@ -18,7 +18,7 @@ import { FolderSession } from './session-handle.js';
 export const DEFAULT_QUEUE = 'queue';
 const RETRY_MS = 50;
 
-export interface Added {
+interface Added {
   id: number;
   folder: string;
 }
@@ -38,10 +38,10 @@ export async function addJob(
   const find = (): Promise<Snapshot | null> => (named === null ? findQueue() : readSnapshot(named.folder));
   for (let session = named ?? (await find()); ; session = await find()) {
     if (session !== null) checkTakesJobs(session);
-    const isLive = session !== null && !hasEnded(session.state);
-    const added = isLive
-      ? await addToLive(session as Snapshot, request)
-      : await addByStarting(find, request, isDefault ? queueSettings : {});
+    const added =
+      session !== null && !hasEnded(session.state)
+        ? await addToLive(session, request)
+        : await addByStarting(find, request, isDefault ? queueSettings : {});
     if (added !== null) return added;
     if (session !== null) onWait(session);
     await sleep(RETRY_MS);

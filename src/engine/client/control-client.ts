@@ -4,6 +4,7 @@ import type { Request, Response } from '../protocol/control.js';
 import { onLines } from '../util/json-lines.js';
 import { RequestChannel } from '../util/request-channel.js';
 
+/** Sends requests to an engine's control socket, and matches the replies to them. */
 export class ControlClient {
   private readonly socket: Duplex;
   private readonly requests = new RequestChannel<Response>();

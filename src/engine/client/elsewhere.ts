@@ -22,11 +22,11 @@ export class SessionElsewhere {
     private readonly connected: (client: ControlClient) => void,
   ) {}
 
-  /** With `onlyLooks`, a live session is read from its manifest, which spares Slurm a step. */
-  async snapshot(manifest: SessionManifest, onlyLooks: boolean): Promise<Snapshot> {
+  /** With `statusOnly`, a live session is read from its manifest, which spares Slurm a step. */
+  async snapshot(manifest: SessionManifest, statusOnly: boolean): Promise<Snapshot> {
     const ageMs = manifestAgeMs(this.folder) ?? Number.POSITIVE_INFINITY;
-    if (manifest.slurm && onlyLooks && ageMs < FRESH_MANIFEST_MS) return manifest.snapshot;
-    const found = nowMs() < this.retryAtMs ? null : await this.ask(manifest, ageMs, onlyLooks);
+    if (manifest.slurm && statusOnly && ageMs < FRESH_MANIFEST_MS) return manifest.snapshot;
+    const found = nowMs() < this.retryAtMs ? null : await this.ask(manifest, ageMs, statusOnly);
     // The session may have just ended.
     const latest = tryReadManifest(this.folder)?.snapshot ?? manifest.snapshot;
     return found ?? (hasEnded(latest.state) ? latest : { ...latest, state: 'elsewhere' });
@@ -35,12 +35,12 @@ export class SessionElsewhere {
   private async ask(
     { slurm, runtime_dir }: SessionManifest,
     ageMs: number,
-    onlyLooks: boolean,
+    statusOnly: boolean,
   ): Promise<Snapshot | null> {
     if (slurm === undefined) return null;
     const { connectThroughSrun, jobStateOf } = await import('./slurm-session.js');
     const job = await jobStateOf(slurm);
-    if (job === 'live' && !onlyLooks) {
+    if (job === 'live' && !statusOnly) {
       const client = new ControlClient(connectThroughSrun(slurm, runtime_dir));
       this.connected(client);
       const answer = await within(ANSWER_LIMIT_MS, client.ask({ ask: 'snapshot' }));

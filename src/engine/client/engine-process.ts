@@ -3,7 +3,7 @@ import { ENGINE_TITLE, YOUNG_HEAP } from '../plan/launch.js';
 import { entryPoint, packageFile } from '../util/package-files.js';
 
 /** An engine that has no settings yet. Until it gets them, it changes nothing, and it ends when this process does. */
-export interface EngineProcess {
+interface EngineProcess {
   child: ChildProcess;
   /** Resolves with how the engine ended, or with the error that kept it from starting. */
   closed: Promise<{ cause: string; stderr: string } | Error>;

@@ -45,7 +45,7 @@ export function isLive({ state }: Snapshot): boolean {
 }
 
 export async function readSnapshot(folder: string): Promise<Snapshot> {
-  const session = new FolderSession(folder, { onlyLooks: true });
+  const session = new FolderSession(folder, { statusOnly: true });
   const timer = setTimeout(() => session.close(), SNAPSHOT_TIMEOUT_MS);
   try {
     return await session.snapshot();

@@ -28,7 +28,7 @@ export function launchEngine(
     void closed.then((end) => {
       if (end instanceof Error) reject(end);
       else if (signal.aborted) reject(new BenchtopError('Cancelled before the session had started.', EXIT.cancelled));
-      else reject(new BenchtopError(`The engine ended at its start (${end.cause}).\n${end.stderr.trim()}`));
+      else reject(new BenchtopError(`The engine exited while it was starting (${end.cause}).\n${end.stderr.trim()}`));
     });
   }).finally(() => {
     signal.removeEventListener('abort', cancel);

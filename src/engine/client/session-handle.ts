@@ -19,6 +19,7 @@ const POLL_MS = 100;
 /** An engine recreates a removed socket within this time. */
 const SOCKET_RETURN_MS = 2000;
 
+/** Reaches a session by its folder: through its engine while that runs, and through its files afterwards. */
 export class FolderSession implements SessionHandle {
   private client: ControlClient | null = null;
   private finalSnapshot: Snapshot | null = null;
@@ -29,7 +30,7 @@ export class FolderSession implements SessionHandle {
 
   constructor(
     readonly folder: string,
-    private readonly options: { onlyLooks?: boolean } = {},
+    private readonly options: { statusOnly?: boolean } = {},
   ) {
     this.elsewhere = new SessionElsewhere(folder, (client) => {
       this.client?.close();
@@ -45,24 +46,14 @@ export class FolderSession implements SessionHandle {
     return snapshot;
   }
 
-  async control(control: Control): Promise<string> {
-    const controller = new AbortController();
-    const watch = control.verb === 'cancel' ? endIfStuck : failIfStuck;
-    try {
-      return await Promise.race([this.sendControl(control, controller.signal), watch(this.folder, controller.signal)]);
-    } finally {
-      controller.abort();
-    }
+  control(control: Control): Promise<string> {
+    const watchdog = control.verb === 'cancel' ? endIfStuck : failIfStuck;
+    return this.withWatchdog(watchdog, (abortSignal) => this.sendControl(control, abortSignal));
   }
 
   /** Resolves with the job's id, or with `null` if the session has ended or is about to. */
-  async addJob(job: JobRequest): Promise<number | null> {
-    const controller = new AbortController();
-    try {
-      return await Promise.race([this.sendJob(job, controller.signal), failIfStuck(this.folder, controller.signal)]);
-    } finally {
-      controller.abort();
-    }
+  addJob(job: JobRequest): Promise<number | null> {
+    return this.withWatchdog(failIfStuck, (abortSignal) => this.sendJob(job, abortSignal));
   }
 
   async inspect<Asked extends Query>(query: Asked): Promise<QueryResult<Asked['about']>> {
@@ -80,6 +71,19 @@ export class FolderSession implements SessionHandle {
     this.closed = true;
     void this.store?.then((store) => store.close()).catch(() => undefined);
     this.client?.close();
+  }
+
+  /** Whichever of the two settles first ends the other. */
+  private async withWatchdog<T>(
+    watchdog: typeof failIfStuck,
+    send: (abortSignal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const controller = new AbortController();
+    try {
+      return await Promise.race([send(controller.signal), watchdog(this.folder, controller.signal)]);
+    } finally {
+      controller.abort();
+    }
   }
 
   private async sendControl(control: Control, abortSignal: AbortSignal): Promise<string> {
@@ -161,7 +165,7 @@ export class FolderSession implements SessionHandle {
       if (manifest === null) return (await import('./crash-recovery.js')).recoverSnapshot(this.folder);
       if (hasEnded(manifest.snapshot.state) || this.closed) return manifest.snapshot;
       if (manifest.snapshot.host !== hostname())
-        return this.elsewhere.snapshot(manifest, this.options.onlyLooks ?? false);
+        return this.elsewhere.snapshot(manifest, this.options.statusOnly ?? false);
       if (tries > 0) {
         // Crash recovery is loaded late, because it needs a native library and is rarely used.
         const { settleIfGone } = await import('./crash-recovery.js');

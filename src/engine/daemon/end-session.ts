@@ -10,7 +10,7 @@ import type { Assembly, EngineParts } from './assembly.js';
 const CLOSE_LIMIT_MS = 30_000;
 
 /** What ending a session needs of its engine. */
-interface Ending {
+interface EndingEngine {
   readonly parts: EngineParts;
   readonly assembly: Assembly;
   readonly fault: string | null;
@@ -19,7 +19,7 @@ interface Ending {
 }
 
 /** Closes the parts of a session that has concluded, writes its report, and resolves with its last snapshot. */
-export async function endSession(engine: Ending, conclusion: Conclusion): Promise<Snapshot> {
+export async function endSession(engine: EndingEngine, conclusion: Conclusion): Promise<Snapshot> {
   const { plan, dataset, hosts } = engine.parts;
   const { session, telemetry, files, counter, monitor, hooks } = engine.assembly;
   const closing = orFail(CLOSE_LIMIT_MS, session.parts.target.close()).catch((error: unknown) =>

@@ -1,15 +1,16 @@
 import { join } from 'node:path';
 import type { Warning } from '../protocol/report.js';
-import { listFolder, readText } from '../util/system-files.js';
+import { listFolder, readText, systemPath } from '../util/system-files.js';
 
-const DROP_IN_FOLDERS = ['usr/lib', 'run', 'etc'].map((prefix) => `${prefix}/systemd/logind.conf.d`);
+const DROP_IN_FOLDERS = ['usr/lib', 'run', 'etc'].map((prefix) => `/${prefix}/systemd/logind.conf.d`);
 
-export function logoutWarning(user: string, root = '/'): Warning | null {
-  if (!/\/session-\w+\.scope/.test(readText(join(root, 'proc/self/cgroup')) ?? '')) return null;
-  const dropIns = DROP_IN_FOLDERS.map((folder) => join(root, folder)).flatMap((folder) =>
+/** Returns a warning if systemd-logind will end this process when the user logs out. */
+export function logoutWarning(user: string): Warning | null {
+  if (!/\/session-\w+\.scope/.test(readText(systemPath('/proc/self/cgroup')) ?? '')) return null;
+  const dropIns = DROP_IN_FOLDERS.map(systemPath).flatMap((folder) =>
     (listFolder(folder) ?? []).sort().flatMap((name) => (name.endsWith('.conf') ? join(folder, name) : [])),
   );
-  const text = [join(root, 'etc/systemd/logind.conf'), ...dropIns].map(readText).join('\n');
+  const text = [systemPath('/etc/systemd/logind.conf'), ...dropIns].map(readText).join('\n');
   const setting = (name: string): string[] | undefined =>
     [...text.matchAll(new RegExp(`^\\s*${name}\\s*=(.*)$`, 'gm'))].at(-1)?.[1]?.split(/\s+/).filter(Boolean);
   const only = setting('KillOnlyUsers') ?? [];

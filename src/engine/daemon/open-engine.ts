@@ -24,15 +24,15 @@ import { type HostsRequest, openHosts } from './open-hosts.js';
 import { openQueue } from './open-queue.js';
 
 type Say = HostsRequest['say'];
-type Home = Pick<EngineParts, 'id' | 'folder' | 'unlock'>;
+type ClaimedFolder = Pick<EngineParts, 'id' | 'folder' | 'unlock'>;
 
-/** How an engine comes by its folder. `claim` is the first step that changes anything on the disk. */
+/** What differs between a new and a continued session. `claim` is the first step that changes anything on the disk. */
 interface Origin {
   own: OwnParts;
   say: Say;
   add: JobRequest | undefined;
   resume(prepared: Prepared): ResumeState | null;
-  claim(prepared: Prepared): Promise<Home>;
+  claim(prepared: Prepared): Promise<ClaimedFolder>;
 }
 
 /** Checks the settings, claims a folder and assembles an engine that is ready to start. */
@@ -147,7 +147,7 @@ async function lock(folder: string): Promise<() => void> {
  * Ends the processes that crashed local sessions left running, and never rejects. Only unfinished sessions still have a
  * reserve file, so ended ones are not read.
  */
-export async function cleanUpCrashed(): Promise<void> {
+async function cleanUpCrashed(): Promise<void> {
   const settle = async (folder: string): Promise<unknown> =>
     tryReadManifest(folder)?.snapshot.host === hostname() && settleIfGone(folder).catch(() => undefined);
   try {

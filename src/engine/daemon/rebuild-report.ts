@@ -30,7 +30,7 @@ const ENGINE_KILLED: SessionEvent[] = [
 
 /** Rewrites an ended session's report. For a read-only folder, it returns the stored one. */
 export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Report> {
-  return explaining(folder, async () => {
+  return withRebuildError(folder, async () => {
     if (!mayAccess(folder, constants.W_OK) && !eventsCsv)
       return JSON.parse(readFileSync(join(folder, FILES.summary), 'utf8'));
     return whileLocked(folder, () => writeResults(folder, eventsCsv));
@@ -39,7 +39,7 @@ export function rebuildReport(folder: string, eventsCsv: boolean): Promise<Repor
 
 /** Records the end and writes the report for an engine that `cancel` had to kill. */
 export function finishCancelled(folder: string): Promise<Report> {
-  return explaining(folder, () =>
+  return withRebuildError(folder, () =>
     whileLocked(folder, () => {
       if (readDatabaseSummary(folder, false).ended === null) {
         const db = openForWriting(join(folder, FILES.events));
@@ -77,7 +77,7 @@ async function whileLocked(folder: string, write: () => Promise<Report>): Promis
   }
 }
 
-async function explaining(folder: string, rebuild: () => Promise<Report>): Promise<Report> {
+async function withRebuildError(folder: string, rebuild: () => Promise<Report>): Promise<Report> {
   try {
     return await rebuild();
   } catch (error) {

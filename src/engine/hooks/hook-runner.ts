@@ -1,6 +1,6 @@
 import { appendFile } from 'node:fs/promises';
 import { CancellationManager } from '../processes/cancellation-manager.js';
-import { describeStatus } from '../processes/describe-exit.js';
+import { describeStatus, succeeded } from '../processes/describe-exit.js';
 import { Guardian } from '../processes/guardian.js';
 import type { Warning } from '../protocol/report.js';
 import { within } from '../util/deadline.js';
@@ -19,7 +19,7 @@ export interface HookCall {
   env: Record<string, string>;
 }
 
-export interface RunnerParts {
+interface RunnerParts {
   cwd: string;
   log: string;
   timeoutMs: number;
@@ -30,7 +30,8 @@ export interface RunnerParts {
 /** Runs hooks a few at a time, in order. They have a guardian of their own, because they outlast the workers'. */
 export class HookRunner {
   private readonly queued: HookCall[] = [];
-  private readonly lanes = new Set<Promise<void>>();
+  /** Each of these loops runs queued calls, one after another. */
+  private readonly loops = new Set<Promise<void>>();
   private readonly failedFlags = new Set<string>();
   private readonly processes = new CancellationManager(() => this.guardian ?? this.startGuardian());
   private guardian: Guardian | null = null;
@@ -39,14 +40,14 @@ export class HookRunner {
 
   add(call: HookCall): void {
     this.queued.push(call);
-    if (this.lanes.size >= MAX_RUNNING) return;
-    const lane = this.runQueued(() => this.lanes.delete(lane));
-    this.lanes.add(lane);
+    if (this.loops.size >= MAX_RUNNING) return;
+    const loop = this.runQueued(() => this.loops.delete(loop));
+    this.loops.add(loop);
   }
 
   /** Resolves once every call that was added has run. */
   async idle(): Promise<void> {
-    while (this.lanes.size > 0) await Promise.all(this.lanes);
+    while (this.loops.size > 0) await Promise.all(this.loops);
   }
 
   /** Gives up the calls that have not started. `reason` is a clause. */
@@ -79,8 +80,7 @@ export class HookRunner {
       text === '' || text.endsWith('\n') ? text : `${text}\n`,
     );
     await this.log(redact(heading(call, outcome) + output.join('')));
-    const succeeded = !tree.timedOut && ended.exit.kind === 'code' && ended.exit.code === 0;
-    if (succeeded || this.failedFlags.has(flag)) return;
+    if ((!tree.timedOut && succeeded(ended)) || this.failedFlags.has(flag)) return;
     this.failedFlags.add(flag);
     const evidence = ended.lastError === null ? '' : ` Its error: ${oneLine(redact(ended.lastError), 200)}`;
     warn({

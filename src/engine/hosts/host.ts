@@ -30,7 +30,7 @@ export interface Host {
   isListening(url: string): Promise<boolean>;
 }
 
-/** Is told what happens to a session's nodes. */
+/** Learns what happens to a session's nodes. */
 export interface HostListener {
   /** This is called before the node's trees and requests end. `cause` is a clause. */
   lost(host: string, cause: string, othersAreLeft: boolean): void;

@@ -1,3 +1,4 @@
+import { succeeded } from '../processes/describe-exit.js';
 import type { TreeEvent, TreeHandle } from '../processes/guardian.js';
 import type { TreeExit } from '../processes/messages.js';
 import type { Hosts, WorkerSpec } from './host.js';
@@ -21,7 +22,7 @@ export function spawnOnHosts(
     });
     void member.ended.then((ending) => {
       // The ranks of a job that succeeds end at different times, so only a failure ends the others.
-      if (failure !== undefined || ending.signalled || (ending.exit.kind === 'code' && ending.exit.code === 0)) return;
+      if (failure !== undefined || ending.signalled || succeeded(ending)) return;
       failure = withHostNamed(ending, spec.host);
       kill();
     });

@@ -3,6 +3,10 @@ import type { Cause, TreeExit } from './messages.js';
 /** A program raises these signals on itself. Any other signal came from outside. */
 const CRASHES = ['SIGSEGV', 'SIGABRT', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGTRAP', 'SIGSYS', 'SIGPIPE'];
 
+export function succeeded({ exit }: TreeExit): boolean {
+  return exit.kind === 'code' && exit.code === 0;
+}
+
 export function wasKilledExternally({ exit, signalled }: TreeExit): boolean {
   return !signalled && exit.kind === 'signal' && !CRASHES.includes(exit.signal);
 }

@@ -26,6 +26,7 @@ export interface LineEvents {
   note(text: string): void;
 }
 
+/** Finds the ready line, the `[METRICS]` and `[PID]` lines and the fatal error in a tree's output. */
 export class LineWatcher {
   private recent: string[] = [];
   private readonly causes = new CauseFinder();
@@ -96,7 +97,8 @@ export class LineWatcher {
   }
 
   private note(text: string): void {
-    if (++this.notes <= MAX_NOTES) this.events.note(this.notes < MAX_NOTES ? text : `${text} (no more will be noted)`);
+    if (++this.notes <= MAX_NOTES)
+      this.events.note(this.notes < MAX_NOTES ? text : `${text} (further notes are left out)`);
   }
 
   private flush(): void {

@@ -10,7 +10,7 @@ const STALL_MS = 30_000;
 
 /**
  * Sends a tree's output to an engine on another machine, in place of a log file. The process never waits for the link.
- * If it outruns the link, the oldest output is dropped, so that its last words arrive.
+ * If it outruns the link, the oldest output is dropped, so that its last lines arrive.
  */
 export class LogRelay {
   private readonly backlog: { stream: LogStream; bytes: Buffer }[] = [];

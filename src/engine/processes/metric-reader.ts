@@ -7,7 +7,7 @@ import { BoundedPattern } from './metric-patterns.js';
 const BATCH_MS = 200;
 const BATCH_LENGTH = 256 * 1024;
 
-export interface MetricEvents {
+interface MetricEvents {
   series(series: MetricSeries): void;
   /** The pattern of this metric is no longer used. */
   tooSlow(name: string): void;

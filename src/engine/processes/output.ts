@@ -23,6 +23,7 @@ export interface OutputEvents extends Omit<LineEvents, 'note'> {
   slowPattern(name: string): void;
 }
 
+/** Reads a tree's stdout and stderr, and passes them to its log and to everything that watches them. */
 export class Output {
   private readonly log: LogFile | LogRelay | null;
   private readonly watcher: LineWatcher;
@@ -97,6 +98,7 @@ function collectGarbageAfter(chunk: Buffer): void {
   globalThis.gc?.();
 }
 
+/** Keeps the end of a stream. */
 class Capture {
   private chunks: Buffer[] = [];
   private keptBytes = 0;

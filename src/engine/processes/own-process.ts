@@ -1,4 +1,5 @@
 import type { ProcessAction, ProcessDetail } from '../protocol/processes.js';
+import { identityOf } from '../protocol/session-folder.js';
 import { holdsWithin } from '../util/deadline.js';
 import { BenchtopError } from '../util/errors.js';
 import { type Identity, isAlive, isOwn, isStopped, readProcess, signal } from './proc.js';
@@ -14,7 +15,7 @@ export async function signalOwnProcess(
   target: Pick<ProcessDetail, 'pid' | 'start_ticks'>,
   action: ProcessAction,
 ): Promise<string> {
-  const identity: Identity = { pid: target.pid, startTicks: target.start_ticks };
+  const identity = identityOf(target);
   const name = `Process ${target.pid}`;
   const isPaused = (): boolean => {
     const info = readProcess(identity.pid);

@@ -27,8 +27,8 @@ export class TreeMembers {
   async scan(onMember: (member: ProcessInfo) => void = () => undefined): Promise<Scan> {
     const { withGroups, ownChildrenOnly } = this.membership;
     const { candidates, below } = await (ownChildrenOnly
-      ? viewOfOwnChildren()
-      : viewOfAllProcesses(this.membership.sinceTicks));
+      ? tableOfOwnChildren()
+      : tableOfAllProcesses(this.membership.sinceTicks));
     const found = new Map<number, ProcessInfo>();
     const add = (member: ProcessInfo): void => {
       if (found.has(member.pid)) return;
@@ -57,12 +57,13 @@ export class TreeMembers {
   }
 }
 
-interface View {
+/** Where a scan starts, and how it goes down from there. */
+interface ProcessTable {
   candidates(): ProcessInfo[];
   below(parent: ProcessInfo): ProcessInfo[];
 }
 
-async function viewOfOwnChildren(): Promise<View> {
+async function tableOfOwnChildren(): Promise<ProcessTable> {
   // Requests that arrived together send their first signals before any of them scans.
   await nextTurn();
   return {
@@ -76,7 +77,7 @@ async function viewOfOwnChildren(): Promise<View> {
   };
 }
 
-async function viewOfAllProcesses(sinceTicks: number): Promise<View> {
+async function tableOfAllProcesses(sinceTicks: number): Promise<ProcessTable> {
   const all = (await listProcesses()).filter(({ pid, startTicks }) => startTicks >= sinceTicks && pid !== process.pid);
   const children = new Map<number, ProcessInfo[]>();
   for (const each of all) {

@@ -9,6 +9,7 @@ import { makeTreeTag, sessionTagOf, treeTagOf } from './tags.js';
 import { Tree, type TreeHost } from './tree.js';
 import { TreeMembers } from './tree-members.js';
 
+/** Runs in the guardian. It starts trees, carries out requests on them, and decides which tree an orphan belongs to. */
 export class TreeSupervisor {
   private readonly trees = new Map<number, Tree>();
   private readonly roots = new Map<number, Tree>();

@@ -20,3 +20,9 @@ export type Readiness =
   | { state: 'unusable'; summary: string; advice: string };
 
 export type Probe = (endpoint: Endpoint, signal: AbortSignal) => Promise<Readiness>;
+
+/** A server's reply to a request that is not a sample, such as one for `/metrics`. */
+export interface HttpPage {
+  status: number;
+  body: string;
+}

@@ -159,7 +159,7 @@ export interface QueueFacts {
 
 export const NO_QUEUE: QueueFacts = { upcoming: [], leftOut: [] };
 
-export interface Queries {
+interface Queries {
   /** A track has at most `points` values. */
   history: { query: { points: number }; answer: History };
   samples: { query: { list: SampleList; offset: number; count: number }; answer: SamplePage };

@@ -50,7 +50,7 @@ export const NO_READINGS: WorkerReadings = {
   gpu_memory_mb: null,
 };
 
-export interface WorkerStatus extends WorkerReadings {
+interface WorkerStatus extends WorkerReadings {
   id: string;
   state: WorkerState;
   pid: number | null;
@@ -138,8 +138,7 @@ export interface HistoryPoint {
   latency_ms: number | null;
 }
 
-export interface LiveFigures {
-  /** Rates cover the last ten seconds of measured time; percentiles cover the stage. */
+interface RatesAndTimings {
   samples_per_s: number | null;
   output_tokens_per_s: number | null;
   ttft_ms: Percentiles;
@@ -147,25 +146,22 @@ export interface LiveFigures {
   latency_ms: Percentiles;
   /** This is present only if the SLO has a bound on it. */
   itl_ms?: Percentiles;
+}
+
+/** The rates cover the last ten seconds of measured time, and the percentiles cover the stage. */
+export interface LiveFigures extends RatesAndTimings {
   /** The last minute at most, oldest first. */
   history: HistoryPoint[];
 }
 
 /** A stage so far: a point on the curve of throughput against latency. */
-export interface StagePoint extends InputRates {
+export interface StagePoint extends RatesAndTimings, InputRates {
   stage: number;
   /** This is present only in a grid. */
   config?: number;
   load: Load;
   completed: number;
   failed: number;
-  samples_per_s: number | null;
-  output_tokens_per_s: number | null;
-  ttft_ms: Percentiles;
-  tpot_ms: Percentiles;
-  latency_ms: Percentiles;
-  /** This is present only if the SLO has a bound on it. */
-  itl_ms?: Percentiles;
   /** The share of the input tokens that came from the server's prefix cache. Older sessions lack it. */
   cache_hit_rate?: number | null;
   /** These are `null` without an SLO, and `met` also until a step has ended. */

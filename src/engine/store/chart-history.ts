@@ -14,7 +14,7 @@ const MARKED_VERBS = ['pause', 'hold', 'stop', 'resume', 'kill', 'restart', 'can
 
 type Table = 'events' | 'pulses' | 'readings' | 'metrics';
 
-interface WorkerPast {
+interface WorkerHistory {
   command: string | null;
   downs: WorkerDetail['downs'];
 }
@@ -30,16 +30,16 @@ export class ChartHistory {
   private readonly tracks = new DownsampledSeries();
   private readonly metrics: MetricTracks;
   private readonly marks: Mark[] = [];
-  private readonly workers = new Map<string, WorkerPast>();
+  private readonly workers = new Map<string, WorkerHistory>();
   private readonly gpuIds = new Set<GpuId>();
   /** When each run of the session started, and where on the axis it starts and ends. */
   private readonly runs: { atMs: number; atS: number; endS: number }[] = [];
   private readonly lastRows: Record<Table, number> = { events: 0, pulses: 0, readings: 0, metrics: 0 };
   private readonly readers = new Map<Table, ReturnType<Db['prepare']>>();
   private lastReading: { atS: number; gapS: number } | null = null;
-  /** When each configuration started, of those that no pulse has followed yet. */
+  /** The start times of the configurations whose first second has not been read yet. */
   private configStartsMs: number[] = [];
-  private hasPulse = false;
+  private hasSecond = false;
   private command: string | null = null;
   private load: string | null = null;
   private reopened = false;
@@ -54,7 +54,7 @@ export class ChartHistory {
     // The events lay out the axis, so they come first.
     while (this.follow<SessionEvent>('events', limit, (event, atMs) => this.takeEvent(event, atMs)));
     return [
-      this.follow<SecondStats>('pulses', limit, (pulse, atMs) => this.takePulse(pulse, atMs)),
+      this.follow<SecondStats>('pulses', limit, (second, atMs) => this.takeSecond(second, atMs)),
       this.follow<SessionReading>('readings', limit, (reading, atMs) => this.takeReading(reading, this.place(atMs))),
       this.follow<StoredSeries>('metrics', limit, (series, atMs, worker) => {
         this.metrics.add(worker, series, atMs, this.place(atMs));
@@ -93,7 +93,7 @@ export class ChartHistory {
   }
 
   worker(id: string, points: number, job?: JobAttempt): WorkerDetail {
-    const { command, downs } = this.pastOf(id);
+    const { command, downs } = this.historyOf(id);
     return { command: command ?? this.command, downs, metrics: this.metrics.read(id, points, job), processes: [] };
   }
 
@@ -134,7 +134,7 @@ export class ChartHistory {
     const mark = (kind: Mark['kind'], worker: string | null, note: string | null): void =>
       keepLast(this.marks, { at_s: atS, kind, worker, note }, MARKS_KEPT);
     if (event.type === 'config-started') this.configStartsMs.push(atMs);
-    if (event.type === 'spawned') this.pastOf(event.worker).command = event.command;
+    if (event.type === 'spawned') this.historyOf(event.worker).command = event.command;
     if (event.type === 'stage') {
       const load = describeLoad(event.load);
       // Each run of a session starts a stage, and a queue may be reopened for every job.
@@ -145,7 +145,7 @@ export class ChartHistory {
     if (event.type === 'control')
       for (const verb of MARKED_VERBS) if (verb === event.verb) mark(verb, event.worker, null);
     if (event.type !== 'worker' || event.note === null) return;
-    keepLast(this.pastOf(event.worker).downs, { at_s: atS, note: event.note }, DOWNS_KEPT);
+    keepLast(this.historyOf(event.worker).downs, { at_s: atS, note: event.note }, DOWNS_KEPT);
     if (event.died) mark('died', event.worker, event.note);
   }
 
@@ -164,14 +164,14 @@ export class ChartHistory {
     return Math.max(this.tracks.spanS, this.place(lastMs ?? 0));
   }
 
-  private takePulse(pulse: SecondStats, atMs: number): void {
+  private takeSecond(second: SecondStats, atMs: number): void {
     const atS = this.place(atMs);
     // A second of measured time runs on across a restart, so a configuration has only a part of its first one.
-    const isPartial = this.hasPulse && (this.configStartsMs[0] ?? atMs) < atMs;
+    const isPartial = this.hasSecond && (this.configStartsMs[0] ?? atMs) < atMs;
     this.configStartsMs = this.configStartsMs.filter((startMs) => startMs >= atMs);
-    this.hasPulse = true;
+    this.hasSecond = true;
     // A mean of tails would hide the spikes that they are there to show.
-    for (const [name, value] of Object.entries(isPartial ? { in_flight: pulse.in_flight } : pulse))
+    for (const [name, value] of Object.entries(isPartial ? { in_flight: second.in_flight } : second))
       this.tracks.add(name, atS - 1, atS, value, name.endsWith('_p99_ms') ? 'peak' : 'mean');
   }
 
@@ -192,10 +192,10 @@ export class ChartHistory {
     this.tracks.add('kv_cache_percent', fromS, atS, caches.length === 0 ? null : Math.max(...caches), 'peak');
   }
 
-  private pastOf(worker: string): WorkerPast {
-    const past = this.workers.get(worker) ?? { command: null, downs: [] };
-    this.workers.set(worker, past);
-    return past;
+  private historyOf(worker: string): WorkerHistory {
+    const history = this.workers.get(worker) ?? { command: null, downs: [] };
+    this.workers.set(worker, history);
+    return history;
   }
 }
 

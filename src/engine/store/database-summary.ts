@@ -43,7 +43,7 @@ export function readDatabaseSummary(folder: string, verify: boolean): DatabaseSu
   try {
     if (verify && (db.prepare('PRAGMA quick_check(1)').raw().get() as unknown[])[0] !== 'ok')
       throw new Error('it is damaged or cut short');
-    return { ...outlineOf(db), lacksWal: header[WRITE_VERSION_AT] === WAL_VERSION && !hasWal };
+    return { ...summarize(db), lacksWal: header[WRITE_VERSION_AT] === WAL_VERSION && !hasWal };
   } finally {
     db.close();
   }
@@ -68,7 +68,7 @@ function openUntouched(path: string, hasWal: boolean): Db {
   return db;
 }
 
-function outlineOf(db: Db): Omit<DatabaseSummary, 'lacksWal'> {
+function summarize(db: Db): Omit<DatabaseSummary, 'lacksWal'> {
   const events = readEvents(db);
   const openedAt = events.findLastIndex(({ event }) => event.type === 'opened');
   const latestRun = events.slice(Math.max(0, openedAt));

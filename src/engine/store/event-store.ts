@@ -10,8 +10,9 @@ import { BenchtopError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { entryPoint } from '../util/package-files.js';
 import { RequestChannel } from '../util/request-channel.js';
+import type { FromThread, QueryReply, ToThread } from './messages.js';
 import { isUncounted } from './uncounted.js';
-import type { Batch, FromThread, QueryReply, ToThread } from './writer.js';
+import type { Batch } from './writer.js';
 
 const FLUSH_MS = 250;
 /** Handing a batch to the thread copies it, which must stay too short to show in a timing. */

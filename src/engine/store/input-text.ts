@@ -3,7 +3,7 @@ import { stringifyExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
 
-const PREVIEW_LENGTH = 160;
+export const PREVIEW_LENGTH = 160;
 const IMAGE_DATA = /("(?:image_)?url":"data:image\/[\w.+-]+;base64,)[\w+/=]+/g;
 
 /** A sample's input for reading: a prompt as it is, chat messages as "role: text", anything else as JSON. */

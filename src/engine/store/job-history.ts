@@ -27,12 +27,12 @@ export class JobHistory {
   add({ name, last, job }: StoredSeries, atMs: number): void {
     if (job === undefined || last === null) return;
     const known = this.jobs.get(job.sample);
-    const printer = known?.attempt === job.attempt ? known : { attempt: job.attempt, curves: new Map<string, Curve>() };
+    const history = known?.attempt === job.attempt ? known : { attempt: job.attempt, curves: new Map<string, Curve>() };
     // The map's order says which job has been silent for longest.
     this.jobs.delete(job.sample);
-    this.jobs.set(job.sample, printer);
+    this.jobs.set(job.sample, history);
     if (this.jobs.size > JOBS_KEPT) this.jobs.delete(this.jobs.keys().next().value as number);
-    const { curves } = printer;
+    const { curves } = history;
     if (!curves.has(name) && curves.size < NAMES_KEPT) curves.set(name, { timesMs: [], values: [], gapMs: 0 });
     const curve = curves.get(name);
     if (curve !== undefined) extend(curve, atMs, last);
@@ -41,10 +41,10 @@ export class JobHistory {
   /** Leaves out the jobs whose last attempt has no history. */
   read(ids: number[], count: number): JobCurves[] {
     return ids.slice(0, MAX_PAGE_ROWS).flatMap((id) => {
-      const printer = this.jobs.get(id);
-      const [attempt, issuedMs = 0] = ((printer && this.lastAttempt.get([id])) ?? []) as number[];
-      if (printer === undefined || printer.attempt !== attempt) return [];
-      const metrics = [...printer.curves].map(([name, { timesMs, values }]) => {
+      const history = this.jobs.get(id);
+      const [attempt, issuedMs = 0] = ((history && this.lastAttempt.get([id])) ?? []) as number[];
+      if (history === undefined || history.attempt !== attempt) return [];
+      const metrics = [...history.curves].map(([name, { timesMs, values }]) => {
         const points = evenly([...values.entries()], count).map(([index, value]): [number, number] => [
           Math.max(0, Math.round((timesMs[index] ?? 0) - issuedMs) / 1000),
           value,

@@ -45,7 +45,7 @@ export class JobPages {
     const entries = this.sorted(sort, names);
     const length = Math.min(count, MAX_PAGE_ROWS);
     const middle =
-      around === null ? this.presentIn(entries, sort) : entries.findIndex(({ record }) => record.id === around);
+      around === null ? this.firstUnended(entries, sort) : entries.findIndex(({ record }) => record.id === around);
     const offset = Math.max(0, Math.min(middle - Math.floor(length / 2), entries.length - length));
     const jobsOf = (part: Entry[]): JobPage['jobs'] => part.map(({ record }) => table.jobOf(record));
     return {
@@ -59,7 +59,7 @@ export class JobPages {
   }
 
   /** Returns where the ended jobs give way to the others, or 0 if the table is to start at its top. */
-  private presentIn(entries: Entry[], sort: JobSort | null): number {
+  private firstUnended(entries: Entry[], sort: JobSort | null): number {
     return sort === null && this.live ? entries.findLastIndex(({ group }) => group === GROUPS.completed) + 1 : 0;
   }
 

@@ -5,7 +5,7 @@ import type { Db } from './schema.js';
 
 const NAMES_TRACKED = 16;
 
-interface Printer {
+interface MetricSource {
   job: JobAttempt | undefined;
   names: Set<string>;
 }
@@ -13,7 +13,7 @@ interface Printer {
 /** The charts of `[METRICS]` values. Each job has its own, which are dropped once a later job on its worker prints. */
 export class MetricTracks {
   /** For each worker, its own process or its recent jobs, by the prefix of their tracks. */
-  private readonly workers = new Map<string, Map<string, Printer>>();
+  private readonly workers = new Map<string, Map<string, MetricSource>>();
   private readonly endOf: ReturnType<Db['prepare']>;
 
   constructor(
@@ -24,32 +24,32 @@ export class MetricTracks {
   }
 
   add(worker: string, { name, sum, count, job }: StoredSeries, atMs: number, atS: number): void {
-    const printers = this.workers.get(worker) ?? new Map<string, Printer>();
-    this.workers.set(worker, printers);
+    const sources = this.workers.get(worker) ?? new Map<string, MetricSource>();
+    this.workers.set(worker, sources);
     const prefix = prefixOf(worker, job);
-    if (!printers.has(prefix)) this.dropEnded(printers, atMs);
-    const printer = printers.get(prefix) ?? { job, names: new Set() };
-    printers.set(prefix, printer);
-    if (printer.names.size < NAMES_TRACKED) printer.names.add(name);
-    if (printer.names.has(name) && count > 0) this.tracks.add(prefix + name, atS - 0.001, atS, sum / count);
+    if (!sources.has(prefix)) this.dropEnded(sources, atMs);
+    const source = sources.get(prefix) ?? { job, names: new Set() };
+    sources.set(prefix, source);
+    if (source.names.size < NAMES_TRACKED) source.names.add(name);
+    if (source.names.has(name) && count > 0) this.tracks.add(prefix + name, atS - 0.001, atS, sum / count);
   }
 
   /** Without `job`, a worker of jobs shows the one that ended last, or that was running when the engine died. */
   read(worker: string, points: number, job?: JobAttempt): WorkerDetail['metrics'] {
-    const printers = this.workers.get(worker);
-    if (printers === undefined) return [];
-    const runsJobs = job !== undefined || [...printers.values()].some((each) => each.job);
+    const sources = this.workers.get(worker);
+    if (sources === undefined) return [];
+    const runsJobs = job !== undefined || [...sources.values()].some((each) => each.job);
     const prefix = prefixOf(worker, runsJobs ? (job ?? this.lastJob(worker)) : undefined);
-    const names = [...(printers.get(prefix)?.names ?? [])];
+    const names = [...(sources.get(prefix)?.names ?? [])];
     return names.map((name) => ({ name, values: this.tracks.read(prefix + name, points) }));
   }
 
-  private dropEnded(printers: Map<string, Printer>, atMs: number): void {
-    for (const [prefix, { job, names }] of printers) {
+  private dropEnded(sources: Map<string, MetricSource>, atMs: number): void {
+    for (const [prefix, { job, names }] of sources) {
       const [endedMs] = ((job && this.endOf.get([job.sample, job.attempt])) ?? []) as (number | null)[];
       if ((endedMs ?? atMs) >= atMs) continue;
       for (const name of names) this.tracks.drop(prefix + name);
-      printers.delete(prefix);
+      sources.delete(prefix);
     }
   }
 

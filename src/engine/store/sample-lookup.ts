@@ -9,7 +9,7 @@ import {
 } from '../protocol/inspect.js';
 import { parseExact } from '../util/json-exact.js';
 import { oneLine } from '../util/text.js';
-import { cutShort, inputPreview, inputText } from './input-text.js';
+import { cutShort, inputPreview, inputText, PREVIEW_LENGTH } from './input-text.js';
 import { type AttemptRow, INTERRUPTED } from './sample-reader.js';
 import { bytesOf, type Db, doublesOf } from './schema.js';
 
@@ -85,7 +85,9 @@ export class SampleLookup {
       duration_ms: row.sent_ms === null || row.ended_ms === null ? null : row.ended_ms - row.sent_ms,
       tokens: row.output_tokens,
       preview:
-        input.length < PREVIEW_BYTES ? inputPreview(parseExact(input.toString())) : oneLine(input.toString(), 160),
+        input.length < PREVIEW_BYTES
+          ? inputPreview(parseExact(input.toString()))
+          : oneLine(input.toString(), PREVIEW_LENGTH),
     };
   }
 

@@ -6,10 +6,11 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { Query } from '../protocol/inspect.js';
 import { FILES } from '../protocol/session-folder.js';
 import { codeOf, messageOf, plainError } from '../util/errors.js';
+import type { FromThread, QueryReply, ToThread } from './messages.js';
 import { StoreQueries } from './queries.js';
 import { closeWhole, type Db, openForWriting } from './schema.js';
 import { isUncounted } from './uncounted.js';
-import { type Batch, batchWriter, type FromThread, type QueryReply, type ToThread } from './writer.js';
+import { type Batch, batchWriter } from './writer.js';
 
 const db = open(String(workerData));
 const write = batchWriter(db);

@@ -1,10 +1,20 @@
 import type { Attempt } from '../protocol/attempt.js';
 import type { Observation, TimedEvent } from '../protocol/events.js';
-import type { Query, QueryResult } from '../protocol/inspect.js';
 import type { ListedJob } from '../protocol/jobs.js';
 import type { MetricBatch } from '../protocol/metrics.js';
 import { withoutImageData } from './input-text.js';
 import { attemptColumns, blobOf, type Db } from './schema.js';
+
+const SLOWEST_KEPT = 200;
+
+/** What one transaction writes. */
+export interface Batch {
+  attempts: Attempt[];
+  jobs: ListedJob[];
+  events: TimedEvent[];
+  observations: Observation[];
+  metrics: ({ atMs: number; worker: string } & MetricBatch)[];
+}
 
 /** Returns a function that writes a batch in one transaction. */
 export function batchWriter(db: Db): (batch: Batch) => void {
@@ -101,45 +111,25 @@ function columnsOf(attempt: Attempt): unknown[] {
   ].map((value) => value ?? null);
 }
 
-const KEPT = 200;
-
 /** Keeps a short table of the slowest samples. An index of all latencies would dirty a page of the file for each. */
 function slowestWriter(db: Db): (attempts: Attempt[]) => void {
   const add = db.prepare('INSERT OR REPLACE INTO slowest VALUES (?, ?, ?)');
-  const last = db.prepare(`SELECT latency_ms FROM slowest ORDER BY latency_ms DESC LIMIT 1 OFFSET ${KEPT - 1}`).raw();
+  const last = db
+    .prepare(`SELECT latency_ms FROM slowest ORDER BY latency_ms DESC LIMIT 1 OFFSET ${SLOWEST_KEPT - 1}`)
+    .raw();
   const trim = db.prepare('DELETE FROM slowest WHERE latency_ms < ?');
-  let barMs = 0;
+  let thresholdMs = 0;
   return (attempts) => {
     let added = false;
     for (const { sample, attempt, disturbed, end } of attempts) {
       if (end?.status !== 'completed' || end.reply.sentMs === null || disturbed || sample < 0) continue;
       const latencyMs = end.reply.endedMs - end.reply.sentMs;
-      if (latencyMs <= barMs) continue;
+      if (latencyMs <= thresholdMs) continue;
       add.run([sample, attempt, latencyMs]);
       added = true;
     }
     if (!added) return;
-    [barMs = 0] = (last.get() as number[] | undefined) ?? [];
-    trim.run([barMs]);
+    [thresholdMs = 0] = (last.get() as number[] | undefined) ?? [];
+    trim.run([thresholdMs]);
   };
 }
-
-/** What one transaction writes. */
-export interface Batch {
-  attempts: Attempt[];
-  jobs: ListedJob[];
-  events: TimedEvent[];
-  observations: Observation[];
-  metrics: ({ atMs: number; worker: string } & MetricBatch)[];
-}
-
-export type ToThread = Batch | { id: number; query: Query } | 'close';
-
-/** The thread's reply to a batch. */
-export type FromThread = {
-  error: { message: string; code: string | undefined } | null;
-  /** The batch had completed replies that came without token counts. */
-  uncounted: boolean;
-};
-
-export type QueryReply = { id: number } & ({ answer: QueryResult } | { unanswered: string });

@@ -45,7 +45,7 @@ export class MemoryWait {
   private warnOf(gpu: GpuSample): void {
     this.warn({
       code: 'gpu_memory_held',
-      message: `GPU ${gpuIdOf(gpu)} had not got its memory back ${formatDuration(this.limitMs)} after a configuration ended, so the next one started with ${formatMemory(gpu.memory_used_mb ?? 0)} in use.\nSee what holds it with benchtop top.`,
+      message: `The memory of GPU ${gpuIdOf(gpu)} was still not freed ${formatDuration(this.limitMs)} after a configuration ended, so the next one started with ${formatMemory(gpu.memory_used_mb ?? 0)} in use.\nSee what holds it with benchtop top.`,
     });
   }
 }

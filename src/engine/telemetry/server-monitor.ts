@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { CacheCounters } from '../metrics/cache-stats.js';
 import type { Attempt } from '../protocol/attempt.js';
+import type { HttpPage } from '../protocol/endpoint.js';
 import type { EventSink } from '../protocol/events.js';
 import type { CacheCounts, ServerLoad } from '../protocol/metrics.js';
 import { FILES } from '../protocol/session-folder.js';
@@ -10,7 +11,7 @@ import { oneLine } from '../util/text.js';
 import { combineRanks } from './iterations/record-load.js';
 import { type IterationWriter, openIterationWriter } from './iterations/writer.js';
 import { CacheMeter } from './servers/cache-meter.js';
-import { type Page, ServerPoller } from './servers/poller.js';
+import { ServerPoller } from './servers/poller.js';
 
 const FRESH_MS = 5000;
 /** The load waits this long at most for a reading of the servers' counters. */
@@ -19,7 +20,7 @@ const READING_LIMIT_MS = 1000;
 /** A server behind a router, which is read in place of the workers. */
 export interface ReplicaPages {
   name: string;
-  get(path: string, signal: AbortSignal): Promise<Page>;
+  get(path: string, signal: AbortSignal): Promise<HttpPage>;
 }
 
 /** Collects the load that servers report in their metrics and iteration records. */
@@ -66,7 +67,7 @@ export class ServerMonitor {
   /** A second call forgets what was learned of the earlier servers. */
   poll<Endpoint>(
     workers: readonly { id: string; remote: boolean; isServing: boolean; endpoint: Endpoint | null }[],
-    { get }: { get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<Page> },
+    { get }: { get?: (endpoint: Endpoint, path: string, signal: AbortSignal) => Promise<HttpPage> },
   ): void {
     this.workers = workers;
     for (const poller of this.pollers) poller.close();

@@ -6,7 +6,8 @@ import type { Warning } from '../protocol/report.js';
 import { NO_READINGS, pickWorker, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import { tenths } from '../util/nullable-math.js';
 import { GpuMonitor } from './gpu-monitor.js';
-import type { Sampler, TreePeak } from './sampler/sampler.js';
+import type { TreePeak } from './sampler/readings.js';
+import type { Sampler } from './sampler/sampler.js';
 import { type ReplicaPages, ServerMonitor } from './server-monitor.js';
 
 /** Gathers a session's GPU, host and server readings. */

@@ -1,7 +1,7 @@
 import { accessSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** A path under /sys or /dev, or that of our PID namespace. Only tests set the variable, to stand in for a machine. */
+/** Returns the path of a file that describes this machine. Only tests set the variable, to stand in for a machine. */
 export function systemPath(path: string): string {
   return join(process.env.BENCHTOP_TEST_ROOT ?? '/', path);
 }

@@ -91,8 +91,7 @@ function chooseNamed(
   const warnings: Warning[] = [];
   for (const id of new Set(wanted)) {
     const device = devices.find((candidate) => candidate.id === id);
-    if (!device)
-      throw new UsageError(`There is no GPU ${id}.\nGive --gpus some of this machine's: ${numbers(devices)}`);
+    if (!device) throw new UsageError(`There is no GPU ${id}.\nChoose from this machine's GPUs: ${numbers(devices)}`);
     if (visible && !visible.devices.includes(device)) {
       warnings.push({
         code: 'gpu_not_visible',

@@ -42,7 +42,7 @@ export class GpuReadings {
   }
 }
 
-export interface GpuUse {
+interface GpuUse {
   totalMb: number | null;
   ownMb: number;
   /** Memory that cannot be traced to the session's own processes counts as others'. */

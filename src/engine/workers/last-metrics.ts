@@ -1,7 +1,7 @@
 import { MAX_SERIES } from '../metrics/worker-metrics.js';
 import type { JobAttempt, MetricSeries } from '../protocol/metrics.js';
 
-interface Printer {
+interface MetricSource {
   job: JobAttempt | null;
   values: Map<string, number | null>;
 }
@@ -12,8 +12,8 @@ interface Printer {
  */
 export class LastMetrics {
   /** The running jobs, the oldest first. */
-  private readonly running = new Map<JobAttempt, Printer>();
-  private idle: Printer = { job: null, values: new Map() };
+  private readonly running = new Map<JobAttempt, MetricSource>();
+  private idle: MetricSource = { job: null, values: new Map() };
 
   get job(): JobAttempt | null {
     return this.shown.job;
@@ -39,7 +39,7 @@ export class LastMetrics {
     for (const { name, last } of series) if (values.size < MAX_SERIES || values.has(name)) values.set(name, last);
   }
 
-  private get shown(): Printer {
+  private get shown(): MetricSource {
     return this.running.values().next().value ?? this.idle;
   }
 }

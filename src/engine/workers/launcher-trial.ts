@@ -1,6 +1,6 @@
 import type { WorkerSpec } from '../hosts/host.js';
 import type { CancellationManager } from '../processes/cancellation-manager.js';
-import { describeExit } from '../processes/describe-exit.js';
+import { describeExit, succeeded } from '../processes/describe-exit.js';
 import { formatDuration } from '../util/format.js';
 import { shellWords } from '../util/text.js';
 
@@ -16,7 +16,7 @@ export async function tryLauncher(
   const tree = processes.spawn({ ...spec, argv: [...spec.argv, 'true'], log: null }, { timeoutMs: TRIAL_MS });
   const ending = await tree.ended;
   if (ending.signalled && !tree.timedOut) return null;
-  if (!tree.timedOut && ending.exit.kind === 'code' && ending.exit.code === 0) return { works: true };
+  if (!tree.timedOut && succeeded(ending)) return { works: true };
   const lastLine = ending.cause?.text ?? ending.lastLines.at(-1);
   const cause = tree.timedOut
     ? `it did not exit within ${formatDuration(TRIAL_MS)}`

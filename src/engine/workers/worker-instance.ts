@@ -22,7 +22,7 @@ export interface Fault {
 }
 
 /** Why benchtop gives up on a worker. The worker's last output is quoted between `summary` and `advice`. */
-export interface Failure {
+interface Failure {
   note: string;
   summary: string;
   advice?: string;

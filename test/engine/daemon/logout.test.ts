@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { logoutWarning } from '../../../src/engine/daemon/logout.js';
 import { Box } from '../../support/box.js';
 
@@ -14,5 +14,7 @@ test.each([
   for (const folder of ['proc/self', 'etc/systemd']) mkdirSync(join(box.dir, folder), { recursive: true });
   box.write('proc/self/cgroup', `0::/user.slice/${cgroup}\n`);
   box.write('etc/systemd/logind.conf', `[Login]\n${config}\n`);
-  expect(logoutWarning('someone', box.dir)?.code).toBe(code);
+  vi.stubEnv('BENCHTOP_TEST_ROOT', box.dir);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(logoutWarning('someone')?.code).toBe(code);
 });

@@ -1,4 +1,5 @@
-import type { AgentApi, ArgumentOf, FromAgent, NumberedEndpoint, Page, ResultOf } from '../../hosts/remote/messages.js';
+import type { AgentApi, ArgumentOf, FromAgent, NumberedEndpoint, ResultOf } from '../../hosts/remote/messages.js';
+import type { HttpPage } from '../../protocol/endpoint.js';
 import { STALL_MS } from '../../session/session-clock.js';
 import { ABORTED, type Target, type TargetHost } from '../../targets/target.js';
 import { postTokenize } from '../../tokens/server-tokenizer.js';
@@ -6,7 +7,7 @@ import { nowMs } from '../../util/clock.js';
 import { makeTarget } from '../make-target.js';
 
 const REPORT_MS = 250;
-const NOT_FOUND: Page = { status: 404, body: '' };
+const NOT_FOUND: HttpPage = { status: 404, body: '' };
 
 /** Sends and times the requests that the engine gives this node, with the same target that it would use itself. */
 export class NodeTarget {
@@ -81,7 +82,7 @@ export class NodeTarget {
     return { reply, advice: (reply.error && this.target.diagnose?.(reply.error, endpoint)) ?? null };
   }
 
-  private async tokenize(endpoint: NumberedEndpoint, fields: object): Promise<Page> {
+  private async tokenize(endpoint: NumberedEndpoint, fields: object): Promise<HttpPage> {
     const route = this.target.tokenizeRoute?.(endpoint);
     if (route === undefined) return NOT_FOUND;
     const { statusCode, body } = await postTokenize(route, fields);

@@ -2,14 +2,14 @@ import type { Server } from 'node:http';
 import { join } from 'node:path';
 import { emptyReply, type Reply, type SampleError } from '../../protocol/attempt.js';
 import { CAPABILITIES, type Capabilities } from '../../protocol/capabilities.js';
-import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
+import type { Endpoint, HttpPage, Readiness } from '../../protocol/endpoint.js';
 import type { Plan } from '../../protocol/plan.js';
 import { withImageData } from '../../targets/images/image-data.js';
 import { ABORTED, type SampleAttempt, type Target, type TargetHost } from '../../targets/target.js';
 import type { TokenizeRoute } from '../../tokens/tokenizer-process.js';
 import { nowMs } from '../../util/clock.js';
 import { messageOf } from '../../util/errors.js';
-import type { NumberedEndpoint, Page, TargetEvent } from '../remote/messages.js';
+import type { NumberedEndpoint, TargetEvent } from '../remote/messages.js';
 import type { RemoteHost } from '../remote/remote-host.js';
 import type { Cluster } from './cluster.js';
 import { serveTokenize } from './tokenize-relay.js';
@@ -130,7 +130,7 @@ export class ClusterTarget implements Target {
     this.relay?.server.close().closeAllConnections();
   }
 
-  private getPage(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<Page> {
+  private getPage(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<HttpPage> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal.reason);
       signal.addEventListener('abort', giveUp);
@@ -143,7 +143,7 @@ export class ClusterTarget implements Target {
 
   private relayTokenize(endpoint: Endpoint): TokenizeRoute {
     const socketPath = join(this.parts.runtimeDir, 'tokenize.sock');
-    const tokenize = (fields: object): Promise<Page> => {
+    const tokenize = (fields: object): Promise<HttpPage> => {
       const latest = this.relay?.endpoint ?? endpoint;
       return this.nodeFor(latest).agent.call('tokenize', { endpoint: this.numbered(latest), fields });
     };
@@ -169,7 +169,7 @@ export class ClusterTarget implements Target {
     if (load.busyReports !== BUSY_REPORTS) return;
     this.parts.host.warn({
       code: 'agent_busy',
-      message: `benchtop's agent on ${node.name} could hardly keep up with the replies, so it may have timed them late.\nLower the load, or use more nodes.`,
+      message: `benchtop's agent on ${node.name} was too busy to keep up with the replies, so it may have timed them late.\nLower the load, or use more nodes.`,
     });
   }
 

@@ -16,7 +16,7 @@ import { ClusterSampler } from './cluster-sampler.js';
 /** A slow controller holds up a cancel for no longer than this. */
 const ENDING_CHECK_MS = 2000;
 
-export interface ClusterOptions extends Omit<NodeOptions, 'logs'>, Pick<ReadingOptions, 'onReading'> {
+interface ClusterOptions extends Omit<NodeOptions, 'logs'>, Pick<ReadingOptions, 'onReading'> {
   /** The cluster takes this over, and releases it at the end. */
   allocation: Allocation | null;
 }

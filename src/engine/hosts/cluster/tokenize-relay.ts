@@ -1,9 +1,9 @@
 import { createServer, type Server } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { Page } from '../remote/messages.js';
+import type { HttpPage } from '../../protocol/endpoint.js';
 
 /** Serves a Unix socket through which the tokenizer's process reaches the `/tokenize` of a server on a node. */
-export function serveTokenize(socketPath: string, tokenize: (fields: object) => Promise<Page>): Server {
+export function serveTokenize(socketPath: string, tokenize: (fields: object) => Promise<HttpPage>): Server {
   const server = createServer((request, response) => {
     json(request)
       .then((fields) => tokenize(fields as object))

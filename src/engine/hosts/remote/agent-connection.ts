@@ -142,7 +142,7 @@ export class AgentConnection {
    * lost once its agent has had the time to end its jobs.
    */
   private childEnded(): void {
-    this.cause ??= `the connection to its agent ended (${this.lastWords() || 'with no message'})`;
+    this.cause ??= `the connection to its agent ended (${this.stderrTail() || 'with no message'})`;
     const mayRunOn = this.runsJobs && !this.launcher.isSlurm && this.heartbeat !== undefined && this.phase === 'open';
     if (!mayRunOn) void this.lose(this.cause);
   }
@@ -179,13 +179,13 @@ export class AgentConnection {
     this.resolveEnded();
   }
 
-  private lastWords(): string {
+  private stderrTail(): string {
     return oneLine(this.stderr.trim().split('\n').slice(-3).join(' '));
   }
 
   private startError(timedOut: boolean): BenchtopError {
     const { host, argv, advice } = this.launcher;
-    const said = this.lastWords() && ` It said: ${this.lastWords()}`;
+    const said = this.stderrTail() && ` It said: ${this.stderrTail()}`;
     if (timedOut)
       return new BenchtopError(`${host} did not answer within ${formatDuration(START_LIMIT_MS)}.${said}\n${advice}`);
     if (this.child.pid === undefined)

@@ -3,13 +3,14 @@ import type { TreeEvent } from '../../processes/guardian.js';
 import type { TreeExit } from '../../processes/messages.js';
 import type { Reply } from '../../protocol/attempt.js';
 import type { Row } from '../../protocol/dataset.js';
-import type { Endpoint, Readiness } from '../../protocol/endpoint.js';
+import type { Endpoint, HttpPage, Readiness } from '../../protocol/endpoint.js';
 import type { GpuSample, ResourceReading, SamplerHealth } from '../../protocol/gpus.js';
 import type { Plan, WorkersPlan } from '../../protocol/plan.js';
 import type { ProcessAction, ProcessDetail } from '../../protocol/processes.js';
 import type { Warning } from '../../protocol/report.js';
 import type { GpuDevice, GpuInventory } from '../../telemetry/gpu/source.js';
-import type { SamplerOptions, TreePeak } from '../../telemetry/sampler/sampler.js';
+import type { TreePeak } from '../../telemetry/sampler/readings.js';
+import type { SamplerOptions } from '../../telemetry/sampler/sampler.js';
 import type { WorkerSpec } from '../host.js';
 
 export const HEARTBEAT_MS = 1000;
@@ -40,11 +41,6 @@ export interface NodeFacts {
 /** An endpoint, with a number that tells it from those of the worker's other starts. */
 export interface NumberedEndpoint extends Endpoint {
   start: number;
-}
-
-export interface Page {
-  status: number;
-  body: string;
 }
 
 /** The calls that an agent answers. */
@@ -86,8 +82,8 @@ export interface AgentApi {
     advice: string | null;
   }>;
   abort(sample: number): void;
-  get(request: { endpoint: NumberedEndpoint; path: string }): Promise<Page>;
-  tokenize(request: { endpoint: NumberedEndpoint; fields: object }): Promise<Page>;
+  get(request: { endpoint: NumberedEndpoint; path: string }): Promise<HttpPage>;
+  tokenize(request: { endpoint: NumberedEndpoint; fields: object }): Promise<HttpPage>;
 }
 
 export type AgentCall = keyof AgentApi;

@@ -10,7 +10,8 @@ import {
 import type { ProcessDetail } from '../../protocol/processes.js';
 import { carryPeaks } from '../../telemetry/gpu/merge.js';
 import type { GpuInventory } from '../../telemetry/gpu/source.js';
-import type { Sampler, TreePeak } from '../../telemetry/sampler/sampler.js';
+import type { TreePeak } from '../../telemetry/sampler/readings.js';
+import type { Sampler } from '../../telemetry/sampler/sampler.js';
 import { TIMEOUTS } from '../../telemetry/sampler/timeouts.js';
 import { TIMED_OUT, within } from '../../util/deadline.js';
 import type { AgentConnection } from './agent-connection.js';

@@ -1,11 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { rmSync } from 'node:fs';
 import { Pull } from 'zeromq';
 import type { ServerLoad } from '../../protocol/metrics.js';
-import { withoutNonFinite } from '../../util/json-lines.js';
-import { orNull } from '../../util/system-files.js';
+import { MAX_FRAME_BYTES, readFrame } from './frame.js';
+import type { SocketSpec } from './messages.js';
 import { RecordLoad } from './record-load.js';
-import type { SocketSpec } from './writer-process.js';
 
 /**
  * ZeroMQ stops reading a connection whose queue is full, and if the sender exits just then, it drops what the
@@ -13,6 +11,7 @@ import type { SocketSpec } from './writer-process.js';
  */
 export const QUEUE_FRAMES = 250_000;
 
+/** Reads iteration records from one ZeroMQ socket, and follows the load that they report. */
 export class Receiver {
   frames = 0;
   malformed = 0;
@@ -58,19 +57,4 @@ export class Receiver {
       if (this.recordLoad.add(frame.fields)) this.unreported = this.recordLoad;
     }
   }
-}
-
-export const MAX_FRAME_BYTES = 4 * 2 ** 20;
-
-export type Frame = { kind: 'record'; line: string; fields: object } | { kind: 'end' } | { kind: 'malformed' };
-
-/** A record's line is the text as sent, since writing out what was parsed would round large integers. */
-export function readFrame(bytes: Buffer): Frame {
-  if (bytes.length > MAX_FRAME_BYTES || !isUtf8(bytes)) return { kind: 'malformed' };
-  const text = withoutNonFinite(bytes.toString().trim());
-  const fields = text.startsWith('{') ? orNull(() => JSON.parse(text) as object) : null;
-  if (fields === null) return { kind: 'malformed' };
-  if ('end' in fields && fields.end === true && Object.keys(fields).length === 1) return { kind: 'end' };
-  // In valid JSON a line break can only stand between tokens.
-  return { kind: 'record', line: text.replace(/[\r\n]\s*/g, ''), fields };
 }

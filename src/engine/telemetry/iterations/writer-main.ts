@@ -5,8 +5,8 @@ import type { ServerLoad } from '../../protocol/metrics.js';
 import { fileCause, messageOf } from '../../util/errors.js';
 import { removeRuntimeDir } from '../../util/runtime-dir.js';
 import { LineFile } from './line-file.js';
+import type { WriterMessage, WriterSettings } from './messages.js';
 import { QUEUE_FRAMES, Receiver } from './receiver.js';
-import type { WriterMessage, WriterSettings } from './writer-process.js';
 
 const PROGRESS_INTERVAL_MS = 500;
 const DRAIN_TICK_MS = 50;

@@ -1,5 +1,6 @@
 import { HelperProcess } from '../../processes/helper-process.js';
 import type { ServerLoad } from '../../protocol/metrics.js';
+import type { IterationCounts, WriterMessage, WriterSettings } from './messages.js';
 
 const SILENCE_LIMIT_MS = 20_000;
 
@@ -56,26 +57,3 @@ export class WriterProcess {
     this.child.send({ type: 'finish' });
   }
 }
-
-export interface IterationCounts {
-  written: number;
-  malformed: number;
-}
-
-export interface SocketSpec {
-  /** The sender is `null` for the shared socket. */
-  sender: string | null;
-  path: string;
-}
-
-export interface WriterSettings {
-  file: string;
-  sockets: SocketSpec[];
-  /** The writer removes this runtime folder at exit if its parent has died. */
-  ownFolder: string | null;
-}
-
-export type WriterMessage =
-  | { type: 'ready' }
-  | { type: 'error'; cause: string }
-  | { type: 'progress'; counts: IterationCounts; loads: [sender: string | null, load: ServerLoad][] };

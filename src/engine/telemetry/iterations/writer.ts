@@ -1,13 +1,8 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BenchtopError } from '../../util/errors.js';
-import {
-  type IterationCounts,
-  type SocketSpec,
-  type WriterListener,
-  WriterProcess,
-  type WriterSettings,
-} from './writer-process.js';
+import type { IterationCounts, SocketSpec, WriterSettings } from './messages.js';
+import { type WriterListener, WriterProcess } from './writer-process.js';
 
 const MAX_RESTARTS = 3;
 
@@ -39,7 +34,9 @@ export async function openIterationWriter(options: IterationWriterOptions): Prom
   let child = new WriterProcess(settings, options);
   const failure = await child.started;
   if (failure !== null)
-    throw new BenchtopError(`No iteration log: ${failure}.\nCorrect that, or run without the iteration log.`);
+    throw new BenchtopError(
+      `The iteration log cannot be opened: ${failure}.\nFix that, or run without the iteration log.`,
+    );
 
   const counts: IterationCounts = { written: 0, malformed: 0 };
   let closing = false;

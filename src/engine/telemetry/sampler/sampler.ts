@@ -11,12 +11,13 @@ import { formatDuration } from '../../util/format.js';
 import { RequestChannel } from '../../util/request-channel.js';
 import type { GpuInventory } from '../gpu/source.js';
 import { GpuQuarantine } from './gpu-quarantine.js';
+import { HostFallbackSampler } from './host-fallback.js';
 import type { ChildMessage, Subsample } from './messages.js';
-import { type ReadingOptions, Readings, type TreePeak } from './readings.js';
-import { type ChildOptions, HostFallbackSampler, type SamplerFailure, SamplerProcess } from './sampler-process.js';
+import { type ReadingOptions, Readings } from './readings.js';
+import { type ChildOptions, type SamplerFailure, SamplerProcess } from './sampler-process.js';
 import { DriverStartTimeout, TIMEOUTS } from './timeouts.js';
 
-export type { GpuInventory, TreePeak };
+export type { GpuInventory };
 
 /** A child that has delivered this many subsamples was healthy, so its failure starts the backoff again. */
 const STEADY_SUBSAMPLES = 50;

@@ -1,3 +1,4 @@
+import type { HttpPage } from '../../protocol/endpoint.js';
 import type { CacheCounts, ServerLoad } from '../../protocol/metrics.js';
 import { readCacheCounts, readPrometheus } from './prometheus.js';
 import { isRecordPage, readRecordPage } from './record-page.js';
@@ -8,15 +9,13 @@ const REQUEST_LIMIT_MS = 10_000;
 export const COMMON_PATH = '/metrics';
 const TRTLLM_PATH = '/prometheus/metrics';
 
-export type Page = { status: number; body: string };
-
 interface Reading {
   load: ServerLoad;
   cache: CacheCounts | null;
 }
 
 interface ServerPollerOptions {
-  get(path: string, signal: AbortSignal): Promise<Page>;
+  get(path: string, signal: AbortSignal): Promise<HttpPage>;
   /** `own` means that benchtop started the server. Only then may it read iteration records, which reading removes. */
   own: boolean;
   /** This is not called while the server reports nothing, so an old load is stale. */
@@ -94,7 +93,7 @@ export class ServerPoller {
     return status >= 500 ? null : /"owned_by"\s*:\s*"tensorrt_llm"/.test(body);
   }
 
-  private async get(path: string): Promise<Page> {
+  private async get(path: string): Promise<HttpPage> {
     if (this.closed) throw new Error('The poller is closed.');
     const request = new AbortController();
     this.request = request;

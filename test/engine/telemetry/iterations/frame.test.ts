@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_FRAME_BYTES, readFrame } from '../../../../src/engine/telemetry/iterations/receiver.js';
+import { MAX_FRAME_BYTES, readFrame } from '../../../../src/engine/telemetry/iterations/frame.js';
 
 function lineOf(sent: string | Buffer) {
   const frame = readFrame(Buffer.from(sent));

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Push } from 'zeromq';
 import { openIterationLog } from '../../../../src/engine/library/iteration-log.js';
-import { MAX_FRAME_BYTES } from '../../../../src/engine/telemetry/iterations/receiver.js';
+import { MAX_FRAME_BYTES } from '../../../../src/engine/telemetry/iterations/frame.js';
 import { openIterationWriter } from '../../../../src/engine/telemetry/iterations/writer.js';
 import { BenchtopError } from '../../../../src/engine/util/errors.js';
 import { packageFile } from '../../../../src/engine/util/package-files.js';
