@@ -52,13 +52,13 @@ async function expectProgramSpared() {
 
 /** Preloaded, it blocks an engine in the middle of its report until the file `go` exists. */
 const SLOW_REPORT = `const fs = require('fs');
-  const { writeFile } = fs.promises;
-  fs.promises.writeFile = (path, ...rest) => {
+  const { open } = fs.promises;
+  fs.promises.open = (path, ...rest) => {
     if (path.includes('outputs.jsonl')) {
       fs.writeFileSync('reporting', '');
       while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
     }
-    return writeFile(path, ...rest);
+    return open(path, ...rest);
   };
   require('module').syncBuiltinESMExports();`;
 

@@ -1,4 +1,4 @@
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, open, rename, rm, writeFile } from 'node:fs/promises';
 
 const BLOCK_BYTES = 256 * 1024;
 /** One UTF-16 unit takes at most this many bytes of UTF-8. */
@@ -8,10 +8,11 @@ const BYTES_PER_UNIT = 3;
 export async function replaceFile(path: string, content: string | Iterable<string>): Promise<void> {
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    const file = await open(draft, 'w');
-    await (typeof content === 'string' ? file.writeFile(content) : writeInBlocks(file, content)).finally(() =>
-      file.close(),
-    );
+    if (typeof content === 'string') await writeFile(draft, content);
+    else {
+      const file = await open(draft, 'w');
+      await writeInBlocks(file, content).finally(() => file.close());
+    }
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
