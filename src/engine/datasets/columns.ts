@@ -61,6 +61,13 @@ export function columnList(record: object): string {
   return oneLine(Object.keys(record).join(', ')) || 'none';
 }
 
+/** Once a row has had the column, the choice of column is right, and a row without it is at fault. */
+export function missingInLaterRow(record: object, column: string): BadRow {
+  return new BadRow(
+    `there is no column "${oneLine(column)}", which the earlier rows have. It has: ${columnList(record)}.\nFix or remove the row.`,
+  );
+}
+
 export function shown(cell: unknown): string {
   return isEmpty(cell) ? 'empty' : oneLine(stringifyExact(cell), 60);
 }

@@ -11,6 +11,7 @@ import {
   columnList,
   findColumn,
   isEmpty,
+  missingInLaterRow,
   type OnOmission,
   shown,
 } from './columns.js';
@@ -74,6 +75,7 @@ export class PromptRows implements RowMaker {
   private readonly isNamed: boolean;
   private readonly phrases = new Set<string>();
   private count = 0;
+  private hasFoundColumn = false;
 
   constructor(private readonly options: PromptOptions) {
     const { column, rules, folder } = options;
@@ -148,15 +150,8 @@ export class PromptRows implements RowMaker {
   /** Returns the column that holds the prompt. */
   columnIn(fields: Fields): string {
     let column = this.column === null ? findColumn(fields, ...this.expected.columns) : findColumn(fields, this.column);
-    if (column === undefined) {
-      const missing =
-        this.column === null ? 'no column looks like a prompt' : `there is no column "${oneLine(this.column)}"`;
-      const step = ['CSV', 'TSV'].includes(this.options.found.format ?? '')
-        ? `If the file has no header, add one with "${oneLine(this.column ?? 'prompt')}" in it, or rename the file to .txt if each line is a prompt. If it has one, name the prompt's column with --column.`
-        : "Name the prompt's column with --column, or fix the row.";
-      const toRank = findColumn(fields, 'documents') ? ' For documents to rank, add --api rerank.' : '';
-      throw new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}${toRank}`);
-    }
+    if (column === undefined) throw this.missingColumn(fields);
+    this.hasFoundColumn = true;
     if (this.column !== null) return column;
     // In Alpaca's layout, the input is only the instruction's material, and the text holds the answer too.
     const key = columnKey(column);
@@ -165,6 +160,17 @@ export class PromptRows implements RowMaker {
     this.trace = traceFormat(column, this.options.rules.traces);
     this.column = column;
     return column;
+  }
+
+  private missingColumn(fields: Fields): BadRow {
+    const { column } = this;
+    if (column !== null && this.hasFoundColumn) return missingInLaterRow(fields, column);
+    const missing = column === null ? 'no column looks like a prompt' : `there is no column "${oneLine(column)}"`;
+    const step = ['CSV', 'TSV'].includes(this.options.found.format ?? '')
+      ? `If the file has no header, add one with "${oneLine(column ?? 'prompt')}" in it, or rename the file to .txt if each line is a prompt. If it has one, name the prompt's column with --column.`
+      : "Name the prompt's column with --column, or fix the row.";
+    const toRank = findColumn(fields, 'documents') ? ' For documents to rank, add --api rerank.' : '';
+    return new BadRow(`${missing}. It has: ${columnList(fields)}.\n${step}${toRank}`);
   }
 
   private plainRow(fields: Fields, column: string, note: OnOmission): BuiltRow | null {

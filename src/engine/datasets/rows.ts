@@ -2,7 +2,7 @@ import type { Row } from '../protocol/dataset.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { BadRow, ColumnUse, columnList, findColumn, type OnOmission } from './columns.js';
+import { BadRow, ColumnUse, columnList, findColumn, missingInLaterRow, type OnOmission } from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
 import { LINE_COLUMN } from './grid.js';
 import type { TraceFormat } from './traces.js';
@@ -35,6 +35,7 @@ export interface RowMaker extends RowConverter {
 /** A resident process gets the whole row, or the value of one column. */
 export function wholeRows(column: string | null): RowMaker {
   const columnUse = new ColumnUse();
+  let hasFoundColumn = false;
   return {
     columnUse,
     expected: { columns: column === null ? [] : [column], lines: false },
@@ -45,7 +46,9 @@ export function wholeRows(column: string | null): RowMaker {
       const record = isRecord(value) ? value : {};
       const key = findColumn(record, column);
       columnUse.add(record, [key]);
+      hasFoundColumn ||= key !== undefined;
       if (key !== undefined) return { input: record[key] };
+      if (hasFoundColumn) throw missingInLaterRow(record, column);
       throw new BadRow(
         `there is no column "${column}". It has: ${columnList(record)}.\nCheck --column, or fix the row.`,
       );

@@ -9,6 +9,7 @@ import {
   columnList,
   findColumn,
   isEmpty,
+  missingInLaterRow,
   type Omission,
   type OnOmission,
 } from './columns.js';
@@ -48,6 +49,7 @@ export class TextRows implements RowMaker {
   hasRequests = false;
   private queryColumn: string | undefined;
   private count = 0;
+  private hasFoundColumn = false;
 
   constructor(private readonly options: TextOptions) {
     this.column = options.column;
@@ -95,13 +97,8 @@ export class TextRows implements RowMaker {
     const body = bodyColumn && record[bodyColumn];
     const fields = isRecord(body) ? body : record;
     const column = findColumn(fields, ...(this.column === null ? this.expected.columns : [this.column]));
-    if (column === undefined) {
-      const missing =
-        this.column === null ? 'no column looks like a text' : `there is no column "${oneLine(this.column)}"`;
-      throw new BadRow(
-        `${missing}. It has: ${columnList(fields)}.\nName the texts' column with --column, or fix the row.`,
-      );
-    }
+    if (column === undefined) throw this.missingColumn(fields);
+    this.hasFoundColumn = true;
     this.column ??= column;
     const found = this.options.needsQuery ? findColumn(fields, ...QUERY_COLUMNS) : undefined;
     const queryColumn = found === column ? undefined : found;
@@ -117,6 +114,15 @@ export class TextRows implements RowMaker {
       query: queryColumn && fields[queryColumn],
       ...(others.length > 0 && { body: Object.fromEntries(others) }),
     };
+  }
+
+  private missingColumn(fields: object): BadRow {
+    const { column } = this;
+    if (column !== null && this.hasFoundColumn) return missingInLaterRow(fields, column);
+    const missing = column === null ? 'no column looks like a text' : `there is no column "${oneLine(column)}"`;
+    return new BadRow(
+      `${missing}. It has: ${columnList(fields)}.\nName the texts' column with --column, or fix the row.`,
+    );
   }
 
   private textsIn(cell: unknown, note: OnOmission): string | string[] {

@@ -8,7 +8,8 @@ export const ROW_LIMIT = 'a row may hold 64 MiB at most.';
 
 /** The encoding that editors and Excel on Windows use by default. Only a guess can tell it from other code pages. */
 export const LEGACY_ENCODING = 'windows-1252';
-const DETECTED_ENCODINGS = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', LEGACY_ENCODING];
+const DETECTED_ENCODINGS = ['utf-8', 'utf-8-sig', 'utf-16', LEGACY_ENCODING];
+const UTF_16_WITHOUT_BOM = ['utf-16-le', 'utf-16-be'];
 const DETECTION_BYTES = 128 * 1024;
 
 type TextInfo = Pick<FileInfo, 'encoding' | 'excerpt'>;
@@ -48,8 +49,7 @@ async function* decode(bytes: AsyncGenerator<Buffer>, file: TextInfo): AsyncGene
   if (next.done) return;
   const { head, all } = await peek(bytes, DETECTION_BYTES, [next.value]);
   const sample = Buffer.concat(head);
-  file.encoding ??=
-    (await import('jschardet')).detect(sample, { detectEncodings: DETECTED_ENCODINGS }).encoding ?? 'utf-8';
+  file.encoding ??= await detectEncoding(sample);
   // TextDecoder spells Python's names differently, and takes plain "utf-16" for little-endian.
   const label = file.encoding
     .replace(/-sig$|-(?=[bl]e$)/i, '')
@@ -72,6 +72,13 @@ async function* decode(bytes: AsyncGenerator<Buffer>, file: TextInfo): AsyncGene
     yield* upToZero(/^\uFFFD{0,3}[^\uFFFD]*/.exec(new TextDecoder(label).decode(chunk))?.[0] ?? '');
     throw new BadText(`it is not ${label.toUpperCase()}`, "Fix the line, or name the file's encoding with --encoding.");
   }
+}
+
+async function detectEncoding(sample: Buffer): Promise<string> {
+  // In a small file, the detector would take one stray zero byte for a sign of UTF-16.
+  const hasSeveralZeros = sample.indexOf(0) !== sample.lastIndexOf(0);
+  const detectEncodings = [...DETECTED_ENCODINGS, ...(hasSeveralZeros ? UTF_16_WITHOUT_BOM : [])];
+  return (await import('jschardet')).detect(sample, { detectEncodings }).encoding ?? 'utf-8';
 }
 
 /** Yields the text before the first zero, so that the reader can count its lines, and then refuses the zero. */

@@ -66,6 +66,15 @@ test.each<[Settings, () => object, RegExp]>([
   await expect(open('a.jsonl', [row()], settings)).rejects.toThrow(message);
 });
 
+test.each<Settings>([{}, { column: 'prompt' }, { api: 'embeddings' }])(
+  'with %j, a key that is misspelt in one row is the fault of that row',
+  async (settings) => {
+    await expect(open('a.jsonl', [{ prompt: 'a' }, { promt: 'b' }], settings)).rejects.toThrow(
+      /line 2: there is no column "prompt", which the earlier rows have. It has: promt.\nFix or remove the row.$/,
+    );
+  },
+);
+
 test.each([
   [
     { 'batch-size': 2 },

@@ -139,6 +139,8 @@ test.each<[string, string, Content]>([
   ['a.parquet', 'line 1: the file is a Git LFS pointer', 'version https://git-lfs.github.com/spec/v1\n'],
   ['a.jsonl.gz', 'line 2: not valid JSON', gzipSync('{}\n{')],
   ['a.txt', 'line 2: it holds a zero byte', 'a\nbc\0'],
+  ['a.csv', 'line 3: it holds a zero byte', 'id,prompt\n1,café\n2,wor\0ld\n'],
+  ['a.csv', 'line 3: it holds a zero byte', 'id,prompt\n1,café\n2,wo\0rlds\n'],
   ['a.txt', 'line 100001: it holds a zero byte', `${'数据\n'.repeat(100_000)}a\0`],
   ['a.txt', 'line 3: it holds a zero byte', utf16('\uFEFFa\r\nb\r\nc\0')],
   ['a.txt', 'line 2: it holds a zero byte', bytes(`${'caf\xc3\xa9 '.repeat(50_000)}\n\0\ncaf\xe9 au lait\n`)],
