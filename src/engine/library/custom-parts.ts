@@ -14,7 +14,7 @@ export function ownParts(options: OwnOptions, settings: Settings, fail: (message
   const clash =
     (dataset &&
       (['dataset', 'grid', 'commands', 'input-tokens', 'prefix-tokens'] as const).find((name) => settings[name])) ||
-    (scheduler && (['rate', 'burst', 'replay', 'sweep', 'find-max'] as const).find((name) => settings[name])) ||
+    (scheduler && (['rate', 'burst', 'replay', 'sweep', 'find-max', 'ramp'] as const).find((name) => settings[name])) ||
     (target && settings.command && 'command');
   if (clash)
     throw new UsageError(
