@@ -16,42 +16,36 @@ import {
   saturationOf,
 } from './knee.js';
 import { isRepresentative, limitOf, queuedShare } from './limits.js';
+import type { StageEvidence } from './stage-evidence.js';
 import type { Limit } from './verdict-rules.js';
 
 /** The message points out a stage whose throughput is below this share of the saturation rate. */
 const CLOSE_SHARE = 0.9;
 const NOTABLY_REFUSED = 0.01;
 
+type Limits = Map<StageFigures, Limit | null>;
+
+/** What the stages show together. `representative` holds those whose own throughput deserves a verdict. */
+interface Analysis {
+  representative: { stage: StageFigures; seen: StageEvidence }[];
+  curve: CurvePoint[];
+  /** The curve is over rates that could outrun the server, so it has a saturation rate in place of a knee. */
+  overRates: boolean;
+  knee: CurvePoint | undefined;
+  saturation: Saturation | undefined;
+  /** The points past the knee or the saturation rate. */
+  beyond: CurvePoint[];
+}
+
 export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pick<Report, 'stages' | 'bottleneck'> {
-  const measured = stages.flatMap((stage) => {
-    const seen = evidence.stage(stage.stage);
-    // A rate that is partly refused still shows the capacity.
-    return seen && isRepresentative(stage, seen, stage.load.mode === 'rate' ? refused(stage) : 0)
-      ? [{ stage, seen }]
-      : [];
-  });
-  const representative = measured.filter(({ stage, seen }) => isRepresentative(stage, seen));
-  const { noun } = evidence.capabilities;
-  const curve = curveOf(
-    measured.map(({ stage }) => stage),
-    noun,
-  );
-  // A later turn is sent only after a reply, so conversations never outrun their server, and show a knee instead.
-  const overRates = curve[0]?.stage.load.mode === 'rate' && measured.every(({ seen }) => seen.samplesPerArrival === 1);
-  const knee = overRates ? undefined : kneeOf(curve, stages);
-  const saturation = overRates ? saturationOf(curve, stages, evidence) : undefined;
-  const beyond = saturation?.beyond ?? curve.filter(({ level }) => knee !== undefined && level > knee.level);
-  const limits = new Map<StageFigures, Limit | null>();
-  for (const { stage, seen } of representative) {
-    const plateau = curve.length > 1 && beyond.some((point) => point.stage === stage);
-    const roomAbove = plateau || stage === knee?.stage || queuedShare(seen) > 0 ? null : belowCapacity(stage, curve);
-    limits.set(stage, roomAbove ?? limitOf(stage, seen, evidence, plateau));
-  }
+  const analysis = analyse(stages, evidence);
+  const { representative, curve, overRates, knee, saturation, beyond } = analysis;
+  const limits = limitsOf(analysis, evidence);
   const several = new Set(stages.map(({ load }) => describeLoad(load))).size > 1;
   const overall = (): Report['bottleneck'] => {
     if (!several) return sentence(commonLimit(stages, limits));
     if (evidence.ramps && overRates) return firstLimit(limits);
-    if (saturation) return atSaturation(saturation, limits, noun);
+    if (saturation) return atSaturation(saturation, limits, evidence.capabilities.noun);
     return knee ? atKnee(knee, curve, beyond, limits) : withoutKnee(stages, curve, limits);
   };
   // Outside a sweep, jobs are work to be done and not a load, so the only limit worth naming is a busy GPU.
@@ -71,6 +65,34 @@ export function withBottlenecks(stages: StageFigures[], evidence: Evidence): Pic
   };
 }
 
+function analyse(stages: StageFigures[], evidence: Evidence): Analysis {
+  const measured = stages.flatMap((stage) => {
+    const seen = evidence.stage(stage.stage);
+    // A rate that is partly refused still shows the capacity.
+    const excused = stage.load.mode === 'rate' ? refused(stage) : 0;
+    return seen && isRepresentative(stage, seen, excused) ? [{ stage, seen }] : [];
+  });
+  const representative = measured.filter(({ stage, seen }) => isRepresentative(stage, seen));
+  const onCurve = measured.map(({ stage }) => stage);
+  const curve = curveOf(onCurve, evidence.capabilities.noun);
+  // A later turn is sent only after a reply, so conversations never outrun their server, and show a knee instead.
+  const overRates = curve[0]?.stage.load.mode === 'rate' && measured.every(({ seen }) => seen.samplesPerArrival === 1);
+  const knee = overRates ? undefined : kneeOf(curve, stages);
+  const saturation = overRates ? saturationOf(curve, stages, evidence) : undefined;
+  const beyond = saturation?.beyond ?? curve.filter(({ level }) => knee !== undefined && level > knee.level);
+  return { representative, curve, overRates, knee, saturation, beyond };
+}
+
+function limitsOf({ representative, curve, knee, beyond }: Analysis, evidence: Evidence): Limits {
+  const limits: Limits = new Map();
+  for (const { stage, seen } of representative) {
+    const plateau = curve.length > 1 && beyond.some((point) => point.stage === stage);
+    const roomAbove = plateau || stage === knee?.stage || queuedShare(seen) > 0 ? null : belowCapacity(stage, curve);
+    limits.set(stage, roomAbove ?? limitOf(stage, seen, evidence, plateau));
+  }
+  return limits;
+}
+
 /** Of two stages at one load, the longer comes first. */
 function heavierFirst(a: StageFigures, b: StageFigures): number {
   return (levelOf(b.load)?.value ?? 0) - (levelOf(a.load)?.value ?? 0) || b.duration_s - a.duration_s;
@@ -86,8 +108,6 @@ function withHostCpu<Found extends Report['bottleneck']>(
   const message = [found?.message, capitalized(place + note)].filter(Boolean).join(' ');
   return { kind: found?.kind ?? 'host_cpu', message };
 }
-
-type Limits = ReadonlyMap<StageFigures, Limit | null>;
 
 function sentence(limit: Limit | null | undefined, prefix = ''): Bottleneck | null {
   return limit ? { kind: limit.kind, message: capitalized(prefix + limit.reason) } : null;

@@ -6,16 +6,17 @@ import { isRamp, isSearch } from '../protocol/load.js';
 import type { Slo } from '../protocol/slo.js';
 import { GpuStageStats } from './gpu-stage-stats.js';
 import { Interruptions } from './interruptions.js';
-import { type CacheHistory, type CheckedSample, StageEvidence } from './stage-evidence.js';
+import { type CheckedSample, StageEvidence } from './stage-evidence.js';
 import { StageTimeline } from './stage-timeline.js';
 import { GpuUseTracker } from './unused-gpus.js';
+import type { CacheHistory } from './warm-cache.js';
 
 /**
  * Holds the evidence for a session's warnings and bottleneck. A live session and its report fill it alike, and must add
  * each sample or observation after the events that preceded it.
  */
 export class Evidence {
-  readonly phases = new StageTimeline();
+  readonly timeline = new StageTimeline();
   readonly interruptions = new Interruptions();
   /** The GPUs that workers were given or were seen on. With `--url` there are none. */
   readonly workerGpus = new Set<GpuId>();
@@ -39,7 +40,7 @@ export class Evidence {
 
   /** Lists the current stage and every stage in which a sample has ended. */
   get stages(): StageEvidence[] {
-    return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.phases.current);
+    return [...this.byStage.values()].filter(({ stage, sends }) => sends.count > 0 || stage === this.timeline.current);
   }
 
   get unusedGpus(): UnusedGpus[] {
@@ -71,10 +72,10 @@ export class Evidence {
       this.capabilities = CAPABILITIES[event.target];
     } else if (event.type === 'warning') this.delegated ||= event.warning.code === 'delegated_command';
     else if (event.type === 'stage')
-      this.byStage.set(event.stage, new StageEvidence(event, this.workers, this.cache, timed.atMs, this.phases));
-    this.phases.add(timed);
-    this.interruptions.add(timed, this.phases.current);
-    const current = this.stage(this.phases.current);
+      this.byStage.set(event.stage, new StageEvidence(event, this.workers, this.cache, timed.atMs, this.timeline));
+    this.timeline.add(timed);
+    this.interruptions.add(timed, this.timeline.current);
+    const current = this.stage(this.timeline.current);
     if (current && this.interruptions.workerAbsent) current.workerAbsent = true;
   }
 
@@ -102,7 +103,7 @@ export class Evidence {
   }
 
   private measuredAt(atMs: number): StageEvidence | undefined {
-    return this.stage(this.phases.stageAt(atMs));
+    return this.stage(this.timeline.stageAt(atMs));
   }
 
   private gpuUseAt(atMs: number): GpuUseTracker | undefined {
@@ -111,7 +112,7 @@ export class Evidence {
 
   private addReading(reading: SessionReading): void {
     const { timestamp, gpus } = reading;
-    this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.phases.stageAt(timestamp * 1000));
+    this.gpuUseAt(timestamp * 1000)?.addReading(reading, this.timeline.stageAt(timestamp * 1000));
     const { gpuStats, hostCpu } = this.measuredAt(timestamp * 1000) ?? {};
     hostCpu?.add(reading);
     for (const gpu of gpus) {

@@ -28,10 +28,10 @@ interface Shortfall {
 
 /** Warns of a percentile that has no sample beyond it. The current stage is skipped, since it may yet get enough. */
 export function fewSamplesWarnings(evidence: Evidence, over: boolean): Warning[] {
-  const { stages, phases, slo, stepped, capabilities } = evidence;
+  const { stages, timeline, slo, stepped, capabilities } = evidence;
   const { noun } = capabilities;
   const check = (headline: string, byStage: boolean, shortfallOf: (pool: Pool) => Shortfall | undefined): Warning[] => {
-    const isFinal = ({ stage }: Pool): boolean => over || (byStage && stage !== phases.current);
+    const isFinal = ({ stage }: Pool): boolean => over || (byStage && stage !== timeline.current);
     const pools = byStage ? byLoad(evidence) : pooled(stages);
     return checkStages(pools, {
       code: 'few_samples',

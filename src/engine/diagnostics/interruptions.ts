@@ -4,6 +4,7 @@ import { formatDuration, pluralize } from '../util/format.js';
 import { listStages, makeWarning } from './warning-text.js';
 
 const SESSION = 'The session';
+const AFTER_A_PAUSE = 'If you need undisturbed timings, run again without pausing.';
 
 /** An outage totals the times when one worker, or the whole session, was unavailable. */
 interface Outage {
@@ -28,29 +29,39 @@ export class Interruptions {
   }
 
   add({ atMs, event }: TimedEvent, currentStage: number | null): void {
-    const all = (): Outage[] => [...this.absences.values(), ...this.pauses.values()];
-    // A run that crashed ended at its last event.
-    if (event.type === 'opened' || event.type === 'ended')
-      for (const outage of all()) close(outage, event.type === 'opened' ? this.lastMs : atMs);
-    if (event.type === 'config-ended') for (const outage of this.absences.values()) close(outage, atMs);
-    if (event.type === 'config-started' || event.type === 'config-ended')
-      this.configIsOver = event.type === 'config-ended';
-    this.lastMs = atMs;
-    if (event.type === 'worker' && event.host_lost) this.lostWorkers.add(event.worker);
-    if (event.type === 'worker' && event.change === 'ready') close(this.absences.get(event.worker), atMs);
-    // A worker that goes down with the session has no note, and a failed configuration has a warning of its own.
-    else if (event.type === 'worker' && event.change === 'down' && event.note !== null && !this.configIsOver)
-      open(this.absences, event.worker, atMs).causes.add(event.note);
-    else if (event.type === 'stalled') {
-      this.stalls.count++;
-      this.stalls.totalMs += event.duration_ms;
-      if (currentStage !== null) this.stalls.stages.add(currentStage);
-    } else if (event.type === 'set-aside') {
-      const out = event.all ? [SESSION] : event.workers;
-      for (const [who, outage] of this.pauses) if (!out.includes(who)) close(outage, atMs);
-      for (const who of out) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
+    switch (event.type) {
+      case 'opened':
+        // A run that crashed ended at its last event.
+        for (const outage of this.outages) close(outage, this.lastMs);
+        break;
+      case 'ended':
+        for (const outage of this.outages) close(outage, atMs);
+        break;
+      case 'config-started':
+        this.configIsOver = false;
+        break;
+      case 'config-ended':
+        this.configIsOver = true;
+        for (const outage of this.absences.values()) close(outage, atMs);
+        break;
+      case 'worker':
+        if (event.host_lost) this.lostWorkers.add(event.worker);
+        if (event.change === 'ready') close(this.absences.get(event.worker), atMs);
+        // A worker that goes down with the session has no note, and a failed configuration has a warning of its own.
+        if (event.change === 'down' && event.note !== null && !this.configIsOver)
+          open(this.absences, event.worker, atMs).causes.add(event.note);
+        break;
+      case 'stalled':
+        this.stalls.count++;
+        this.stalls.totalMs += event.duration_ms;
+        if (currentStage !== null) this.stalls.stages.add(currentStage);
+        break;
+      case 'set-aside':
+        this.setPaused(event.all ? [SESSION] : event.workers, atMs);
     }
-    if (currentStage !== null) for (const outage of all()) if (outage.sinceMs !== null) outage.stages.add(currentStage);
+    this.lastMs = atMs;
+    if (currentStage === null) return;
+    for (const outage of this.outages) if (outage.sinceMs !== null) outage.stages.add(currentStage);
   }
 
   /** `frozen` counts the completed samples that the timings leave out. `nowMs` defaults to the last event. */
@@ -58,9 +69,11 @@ export class Interruptions {
     const duration = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
       formatDuration(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
+    const leftOut = (cause: string): string[] =>
+      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, `completed ${noun}`)} that ${cause} froze.`];
     // A lost node has one warning for all its workers.
-    const ofTheirOwn = [...this.absences].filter(([worker, { count }]) => count > 1 || !this.lostWorkers.has(worker));
-    const absences = ofTheirOwn.map(([worker, outage]) =>
+    const absences = [...this.absences].filter(([worker, { count }]) => count > 1 || !this.lostWorkers.has(worker));
+    const warnings = absences.map(([worker, outage]) =>
       makeWarning(
         'worker_absent',
         `${worker} was down for part of the session.`,
@@ -72,11 +85,8 @@ export class Interruptions {
       ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${duration(outage)}.`,
     );
     const { stalls } = this;
-    const leftOut = (cause: string): string[] =>
-      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, `completed ${noun}`)} that ${cause} froze.`];
     if (stalls.count === 0) pauses.push(...leftOut('a pause'));
-    const warnings =
-      pauses.length === 0 ? absences : [...absences, makeWarning('paused', 'The load was interrupted.', ...pauses)];
+    if (pauses.length > 0) warnings.push(makeWarning('paused', 'The load was interrupted.', ...pauses, AFTER_A_PAUSE));
     if (stalls.count === 0) return warnings;
     const stalled = makeWarning(
       'client_stalled',
@@ -87,6 +97,15 @@ export class Interruptions {
       'Check whether this machine was swapping, suspended or short of CPU.',
     );
     return [...warnings, stalled];
+  }
+
+  private get outages(): Outage[] {
+    return [...this.absences.values(), ...this.pauses.values()];
+  }
+
+  private setPaused(paused: string[], atMs: number): void {
+    for (const [who, outage] of this.pauses) if (!paused.includes(who)) close(outage, atMs);
+    for (const who of paused) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
   }
 }
 

@@ -31,8 +31,11 @@ export function clientWarnings(evidence: Evidence): Warning[] {
       code: 'client_lag',
       headline,
       severity: (stage) => (causeOf(stage, evidence) === cause ? overloadedShare(stage) + lateShare(stage) : 0),
-      evidence: (stage) =>
-        `${[cause === 'overloaded' && describeOverload(stage), lateShare(stage) > 0 && describeLateness(stage, evidence.capabilities.noun)].filter(Boolean).join('; ')}.`,
+      evidence: (stage) => {
+        const overload = cause === 'overloaded' ? [describeOverload(stage)] : [];
+        const lateness = lateShare(stage) > 0 ? [describeLateness(stage, evidence.capabilities.noun)] : [];
+        return `${[...overload, ...lateness].join('; ')}.`;
+      },
       advice,
     }),
   );

@@ -1,7 +1,7 @@
 import type { StageFigures } from '../protocol/report.js';
 import { formatInteger, formatNumber, formatPercent } from '../util/format.js';
 import { flagsOf } from './server-flags.js';
-import type { Polls, StageEvidence } from './stage-evidence.js';
+import type { StageEvidence } from './stage-evidence.js';
 import { type Limit, MIN_POLLS, MOSTLY, SELDOM } from './verdict-rules.js';
 
 /** On average, a request has filled at least half of the memory that was reserved for it. */
@@ -12,7 +12,8 @@ export function queueLimit({ servers }: StageFigures, seen: StageEvidence, worke
   const polls = [...seen.polls.values()];
   if (polls.length < workers || polls.some(({ count, queued }) => count < MIN_POLLS || queued < MOSTLY * count))
     return null;
-  const sum = (key: keyof Polls): number => polls.reduce((total, each) => total + each[key], 0);
+  const sum = (key: 'queued' | 'cacheFull' | 'peakRunning'): number =>
+    polls.reduce((total, each) => total + each[key], 0);
   const waiting = formatNumber(servers.reduce((total, { mean_waiting }) => total + (mean_waiting ?? 0), 0));
   const waited = `${waiting} request${waiting === '1' ? '' : 's'} waited on average`;
   const { batch, prefill, cache, reservesCache } = flagsOf(servers);

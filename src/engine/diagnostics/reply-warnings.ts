@@ -1,10 +1,10 @@
+import type { MergeCounts } from '../metrics/timestamp-stats.js';
 import type { Warning } from '../protocol/report.js';
-import { formatInteger, formatPercent, pluralize } from '../util/format.js';
+import { formatInteger, pluralize } from '../util/format.js';
 import type { Evidence } from './evidence.js';
-import { type Lengths, worstMissTokens } from './stage-evidence.js';
+import type { TokenChecks } from './token-checks.js';
 import { checkStages } from './warning-text.js';
 
-const WARM_SHARE = 0.2;
 const MIN_BUFFERED = 3;
 /** Fewer merged chunks than this share leave the percentiles up to p99 as they are, and one late read can cause a few. */
 const MERGED = { share: 0.01, minCount: 20 };
@@ -14,21 +14,15 @@ export function replyWarnings({ stages }: Evidence): Warning[] {
     ...checkStages(stages, {
       code: 'output_length_differs',
       headline: 'Replies differ from the requested length.',
-      severity: ({ lengths }) => worstMissTokens(lengths),
-      evidence: ({ lengths }) => describeLengths(lengths),
+      severity: ({ lengths }) => lengths.worstMissTokens,
+      evidence: ({ lengths }) => lengths.describe(),
       advice: 'Check that the server supports ignore_eos and max_tokens, and has enough context.',
     }),
     ...checkStages(stages, {
       code: 'input_length_differs',
       headline: 'The server seems to have truncated prompts, so TTFT reads low.',
       severity: ({ tokenChecks }) => tokenChecks.truncated.prompts,
-      evidence: ({
-        tokenChecks: {
-          truncated: { prompts, worst },
-          samples,
-        },
-      }) =>
-        `${formatInteger(prompts)} of ${formatInteger(samples)} prompts were counted short. Request ${worst.sample} had at least ${formatInteger(worst.sent)} tokens, and the server counted ${formatInteger(worst.counted)}.`,
+      evidence: ({ tokenChecks }) => describeTruncation(tokenChecks),
       advice: "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or send shorter prompts.",
     }),
     ...checkStages(stages, {
@@ -52,47 +46,19 @@ export function replyWarnings({ stages }: Evidence): Warning[] {
     ...checkStages(stages, {
       code: 'chunks_merged',
       headline: 'benchtop read some chunks too late, so TTFT may read high, TPOT low, and ITL uneven.',
-      severity: ({ merges }) => Math.max(mergedShare(merges.chunks), mergedShare(merges.firstChunks)),
-      evidence: ({ merges: { chunks, firstChunks } }) =>
+      severity: ({ timestamps: { chunks, firstChunks } }) => Math.max(mergedShare(chunks), mergedShare(firstChunks)),
+      evidence: ({ timestamps: { chunks, firstChunks } }) =>
         `${formatInteger(chunks.merged)} of ${pluralize(chunks.count, 'chunk')} got the time of a later one, including the first chunk in ${formatInteger(firstChunks.merged)} of ${pluralize(firstChunks.count, 'stream')}.`,
       advice: 'Latency is not affected. Give benchtop more CPU.',
     }),
   ];
 }
 
-/** Warns of prefix cache hits that the workload does not ask for. */
-export function cacheWarnings({ stages, workload }: Evidence): Warning[] {
-  const check = (key: 'cached' | 'repeated', headline: string, predicate: string): Warning[] =>
-    checkStages(stages, {
-      code: 'warm_cache',
-      headline,
-      severity: ({ input }) =>
-        input[key] > 0 && input[key] >= WARM_SHARE * input.total ? input[key] / input.total : 0,
-      evidence: ({ input }) =>
-        `${formatPercent((100 * input[key]) / input.total)} of ${pluralize(input.total, 'input token')} ${predicate}.`,
-      advice: 'If your real traffic has fewer hits, use prompts that the server has not seen.',
-    });
-  const rows = pluralize(workload?.cycle_rows ?? 0, 'row');
-  return [
-    ...check('cached', "The server's prefix cache was warm, so TTFT reads low.", 'came from the cache'),
-    ...check(
-      'repeated',
-      "Prompts were repeated, so the server's prefix cache may be warm.",
-      `were repeats, because the dataset has ${rows}`,
-    ),
-  ].slice(0, 1);
+function describeTruncation({ truncated: { prompts, worst }, samples }: TokenChecks): string {
+  const example = `Request ${worst.sample} had at least ${formatInteger(worst.sent)} tokens, and the server counted ${formatInteger(worst.counted)}.`;
+  return `${formatInteger(prompts)} of ${formatInteger(samples)} prompts were counted short. ${example}`;
 }
 
-function mergedShare({ count, merged }: { count: number; merged: number }): number {
+function mergedShare({ count, merged }: MergeCounts): number {
   return merged >= MERGED.minCount && merged > MERGED.share * count ? merged / count : 0;
-}
-
-function describeLengths({ compared, shorter, longer, furthest }: Lengths): string {
-  const ways = Object.entries({ shorter, longer }).flatMap(([way, count]) =>
-    count > 0 ? `${formatInteger(count)} ${way}` : [],
-  );
-  const example =
-    furthest &&
-    ` Request ${furthest.sample} got ${pluralize(furthest.got, 'token')}, not ${formatInteger(furthest.asked)}.`;
-  return `the server sent ${ways.join(' and ')} replies out of ${formatInteger(compared)}.${example ?? ''}`;
 }

@@ -1,7 +1,7 @@
 import type { ServerFigures } from '../protocol/report.js';
 
 /** The settings of a server that a verdict may tell the user to raise. Each can follow "Raise". */
-export interface ServerFlags {
+interface ServerFlags {
   /** This limits the requests that run at once. */
   batch: string;
   /** This limits the prompt tokens of one step. With `null`, requests wait only for a slot. */

@@ -4,8 +4,9 @@ import type { Evidence } from './evidence.js';
 import { fewSamplesWarnings } from './few-samples.js';
 import { gpuWarnings, wasShared } from './gpu-warnings.js';
 import { backlogWarnings, clientWarnings } from './load-warnings.js';
-import { cacheWarnings, replyWarnings } from './reply-warnings.js';
+import { replyWarnings } from './reply-warnings.js';
 import { slowReplicaWarnings } from './slow-replica.js';
+import { cacheWarnings } from './warm-cache.js';
 
 /** Combines the warnings `given` during a session with those that its evidence shows. Only a live one has `nowMs`. */
 export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?: number): Warning[] {
@@ -18,7 +19,7 @@ export function warningsOf(given: readonly Warning[], evidence: Evidence, nowMs?
     ...gpuWarnings(evidence),
     ...(capabilities.processPerSample ? [] : slowReplicaWarnings(stages)),
     ...replyWarnings(evidence),
-    ...cacheWarnings(evidence),
+    ...cacheWarnings(stages, evidence.workload),
     ...fewSamplesWarnings(evidence, nowMs === undefined),
   ];
   // A measured warning replaces the one given at the start. One that names no GPU may be about any of the workers'.
@@ -43,7 +44,7 @@ export function tokenWarnings({ tokens }: Figures, emptyReplies: number, given: 
   if (emptyReplies > 0)
     warnings.push({
       code: 'empty_replies',
-      message: `${pluralize(emptyReplies, 'request')} completed with no generated text. See outputs.jsonl.`,
+      message: `${pluralize(emptyReplies, 'request')} completed with no generated text. Find their prompts in outputs.jsonl, and check the model's chat template and stop sequences.`,
     });
   return warnings;
 }

@@ -1,13 +1,14 @@
 import type { EndedSample, TokenSource } from '../protocol/attempt.js';
 import { groupOf } from '../protocol/groups.js';
 import type { Load } from '../protocol/load.js';
-import type { Figures, TimestampFigures } from '../protocol/report.js';
+import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { Percentiles, StagePoint } from '../protocol/snapshot.js';
 import { CacheStats, type CountedCache } from './cache-stats.js';
 import { EXACT_GAPS, Series } from './series.js';
 import { plansTimes, SloStats } from './slo.js';
 import type { Measured } from './timeline.js';
+import { TimestampStats } from './timestamp-stats.js';
 import { type SampleTimings, sampleTimings } from './timings.js';
 
 /** The sources run from the best to the worst. A total is only as good as its worst part. */
@@ -43,11 +44,7 @@ export class StageStats {
   private readonly cache: CacheStats;
   private readonly errors = new Map<string, Figures['errors'][number]>();
   private readonly tokens: Figures['tokens'] = { input: 0, output: 0, source: null };
-  private readonly timestamps: Required<TimestampFigures> = {
-    timing_source: null,
-    merged_chunks: null,
-    merged_first_chunks: null,
-  };
+  private readonly timestamps = new TimestampStats();
 
   /** `loads` gives the load of each stage. */
   constructor(
@@ -98,7 +95,7 @@ export class StageStats {
     this.cache.add(sample);
     if (disturbed) return;
     this.addTimings(timings, chunkMs);
-    this.addTimestamps(sample);
+    this.timestamps.add(sample);
   }
 
   /** `counted` supplies the use of the prefix cache if the replies did not report it. */
@@ -119,7 +116,7 @@ export class StageStats {
       itl_ms: itl.summarize(),
       latency_ms: latency.summarize(),
       schedule_lag_ms: lag.summarize(),
-      ...this.timestamps,
+      ...this.timestamps.figures(),
     };
   }
 
@@ -164,15 +161,6 @@ export class StageStats {
     tokens.input = tokens.input === null || input_tokens === null ? null : tokens.input + input_tokens;
     tokens.output = tokens.output === null || output_tokens === null ? null : tokens.output + output_tokens;
     tokens.source = SOURCES.findLast((source) => source === tokens.source || source === token_source) ?? null;
-  }
-
-  private addTimestamps(sample: EndedSample): void {
-    const { timestamps } = this;
-    const source = sample.timing_source ?? null;
-    if (source !== null) timestamps.timing_source = (timestamps.timing_source ?? source) === source ? source : 'mixed';
-    if (source !== 'kernel') return;
-    timestamps.merged_chunks = (timestamps.merged_chunks ?? 0) + (sample.merged_chunks ?? 0);
-    timestamps.merged_first_chunks = (timestamps.merged_first_chunks ?? 0) + (sample.merged_first_chunks ?? 0);
   }
 
   private addTurn(turn: number, turns: number, completed: boolean): void {
