@@ -88,7 +88,7 @@ export class WorkerHealth {
       breaker.restUntil(atMs + retryAfterMs);
       this.context.warn({
         code: 'rate_limited',
-        message: `${worker.id} answered with Retry-After, so benchtop waited before sending it more. The load was lower than you asked for.`,
+        message: `${worker.id} answered with Retry-After, so benchtop waited before sending it more, and the load was lower than you asked for. Lower the load, or raise the server's rate limit.`,
       });
     }
     const { outage } = breaker;
@@ -98,7 +98,7 @@ export class WorkerHealth {
       const message =
         outage.cause === 'shortage'
           ? `Jobs had to wait before they could start (${outage.error.message}).\n${POLICIES.shortage.giveUp.advice}`
-          : `${worker.id} kept failing with ${outage.error.kind}, so benchtop held work back from it. The load was lower than you asked for.`;
+          : `${worker.id} kept failing with ${outage.error.kind}, so benchtop held work back from it, and the load was lower than you asked for. Look for the cause in its log.`;
       this.context.warn({ code: 'worker_failing', message });
     }
     const { giveUp }: FailurePolicy = POLICIES[outage.cause];

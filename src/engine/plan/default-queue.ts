@@ -28,7 +28,7 @@ export function planDefaultQueue(
       inventory.kind === 'unavailable'
         ? inventory.reason
         : 'the environment of its first add allowed none that can be used';
-    const message = `The queue gives its jobs no GPUs, because ${cause}. Until it has ended, its jobs run one at a time, whether or not a GPU is free.`;
+    const message = `The queue gives its jobs no GPUs, because ${cause}. Until it has ended, its jobs run one at a time, whether or not a GPU is free. To use GPUs, fix that, and add the jobs again once the queue has ended.`;
     return {
       settings: { ...given, wait: false },
       warnings: hasNoGpus ? [] : [{ code: 'queue_without_gpus', message }],

@@ -208,7 +208,7 @@ function planWarnings({ workers, gpu_pool, target, data, length, conversations }
   const warnings: Warning[] = [];
   const delegator = delegatorOf(workers.launcher) ?? delegatorOf(workers.command);
   if (delegator !== null) {
-    const message = `The command goes through ${delegator}, so its work is out of reach: it cannot be paused, and may outlive a kill.`;
+    const message = `The command goes through ${delegator}, so its work is out of reach: it cannot be paused, and may outlive a kill. After the session, check that it has ended.`;
     warnings.push({ code: 'delegated_command', message });
   }
   if (conversations?.mean_turns === 1 && data.file !== null) {
@@ -223,7 +223,7 @@ function planWarnings({ workers, gpu_pool, target, data, length, conversations }
   if (hasRows(settings) && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
     warnings.push({
       code: 'dataset_not_cycled',
-      message: `The dataset has only ${pluralize(data.rows, 'row')}, and jobs are repeated only by --repeat.`,
+      message: `The dataset has only ${pluralize(data.rows, 'row')}, and jobs are not repeated to reach a count. To run each row several times, use --repeat.`,
     });
   }
   return warnings;

@@ -20,7 +20,10 @@ export async function tryTokenizer(
   try {
     const child = await tokenizer.open(model).catch((error: unknown) => tokenizer.openServer(error));
     const vocabulary = wantsVocabulary ? await chooseVocabulary(child) : undefined;
-    if (vocabulary === null) return approximate('the tokenizer has too few words or letters that are one token.');
+    if (vocabulary === null)
+      return approximate(
+        'the tokenizer has too few words or letters that are one token. For exact lengths, give prompts of your own with --dataset.',
+      );
     return { vocabulary, warnings: [] };
   } catch (error) {
     if (tokenizer.closed) return { warnings: [] };

@@ -60,7 +60,10 @@ export class LazyTokenizer {
   }
 
   failed(error: unknown): Warning {
-    return { code: 'tokenizer_failed', message: `Replies without token counts stay uncounted: ${messageOf(error)}.` };
+    return {
+      code: 'tokenizer_failed',
+      message: `Replies without token counts stay uncounted: ${messageOf(error)}. Pass --tokenizer PATH for exact counts.`,
+    };
   }
 
   async release(): Promise<void> {

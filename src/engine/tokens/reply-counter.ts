@@ -12,7 +12,8 @@ const CANCEL_GRACE_MS = 2000;
 
 const CUT_SHORT: Warning = {
   code: 'tokens_uncounted',
-  message: 'The session was cancelled before the tokenizer had counted every reply.',
+  message:
+    'The session was cancelled before the tokenizer had counted every reply. For complete counts, end a session with stop instead.',
 };
 
 /** The start and the first reply share this warning, so that it is shown once. */

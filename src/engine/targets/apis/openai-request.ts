@@ -10,13 +10,13 @@ import { OpenAiDecoder } from './openai-decoder.js';
 const SEVERAL_CHOICES: Warning = {
   code: 'several_choices',
   message:
-    'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one.',
+    'Requests ask for several choices. TPOT and ITL are over all of them together, so they read lower than for one. To time a single reply, remove n from the requests.',
 };
 
 const MAX_TOKENS_REFUSED: Warning = {
   code: 'max_tokens_refused',
   message:
-    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens.',
+    'The server refused max_tokens, so requests set max_completion_tokens instead. That limit also counts reasoning tokens, so raise it if replies are cut short.',
 };
 
 /** Builds the adapter of an API that replies with choices. */
@@ -79,7 +79,7 @@ export function checkReply(body: Json, { error, outputTokens, tokenSource }: Rep
   const warnings = error === null && choices > 1 ? [SEVERAL_CHOICES] : [];
   const counted = (error === null && tokenSource === 'usage' && outputTokens) || 0;
   if (!exact && limit !== null && counted > limit) {
-    const message = `A reply had ${formatInteger(counted)} tokens where at most ${formatInteger(limit)} were asked for. The server may ignore max_tokens.`;
+    const message = `A reply had ${formatInteger(counted)} tokens where at most ${formatInteger(limit)} were asked for. Check that the server supports max_tokens, or set its own field for the limit with --extra-body.`;
     warnings.push({ code: 'output_length_differs', message });
   }
   return { askedTokens: exact ? limit : null, warnings };

@@ -23,7 +23,7 @@ import { deploymentIn, type Location, locate, requestLocation } from './url.js';
 const RESENT: Warning = {
   code: 'requests_resent',
   message:
-    'A server dropped requests on kept-alive connections without a reply. They were sent again, and their times include the wait.',
+    'A server dropped requests on kept-alive connections without a reply. They were sent again, and their times include the wait. Check the timeouts of the server and of any proxy before it.',
 };
 
 /** Serves samples over HTTP, through the adapter of the plan's API. */
@@ -188,7 +188,7 @@ export class HttpTarget implements Target {
       if (endpoint.remote && deployment === null && models.missingModel) {
         this.host.warn({
           code: 'model_not_listed',
-          message: `${url} does not list the model ${oneLine(models.missingModel)}. It serves ${models.describe()}.`,
+          message: `${url} does not list the model ${oneLine(models.missingModel)}. It serves ${models.describe()}. Check --model, since a server may answer with another model.`,
         });
       }
       return { state: 'ready' };
