@@ -119,12 +119,17 @@ export function tryLock(fd: number, kind: 'shared' | 'exclusive'): 'taken' | 'bu
   return koffi.errno() === koffi.os.errno.EAGAIN ? 'busy' : 'unsupported';
 }
 
+/** Returns a stream socket of an address family, or -1. */
+export function openStreamSocket(family: number): number {
+  return native.socket(family, SOCK_STREAM | O_CLOEXEC, 0);
+}
+
 /**
  * Binds a name in the abstract namespace, and returns the descriptor that holds it. Nobody can connect, since the socket
  * does not listen. Node's own sockets would not do, because its versions pad such a name differently.
  */
 export function bindAbstractSocket(name: string): number | 'busy' | 'unsupported' {
-  const fd: number = native.socket(AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0);
+  const fd = openStreamSocket(AF_UNIX);
   if (fd < 0) return 'unsupported';
   const address = Buffer.concat([Buffer.from(Uint16Array.of(AF_UNIX).buffer), Buffer.from(`\0${name}`)]);
   if (native.bind(fd, address, address.length) === 0) return fd;

@@ -1,8 +1,6 @@
 import { unescape as percentDecoded, escape as percentEncoded } from 'node:querystring';
 import { withoutScheme } from './names.js';
 
-export { isSecret } from './names.js';
-
 export const REDACTED = '[redacted]';
 
 /** Replacing every occurrence of a shorter secret would garble messages. */

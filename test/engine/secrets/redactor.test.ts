@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isSecret, redactor } from '../../../src/engine/secrets/redactor.js';
+import { isSecret } from '../../../src/engine/secrets/names.js';
+import { redactor } from '../../../src/engine/secrets/redactor.js';
 
 const KEY = 'sk-Zq8/vT3+xW9"mK2pL7nR4cY6=';
 const redact = redactor([`Bearer ${KEY}`, 'short', '/home/me/certs/key.pem', 'password123']);

@@ -4,7 +4,7 @@ import { isRecord } from '../../util/values.js';
 import { asRecord, asText, recordsIn } from '../json.js';
 import type { Json } from './api-adapter.js';
 
-export interface ToolCall {
+interface ToolCall {
   id: unknown;
   name: unknown;
   /** The arguments, as JSON text. */

@@ -17,6 +17,7 @@ const MAX_CHOICES = 1024;
 /** V8 adds this overhead for each piece that is appended to a string. */
 const BYTES_PER_PIECE = 48;
 
+/** Collects the text, the chunk times and the token counts of one reply in the chat API's form. */
 export class Completion {
   readonly chunkMs: number[] = [];
   private readonly choices: { text: string; reasoningLength: number; finished: boolean }[] = [];

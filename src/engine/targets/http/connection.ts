@@ -15,14 +15,15 @@ export interface RequestListener extends ResponseListener {
   ended(error: Error | null): void;
 }
 
+/** One socket to a server. It carries one request at a time, and connects when the first is sent. */
 export class Connection {
   /** When the bytes of the last read arrived. */
   readMs = 0;
   /** Every read of this response had a stamp from the kernel. The others have the time of the read itself. */
-  isStamped = false;
+  hasKernelTimes = false;
   reusable = false;
   /** This is `null` while Node reads the socket. */
-  stamped: StampedSocket | null = null;
+  stampedSocket: StampedSocket | null = null;
   private socket: Socket | null = null;
   private listener: RequestListener | null = null;
   private parser: ResponseParser | null = null;
@@ -69,25 +70,25 @@ export class Connection {
   private connected(request: Buffer): void {
     const { socket, poller, read, closed } = this;
     if (socket && poller && this.route.servername === null)
-      this.stamped = poller.add(socket, { read, closed, failed: this.end });
+      this.stampedSocket = poller.add(socket, { read, closed, failed: this.end });
     this.write(request);
   }
 
   private write(request: Buffer): void {
-    this.isStamped = this.stamped !== null;
-    this.listener?.sending(this.stamped?.beginRequest() ?? nowMs());
+    this.hasKernelTimes = this.stampedSocket !== null;
+    this.listener?.sending(this.stampedSocket?.beginRequest() ?? nowMs());
     this.socket?.write(request);
   }
 
   private closeSocket(): void {
-    if (this.stamped) this.poller?.remove(this.stamped);
-    this.stamped = null;
+    if (this.stampedSocket) this.poller?.remove(this.stampedSocket);
+    this.stampedSocket = null;
     this.socket?.destroy();
   }
 
-  private readonly read = (bytes: Buffer, length: number, atMs: number, isStamped: boolean): void => {
+  private readonly read = (bytes: Buffer, length: number, atMs: number, isKernelTime: boolean): void => {
     this.readMs = atMs;
-    this.isStamped &&= isStamped;
+    this.hasKernelTimes &&= isKernelTime;
     this.mayBeStale = false;
     const { parser } = this;
     try {
@@ -108,7 +109,7 @@ export class Connection {
     this.parser = null;
     const isKept = reusable && listener !== null;
     this.reusable = isKept;
-    if (listener) this.stamped?.endRequest();
+    if (listener) this.stampedSocket?.endRequest();
     listener?.ended(error);
     if (!isKept) this.closeSocket();
   };

@@ -5,6 +5,7 @@ interface EventListener {
   stray(line: string): void;
 }
 
+/** Splits text into server-sent events, and limits the size of the event that is still open. */
 export class EventStream {
   private readonly parser: EventSourceParser;
   openBytes = 0;
@@ -18,6 +19,7 @@ export class EventStream {
     });
   }
 
+  /** Returns false if an event is longer than `maxBytes`. */
   feed(piece: string, maxBytes: number): boolean {
     const text = this.withLineFeeds(piece);
     if (text === '') return true;

@@ -26,6 +26,7 @@ const BIG_REQUEST_LENGTH = 64 * 1024;
 /** `resentLate` means that the server dropped the request after a silence, so the reply's times include that wait. */
 export type OnReply = (reply: Reply, resentLate: boolean) => void;
 
+/** Takes one request from getting a connection to its single call of `done`. */
 export class Exchange implements RequestListener {
   private readonly isBig: boolean;
   private resentLate = false;
@@ -127,7 +128,7 @@ export class Exchange implements RequestListener {
   }
 
   private countMergedChunks(): void {
-    const socket = this.connection?.stamped;
+    const socket = this.connection?.stampedSocket;
     if (socket && this.reader) this.merged.add(socket, this.reader);
   }
 
@@ -144,7 +145,7 @@ export class Exchange implements RequestListener {
     const { sentMs, connection } = this;
     this.connection = null;
     const reply: Reply = this.reader?.end(sentMs, atMs, broken) ?? { ...emptyReply(atMs, broken), sentMs };
-    if (this.reader) reply.timingSource = connection?.isStamped ? 'kernel' : 'userspace';
+    if (this.reader) reply.timingSource = connection?.hasKernelTimes ? 'kernel' : 'userspace';
     if (reply.timingSource === 'kernel') this.merged.noteIn(reply);
     // The unread rest of a big request would corrupt the next one.
     const unread = reply.error !== null && this.isBig;

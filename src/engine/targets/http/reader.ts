@@ -7,6 +7,7 @@ import { Exchange, type OnReply } from './exchange.js';
 import type { ApiRoute } from './route.js';
 import { SocketPoller } from './timestamps/socket-poller.js';
 
+/** Sends requests and reads their replies on the thread that it runs on. */
 export class LocalReader {
   readonly exchanges = new InFlightMap<Exchange>();
   private readonly poller = SocketPoller.open();
@@ -24,7 +25,7 @@ export class LocalReader {
   send(sample: number, route: ApiRoute, json: string, done: OnReply): void {
     const exchange = new Exchange(this.connections, this.memory, route, json, (reply, resentLate) => {
       this.exchanges.delete(sample);
-      if (this.poller) this.poller.afterReads(() => done(reply, resentLate));
+      if (this.poller) this.poller.endedReplies.add(() => done(reply, resentLate));
       else done(reply, resentLate);
     });
     this.exchanges.set(sample, exchange);

@@ -1,5 +1,5 @@
 import type { OpenAiPlan } from '../../protocol/plan.js';
-import { isSecret } from '../../secrets/redactor.js';
+import { isSecret } from '../../secrets/names.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
 
 export function requestHeaders(plan: OpenAiPlan, env: NodeJS.ProcessEnv): Record<string, string> {

@@ -1,9 +1,8 @@
-import type { ApiName, OpenAiPlan } from '../../protocol/plan.js';
+import { API_NAMES, type ApiName, type OpenAiPlan } from '../../protocol/plan.js';
 import { UsageError } from '../../util/errors.js';
 import { oneLine } from '../../util/text.js';
 import { API_ADAPTERS } from '../apis/adapters.js';
 
-const API_NAMES = Object.keys(API_ADAPTERS) as ApiName[];
 const API_PATHS = API_NAMES.map((name) => API_ADAPTERS[name].path).join('|');
 const ENDPOINT = new RegExp(`(${API_PATHS})/*$`);
 const AFTER_ADDRESS = new RegExp(`(/v1)?(${API_PATHS}|/models)?/*(?=\\?|$)`);

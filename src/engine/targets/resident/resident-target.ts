@@ -8,6 +8,7 @@ import { codeOf, messageOf } from '../../util/errors.js';
 import type { SampleAttempt, Target, TargetHost } from '../target.js';
 import type { ResidentConnection } from './connection.js';
 
+/** Serves samples through one lasting connection to each worker. Subclasses choose the protocol. */
 export abstract class ResidentTarget implements Target {
   abstract readonly capabilities: Capabilities;
   private readonly connections = new Map<Endpoint, ResidentConnection>();

@@ -3,14 +3,13 @@ import type { Socket } from 'node:net';
 import { handleOf, socketOver } from '../../../processes/descriptor-socket.js';
 import { nowMs } from '../../../util/clock.js';
 import { BATCH_MS, BatchPolicy } from './batch-policy.js';
+import { EndedReplies } from './ended-replies.js';
 import { StampClock } from './stamp-clock.js';
 import { type SocketListener, StampedSocket } from './stamped-socket.js';
 import * as system from './system-calls.js';
 
 /** Without batches, the sockets are still polled this often. A longer silence shows that the thread was held up. */
 const CHECK_MS = 10;
-/** The session takes up to half a millisecond over each reply that has ended. */
-const SLICE_SIZE = 4;
 /** Outside batches a read may hold hundreds of chunks, and controls must still get their turn. */
 const READS_PER_TURN = 64;
 
@@ -19,6 +18,7 @@ const READS_PER_TURN = 64;
  * then costs no accuracy, so under load the sockets are read in batches.
  */
 export class SocketPoller {
+  readonly endedReplies = new EndedReplies(() => this.readAll());
   private readonly sockets = new Map<number, StampedSocket>();
   private readonly clock = new StampClock(system.realTimeMs, nowMs);
   private readonly policy = new BatchPolicy();
@@ -30,9 +30,6 @@ export class SocketPoller {
   private polledMs = 0;
   /** A poll came late, and what waited for it has not all been read yet. */
   private isOverdue = false;
-  private nextSlice: NodeJS.Immediate | undefined;
-  private isPolling = false;
-  private readonly deferred: (() => void)[] = [];
 
   /**
    * The kernel stamps packets only while some socket asks for it, and takes a moment to start. `standby` is a socket
@@ -77,15 +74,9 @@ export class SocketPoller {
     if (this.sockets.size === 0) this.pollEvery(null);
   }
 
-  /** Passing on many ended replies at once would keep the other sockets unread, so they go in slices between polls. */
-  afterReads(work: () => void): void {
-    if (this.isPolling) this.deferred.push(work);
-    else work();
-  }
-
   close(): void {
     if (this.waker.destroyed) return;
-    for (const work of this.deferred.splice(0)) work();
+    this.endedReplies.flush();
     this.pollEvery(null);
     this.waker.destroy();
     closeSync(this.epoll);
@@ -100,21 +91,14 @@ export class SocketPoller {
     const most = this.periodMs === BATCH_MS ? system.MAX_READY : READS_PER_TURN;
     const count = system.findReady(this.epoll, most);
     let hasMore = count === most;
-    this.isPolling = true;
+    this.endedReplies.pollStarted();
     for (let index = 0; index < count; index++) {
       if (this.sockets.get(system.readyFd(index))?.read(this.isOverdue)) hasMore = true;
     }
-    this.isPolling = false;
     if (!hasMore) this.isOverdue = false;
-    if (this.deferred.length > 0) this.doSlice();
+    this.endedReplies.pollEnded();
     if (this.periodMs !== null) this.pollEvery(this.policy.shouldBatch(atMs) && !hasMore ? BATCH_MS : CHECK_MS);
   };
-
-  private doSlice(): void {
-    for (const work of this.deferred.splice(0, SLICE_SIZE)) work();
-    clearImmediate(this.nextSlice);
-    if (this.deferred.length > 0) this.nextSlice = setImmediate(this.readAll);
-  }
 
   /** The timer also keeps the thread alive while it has sockets. */
   private pollEvery(periodMs: number | null): void {

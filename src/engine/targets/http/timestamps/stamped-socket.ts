@@ -8,8 +8,8 @@ import type { StampClock } from './stamp-clock.js';
 import { RECEIVED, receive, receivedStampMs, segmentsReceived } from './system-calls.js';
 
 export interface SocketListener {
-  /** The bytes are overwritten by the next read. Unless `isStamped`, `atMs` is only the time of the read. */
-  read(bytes: Buffer, length: number, atMs: number, isStamped: boolean): void;
+  /** The bytes are overwritten by the next read. Unless `isKernelTime`, `atMs` is only the time of the read. */
+  read(bytes: Buffer, length: number, atMs: number, isKernelTime: boolean): void;
   closed(): void;
   failed(error: Error): void;
 }

@@ -1,11 +1,10 @@
 // The layouts and constants here are those of Linux on x86-64 and arm64, with glibc or musl.
 
 import koffi from 'koffi';
-import { O_CLOEXEC } from '../../../processes/libc.js';
+import { O_CLOEXEC, openStreamSocket } from '../../../processes/libc.js';
 
 const libc = koffi.load(null);
 const native = {
-  socket: libc.func('int socket(int domain, int type, int protocol)'),
   setOption: libc.func('int setsockopt(int fd, int level, int name, const void *value, unsigned int length)'),
   getOption: libc.func('int getsockopt(int fd, int level, int name, void *value, void *length)'),
   receive: libc.func('long recvmsg(int fd, void *message, int flags)'),
@@ -16,7 +15,6 @@ const native = {
 };
 
 const AF_INET = 2;
-const SOCK_STREAM = 1;
 const SOL_SOCKET = 1;
 const SO_TIMESTAMPNS = 35;
 const IPPROTO_TCP = 6;
@@ -83,7 +81,7 @@ export function askForStamps(fd: number): boolean {
 
 /** Returns a TCP socket that is not connected, or -1. */
 export function openUnconnected(): number {
-  return native.socket(AF_INET, SOCK_STREAM | O_CLOEXEC, 0);
+  return openStreamSocket(AF_INET);
 }
 
 const tcpInfo = new Uint32Array(TCP.words);
