@@ -7,7 +7,7 @@ import { parseJson } from './json-rows.js';
 import { outputOf } from './lengths.js';
 import type { RowConverter } from './rows.js';
 
-export const TURNS_COLUMN = 'turns';
+const TURNS_COLUMN = 'turns';
 
 const LATER_TURNS: Omission = {
   code: 'later_turns_cut',

@@ -14,7 +14,7 @@ import { BadRow, columnKey } from './columns.js';
 import type { FileInfo, FileRecord, WantedColumns } from './file-record.js';
 import { parseJson, wordsOf } from './json-rows.js';
 import { type ParquetFile, ParquetLeaf, readRange } from './parquet-leaf.js';
-import { ScratchFile } from './row-store.js';
+import { ScratchFile } from './scratch-file.js';
 
 /** No codec may unpack more bytes than the page declares. */
 const COMPRESSORS: Compressors = {

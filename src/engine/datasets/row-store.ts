@@ -1,11 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeFile } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { createHash } from 'node:crypto';
+import { readSync } from 'node:fs';
 import type { Row } from '../protocol/dataset.js';
-import { fileCause, UsageError } from '../util/errors.js';
 import { parseExact, stringifyExact } from '../util/json-exact.js';
+import { fitsInBytes } from '../util/utf8.js';
+import { ScratchFile } from './scratch-file.js';
 
 const BUFFER_BYTES = 4 * 1024 * 1024;
 /** Rows are indexed by the block, since an entry for each of many millions would fill the memory. */
@@ -45,9 +43,10 @@ export class RowStore {
 
   private async add(row: Row): Promise<void> {
     const json = stringifyExact(row);
-    const isFull = !fits(json, this.buffer.length - (this.totalBytes - this.spilledBytes));
+    // One byte is kept for the newline.
+    const isFull = !fitsInBytes(json, this.buffer.length - (this.totalBytes - this.spilledBytes) - 1);
     if (isFull) await this.spill();
-    if (!fits(json, this.buffer.length)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
+    if (!fitsInBytes(json, this.buffer.length - 1)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
     const start = this.totalBytes - this.spilledBytes;
     const end = start + this.buffer.write(json, start);
     this.hash.update(this.buffer.subarray(start, end));
@@ -97,11 +96,6 @@ export class RowStore {
   }
 }
 
-/** Whether a text and a newline fit. A character takes three bytes at most, so few texts need to be measured. */
-function fits(text: string, bytes: number): boolean {
-  return text.length * 3 < bytes || Buffer.byteLength(text) < bytes;
-}
-
 /** Counts the sorted numbers that are no greater than the value. */
 export function countUpTo(sorted: readonly number[], value: number): number {
   let [low, high] = [0, sorted.length];
@@ -111,29 +105,4 @@ export function countUpTo(sorted: readonly number[], value: number): number {
     else high = middle;
   }
   return low;
-}
-
-/** An unlinked temporary file, which disappears with the process. The first write creates it. */
-export class ScratchFile {
-  fd: number | null = null;
-
-  async append(bytes: Buffer): Promise<void> {
-    try {
-      if (this.fd === null) {
-        const path = join(tmpdir(), `benchtop-rows-${randomUUID()}`);
-        this.fd = openSync(path, 'wx+', 0o600);
-        unlinkSync(path);
-      }
-      await promisify(writeFile)(this.fd, bytes);
-    } catch (error) {
-      throw new UsageError(
-        `Cannot keep a copy of the dataset in ${tmpdir()}: ${fileCause(error)}.\nSet TMPDIR to a folder with room.`,
-      );
-    }
-  }
-
-  close(): void {
-    if (this.fd !== null) closeSync(this.fd);
-    this.fd = null;
-  }
 }

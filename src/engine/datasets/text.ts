@@ -1,5 +1,6 @@
 import { isAscii } from 'node:buffer';
 import { UsageError } from '../util/errors.js';
+import { fitsInBytes } from '../util/utf8.js';
 import { peek } from './bytes.js';
 import type { FileInfo } from './file-record.js';
 
@@ -132,7 +133,7 @@ export function withoutCtrlZ(text: string): string {
 }
 
 export function isTooLong(row: string): boolean {
-  return row.length > MAX_ROW_BYTES / 3 && Buffer.byteLength(row) > MAX_ROW_BYTES;
+  return !fitsInBytes(row, MAX_ROW_BYTES);
 }
 
 export function isBlank(line: Line): boolean {
