@@ -6,8 +6,7 @@ import type { SpawnSpec, TreeExit } from '../processes/messages.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
 import { formatDuration } from '../util/format.js';
 import { oneLine, shellWords } from '../util/text.js';
-import type { ProcessErrorKind } from './process-error.js';
-import { ProcessError, type ProcessOutput } from './process-error.js';
+import { ProcessError, type ProcessErrorKind, type ProcessOutput } from './process-error.js';
 import { warnOfUnknownOptions } from './unknown-options.js';
 
 const KEPT_BYTES = 16 * 1024 * 1024;
@@ -16,7 +15,7 @@ const RUN_OPTIONS = ['cwd', 'env', 'timeoutMs', 'signal'] satisfies (keyof RunOp
 export interface RunOptions {
   /** The working folder. By default, the program's at the time of the call. */
   cwd?: string;
-  /** Laid over the program's environment as it is at the time of the call. `undefined` removes a variable. */
+  /** These are added to the program's environment as it is at the time of the call. `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
   /** Ends the run after this much active time: pauses do not count. By default there is no limit. */
   timeoutMs?: number;
@@ -25,9 +24,9 @@ export interface RunOptions {
 }
 
 /**
- * Runs processes that can be paused, resumed and cancelled together, each with all its descendants. To end one is to
- * send SIGTERM to its first process, then to the children of each that has gone, and after 2 s SIGKILL to all.
- * None outlives the program, even if that gets SIGKILL.
+ * Runs processes that can be paused, resumed and cancelled together, each with all its descendants. A run is ended with
+ * SIGTERM to its first process, then to the children of each process that has exited, and after 2 s with SIGKILL to all.
+ * No process outlives the program, even if the program gets SIGKILL.
  *
  * ```ts
  * const manager = new CancellationManager();
@@ -110,7 +109,7 @@ export class CancellationManager {
     this.enabled = true;
   }
 
-  /** `killAll`, for good. A program that does not call it still exits once nothing runs. */
+  /** Calls `killAll`, and cancels all later runs too. A program that does not call it still exits once nothing runs. */
   async close(): Promise<void> {
     this.closed = true;
     this.guardian?.hurry();

@@ -1,6 +1,7 @@
 import { emptyReply, type Reply, type SampleError } from '../protocol/attempt.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { Readiness } from '../protocol/endpoint.js';
+import { tokenCount } from '../targets/json.js';
 import { ABORTED, type SampleAttempt, type Target } from '../targets/target.js';
 import { EmptyChunks } from '../targets/token-timing.js';
 import { nowMs } from '../util/clock.js';
@@ -14,7 +15,7 @@ import { emitIgnored } from './unknown-options.js';
 
 const ANSWER_FIELDS = ['output', 'inputTokens', 'outputTokens'] satisfies (keyof Answer)[];
 
-/** Holds a program's own target to the contract: whatever it does, each sample ends once. */
+/** Wraps a program's own target, so that each sample ends exactly once whatever that target does. */
 export class OwnTargetAdapter implements Target {
   readonly capabilities = CAPABILITIES.custom;
   private readonly running = new Map<number, { chunkMs: number[]; abort(): void }>();
@@ -39,13 +40,13 @@ export class OwnTargetAdapter implements Target {
         if (ended) return;
         ended = true;
         this.running.delete(sample);
-        const counted = wholeOrNull(answer.outputTokens);
+        const counted = tokenCount(answer.outputTokens);
         const reply: Reply = {
           ...emptyReply(nowMs(), error),
           sentMs,
           chunkMs,
           output: typeof answer.output === 'string' ? answer.output : streamed,
-          inputTokens: wholeOrNull(answer.inputTokens),
+          inputTokens: tokenCount(answer.inputTokens),
           outputTokens: counted ?? (chunkMs.length || null),
           tokenSource: counted !== null ? 'usage' : chunkMs.length > 0 ? 'chunks' : null,
         };
@@ -106,8 +107,4 @@ export class OwnTargetAdapter implements Target {
       if (hint !== '') emitIgnored(`The key "${oneLine(key, 60)}" that serve() returns is ignored.${hint}`);
     }
   }
-}
-
-function wholeOrNull(count: number | undefined): number | null {
-  return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : null;
 }

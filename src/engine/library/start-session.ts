@@ -22,9 +22,9 @@ export interface RunningSession {
   status(): Status;
   /** Sends a control, such as `{ verb: 'pause' }`, and resolves once it has taken effect. */
   control(control: Control): Promise<void>;
-  /** The report, whatever the outcome. Rejects only if none could be written. */
+  /** Resolves with the report, whatever the outcome. It rejects only if none could be written. */
   wait(): Promise<Report>;
-  /** The same, or `null` if the session has not ended within `timeoutMs`. It then goes on. */
+  /** Resolves with `null` instead if the session has not ended within `timeoutMs`. The session keeps running. */
   wait(timeoutMs: number): Promise<Report | null>;
 }
 

@@ -10,7 +10,7 @@ export type Flags = {
     | Record<string, unknown>;
 };
 
-/** Rows by their index, from 0. An array is one. Each row must be a JSON value. */
+/** Gives rows by their index from 0, as an array does. Each row must be a JSON value. */
 export interface OwnDataset {
   readonly length: number;
   at(index: number): unknown;
@@ -18,7 +18,7 @@ export interface OwnDataset {
 
 export interface Sample {
   id: number;
-  /** From 1. */
+  /** Attempts count from 1. */
   attempt: number;
   worker: string;
   /** A whole number that JavaScript would round, such as a 64-bit id, is the text of its digits. */
@@ -50,7 +50,7 @@ export interface SessionOptions {
   dataset?: OwnDataset | string | URL;
   /** When each sample is due, in rising milliseconds of issuing time. If it runs out, issuing ends. */
   scheduler?: Iterable<number>;
-  /** In place of a server or a command. */
+  /** Serves the samples in place of a server or a command. */
   target?: OwnTarget;
   /** Leaves the target open for the next session. */
   keepTargetOpen?: boolean;

@@ -6,11 +6,11 @@ const FIRST_REST_MS = 100;
 const PROBE_PASSED_MS = 1000;
 /** A dataset may have a long run of prompts that are too long, each with a message of its own. */
 const DIFFERING_REJECTIONS = 256;
-/** Enough for the longest streak. Older failures are forgotten. */
+/** This many failures cover the longest streak, and older ones are forgotten. */
 const FAILURES_KEPT = 4096;
 
 export interface Failure {
-  sample?: number;
+  sample: number;
   cause: FailureCause;
   error: SampleError;
 }
@@ -22,7 +22,7 @@ export interface Outage extends Failure {
   /** The number of the attempt whose failure began it. */
   attempt: number;
   restMs: number;
-  /** The attempt that tests whether the worker is well again, while it is in flight. */
+  /** The attempt that tests whether the worker has recovered, while it is in flight. */
   probe: { attempt: number; issuedMs: number } | null;
 }
 
@@ -32,7 +32,7 @@ export interface Outage extends Failure {
  */
 export class CircuitBreaker {
   outage: Outage | null = null;
-  /** The failures that no later attempt has made good, by the attempt's number. */
+  /** The failures after which no later attempt has succeeded, by the attempt's number. */
   private readonly failures = new Map<number, Failure>();
   private readonly inFlight = new Set<number>();
   private issued = 0;
@@ -75,7 +75,7 @@ export class CircuitBreaker {
     if (this.outage !== null && this.outage.attempt < upTo) this.outage = null;
   }
 
-  /** For an attempt that was cancelled, or whose failure says nothing about the worker. */
+  /** Notes the end of an attempt that was cancelled, or whose failure says nothing about the worker. */
   ended(attempt: number): void {
     this.inFlight.delete(attempt);
     if (this.outage?.probe?.attempt === attempt) this.outage.probe = null;

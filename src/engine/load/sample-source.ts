@@ -70,7 +70,7 @@ export interface SampleSource {
   addRetry(retry: QueuedSample, elapsedMs: number): boolean;
   /** Queues a sample again after its attempt `attempt`, at the user's wish. Returns false if the time is over. */
   rerun(sample: number, attempt: number, elapsedMs: number): boolean;
-  /** Is told when a sample has ended for good, if what runs next depends on that. */
+  /** A source whose next sample depends on results is told here when a sample's last attempt has ended. */
   ended?(sample: EndedSample, elapsedMs: number): void;
   /** Returns the sample that must succeed before a queued one can run. */
   blockerOf?(sample: number): number | undefined;

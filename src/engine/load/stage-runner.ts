@@ -197,23 +197,25 @@ export class StageRunner {
   }
 
   private schedulerFor(queue: SampleSource, length: LengthPlan): Scheduler {
-    const { plan, dataset } = this.parts;
+    const { plan } = this.parts;
     const { spec } = this;
     const lastLevel = plan.steps && this.results.at(-1)?.level;
     const load = spec?.loads[0] ?? (lastLevel ? loadAt(plan.load, lastLevel) : plan.load);
     const issued = queue.nextSample - queue.firstSample;
-    const schedule =
-      load.mode === 'replay'
-        ? replayTimes(dataset, queue.nextRow ?? queue.nextSample, load.speed, this.firstRow)
-        : load.mode === 'rate' && isRamp(plan.steps)
-          ? rampTimes(plan.steps, load, plan.seed)
-          : this.parts.schedule;
     return new Scheduler(this.scheduling, queue, {
       number: this.nextStageNumber,
       load: spec === null ? load : fitTo(load, length, plan.conversations?.mean_turns, issued),
-      schedule,
+      schedule: this.scheduleFor(load, queue),
       seedNumber: plan.grid && this.results.length,
     });
+  }
+
+  /** Returns the arrival times of a trace, of a ramp of rates, or of a program's own schedule. */
+  private scheduleFor(load: Load, queue: SampleSource): Iterator<number> | undefined {
+    const { plan, dataset, schedule } = this.parts;
+    if (load.mode === 'replay')
+      return replayTimes(dataset, queue.nextRow ?? queue.nextSample, load.speed, this.firstRow);
+    return load.mode === 'rate' && isRamp(plan.steps) ? rampTimes(plan.steps, load, plan.seed) : schedule;
   }
 
   private newQueue(

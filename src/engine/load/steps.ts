@@ -3,7 +3,7 @@ import { rampLevels } from './ramp.js';
 import { estimateSearchSteps, nextSearchStep } from './search.js';
 
 /** Chooses the steps of one configuration, each from the results of those before it. */
-export interface StepSequence {
+interface StepSequence {
   next(results: readonly StepResult[]): Step | null;
   /** Counts the steps that have run and those to come. For a search, it is an estimate. */
   count(results: readonly StepResult[]): number;

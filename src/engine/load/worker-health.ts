@@ -32,17 +32,17 @@ export class WorkerHealth {
     this.anySuccess = false;
   }
 
-  /** Its attempts that have failed since one last succeeded. */
+  /** Counts the worker's attempts that have failed since one last succeeded. */
   recentFailures({ endpoint }: Worker): number {
     return (endpoint && this.breakers.get(endpoint)?.recentFailures) ?? 0;
   }
 
-  /** It takes samples, and no failure is held against it. */
+  /** Says whether the worker takes samples and has no recent failure. */
   isHealthy(worker: Worker): boolean {
     return worker.accepting && this.recentFailures(worker) === 0;
   }
 
-  /** A crashing server still finishes its old requests, so only a later attempt shows that it has got over a failure. */
+  /** A crashing server still finishes its old requests, so only a later attempt shows that it has recovered. */
   hasRecoveredFrom(sample: number, worker: Worker): boolean {
     return this.isHealthy(worker) && !(worker.endpoint && this.breakers.get(worker.endpoint)?.holdsFailureOf(sample));
   }

@@ -109,7 +109,7 @@ class DeviceStats {
     };
   }
 
-  /** What a GPU draws while the session has left it to others is someone else's energy. */
+  /** Energy counts only while the session holds the GPU. */
   private readMeter(joules: number, atMs: number, held: boolean): void {
     const before = this.meter;
     this.meter = { atMs, joules, unread: false };

@@ -6,7 +6,7 @@ import { EXACT_GAPS, Series } from './series.js';
 import type { Timings } from './timings.js';
 
 /** A sample as an SLO sees it. */
-export interface SloSample extends Timings {
+interface SloSample extends Timings {
   status: SampleStatus;
   group?: string | null;
   disturbed: boolean;

@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readProcess } from '../processes/proc.js';
-import { orNull } from '../util/system-files.js';
+import { listFolder, orNull } from '../util/system-files.js';
 
 /** Names the folder in which simulated servers publish their load. */
 export const FOLDER_VARIABLE = 'BENCHTOP_SIMULATED_GPUS';
@@ -52,7 +52,7 @@ export class LoadFile {
 /** Reads the loads of live servers. As on a real GPU, a stopped one holds its memory and computes nothing. */
 export function readLoads(folder: string): ProcessLoad[] {
   // Servers come and go between any two reads.
-  const names = orNull(() => readdirSync(folder)) ?? [];
+  const names = listFolder(folder) ?? [];
   return names
     .filter((name) => /^\d+\.json$/.test(name))
     .flatMap((name) => {

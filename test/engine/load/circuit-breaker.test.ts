@@ -4,7 +4,11 @@ import type { FailureCause } from '../../../src/engine/load/failure-policy.js';
 
 function fail(breaker: CircuitBreaker, cause: FailureCause, times: number, atMs = 0, message = (_: number) => 'no') {
   for (let index = 0; index < times; index++)
-    breaker.failed(breaker.issue(atMs), { cause, error: { kind: cause, message: message(index) } }, atMs);
+    breaker.failed(
+      breaker.issue(atMs),
+      { sample: index, cause, error: { kind: cause, message: message(index) } },
+      atMs,
+    );
 }
 
 test('a streak rests the worker, each failed probe doubles the rest, and a success ends it', () => {

@@ -7,7 +7,7 @@ export interface Work {
   maxMs: number;
 }
 
-export interface OpenLoop {
+interface OpenLoop {
   /** The time until the last of the work's samples is due. */
   lastDueMs: number;
   arrivalsPerMs: number;
