@@ -112,6 +112,8 @@ test('a dry run shows the commands and the first request without their secrets, 
     '{Question}',
   );
   expect(jobs).toMatch(/w0 .*touch started 'Why\?'\n.*w1 .*touch started 'How\?'/);
+  const onNodes = await box.ok('run', '--dry-run', '--salloc=-N 2 -p gpu', '--', 'touch', 'started');
+  expect(onNodes).toMatch(/Nodes +a new Slurm allocation: salloc -N 2 -p gpu\n/);
   expect(['started', 'home/sessions'].filter((name) => existsSync(join(box.dir, name)))).toEqual([]);
   await box.expectNothingLeft();
 });

@@ -29,6 +29,11 @@ export function columnKey(column: string): string {
   return key;
 }
 
+/** Both `{lr}` and `{row.lr}` name the column `lr`. */
+export function columnNamedBy(placeholder: string): string {
+  return placeholder.replace(/^row\./, '');
+}
+
 /** Finds the first of these columns that the row has, as the row spells it. */
 export function findColumn(record: object, ...names: string[]): string | undefined {
   let columns: string[] | undefined;

@@ -5,7 +5,7 @@ import { stringifyExact } from '../util/json-exact.js';
 import { fill, placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { BadRow, cellOf, columnKey, columnList, isEmpty } from './columns.js';
+import { BadRow, cellOf, columnKey, columnList, columnNamedBy, isEmpty } from './columns.js';
 import type { RowConverter } from './rows.js';
 
 /** The group of the rows that have no value in the column. */
@@ -30,7 +30,7 @@ export class RowLabels {
     private readonly model: string | undefined,
   ) {
     this.placeholders = modelPlaceholders(model);
-    this.columns = [...(groupColumn === null ? [] : [groupColumn]), ...this.placeholders.map(columnIn)];
+    this.columns = [...(groupColumn === null ? [] : [groupColumn]), ...this.placeholders.map(columnNamedBy)];
   }
 
   uses(column: string): boolean {
@@ -73,7 +73,7 @@ export class RowLabels {
   private modelOf(fields: Record<string, unknown>): Pick<Row, 'model'> {
     if (this.placeholders.length === 0) return {};
     const values = this.placeholders.map((placeholder): [string, string] => {
-      const text = textIn(fields, columnIn(placeholder));
+      const text = textIn(fields, columnNamedBy(placeholder));
       if (text !== null) return [placeholder, text];
       throw new BadRow(
         `it has no value for {${oneLine(placeholder)}} in --model. It has: ${columnList(fields)}.\nCheck --model, or fix the row.`,
@@ -83,10 +83,6 @@ export class RowLabels {
     if (this.models.size < MAX_LISTED_MODELS) this.models.add(model);
     return { model };
   }
-}
-
-function columnIn(placeholder: string): string {
-  return placeholder.slice('row.'.length);
 }
 
 /** A row of an OpenAI batch file has its model under `body`. */

@@ -2,7 +2,15 @@ import type { Row } from '../protocol/dataset.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { BadRow, ColumnUse, columnList, findColumn, missingInLaterRow, type OnOmission } from './columns.js';
+import {
+  BadRow,
+  ColumnUse,
+  columnList,
+  columnNamedBy,
+  findColumn,
+  missingInLaterRow,
+  type OnOmission,
+} from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
 import { LINE_COLUMN } from './grid.js';
 import type { TraceFormat } from './traces.js';
@@ -76,9 +84,7 @@ export function commandRows({ names, own, lines, optionColumns, isFromGrid }: Co
   return {
     columnUse,
     expected: {
-      columns: [...names, ...optionColumns]
-        .filter((name) => !isFromGrid(name))
-        .map((name) => name.replace(/^row\./, '')),
+      columns: [...names, ...optionColumns].filter((name) => !isFromGrid(name)).map(columnNamedBy),
       lines: lines && wanted.every(isFromGrid),
     },
     column: null,
@@ -112,7 +118,7 @@ export function commandRows({ names, own, lines, optionColumns, isFromGrid }: Co
 }
 
 function columnFor(placeholder: string, values: Record<string, string>): string | undefined {
-  return findColumn(values, placeholder) ?? findColumn(values, placeholder.replace(/^row\./, ''));
+  return findColumn(values, placeholder) ?? findColumn(values, columnNamedBy(placeholder));
 }
 
 function argument(name: string, values: Record<string, string>, own: readonly string[]): string {

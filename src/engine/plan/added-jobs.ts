@@ -1,8 +1,10 @@
-import { BadRow } from '../datasets/columns.js';
+import { BadRow, columnNamedBy } from '../datasets/columns.js';
+import { LINE_COLUMN } from '../datasets/grid.js';
 import type { AddedJob } from '../load/job-list.js';
 import type { Row } from '../protocol/dataset.js';
 import type { JobCommand, JobRequest } from '../protocol/jobs.js';
 import type { Warning } from '../protocol/report.js';
+import { REDACTED } from '../secrets/redactor.js';
 import { UsageError } from '../util/errors.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine, shellWords } from '../util/text.js';
@@ -12,8 +14,9 @@ import { isDefaultQueue } from './default-queue.js';
 import { checkJobFits } from './gpu-needs.js';
 import { parseGrid } from './grid-flag.js';
 import { jobRows } from './job-rows.js';
+import type { Settings } from './options.js';
 import type { Prepared } from './plan.js';
-import { findSecrets, REDACTED } from './secrets.js';
+import { findSecrets } from './secrets.js';
 
 /** Turns requests for jobs into rows, and keeps their secrets out of what is stored. */
 export class AddedJobs {
@@ -80,31 +83,13 @@ export class AddedJobs {
         'This session has no command to take values.\nGive the job its own: benchtop add -- COMMAND',
       );
     const { input, words = {} } = dataset.rowFor(0).row;
-    const known = [...new Set([...Object.keys(isRecord(input) ? input : {}), ...Object.keys(words).map(columnOf)])];
-    const unknown = Object.keys(job.values).find(
-      (name) => !known.some((each) => each.toLowerCase() === name.toLowerCase()),
-    );
-    if (unknown !== undefined)
-      throw new UsageError(
-        `The session's command has no value called "${oneLine(unknown, 40)}".${didYouMean(unknown, known)}\n` +
-          (known.length === 0 ? 'It takes none. Leave out --set.' : `Its values are: ${oneLine(known.join(', '))}`),
-      );
-    const list = parseGrid(secrets.settings.grid ?? []).find(({ name }) =>
-      /,|^\d+\.\.\d+$/.test(job.values[name] ?? ''),
-    );
-    if (list !== undefined)
-      throw new UsageError(
-        `--set gives ${list.name} one value.\nFor several, write: --grid ${list.name}=${oneLine(job.values[list.name] ?? '')}`,
-      );
+    const needed = Object.keys(words).map(columnOf);
+    const known = [...new Set([...Object.keys(isRecord(input) ? input : {}), ...needed])];
+    checkValues(job.values, { known, needed }, secrets.settings);
     if (known.length === 0) return { input: null, need };
     const { line, ...others } = job.values;
     const values = '' in words && line !== undefined ? { '': line, ...others } : job.values;
     const value = typeof input === 'string' ? line : job.values;
-    const missing = Object.keys(words)
-      .map(columnOf)
-      .filter((name) => !Object.keys(job.values).some((each) => each.toLowerCase() === name.toLowerCase()));
-    if (missing.length > 0)
-      throw new UsageError(`The job needs more values.\nAdd: ${missing.map((name) => `--set ${name}=…`).join(' ')}`);
     try {
       return {
         ...(jobRows(secrets.settings).make({ line: 0, value, words: () => values }, () => undefined) as Row),
@@ -133,7 +118,32 @@ export function missingSecretsWarning(names: string[]): Warning {
   };
 }
 
+/** Refuses the values of `--set` unless they give one value to each name that is needed, and none to an unknown name. */
+function checkValues(
+  values: Record<string, string>,
+  { known, needed }: { known: string[]; needed: string[] },
+  { grid = [] }: Settings,
+): void {
+  const given = Object.keys(values);
+  const isAmong = (names: string[], name: string): boolean =>
+    names.some((each) => each.toLowerCase() === name.toLowerCase());
+  const unknown = given.find((name) => !isAmong(known, name));
+  if (unknown !== undefined)
+    throw new UsageError(
+      `The session's command has no value called "${oneLine(unknown, 40)}".${didYouMean(unknown, known)}\n` +
+        (known.length === 0 ? 'It takes none. Leave out --set.' : `Its values are: ${oneLine(known.join(', '))}`),
+    );
+  const list = parseGrid(grid).find(({ name }) => /,|^\d+\.\.\d+$/.test(values[name] ?? ''));
+  if (list !== undefined)
+    throw new UsageError(
+      `--set gives ${list.name} one value.\nFor several, write: --grid ${list.name}=${oneLine(values[list.name] ?? '')}`,
+    );
+  const missing = needed.filter((name) => !isAmong(given, name));
+  if (missing.length > 0)
+    throw new UsageError(`The job needs more values.\nAdd: ${missing.map((name) => `--set ${name}=…`).join(' ')}`);
+}
+
 /** Returns the name under which `--set` gives the value of a placeholder. */
 function columnOf(placeholder: string): string {
-  return placeholder === '' ? 'line' : placeholder.replace(/^row\./, '');
+  return placeholder === '' ? LINE_COLUMN : columnNamedBy(placeholder);
 }

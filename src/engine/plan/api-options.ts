@@ -1,6 +1,7 @@
 import { API_TRAITS, type ApiTraits } from '../protocol/apis.js';
 import { API_NAMES, type ApiName } from '../protocol/plan.js';
-import { OptionError, type OptionName, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { OptionName, Settings } from './options.js';
 
 /** The options that need an API with each trait. */
 const NEEDED_BY: [keyof ApiTraits, OptionName[]][] = [

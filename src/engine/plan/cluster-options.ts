@@ -1,7 +1,8 @@
 import type { TargetKind } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { placeholdersIn } from '../util/placeholders.js';
-import { CLUSTER_FLAGS, OptionError, type Settings } from './options.js';
+import { conflictError, OptionError } from './option-error.js';
+import { CLUSTER_FLAGS, POOL_FLAGS, type Settings } from './options.js';
 
 /** benchtop fills these only with `--nodes-per-worker`, so elsewhere they can name columns. */
 export const GROUP_PLACEHOLDERS = ['nnodes', 'node_rank', 'head_host', 'head_port'];
@@ -19,8 +20,7 @@ export function checkClusterOptions(settings: Settings, kind: TargetKind, wantsI
     if (settings['nodes-per-worker'] === undefined) return;
     throw new OptionError(['nodes-per-worker'], '--nodes-per-worker needs nodes.\nAdd --slurm, --salloc or --hosts.');
   }
-  if (another !== undefined)
-    throw new OptionError([flag, another], `--${flag} and --${another} do not go together. Leave out one of them.`);
+  if (another !== undefined) throw conflictError(flag, another);
   if (kind === 'custom')
     throw new OptionError(
       [flag],
@@ -32,7 +32,7 @@ export function checkClusterOptions(settings: Settings, kind: TargetKind, wantsI
       `The iteration log takes records only from this machine.\nLeave it out, or leave out --${flag}.`,
     );
   if (span === 1) return;
-  const pooling = (['wait', 'gpus-per-job', 'gpu-memory'] as const).find((name) => settings[name]);
+  const pooling = POOL_FLAGS.find((name) => settings[name]);
   if (pooling)
     throw new OptionError(
       [pooling, 'nodes-per-worker'],

@@ -3,7 +3,8 @@ import { UsageError } from '../util/errors.js';
 import { checkCommand } from './check-command.js';
 import type { PlannedGpus } from './gpus.js';
 import { planModel } from './groups.js';
-import { OptionError, type Settings } from './options.js';
+import { noEffectError } from './option-error.js';
+import type { Settings } from './options.js';
 import { withParams } from './server-grid.js';
 import { planRank } from './slo-and-steps.js';
 import { planWorkers } from './workers.js';
@@ -25,8 +26,7 @@ export function planConfigs(
     return { workers, model };
   };
   const first = planOne(listed[0] ?? {});
-  if (listed.length === 0 && settings.rank !== undefined)
-    throw new OptionError(['rank', 'grid'], '--rank has no effect without --grid. Add that, or leave it out.');
+  if (listed.length === 0 && settings.rank !== undefined) throw noEffectError('rank', 'grid');
   if (listed.length === 0) return first;
   const configs = listed.map((params): ConfigPlan => {
     const { workers, model } = planOne(params);

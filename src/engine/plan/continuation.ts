@@ -6,6 +6,7 @@ import { CAPABILITIES } from '../protocol/capabilities.js';
 import { isRamp } from '../protocol/load.js';
 import type { Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
+import { REDACTED } from '../secrets/redactor.js';
 import { BenchtopError, EXIT, fileCause, UsageError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { capitalized, oneLine } from '../util/text.js';
@@ -15,7 +16,6 @@ import { usesGpuPool } from './gpu-needs.js';
 import type { Continuation } from './launch.js';
 import type { Settings } from './options.js';
 import type { RuntimeSettings } from './runtime-settings.js';
-import { REDACTED } from './secrets.js';
 import type { Selection } from './selection.js';
 import { mergeSettings } from './settings.js';
 

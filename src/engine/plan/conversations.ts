@@ -1,6 +1,7 @@
 import { type Dataset, turnCount } from '../protocol/dataset.js';
 import type { ConversationPlan } from '../protocol/plan.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 export function isMultiTurn(settings: Settings): boolean {
   return settings['multi-turn'] === true || settings.turns !== undefined;

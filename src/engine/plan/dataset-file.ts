@@ -15,7 +15,8 @@ import { oneLine } from '../util/text.js';
 import { isMultiTurn } from './conversations.js';
 import { ignoredColumnsWarnings } from './ignored-columns.js';
 import type { Launch } from './launch.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 import { type RecordSource, recordSource } from './record-source.js';
 import { rowReader } from './row-reader.js';
 

@@ -2,10 +2,11 @@ import { GpuReservations } from '../hosts/gpu-reservations.js';
 import type { GpuId } from '../protocol/gpu-id.js';
 import { configOf, type OpenAiPlan, type Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
+import { REDACTED } from '../secrets/redactor.js';
 import { requestBody } from '../targets/apis/adapters.js';
 import { requestHeaders } from '../targets/http/request-headers.js';
 import { requestLocation } from '../targets/http/url.js';
-import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import type { GpuInventory } from '../telemetry/gpu/source.js';
 import { UsageError } from '../util/errors.js';
 import { makeRuntimeDir, removeRuntimeDir } from '../util/runtime-dir.js';
 import { shellWords } from '../util/text.js';
@@ -19,7 +20,7 @@ import type { Launch } from './launch.js';
 import { openSessionSampler } from './open-sampler.js';
 import { type Prepared, prepare } from './plan.js';
 import { runtimeSettings } from './runtime-settings.js';
-import { findSecrets, REDACTED } from './secrets.js';
+import { findSecrets } from './secrets.js';
 import { workerNeeds } from './target.js';
 
 const NODES_ASSUMED: Warning = {
@@ -30,9 +31,11 @@ const NODES_ASSUMED: Warning = {
 /** What a session would do. Its secrets are redacted. */
 interface DryRun {
   plan: Plan;
-  /** For each worker, as it could be typed into a shell. For jobs, with the first sample that it would get. */
+  /** Where the nodes would come from, or `null` for a session on this machine. */
+  nodes: string | null;
+  /** The command of each worker, as it could be typed into a shell. For jobs, it has the first sample's values. */
   commands: { worker: string; line: string }[];
-  /** `null` for jobs, whose command is all there is. */
+  /** This is `null` for jobs, whose command is all there is. */
   request: { head: string[]; body: unknown } | null;
   warnings: Warning[];
   /** Why the workers' program cannot be run here. The plan may be meant for another machine. */
@@ -64,6 +67,7 @@ export async function planDryRun(launch: Launch): Promise<DryRun> {
     const commands = commandsOf(plan, prepared);
     return {
       plan,
+      nodes: describeNodes(prepared),
       commands,
       request: requestOf(plan, prepared),
       warnings,
@@ -72,6 +76,13 @@ export async function planDryRun(launch: Launch): Promise<DryRun> {
   } finally {
     prepared.dataset.close();
   }
+}
+
+function describeNodes({ secrets }: Prepared): string | null {
+  const { salloc, slurm, hosts } = secrets.settings;
+  if (salloc) return `a new Slurm allocation: ${secrets.redact(shellWords(['salloc', ...salloc]))}`;
+  if (slurm) return 'the current Slurm allocation';
+  return hosts ? `${hosts.join(', ')}, through ssh` : null;
 }
 
 function refusalOf({ plan, secrets }: Prepared): UsageError | null {

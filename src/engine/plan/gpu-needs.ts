@@ -7,13 +7,13 @@ import { UsageError } from '../util/errors.js';
 import { formatMemory, pluralize } from '../util/format.js';
 import { memorySize, read, type Schema, wholeNumber } from '../util/schemas.js';
 import { oneLine } from '../util/text.js';
-import type { Settings } from './options.js';
+import { POOL_FLAGS, type Settings } from './options.js';
 
 const GPU_COUNT = wholeNumber(1);
 
 /** Jobs take their GPUs from a pool if they are to wait for them, or if they say what they need. */
 export function usesGpuPool(settings: Settings): boolean {
-  return Boolean(settings.wait || settings['gpus-per-job'] || settings['gpu-memory']);
+  return POOL_FLAGS.some((name) => settings[name]);
 }
 
 export function planGpuPool(settings: Settings, gpus: GpuId[]): GpuPoolPlan {

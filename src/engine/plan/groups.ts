@@ -6,7 +6,8 @@ import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 import { commandTexts } from './target-kind.js';
 
 interface GroupedData {

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
-import { columnKey } from '../datasets/columns.js';
+import { columnKey, columnNamedBy } from '../datasets/columns.js';
 import type { TargetKind } from '../protocol/plan.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { parseGrid } from './grid-flag.js';
-import { OptionError, type Settings } from './options.js';
+import { conflictError, OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 import { commandTexts, ownPlaceholders } from './target-kind.js';
 
 /** A placeholder's value is never searched for placeholders, so the shell gets each line as it is. */
@@ -44,8 +45,7 @@ function checkCommands(settings: Settings, kind: TargetKind): void {
   if (kind !== 'command')
     throw new OptionError(['commands'], `--commands runs jobs, and not the ${kind} target. Leave out --target.`);
   const rival = (['dataset', 'grid', 'replay'] as const).find((name) => settings[name]);
-  if (rival)
-    throw new OptionError([rival, 'commands'], `--commands and --${rival} do not go together. Leave out one of them.`);
+  if (rival) throw conflictError(rival, 'commands');
   if (settings.command !== undefined && settings.command.slice(1).join(' ') !== RUN_LINE.join(' '))
     throw new OptionError(
       ['commands'],
@@ -58,7 +58,7 @@ function checkGrid(settings: Settings): void {
   const placeholders = placeholdersIn(commandTexts(settings));
   const own = ownPlaceholders(settings, 'command');
   const columns = [...placeholders.filter((name) => !own.includes(name)), ...optionColumns(settings)];
-  const used = columns.map((name) => columnKey(name.replace(/^row\./, '')));
+  const used = columns.map((name) => columnKey(columnNamedBy(name)));
   for (const { name } of parseGrid(settings.grid ?? [])) {
     if (own.includes(name))
       throw refuse(`--grid cannot set {${name}}, which benchtop fills itself.\nUse another name, such as job_${name}.`);

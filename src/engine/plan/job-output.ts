@@ -3,7 +3,8 @@ import type { JobOutputPlan } from '../protocol/plan.js';
 import { messageOf, UsageError } from '../util/errors.js';
 import { oneLine } from '../util/text.js';
 import { limitOr } from './load.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 const NAMED_REGEX = /^([\p{L}\p{N}_][\p{L}\p{N}_./@-]{0,63})=(.+)$/su;
 const EXAMPLE = String.raw`--metric 'loss=loss=(\S+)'`;

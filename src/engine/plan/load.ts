@@ -2,13 +2,13 @@ import type { Load } from '../protocol/load.js';
 import type { LengthPlan, Plan, TargetKind } from '../protocol/plan.js';
 import { usesGpuPool } from './gpu-needs.js';
 import { wantsGpus } from './gpus.js';
-import { OptionError, type OptionName, type Settings } from './options.js';
+import { conflictError, noEffectError, OptionError } from './option-error.js';
+import { type OptionName, POOL_FLAGS, type Settings } from './options.js';
 
 const CONCURRENCY_PER_SERVER = 8;
 
 const BURSTINESS = 0.5;
 
-const POOL_OPTIONS: OptionName[] = ['wait', 'gpus-per-job', 'gpu-memory'];
 /** With a pool, the GPUs decide how many jobs run, and when. */
 const NOT_WITH_POOL: OptionName[] = ['workers', 'share-gpus', 'rate', 'burst', 'replay', 'sweep', 'find-max', 'ramp'];
 const MAX_OPEN_QUEUE_JOBS = 1_000_000;
@@ -23,7 +23,7 @@ const CONFLICTS: [OptionName, OptionName[]][] = [
   ['input-tokens', ['dataset']],
   ['prefix-tokens', ['dataset']],
   ['gpus-per-job', ['gpus-per-worker']],
-  ...POOL_OPTIONS.map((name): [OptionName, OptionName[]] => [name, NOT_WITH_POOL]),
+  ...POOL_FLAGS.map((name): [OptionName, OptionName[]] => [name, NOT_WITH_POOL]),
 ];
 
 /** An option needs the one after it, or else one of the rest. */
@@ -47,18 +47,12 @@ const NEEDS: [OptionName, OptionName, ...OptionName[]][] = [
 export function checkCombination(settings: Settings): void {
   for (const [name, rivals] of CONFLICTS) {
     const rival = rivals.find((each) => settings[each]);
-    if (settings[name] && rival)
-      throw new OptionError([name, rival], `--${name} and --${rival} do not go together. Leave out one of them.`);
+    if (settings[name] && rival) throw conflictError(name, rival);
   }
-  for (const [name, needed, ...others] of NEEDS) {
-    if (!settings[name] || [needed, ...others].some((each) => settings[each])) continue;
-    const flags = [needed, ...others].map((each) => `--${each}`).join(' or ');
-    const which = others.length === 0 ? 'that' : 'one of them';
-    throw new OptionError([name, needed], `--${name} has no effect without ${flags}. Add ${which}, or leave it out.`);
-  }
+  for (const [name, ...needs] of NEEDS)
+    if (settings[name] && !needs.some((each) => settings[each])) throw noEffectError(name, ...needs);
   const forGpus = (['gpus-per-worker', 'max-gpus'] as const).find((name) => settings[name]);
-  if (forGpus && !wantsGpus(settings))
-    throw new OptionError([forGpus, 'gpus'], `--${forGpus} has no effect without --gpus. Add that, or leave it out.`);
+  if (forGpus && !wantsGpus(settings)) throw noEffectError(forGpus, 'gpus');
   if (settings.burstiness && settings.arrival !== 'gamma')
     throw new OptionError(
       ['burstiness', 'arrival'],
@@ -73,7 +67,7 @@ export function checkCombination(settings: Settings): void {
   if ((settings['min-duration'] ?? 0) > (settings['max-duration'] ?? Number.POSITIVE_INFINITY)) {
     throw new OptionError(
       ['min-duration', 'max-duration'],
-      '--min-duration is longer than --max-duration. Shorten the one or lengthen the other.',
+      '--min-duration is longer than --max-duration. Change one of them.',
     );
   }
 }

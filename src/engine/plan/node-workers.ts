@@ -4,7 +4,8 @@ import type { Warning } from '../protocol/report.js';
 import { pluralize } from '../util/format.js';
 import { oneLine } from '../util/text.js';
 import { usesGpuPool } from './gpu-needs.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 /** A place for one worker. `round` counts the places on the same nodes. */
 interface Slot {

@@ -1,7 +1,6 @@
 import { TIME_UNITS } from '../datasets/time-units.js';
 import { LENGTH_PARAMS } from '../protocol/config-words.js';
 import { API_NAMES } from '../protocol/plan.js';
-import { UsageError } from '../util/errors.js';
 import * as schemas from '../util/schemas.js';
 import { rankMetric, searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
 
@@ -301,15 +300,8 @@ export const REPEATABLE: readonly string[] = [
 /** Each of these puts a session on several machines. */
 export const CLUSTER_FLAGS = ['slurm', 'salloc', 'hosts'] as const satisfies OptionName[];
 
+/** With any of these, jobs take their GPUs from a pool. */
+export const POOL_FLAGS = ['wait', 'gpus-per-job', 'gpu-memory'] as const satisfies OptionName[];
+
 /** A grid of servers can vary these flags, besides the placeholders of its command. */
 export const GRID_FLAGS = ['model', 'gpus-per-worker', ...LENGTH_PARAMS] as const satisfies OptionName[];
-
-/** Options that cannot be used together as they are. Leaving out one of `options` may resolve it. */
-export class OptionError extends UsageError {
-  constructor(
-    readonly options: OptionName[],
-    message: string,
-  ) {
-    super(message);
-  }
-}

@@ -3,17 +3,13 @@ import { basename } from 'node:path';
 import type { FileRecord } from '../datasets/file-record.js';
 import { type GpuId, gpuHost, gpuIndex } from '../protocol/gpu-id.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
-import type { Warning } from '../protocol/report.js';
 import type { Target } from '../targets/target.js';
-import type { GpuDevice } from '../telemetry/gpu/source.js';
-import type { GpuInventory } from '../telemetry/sampler/sampler.js';
-import { pluralize } from '../util/format.js';
+import type { GpuDevice, GpuInventory } from '../telemetry/gpu/source.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { oneLine } from '../util/text.js';
-import { delegatorOf } from '../workers/delegation.js';
 import { pinningEnv } from '../workers/gpu-choice.js';
-import { checkProgram, scriptWarnings } from './check-command.js';
-import { checkClusterOptions, unusedAllocationWarnings } from './cluster-options.js';
+import { checkProgram } from './check-command.js';
+import { checkClusterOptions } from './cluster-options.js';
 import { planConfigs, withMostGpus } from './configs.js';
 import { planConversations, samplesPerPass } from './conversations.js';
 import { type OpenedData, openData } from './dataset.js';
@@ -21,21 +17,20 @@ import { isDefaultQueue } from './default-queue.js';
 import { checkDatasetFits } from './gpu-needs.js';
 import { planGpus, planNodeGpus } from './gpus.js';
 import { checkGroups } from './groups.js';
-import { hookWarnings, planHooks } from './hooks.js';
+import { planHooks } from './hooks.js';
 import { checkJobList, commandsName, hasRows, withShell } from './job-options.js';
 import { planJobOutput } from './job-output.js';
 import type { Launch } from './launch.js';
 import { checkCombination, limitOr, planLength, planLoad, planSinglePass } from './load.js';
 import type { PlanNodes } from './node-gpus.js';
-import { idleNodeWarnings } from './node-workers.js';
 import type { Settings } from './options.js';
-import { checkConcurrencyIsReached } from './reachable-load.js';
 import { planReplicas, type Replica } from './replicas.js';
 import { findSecrets, type Secrets } from './secrets.js';
 import { listParams, withParams } from './server-grid.js';
 import { planSlo, planSteps, withFirstStep } from './slo-and-steps.js';
 import { planTarget } from './target.js';
 import { checkTargetOptions, commandTexts, targetKind } from './target-kind.js';
+import { planWarnings } from './warnings.js';
 
 const OWN_DATASET = '(given by the program)';
 
@@ -104,16 +99,7 @@ export async function prepare(
   const jobs = kind === 'command';
   const perPass = samplesPerPass(dataset, settings);
   const plan: Plan = {
-    name:
-      oneLine(
-        settings.name ??
-          label ??
-          commandsName(settings) ??
-          (model === null
-            ? nameOf(workers.command ?? (target.kind === 'openai' ? target.urls.map((url) => new URL(url).host) : []))
-            : basename(model)),
-        100,
-      ) || 'run',
+    name: sessionName(settings, label, { model, workers, target }),
     seed,
     model,
     ...(opened.labels?.models.size && { row_models: [...opened.labels.models] }),
@@ -149,14 +135,10 @@ export async function prepare(
     hooks: planHooks(settings),
   };
   if (isDefaultQueue(workers)) plan.length.samples = 0;
-  const warnings = [
-    ...planWarnings(plan, settings),
-    ...unusedAllocationWarnings(settings, process.env),
-    ...idleNodeWarnings(plan, gpus.nodes ?? [], gpus.warnings),
-  ];
+  const warnings = [...gpus.warnings, ...opened.warnings];
   try {
     checkGroups(plan, settings, opened);
-    warnings.push(...checkConcurrencyIsReached(plan, settings));
+    warnings.push(...planWarnings(plan, settings, gpus));
     if (gpus.pool) checkDatasetFits(gpus.pool, gpus.devices, dataset, plan.length.samples ?? 1);
   } catch (error) {
     dataset.close();
@@ -176,13 +158,7 @@ export async function prepare(
     secrets: findSecrets(given, process.env),
     replicas,
     repeatable,
-    warnings: [
-      ...gpus.warnings,
-      ...opened.warnings,
-      ...warnings,
-      ...scriptWarnings(plan, settings),
-      ...hookWarnings(settings),
-    ],
+    warnings,
     tokenizer,
     ready,
     reshape,
@@ -198,33 +174,18 @@ export function planTelemetry(settings: Settings): Plan['telemetry'] {
   };
 }
 
+function sessionName(
+  settings: Settings,
+  label: string | null,
+  { model, workers, target }: Pick<Plan, 'model' | 'workers' | 'target'>,
+): string {
+  const hosts = (): string[] => (target.kind === 'openai' ? target.urls.map((url) => new URL(url).host) : []);
+  const named = settings.name ?? label ?? commandsName(settings);
+  return oneLine(named ?? (model === null ? nameOf(workers.command ?? hosts()) : basename(model)), 100) || 'run';
+}
+
 /** A script's name makes a better session name than its interpreter's. */
 function nameOf(command: string[]): string {
   const script = command.find((word) => /^[^\s{}]+\.(py|sh|mjs|js|R|jl)$/.test(word));
   return script === undefined ? basename(command[0] ?? '') : basename(script).replace(/\.\w+$/, '');
-}
-
-function planWarnings({ workers, gpu_pool, target, data, length, conversations }: Plan, settings: Settings): Warning[] {
-  const warnings: Warning[] = [];
-  const delegator = delegatorOf(workers.launcher) ?? delegatorOf(workers.command);
-  if (delegator !== null) {
-    const message = `The command goes through ${delegator}, so its work is out of reach: it cannot be paused, and may outlive a kill. After the session, check that it has ended.`;
-    warnings.push({ code: 'delegated_command', message });
-  }
-  if (conversations?.mean_turns === 1 && data.file !== null) {
-    const message = `No row of ${data.file} has a second turn, so each conversation is one request. --dry-run shows which column is read.`;
-    warnings.push({ code: 'single_turns', message });
-  }
-  if (target.kind !== 'command') return warnings;
-  if (!hasRows(settings) && length.samples === 1 && workers.gpus.length > 1 && !gpu_pool) {
-    const message = `With no dataset the command runs once, on one of the ${workers.gpus.length} workers. To give it all their GPUs, use --gpus-per-worker.`;
-    warnings.push({ code: 'idle_workers', message });
-  }
-  if (hasRows(settings) && (settings.samples ?? settings['min-samples'] ?? 0) > data.rows) {
-    warnings.push({
-      code: 'dataset_not_cycled',
-      message: `The dataset has only ${pluralize(data.rows, 'row')}, and jobs are not repeated to reach a count. To run each row several times, use --repeat.`,
-    });
-  }
-  return warnings;
 }

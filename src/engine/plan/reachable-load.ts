@@ -2,7 +2,8 @@ import type { Plan } from '../protocol/plan.js';
 import type { Warning } from '../protocol/report.js';
 import { formatInteger, pluralize } from '../util/format.js';
 import { highestConcurrency } from './load.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 /**
  * A run with fewer requests or conversations than its concurrency never reaches that load. Steps of conversations are

@@ -5,7 +5,8 @@ import { API_TRAITS } from '../protocol/apis.js';
 import type { Dataset } from '../protocol/dataset.js';
 import type { DataPlan, TargetPlan } from '../protocol/plan.js';
 import { pluralize } from '../util/format.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 const IMAGE_SIZE: [number, number] = [512, 512];
 

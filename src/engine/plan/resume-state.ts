@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GridHistory } from '../load/grid-history.js';
-import type { ResumeState } from '../load/sample-queue.js';
-import { exactly } from '../load/sample-queue.js';
+import { exactly, type ResumeState } from '../load/sample-queue.js';
 import { hasSteps, nextStage } from '../load/stage-spec.js';
 import { Timeline } from '../metrics/timeline.js';
 import { eventsOf, type SessionEvent } from '../protocol/events.js';

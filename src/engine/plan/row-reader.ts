@@ -15,7 +15,7 @@ import type { Settings } from './options.js';
 import { describeReplies } from './target.js';
 
 /** How the records of a file become the rows of one kind of target. */
-export interface RowReader {
+interface RowReader {
   rows: RowMaker;
   /** This is `rows`, with whatever else is done to each row. */
   converter: RowConverter;
@@ -26,7 +26,7 @@ export interface RowReader {
   describe?(ignored: string[]): { phrases: string[]; overridden: string[] };
 }
 
-export interface ReadContext {
+interface ReadContext {
   settings: Settings;
   seed: number;
   found: FileInfo;

@@ -2,7 +2,7 @@ import { cpus, hostname, release, totalmem } from 'node:os';
 import { SampleQueue } from '../load/sample-queue.js';
 import type { SessionEvent } from '../protocol/events.js';
 import type { Plan, WorkersPlan } from '../protocol/plan.js';
-import type { GpuInventory } from '../telemetry/sampler/sampler.js';
+import type { GpuInventory } from '../telemetry/gpu/source.js';
 import { packageVersion } from '../util/package-files.js';
 import { shellWords } from '../util/text.js';
 import { commandLine } from '../workers/config-command.js';

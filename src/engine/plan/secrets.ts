@@ -1,11 +1,9 @@
 import { commandSpans, valueSpans } from '../secrets/command-words.js';
 import { hookSpans, webhookSpans } from '../secrets/hook-command.js';
 import { isSecret } from '../secrets/names.js';
-import { type FoundSecret, messageRedactor, REDACTED, type TextRange, withSpansRedacted } from '../secrets/redactor.js';
+import { type FoundSecret, messageRedactor, type TextRange, withSpansRedacted } from '../secrets/redactor.js';
 import { isRecord } from '../util/values.js';
 import type { Settings } from './options.js';
-
-export { REDACTED };
 
 /** This many characters before a secret are kept, to recognise one that is too short on its own. */
 const LEAD_LENGTH = 8;

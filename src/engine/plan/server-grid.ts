@@ -7,7 +7,8 @@ import { read } from '../util/schemas.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { parseGrid } from './grid-flag.js';
-import { GRID_FLAGS, OPTIONS, OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import { GRID_FLAGS, OPTIONS, type Settings } from './options.js';
 import { commandTexts, ownPlaceholders } from './target-kind.js';
 
 const MAX_CONFIGS = 1000;

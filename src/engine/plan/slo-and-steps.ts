@@ -5,7 +5,8 @@ import type { RankMetric } from '../protocol/figure-keys.js';
 import type { Steps } from '../protocol/load.js';
 import type { TargetKind, TargetPlan } from '../protocol/plan.js';
 import type { Slo } from '../protocol/slo.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 const ATTAINMENT = 0.99;
 /** Search steps are timed, because at a high rate a fixed count would end before a queue could build up. */

@@ -1,10 +1,11 @@
-import { columnKey } from '../datasets/columns.js';
+import { columnKey, columnNamedBy } from '../datasets/columns.js';
 import type { TargetKind } from '../protocol/plan.js';
 import { UsageError } from '../util/errors.js';
 import { placeholdersIn } from '../util/placeholders.js';
 import { commandOf, GROUP_PLACEHOLDERS } from './cluster-options.js';
 import { refuseJobOutput } from './job-output.js';
-import { OptionError, type OptionName, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import { type OptionName, POOL_FLAGS, type Settings } from './options.js';
 
 const SHARED = ['worker', 'gpus', 'gpu_count', 'model', 'iteration_address'];
 
@@ -79,7 +80,7 @@ export function commandTexts(settings: Settings): string[] {
 
 /** Whether `--grid` fills this placeholder. */
 export function isGridName({ grid = [] }: Settings, placeholder: string): boolean {
-  const key = columnKey(placeholder.replace(/^row\./, ''));
+  const key = columnKey(columnNamedBy(placeholder));
   return grid.some((entry) => columnKey(entry.split('=', 1)[0] ?? '') === key);
 }
 
@@ -100,7 +101,7 @@ export function targetKind(settings: Settings): TargetKind {
 
 /** Refuses settings that name no work, and options that the target would ignore. */
 export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
-  const given = (names: OptionName[]): OptionName | undefined =>
+  const given = (names: readonly OptionName[]): OptionName | undefined =>
     names.find((name) => settings[name] !== undefined && settings[name] !== false);
   const ownWorkers = settings.command !== undefined || settings.commands !== undefined;
   if (!ownWorkers && kind !== 'custom' && !(kind === 'openai' && settings.url?.length)) {
@@ -117,7 +118,7 @@ export function checkTargetOptions(settings: Settings, kind: TargetKind): void {
       `--${unused} is for workers that benchtop starts, and --url names a server that already runs. Leave it out.`,
     );
   if (kind !== 'command') refuseJobOutput(settings);
-  const forJobs = kind === 'command' ? undefined : given(['wait', 'gpus-per-job', 'gpu-memory']);
+  const forJobs = kind === 'command' ? undefined : given(POOL_FLAGS);
   if (forJobs)
     throw new OptionError([forJobs], `--${forJobs} is for jobs, and this session starts servers.\nLeave it out.`);
   const inapplicable = given(INAPPLICABLE[kind]);

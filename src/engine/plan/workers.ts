@@ -7,7 +7,8 @@ import { pluralize } from '../util/format.js';
 import { commandOf } from './cluster-options.js';
 import { limitOr } from './load.js';
 import { placeOnNodes } from './node-workers.js';
-import { OptionError, type Settings } from './options.js';
+import { OptionError } from './option-error.js';
+import type { Settings } from './options.js';
 
 const READY_TIMEOUT_MS = 120_000;
 

@@ -1,7 +1,8 @@
 import type { Settings } from '../../engine/plan/options.js';
-import { findSecrets, REDACTED } from '../../engine/plan/secrets.js';
+import { findSecrets } from '../../engine/plan/secrets.js';
 import { parseSettings } from '../../engine/plan/settings.js';
 import { planOpenAi } from '../../engine/plan/target.js';
+import { REDACTED } from '../../engine/secrets/redactor.js';
 import { UsageError } from '../../engine/util/errors.js';
 import { didYouMean } from '../../engine/util/suggest.js';
 import { oneLine } from '../../engine/util/text.js';

@@ -76,6 +76,16 @@ test.each<[Record<string, unknown>, string]>([
   await expect(commands({ ...flags, command: ['true'] })).rejects.toThrow(message);
 });
 
+test.each<[Record<string, unknown>, string | null]>([
+  [{ salloc: '-N 4 --gpus-per-node 8' }, 'a new Slurm allocation: salloc -N 4 --gpus-per-node 8'],
+  [{ slurm: true }, 'the current Slurm allocation'],
+  [{ hosts: 'a,b' }, 'a, b, through ssh'],
+  [{}, null],
+])('a dry run with %j says where its nodes come from', async (flags, nodes) => {
+  const settings = parseSettings({ ...flags, command: ['true'] }, null);
+  expect(await planDryRun({ settings, label: null, simulated: false })).toMatchObject({ nodes });
+});
+
 test('named GPUs do not limit the workers before Slurm has said how many nodes there are', async () => {
   expect(await commands({ salloc: '-N 4', gpus: '0,1', workers: 8, samples: 8, command: ['true'] })).toHaveLength(8);
 });

@@ -16,13 +16,13 @@ const LINE_LENGTH = 20_000;
 
 /** Prints what `run` would do. */
 export async function dryRun(launch: Launch): Promise<number> {
-  const { plan, commands, request, warnings, refusal } = await planDryRun(launch);
+  const { plan, nodes, commands, request, warnings, refusal } = await planDryRun(launch);
   const { file, rows, shuffle, detected } = plan.data;
   const source =
     file === null ? detected : `${file}: ${pluralize(rows, 'row')}${shuffle ? ', shuffled' : ''}; ${detected}`;
   const body = JSON.stringify(request?.body, shortened, 2)?.split('\n') ?? [];
   const sections: [string, string[]][] = [
-    ['Plan', labelled(planRows(plan), outputWidth() - INDENT.length).split('\n')],
+    ['Plan', labelled(planRows(plan, nodes), outputWidth() - INDENT.length).split('\n')],
     ['Configurations', plan.grid ? gridLines(plan, plan.grid) : []],
     [
       `Workers${plan.grid ? ' of the first configuration' : ''}, in ${plan.workers.cwd}`,
@@ -39,27 +39,9 @@ export async function dryRun(launch: Launch): Promise<number> {
   return EXIT.ok;
 }
 
-function planRows({
-  name,
-  model,
-  row_models,
-  group_by,
-  conversations,
-  seed,
-  target,
-  workers,
-  load,
-  steps,
-  slo,
-  warmup,
-  warmup_ms,
-  gpu_price,
-  length,
-  patience,
-  telemetry,
-  job_output,
-  hooks,
-}: Plan): string[][] {
+function planRows(plan: Plan, nodes: string | null): string[][] {
+  const { name, model, row_models, group_by, conversations, seed, target, workers, load, steps, slo } = plan;
+  const { warmup, warmup_ms, gpu_price, length, patience, telemetry, job_output, hooks } = plan;
   const { gpus, ready_line, ready_timeout_ms, restarts } = workers;
   const request = 'api' in target ? listed({ api: target.api, stream: target.stream }) : '';
   const warming = warmup_ms
@@ -75,6 +57,7 @@ function planRows({
     workers.command === null && 'urls' in target
       ? ['Servers', target.urls.join(' ')]
       : ['Workers', [gpus.length, supervision].filter(Boolean).join(', ')],
+    ['Nodes', nodes ?? ''],
     ['Load', describeLoad(load) + (warming ? `, after ${warming} to warm up` : '')],
     ['Turns', conversations ? describeTurns(conversations) : ''],
     ['Steps', steps === null ? '' : describeSteps(steps)],
