@@ -29,6 +29,11 @@ export function columnKey(column: string): string {
   return key;
 }
 
+/** Both `{lr}` and `{row.lr}` name the column `lr`. */
+export function columnNamedBy(placeholder: string): string {
+  return placeholder.replace(/^row\./, '');
+}
+
 /** Finds the first of these columns that the row has, as the row spells it. */
 export function findColumn(record: object, ...names: string[]): string | undefined {
   let columns: string[] | undefined;
@@ -59,6 +64,13 @@ export function isEmpty(cell: unknown): boolean {
 
 export function columnList(record: object): string {
   return oneLine(Object.keys(record).join(', ')) || 'none';
+}
+
+/** Once a row has had the column, the choice of column is right, and a row without it is at fault. */
+export function missingInLaterRow(record: object, column: string): BadRow {
+  return new BadRow(
+    `there is no column "${oneLine(column)}", which the earlier rows have. It has: ${columnList(record)}.\nFix or remove the row.`,
+  );
 }
 
 export function shown(cell: unknown): string {

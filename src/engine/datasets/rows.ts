@@ -2,7 +2,15 @@ import type { Row } from '../protocol/dataset.js';
 import { didYouMean } from '../util/suggest.js';
 import { oneLine } from '../util/text.js';
 import { isRecord } from '../util/values.js';
-import { BadRow, ColumnUse, columnList, findColumn, type OnOmission } from './columns.js';
+import {
+  BadRow,
+  ColumnUse,
+  columnList,
+  columnNamedBy,
+  findColumn,
+  missingInLaterRow,
+  type OnOmission,
+} from './columns.js';
 import type { FileRecord, WantedColumns } from './file-record.js';
 import { LINE_COLUMN } from './grid.js';
 import type { TraceFormat } from './traces.js';
@@ -35,6 +43,7 @@ export interface RowMaker extends RowConverter {
 /** A resident process gets the whole row, or the value of one column. */
 export function wholeRows(column: string | null): RowMaker {
   const columnUse = new ColumnUse();
+  let hasFoundColumn = false;
   return {
     columnUse,
     expected: { columns: column === null ? [] : [column], lines: false },
@@ -45,7 +54,9 @@ export function wholeRows(column: string | null): RowMaker {
       const record = isRecord(value) ? value : {};
       const key = findColumn(record, column);
       columnUse.add(record, [key]);
+      hasFoundColumn ||= key !== undefined;
       if (key !== undefined) return { input: record[key] };
+      if (hasFoundColumn) throw missingInLaterRow(record, column);
       throw new BadRow(
         `there is no column "${column}". It has: ${columnList(record)}.\nCheck --column, or fix the row.`,
       );
@@ -73,9 +84,7 @@ export function commandRows({ names, own, lines, optionColumns, isFromGrid }: Co
   return {
     columnUse,
     expected: {
-      columns: [...names, ...optionColumns]
-        .filter((name) => !isFromGrid(name))
-        .map((name) => name.replace(/^row\./, '')),
+      columns: [...names, ...optionColumns].filter((name) => !isFromGrid(name)).map(columnNamedBy),
       lines: lines && wanted.every(isFromGrid),
     },
     column: null,
@@ -109,7 +118,7 @@ export function commandRows({ names, own, lines, optionColumns, isFromGrid }: Co
 }
 
 function columnFor(placeholder: string, values: Record<string, string>): string | undefined {
-  return findColumn(values, placeholder) ?? findColumn(values, placeholder.replace(/^row\./, ''));
+  return findColumn(values, placeholder) ?? findColumn(values, columnNamedBy(placeholder));
 }
 
 function argument(name: string, values: Record<string, string>, own: readonly string[]): string {
