@@ -1,4 +1,11 @@
-import { CONFIDENCE, type Comparison, type MetricLimit, type SessionSide } from './comparison.js';
+import {
+  CONFIDENCE,
+  type Comparison,
+  type MetricLimit,
+  PAIR_NAMES,
+  type SessionSide,
+  type SideNames,
+} from './comparison.js';
 import { differences } from './differences.js';
 import { gateOf } from './gate.js';
 import { matchRuns } from './grids.js';
@@ -12,13 +19,15 @@ export function compareRuns(
   candidate: ComparedRun,
   failOn: number | null,
   limits: MetricLimit[] = [],
+  names: SideNames = PAIR_NAMES,
 ): Comparison {
   const { a, b, matches } = matchRuns(baseline, candidate);
   const sameSlo = haveSameSlo([a, b]);
   const pairs = matches.flatMap((match) => pairUp(match.a.levels, match.b.levels));
   const named = limits.map(({ figure }) => figure);
   const stages = compareLevels(pairs, sameSlo, 1 - CONFIDENCE, { usual: true, named });
-  const warnings = warningsOf(a, b, pairs, sameSlo);
+  const warnings = warningsOf(a, b, { pairs, sameSlo, names });
+  const compared = { matches, pairs, sameSlo, stages, warnings, names };
   const gated = failOn !== null || limits.length > 0;
   return {
     format: 1,
@@ -28,7 +37,7 @@ export function compareRuns(
     settings: differences(a, b),
     stages,
     warnings,
-    gate: gated ? gateOf(a, b, { matches, pairs, sameSlo, stages, warnings }, { fail_on: failOn, limits }) : null,
+    gate: gated ? gateOf(a, b, compared, { fail_on: failOn, limits }) : null,
   };
 }
 

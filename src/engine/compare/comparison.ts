@@ -7,6 +7,17 @@ import { oneLine } from '../util/text.js';
 /** This is the probability that all intervals of one comparison hold together. */
 export const CONFIDENCE = 0.95;
 
+/** What warnings and the gate's reasons call the two sides of a comparison. */
+export interface SideNames {
+  a: string;
+  b: string;
+}
+
+/** The table of two sessions has the columns A and B. */
+export const PAIR_NAMES: SideNames = { a: 'A', b: 'B' };
+/** A ranking has no such columns, and prints each sentence after the name of the session that it is about. */
+export const RANKING_NAMES: SideNames = { a: 'the baseline', b: 'this session' };
+
 export interface StageSide {
   load: Load;
   stages: number[];

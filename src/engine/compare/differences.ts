@@ -4,7 +4,7 @@ import type { ComparedRun } from './run.js';
 import type { Setup } from './settings.js';
 
 /** A setting that is not the same in all runs. A run's value is `null` if it is not set, or not known. */
-export interface VaryingSetting {
+interface VaryingSetting {
   setting: string;
   values: (string | null)[];
   /** A command also has each run's differing words. */

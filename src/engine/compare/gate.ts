@@ -1,7 +1,8 @@
 import { describeParams } from '../protocol/config-words.js';
 import { nounOf } from '../protocol/report.js';
 import { becauseIn } from '../protocol/slo-words.js';
-import { type Comparison, type Gate, sessionName } from './comparison.js';
+import { capitalized } from '../util/text.js';
+import { type Comparison, type Gate, type SideNames, sessionName } from './comparison.js';
 import type { Match } from './grids.js';
 import { levelFindings } from './limit-findings.js';
 import type { Limits } from './limits.js';
@@ -19,27 +20,24 @@ interface Compared extends Pick<Comparison, 'stages' | 'warnings'> {
   matches: Match[];
   pairs: Pair[];
   sameSlo: boolean;
+  names: SideNames;
 }
 
 /** Decides whether B passes. No metric may be worse than in A by more than its limit. */
 export function gateOf(a: ComparedRun, b: ComparedRun, compared: Compared, limits: Limits): Gate {
-  const { matches, stages, warnings } = compared;
+  const { matches, stages, warnings, names } = compared;
   const noun = nounOf(a.report);
   const doubts = [
     ...warnings.filter(({ code }) => INCONCLUSIVE_CODES.includes(code)).map(({ message }) => message),
-    ...Object.entries({ A: a, B: b })
-      .filter(([, { report }]) => report.warnings.some(({ code }) => code === 'chunks_merged'))
-      .map(
-        ([side]) =>
-          `benchtop read chunks too late in ${side}, so its TTFT, TPOT and ITL may be wrong. Run it again with more CPU.`,
-      ),
+    ...lateReads(names.a, a),
+    ...lateReads(names.b, b),
   ];
   const faults = [
-    ...runFaults('A', a),
-    ...runFaults('B', b),
-    ...(b.failedTooOften ? [`More ${noun}s failed in B than its --max-error-rate allows.`] : []),
+    ...runFaults(names.a, a),
+    ...runFaults(names.b, b),
+    ...(b.failedTooOften ? [`More ${noun}s failed in ${names.b} than its --max-error-rate allows.`] : []),
     ...(a.report.simulated === b.report.simulated ? [] : ['A simulated run cannot be compared with a real one.']),
-    ...matches.flatMap((match) => loadFaults(match, b, loadLimit(limits))),
+    ...matches.flatMap((match) => loadFaults(match, b, loadLimit(limits), names)),
     ...(stages.some((stage) => stage.a && stage.b) ? [] : ['The sessions have no load in common.']),
   ];
   const findings = [
@@ -69,7 +67,11 @@ function worstVerdict(findings: Omit<Regression, 'text'>[]): Gate['verdict'] {
   return worst === 'worse' && findings.some(({ unjudged }) => unjudged) ? 'inconclusive' : worst;
 }
 
-function judgedLevels({ pairs, sameSlo, stages }: Compared, { fail_on, limits }: Limits, noun: string): JudgedLevel[] {
+function judgedLevels(
+  { pairs, sameSlo, stages, names }: Compared,
+  { fail_on, limits }: Limits,
+  noun: string,
+): JudgedLevel[] {
   const selection = { usual: fail_on !== null, named: limits.map(({ figure }) => figure) };
   // Only one end of each interval can fail the gate.
   const sharper = compareLevels(pairs, sameSlo, 2 * FALSE_ALARMS, selection);
@@ -79,11 +81,18 @@ function judgedLevels({ pairs, sameSlo, stages }: Compared, { fail_on, limits }:
       sharper[at]?.figures.find(({ figure }) => figure === change.figure) ?? change;
     const found: JudgedLevel['found'] = (verdict, ...texts) =>
       texts.flatMap((text) => (text ? [{ verdict, text: `At ${levelName(b)}, ${text}.` }] : []));
-    return [{ a, b, figures: stages[at]?.figures ?? [], oneSided, noun, found }];
+    return [{ a, b, figures: stages[at]?.figures ?? [], oneSided, noun, names, found }];
   });
 }
 
-function runFaults(side: string, { report }: ComparedRun): string[] {
+function lateReads(name: string, { report }: ComparedRun): string[] {
+  return report.warnings.some(({ code }) => code === 'chunks_merged')
+    ? [`benchtop read chunks too late in ${name}, so its TTFT, TPOT and ITL may be wrong. Run it again with more CPU.`]
+    : [];
+}
+
+function runFaults(name: string, { report }: ComparedRun): string[] {
+  const side = capitalized(name);
   const { outcome, samples } = report;
   return [
     ...(outcome === 'completed' || outcome === 'stopped' ? [] : [`${side} ended as ${outcome}.`]),
@@ -98,18 +107,26 @@ function loadLimit({ fail_on, limits }: Limits): number | null {
 }
 
 /** Two searches run different loads by design, and two ramps may stop at different loads, so their results are compared instead. */
-function loadFaults({ params, a, b }: Match, { report }: ComparedRun, limit: number | null): string[] {
+function loadFaults(
+  { params, a, b }: Match,
+  { report }: ComparedRun,
+  limit: number | null,
+  names: SideNames,
+): string[] {
+  const side = capitalized(names.b);
   const where = params ? ` with ${describeParams(params)}` : '';
   if (params && a.levels.length > 0 && b.levels.length === 0)
-    return [`B ${b.outcome === 'failed' ? 'failed' : 'did not run'}${where}.`];
+    return [`${side} ${b.outcome === 'failed' ? 'failed' : 'did not run'}${where}.`];
   const [before, after] = [a.max_load, b.max_load];
   if (before === null || after === null)
-    return pairUp(a.levels, b.levels).flatMap(([from, to]) => (from && !to ? `B did not run ${levelName(from)}.` : []));
-  if (!after.complete) return [`B's ${after.method ?? 'search'}${where} is unfinished.`];
+    return pairUp(a.levels, b.levels).flatMap(([from, to]) =>
+      from && !to ? `${side} did not run ${levelName(from)}.` : [],
+    );
+  if (!after.complete) return [`${side}'s ${after.method ?? 'search'}${where} is unfinished.`];
   if (limit === null || before.value === null || after.missed_value === null || before.knob !== after.knob) return [];
   return after.missed_value <= before.value * (1 - limit)
     ? [
-        `B missed its SLO${where} at ${after.knob} ${after.missed_value}${becauseIn(report, after.missed_stage)}, and A met its own at ${before.value}.`,
+        `${side} missed its SLO${where} at ${after.knob} ${after.missed_value}${becauseIn(report, after.missed_stage)}, and ${names.a} met its own at ${before.value}.`,
       ]
     : [];
 }

@@ -94,20 +94,24 @@ function warningsOf(
   const perUnit = metric === 'cost' || (metric !== 'tokens_per_user' && higherIsBetter(metric));
   const hardware = results.map(({ efficiency }) => efficiency);
   return listWarnings({
-    slos_differ: !sameSlo && 'The SLOs differ, so the ranking ignores goodput and whether a session met its SLO.',
+    slos_differ:
+      !sameSlo &&
+      'The SLOs differ, so the ranking ignores goodput and whether a session met its SLO. To rank by them, run all sessions with the same --slo.',
     loads_differ:
       !searched &&
       varies(results.map(({ load }) => loadName(load))) &&
-      'The sessions are ranked at different loads, which alone moves throughput and timings.',
+      'The sessions are ranked at different loads, which alone moves throughput and timings. Run them all at the same load, or each with --find-max.',
     units_differ:
       perUnit &&
       varies(hardware.map(({ per }) => per)) &&
-      'Some sessions have no known GPU, so each of their workers counts as one GPU.',
+      'Some sessions have no known GPU, so each of their workers counts as one GPU. Run them with --gpus, or give --rank a timing.',
     workers_assumed:
       perUnit &&
       assumedWorkers !== null &&
       `A session does not record its number of workers, so it is taken to have ${assumedWorkers}. Compare its whole folder for the real number.`,
     prices_differ:
-      metric === 'cost' && varies(hardware.map(({ gpu_price }) => gpu_price)) && 'The sessions differ in --gpu-price.',
+      metric === 'cost' &&
+      varies(hardware.map(({ gpu_price }) => gpu_price)) &&
+      'The sessions differ in --gpu-price, which alone moves the cost. If they ran on the same hardware, use --rank output-tokens instead.',
   });
 }

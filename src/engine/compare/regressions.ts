@@ -1,11 +1,10 @@
 import { farBeyond, roundedUp } from '../intervals/change.js';
-import { isClosedLoop } from '../intervals/load-level.js';
+import { isSelfLimiting } from '../intervals/load-level.js';
 import { type FigureChange, figureName, higherIsBetter } from '../protocol/figure-keys.js';
 import type { Figures } from '../protocol/report.js';
 import { formatExactShare, formatInteger } from '../util/format.js';
-import type { Gate } from './comparison.js';
-import type { RunLevel } from './stages.js';
-import { risingTimings, roseFarAbove } from './stages.js';
+import type { Gate, SideNames } from './comparison.js';
+import { type RunLevel, risingTimings, roseFarAbove } from './stages.js';
 
 export interface Regression {
   verdict: Gate['verdict'];
@@ -23,57 +22,68 @@ export interface JudgedLevel {
   /** Returns a row with its one-sided interval, which only decides whether a loss is beyond the limit. */
   oneSided(change: FigureChange): FigureChange;
   noun: string;
-  /** Makes a finding about this load of each text. */
+  names: SideNames;
+  /** Turns each text into a finding about this load. */
   found(verdict: Gate['verdict'], ...texts: (string | false)[]): Regression[];
 }
 
 /** Judges one load against a limit that holds for all its metrics. */
-export function stageFindings({ a, b, figures, oneSided, noun, found }: JudgedLevel, limit: number): Regression[] {
-  const named = (changes: FigureChange[]): string => listFigures(changes, noun);
-  const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
-  const errors = figures.find(({ figure }) => figure === 'error_rate');
-  const latency = changes.find(({ figure }) => figure === 'latency_ms.mean');
+export function stageFindings(level: JudgedLevel, limit: number): Regression[] {
+  const faults = clearLosses(level, limit);
+  return faults.length > 0 ? faults : possibleLosses(level, limit);
+}
+
+/** Returns the findings that fail the gate. */
+function clearLosses(level: JudgedLevel, limit: number): Regression[] {
+  const { a, b, oneSided, noun, names, found } = level;
+  const { changes, errors, latency } = rowsOf(level);
   const isSure = (change: FigureChange): boolean => (lossInterval(change)?.[0] ?? 0) > limit;
   const sure = changes.filter((change) => isSure(change) || isSure(oneSided(change)));
-  const plain = sure.filter(({ verdict }) => verdict === 'worse');
+  const shownInTable = sure.filter(({ verdict }) => verdict === 'worse');
   const beyond = `by more than ${formatExactShare(limit)}`;
-  const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
+  const tested = `a one-sided test shows that ${names.b} is worse ${beyond}`;
   const overloaded = roseFarAbove(a, b, limit);
-  const faults = found(
+  return found(
     'failed',
-    plain.length > 0 && `a one-sided test shows B worse ${beyond}: ${named(plain)}`,
-    plain.length === 0 &&
-      sure.length > 0 &&
-      `a one-sided test shows B worse ${beyond}: ${named(sure)}. The table's two-sided test needs longer runs to show it`,
+    shownInTable.length > 0
+      ? `${tested}: ${listFigures(shownInTable, noun)}`
+      : sure.length > 0 &&
+          `${tested}: ${listFigures(sure, noun)}. The table's two-sided test needs longer runs to show it`,
     overloaded &&
-      (isClosedLoop(b.load)
-        ? "timings rose throughout a run, and B's went far beyond A's"
-        : "B is overloaded: waiting times kept growing, and B's went far beyond A's"),
+      (isSelfLimiting(b.load)
+        ? `timings rose throughout a run, and ${names.b}'s went far beyond ${names.a}'s`
+        : `${names.b} is overloaded: waiting times kept growing, and went far beyond ${names.a}'s`),
     !overloaded &&
       latency?.interval === null &&
       farBeyond(a.figures.latency_ms, b.figures.latency_ms, limit) &&
       `latency mean is worse ${beyond}, and by far more than single ${noun}s differ`,
     errors !== undefined && failuresRose(oneSided(errors), a.figures, b.figures, limit) && `more ${noun}s failed`,
   );
-  if (faults.length > 0) return faults;
+}
 
+/** Returns what a load that passes still leaves in doubt. */
+function possibleLosses(level: JudgedLevel, limit: number): Regression[] {
+  const { a, b, oneSided, noun, names, found } = level;
+  const { changes, errors, latency } = rowsOf(level);
+  const named = (some: FigureChange[]): string => listFigures(some, noun);
   const worse = changes.filter((change) => change.verdict === 'worse');
-  // A p99 of few samples is off by more than any limit, in every other pair.
-  const judged = changes.filter(({ figure, interval }) => interval !== null || !figure.endsWith('p99'));
-  const suspects = judged.filter((change) => lossOf(change, change.change ?? 0) > limit);
+  // A p99 without an interval is too noisy to be held against a limit.
+  const unjudged = changes.filter(({ figure, interval }) => interval === null && figure.endsWith('p99'));
+  const suspects = changes.filter((change) => !unjudged.includes(change) && lossOf(change, change.change ?? 0) > limit);
   const open = suspects.filter((change) => !worse.includes(change));
   const longer = Math.min(...suspects.map((change) => timesLonger(oneSided(change), limit)));
+  const rising = risingTimings(a, b).length + risingTimings(b, a).length > 0;
   const room = (latency && lossInterval(latency)?.[1]) ?? 0;
-  const unjudged = changes.filter((change) => !judged.includes(change));
   return [
-    ...found('worse', worse.length > 0 && `B is worse: ${named(worse)}`),
+    ...found('worse', worse.length > 0 && `${names.b} is worse: ${named(worse)}`),
     ...found(
       'inconclusive',
-      open.length > 0 && `B measured worse ${beyond}, which may be noise: ${named(open)}`,
+      open.length > 0 &&
+        `${names.b} measured worse by more than ${formatExactShare(limit)}, which may be noise: ${named(open)}`,
       Number.isFinite(longer) &&
         `run both ${longer > 100 ? 'over 100' : `about ${roundedUp(Math.max(2, longer))}`} times as long for a clear result`,
       rising &&
-        ([a, b].every(({ load }) => isClosedLoop(load))
+        ([a, b].every(({ load }) => isSelfLimiting(load))
           ? 'timings rose throughout a run, so they depend on its length'
           : 'timings kept rising, as they do behind a growing queue. Run both for longer, or at a lower load'),
       typeof latency?.samples_needed === 'number' &&
@@ -88,6 +98,16 @@ export function stageFindings({ a, b, figures, oneSided, noun, found }: JudgedLe
       unjudged.length > 0 && latency?.interval !== null && `not judged for lack of an interval: ${named(unjudged)}`,
     ),
   ];
+}
+
+/** `changes` are the comparable rows besides the error rate, and `latency` is the mean latency among them. */
+function rowsOf({ figures }: JudgedLevel): { changes: FigureChange[]; errors?: FigureChange; latency?: FigureChange } {
+  const changes = figures.filter(({ figure, verdict }) => figure !== 'error_rate' && verdict !== 'not_comparable');
+  return {
+    changes,
+    errors: figures.find(({ figure }) => figure === 'error_rate'),
+    latency: changes.find(({ figure }) => figure === 'latency_ms.mean'),
+  };
 }
 
 export function listFigures(changes: FigureChange[], noun: string): string {

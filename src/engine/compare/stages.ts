@@ -1,12 +1,12 @@
 import { changeOf } from '../intervals/change.js';
 import type { Estimate } from '../intervals/estimates.js';
-import { isClosedLoop, type Level } from '../intervals/load-level.js';
+import { isSelfLimiting, type Level } from '../intervals/load-level.js';
 import { describeParams } from '../protocol/config-words.js';
 import type { FigureChange, FigureKey } from '../protocol/figure-keys.js';
 import { describeLoad, type Load } from '../protocol/load.js';
 import type { Params } from '../protocol/plan.js';
 import { batchTokenRate } from '../protocol/report.js';
-import type { StageComparison, StageSide } from './comparison.js';
+import type { SideNames, StageComparison, StageSide } from './comparison.js';
 
 /** Behind long replies, a growing queue shows in TTFT well before it does in latency. */
 const TIMINGS = ['latency_ms', 'ttft_ms'] as const;
@@ -84,7 +84,7 @@ function isUsual(figure: FigureKey, levels: Level[]): boolean {
   return !/\.p9[05]$/.test(figure);
 }
 
-/** Ramps that affect both runs alike are not noise. Other ramps stay in, and widen the interval. */
+/** Says whether filling and draining the server affects both runs alike. Otherwise it counts as noise. */
 function rampAlike(a: Level, b: Level): boolean {
   if (a.load.mode !== 'concurrency' || loadName(a.load) !== loadName(b.load)) return false;
   const counts = [a, b].map(({ figures }) => figures.samples.issued);
@@ -114,13 +114,13 @@ export function roseFarAbove(a: Level, b: Level, limit: number): boolean {
 }
 
 /** Describes the first closed loop whose timings kept rising, which its verdicts do not show. */
-export function closedLoopRise(pairs: Pair[]): string | null {
+export function closedLoopRise(pairs: Pair[], names: SideNames): string | null {
   for (const [a, b] of pairs) {
     if (!a || !b) continue;
     const sides = [
-      { name: 'A', level: a, partner: b },
-      { name: 'B', level: b, partner: a },
-    ].filter(({ level, partner }) => isClosedLoop(level.load) && risingTimings(level, partner).length > 0);
+      { name: names.a, level: a, partner: b },
+      { name: names.b, level: b, partner: a },
+    ].filter(({ level, partner }) => isSelfLimiting(level.load) && risingTimings(level, partner).length > 0);
     if (sides[0] === undefined) continue;
     return (
       `At ${levelName(sides[0].level)}, timings more than doubled from the start to the end of ` +

@@ -24,23 +24,15 @@ export function standingOf(run: ComparedRun, metric: RankMetric, assumedWorkers:
     // Only the report's own verdict covers all the stages of a session that was continued at one load.
     const { slo } = level.stages.length === report.stages.length && report.max_load === null ? report : judged;
     const part = { ...level.figures, stage: judged.stage, load: level.load, slo };
-    return [
-      {
-        level,
-        result: configResult(
-          part,
-          efficiencyOf(level.figures, hardwareOf(judged, workerCount(run) ?? assumedWorkers)),
-          metric,
-        ),
-      },
-    ];
+    const efficiency = efficiencyOf(level.figures, hardwareOf(judged, workerCount(run) ?? assumedWorkers));
+    return [{ level, result: configResult(part, efficiency, metric) }];
   });
   const results = standings.map(({ result }) => result);
   const chosen = representative(results, report.max_load, metric);
   return standings.find(({ result }) => result === chosen) ?? null;
 }
 
-/** It returns `null` for a saved summary of jobs or of an older release, unless that lists its servers or GPUs. */
+/** Counts a session's workers. It returns `null` for a saved summary of jobs or of an older release, unless that lists its servers or GPUs. */
 export function workerCount({ setup, report }: ComparedRun): number | null {
   const [stage] = report.stages;
   const onGpus = new Set(stage?.gpus.flatMap(({ workers }) => workers)).size;

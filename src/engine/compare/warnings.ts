@@ -1,6 +1,8 @@
 import { describeParams } from '../protocol/config-words.js';
 import type { Figures, Warning } from '../protocol/report.js';
 import { formatNumber, formatShare } from '../util/format.js';
+import { capitalized } from '../util/text.js';
+import type { SideNames } from './comparison.js';
 import { differences } from './differences.js';
 import { isGrid } from './grids.js';
 import type { ComparedRun } from './run.js';
@@ -32,34 +34,36 @@ const LENGTH_FACTOR = 1.2;
 /** Hit rates of the prefix cache within this distance count as the same. */
 const HIT_RATE_GAP = 0.1;
 
-export function warningsOf(a: ComparedRun, b: ComparedRun, pairs: Pair[], sameSlo: boolean): Warning[] {
-  const [first, second] = [a.report.tokens.source, b.report.tokens.source];
-  const sides = Object.entries({ A: a, B: b });
-  const saved = sides.filter(([, { file }]) => file !== undefined).map(([side]) => side);
-  const messages = {
-    saved_summary:
-      saved.length > 0 &&
-      `${saved.join(' and ')} ${saved.length > 1 ? 'are saved summaries' : 'is a saved summary'}, so there are no intervals, and most settings are not compared. Check that the workloads are the same.`,
-    grid_winner: sides.flatMap(([side, run]) => winnerNote(side, run) ?? []).join(' '),
+interface Context {
+  pairs: Pair[];
+  sameSlo: boolean;
+  names: SideNames;
+}
+
+export function warningsOf(a: ComparedRun, b: ComparedRun, { pairs, sameSlo, names }: Context): Warning[] {
+  const [simulated, real] = a.report.simulated ? [names.a, names.b] : [names.b, names.a];
+  return listWarnings({
+    saved_summary: savedNote(
+      [a.file !== undefined && names.a, b.file !== undefined && names.b].filter((name) => name !== false),
+    ),
+    grid_winner: [winnerNote(names.a, a), winnerNote(names.b, b)].filter(Boolean).join(' '),
     simulated_and_real:
       a.report.simulated !== b.report.simulated &&
-      `${a.report.simulated ? 'A is simulated and B' : 'B is simulated and A'} is real, so the changes say nothing about any server.`,
+      `${capitalized(simulated)} is simulated and ${real} is real, so the changes say nothing about any server. Compare two real sessions.`,
     workloads_differ: workloadDifference(a, b, pairs),
-    timings_rose: closedLoopRise(pairs),
-    token_sources_differ:
-      first !== null &&
-      second !== null &&
-      first !== second &&
-      `Tokens were counted from ${first} in A and from ${second} in B, which alone can move tokens/s and TPOT.`,
-    timing_sources_differ: timingSourceDifference(a.report, b.report),
-    cache_hit_rates_differ: hitRateDifference(a.report, b.report),
-    slos_differ: !sameSlo && 'The SLOs differ, so goodput is not compared.',
+    timings_rose: closedLoopRise(pairs, names),
+    token_sources_differ: tokenSourceDifference(a.report, b.report, names),
+    timing_sources_differ: timingSourceDifference(a.report, b.report, names),
+    cache_hit_rates_differ: hitRateDifference(a.report, b.report, names),
+    slos_differ:
+      !sameSlo && 'The SLOs differ, so goodput is not compared. To compare it, run both with the same --slo.',
     settings_unreadable:
       !(a.setup && b.setup) &&
-      `runtime_settings.json of ${a.setup ? 'B' : 'A'} cannot be read, so no setting is compared.`,
-    same_session: a.report.session === b.report.session && 'A and B are the same session.',
-  };
-  return listWarnings(messages);
+      `runtime_settings.json of ${a.setup ? names.b : names.a} cannot be read, so no setting is compared. Restore that file, or check yourself that the workloads are the same.`,
+    same_session:
+      a.report.session === b.report.session &&
+      `${capitalized(names.a)} and ${names.b} are the same session. Choose another one from benchtop ls.`,
+  });
 }
 
 /** Turns the messages that apply into warnings, whose codes are the keys. */
@@ -67,9 +71,19 @@ export function listWarnings(messages: Record<string, string | false | null>): W
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
 
-function winnerNote(side: string, run: ComparedRun): string | null {
-  if (run.winner) return `${side} is a grid, so only its winner is compared: ${describeParams(run.winner.params)}.`;
-  return isGrid(run) && run.levels.length === 0 ? `${side} is a grid without a winner to compare.` : null;
+function savedNote(saved: string[]): string | null {
+  if (saved.length === 0) return null;
+  const subject = `${capitalized(saved.join(' and '))} ${saved.length > 1 ? 'are saved summaries' : 'is a saved summary'}`;
+  return `${subject}, so there are no intervals, and most settings are not compared. Check that the workloads are the same.`;
+}
+
+function winnerNote(name: string, run: ComparedRun): string | null {
+  const side = capitalized(name);
+  if (run.winner)
+    return `${side} is a grid, so only its winner is compared: ${describeParams(run.winner.params)}. To compare its other configurations, run both with the same --grid.`;
+  return isGrid(run) && run.levels.length === 0
+    ? `${side} is a grid without a winner to compare. See why with benchtop report, and finish it with benchtop continue.`
+    : null;
 }
 
 /** A stage of a ramp inherits the queue of the stage before it, so it depends on the whole ramp. */
@@ -105,16 +119,28 @@ function lengthDifference(side: 'input' | 'output', a: Figures, b: Figures): str
   return `the mean ${side} length (${formatNumber(first)} against ${formatNumber(second)} tokens)`;
 }
 
-function hitRateDifference(a: Figures, b: Figures): string | null {
+function tokenSourceDifference(a: Figures, b: Figures, names: SideNames): string | null {
+  const [first, second] = [a.tokens.source, b.tokens.source];
+  if (first === null || second === null || first === second) return null;
+  return (
+    `Tokens were counted from ${first} in ${names.a} and from ${second} in ${names.b}, which alone can move tokens/s and TPOT. ` +
+    'Have both servers report their usage, or go by TTFT, latency and the rate of requests.'
+  );
+}
+
+function hitRateDifference(a: Figures, b: Figures, names: SideNames): string | null {
   const [first = null, second = null] = [a, b].map(({ tokens }) => tokens.cache_hit_rate);
   if (first === null || second === null || Math.abs(first - second) <= HIT_RATE_GAP) return null;
-  return `The prefix cache's hit rate was ${formatShare(first)} in A and ${formatShare(second)} in B, which alone can move TTFT and throughput.`;
+  return (
+    `The prefix cache's hit rate was ${formatShare(first)} in ${names.a} and ${formatShare(second)} in ${names.b}, which alone can move TTFT and throughput. ` +
+    'Unless the cache is what you are testing, restart the server before each run.'
+  );
 }
 
 /** Reports from before there were kernel timestamps name no source. */
-function timingSourceDifference(a: Figures, b: Figures): string | null {
+function timingSourceDifference(a: Figures, b: Figures, names: SideNames): string | null {
   const [first, second] = [a, b].map(({ timing_source }) => timing_source === 'kernel');
   if (first === second || a.latency_ms.count === 0 || b.latency_ms.count === 0) return null;
-  const [stamped, other] = first ? 'AB' : 'BA';
-  return `${stamped} has the kernel's timestamps, but the timings of ${other} include benchtop's delay in reading replies. Under heavy load, run ${other} again over plain HTTP.`;
+  const [stamped, other] = first ? [names.a, names.b] : [names.b, names.a];
+  return `${capitalized(stamped)} has the kernel's timestamps, but the timings of ${other} include benchtop's delay in reading replies. Under heavy load, run ${other} again over plain HTTP.`;
 }

@@ -2,7 +2,7 @@ import { StageStats } from '../metrics/stage-stats.js';
 import { type Measured, type Timeline, type TimeSpan, united } from '../metrics/timeline.js';
 import { sampleTimings } from '../metrics/timings.js';
 import { type FigureKey, STATISTICS, type Timing } from '../protocol/figure-keys.js';
-import type { Load } from '../protocol/load.js';
+import { isClosedLoop, type Load } from '../protocol/load.js';
 import type { Figures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
 import type { SampleRecord } from '../store/sample-reader.js';
@@ -21,9 +21,9 @@ export interface Level {
   estimates(steady: boolean): Map<FigureKey, Estimate>;
 }
 
-/** In a closed loop, a sample is sent only when another has ended. */
-export function isClosedLoop({ mode, concurrency }: Load): boolean {
-  return mode === 'concurrency' || (mode === 'burst' && concurrency !== null);
+/** Says whether the load waits for samples to end before it sends more, so that no queue can grow without bound. */
+export function isSelfLimiting(load: Load): boolean {
+  return isClosedLoop(load) || (load.mode === 'burst' && load.concurrency !== null);
 }
 
 /** Adds up a level's samples as the report does, and keeps their time series to estimate the noise. */
@@ -105,7 +105,12 @@ export class LevelStats {
     for (const [timing, { values }] of Object.entries(this.timings) as [Timing, TimeSeries][]) {
       const distribution = figures[`${timing}_ms`];
       const samples = timing === 'itl' ? this.samplesWithGaps : distribution.count;
-      const each = timingEstimates(distribution, values, { samples, turns, ramps: [ramp, 0] }, isClosedLoop(this.load));
+      const each = timingEstimates(
+        distribution,
+        values,
+        { samples, turns, ramps: [ramp, 0] },
+        isSelfLimiting(this.load),
+      );
       for (const statistic of STATISTICS) estimates.set(`${timing}_ms.${statistic}`, each[statistic]);
     }
     const errorRate = issued === 0 ? null : failed / issued;

@@ -104,6 +104,23 @@ test('a queue that only grows has no interval, and fails the gate though each to
   }
 });
 
+test('jobs that wait for free GPUs form no queue, so rising durations are not called an overload', () => {
+  const rising = (load: Load, slowdown: number) => {
+    const samples = simulateSlots({ mode: 'concurrency', concurrency: 4 }, 1);
+    let atMs = 0;
+    for (const sample of samples) {
+      sample.planned_ms = sample.issued_ms = sample.sent_ms = atMs;
+      atMs += slowdown * (100 + 10 * sample.sample);
+      sample.ended_ms = atMs;
+      sample.chunk_ms = new Float64Array(0);
+    }
+    return levelOf(load, samples, null);
+  };
+  const pool: Load = { mode: 'gpu-pool', concurrency: null };
+  expect(figure(rising(pool, 1), rising(pool, 1), 'latency_ms.mean')?.verdict).not.toBe('never_settled');
+  expect(reasons(run([rising(pool, 5)]), run([rising(pool, 1)]))).toContain('timings rose throughout a run');
+});
+
 test('behind long replies, a growing queue fails the gate by its TTFT', () => {
   const long = (seed: number, slots: number) => {
     const samples = simulateSlots(poisson(8), seed, { slots });

@@ -53,9 +53,9 @@ test.each([
 
 test('only the named metrics are judged, each by its own limit, and a share covers the others', () => {
   expect(judged(A, SLOW, 'latency.p90>10%,throughput<-50%')).toMatch(
-    /^failed: At concurrency 16, latency p90 is [\d.]+% worse, which clearly breaks latency.p90>10%.$/,
+    /^failed: At concurrency 16, latency p90 is [\d.]+% worse, which clearly breaks the limit latency.p90>10%.$/,
   );
-  expect(judged(A, SLOW, 'latency.p90>50%')).toMatch(/^worse: .* does not clearly break latency.p90>50%.$/);
+  expect(judged(A, SLOW, 'latency.p90>50%')).toMatch(/^worse: .* does not clearly break the limit latency.p90>50%.$/);
   expect(judged(SLOW, A, 'latency.p90>0%,input-tokens<-0%')).toBe('no_loss_shown: ');
   expect(judged(A, SLOW, '10%,throughput<-50%')).toMatch(/^failed: .* more than 10%: output tokens\/s, /);
 });
@@ -71,8 +71,10 @@ test('a p90, a p95 or the input tokens of a chat are listed only when a limit na
 });
 
 test('a named limit that has no interval, or no value, never passes silently', () => {
-  expect(judged(A, SLOW, 'ttft.p99>5%')).toMatch(/^failed: .* the plain change was judged. Run both for about/);
-  expect(judged(A, SLOW, 'ttft.p99>90%,latency>90%')).toMatch(/^inconclusive: .* within ttft.p99>90%. It has no/);
+  expect(judged(A, SLOW, 'ttft.p99>5%')).toMatch(/^failed: .* the measured change was judged. Run both for about/);
+  expect(judged(A, SLOW, 'ttft.p99>90%,latency>90%')).toMatch(
+    /^inconclusive: .* does not break the limit ttft.p99>90%. There is no/,
+  );
   const noSlo = run([levelOf(CLOSED, simulate(CLOSED, 1, { count: 50 }), null)]);
   expect(judged(noSlo, noSlo, 'goodput<-5%')).toMatch(/^failed: .* because neither session measured goodput/);
   expect(judged(A, noSlo, 'goodput<-5%')).toMatch(/^failed: .* because B did not measure goodput/);
@@ -88,7 +90,9 @@ test('more failures fail a gate on a timing, unless the error rate has a limit t
 test('against a saved summary, on either side, the plain change decides', () => {
   const slightly = session(1, { slowdown: 1.02 });
   for (const [a, b] of [[saved(A), slightly] as const, [A, saved(slightly)] as const]) {
-    expect(judged(a, b, 'tpot.mean>1.9%')).toMatch(/^failed: .* TPOT mean is 2% worse, which breaks tpot.mean>1.9%.$/);
+    expect(judged(a, b, 'tpot.mean>1.9%')).toMatch(
+      /^failed: .* TPOT mean is 2% worse, which breaks the limit tpot.mean>1.9%.$/,
+    );
     expect(judged(a, b, 'tpot.mean>2.1%')).toBe('no_loss_shown: ');
   }
   expect(judged(saved(A), SLOW, '5%')).toMatch(/^failed: .* measured worse by more than 5%: samples\/s, /);

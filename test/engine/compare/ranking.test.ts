@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { differingWords } from '../../../src/engine/compare/command-words.js';
+import { compareAll } from '../../../src/engine/compare/compare-all.js';
 import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import type { RankedComparison } from '../../../src/engine/compare/comparison.js';
-import { jointGate } from '../../../src/engine/compare/gate.js';
 import { rankRuns } from '../../../src/engine/compare/rank-runs.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
@@ -20,9 +20,7 @@ function session(name: string, own = USUAL, flags = '', report: Partial<Report> 
 }
 
 function ranked(baseline: ComparedRun, ...others: ComparedRun[]): RankedComparison {
-  const comparisons = others.map((each) => compareRuns(baseline, each, 0.1));
-  const ranking = rankRuns([baseline, ...others]);
-  return { format: 1, confidence: 0.95, ranking, comparisons, gate: jointGate(comparisons) };
+  return compareAll(baseline, others, { fail_on: 0.1, limits: [] });
 }
 
 /** Each configuration is a value of `seqs` with its level, or `null` if it failed. The first is the winner. */
@@ -98,8 +96,6 @@ test('sessions are ranked per worker, fit 80 columns, and are each gated against
 
     Best: fast-0b1c. It is 43.9% ahead of base-1f2e.
 
-    Below, A is the baseline, and B is the session that is named.
-
     Gate at 10%: FAILED for 1 of 4 sessions
     same-77aa: passed, no loss shown
       At concurrency 16, not judged for lack of an interval: TTFT p99, TPOT p99,
@@ -108,14 +104,30 @@ test('sessions are ranked per worker, fit 80 columns, and are each gated against
       At concurrency 16, not judged for lack of an interval: TTFT p99, TPOT p99,
         ITL p99, latency p99.
     slow-9d3e: FAILED
-      At concurrency 16, a one-sided test shows B worse by more than 10%:
-        samples/s, output tokens/s, goodput/s, TTFT mean, TTFT p50, TPOT mean, TPOT
-        p50, ITL mean, ITL p50, latency mean, latency p50.
+      At concurrency 16, a one-sided test shows that this session is worse by more
+        than 10%: samples/s, output tokens/s, goodput/s, TTFT mean, TTFT p50, TPOT
+        mean, TPOT p50, ITL mean, ITL p50, latency mean, latency p50.
     pair-5c6d: passed, no loss shown
       At concurrency 16, not judged for lack of an interval: TTFT p99, TPOT p99,
         ITL p99, latency p99."
   `);
   expect(result.gate?.passed).toBe(false);
+});
+
+test('a ranking calls no session A or B, and keeps the advice at the end of a long warning', () => {
+  const message = `${'The server was slow. '.repeat(15)}Raise --parallel.`;
+  const broken = session('b', SLOW, '', {
+    outcome: 'interrupted',
+    simulated: false,
+    warnings: [{ code: 'x', message }],
+  });
+  const result = ranked(session('a'), broken, session('a', AGAIN));
+  for (const text of [rankedTable(result, 200), rankedMarkdown(result), JSON.stringify(result.gate)]) {
+    expect(text).toContain('This session ended as interrupted.');
+    expect(text).not.toMatch(/\bB\b|\bA (?!simulated run)|\bA's/);
+  }
+  expect(rankedMarkdown(result)).toContain('The baseline is simulated and this session is real');
+  expect(rankedMarkdown(result)).toContain(message);
 });
 
 test('goodput ranks only under one SLO, and a session that missed it or broke off cannot win', () => {

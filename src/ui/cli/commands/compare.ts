@@ -1,11 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listSessions } from '../../../engine/client/find-session.js';
-import { compareRuns } from '../../../engine/compare/compare-runs.js';
-import { CONFIDENCE, type Gate, type RankedComparison } from '../../../engine/compare/comparison.js';
-import { jointGate } from '../../../engine/compare/gate.js';
+import { compareAll } from '../../../engine/compare/compare-all.js';
+import type { Gate } from '../../../engine/compare/comparison.js';
 import { parseLimits } from '../../../engine/compare/limits.js';
-import { rankRuns } from '../../../engine/compare/rank-runs.js';
 import { type ComparedRun, readRun } from '../../../engine/compare/run.js';
 import { readSummaryFile } from '../../../engine/compare/summary-file.js';
 import { rankMetric } from '../../../engine/plan/slo-and-step-schemas.js';
@@ -31,23 +29,16 @@ export async function compare(args: Args): Promise<number> {
   if (first === undefined || others.length === 0)
     throw new UsageError('Name two sessions or more, the baseline first: benchtop compare A B\nList them: benchtop ls');
   if (flags.json && flags.markdown) throw new UsageError('--json and --markdown exclude each other. Give one.');
-  const { fail_on, limits } = parseLimits(textsOf(args, 'fail-on'));
+  const limits = parseLimits(textsOf(args, 'fail-on'));
   const rank = readRank(textOf(args, 'rank'));
   const baseline = await readNamed(first, flags.force === true);
   const candidates: ComparedRun[] = [];
   for (const word of others) candidates.push(await readNamed(word, flags.force === true));
 
-  const ranking = rankRuns([baseline, ...candidates], rank);
-  const comparisons = candidates.map((run) => compareRuns(baseline, run, fail_on, limits));
+  const ranked = compareAll(baseline, candidates, limits, rank);
+  const { ranking, comparisons } = ranked;
   const [pair] = comparisons;
   if (pair === undefined || comparisons.length > 1) {
-    const ranked: RankedComparison = {
-      format: 1,
-      confidence: CONFIDENCE,
-      ranking,
-      comparisons,
-      gate: jointGate(comparisons),
-    };
     if (flags.json) printJson(ranked);
     else print(flags.markdown ? rankedMarkdown(ranked) : rankedTable(ranked));
     return conclude(args, ranked.gate, rankedGateLines(ranked));

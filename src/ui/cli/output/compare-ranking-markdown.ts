@@ -2,7 +2,7 @@ import { type RankedComparison, type Ranking, sessionName } from '../../../engin
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { list } from '../../../engine/util/markdown.js';
 import { code, codeInTable, configQuoter, markdownTable, titled } from './compare-markup.js';
-import { rankedGate, rankingNotes, sessionWarnings, sidesNote } from './compare-ranking-notes.js';
+import { rankedGate, rankingNotes, sessionWarnings } from './compare-ranking-notes.js';
 import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './compare-ranking-text.js';
 
 /** Formats the comparison of three or more sessions for a pull request. */
@@ -13,7 +13,6 @@ export function rankedMarkdown(ranked: RankedComparison): string {
   return [
     '### benchtop compare',
     rankingMarkdown(ranked.ranking),
-    sidesNote([...verdicts, ...warnings]),
     titled(title, list(verdicts)),
     warnings.length === 0 ? '' : titled('Warnings', list(warnings)),
   ]

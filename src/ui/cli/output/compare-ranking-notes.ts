@@ -29,16 +29,9 @@ export function rankingNotes(ranking: Ranking, quote: Quote): string[] {
     winner?.result?.met === false && sessions.every(({ result }) => !result?.met) && 'No session met its SLO.',
     unranked.length > 0 && `Not ranked, for lack of a finished run that measured this metric: ${named(unranked)}.`,
     saved.length > 0 &&
-      `A saved summary (${named(saved)}) has no intervals, so only a large difference from it counts as clear.`,
+      `A saved summary (${named(saved)}) has no intervals, so only a large difference from it counts as clear. For intervals, compare the session's whole folder.`,
     ...warnings.map(({ message }) => `Warning: ${message}`),
   ].filter((line) => typeof line === 'string');
-}
-
-/** The sentences about a pair call its sessions A and B, which a ranking must explain. */
-export function sidesNote(lines: string[]): string {
-  return lines.some((line) => /\bB\b|\bin A\b|A ended/.test(line))
-    ? 'Below, A is the baseline, and B is the session that is named.'
-    : '';
 }
 
 /** Returns each warning once, with the names of the sessions that it is about. */
@@ -71,7 +64,7 @@ export function rankedGate(
   return {
     title: `${gateTitle(gate)}: ${failed > 0 ? `FAILED for ${failed} of ${pluralize(comparisons.length, 'session')}` : passed}`,
     parts: comparisons.map((each) => [
-      `${quote(sessionName(each.b))}: ${gateVerdict(each)}`,
+      `${quote(sessionName(each.b))}: ${gateVerdict(each, 'It')}`,
       ...(each.gate?.reasons ?? []).map(quoter(each)),
     ]),
   };

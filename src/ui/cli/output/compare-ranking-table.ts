@@ -6,7 +6,7 @@ import {
 } from '../../../engine/compare/comparison.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { joinSections, sentences } from './compare-layout.js';
-import { rankedGate, rankingNotes, sessionWarnings, sidesNote } from './compare-ranking-notes.js';
+import { rankedGate, rankingNotes, sessionWarnings } from './compare-ranking-notes.js';
 import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './compare-ranking-text.js';
 import { LONGEST_SETTING } from './compare-text.js';
 import { outputWidth } from './print.js';
@@ -18,12 +18,10 @@ const MIN_DIFFERENCE_WIDTH = 18;
 /** Formats the comparison of three or more sessions for a terminal. */
 export function rankedTable(ranked: RankedComparison, width: number = outputWidth()): string {
   const warnings = sessionWarnings(ranked, String).map((text) => `Warning for ${text}`);
-  const gate = rankedGateLines(ranked);
   return joinSections([
     ...rankingSections(ranked.ranking, width),
-    sentences([sidesNote([...warnings, ...gate])], width),
     sentences(warnings, width),
-    sentences(gate, width),
+    sentences(rankedGateLines(ranked), width),
   ]);
 }
 

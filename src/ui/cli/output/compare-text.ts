@@ -17,6 +17,8 @@ import { oneLine } from '../../../engine/util/text.js';
 /** The limit is high, because two commands may differ only at their ends. */
 export const LONGEST_SETTING = 4000;
 const WARNINGS_SHOWN = 5;
+/** A warning ends with what to do about it, so only an unusually long one is cut. */
+const LONGEST_WARNING = 1000;
 
 /** Marks the user's text within a sentence. */
 export type Quote = (text: string) => string;
@@ -79,19 +81,19 @@ export function passedOnWarnings({ a, b }: Comparison): [string, string][] {
   );
 }
 
-/** Returns the first few warnings of a report, shortened. */
+/** Returns the first few warnings of a report, each on one line. */
 export function ownWarnings({ warnings }: SessionSide): string[] {
   const more = warnings.length - WARNINGS_SHOWN;
   return [
-    ...warnings.slice(0, WARNINGS_SHOWN).map(({ message }) => oneLine(message, 180)),
-    ...(more > 0 ? [`… and ${more} more in its report`] : []),
+    ...warnings.slice(0, WARNINGS_SHOWN).map(({ message }) => oneLine(message, LONGEST_WARNING)),
+    ...(more > 0 ? [`… and ${more} more. Read them with benchtop report.`] : []),
   ];
 }
 
 /** Returns the gate's verdict, then its reasons. */
 export function gateLines(comparison: Comparison): string[] {
   const { gate } = comparison;
-  return gate === null ? [] : [`${gateTitle(gate)}: ${gateVerdict(comparison)}`, ...gate.reasons];
+  return gate === null ? [] : [`${gateTitle(gate)}: ${gateVerdict(comparison, 'B')}`, ...gate.reasons];
 }
 
 export function gateTitle({ fail_on, limits }: Gate): string {
@@ -99,14 +101,15 @@ export function gateTitle({ fail_on, limits }: Gate): string {
   return `Gate at ${[...general, ...limits.map(({ text }) => text)].join(', ')}`;
 }
 
-export function gateVerdict(comparison: Comparison): string {
+/** `subject` is what the sentence calls the session that was judged. */
+export function gateVerdict(comparison: Comparison, subject: string): string {
   const { gate } = comparison;
   if (gate === null) return '';
   const limit = gate.fail_on === null || gate.limits.length > 0 ? 'the limit' : formatExactShare(gate.fail_on);
   const plain = hasSummary(comparison);
   const words: Record<Gate['verdict'], string> = {
     failed: 'FAILED',
-    worse: `passed. B is worse, but not clearly by more than ${limit}`,
+    worse: `passed. ${subject} is worse, but not clearly by more than ${limit}`,
     inconclusive: 'passed, but inconclusive',
     no_loss_shown: plain ? 'passed' : 'passed, no loss shown',
   };
