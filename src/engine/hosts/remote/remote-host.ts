@@ -42,9 +42,15 @@ export class RemoteHost implements Host {
     agent.onEvent = (event) => this.receive(event);
   }
 
-  /** Starts the node's agent. It rejects, with the next step, if the node cannot be used. */
-  static async connect(launcher: AgentLauncher, options: NodeOptions): Promise<RemoteHost> {
-    const agent = new AgentConnection(launcher, options.runsJobs);
+  /**
+   * Starts the node's agent. It rejects, with the next step, if the node cannot be used. A caller that passes its own
+   * `agent` can close it while it is still connecting.
+   */
+  static async connect(
+    launcher: AgentLauncher,
+    options: NodeOptions,
+    agent: AgentConnection = new AgentConnection(launcher, options.runsJobs),
+  ): Promise<RemoteHost> {
     try {
       const { hostname, paddingBytes } = await agent.greet();
       const { graceMs, sampler } = options;

@@ -1,8 +1,10 @@
 import type { AgentLauncher } from '../../../engine/hosts/remote/agent-command.js';
 import { AgentConnection } from '../../../engine/hosts/remote/agent-connection.js';
 import type { AgentSettings } from '../../../engine/hosts/remote/messages.js';
-import { RemoteSampler } from '../../../engine/hosts/remote/remote-sampler.js';
-import { hostUseOf, UNKNOWN_HOST_USE } from '../../../engine/protocol/gpus.js';
+import { RemoteHost } from '../../../engine/hosts/remote/remote-host.js';
+import { RemoteLogs } from '../../../engine/hosts/remote/remote-logs.js';
+import type { RemoteSampler } from '../../../engine/hosts/remote/remote-sampler.js';
+import { hostUseOf } from '../../../engine/protocol/gpus.js';
 import type { HostStatus } from '../../../engine/protocol/hosts.js';
 import { messageOf } from '../../../engine/util/errors.js';
 import type { NodeView } from '../../state/machine.js';
@@ -12,14 +14,12 @@ const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [5000, 60_000];
 /** A node that was up for less than this counts as having failed again. */
 const STEADY_MS = 60_000;
 
-/**
- * Reads one node for `top`, and connects again whenever that fails. It holds the connection itself, without a
- * `RemoteHost`, so that quitting can also end an ssh that is still connecting.
- */
+/** Reads one node for `top`, and connects again whenever that fails. */
 export class WatchedNode {
-  /** The sampler outlives its connection, so that a lost node's GPUs keep their places. */
-  sampler: RemoteSampler | null = null;
+  /** The connection is held apart from `remote`, so that quitting can also end an ssh that is still connecting. */
   private connection: AgentConnection;
+  /** It outlives its connection, so that a lost node's GPUs keep their places. */
+  private remote: RemoteHost | null = null;
   private cause: string | null = null;
   private failures = 0;
   private retry: NodeJS.Timeout | undefined;
@@ -41,6 +41,10 @@ export class WatchedNode {
     return this.connection;
   }
 
+  get sampler(): RemoteSampler | null {
+    return this.remote?.sampler ?? null;
+  }
+
   view(): NodeView {
     const { host, sampler, cause } = this;
     const reading = sampler?.latest();
@@ -58,11 +62,9 @@ export class WatchedNode {
 
   /** A node that has never answered has no status. */
   status(): HostStatus | null {
-    const { host, sampler, agent } = this;
     const state = this.state();
     if (state === 'connecting' || state === 'unreachable') return null;
-    const clock = { clock_offset_ms: agent.clock.aheadMs, round_trip_ms: agent.clock.roundTripMs };
-    return { host, state, ...hostUseOf(sampler?.latest() ?? UNKNOWN_HOST_USE), ...clock };
+    return this.remote && { ...this.remote.status(), state };
   }
 
   /** No new connection is made after this call. The caller closes the agent. */
@@ -80,7 +82,15 @@ export class WatchedNode {
   private async follow(): Promise<void> {
     const { agent } = this;
     try {
-      await this.open(agent);
+      this.remote = await RemoteHost.connect(
+        this.launcher,
+        { logs: new RemoteLogs(), graceMs: null, sampler: this.sampling },
+        agent,
+      );
+      this.cause = null;
+      agent.onLost = async (cause) => {
+        this.cause = cause;
+      };
       const steady = setTimeout(() => {
         this.failures = 0;
       }, STEADY_MS).unref();
@@ -89,7 +99,6 @@ export class WatchedNode {
     } catch (error) {
       // The next step follows on a line of its own. The screen has no room for it, and `doctor` prints it.
       this.cause = messageOf(error).replace(/\n.*/s, '');
-      await agent.close();
     }
     if (this.isStopped) return;
     this.retry = setTimeout(
@@ -99,21 +108,5 @@ export class WatchedNode {
       },
       Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS),
     );
-  }
-
-  private async open(agent: AgentConnection): Promise<void> {
-    const { paddingBytes } = await agent.greet();
-    const settings = { env: this.launcher.forwardedEnv, graceMs: null, holdsExits: false, paddingBytes };
-    const { inventory } = await agent.call('open', { ...settings, sampler: this.sampling });
-    const sampler = new RemoteSampler(this.host, agent, inventory);
-    agent.onEvent = (message) => {
-      if (message.event === 'reading') sampler.take(message);
-      else if (message.event === 'outage') sampler.outage(message.reason, message.health);
-    };
-    agent.onLost = async (cause) => {
-      this.cause = cause;
-    };
-    this.sampler = sampler;
-    this.cause = null;
   }
 }
