@@ -69,6 +69,8 @@ test("a lost node's requests run again on the other, and cost no retry", async (
   expect(session.report().timing_source).toBe('kernel');
   expect(warningCodes(session.report()).filter((code) => /^(host|worker)_/.test(code))).toEqual(['host_lost']);
   expect(session.outputs().map(({ id }) => id)).toEqual([...Array(40).keys()]);
+  expect(await box.ok('report', session.id)).toMatch(/^Nodes +a, b \(lost\)$/m);
+  expect(await box.ok('report', session.id, '--format', 'markdown')).toContain('- **Nodes:** `a, b (lost)`');
   await box.expectNothingLeft();
 });
 

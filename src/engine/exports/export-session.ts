@@ -15,7 +15,7 @@ export function* exportSession(folder: string, report: Report, format: ExportFor
   try {
     let text = '';
     // The oldest reports do not say whether they are of requests or of jobs.
-    for (const piece of format({ report: { target: plan?.target.kind, ...report }, plan, db })) {
+    for (const piece of format({ folder, report: { target: plan?.target.kind, ...report }, plan, db })) {
       text += piece;
       if (text.length < WRITE_LENGTH) continue;
       yield text;

@@ -16,18 +16,6 @@ export function nodeTroubles(hosts: readonly HostStatus[] = []): Phrase[] {
   });
 }
 
-/** Adds up a figure over the GPUs that have it. It is `null` if none has. */
-export function totalOf<Key extends string>(gpus: readonly Record<Key, number | null>[], key: Key): number | null {
-  const known = gpus.flatMap((gpu): number | never[] => gpu[key] ?? []);
-  return known.length === 0 ? null : known.reduce((sum, value) => sum + value);
-}
-
-/** Averages a figure over the GPUs that have it. It is `null` if none has. */
-export function meanOf<Key extends string>(gpus: readonly Record<Key, number | null>[], key: Key): number | null {
-  const total = totalOf(gpus, key);
-  return total === null ? null : total / gpus.filter((gpu) => gpu[key] !== null).length;
-}
-
 /** Names a worker's node, and counts its others, as in "n1" and "n1+3". It is empty on one machine. */
 export function workerNode({ host = '', hosts = [] }: Pick<WorkerView, 'host' | 'hosts'>): string {
   return `${printable(host, 20)}${hosts.length > 1 ? `+${hosts.length - 1}` : ''}`;

@@ -63,6 +63,12 @@ test('status and the one-line reports name the nodes in trouble', () => {
   expect(tmuxLine({ snapshot, answering: true }, 0)).toContain('n3 lost n12 silent');
 });
 
+test("a node's GPU memory is unknown if that of one of its GPUs is", () => {
+  const { hosts = [], gpus } = sampleSnapshot(onNodes(2, 2));
+  const partly = gpus.map((gpu, index) => ({ ...gpu, memory_used_mb: index === 0 ? null : 1024 }));
+  expect(nodeTable(hosts, partly)).toMatch(/^n1 .*% +– .*\nn2 .*% +2\.00 /m);
+});
+
 test('the summary has a row for each of a few GPUs, or else for each node, or else for all', () => {
   const summaryOf = (nodeCount: number, gpusEach: number): string => {
     const figures = { mean_util_percent: 50, mean_power_w: 400, peak_temperature_c: 70, workers: [] };

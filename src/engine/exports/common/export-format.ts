@@ -3,6 +3,7 @@ import type { Report } from '../../protocol/report.js';
 import type { Db } from '../../store/schema.js';
 
 export interface ExportSource {
+  folder: string;
   report: Report;
   /** This is `null` if `runtime_settings.json` cannot be read. */
   plan: Plan | null;

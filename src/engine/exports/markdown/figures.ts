@@ -1,35 +1,22 @@
 import { describeParams } from '../../protocol/config-words.js';
 import { type GroupRow, groupRows, groupTitle } from '../../protocol/group-words.js';
-import { isClosedLoop } from '../../protocol/load.js';
-import type { Distribution, Report, StageFigures } from '../../protocol/report.js';
-import { latencyName, stageLabel } from '../../protocol/report-words.js';
+import type { Report, StageFigures } from '../../protocol/report.js';
+import { stageLabel } from '../../protocol/report-words.js';
 import { partColumns } from '../../report/columns.js';
+import { type TimingRow, timingRows } from '../../report/summary-lines.js';
 import { formatInteger, formatLatency, UNKNOWN } from '../../util/format.js';
 import { codeInTable } from '../../util/markdown.js';
-import { capitalized } from '../../util/text.js';
 import { configOfStage } from '../common/stage-facts.js';
 import { type Column, fromReport, table } from './table.js';
 
-type Timing = [name: string, values: Distribution];
-
 export function timingTable(report: Report): string {
-  const timings: Timing[] = [
-    ['TTFT', report.ttft_ms],
-    ['TPOT', report.tpot_ms],
-    ['ITL', report.itl_ms],
-    [capitalized(latencyName(report)), report.latency_ms],
-  ];
-  if (report.stages.some(({ load }) => !isClosedLoop(load))) timings.push(['Schedule lag', report.schedule_lag_ms]);
-  return table(
-    timings.filter(([, { count }]) => count > 0),
-    [
-      { title: 'Timing', text: true, cell: ([name]) => name },
-      ...(['mean', 'p50', 'p90', 'p99', 'max'] as const).map(
-        (at): Column<Timing> => ({ title: at, cell: ([, values]) => formatLatency(values[at]) }),
-      ),
-      { title: 'count', cell: ([, { count }]) => formatInteger(count) },
-    ],
-  );
+  return table(timingRows(report), [
+    { title: 'Timing', text: true, cell: ([name]) => name },
+    ...(['mean', 'p50', 'p90', 'p99', 'max'] as const).map(
+      (at): Column<TimingRow> => ({ title: at, cell: ([, values]) => formatLatency(values[at]) }),
+    ),
+    { title: 'count', cell: ([, { count }]) => formatInteger(count) },
+  ]);
 }
 
 export function stageTable(report: Report): string {

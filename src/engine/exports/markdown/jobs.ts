@@ -2,20 +2,21 @@ import { anyOnNode } from '../../protocol/gpu-places.js';
 import { stateWord } from '../../protocol/job-state-word.js';
 import type { Job } from '../../protocol/jobs.js';
 import type { Report } from '../../protocol/report.js';
+import { exactValue } from '../../report/html/tables.js';
+import { describePreview } from '../../report/summary-lines.js';
 import { namesIn } from '../../store/job-sort.js';
-import { formatGib, formatInteger, formatLatency, roundToDigits, UNKNOWN } from '../../util/format.js';
+import { formatGib, formatLatency, UNKNOWN } from '../../util/format.js';
 import { code, codeInTable } from '../../util/markdown.js';
 import { own } from '../../util/values.js';
 import { type Column, table } from './table.js';
 
 const NAMES_SHOWN = 8;
 const CELL_LENGTH = 100;
-const METRIC_DIGITS = 6;
 
 /** Returns the top of the table of jobs, with their params and metrics. */
 export function jobSections({ jobs }: Report): string[] {
   if (jobs === undefined) return [];
-  const { first, total, metrics } = jobs;
+  const { first, metrics } = jobs;
   const param = (name: string): Column<Job> => ({
     title: codeInTable(name),
     text: true,
@@ -26,7 +27,6 @@ export function jobSections({ jobs }: Report): string[] {
     cell: (job) => metricCell(own(job.metrics, name)),
   });
   const node: Column<Job> = { title: 'node', text: true, cell: ({ host }) => codeInTable(host ?? null) };
-  const which = metrics[0] ? `the ${first.length} with the lowest ${code(metrics[0])}` : `the first ${first.length}`;
   return [
     table(first, [
       { title: 'Job', cell: ({ id }) => String(id) },
@@ -37,12 +37,11 @@ export function jobSections({ jobs }: Report): string[] {
       { title: 'duration', cell: ({ duration_s }) => formatLatency(duration_s === null ? null : 1000 * duration_s) },
       { title: 'peak GiB', cell: ({ peak_gpu_memory_mb }) => formatGib(peak_gpu_memory_mb) },
     ]),
-    total > first.length ? `Of ${formatInteger(total)} jobs, these are ${which}.` : '',
+    describePreview(jobs, code),
   ];
 }
 
 function metricCell(value: number | null | undefined): string {
   if (value === undefined) return UNKNOWN;
-  if (value === null) return 'nan';
-  return String(Number.isInteger(value) ? value : roundToDigits(value, METRIC_DIGITS));
+  return value === null ? 'nan' : exactValue(value);
 }

@@ -14,13 +14,13 @@ import { totals } from './totals.js';
 const WARNINGS_SHOWN = 20;
 
 /** Formats a report for a pull request. Empty sections are left out. */
-export function* reportMarkdown({ report }: ExportSource): Generator<string> {
+export function* reportMarkdown({ folder, report }: ExportSource): Generator<string> {
   const { simulated, failure, bottleneck, best, errors } = report;
   const sections = [
     heading(report),
     simulated ? '> **Simulated:** these numbers describe no real server or GPU.' : '',
     failure === null ? '' : `**Failure:** ${prose(failure)}`,
-    totals(report),
+    totals(report, folder),
     ...gridSections(report),
     loadVaries(report) ? stageTable(report) : timingTable(report),
     groupTable(report),

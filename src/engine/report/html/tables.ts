@@ -1,11 +1,9 @@
 import { gpuIdOf } from '../../protocol/gpu-id.js';
 import { gpusTitle } from '../../protocol/gpu-places.js';
-import { isClosedLoop } from '../../protocol/load.js';
-import type { Distribution, Figures, Report } from '../../protocol/report.js';
-import { latencyName } from '../../protocol/report-words.js';
+import type { Figures, Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
-import { capitalized } from '../../util/text.js';
+import { type TimingRow, timingRows } from '../summary-lines.js';
 import { format } from './chart.js';
 import type { Grid } from './grid.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
@@ -13,22 +11,12 @@ import { type Column, type HtmlContent, html, moreInFile, section, table } from 
 const ROWS_SHOWN = 100;
 
 export function timingTable(report: Report, figures: Figures = report): HtmlContent {
-  const named = Object.entries({
-    TTFT: figures.ttft_ms,
-    TPOT: figures.tpot_ms,
-    ITL: figures.itl_ms,
-    [capitalized(latencyName(report))]: figures.latency_ms,
-    ...(report.stages.some(({ load }) => !isClosedLoop(load)) && { 'Schedule lag': figures.schedule_lag_ms }),
-  });
   const keys = ['mean', 'min', 'p50', 'p90', 'p95', 'p99', 'max'] as const;
-  return table(
-    named.filter(([, { count }]) => count > 0),
-    [
-      ['', ([name]) => name, 'text'],
-      ...keys.map((key): Column<[string, Distribution]> => [key, ([, values]) => format(values[key], 'ms')]),
-      ['count', ([, { count }]) => format(count)],
-    ],
-  );
+  return table(timingRows(report, figures), [
+    ['', ([name]) => name, 'text'],
+    ...keys.map((key): Column<TimingRow> => [key, ([, values]) => format(values[key], 'ms')]),
+    ['count', ([, { count }]) => format(count)],
+  ]);
 }
 
 /** In a grid, the tables describe the stage that won, since a mean over the configurations would describe none. */

@@ -1,7 +1,7 @@
 import type { GpuStatus } from '../../../engine/protocol/gpus.js';
 import type { HostStatus } from '../../../engine/protocol/hosts.js';
 import { formatFixed, formatGib, formatPercent } from '../../../engine/util/format.js';
-import { meanOf, totalOf } from '../../text/node-words.js';
+import { meanOf, totalOf } from '../../../engine/util/nullable-math.js';
 import { type Column, figure, table } from './table.js';
 
 /** The nodes of a session, each with its GPUs taken together. A positive clock offset means that the node is ahead. */
@@ -9,8 +9,8 @@ export function nodeTable(hosts: HostStatus[], gpus: GpuStatus[]): string {
   const gpusOf = (node: HostStatus): GpuStatus[] => gpus.filter(({ host }) => host === node.host);
   const gpuColumns: Column<HostStatus>[] = [
     figure('GPUs', 6, (node) => String(gpusOf(node).length)),
-    figure('util', 3, (node) => formatPercent(meanOf(gpusOf(node), 'util_percent'))),
-    figure('GPU GiB', 4, (node) => formatGib(totalOf(gpusOf(node), 'memory_used_mb'))),
+    figure('util', 3, (node) => formatPercent(meanOf(gpusOf(node).map((gpu) => gpu.util_percent)))),
+    figure('GPU GiB', 4, (node) => formatGib(totalOf(gpusOf(node).map((gpu) => gpu.memory_used_mb)))),
   ];
   return table(hosts, [
     { title: 'node', cell: ({ host }) => host },

@@ -2,7 +2,7 @@ import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { anyOnNode, gpusTitle } from '../../../engine/protocol/gpu-places.js';
 import type { GpuFigures, Report } from '../../../engine/protocol/report.js';
 import { formatFixed, formatGib, formatPercent, pluralize, UNKNOWN } from '../../../engine/util/format.js';
-import { meanOf } from '../../text/node-words.js';
+import { highestOf, meanOf } from '../../../engine/util/nullable-math.js';
 import { figure, seeInSummary, table } from './table.js';
 
 const GPUS_SHOWN = 8;
@@ -49,16 +49,13 @@ function nodeRows(gpus: GpuFigures[]): GpuRow[] {
 }
 
 function together(place: string, gpus: GpuFigures[]): GpuRow {
-  const highest = (key: Exclude<keyof GpuRow, 'label'>): number | null => {
-    const known = gpus.flatMap((gpu) => gpu[key] ?? []);
-    return known.length === 0 ? null : Math.max(...known);
-  };
+  const each = (key: Exclude<keyof GpuRow, 'label'>): (number | null)[] => gpus.map((gpu) => gpu[key]);
   return {
     label: `${place}, ${pluralize(gpus.length, 'GPU')}`,
-    mean_util_percent: meanOf(gpus, 'mean_util_percent'),
-    peak_util_percent: highest('peak_util_percent'),
-    peak_memory_used_mb: highest('peak_memory_used_mb'),
-    memory_total_mb: highest('memory_total_mb'),
-    mean_power_w: meanOf(gpus, 'mean_power_w'),
+    mean_util_percent: meanOf(each('mean_util_percent')),
+    peak_util_percent: highestOf(each('peak_util_percent')),
+    peak_memory_used_mb: highestOf(each('peak_memory_used_mb')),
+    memory_total_mb: highestOf(each('memory_total_mb')),
+    mean_power_w: meanOf(each('mean_power_w')),
   };
 }

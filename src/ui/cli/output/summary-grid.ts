@@ -4,7 +4,7 @@ import { describeBest } from '../../../engine/protocol/winner-words.js';
 import { rankingColumns } from '../../../engine/report/columns.js';
 import { UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Column, figure, labelled, seeInSummary, table } from './table.js';
+import { type Column, figure, labelled, seeInSummary, table, withRest } from './table.js';
 
 const CONFIGS_SHOWN = 40;
 const COMMAND_LENGTH = 20_000;
@@ -18,8 +18,7 @@ export function rankingTable({ configs = [], ranked_by: metric }: Report): strin
     ...rankingColumns(configs, metric),
   ];
   const known = columns.filter((column) => !column.rank || shown.some((each) => column.cell(each) !== UNKNOWN));
-  const more = configs.length - shown.length;
-  return table(shown, known, { rest: seeInSummary }) + (more > 0 ? `\n… and ${more} more in result_summary.json` : '');
+  return withRest(table(shown, known, { rest: seeInSummary }), configs.length - shown.length);
 }
 
 /** The command stands on a line of its own and is never wrapped, so that it can be copied. */

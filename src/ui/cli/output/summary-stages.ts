@@ -6,7 +6,7 @@ import { type PartRow, partColumns } from '../../../engine/report/columns.js';
 import { sloLines } from '../../../engine/report/slo-lines.js';
 import { formatInteger, UNKNOWN } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Column, figure, labelled, seeInSummary, table } from './table.js';
+import { type Column, figure, labelled, seeInSummary, table, withRest } from './table.js';
 
 const GROUP_ROWS_SHOWN = 40;
 const GRID_STAGES_SHOWN = 40;
@@ -38,8 +38,7 @@ export function groupTable(report: Report): string {
     { title: oneLine(groupTitle(report), 24), cell: ({ group }) => group, wrapTo: 18 },
   ];
   const shown = partTable(report, rows.slice(0, GROUP_ROWS_SHOWN), names, { ranks: GROUP_RANKS });
-  const more = rows.length - GROUP_ROWS_SHOWN;
-  return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
+  return withRest(shown, rows.length - GROUP_ROWS_SHOWN);
 }
 
 function partTable<Row extends PartRow>(

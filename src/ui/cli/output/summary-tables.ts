@@ -1,5 +1,4 @@
 import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
-import { isClosedLoop } from '../../../engine/protocol/load.js';
 import {
   type Distribution,
   type MetricFigures,
@@ -7,8 +6,8 @@ import {
   runsJobs,
   type ServerFigures,
 } from '../../../engine/protocol/report.js';
-import { latencyName } from '../../../engine/protocol/report-words.js';
-import { columnOfBound, FIGURE_NAMES } from '../../../engine/protocol/slo-words.js';
+import { columnOfBound } from '../../../engine/protocol/slo-words.js';
+import { type TimingRow, timingRows } from '../../../engine/report/summary-lines.js';
 import {
   formatInteger,
   formatLatency,
@@ -17,10 +16,9 @@ import {
   formatShare,
   UNKNOWN,
 } from '../../../engine/util/format.js';
-import { capitalized } from '../../../engine/util/text.js';
 import { jobDuration } from '../../text/job-words.js';
 import { metricValue } from '../../text/metrics.js';
-import { type Column, figure, seeInSummary, table } from './table.js';
+import { type Column, figure, seeInSummary, table, withRest } from './table.js';
 
 const METRICS_SHOWN = 20;
 const NODE_SERVERS_SHOWN = 8;
@@ -29,17 +27,14 @@ const IN_SUMMARY = { rest: seeInSummary };
 /** A timing that the SLO bounds has a row even if no sample had it. */
 export function timingTable(report: Report): string {
   const bounded = report.slo?.bounds.map(columnOfBound) ?? [];
-  const rows = (['ttft', 'tpot', 'itl', 'latency'] as const)
-    .filter((name) => report[`${name}_ms`].count > 0 || bounded.some((column) => column.figure === name))
-    .map((name): [string, Distribution] => [
-      capitalized(name === 'latency' ? latencyName(report) : FIGURE_NAMES[name]),
-      report[`${name}_ms`],
-    ]);
-  if (report.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => !isClosedLoop(load)))
-    rows.push(['Schedule lag', report.schedule_lag_ms]);
+  const rows = timingRows(
+    report,
+    report,
+    bounded.map((column) => column.figure),
+  );
   const time = (valueMs: number | null): string =>
     runsJobs(report) && valueMs !== null ? jobDuration(valueMs / 1000) : formatLatency(valueMs);
-  const statistic = (at: keyof Distribution, rank: number): Column<[string, Distribution]> =>
+  const statistic = (at: keyof Distribution, rank: number): Column<TimingRow> =>
     figure(at, bounded.some((column) => column.at === at) ? 0 : rank, ([, values]) => time(values[at]));
   return table(
     rows,
@@ -76,10 +71,6 @@ export function metricTable({ metrics }: Report): string {
     IN_SUMMARY,
   );
   return withRest(shown, metrics.length - METRICS_SHOWN);
-}
-
-function withRest(shown: string, more: number): string {
-  return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
 }
 
 export function serverTable({ servers, gpus }: Report): string {

@@ -1,3 +1,4 @@
+import { pluralize } from '../../../engine/util/format.js';
 import { cellsOf } from '../../text/cells.js';
 import { CellTexts } from './cell-texts.js';
 import { outputWidth } from './print.js';
@@ -65,7 +66,7 @@ export function table<Row>(rows: readonly Row[], columns: Column<Row>[], options
     }
     return [...pages, ...lines].join('\n');
   });
-  const note = leftOut > 0 && rest ? [rest(`${leftOut} more column${leftOut === 1 ? '' : 's'}`)] : [];
+  const note = leftOut > 0 && rest ? [rest(pluralize(leftOut, 'more column'))] : [];
   return [printed.join('\n\n'), ...note].join('\n');
 }
 
@@ -87,6 +88,11 @@ export function labelled(rows: readonly (readonly string[])[], width: number = o
 
 export function seeInSummary(more: string): string {
   return `result_summary.json has ${more}.`;
+}
+
+/** Adds a line to a table of the summary that has left out `more` rows. */
+export function withRest(shown: string, more: number): string {
+  return more > 0 ? `${shown}\n… and ${more} more in result_summary.json` : shown;
 }
 
 function seeInPipe(more: string): string {

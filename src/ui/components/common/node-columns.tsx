@@ -1,7 +1,8 @@
 import type { GpuStatus } from '../../../engine/protocol/gpus.js';
 import { formatGib, formatPercent, UNKNOWN } from '../../../engine/util/format.js';
+import { meanOf, totalOf } from '../../../engine/util/nullable-math.js';
 import { printable } from '../../text/cells.js';
-import { meanOf, NODE_STYLES, totalOf } from '../../text/node-words.js';
+import { NODE_STYLES } from '../../text/node-words.js';
 import type { Phrase, Style } from '../../text/style.js';
 import { MAX_HOST_COLUMNS, MIN_CELLS_COLUMNS, type NodeGpus } from './node-grid.js';
 import { levelGlyph } from './sparkline.js';
@@ -59,11 +60,14 @@ export function nodeColumns(
       draw: (node, cells) => <Phrases of={cellsOfNode(node, cells)} />,
     },
     {
-      ...figure('load', 1, ({ gpus }) => meanOf(gpus, 'util_percent'), formatPercent),
+      ...figure('load', 1, ({ gpus }) => meanOf(gpus.map((gpu) => gpu.util_percent)), formatPercent),
       label: inPercent ? 'mean ' : '',
     },
-    { ...figure('memory', 2, ({ gpus }) => totalOf(gpus, 'memory_used_mb'), formatGib), unit: ' GiB' },
-    { ...figure('capacity', 4, ({ gpus }) => totalOf(gpus, 'memory_total_mb'), formatGib), label: 'of ' },
+    { ...figure('memory', 2, ({ gpus }) => totalOf(gpus.map((gpu) => gpu.memory_used_mb)), formatGib), unit: ' GiB' },
+    {
+      ...figure('capacity', 4, ({ gpus }) => totalOf(gpus.map((gpu) => gpu.memory_total_mb)), formatGib),
+      label: 'of ',
+    },
     { ...figure('CPU', 3, ({ status }) => status?.cpu_percent ?? null, formatPercent), unit: ' CPU' },
     { ...figure('RAM', 5, ({ status }) => status?.memory_rss_mb ?? null, formatGib), unit: ' GiB RAM' },
   ];
