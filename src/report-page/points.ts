@@ -4,7 +4,7 @@ import { axisOf, scaleOf } from './axes.js';
 import type { Drawing } from './frame.js';
 import { outlinedText, paint } from './paint.js';
 
-/* A uPlot series cannot turn back or scatter, so these charts are drawn by hand on uPlot's axes. */
+/* A uPlot series cannot turn back or scatter, so these charts are drawn directly on uPlot's axes. */
 
 const HOVER_RADIUS = 24;
 const LABEL_HEIGHT = 12;

@@ -66,6 +66,13 @@ export function textOf(args: Args, name: string): string | undefined {
   return value;
 }
 
+/** Refuses a command line that has more than one of these flags. */
+export function refuseTogether({ flags }: Args, ...names: string[]): void {
+  const [first, second] = names.filter((name) => flags[name] !== undefined && flags[name] !== false);
+  if (second !== undefined)
+    throw new UsageError(`--${first} and --${second} do not go together. Leave out one of them.`);
+}
+
 /** The ids in a flag that may be given several times, each time as a list such as `3,7`. */
 export function idsOf(args: Args, name: string): number[] {
   const texts = textsOf(args, name).flatMap((each) => each.split(','));

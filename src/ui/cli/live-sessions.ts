@@ -1,12 +1,13 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ControlClient } from '../../engine/client/control-client.js';
 import { isAlive, pidSpace } from '../../engine/processes/proc.js';
-import { CONTROL_SOCKET, FILES, type SessionManifest } from '../../engine/protocol/session-folder.js';
+import { CONTROL_SOCKET, FILES, identityOf, type SessionManifest } from '../../engine/protocol/session-folder.js';
 import { hasEnded } from '../../engine/protocol/snapshot.js';
 import { FRESH_MANIFEST_MS, manifestAgeMs, readManifest, tryReadManifest } from '../../engine/store/manifest.js';
 import { sessionsHome } from '../../engine/util/home.js';
 import { isRuntimeDir } from '../../engine/util/runtime-dir.js';
+import { listFolder, orNull } from '../../engine/util/system-files.js';
 import type { LiveSession } from '../state/machine.js';
 
 const ANSWER_MS = 1000;
@@ -22,26 +23,26 @@ interface Tracked extends LiveSession {
 export class LiveSessions {
   private readonly tracked = new Map<string, Tracked>();
   /** The modification times of the other sessions' manifests, so that each is read only once. */
-  private readonly passed = new Map<string, number>();
+  private readonly skipped = new Map<string, number>();
 
   /** The newest session comes first. */
   get latest(): LiveSession[] {
     return [...this.tracked.values()]
       .filter(({ snapshot }) => !hasEnded(snapshot.state))
-      .map(({ snapshot, answering, family }) => ({ snapshot, answering, family }))
+      .map(({ snapshot, answering, sessionTag }) => ({ snapshot, answering, sessionTag }))
       .sort((a, b) => b.snapshot.started_at - a.snapshot.started_at);
   }
 
   /** Finds sessions that have started, and skips folders that cannot be read. */
   scan(): void {
     const home = sessionsHome();
-    for (const name of attempt(() => readdirSync(home)) ?? []) attempt(() => this.consider(join(home, name)));
+    for (const name of listFolder(home) ?? []) orNull(() => this.consider(join(home, name)));
   }
 
   /** Asks each engine again, and waits a second at most. */
   async refresh(): Promise<void> {
     for (const [folder, each] of this.tracked) {
-      if (isLive(each.manifest)) each.pending ??= ask(each);
+      if (isLiveHere(each.manifest)) each.pending ??= ask(each);
       else if (isLiveInSlurm(each.manifest)) each.snapshot = tryReadManifest(folder)?.snapshot ?? each.snapshot;
       else {
         each.client?.close();
@@ -58,14 +59,14 @@ export class LiveSessions {
 
   private consider(entry: string): void {
     const { mtimeMs } = statSync(join(entry, FILES.manifest));
-    if (this.passed.get(entry) === mtimeMs) return;
+    if (this.skipped.get(entry) === mtimeMs) return;
     const folder = realpathSync.native(entry);
     if (this.tracked.has(folder)) return;
     const manifest = readManifest(folder);
-    const { snapshot, family } = manifest;
-    if (isLive(manifest) || isLiveInSlurm(manifest))
-      this.tracked.set(folder, { manifest, snapshot, family, answering: true, client: null, pending: null });
-    else this.passed.set(entry, mtimeMs);
+    const { snapshot, family: sessionTag } = manifest;
+    if (isLiveHere(manifest) || isLiveInSlurm(manifest))
+      this.tracked.set(folder, { manifest, snapshot, sessionTag, answering: true, client: null, pending: null });
+    else this.skipped.set(entry, mtimeMs);
   }
 }
 
@@ -83,7 +84,7 @@ function ask(session: Tracked): Promise<void> {
       clearTimeout(late);
       const fresh = answer && 'snapshot' in answer ? answer.snapshot : null;
       // An ending engine closes its socket before it exits, and its manifest then has the last state.
-      session.snapshot = fresh ?? attempt(() => readManifest(session.snapshot.folder).snapshot) ?? session.snapshot;
+      session.snapshot = fresh ?? tryReadManifest(session.snapshot.folder)?.snapshot ?? session.snapshot;
       session.answering = fresh !== null;
       session.pending = null;
       resolve();
@@ -92,26 +93,14 @@ function ask(session: Tracked): Promise<void> {
 }
 
 /** Whether the session's engine runs on this machine. The engine itself is not asked. */
-export function isLive({ snapshot, pid_space, engine }: SessionManifest): boolean {
-  return (
-    !hasEnded(snapshot.state) &&
-    pid_space === pidSpace() &&
-    isAlive({ pid: engine.pid, startTicks: engine.start_ticks })
-  );
+export function isLiveHere({ snapshot, pid_space, engine }: SessionManifest): boolean {
+  return !hasEnded(snapshot.state) && pid_space === pidSpace() && isAlive(identityOf(engine));
 }
 
 /** A session on several machines inside `sbatch` is known only by its manifest, which it keeps fresh. */
 function isLiveInSlurm({ slurm, snapshot, pid_space }: SessionManifest): boolean {
   if (!slurm || !snapshot.hosts || hasEnded(snapshot.state) || pid_space === pidSpace()) return false;
   return (manifestAgeMs(snapshot.folder) ?? Number.POSITIVE_INFINITY) < FRESH_MANIFEST_MS;
-}
-
-export function attempt<T>(read: () => T): T | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
 }
 
 /** Reads the live sessions once. */

@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { sessionTagOf } from '../../engine/processes/tags.js';
 import type { GpuId } from '../../engine/protocol/gpu-id.js';
 import { type GpuStatus, hostUseOf } from '../../engine/protocol/gpus.js';
 import { ResourceSampler } from '../../engine/telemetry/sampler/sampler.js';
 import { monotonicMs } from '../../engine/util/clock.js';
+import { holdsWithin } from '../../engine/util/deadline.js';
 import { inContainer } from '../../engine/util/system-files.js';
 import type { GpuHistory, LiveSession, MachineView } from '../state/machine.js';
 import { extendHistory } from './gpu-history.js';
@@ -12,7 +12,7 @@ import { LiveSessions, liveSessions } from './live-sessions.js';
 
 export const TICK_MS = 1000;
 const SUBSAMPLES = 2;
-/** Each reading starts a tick. If it is this late, a timer does. */
+/** Each reading starts a tick. If a reading is this late, a timer starts the tick instead. */
 const LATE_MS = 400;
 /** There may be thousands of sessions, so the scan for new ones skips some ticks. */
 export const SCAN_TICKS = 3;
@@ -90,9 +90,9 @@ export class MachineMonitor {
 
   private pollSessions(gpus: GpuStatus[]): void {
     const sessionTags = new Set(sessionTagsOf(gpus).values());
-    const hasNewcomer = [...sessionTags].some((tag) => !this.sessionTags.has(tag));
+    const hasNewTag = [...sessionTags].some((tag) => !this.sessionTags.has(tag));
     this.sessionTags = sessionTags;
-    if (this.ticks++ % SCAN_TICKS === 0 || hasNewcomer) this.sessions.scan();
+    if (this.ticks++ % SCAN_TICKS === 0 || hasNewTag) this.sessions.scan();
     void this.sessions.refresh();
   }
 }
@@ -103,8 +103,7 @@ export async function readMachine(): Promise<MachineView> {
   try {
     const [sessions] = await Promise.all([liveSessions(), sampler.inventory()]);
     // The CPU's load is the difference between two readings.
-    for (let waitedMs = 0; waitedMs < CPU_WAIT_MS && (sampler.latest()?.cpu_percent ?? null) === null; waitedMs += 50)
-      await sleep(50);
+    await holdsWithin(CPU_WAIT_MS, () => (sampler.latest()?.cpu_percent ?? null) !== null);
     return viewOf(sampler, sessions, sampler.gpus());
   } finally {
     await sampler.close();

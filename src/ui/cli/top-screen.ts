@@ -1,5 +1,4 @@
 import { setFlagsFromString } from 'node:v8';
-import { FolderSession } from '../../engine/client/session-handle.js';
 import { signalOwnProcess } from '../../engine/processes/own-process.js';
 import { isAlive } from '../../engine/processes/proc.js';
 import { identityOf } from '../../engine/protocol/session-folder.js';
@@ -9,6 +8,7 @@ import { openTop, type TopSource, type TopStart } from '../apps/top.js';
 import type { Notice } from '../state/prompt.js';
 import type { TopRequest } from '../state/top.js';
 import { MachineMonitor } from './machine-monitor.js';
+import { withSession } from './with-session.js';
 
 /** Shows `top` for this machine until the user quits. */
 export function showTop(): Promise<void> {
@@ -62,13 +62,4 @@ function attachTo(folder: string): Promise<Notice | 'lost' | null> {
     const { session: id, state } = await session.snapshot();
     return { tone: 'done', text: `${id} has ended: ${state}. For its results, run: benchtop report ${id}` };
   });
-}
-
-async function withSession<Result>(folder: string, use: (session: FolderSession) => Promise<Result>): Promise<Result> {
-  const session = new FolderSession(folder);
-  try {
-    return await use(session);
-  } finally {
-    session.close();
-  }
 }

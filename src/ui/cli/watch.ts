@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readSnapshot } from '../../engine/client/find-session.js';
-import { FolderSession } from '../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import type { Report } from '../../engine/protocol/report.js';
@@ -14,12 +13,13 @@ import { print, say } from './output/print.js';
 import { describeStart, Progress } from './output/progress.js';
 import { formatSummary } from './output/summary.js';
 import { waitForHooks } from './wait-for-hooks.js';
+import { withSession } from './with-session.js';
 
 const POLL_MS = 100;
 /** Each snapshot costs the engine CPU, and progress lines need only a few. */
 const RUNNING_WAIT_MS = 400;
 
-export interface Watching {
+interface Watching {
   /** Prints progress lines even in a terminal. */
   plain: boolean;
   readOnly: boolean;
@@ -40,36 +40,27 @@ export function loadDashboard(): NonNullable<typeof dashboard> {
 }
 
 /** Shows a session until it ends or the user leaves, then prints the summary or the way back. Returns the exit code. */
-export async function watch(folder: string, watching: Watching): Promise<number> {
-  const session = new FolderSession(folder);
-  try {
+export function watch(folder: string, watching: Watching): Promise<number> {
+  return withSession(folder, async (session) => {
     const first = await session.snapshot();
     if (first.state === 'elsewhere') throw new BenchtopError(`${first.session} runs on ${first.host}. Attach there.`);
     const { readOnly, quitCancels, pane = null } = watching;
     const drawn = hasTerminal() && !watching.plain && !watching.cancelOn?.aborted;
     const browse = hasEnded(first.state);
-    if (browse && !(drawn && watching.mayBrowse)) {
-      const code = printEnd(first);
-      await waitForHooks(first);
-      return code;
-    }
+    if (browse && !(drawn && watching.mayBrowse)) return finish(first);
     if (!browse) for (const line of describeStart(first)) say(line);
     const how = drawn
       ? await (await loadDashboard()).openDashboard(session, { readOnly, quitCancels, pane, browse })
       : await follow(session, watching);
     if (browse) return printEnd(first);
     if (how === 'ended') {
-      const last = await session.snapshot();
-      const code = printEnd(last);
-      await waitForHooks(last);
+      const code = await finish(await session.snapshot());
       // Quitting is how a demo is meant to end.
-      return drawn && watching.quitCancels && code === EXIT.cancelled ? EXIT.ok : code;
+      return drawn && quitCancels && code === EXIT.cancelled ? EXIT.ok : code;
     }
     say(`Detached. ${first.session} keeps running.\nReattach with: benchtop attach ${first.session}`);
     return EXIT.detached;
-  } finally {
-    session.close();
-  }
+  });
 }
 
 /** Prints a detached session's workers, warnings and id. Returns the exit code. */
@@ -84,7 +75,7 @@ export async function announce(folder: string): Promise<number> {
 interface Following {
   seen?: (snapshot: Snapshot) => Promise<void>;
   leave?: AbortSignal;
-  /** The further time between two snapshots of a running session. Its end is seen just as soon. */
+  /** The engine holds each snapshot of a running session back for this long, unless the session ends first. */
   runningWaitMs?: number;
 }
 
@@ -104,8 +95,14 @@ export async function untilEnded(
   return null;
 }
 
-/** Prints how a session ended. Returns the exit code. */
-export function printEnd(last: Snapshot): number {
+/** Prints how a session ended, and waits for its hooks. Returns the exit code. */
+export async function finish(last: Snapshot): Promise<number> {
+  const code = printEnd(last);
+  await waitForHooks(last);
+  return code;
+}
+
+function printEnd(last: Snapshot): number {
   const report = last.state === 'interrupted' ? null : readSummary(last.folder);
   // If no sample was issued, there are no results, so only the failure is printed.
   if (report !== null && (report.samples.issued > 0 || last.failure === null))

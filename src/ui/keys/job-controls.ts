@@ -5,7 +5,7 @@ import { cursorOf } from '../state/cursor.js';
 import { confirm, whyNoControl } from '../state/questions.js';
 import { type Change, runsJobs, type View } from '../state/view.js';
 import { printable } from '../text/cells.js';
-import { describeParams } from '../text/job-words.js';
+import { describeJob } from '../text/job-words.js';
 import { idList } from '../text/numbers.js';
 
 const NAME_LENGTH = 48;
@@ -58,6 +58,6 @@ function onJob(view: View, act: (job: Job) => Change): Change {
 }
 
 function nameOf(job: Job): string {
-  const params = printable(describeParams(job), NAME_LENGTH);
+  const params = printable(describeJob(job), NAME_LENGTH);
   return `job ${job.id}${params && ` (${params})`}`;
 }

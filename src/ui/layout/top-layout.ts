@@ -4,7 +4,7 @@ import { historyHeight } from '../components/top/history.js';
 import { nodesHeight } from '../components/top/nodes.js';
 import { processesHeight } from '../components/top/processes.js';
 import type { Height } from '../state/pane.js';
-import type { TopLayout, TopView } from '../state/top.js';
+import type { TopLayout, TopPaneName, TopView } from '../state/top.js';
 import { allocateRows } from './allocate-rows.js';
 
 const PREFERRED_SESSIONS = 3;
@@ -17,7 +17,7 @@ export function topLayoutOf(view: TopView): TopLayout {
   const status = Math.min(rows, wanted);
   const bodyRows = Math.max(0, rows - status - 1);
   const sessions = machine.sessions.length;
-  const heights = new Map<'nodes' | 'sessions' | 'gpus' | 'history' | 'processes', Height>([
+  const heights = new Map<TopPaneName, Height>([
     ['gpus', gpusHeight(machine, size.columns, true)],
     ['nodes', nodesHeight(view)],
     ['processes', processesHeight(view)],

@@ -8,7 +8,7 @@ import { patternOf } from '../text/typing.js';
 import { Finder } from './finder.js';
 import { anchorOf, INITIAL_LOG, type LogData, type LogState, NO_LOG, positionIn } from './state.js';
 
-/** On each side of the view's anchor: more than a tall pane and a page beyond it. */
+/** This many rows are kept on each side of the view's anchor, which is more than a tall pane and a page beyond it. */
 const MARGIN_ROWS = 300;
 /** How long reading goes on before progress is shown and the files are looked at again. */
 const SLICE_MS = 150;
@@ -23,9 +23,9 @@ interface ReadTask {
   refreshedAtMs: number;
 }
 
-/** Keeps the rows around the view readTask. All reading is in the background, a small block at a time. */
+/** Keeps the rows around the view up to date. All reading is in the background, a small block at a time. */
 export class LogFeed {
-  /** Replaced, never changed. */
+  /** This object is replaced and never changed, so React can tell a change by its identity. */
   data: LogData = NO_LOG;
   private state: LogState = INITIAL_LOG;
   private readTask: ReadTask | null = null;

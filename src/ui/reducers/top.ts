@@ -7,7 +7,7 @@ import { keysOfPaste } from '../text/typing.js';
 /** The charts are drawn again after this many readings. */
 const CHART_EVERY = 5;
 
-export type TopAction =
+type TopAction =
   | { type: 'key'; key: string }
   | { type: 'paste'; text: string }
   | { type: 'reading'; machine: MachineView }

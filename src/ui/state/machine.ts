@@ -9,7 +9,7 @@ export interface LiveSession {
   snapshot: Snapshot;
   answering: boolean;
   /** The session tag that its workers' processes carry. */
-  family?: number | null;
+  sessionTag?: number | null;
 }
 
 export const HISTORY_LENGTH_S = 300;
@@ -88,7 +88,7 @@ export function ownersOf(machine: MachineView, host: string = machine.host): Map
   const { sessions, sessionTags } = machine;
   const owners = new Map<number, Owner>(nodeOf(machine, host)?.taggedPids.map((pid) => [pid, UNNAMED_SESSION]));
   for (const [pid, tag] of sessionTags) {
-    const session = sessions.find((each) => each.family === tag)?.snapshot.session;
+    const session = sessions.find((each) => each.sessionTag === tag)?.snapshot.session;
     if (session !== undefined) owners.set(pid, { session, worker: null });
   }
   for (const { snapshot, answering } of sessions) {

@@ -1,6 +1,7 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
 import type { SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../text/numbers.js';
+import { endedCount } from '../text/session-words.js';
 import type { Answered, QueryRequest } from './queries.js';
 import type { Change, LoadedView, View } from './view.js';
 
@@ -41,8 +42,8 @@ export function sampleAnswer({ answers, ui }: View): Answered<'sample'> | undefi
 
 /** Returns `null` for the slowest samples, since the store keeps only some of them. */
 export function lengthOf(list: SampleList, counts: SampleCounts): number | null {
-  const { queued, in_flight, completed, failed, cancelled } = counts;
-  const ended = completed + failed + cancelled;
+  const { queued, in_flight, failed, cancelled } = counts;
+  const ended = endedCount(counts);
   return { queued, 'in-flight': in_flight, failed: failed + cancelled, slowest: null, ended }[list];
 }
 

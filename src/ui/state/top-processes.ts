@@ -37,7 +37,7 @@ export interface ProcessOrder {
   reversed: boolean;
 }
 
-export interface ProcessChoice {
+interface ProcessChoice {
   order: ProcessOrder;
   filter: string;
   onlyOwn: boolean;
@@ -64,7 +64,7 @@ export function processRows(machine: MachineView, { order, filter, onlyOwn }: Pr
       (row) =>
         filter === '' ||
         pattern.test(
-          `${row.host === undefined ? '' : `${row.host} `}${row.pid} ${row.user ?? ''} ${whose(row)} ${commandOf(row) ?? ''}`,
+          `${row.host === undefined ? '' : `${row.host} `}${row.pid} ${row.user ?? ''} ${ownerName(row)} ${commandOf(row) ?? ''}`,
         ),
     )
     .sort((a, b) => compare(a, b, order) || compare(a, b, { by: 'GPU memory', reversed: false }) || a.pid - b.pid);
@@ -80,7 +80,7 @@ export function pidOn({ pid, host }: Pick<ProcessRow, 'pid' | 'host'>): string {
   return host === undefined ? String(pid) : `${pid} on ${host}`;
 }
 
-export function whose({ owner, role, detail }: ProcessRow): string {
+export function ownerName({ owner, role, detail }: ProcessRow): string {
   if (owner !== undefined) return owner.worker === null ? owner.session : `${owner.session} ${owner.worker}`;
   if (role !== undefined) return ROLE_NAMES[role];
   if (detail === undefined) return 'unknown';

@@ -56,11 +56,13 @@ export interface TopView {
   exit: TopExit | null;
 }
 
+export type TopPaneName = 'nodes' | 'sessions' | 'gpus' | 'history' | 'processes';
+
 /** The rows of each pane that has a place, without its border. */
 export interface TopLayout {
   bodyRows: number;
   statusRows: number;
-  panes: Map<'nodes' | 'sessions' | 'gpus' | 'history' | 'processes', number>;
+  panes: Map<TopPaneName, number>;
 }
 
 export const INITIAL_TOP_UI: TopUi = {

@@ -65,7 +65,7 @@ export interface WantedLoad {
 }
 
 /** The selection stores the sample itself, because its position changes as the list moves. */
-export interface SampleChoice {
+interface SampleChoice {
   row: SampleRow;
   /** The sample's position in the whole list when it was selected. */
   place: number;

@@ -11,8 +11,9 @@ export function inForeground(): boolean {
 }
 
 /**
- * Stops, and returns once continued. Ctrl-Z stops the whole job, as the terminal itself would: else a wrapper such as
- * npx runs on, and the shell never prompts. Where no shell could continue it, the kernel ignores the signal.
+ * Stops this process, and returns once it is continued. Ctrl-Z stops the whole job, as the terminal itself would.
+ * Otherwise a wrapper such as npx would keep running, and the shell would never prompt. Where no shell could continue
+ * the job, the kernel ignores the signal.
  */
 export function stop(whom: 'job' | 'self'): void {
   process.kill(whom === 'job' ? 0 : process.pid, 'SIGTSTP');

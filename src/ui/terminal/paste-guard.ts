@@ -14,7 +14,7 @@ const PASTE_GAP_MS = 250;
 const MAX_TYPED_RUNS = 4;
 const MAX_TYPED = 40;
 
-export interface PasteGuardEvents {
+interface PasteGuardEvents {
   /** Gets the bytes of one key. */
   onKey(sequence: string): void;
   /** Gets the start of a paste. It may be typed into a prompt, and must not act otherwise. */

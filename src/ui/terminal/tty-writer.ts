@@ -4,7 +4,7 @@ import { codeOf } from '../../engine/util/errors.js';
 const RETRY_MS = 50;
 const STDOUT = 1;
 
-export interface TtyWriterEvents {
+interface TtyWriterEvents {
   /** Called when the terminal has accepted all pending output. */
   onDrained(): void;
   onGone(): void;

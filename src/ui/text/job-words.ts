@@ -42,7 +42,7 @@ export function jobNote({ waiting, error }: Pick<Job, 'waiting' | 'error'>): str
 }
 
 /** Returns "lr=3e-4 seed=0", or a job's only value if that is its command or its line. */
-export function describeParams({ params }: Pick<Job, 'params'>): string {
+export function describeJob({ params }: Pick<Job, 'params'>): string {
   const entries = Object.entries(params);
   const isBare = entries.length === 1 && ('command' in params || 'line' in params);
   return entries.map(([name, value]) => (isBare ? value : `${name}=${value}`)).join(' ');

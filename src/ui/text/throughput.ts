@@ -3,7 +3,7 @@ import type { Report } from '../../engine/protocol/report.js';
 import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { type RateUnit, rateUnit } from '../../engine/util/rate-unit.js';
 
-/** Samples in a unit of time, over the last ten seconds. For an ended session, and jobs, over all its time. */
+/** Returns the rate of samples over the last ten seconds. For jobs and for an ended session, it covers the whole time. */
 export function throughputOf(snapshot: Snapshot, report: Report | null): RateUnit & { value: number | null } {
   const { live, samples, elapsed_s, state, target } = snapshot;
   const jobs = CAPABILITIES[target].processPerSample;

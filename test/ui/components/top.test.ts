@@ -87,7 +87,7 @@ test.each<[Partial<MachineView>, RegExp]>([
   [
     {
       sessionTags: new Map([[41_822, 7]]),
-      sessions: [{ snapshot: sampleSnapshot({ gpus: [] }), answering: true, family: 7 }],
+      sessions: [{ snapshot: sampleSnapshot({ gpus: [] }), answering: true, sessionTag: 7 }],
     },
     /41822 .* qwen-8b-7f3a +vllm/,
   ],

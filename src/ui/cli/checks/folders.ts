@@ -9,7 +9,7 @@ import { sessionsHome } from '../../../engine/util/home.js';
 import { makeRuntimeDir, RuntimeDirError, removeRuntimeDir } from '../../../engine/util/runtime-dir.js';
 import type { Finding } from './finding.js';
 
-const ROOMY_MB = 1024;
+const ENOUGH_FREE_MB = 1024;
 const MOVE = 'Set BENCHTOP_HOME to a folder';
 
 /** Writes where sessions would be kept, and leaves nothing there. The database is tried only if its library works. */
@@ -26,7 +26,7 @@ export async function checkHome(withDatabase: boolean): Promise<Finding[]> {
     const freeMb = (bavail * bsize) / 2 ** 20;
     const seen = `${home} can be written to, with ${formatGib(freeMb)} GiB free`;
     return [
-      freeMb >= ROOMY_MB
+      freeMb >= ENOUGH_FREE_MB
         ? { subject, verdict: 'ok', seen }
         : { subject, verdict: 'warn', seen, advice: `Logs can fill that. ${MOVE} with more room, or see benchtop rm.` },
       ...(withDatabase ? [await checkDatabase(trial)] : []),

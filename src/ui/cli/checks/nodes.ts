@@ -15,7 +15,7 @@ const READING_WAIT_MS = 5000;
 const SLOW_ROUND_TRIP_MS = 50;
 const NOTABLE_OFFSET_MS = 1000;
 
-export interface NodeFindings {
+interface NodeFindings {
   host: string;
   findings: Finding[];
 }

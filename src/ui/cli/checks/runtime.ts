@@ -3,10 +3,11 @@ import { execa } from 'execa';
 import { logoutWarning } from '../../../engine/daemon/logout.js';
 import { formatInteger } from '../../../engine/util/format.js';
 import { packageFile } from '../../../engine/util/package-files.js';
+import { openFileLimit } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { Finding } from './finding.js';
 
-const ROOMY_FILE_LIMIT = 16_384;
+const ENOUGH_OPEN_FILES = 16_384;
 const LIBRARIES = [
   { name: 'koffi', needed: true, job: 'calls the C library', trial: "lib.load(null).func('int getpid()')()" },
   { name: 'libsql', needed: true, job: 'opens a database', trial: "new lib(':memory:').exec('CREATE TABLE t (a)')" },
@@ -43,10 +44,10 @@ export function checkLibraries(): Promise<Finding[]> {
 
 export function checkFileLimit(): Finding {
   // Node has raised its own limit as far as it may by now, as an engine does.
-  const limit = Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1]);
-  if (Number.isNaN(limit)) return { subject: 'open files', verdict: 'note', seen: 'the limit is unknown' };
+  const limit = openFileLimit();
+  if (!Number.isFinite(limit)) return { subject: 'open files', verdict: 'note', seen: 'the limit is unknown' };
   const seen = `up to ${formatInteger(limit)}`;
-  if (limit >= ROOMY_FILE_LIMIT) return { subject: 'open files', verdict: 'ok', seen };
+  if (limit >= ENOUGH_OPEN_FILES) return { subject: 'open files', verdict: 'ok', seen };
   const advice = 'Each request in flight takes one. For a higher load, have the hard limit raised (ulimit -Hn).';
   return { subject: 'open files', verdict: 'warn', seen, advice };
 }

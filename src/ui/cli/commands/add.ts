@@ -17,6 +17,7 @@ import { settingsFromFlags } from '../run-flags.js';
 const QUEUE_DEFAULTS: string[] = ['metric', 'stall', 'on-fail', 'on-end'] satisfies OptionName[];
 /** Each job is written to disk by itself, so a larger grid belongs in `run`. */
 const MAX_GRID_JOBS = 1000;
+const NOTICE_AFTER_TRIES = 40;
 
 /** Prints only the jobs' ids on stdout, so that a script can pass one to `--after`. */
 export async function add(args: Args): Promise<number> {
@@ -26,7 +27,8 @@ export async function add(args: Args): Promise<number> {
   const [jobs, need, settings] = [jobsOf(args), needOf(args), await queueDefaults()];
   let tries = 0;
   const onWait = ({ session }: Snapshot): void => {
-    if (++tries === 40) say(`${session} is starting or ending. The job is added as soon as that is over.`);
+    if (++tries === NOTICE_AFTER_TRIES)
+      say(`${session} is starting or ending. The job is added as soon as that is over.`);
   };
   for (const job of jobs) {
     const { id, folder } = await addJob(

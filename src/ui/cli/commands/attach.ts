@@ -19,7 +19,8 @@ function paneNamed(name: string | undefined): PaneName | null {
   if (name === undefined) return null;
   if (/^jobs?$/i.test(name)) return 'queue';
   const pane = PANE_NAMES.find((each) => [each, `${each}s`].some((form) => form === name.toLowerCase()));
-  if (pane === undefined) throw new UsageError(`--pane takes one of ${PANE_NAMES.join(', ')}, not "${oneLine(name)}".`);
+  if (pane === undefined)
+    throw new UsageError(`--pane takes one of jobs, ${PANE_NAMES.join(', ')}, not "${oneLine(name)}".`);
   return pane;
 }
 

@@ -14,7 +14,7 @@ import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { read } from '../../../engine/util/schemas.js';
 import { orNull } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Args, textOf, textsOf } from '../command.js';
+import { type Args, refuseTogether, textOf, textsOf } from '../command.js';
 import { findEnded } from '../find-ended.js';
 import { comparisonMarkdown } from '../output/compare-markdown.js';
 import { rankedMarkdown } from '../output/compare-ranking-markdown.js';
@@ -28,7 +28,7 @@ export async function compare(args: Args): Promise<number> {
   const [first, ...others] = words;
   if (first === undefined || others.length === 0)
     throw new UsageError('Name two sessions or more, the baseline first: benchtop compare A B\nList them: benchtop ls');
-  if (flags.json && flags.markdown) throw new UsageError('--json and --markdown exclude each other. Give one.');
+  refuseTogether(args, 'json', 'markdown');
   const limits = parseLimits(textsOf(args, 'fail-on'));
   const rank = readRank(textOf(args, 'rank'));
   const baseline = await readNamed(first, flags.force === true);

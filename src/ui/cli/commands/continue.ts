@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import type { Selection } from '../../../engine/plan/selection.js';
-import { UsageError } from '../../../engine/util/errors.js';
-import { type Args, idsOf } from '../command.js';
+import { type Args, idsOf, refuseTogether } from '../command.js';
 import { findEnded } from '../find-ended.js';
 import { settingsFromFlags } from '../run-flags.js';
 import { startAndWatch } from '../start.js';
@@ -17,9 +16,9 @@ export async function continueCommand(args: Args): Promise<number> {
 }
 
 function selectionOf(args: Args): Selection {
-  const [name, another] = ['retry-failed', 'only-failed', 'sample'].filter((each) => args.flags[each]);
-  if (another !== undefined)
-    throw new UsageError(`--${name} and --${another} do not go together. Leave out one of them.`);
-  if (name === 'sample') return idsOf(args, name);
-  return name === undefined ? 'unfinished' : name === 'only-failed' ? 'failed' : 'unfinished-and-failed';
+  const { flags } = args;
+  refuseTogether(args, 'retry-failed', 'only-failed', 'sample');
+  if (flags.sample !== undefined) return idsOf(args, 'sample');
+  if (flags['only-failed']) return 'failed';
+  return flags['retry-failed'] ? 'unfinished-and-failed' : 'unfinished';
 }

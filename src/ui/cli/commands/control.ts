@@ -1,12 +1,12 @@
 import { findSession } from '../../../engine/client/find-session.js';
-import { FolderSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import type { Control } from '../../../engine/protocol/control.js';
 import { pickWorker, type Snapshot, usesWorker, type WorkerView } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
 import { type Args, textsOf } from '../command.js';
-import { print, say } from '../output/print.js';
+import { say } from '../output/print.js';
+import { sendControls } from '../with-session.js';
 
 const JOBS_NAMED = 4;
 
@@ -18,12 +18,9 @@ export async function control(verb: Verb, args: Args): Promise<number> {
   const controls = (named.length === 0 ? [undefined] : named).map((worker) => controlFor(verb, worker, args));
   const found = await findSession(args.words[0], 'change');
   const chosen = named.map((worker) => pickWorker(found.workers, worker));
-  const session = new FolderSession(found.folder);
   const awaited = verb === 'stop' && !args.flags.now ? describeAwaited(found, chosen) : null;
   if (awaited !== null) say(awaited);
-  const results = await Promise.allSettled(controls.map(async (each) => print(await session.control(each))));
-  session.close();
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  await sendControls(found.folder, controls);
   return EXIT.ok;
 }
 
@@ -53,5 +50,6 @@ function describeAwaited({ oldest, target, samples }: Snapshot, chosen: WorkerVi
     .slice(0, JOBS_NAMED)
     .map(({ id, worker, age_s }) => `job ${id} on ${worker} (${formatClock(age_s)} so far)`);
   const more = count > JOBS_NAMED ? ` and ${count - JOBS_NAMED} more` : '';
-  return `Waiting for ${named.join(', ')}${more}.\nTo end ${count === 1 ? 'it' : 'them'} now and run ${count === 1 ? 'it' : 'them'} later, give the command again with --now.`;
+  const them = count === 1 ? 'it' : 'them';
+  return `Waiting for ${named.join(', ')}${more}.\nTo end ${them} now and run ${them} later, give the command again with --now.`;
 }

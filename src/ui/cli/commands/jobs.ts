@@ -10,13 +10,13 @@ import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { pluralize } from '../../../engine/util/format.js';
 import { didYouMean } from '../../../engine/util/suggest.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Args, textOf } from '../command.js';
+import { type Args, refuseTogether, textOf } from '../command.js';
 import { jobTable } from '../output/job-table.js';
 import { print, printExactly, printJsonLines, say } from '../output/print.js';
 
 export async function jobs(args: Args): Promise<number> {
   const { json, csv, failed, desc } = args.flags;
-  if (json && csv) throw new UsageError('--json and --csv do not go together. Leave out one of them.');
+  refuseTogether(args, 'json', 'csv');
   const sortedBy = textOf(args, 'sort');
   const snapshot = await findJobs(args.words[0]);
   const all = await readSessionJobs(snapshot);

@@ -1,13 +1,13 @@
 import { findSession } from '../../../engine/client/find-session.js';
-import { FolderSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { pickWorker, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Args, textOf } from '../command.js';
+import { type Args, refuseTogether, textOf } from '../command.js';
 import { type LogFile, listLogs, titleOf } from '../log-files.js';
 import { LogPrinter } from '../output/log-printer.js';
 import { untilEnded } from '../watch.js';
+import { withSession } from '../with-session.js';
 
 interface Choice {
   headings: boolean;
@@ -26,10 +26,10 @@ export async function logs(args: Args): Promise<number> {
     for (const file of files()) await printer.catchUp(file.path, titleOf(file));
     if (printer.broken) gone.abort();
   };
-  if (args.flags.follow) {
-    const session = new FolderSession(first.folder);
-    await untilEnded(session, { seen: catchUp, leave: gone.signal, runningWaitMs: 0 }).finally(() => session.close());
-  }
+  if (args.flags.follow)
+    await withSession(first.folder, (session) =>
+      untilEnded(session, { seen: catchUp, leave: gone.signal, runningWaitMs: 0 }),
+    );
   await catchUp();
   printer.end();
   return EXIT.ok;
@@ -55,7 +55,7 @@ function choose({ session, folder, workers, target, samples }: Snapshot, args: A
       : worker === undefined && workers.length > 1;
     return { headings, files: () => listLogs(folder).filter((file) => worker === undefined || file.worker === worker) };
   }
-  if (id !== undefined) throw new UsageError('--worker and --sample do not go together. Leave out one of them.');
+  refuseTogether(args, 'worker', 'sample');
   if (!CAPABILITIES[target].processPerSample)
     throw new UsageError("Only jobs have their own logs. Read the worker's log: benchtop logs --worker w0");
   const files = (): LogFile[] =>

@@ -1,10 +1,10 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { hasEnded, publicStatus, type Snapshot, type WorkerView } from '../../../engine/protocol/snapshot.js';
-import { EXIT, UsageError } from '../../../engine/util/errors.js';
+import { EXIT } from '../../../engine/util/errors.js';
 import { formatGib, formatPercent } from '../../../engine/util/format.js';
 import { describeUnreadable, otherUsers, whyNoGpus } from '../../text/gpu-words.js';
 import { describeMetrics } from '../../text/metrics.js';
-import type { Args } from '../command.js';
+import { type Args, refuseTogether } from '../command.js';
 import { nodeTable } from '../output/node-table.js';
 import { outputWidth, print, printJson } from '../output/print.js';
 import { missedStages, progressLine } from '../output/progress.js';
@@ -12,8 +12,10 @@ import { gpuTable, usageTable, workerTable } from '../output/status-tables.js';
 import { printTmuxLine } from '../output/tmux-line.js';
 import { flowItems } from '../output/wrap.js';
 
-export async function status({ words: [reference], flags }: Args): Promise<number> {
-  if (flags.json && flags.tmux) throw new UsageError('--json and --tmux do not go together. Leave out one of them.');
+export async function status(args: Args): Promise<number> {
+  const { flags } = args;
+  const [reference] = args.words;
+  refuseTogether(args, 'json', 'tmux');
   if (flags.tmux) return printTmuxLine(reference);
   const snapshot = await findSession(reference, 'read');
   if (flags.json) printJson(publicStatus(snapshot));

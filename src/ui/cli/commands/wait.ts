@@ -1,20 +1,19 @@
 import { findSession } from '../../../engine/client/find-session.js';
-import { FolderSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatInteger, pluralize } from '../../../engine/util/format.js';
+import { endedCount } from '../../text/session-words.js';
 import type { Args } from '../command.js';
 import { say } from '../output/print.js';
-import { waitForHooks } from '../wait-for-hooks.js';
-import { printEnd, untilEnded } from '../watch.js';
+import { finish, untilEnded } from '../watch.js';
+import { withSession } from '../with-session.js';
 
 export async function wait({ words: [reference], flags }: Args): Promise<number> {
-  const session = new FolderSession((await findSession(reference, 'read')).folder);
-  const last = await untilEnded(session).finally(() => session.close());
+  const { folder } = await findSession(reference, 'read');
+  const last = await withSession(folder, untilEnded);
   if (last === null) return EXIT.detached;
-  const code = printEnd(last);
-  await waitForHooks(last);
+  const code = await finish(last);
   const shortfall = flags.strict ? describeShortfall(last) : null;
   if (shortfall === null) return code;
   say(shortfall);
@@ -24,7 +23,7 @@ export async function wait({ words: [reference], flags }: Args): Promise<number>
 /** Says which of an ended session's samples did not complete. Returns `null` if they all did. */
 function describeShortfall({ samples, target }: Snapshot): string | null {
   const { planned, completed, failed, cancelled } = samples;
-  const ended = completed + failed + cancelled;
+  const ended = endedCount(samples);
   const total = Math.max(planned ?? 0, ended);
   if (completed === total) return null;
   const reasons = Object.entries({ failed, cancelled, 'never started': total - ended })

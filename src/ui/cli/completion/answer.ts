@@ -1,8 +1,8 @@
 import { listPresets } from '../../../engine/plan/presets.js';
+import { orNull } from '../../../engine/util/system-files.js';
 import { COMMANDS } from '../catalog/all.js';
 import { type Completions, type Flag, flagsOf } from '../command.js';
-import { attempt } from '../live-sessions.js';
-import { describeSession, describeWorkers } from './sessions.js';
+import { sessionNames, workerIds } from './sessions.js';
 
 /** A name with anything else in it is never offered, so that no shell is handed a word that needs quoting. */
 const PLAIN = /^[\p{L}\p{N}_][\p{L}\p{N}_.+-]*$/u;
@@ -53,7 +53,7 @@ function read(typed: string[], flags: Map<string, Flag>): { words: string[]; pen
 
 function offered(offer: Completions | undefined = [], start: string, words: string[]): Found {
   if (offer === 'files' || offer === 'folders') return offer;
-  const all = typeof offer === 'string' ? (attempt(() => namesOf(offer, words)) ?? []) : offer;
+  const all = typeof offer === 'string' ? (orNull(() => namesOf(offer, words)) ?? []) : offer;
   const names = [...new Set(all)].filter((name) => PLAIN.test(name) && name.startsWith(start));
   if (names.length > 0 || start === '' || typeof offer !== 'string' || offer === 'workers')
     return names.map((name) => [name]);
@@ -63,6 +63,6 @@ function offered(offer: Completions | undefined = [], start: string, words: stri
 
 function namesOf(offer: Exclude<Completions, readonly string[] | 'files' | 'folders'>, words: string[]): string[] {
   if (offer === 'presets') return listPresets().map(({ name }) => name);
-  if (offer === 'workers') return describeWorkers(words[0]);
-  return describeSession((live) => offer === 'sessions' || live === (offer === 'live sessions'));
+  if (offer === 'workers') return workerIds(words[0]);
+  return sessionNames((live) => offer === 'sessions' || live === (offer === 'live sessions'));
 }

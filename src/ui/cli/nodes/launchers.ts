@@ -4,13 +4,12 @@ import { Allocation } from '../../../engine/hosts/slurm/allocation.js';
 import { parseSettings } from '../../../engine/plan/settings.js';
 import { compareGpuIds, gpuIdOn } from '../../../engine/protocol/gpu-id.js';
 import { UsageError } from '../../../engine/util/errors.js';
-import { type Args, textOf } from '../command.js';
+import { type Args, refuseTogether, textOf } from '../command.js';
 
 /** Returns the nodes that `--hosts` or `--slurm` names, in the order in which their GPUs are sorted. */
 export async function launchersOf(args: Args): Promise<AgentLauncher[]> {
   const hosts = textOf(args, 'hosts');
-  if (hosts !== undefined && args.flags.slurm)
-    throw new UsageError('--slurm and --hosts do not go together. Leave out one of them.');
+  refuseTogether(args, 'slurm', 'hosts');
   const launchers =
     hosts === undefined ? await allocated() : (parseSettings({ hosts }, null).hosts ?? []).map(sshLauncher);
   return launchers.toSorted((a, b) => compareGpuIds(gpuIdOn(a.host, 0), gpuIdOn(b.host, 0)));

@@ -13,7 +13,7 @@ import { formatChange } from './compare-cells.js';
 const MAIN_FIGURES: FigureKey[] = ['ttft_ms.p50', 'tpot_ms.p50', 'latency_ms.p50', 'output_tokens_per_s', 'error_rate'];
 const VERDICTS = { no_clear_change: 'not clear', not_comparable: UNKNOWN };
 
-export interface FigureColumn {
+interface FigureColumn {
   title: string;
   cell(session: RankedSession): string;
 }

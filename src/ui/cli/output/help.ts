@@ -1,4 +1,5 @@
 import type { Argv } from 'yargs';
+import { capitalized } from '../../../engine/util/text.js';
 import { EXAMPLES, GROUPS, SESSION_NOTE } from '../catalog/all.js';
 import { type Command, type Example, type Flag, flagsOf } from '../command.js';
 
@@ -58,7 +59,7 @@ export function flagGroups(flags: Record<string, Flag>): Map<string | undefined,
 }
 
 export function sentence(text: string): string {
-  return `${text[0]?.toUpperCase()}${text.slice(1)}.`;
+  return `${capitalized(text)}.`;
 }
 
 /** yargs aligns and wraps the columns between tabs. */

@@ -17,7 +17,7 @@ import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } fro
 import { oneLine } from '../../../engine/util/text.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
-import { describeStage, describeWaiting } from '../../text/session-words.js';
+import { describeStage, describeWaiting, endedCount } from '../../text/session-words.js';
 import { throughputOf } from '../../text/throughput.js';
 import { say } from './print.js';
 import { flowItems } from './wrap.js';
@@ -48,7 +48,7 @@ export function progressLine(snapshot: Snapshot, width: number = Number.POSITIVE
   const { state, samples, elapsed_s, eta_s, live, warmup, step, load, stages, target } = snapshot;
   if (warmup !== null && !hasEnded(state))
     return `${state}  warm-up ${formatInteger(warmup.issued)}${warmup.planned === null ? '' : `/${formatInteger(warmup.planned)}`}`;
-  const ended = samples.completed + samples.failed + samples.cancelled;
+  const ended = endedCount(samples);
   const current = currentStages(snapshot).at(-1);
   const rate = throughputOf(snapshot, null);
   const items = [

@@ -60,7 +60,7 @@ export function gpuTable(gpus: GpuStatus[]): string {
     figure('peak', 2, ({ peak_memory_used_mb }) => formatGib(peak_memory_used_mb)),
     figure('of', 1, ({ memory_total_mb }) => formatGib(memory_total_mb)),
     figure('power', 4, ({ power_w }) => formatWhole(power_w ?? null, ' W')),
-    figure('heat', 6, ({ temperature_c }) => formatWhole(temperature_c ?? null, '°C')),
+    figure('temp', 6, ({ temperature_c }) => formatWhole(temperature_c ?? null, '°C')),
     figure('throttled', 3, ({ throttle_reasons }) => (throttle_reasons ? throttle_reasons.join(',') || 'no' : UNKNOWN)),
   ]);
 }

@@ -9,6 +9,7 @@ import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../state/machine.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
+import { endedCount } from '../../text/session-words.js';
 import { liveSessions } from '../live-sessions.js';
 import { recentFailures } from '../recent-failures.js';
 
@@ -47,9 +48,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
   const figures = [
     state !== 'running' && state.toUpperCase(),
     ...nodeTroubles(snapshot.hosts).map(({ text }) => text),
-    progress === null
-      ? `${formatCompact(samples.completed + samples.failed + samples.cancelled)} ended`
-      : formatPercent(Math.floor(progress * 100)),
+    progress === null ? `${formatCompact(endedCount(samples))} ended` : formatPercent(Math.floor(progress * 100)),
     samples.failed > 0 && `${formatCompact(samples.failed)} failed`,
     stalledCount(snapshot) > 0 && `${stalledCount(snapshot)} stalled`,
     samples.cancelled > 0 && `${formatCompact(samples.cancelled)} cancelled`,

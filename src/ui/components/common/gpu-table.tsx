@@ -33,20 +33,15 @@ interface GpusOnNodes {
   hosts?: HostStatus[];
 }
 
-export interface GpuGrid extends Stacks {
+interface GpuGrid extends Stacks {
   /** If this is present, the rows are nodes and not GPUs. */
   nodes?: NodeGpus[];
 }
 
-/** The GPUs of one machine stand side by side when there are more of them than rows. */
-export function gpuGrid(count: number, selected: number, size: Size): GpuGrid {
-  return stacksOf(count, selected, size, MIN_COLUMNS);
-}
-
-/** Like `gpuGrid`, but GPUs on nodes get a row for each node when there are more of them than rows. */
-export function groupedGpuGrid({ gpus, hosts }: GpusOnNodes, selected: number, size: Size): GpuGrid {
+/** With more GPUs than rows, those of one machine stand side by side, and those of nodes get a row for each node. */
+export function gpuGrid({ gpus, hosts }: GpusOnNodes, selected: number, size: Size): GpuGrid {
   const nodes = nodesOf(gpus, hosts);
-  if (nodes.length === 0 || gpus.length <= size.rows) return gpuGrid(gpus.length, selected, size);
+  if (nodes.length === 0 || gpus.length <= size.rows) return stacksOf(gpus.length, selected, size, MIN_COLUMNS);
   const at = nodes.findIndex(({ host }) => host === gpus[selected]?.host);
   return { ...stacksOf(nodes.length, at, size, minNodeColumns(nodes)), nodes };
 }
@@ -62,7 +57,7 @@ export function gpusHeight(
     const rows = roomy ? wrapText(whyNoGpus(sampler), columns).length : 1;
     return { min: 1, preferred: rows, max: rows };
   }
-  const fills = (rows: number): number => groupedGpuGrid({ gpus, hosts }, 0, { columns, rows }).down;
+  const fills = (rows: number): number => gpuGrid({ gpus, hosts }, 0, { columns, rows }).down;
   const nodes = nodesOf(gpus, hosts).length;
   if (nodes > 0) {
     const most = roomy ? 2 * PREFERRED_ROWS : PREFERRED_ROWS;

@@ -1,7 +1,8 @@
 import { clamp } from '../../text/numbers.js';
 import type { Size } from '../../text/size.js';
 import type { Style } from '../../text/style.js';
-import { BRAILLE, DOTS, type Glyph, type Picture, type Point, runs, trace } from './plot.js';
+import { BrailleGrid, type Point, trace } from './braille.js';
+import { type Glyph, type Picture, runs } from './plot.js';
 
 export interface Line {
   /** The label stands at the end of the line, so that lines can be told apart without colour. */
@@ -13,7 +14,7 @@ export interface Line {
 /** Lines in braille dots, through points from 0 to 1, rightwards and upwards. Where lines meet, the first has the colour. */
 export function linePlot(lines: Line[], { columns, rows }: Size): Picture {
   if (columns < 1 || rows < 1) return [];
-  const dots = new Uint8Array(columns * rows);
+  const dots = new BrailleGrid({ columns, rows });
   const styles = new Map<number, Style | null>();
   const written = new Map<number, Glyph>();
   const dotOf = ([x, y]: Point): Point => [
@@ -22,12 +23,11 @@ export function linePlot(lines: Line[], { columns, rows }: Size): Picture {
   ];
   for (const { label, style, points } of lines) {
     const dot = (x: number, y: number): void => {
-      const cell = (y >> 2) * columns + (x >> 1);
-      dots[cell] = (dots[cell] ?? 0) | (DOTS[(x & 1) * 4 + (y & 3)] ?? 0);
+      const cell = dots.set(x, y);
       if (!styles.has(cell)) styles.set(cell, style);
     };
     const corners = points.map(dotOf);
-    for (const [index, corner] of corners.entries()) trace(corners[index - 1] ?? corner, corner, dot);
+    trace(corners, dot);
     const [x, y] = corners.at(-1) ?? [];
     if (x === undefined || y === undefined || label.length > columns) continue;
     const left = Math.min((x >> 1) + 1, columns - label.length);
@@ -43,11 +43,8 @@ export function linePlot(lines: Line[], { columns, rows }: Size): Picture {
   return Array.from({ length: rows }, (_, row) =>
     runs(columns, (column) => {
       const cell = row * columns + column;
-      const bits = dots[cell];
-      return (
-        written.get(cell) ??
-        (bits ? { glyph: String.fromCharCode(BRAILLE + bits), style: styles.get(cell) ?? null } : null)
-      );
+      const glyph = dots.glyphAt(cell);
+      return written.get(cell) ?? (glyph === null ? null : { glyph, style: styles.get(cell) ?? null });
     }),
   );
 }

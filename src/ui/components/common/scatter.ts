@@ -1,4 +1,6 @@
-import { BRAILLE, DOTS, type Glyph, type Picture, type Point, runs, trace } from './plot.js';
+import type { Size } from '../../text/size.js';
+import { BrailleGrid, type Point, trace } from './braille.js';
+import { type Glyph, type Picture, runs } from './plot.js';
 
 /** From 0 to 1, rightwards and upwards. */
 interface Position {
@@ -12,20 +14,12 @@ export interface Marker extends Position {
 }
 
 /** Labelled markers over dotted paths. Where they crowd, the later marker wins and a label without room is left out. */
-export function scatter(
-  markers: Marker[],
-  paths: Position[][],
-  { columns, rows }: { columns: number; rows: number },
-): Picture {
+export function scatter(markers: Marker[], paths: Position[][], { columns, rows }: Size): Picture {
   const cellOf = ({ x, y }: Position): Point => [Math.round(x * (columns - 1)), Math.round((1 - y) * (rows - 1))];
-  const dots = new Uint8Array(columns * rows);
-  const dot = (x: number, y: number): void => {
-    const cell = (y >> 2) * columns + (x >> 1);
-    dots[cell] = (dots[cell] ?? 0) | (DOTS[(x & 1) * 4 + (y & 3)] ?? 0);
-  };
+  const dots = new BrailleGrid({ columns, rows });
   for (const path of paths) {
     const corners = path.map(cellOf).map(([column, row]): Point => [column * 2, row * 4 + 2]);
-    for (const [index, corner] of corners.entries()) trace(corners[index - 1] ?? corner, corner, dot);
+    trace(corners, (x, y) => dots.set(x, y));
   }
 
   const written = new Map<number, Glyph>();
@@ -63,8 +57,8 @@ export function scatter(
   return Array.from({ length: rows }, (_, row) =>
     runs(columns, (column) => {
       const cell = row * columns + column;
-      const bits = dots[cell];
-      return written.get(cell) ?? (bits ? { glyph: String.fromCharCode(BRAILLE + bits), style: 'dim' } : null);
+      const glyph = dots.glyphAt(cell);
+      return written.get(cell) ?? (glyph === null ? null : { glyph, style: 'dim' });
     }),
   );
 }

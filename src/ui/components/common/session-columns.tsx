@@ -5,6 +5,7 @@ import { formatClock, formatCompact, formatFixed, formatPercent } from '../../..
 import type { LiveSession } from '../../state/machine.js';
 import { printable } from '../../text/cells.js';
 import { idList } from '../../text/numbers.js';
+import { endedCount } from '../../text/session-words.js';
 import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
 import { throughputOf } from '../../text/throughput.js';
@@ -82,8 +83,9 @@ function pinnedGpus({ workers, simulated }: Snapshot): string {
   return simulated ? '' : idList([...new Set(workers.flatMap(({ gpus }) => gpus))].sort(compareGpuIds));
 }
 
-function describeEnded({ samples: { completed, failed, cancelled, planned } }: Snapshot): string {
-  return `${formatCompact(completed + failed + cancelled)}${planned === null ? '' : `/${formatCompact(planned)}`}`;
+function describeEnded({ samples }: Snapshot): string {
+  const { planned } = samples;
+  return `${formatCompact(endedCount(samples))}${planned === null ? '' : `/${formatCompact(planned)}`}`;
 }
 
 function describeThroughput(snapshot: Snapshot): string {

@@ -11,6 +11,11 @@ export function countStat(count: number | null, word: string, width = 0): StatPr
   return { value: formatCompact(count).padStart(width), unit: ` ${word}` };
 }
 
+/** Returns a labelled value of anybody's text, or nothing if it is unknown. */
+export function fact(label: string, value: string | number | null | undefined): StatProps | null {
+  return value === null || value === undefined ? null : { label: `${label} `, value: printable(String(value)) };
+}
+
 export function hostStats(host: HostUse | null, label = ''): StatProps[] {
   const { cpu_percent = null, memory_rss_mb = null, memory_total_mb = null } = host ?? {};
   return [

@@ -3,7 +3,7 @@ import { hasEnded, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { formatCompact, formatPercent } from '../../../engine/util/format.js';
 import { hasCurve } from '../../state/stages.js';
 import { type LoadedView, runsJobs } from '../../state/view.js';
-import { describeStage } from '../../text/session-words.js';
+import { describeStage, endedCount } from '../../text/session-words.js';
 import { isNarrow } from '../../text/size.js';
 import { Bar } from '../common/bar.js';
 import { type Column, Table } from '../common/table.js';
@@ -39,11 +39,10 @@ export function Progress({ view, columns }: { view: LoadedView; columns: number 
 }
 
 function countColumns({ samples, progress }: Snapshot): Column<Snapshot>[] {
-  const { planned, completed, failed, cancelled } = samples;
   const percent = formatPercent(progress === null ? null : Math.floor(progress * 100));
   return [
     { title: 'percent', width: 4, align: 'right', text: () => percent },
-    { ...outOf(completed + failed + cancelled, planned, 'ended'), rank: 5 },
+    { ...outOf(endedCount(samples), samples.planned, 'ended'), rank: 5 },
     ...troubleColumns(samples),
   ];
 }

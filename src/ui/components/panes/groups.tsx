@@ -93,7 +93,7 @@ function columnsOf({ snapshot }: LoadedView, by: string): Column<GroupPoint>[] {
   ];
 }
 
-/** With one row, the heading goes. */
+/** Returns how many groups fit. The heading takes a row, unless there is only one. */
 function listedIn(rows: number): number {
   return Math.max(1, rows - 1);
 }

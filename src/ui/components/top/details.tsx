@@ -4,7 +4,7 @@ import { formatMemory, formatPercent, UNKNOWN } from '../../../engine/util/forma
 import type { PaneBox, Scroll } from '../../state/pane.js';
 import { INITIAL_TOP_UI, type TopView } from '../../state/top.js';
 import { selectedItem } from '../../state/top-cursor.js';
-import { commandOf, type ProcessRow, pidOn, processRows, whose } from '../../state/top-processes.js';
+import { commandOf, ownerName, type ProcessRow, pidOn, processRows } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
 import { processState } from '../../text/gpu-words.js';
 import { clamp, formatAge } from '../../text/numbers.js';
@@ -69,7 +69,7 @@ function processStats(row: ProcessRow): StatList {
   const { user, detail, memory_used_mb } = row;
   const memory = (valueMb: number | null): string => (valueMb === null ? UNKNOWN : formatMemory(valueMb));
   return [
-    { label: 'user ', value: printable(user ?? UNKNOWN), unit: ` (${printable(whose(row))})` },
+    { label: 'user ', value: printable(user ?? UNKNOWN), unit: ` (${printable(ownerName(row))})` },
     detail && { label: 'state ', value: processState(detail.state), as: detail.state === 'T' ? 'warning' : null },
     detail && { label: 'age ', value: formatAge(detail.age_s) },
     { label: 'GPU memory ', value: memory(memory_used_mb) },

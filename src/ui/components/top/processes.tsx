@@ -1,12 +1,12 @@
 import type { ReactElement } from 'react';
 import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
-import { formatGib, formatPercent } from '../../../engine/util/format.js';
+import { formatGib, formatPercent, UNKNOWN } from '../../../engine/util/format.js';
 import type { MachineView } from '../../state/machine.js';
 import type { Height, PaneBox } from '../../state/pane.js';
 import type { TopView } from '../../state/top.js';
 import { cursorIn, itemsOf } from '../../state/top-cursor.js';
-import { commandOf, type ProcessRow, pidOn, whose } from '../../state/top-processes.js';
+import { commandOf, ownerName, type ProcessRow, pidOn } from '../../state/top-processes.js';
 import { printable } from '../../text/cells.js';
 import { describeUnreadable } from '../../text/gpu-words.js';
 import { formatAge, idList } from '../../text/numbers.js';
@@ -113,7 +113,7 @@ export function processColumns({ ui, size, machine }: TopView): (Column<ProcessR
       title: 'owner',
       width: 5,
       rank: 8,
-      text: (row) => shortened(whose(row), ownerColumns),
+      text: (row) => shortened(ownerName(row), ownerColumns),
       style: ({ owner }) => (owner ? 'accent' : 'dim'),
     },
     {
@@ -122,8 +122,8 @@ export function processColumns({ ui, size, machine }: TopView): (Column<ProcessR
       maxWidth: Infinity,
       text: (row) =>
         narrow && row.owner
-          ? shortened(whose(row), size.columns - 26)
-          : printable(withoutFolder(commandOf(row) ?? '–'), size.columns),
+          ? shortened(ownerName(row), size.columns - 26)
+          : printable(withoutFolder(commandOf(row) ?? UNKNOWN), size.columns),
       style: ({ owner }) => (narrow && owner ? 'accent' : null),
     },
   ];

@@ -8,7 +8,7 @@ import { printable } from '../../text/cells.js';
 import { shownAround, sliceShown } from '../../text/scroll.js';
 import { isNarrow } from '../../text/size.js';
 import { Spread, Stack } from '../common/boxes.js';
-import { GpuTable, gpuNotes, groupedGpuGrid, NoGpus } from '../common/gpu-table.js';
+import { GpuTable, gpuGrid, gpuNotes, NoGpus } from '../common/gpu-table.js';
 import { Help } from '../common/help.js';
 import { Footer } from '../common/keys.js';
 import { PaneFrame } from '../common/pane-frame.js';
@@ -140,7 +140,7 @@ function GpusPane({ view, box, charted }: ListProps): ReactElement {
   const { gpus, hosts, sampler, history } = view.machine;
   if (gpus.length === 0) return <NoGpus box={box} sampler={sampler} />;
   const cursor = cursorIn(view, 'gpus');
-  const grid = groupedGpuGrid(view.machine, cursor, box);
+  const grid = gpuGrid(view.machine, cursor, box);
   return (
     <PaneFrame box={box} title="GPUs" notes={gpuNotes(gpus, sampler, grid)} shown={grid.shown}>
       <GpuTable

@@ -44,7 +44,7 @@ const TIME: Unit = {
     value < 1000 ? `${plain(value)} ms` : value < 1e7 ? `${plain(value / 1000)} s` : formatLatency(value),
 };
 
-/** The charts that this session has, the most important first. The charts of jobs' metrics take the place of their pace. */
+/** The charts that this session has, the most important first. Charts of jobs' metrics replace those of their rate and duration. */
 export function chartsOf(
   history: History,
   { snapshot, report }: Pick<LoadedView, 'snapshot' | 'report'>,

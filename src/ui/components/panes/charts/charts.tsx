@@ -19,11 +19,15 @@ import { JobChart, type JobChartData } from './job-chart.js';
 import { jobChartQueries, jobCharts } from './job-lines.js';
 import { columnAt, describeMark, MARK_STYLES, type TimeAxis } from './time-axis.js';
 
-/** The four charts that matter most shrink to the first height before any is left out. The others need the second. */
-const [MIN_CHART_ROWS, ROOMY_CHART_ROWS] = [3, 8];
+/** The four charts that matter most shrink to this height before any of them is left out. */
+const MIN_CHART_ROWS = 3;
+/** Further charts are shown only if every chart gets this height. */
+const ROOMY_CHART_ROWS = 8;
 const AXIS_ROWS = 2;
-/** Beside charts by job, there is one chart for every so many rows, and each chart by job wants the second height. */
-const [MIXED_CHART_ROWS, JOB_CHART_ROWS] = [8, 14];
+/** If there are charts of jobs' metrics, the pane shows one chart for every this many rows. */
+const MIXED_CHART_ROWS = 8;
+/** The preferred height of a chart of jobs' metrics. */
+const JOB_CHART_ROWS = 14;
 
 export const chartsPane: Pane = {
   Component: ChartsPane,

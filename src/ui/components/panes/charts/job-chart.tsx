@@ -4,9 +4,9 @@ import { printable } from '../../../text/cells.js';
 import { metricValue } from '../../../text/metrics.js';
 import type { Size } from '../../../text/size.js';
 import { Row, Stack } from '../../common/boxes.js';
+import type { Point } from '../../common/braille.js';
 import { Drawing, SCALE_COLUMNS, Scale } from '../../common/chart.js';
 import { type Line, linePlot } from '../../common/line-plot.js';
-import type { Point } from '../../common/plot.js';
 import { Stat, Styled } from '../../common/text.js';
 import { axisText, timeAxis } from './time-axis.js';
 

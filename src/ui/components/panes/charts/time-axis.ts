@@ -28,7 +28,7 @@ export interface TimeAxis {
   tickS: number;
 }
 
-/** An axis that is `growing` does so a tick at a time, so that the curves stand still in between. */
+/** A `growing` axis is extended by whole ticks, so that the curves stand still in between. */
 export function timeAxis(sessionS: number, columns: number, growing: boolean): TimeAxis {
   const spanS = Math.max(sessionS, growing ? MIN_SPAN_S : 1);
   const leastS = spanS / Math.max(1, Math.floor(columns / TICK_COLUMNS));
@@ -57,10 +57,10 @@ export function describeMark({ kind, worker, note }: Mark): string {
   return kind === 'died' ? `${worker} died` : `${kind}${worker === null ? '' : ` ${worker}`}`;
 }
 
-/** One mark for each column that has any. Trouble goes before the rest, and then the latest. */
+/** Chooses one mark for each column. A failure wins over other marks, and otherwise the latest does. */
 export function marksByColumn(axis: TimeAxis, marks: Mark[]): Map<number, Mark> {
-  const grave = ({ kind }: Mark): number => Number(MARK_STYLES[kind] === 'bad');
-  return new Map(marks.toSorted((a, b) => grave(a) - grave(b)).map((mark) => [columnAt(axis, mark.at_s), mark]));
+  const severity = ({ kind }: Mark): number => Number(MARK_STYLES[kind] === 'bad');
+  return new Map(marks.toSorted((a, b) => severity(a) - severity(b)).map((mark) => [columnAt(axis, mark.at_s), mark]));
 }
 
 /** An arrow for each mark, and its words on the first row and side where they fit. */

@@ -27,7 +27,10 @@ export function paretoMarkers({ configs }: GridView, stages: StagePoint[]): Mark
   });
 }
 
-/** Tokens a second per user across, and per GPU up. A line joins the stages that no other beats in both, and those carry their configuration's number. */
+/**
+ * Plots tokens/s per GPU against tokens/s per user. A line joins the stages that no other beats in both, and those are
+ * labelled with their configuration's number.
+ */
 export function ParetoChart({ grid, markers, size }: { grid: GridView; markers: Marker[]; size: Size }): ReactElement {
   const frontier = paretoFrontier(markers);
   const others = markers.filter((each) => !frontier.includes(each)).map((each) => ({ ...each, label: '' }));

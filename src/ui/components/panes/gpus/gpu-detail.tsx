@@ -20,7 +20,7 @@ const CHART_ROWS = 12;
 
 const PROCESS_COLUMNS: Column<GpuProcess>[] = [
   {
-    title: 'whose',
+    title: 'owner',
     width: 7,
     text: ({ worker, role, user }) => worker ?? (role ? ROLE_NAMES[role] : printable(user ?? 'unknown', 12)),
     style: ({ worker, role, user }) => (worker ? 'accent' : role || user === null ? 'dim' : 'warning'),

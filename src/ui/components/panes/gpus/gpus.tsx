@@ -9,7 +9,7 @@ import { type Change, type LoadedView, runsJobs } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
 import { otherUsers } from '../../../text/gpu-words.js';
 import { clamp } from '../../../text/numbers.js';
-import { GpuTable, gpuNotes, gpusHeight, groupedGpuGrid, NoGpus } from '../../common/gpu-table.js';
+import { GpuTable, gpuGrid, gpuNotes, gpusHeight, NoGpus } from '../../common/gpu-table.js';
 import { gpuNodesAway } from '../../common/node-grid.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import { nodeStats } from '../../common/stats.js';
@@ -22,7 +22,7 @@ export const gpusPane: Pane = {
 
   height({ snapshot, ui, size }, columns) {
     // Every GPU has a place before another pane grows, unless that takes more than a quarter of the screen.
-    const { across, nodes } = groupedGpuGrid(snapshot, 0, { columns, rows: 1 });
+    const { across, nodes } = gpuGrid(snapshot, 0, { columns, rows: 1 });
     const min = clamp(Math.ceil((nodes ?? snapshot.gpus).length / across), 1, Math.floor(size.rows / 4));
     return { ...gpusHeight(snapshot, columns, ui.focus === 'gpus'), min };
   },
@@ -30,14 +30,14 @@ export const gpusPane: Pane = {
   /** In a row for each node, ↑ and ↓ go from node to node, and ← and → from GPU to GPU. */
   move(view, size, step) {
     const { gpus } = view.snapshot;
-    const { nodes } = groupedGpuGrid(view.snapshot, 0, size);
+    const { nodes } = gpuGrid(view.snapshot, 0, size);
     const from = gpus[view.ui.gpu];
     const to = nodes && from && gpuNodesAway(nodes, from, step);
     return stepGpu(view, to ? gpus.indexOf(to) - view.ui.gpu : step);
   },
 
   sideways(view, size, direction) {
-    const { across, down, nodes } = groupedGpuGrid(view.snapshot, 0, size);
+    const { across, down, nodes } = gpuGrid(view.snapshot, 0, size);
     return stepGpu(view, direction * (across > 1 && !nodes ? down : 1));
   },
 };
@@ -46,7 +46,7 @@ function GpusPane({ view, box }: PaneProps): ReactElement {
   const { sampler, workers, hosts } = view.snapshot;
   const gpus = gpusOf(view);
   if (gpus.length === 0) return <NoGpus box={box} sampler={sampler} />;
-  const grid = groupedGpuGrid({ gpus, hosts }, view.ui.gpu, box);
+  const grid = gpuGrid({ gpus, hosts }, view.ui.gpu, box);
   const cursor = view.ui.focus === 'gpus' ? view.ui.gpu : -1;
   const notes: StatList = [
     grid.nodes && selectionNote(gpus[cursor]),
@@ -75,7 +75,7 @@ function stepGpu({ snapshot: { gpus }, ui }: LoadedView, step: number): Change {
   return { ui: { gpu: clamp(ui.gpu + step, 0, gpus.length - 1) } };
 }
 
-/** An ended session has no load now, so its mean stands there. */
+/** An ended session has no current utilization, so the mean is shown in its place. */
 function gpusOf({ snapshot: { gpus, state }, report }: LoadedView): GpuStatus[] {
   if (!hasEnded(state)) return gpus;
   const means = new Map(report?.gpus.map((gpu) => [gpuIdOf(gpu), gpu.mean_util_percent]));

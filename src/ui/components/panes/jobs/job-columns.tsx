@@ -18,8 +18,10 @@ export const SPARKLINE_POINTS = 8;
 const TITLE_LENGTH = 16;
 const VALUE_LENGTH = 400;
 const DIVERGED = 1e21;
-/** A longer param is cut to this width before any other column is left out. A job's only param gets the second. */
-const [PARAM_COLUMNS, ONLY_PARAM_COLUMNS] = [12, 22];
+/** A longer param is cut to this width before any other column is left out. */
+const PARAM_COLUMNS = 12;
+/** If the jobs have only one param, it is cut to this width instead. */
+const ONLY_PARAM_COLUMNS = 22;
 /** The params leave this much for a job's id, its state and what it waits for. */
 const BESIDE_PARAM_COLUMNS = 50;
 

@@ -6,12 +6,12 @@ import { formatMemory, formatPercent } from '../../../../engine/util/format.js';
 import { selectedJob } from '../../../state/job-list.js';
 import type { Detail, DetailProps } from '../../../state/pane.js';
 import { printable } from '../../../text/cells.js';
-import { describeParams, jobState, jobTime } from '../../../text/job-words.js';
+import { describeJob, jobState, jobTime } from '../../../text/job-words.js';
 import { idList } from '../../../text/numbers.js';
 import { Awaiting } from '../../common/awaiting.js';
 import { Flow, Section } from '../../common/boxes.js';
 import { PaneFrame, ScrollPane } from '../../common/pane-frame.js';
-import { metricStats } from '../../common/stats.js';
+import { fact, metricStats } from '../../common/stats.js';
 import { Paragraph, type StatList, Stats, Styled } from '../../common/text.js';
 import { JobChart } from '../charts/job-chart.js';
 import { TextSection } from '../queue/sample-detail.js';
@@ -45,7 +45,7 @@ function JobDetail({ view, box, scroll }: DetailProps): ReactElement {
   return (
     <ScrollPane box={box} title={`Job ${job.id}`} notes={[{ as: style, value: printable(text) }]} scroll={scroll}>
       <Paragraph as="bold" columns={columns}>
-        {describeParams(job).slice(0, PARAMS_LENGTH)}
+        {describeJob(job).slice(0, PARAMS_LENGTH)}
       </Paragraph>
       {job.waiting !== null && <Paragraph columns={columns}>{`It is waiting ${job.waiting}.`}</Paragraph>}
       <Flow>
@@ -89,8 +89,6 @@ function JobDetail({ view, box, scroll }: DetailProps): ReactElement {
 }
 
 function factsOf(job: Job, last: AttemptDetail | undefined): StatList {
-  const fact = (label: string, value: string | number | null | undefined): StatList[number] =>
-    value !== null && value !== undefined && { label: `${label} `, value: printable(String(value)) };
   return [
     fact('node', job.host),
     job.gpus.length > 0 && fact('GPU', idList(job.gpus)),

@@ -8,6 +8,7 @@ import { printable } from '../../../text/cells.js';
 import { jobNote } from '../../../text/job-words.js';
 import { clamp } from '../../../text/numbers.js';
 import { sliceShown } from '../../../text/scroll.js';
+import { endedCount } from '../../../text/session-words.js';
 import { isNarrow, type Size } from '../../../text/size.js';
 import { Awaiting } from '../../common/awaiting.js';
 import { Stack } from '../../common/boxes.js';
@@ -25,8 +26,7 @@ export const jobsPane: Pane = {
   detail: jobDetail,
 
   height({ snapshot: { samples }, size, ui }, columns) {
-    const { queued, in_flight, completed, failed, cancelled } = samples;
-    const all = Math.max(MIN_JOB_ROWS, queued + in_flight + completed + failed + cancelled);
+    const all = Math.max(MIN_JOB_ROWS, samples.queued + samples.in_flight + endedCount(samples));
     const max = all + 1 + Number(isNarrow({ columns }));
     const share = Math.floor(size.rows / (ui.focus === 'queue' ? 2 : 3));
     return { min: 1, preferred: clamp(share, 1, max), max };

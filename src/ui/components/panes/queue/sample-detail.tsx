@@ -5,12 +5,11 @@ import { capitalized } from '../../../../engine/util/text.js';
 import type { Detail, DetailProps } from '../../../state/pane.js';
 import { sampleAnswer, sampleQueries, selectedSample } from '../../../state/sample-list.js';
 import { sampleNoun } from '../../../state/view.js';
-import { printable } from '../../../text/cells.js';
 import { wrapText } from '../../../text/wrap.js';
 import { Awaiting } from '../../common/awaiting.js';
 import { Flow, Section } from '../../common/boxes.js';
 import { PaneFrame, ScrollPane } from '../../common/pane-frame.js';
-import { metricStats } from '../../common/stats.js';
+import { fact, metricStats } from '../../common/stats.js';
 import { Paragraph, type StatList, Stats, Styled } from '../../common/text.js';
 import { STATUSES } from './sample-table.js';
 import { Timeline } from './timeline.js';
@@ -80,13 +79,11 @@ export function TextSection(props: {
 }
 
 function factsOf(row: SampleRow, details: Details, last: AttemptDetail | undefined): StatList {
-  const fact = (label: string, value: string | number | null): StatList[number] =>
-    value !== null && { label: `${label} `, value: printable(String(value)) };
   if (last === undefined) return [fact('dataset row', details.row)];
   const inFlight = row.status === 'in-flight' && last.status === 'in-flight';
   return [
     fact('worker', last.worker),
-    fact('node', last.host ?? null),
+    fact('node', last.host),
     fact('dataset row', details.row),
     fact('attempt', last.attempt),
     fact('exit code', last.exit_code),

@@ -11,7 +11,7 @@ import { ScatterChart } from '../../common/scatter-chart.js';
 import { Styled } from '../../common/text.js';
 import { axesOf, loadLabel, SIGNS, signOf } from './stage-figures.js';
 
-/** Throughput across and latency up, both from zero. A line joins the stages in the order of their load. */
+/** Plots latency against throughput, both from zero. A line joins the stages in the order of their load. */
 export function StageCurve({ view, size }: { view: LoadedView; size: Size }): ReactElement {
   const { unit, throughput, timing, percentile } = axesOf(view);
   const points = stagesOf(view).flatMap((stage) => {

@@ -16,7 +16,7 @@ export const SIGNS = {
 } as const satisfies Record<string, { glyph: string; style: Style; word: string }>;
 
 /** The two figures that the curve draws, and the table leads with. */
-export interface Axes {
+interface Axes {
   unit: string;
   throughput(stage: StagePoint): number | null;
   timing: Timing;

@@ -104,7 +104,7 @@ function expected(view: LoadedView): number {
   return Math.max(stagesOf(view).length, view.snapshot.step?.of ?? 0);
 }
 
-/** With one row, the heading goes. */
+/** Returns how many stages fit. The heading takes a row, unless there is only one. */
 function rowsIn(table: Size): number {
   return Math.max(1, table.rows - 1);
 }
