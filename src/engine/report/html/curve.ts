@@ -16,6 +16,14 @@ interface Line extends Key, TimingColumn {
   stages: StageFigures[];
 }
 
+/** What all the lines of the section have in common. */
+interface Scope {
+  noun: string;
+  inTokens: boolean;
+  rateName: string;
+  isGrid: boolean;
+}
+
 export function curve(report: Report, grid: Grid | null, bounds: Bound[]): HtmlContent {
   const sets = (grid ? leaders(grid) : [{ label: '', colour: 0, stages: report.stages }]).map((set) => {
     const measured = set.stages.filter(isMeasured);
@@ -23,35 +31,15 @@ export function curve(report: Report, grid: Grid | null, bounds: Bound[]): HtmlC
   });
   const drawn = sets.flatMap(({ stages }) => stages);
   if (!loadVaries(report) || drawn.length < 2) return null;
+  const noun = nounOf(report);
   const inTokens = drawn.every(({ throughput }) => throughput.output_tokens_per_s);
-  const rateName = inTokens ? 'output tokens/s' : `${nounOf(report)}s/s`;
-  const pointsOf = ({ stages, figure: timing, at, label }: Line): CurveChart['series'][number]['points'] =>
-    stages.flatMap((each) => {
-      const { stage, load, slo, throughput } = each;
-      const [x, y] = [inTokens ? throughput.output_tokens_per_s : throughput.samples_per_s, each[`${timing}_ms`][at]];
-      if (x === null || y === null) return [];
-      const missed = slo?.met === false;
-      const tooltip = [
-        grid && label,
-        `Stage ${stage}, ${describeLoad(load)}`,
-        `${format(x)} ${rateName}`,
-        `${nameOf(at)} ${format(y, 'ms')}`,
-        missed && `Missed the SLO because of ${reportedCauses(each, nounOf(report))}`,
-      ];
-      return {
-        x,
-        y,
-        tooltip: tooltip.filter(Boolean).join('\n'),
-        label: String(levelOf(load)?.value ?? stage),
-        missed,
-      };
-    });
+  const scope: Scope = { noun, inTokens, rateName: inTokens ? 'output tokens/s' : `${noun}s/s`, isGrid: grid !== null };
   const chartOf = (timing: Bound['figure'], title: string, lines: Line[]): HtmlContent => {
-    const series = lines.map((line) => ({ label: line.label, colour: line.colour, points: pointsOf(line) }));
+    const series = lines.map((line) => ({ label: line.label, colour: line.colour, points: pointsOf(line, scope) }));
     const values = series.flatMap(({ points }) => points.map(({ y }) => y));
     if (values.length < (grid ? 2 : lines.length + 1)) return null;
     const limits = limitsOn(timing, bounds);
-    const [x, y] = [{ unit: 'number', label: rateName } as const, timingAxis(values, limits)];
+    const [x, y] = [{ unit: 'number', label: scope.rateName } as const, timingAxis(values, limits)];
     return figure(title, { kind: 'curve', x, y, series, limits, legend: grid ? 'shared' : 'own' });
   };
   const charts = (['latency', 'ttft', 'tpot', 'itl'] as const).flatMap((timing) => {
@@ -82,6 +70,26 @@ export function curve(report: Report, grid: Grid | null, bounds: Bound[]): HtmlC
     measured > drawn.length && ` Only the ${drawn.length} largest of ${measured} stages are drawn.`,
   ];
   return section('Throughput against latency', sideBySide(charts), notes);
+}
+
+function pointsOf(
+  { stages, figure: timing, at, label }: Line,
+  { noun, inTokens, rateName, isGrid }: Scope,
+): CurveChart['series'][number]['points'] {
+  return stages.flatMap((each) => {
+    const { stage, load, slo, throughput } = each;
+    const [x, y] = [inTokens ? throughput.output_tokens_per_s : throughput.samples_per_s, each[`${timing}_ms`][at]];
+    if (x === null || y === null) return [];
+    const missed = slo?.met === false;
+    const lines = [
+      isGrid && label,
+      `Stage ${stage}, ${describeLoad(load)}`,
+      `${format(x)} ${rateName}`,
+      `${nameOf(at)} ${format(y, 'ms')}`,
+      missed && `Missed the SLO because of ${reportedCauses(each, noun)}`,
+    ];
+    return { x, y, tooltip: lines.filter(Boolean).join('\n'), label: String(levelOf(load)?.value ?? stage), missed };
+  });
 }
 
 /** Sorts stages from the lightest load to the heaviest. A search runs them in another order. */

@@ -7,7 +7,7 @@ import type { AttemptRow } from '../../store/sample-reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
-import type { Axis, Key, Series } from './chart.js';
+import type { Axis, Key, Rule, Series, SeriesChart } from './chart.js';
 import { byLevel, largest } from './curve.js';
 import { type Grid, leaders, leadersNote } from './grid.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
@@ -26,6 +26,16 @@ const TIMINGS = [
 
 type Curve = Key & { stage: StageFigures };
 
+/** One timing of the stages that are drawn. */
+interface Plotted {
+  timing: (typeof TIMINGS)[number][1];
+  min: number;
+  max: number;
+  count: number;
+  limits: Rule[];
+  valuesOf(stage: StageFigures): number[];
+}
+
 /** Draws a histogram of each timing or, with several loads, a cumulative curve for each stage or configuration. */
 export function distributions(db: Db, report: Report, grid: Grid | null, bounds: Bound[]): HtmlContent {
   const timed = report.stages.filter(({ latency_ms }) => latency_ms.count > 0);
@@ -42,70 +52,66 @@ export function distributions(db: Db, report: Report, grid: Grid | null, bounds:
     );
   const read = readTimings(db, new Map(stages.map((stage) => [stage.stage, shareOf(stage)])));
   const figures = TIMINGS.map(([name, timing]) => {
-    const [key, field] = [`${timing}_ms`, `${timing}Ms`] as const;
-    const title = timing === 'latency' ? heading : name;
-    const known = stages.map((stage) => stage[key]).filter(({ count }) => count > 0);
-    const [min, max] = [
-      Math.min(...known.map((each) => each.min ?? 0)),
-      Math.max(...known.map((each) => each.max ?? 0)),
-    ];
-    const count = known.reduce((sum, each) => sum + each.count, 0);
-    if (count < 2) return null;
-    const limits = limitsOn(timing, bounds).filter(({ at }) => at >= min && at <= max);
-    const valuesOf = (stage: StageFigures): number[] =>
-      (read.get(stage.stage) ?? []).flatMap((each) => each[field] ?? []);
-    const [x, xs] = binned(min, max, staged ? CUMULATIVE_BINS : Math.min(HISTOGRAM_BINS, 4 + Math.ceil(count / 2)));
-    const y: Axis = { unit: 'percent', ...(staged && { range: [0, 100] }) };
-    if (staged) {
-      const series = curves.map(
-        ({ stage, ...named }): Series => ({
-          ...named,
-          shape: 'line',
-          values: cumulative(percentPerBin(valuesOf(stage), xs)),
-        }),
-      );
-      return figure(title, {
-        kind: 'series',
-        x,
-        y,
-        xs,
-        series,
-        legend: 'shared',
-        overlay: { rules: limits, bands: [] },
-      });
-    }
-    const { p50, p99 } = report[key];
-    const rules = Object.entries({ p50, p99 }).flatMap(([label, at]) =>
-      at === null ? [] : { label, at, colour: 'dim' as const },
-    );
-    const series: Series[] = [
-      {
-        label: `of ${noun}s`,
-        colour: 'blue',
-        shape: 'steps',
-        values: [...percentPerBin(stages.flatMap(valuesOf), xs), 0],
-      },
-    ];
-    return figure(title, {
-      kind: 'series',
-      x,
-      y,
-      xs,
-      series,
-      legend: 'none',
-      overlay: { rules: [...rules, ...limits].sort((a, b) => a.at - b.at), bands: [] },
-    });
+    const plotted = plottedOf(timing, stages, read, bounds);
+    if (plotted.count < 2) return null;
+    const chart = staged ? cumulativeChart(plotted, curves) : histogram(plotted, stages, report);
+    return figure(timing === 'latency' ? heading : name, chart);
   });
   const drawn = [...read.values()].reduce((sum, { length }) => sum + length, 0);
+  const total = stages.reduce((sum, { latency_ms }) => sum + latency_ms.count, 0);
   const notes = [
     `The charts show the ${staged ? 'cumulative ' : ''}share of completed ${noun}s.`,
     grid
       ? [' Each line is the stage by which a configuration is ranked.', leadersNote(grid)]
       : timed.length > stages.length && ` Only the ${stages.length} largest of ${timed.length} stages are drawn.`,
     stages.some((stage) => shareOf(stage) < 1) &&
-      ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(stages.reduce((sum, { latency_ms }) => sum + latency_ms.count, 0))} ${noun}s, spread over the session. The percentiles cover all of them.`,
+      ` The charts are drawn from ${formatInteger(drawn)} of ${formatInteger(total)} ${noun}s, spread over the session. The percentiles cover all of them.`,
   ];
   return section(heading, [sideBySide(figures), !staged && timingTable(report)], notes);
+}
+
+function plottedOf(
+  timing: Plotted['timing'],
+  stages: StageFigures[],
+  read: Map<number, Timings[]>,
+  bounds: Bound[],
+): Plotted {
+  const known = stages.map((stage) => stage[`${timing}_ms`]).filter(({ count }) => count > 0);
+  const min = Math.min(...known.map((each) => each.min ?? 0));
+  const max = Math.max(...known.map((each) => each.max ?? 0));
+  return {
+    timing,
+    min,
+    max,
+    count: known.reduce((sum, each) => sum + each.count, 0),
+    limits: limitsOn(timing, bounds).filter(({ at }) => at >= min && at <= max),
+    valuesOf: ({ stage }) => (read.get(stage) ?? []).flatMap((each) => each[`${timing}Ms`] ?? []),
+  };
+}
+
+function cumulativeChart({ min, max, limits, valuesOf }: Plotted, curves: Curve[]): SeriesChart {
+  const [x, xs] = binned(min, max, CUMULATIVE_BINS);
+  const y: Axis = { unit: 'percent', range: [0, 100] };
+  const series = curves.map(
+    ({ stage, ...key }): Series => ({ ...key, shape: 'line', values: cumulative(percentPerBin(valuesOf(stage), xs)) }),
+  );
+  return { kind: 'series', x, y, xs, series, legend: 'shared', overlay: { rules: limits, bands: [] } };
+}
+
+function histogram(
+  { timing, min, max, count, limits, valuesOf }: Plotted,
+  stages: StageFigures[],
+  report: Report,
+): SeriesChart {
+  const [x, xs] = binned(min, max, Math.min(HISTOGRAM_BINS, 4 + Math.ceil(count / 2)));
+  const { p50, p99 } = report[`${timing}_ms`];
+  const percentiles = Object.entries({ p50, p99 }).flatMap(([label, at]): Rule[] =>
+    at === null ? [] : [{ label, at, colour: 'dim' }],
+  );
+  const rules = [...percentiles, ...limits].sort((a, b) => a.at - b.at);
+  const values = [...percentPerBin(stages.flatMap(valuesOf), xs), 0];
+  const series: Series[] = [{ label: `of ${nounOf(report)}s`, colour: 'blue', shape: 'steps', values }];
+  return { kind: 'series', x, y: { unit: 'percent' }, xs, series, legend: 'none', overlay: { rules, bands: [] } };
 }
 
 function stageCurves(timed: StageFigures[]): Curve[] {
