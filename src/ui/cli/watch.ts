@@ -11,7 +11,7 @@ import type { PaneName } from '../state/view.js';
 import { hasTerminal } from '../terminal/theme.js';
 import { print, say } from './output/print.js';
 import { describeStart, Progress } from './output/progress.js';
-import { formatSummary } from './output/summary.js';
+import { formatSummary } from './output/summary/summary.js';
 import { waitForHooks } from './wait-for-hooks.js';
 import { withSession } from './with-session.js';
 

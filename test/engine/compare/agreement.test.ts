@@ -5,7 +5,7 @@ import type { Level } from '../../../src/engine/intervals/load-level.js';
 import { figureName } from '../../../src/engine/protocol/figure-keys.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import { seededRandom } from '../../../src/engine/util/random.js';
-import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
+import { comparisonTable } from '../../../src/ui/cli/output/compare/pair-table.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 
 const closed = (concurrency: number): Load => ({ mode: 'concurrency', concurrency });

@@ -9,9 +9,9 @@ import { TimeSeries } from '../../../src/engine/intervals/time-series.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
-import { comparisonMarkdown } from '../../../src/ui/cli/output/compare-markdown.js';
-import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
-import { gateLines } from '../../../src/ui/cli/output/compare-text.js';
+import { comparisonMarkdown } from '../../../src/ui/cli/output/compare/pair-markdown.js';
+import { comparisonTable } from '../../../src/ui/cli/output/compare/pair-table.js';
+import { gateLines } from '../../../src/ui/cli/output/compare/text.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 
 function level(seed: number, options = {}, load: Load = CLOSED) {

@@ -3,7 +3,7 @@ import { compareRuns } from '../../../src/engine/compare/compare-runs.js';
 import { parseLimits } from '../../../src/engine/compare/limits.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
-import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
+import { comparisonTable } from '../../../src/ui/cli/output/compare/pair-table.js';
 import { CLOSED, levelOf, run, saved, simulate, staged } from './queue.js';
 
 function session(seed: number, options = {}, change = (sample: SampleRecord) => sample) {

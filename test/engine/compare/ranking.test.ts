@@ -6,10 +6,10 @@ import type { RankedComparison } from '../../../src/engine/compare/comparison.js
 import { rankRuns } from '../../../src/engine/compare/rank-runs.js';
 import type { ComparedRun } from '../../../src/engine/compare/run.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
-import { comparisonMarkdown } from '../../../src/ui/cli/output/compare-markdown.js';
-import { rankedMarkdown } from '../../../src/ui/cli/output/compare-ranking-markdown.js';
-import { rankedTable } from '../../../src/ui/cli/output/compare-ranking-table.js';
-import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
+import { comparisonMarkdown } from '../../../src/ui/cli/output/compare/pair-markdown.js';
+import { comparisonTable } from '../../../src/ui/cli/output/compare/pair-table.js';
+import { rankedMarkdown } from '../../../src/ui/cli/output/compare/ranking-markdown.js';
+import { rankedTable } from '../../../src/ui/cli/output/compare/ranking-table.js';
 import { CLOSED, levelOf, poisson, simulate, staged } from './queue.js';
 
 const level = (seed: number, slowdown: number) => levelOf(CLOSED, simulate(CLOSED, seed, { slowdown }));

@@ -6,7 +6,7 @@ import type { Report } from '../../../src/engine/protocol/report.js';
 import type { Status } from '../../../src/engine/protocol/snapshot.js';
 import { writeReport } from '../../../src/engine/report/write-report.js';
 import { exitCodeOf } from '../../../src/engine/store/final-snapshot.js';
-import { sloSummary, stageTable } from '../../../src/ui/cli/output/summary-stages.js';
+import { sloSummary, stageTable } from '../../../src/ui/cli/output/summary/stages.js';
 import { concurrency, rate } from '../diagnostics/story.js';
 import { at, attempt, recorded } from './html/record.js';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { nodeTable } from '../../../src/ui/cli/output/node-table.js';
 import { describeStart, progressLine } from '../../../src/ui/cli/output/progress.js';
 import { workerTable } from '../../../src/ui/cli/output/status-tables.js';
-import { gpuTable } from '../../../src/ui/cli/output/summary-gpus.js';
+import { gpuTable } from '../../../src/ui/cli/output/summary/gpus.js';
 import { tmuxLine } from '../../../src/ui/cli/output/tmux-line.js';
 import { cellsOf } from '../../../src/ui/text/cells.js';
 import { press, screenOf } from '../driver.js';

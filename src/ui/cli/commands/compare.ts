@@ -16,11 +16,11 @@ import { orNull } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';
 import { type Args, refuseTogether, textOf, textsOf } from '../command.js';
 import { findEnded } from '../find-ended.js';
-import { comparisonMarkdown } from '../output/compare-markdown.js';
-import { rankedMarkdown } from '../output/compare-ranking-markdown.js';
-import { rankedGateLines, rankedTable } from '../output/compare-ranking-table.js';
-import { comparisonTable } from '../output/compare-table.js';
-import { gateLines } from '../output/compare-text.js';
+import { comparisonMarkdown } from '../output/compare/pair-markdown.js';
+import { comparisonTable } from '../output/compare/pair-table.js';
+import { rankedMarkdown } from '../output/compare/ranking-markdown.js';
+import { rankedGateLines, rankedTable } from '../output/compare/ranking-table.js';
+import { gateLines } from '../output/compare/text.js';
 import { print, printJson, say } from '../output/print.js';
 
 export async function compare(args: Args): Promise<number> {

@@ -9,7 +9,7 @@ import { own } from '../../../engine/util/values.js';
 import type { Args } from '../command.js';
 import { findEnded } from '../find-ended.js';
 import { print, printJson, say } from '../output/print.js';
-import { formatSummary } from '../output/summary.js';
+import { formatSummary } from '../output/summary/summary.js';
 
 export async function report({ words: [reference], flags }: Args): Promise<number> {
   const format = chosenFormat(flags);

@@ -1,7 +1,7 @@
-import type { Comparison } from '../../../engine/compare/comparison.js';
-import { describeParams } from '../../../engine/protocol/config-words.js';
-import * as markdown from '../../../engine/util/markdown.js';
-import { LONGEST_SETTING, type Quote } from './compare-text.js';
+import type { Comparison } from '../../../../engine/compare/comparison.js';
+import { describeParams } from '../../../../engine/protocol/config-words.js';
+import * as markdown from '../../../../engine/util/markdown.js';
+import { LONGEST_SETTING, type Quote } from './text.js';
 
 export function titled(title: string | undefined, body: string): string {
   return title === undefined ? '' : `**${title}**\n\n${body}`.trimEnd();

@@ -3,14 +3,14 @@ import {
   type RankedSession,
   type Ranking,
   sessionName,
-} from '../../../engine/compare/comparison.js';
-import { UNKNOWN } from '../../../engine/util/format.js';
-import { joinSections, sentences } from './compare-layout.js';
-import { rankedGate, rankingNotes, sessionWarnings } from './compare-ranking-notes.js';
-import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './compare-ranking-text.js';
-import { LONGEST_SETTING } from './compare-text.js';
-import { outputWidth } from './print.js';
-import { type Column, figure, table } from './table.js';
+} from '../../../../engine/compare/comparison.js';
+import { UNKNOWN } from '../../../../engine/util/format.js';
+import { outputWidth } from '../print.js';
+import { type Column, figure, table } from '../table.js';
+import { joinSections, sentences } from './layout.js';
+import { rankedGate, rankingNotes, sessionWarnings } from './ranking-notes.js';
+import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './ranking-text.js';
+import { LONGEST_SETTING } from './text.js';
 
 const MIN_NAME_WIDTH = 22;
 const MIN_DIFFERENCE_WIDTH = 18;

@@ -1,5 +1,5 @@
-import { type FigureChange, figureName, higherIsBetter } from '../../../engine/protocol/figure-keys.js';
-import { formatFixed, formatInteger, formatLatency, formatNumber, UNKNOWN } from '../../../engine/util/format.js';
+import { type FigureChange, figureName, higherIsBetter } from '../../../../engine/protocol/figure-keys.js';
+import { formatFixed, formatInteger, formatLatency, formatNumber, UNKNOWN } from '../../../../engine/util/format.js';
 
 export const COLUMNS = ['A', 'B', 'change', 'interval', 'verdict'];
 /** From this ratio of B to A, a change is printed as a multiple, such as ×12.0, instead of in percent. */

@@ -1,9 +1,12 @@
-import { type Comparison, type Difference, type Ranking, sessionName } from '../../../engine/compare/comparison.js';
-import { nounOf } from '../../../engine/protocol/report.js';
-import { UNKNOWN } from '../../../engine/util/format.js';
-import { COLUMNS, changeCells } from './compare-cells.js';
-import { joinSections, sentences, TEXT_WIDTH } from './compare-layout.js';
-import { rankingSections } from './compare-ranking-table.js';
+import { type Comparison, type Difference, type Ranking, sessionName } from '../../../../engine/compare/comparison.js';
+import { nounOf } from '../../../../engine/protocol/report.js';
+import { UNKNOWN } from '../../../../engine/util/format.js';
+import { outputWidth } from '../print.js';
+import { type Column, figure, labelled, table } from '../table.js';
+import { flowItems } from '../wrap.js';
+import { COLUMNS, changeCells } from './cells.js';
+import { joinSections, sentences, TEXT_WIDTH } from './layout.js';
+import { rankingSections } from './ranking-table.js';
 import {
   conclusion,
   gateLines,
@@ -13,10 +16,7 @@ import {
   sessionState,
   shownSetting,
   stageTitle,
-} from './compare-text.js';
-import { outputWidth } from './print.js';
-import { type Column, figure, labelled, table } from './table.js';
-import { flowItems } from './wrap.js';
+} from './text.js';
 
 const MIN_SETTING_WIDTH = 16;
 /** In a narrower terminal, the two values of a setting go under its name. */

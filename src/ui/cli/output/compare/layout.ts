@@ -1,5 +1,5 @@
-import { cellsOf } from '../../text/cells.js';
-import { wrapCell } from './wrap.js';
+import { cellsOf } from '../../../text/cells.js';
+import { wrapCell } from '../wrap.js';
 
 /** Sentences and settings wrap at this width, also in a wider terminal or a pipe. */
 export const TEXT_WIDTH = 100;

@@ -1,28 +1,33 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeCache } from '../../../engine/protocol/cache-words.js';
-import { describeLoad } from '../../../engine/protocol/load.js';
-import { loadVaries, nounOf, type Report, runsJobs } from '../../../engine/protocol/report.js';
+import { describeCache } from '../../../../engine/protocol/cache-words.js';
+import { describeLoad } from '../../../../engine/protocol/load.js';
+import { loadVaries, nounOf, type Report, runsJobs } from '../../../../engine/protocol/report.js';
 import {
   describeConversations,
   efficiencyLines,
   TOKEN_SOURCES,
   warningsToShow,
-} from '../../../engine/protocol/report-words.js';
-import { FILES } from '../../../engine/protocol/session-folder.js';
-import { describeTimestamps } from '../../../engine/protocol/timestamp-words.js';
-import { describeCounts, describeNodes, describeThroughput, withUnits } from '../../../engine/report/summary-lines.js';
-import { formatFixed, formatInteger, UNKNOWN } from '../../../engine/util/format.js';
-import { capitalized, oneLine } from '../../../engine/util/text.js';
-import { jobDuration } from '../../text/job-words.js';
-import { outputWidth } from './print.js';
-import { gpuTable } from './summary-gpus.js';
-import { rankingTable, winnerSummary } from './summary-grid.js';
-import { jobResults } from './summary-jobs.js';
-import { groupTable, sloSummary, stageTable } from './summary-stages.js';
-import { failureTable, metricTable, serverTable, timingTable } from './summary-tables.js';
-import { labelled } from './table.js';
-import { flowItems, wrapProse } from './wrap.js';
+} from '../../../../engine/protocol/report-words.js';
+import { FILES } from '../../../../engine/protocol/session-folder.js';
+import { describeTimestamps } from '../../../../engine/protocol/timestamp-words.js';
+import {
+  describeCounts,
+  describeNodes,
+  describeThroughput,
+  withUnits,
+} from '../../../../engine/report/summary-lines.js';
+import { formatFixed, formatInteger, UNKNOWN } from '../../../../engine/util/format.js';
+import { capitalized, oneLine } from '../../../../engine/util/text.js';
+import { jobDuration } from '../../../text/job-words.js';
+import { outputWidth } from '../print.js';
+import { labelled } from '../table.js';
+import { flowItems, wrapProse } from '../wrap.js';
+import { gpuTable } from './gpus.js';
+import { rankingTable, winnerSummary } from './grid.js';
+import { jobResults } from './jobs.js';
+import { groupTable, sloSummary, stageTable } from './stages.js';
+import { failureTable, metricTable, serverTable, timingTable } from './tables.js';
 
 /** Formats a report for the terminal. Empty sections are left out. */
 export function formatSummary(report: Report, folder: string): string {

@@ -1,9 +1,9 @@
-import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
-import { anyOnNode, gpusTitle } from '../../../engine/protocol/gpu-places.js';
-import type { GpuFigures, Report } from '../../../engine/protocol/report.js';
-import { formatFixed, formatGib, formatPercent, pluralize, UNKNOWN } from '../../../engine/util/format.js';
-import { highestOf, meanOf } from '../../../engine/util/nullable-math.js';
-import { figure, seeInSummary, table } from './table.js';
+import { gpuIdOf } from '../../../../engine/protocol/gpu-id.js';
+import { anyOnNode, gpusTitle } from '../../../../engine/protocol/gpu-places.js';
+import type { GpuFigures, Report } from '../../../../engine/protocol/report.js';
+import { formatFixed, formatGib, formatPercent, pluralize, UNKNOWN } from '../../../../engine/util/format.js';
+import { highestOf, meanOf } from '../../../../engine/util/nullable-math.js';
+import { figure, seeInSummary, table } from '../table.js';
 
 const GPUS_SHOWN = 8;
 const NODES_SHOWN = 16;

@@ -1,13 +1,13 @@
-import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
+import { anyOnNode } from '../../../../engine/protocol/gpu-places.js';
 import {
   type Distribution,
   type MetricFigures,
   type Report,
   runsJobs,
   type ServerFigures,
-} from '../../../engine/protocol/report.js';
-import { columnOfBound } from '../../../engine/protocol/slo-words.js';
-import { type TimingRow, timingRows } from '../../../engine/report/summary-lines.js';
+} from '../../../../engine/protocol/report.js';
+import { columnOfBound } from '../../../../engine/protocol/slo-words.js';
+import { type TimingRow, timingRows } from '../../../../engine/report/summary-lines.js';
 import {
   formatInteger,
   formatLatency,
@@ -15,10 +15,10 @@ import {
   formatPercent,
   formatShare,
   UNKNOWN,
-} from '../../../engine/util/format.js';
-import { jobDuration } from '../../text/job-words.js';
-import { metricValue } from '../../text/metrics.js';
-import { type Column, figure, seeInSummary, table, withRest } from './table.js';
+} from '../../../../engine/util/format.js';
+import { jobDuration } from '../../../text/job-words.js';
+import { metricValue } from '../../../text/metrics.js';
+import { type Column, figure, seeInSummary, table, withRest } from '../table.js';
 
 const METRICS_SHOWN = 20;
 const NODE_SERVERS_SHOWN = 8;

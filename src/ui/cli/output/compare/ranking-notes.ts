@@ -4,10 +4,10 @@ import {
   type RankedSession,
   type Ranking,
   sessionName,
-} from '../../../engine/compare/comparison.js';
-import { heldLoad } from '../../../engine/metrics/ranking.js';
-import { formatNumber, pluralize } from '../../../engine/util/format.js';
-import { gateTitle, gateVerdict, ownWarnings, type Quote } from './compare-text.js';
+} from '../../../../engine/compare/comparison.js';
+import { heldLoad } from '../../../../engine/metrics/ranking.js';
+import { formatNumber, pluralize } from '../../../../engine/util/format.js';
+import { gateTitle, gateVerdict, ownWarnings, type Quote } from './text.js';
 
 /* The terminal and the Markdown share these sentences, which follow a ranking. */
 

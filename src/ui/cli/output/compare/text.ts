@@ -5,12 +5,12 @@ import type {
   SessionSide,
   StageComparison,
   StageSide,
-} from '../../../engine/compare/comparison.js';
-import { levelName } from '../../../engine/compare/stages.js';
-import type { FigureChange } from '../../../engine/protocol/figure-keys.js';
-import { nounOf } from '../../../engine/protocol/report.js';
-import { formatExactShare, formatInteger, pluralize } from '../../../engine/util/format.js';
-import { oneLine } from '../../../engine/util/text.js';
+} from '../../../../engine/compare/comparison.js';
+import { levelName } from '../../../../engine/compare/stages.js';
+import type { FigureChange } from '../../../../engine/protocol/figure-keys.js';
+import { nounOf } from '../../../../engine/protocol/report.js';
+import { formatExactShare, formatInteger, pluralize } from '../../../../engine/util/format.js';
+import { oneLine } from '../../../../engine/util/text.js';
 
 /* The terminal table and the Markdown share this text. */
 

@@ -1,9 +1,9 @@
-import { type RankedComparison, type Ranking, sessionName } from '../../../engine/compare/comparison.js';
-import { UNKNOWN } from '../../../engine/util/format.js';
-import { list } from '../../../engine/util/markdown.js';
-import { code, codeInTable, configQuoter, markdownTable, titled } from './compare-markup.js';
-import { rankedGate, rankingNotes, sessionWarnings } from './compare-ranking-notes.js';
-import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './compare-ranking-text.js';
+import { type RankedComparison, type Ranking, sessionName } from '../../../../engine/compare/comparison.js';
+import { UNKNOWN } from '../../../../engine/util/format.js';
+import { list } from '../../../../engine/util/markdown.js';
+import { code, codeInTable, configQuoter, markdownTable, titled } from './markup.js';
+import { rankedGate, rankingNotes, sessionWarnings } from './ranking-notes.js';
+import { figureColumns, inRankOrder, rankColumns, rankingTitle, whatDiffers } from './ranking-text.js';
 
 /** Formats the comparison of three or more sessions for a pull request. */
 export function rankedMarkdown(ranked: RankedComparison): string {

@@ -1,10 +1,10 @@
-import { describeParams, inRankOrder } from '../../../engine/protocol/config-words.js';
-import type { ConfigFigures, Report } from '../../../engine/protocol/report.js';
-import { describeBest } from '../../../engine/protocol/winner-words.js';
-import { rankingColumns } from '../../../engine/report/columns.js';
-import { UNKNOWN } from '../../../engine/util/format.js';
-import { oneLine } from '../../../engine/util/text.js';
-import { type Column, figure, labelled, seeInSummary, table, withRest } from './table.js';
+import { describeParams, inRankOrder } from '../../../../engine/protocol/config-words.js';
+import type { ConfigFigures, Report } from '../../../../engine/protocol/report.js';
+import { describeBest } from '../../../../engine/protocol/winner-words.js';
+import { rankingColumns } from '../../../../engine/report/columns.js';
+import { UNKNOWN } from '../../../../engine/util/format.js';
+import { oneLine } from '../../../../engine/util/text.js';
+import { type Column, figure, labelled, seeInSummary, table, withRest } from '../table.js';
 
 const CONFIGS_SHOWN = 40;
 const COMMAND_LENGTH = 20_000;

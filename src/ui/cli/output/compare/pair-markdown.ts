@@ -3,21 +3,13 @@ import {
   type Ranking,
   type StageComparison,
   sessionName,
-} from '../../../engine/compare/comparison.js';
-import { nounOf } from '../../../engine/protocol/report.js';
-import { list } from '../../../engine/util/markdown.js';
-import { COLUMNS, changeCells } from './compare-cells.js';
-import { code, configQuoter, markdownTable, titled } from './compare-markup.js';
-import { rankingMarkdown } from './compare-ranking-markdown.js';
-import {
-  conclusion,
-  gateLines,
-  noSettings,
-  passedOnWarnings,
-  sessionState,
-  shownSetting,
-  stageTitle,
-} from './compare-text.js';
+} from '../../../../engine/compare/comparison.js';
+import { nounOf } from '../../../../engine/protocol/report.js';
+import { list } from '../../../../engine/util/markdown.js';
+import { COLUMNS, changeCells } from './cells.js';
+import { code, configQuoter, markdownTable, titled } from './markup.js';
+import { rankingMarkdown } from './ranking-markdown.js';
+import { conclusion, gateLines, noSettings, passedOnWarnings, sessionState, shownSetting, stageTitle } from './text.js';
 
 /** Formats a comparison for a pull request. Users' text stays out of tables, where renderers disagree about `|`. */
 export function comparisonMarkdown(comparison: Comparison, ranking?: Ranking): string {

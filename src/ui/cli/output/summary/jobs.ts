@@ -1,10 +1,10 @@
-import type { Report } from '../../../engine/protocol/report.js';
-import { describePreview } from '../../../engine/report/summary-lines.js';
-import { namesIn } from '../../../engine/store/job-sort.js';
-import { oneLine, shellWords } from '../../../engine/util/text.js';
-import { jobTable } from './job-table.js';
-import { outputWidth } from './print.js';
-import { wrapProse } from './wrap.js';
+import type { Report } from '../../../../engine/protocol/report.js';
+import { describePreview } from '../../../../engine/report/summary-lines.js';
+import { namesIn } from '../../../../engine/store/job-sort.js';
+import { oneLine, shellWords } from '../../../../engine/util/text.js';
+import { jobTable } from '../job-table.js';
+import { outputWidth } from '../print.js';
+import { wrapProse } from '../wrap.js';
 
 const NAMES_SHOWN = 8;
 const CELL_LENGTH = 60;
