@@ -1,22 +1,10 @@
-// The terminal's summary and the Markdown export share these texts, and the HTML page shares the rows of timings.
-import { isClosedLoop } from '../protocol/load.js';
-import {
-  batchTokenRate,
-  type Distribution,
-  type Figures,
-  type JobPreview,
-  nounOf,
-  type Report,
-  runsJobs,
-} from '../protocol/report.js';
-import { latencyName, reportRate } from '../protocol/report-words.js';
+import { batchTokenRate, type JobPreview, nounOf, type Report, runsJobs } from '../protocol/report.js';
+import { reportRate } from '../protocol/report-words.js';
 import { tryReadManifest } from '../store/manifest.js';
 import { formatFixed, formatInteger } from '../util/format.js';
-import { capitalized, oneLine } from '../util/text.js';
+import { oneLine } from '../util/text.js';
 
 const NODES_NAMED = 16;
-
-export type TimingRow = [name: string, values: Distribution];
 
 /** "98 of 100 completed, 2 failed, 1 retry". */
 export function describeCounts(report: Report): string {
@@ -61,16 +49,6 @@ export function describeNodes({ gpus }: Report, folder: string): string {
   const named = names.slice(0, NODES_NAMED).map((name) => oneLine(name) + (lost.includes(name) ? ' (lost)' : ''));
   const more = names.length - named.length;
   return named.join(', ') + (more > 0 ? ` and ${formatInteger(more)} more` : '');
-}
-
-/** Returns the timings that have values, and those that are `alsoEmpty`. A closed loop has no schedule to lag behind. */
-export function timingRows(report: Report, figures: Figures = report, alsoEmpty: readonly string[] = []): TimingRow[] {
-  const names = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: capitalized(latencyName(report)) };
-  const rows = (['ttft', 'tpot', 'itl', 'latency'] as const)
-    .filter((timing) => figures[`${timing}_ms`].count > 0 || alsoEmpty.includes(timing))
-    .map((timing): TimingRow => [names[timing], figures[`${timing}_ms`]]);
-  const hasLag = figures.schedule_lag_ms.count > 0 && report.stages.some(({ load }) => !isClosedLoop(load));
-  return hasLag ? [...rows, ['Schedule lag', figures.schedule_lag_ms]] : rows;
 }
 
 /** Says which jobs a preview has, unless it has them all. `quote` marks the name of the user's metric. */

@@ -3,7 +3,7 @@ import { type GroupRow, groupRows, groupTitle } from '../../protocol/group-words
 import type { Report, StageFigures } from '../../protocol/report.js';
 import { stageLabel } from '../../protocol/report-words.js';
 import { partColumns } from '../../report/columns.js';
-import { type TimingRow, timingRows } from '../../report/summary-lines.js';
+import { type TimingRow, timingRows } from '../../report/common/timing-rows.js';
 import { formatInteger, formatLatency, UNKNOWN } from '../../util/format.js';
 import { codeInTable } from '../../util/markdown.js';
 import { configOfStage } from '../common/stage-facts.js';

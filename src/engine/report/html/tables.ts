@@ -3,7 +3,7 @@ import { gpusTitle } from '../../protocol/gpu-places.js';
 import type { Figures, Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
 import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
-import { type TimingRow, timingRows } from '../summary-lines.js';
+import { type TimingRow, timingRows } from '../common/timing-rows.js';
 import { format } from './chart.js';
 import type { Grid } from './grid.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';

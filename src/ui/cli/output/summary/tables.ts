@@ -7,7 +7,7 @@ import {
   type ServerFigures,
 } from '../../../../engine/protocol/report.js';
 import { columnOfBound } from '../../../../engine/protocol/slo-words.js';
-import { type TimingRow, timingRows } from '../../../../engine/report/summary-lines.js';
+import { type TimingRow, timingRows } from '../../../../engine/report/common/timing-rows.js';
 import {
   formatInteger,
   formatLatency,
