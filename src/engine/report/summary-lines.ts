@@ -1,3 +1,4 @@
+// The terminal's summary and the Markdown export share these texts.
 import { batchTokenRate, type JobPreview, nounOf, type Report, runsJobs } from '../protocol/report.js';
 import { reportRate } from '../protocol/report-words.js';
 import { tryReadManifest } from '../store/manifest.js';
