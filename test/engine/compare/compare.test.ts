@@ -9,9 +9,9 @@ import { TimeSeries } from '../../../src/engine/intervals/time-series.js';
 import type { Load } from '../../../src/engine/protocol/load.js';
 import type { Report } from '../../../src/engine/protocol/report.js';
 import type { SampleRecord } from '../../../src/engine/store/sample-reader.js';
-import { comparisonMarkdown } from '../../../src/ui/cli/output/compare-markdown.js';
-import { comparisonTable } from '../../../src/ui/cli/output/compare-table.js';
-import { gateLines } from '../../../src/ui/cli/output/compare-text.js';
+import { comparisonMarkdown } from '../../../src/ui/cli/output/compare/pair-markdown.js';
+import { comparisonTable } from '../../../src/ui/cli/output/compare/pair-table.js';
+import { gateLines } from '../../../src/ui/cli/output/compare/text.js';
 import { CLOSED, levelOf, poisson, run, simulate, simulateSlots } from './queue.js';
 
 function level(seed: number, options = {}, load: Load = CLOSED) {
@@ -102,6 +102,23 @@ test('a queue that only grows has no interval, and fails the gate though each to
     expect(reasons(run([swamped]), run([steady]))).toContain('B is overloaded');
     expect(gate(swamped, steady)?.passed).toBe(true);
   }
+});
+
+test('jobs that wait for free GPUs form no queue, so rising durations are not called an overload', () => {
+  const rising = (load: Load, slowdown: number) => {
+    const samples = simulateSlots({ mode: 'concurrency', concurrency: 4 }, 1);
+    let atMs = 0;
+    for (const sample of samples) {
+      sample.planned_ms = sample.issued_ms = sample.sent_ms = atMs;
+      atMs += slowdown * (100 + 10 * sample.sample);
+      sample.ended_ms = atMs;
+      sample.chunk_ms = new Float64Array(0);
+    }
+    return levelOf(load, samples, null);
+  };
+  const pool: Load = { mode: 'gpu-pool', concurrency: null };
+  expect(figure(rising(pool, 1), rising(pool, 1), 'latency_ms.mean')?.verdict).not.toBe('never_settled');
+  expect(reasons(run([rising(pool, 5)]), run([rising(pool, 1)]))).toContain('timings rose throughout a run');
 });
 
 test('behind long replies, a growing queue fails the gate by its TTFT', () => {

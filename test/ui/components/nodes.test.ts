@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { nodeTable } from '../../../src/ui/cli/output/node-table.js';
 import { describeStart, progressLine } from '../../../src/ui/cli/output/progress.js';
 import { workerTable } from '../../../src/ui/cli/output/status-tables.js';
-import { gpuTable } from '../../../src/ui/cli/output/summary-gpus.js';
+import { gpuTable } from '../../../src/ui/cli/output/summary/gpus.js';
 import { tmuxLine } from '../../../src/ui/cli/output/tmux-line.js';
 import { cellsOf } from '../../../src/ui/text/cells.js';
 import { press, screenOf } from '../driver.js';
@@ -61,6 +61,12 @@ test('status and the one-line reports name the nodes in trouble', () => {
   expect(workerTable(snapshot.workers)).toMatch(/w9 +n2 +busy +\d+ +1 /);
   expect(progressLine(snapshot)).toMatch(/n3 lost.*n12 silent/);
   expect(tmuxLine({ snapshot, answering: true }, 0)).toContain('n3 lost n12 silent');
+});
+
+test("a node's GPU memory is unknown if that of one of its GPUs is", () => {
+  const { hosts = [], gpus } = sampleSnapshot(onNodes(2, 2));
+  const partly = gpus.map((gpu, index) => ({ ...gpu, memory_used_mb: index === 0 ? null : 1024 }));
+  expect(nodeTable(hosts, partly)).toMatch(/^n1 .*% +– .*\nn2 .*% +2\.00 /m);
 });
 
 test('the summary has a row for each of a few GPUs, or else for each node, or else for all', () => {

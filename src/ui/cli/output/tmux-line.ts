@@ -4,10 +4,12 @@ import { unreadableGpus } from '../../../engine/protocol/gpus.js';
 import { type Snapshot, stalledCount } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
+import { highestOf, meanOf } from '../../../engine/util/nullable-math.js';
 import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../state/machine.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
+import { endedCount } from '../../text/session-words.js';
 import { liveSessions } from '../live-sessions.js';
 import { recentFailures } from '../recent-failures.js';
 
@@ -46,9 +48,7 @@ export function tmuxLine({ snapshot, answering }: LiveSession, otherCount: numbe
   const figures = [
     state !== 'running' && state.toUpperCase(),
     ...nodeTroubles(snapshot.hosts).map(({ text }) => text),
-    progress === null
-      ? `${formatCompact(samples.completed + samples.failed + samples.cancelled)} ended`
-      : formatPercent(Math.floor(progress * 100)),
+    progress === null ? `${formatCompact(endedCount(samples))} ended` : formatPercent(Math.floor(progress * 100)),
     samples.failed > 0 && `${formatCompact(samples.failed)} failed`,
     stalledCount(snapshot) > 0 && `${stalledCount(snapshot)} stalled`,
     samples.cancelled > 0 && `${formatCompact(samples.cancelled)} cancelled`,
@@ -71,10 +71,9 @@ function describeGpus({ gpus, workers, sampler }: Snapshot): string {
   const pinned = workers.flatMap((worker) => worker.gpus);
   const own = gpus.filter((gpu) => pinned.length === 0 || pinned.includes(gpuIdOf(gpu)));
   if (own.length === 0) return '';
-  const loads = own.flatMap(({ util_percent }) => util_percent ?? []);
-  const peaks = own.flatMap(({ peak_memory_used_mb }) => peak_memory_used_mb ?? []);
-  const mean = loads.length === 0 ? null : loads.reduce((sum, load) => sum + load) / loads.length;
-  const peak = peaks.length === 0 ? '' : ` peak ${formatMemory(Math.max(...peaks))}`;
+  const mean = meanOf(own.map((gpu) => gpu.util_percent));
+  const peakMb = highestOf(own.map((gpu) => gpu.peak_memory_used_mb));
+  const peak = peakMb === null ? '' : ` peak ${formatMemory(peakMb)}`;
   const lost = unreadableGpus(sampler).filter((id) => own.some((gpu) => gpuIdOf(gpu) === id));
   const load = sampler.state === 'stale' ? 'stale' : formatPercent(mean);
   if (lost.length === 0) return `GPU ${load}${peak}`;
