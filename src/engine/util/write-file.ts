@@ -1,8 +1,7 @@
 import { type FileHandle, open, rename, rm, writeFile } from 'node:fs/promises';
+import { mostUtf8Bytes } from './utf8.js';
 
 const BLOCK_BYTES = 256 * 1024;
-/** One UTF-16 unit takes at most this many bytes of UTF-8. */
-const BYTES_PER_UNIT = 3;
 
 /** Replaces a file in one step, so that a reader or a crash never finds half of it. */
 export async function replaceFile(path: string, content: string | Iterable<string>): Promise<void> {
@@ -29,7 +28,7 @@ async function writeInBlocks(file: FileHandle, texts: Iterable<string>): Promise
   const block = Buffer.allocUnsafe(BLOCK_BYTES);
   let filled = 0;
   for (const text of texts) {
-    const mostBytes = BYTES_PER_UNIT * text.length;
+    const mostBytes = mostUtf8Bytes(text);
     if (filled + mostBytes > BLOCK_BYTES) {
       await file.writeFile(block.subarray(0, filled));
       filled = 0;

@@ -6,7 +6,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { planTelemetry } from '../../../src/engine/plan/plan.js';
 import { makeTreeTag, newSessionTag, withTreeTag } from '../../../src/engine/processes/tags.js';
 import { programAndScript } from '../../../src/engine/telemetry/host/process-names.js';
-import type { TreePeak } from '../../../src/engine/telemetry/sampler/sampler.js';
+import type { TreePeak } from '../../../src/engine/telemetry/sampler/readings.js';
 import { NvmlStandIn } from '../../support/nvml.js';
 import { NO_SUCH_PID, sample } from './harness.js';
 
