@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 
 const SOURCE = join(import.meta.dirname, '../src');
 /** The dashboard only watches and steers a session, so it needs no more of the engine than these folders. */
-const FOR_THE_DASHBOARD = ['util', 'protocol', 'logs', 'client'];
+const FOR_THE_DASHBOARD = ['util', 'protocol', 'wording', 'logs', 'client'];
 
 const sources = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).filter((file) => /\.tsx?$/.test(file));
 const imports = sources.flatMap((file) =>

@@ -51,3 +51,10 @@ test('every source file that the manual names exists', () => {
   expect(named.length).toBeGreaterThan(20);
   expect(named.filter((name) => !files.some((file) => `/${file}`.endsWith(`/${name}`)))).toEqual([]);
 });
+
+test('the manual explains the warning codes that are written out in the engine', () => {
+  const source = filesIn('src/engine', /\.ts$/).map(read).join('');
+  const codes = new Set(matches(source, /(?:code: |makeWarning\(\s*|warnOnce\(\s*)'([a-z_]+)'/g));
+  expect(codes.size).toBeGreaterThan(50);
+  expect([...codes].filter((code) => !read('docs/warnings.md').includes(`\`${code}\``))).toEqual([]);
+});

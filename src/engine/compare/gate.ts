@@ -1,7 +1,7 @@
-import { describeParams } from '../protocol/config-words.js';
 import { nounOf } from '../protocol/report.js';
-import { becauseIn } from '../protocol/slo-words.js';
 import { capitalized } from '../util/text.js';
+import { describeParams } from '../wording/config.js';
+import { becauseIn } from '../wording/slo.js';
 import { type Comparison, type Gate, type SideNames, sessionName } from './comparison.js';
 import type { Match } from './grids.js';
 import { levelFindings } from './limit-findings.js';

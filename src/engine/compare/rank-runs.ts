@@ -1,9 +1,9 @@
 import { type Contender, figureBehind, withRanks } from '../metrics/ranking.js';
-import { rankTitle } from '../protocol/config-words.js';
 import { FIGURE_KEYS, higherIsBetter, type RankMetric } from '../protocol/figure-keys.js';
 import { type Best, figureValue, type Warning } from '../protocol/report.js';
 import { bestOf } from '../report/winner.js';
 import { UsageError } from '../util/errors.js';
+import { rankTitle } from '../wording/config.js';
 import { haveSameSlo, sideOf } from './compare-runs.js';
 import type { RankedSession, Ranking } from './comparison.js';
 import { knowsSetting, varyingSettings } from './differences.js';

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { LENGTH_PARAMS } from '../protocol/config-words.js';
 import { gpuIdOf } from '../protocol/gpu-id.js';
 import { describeSteps, isRamp, isSearch } from '../protocol/load.js';
 import type { ConfigPlan, Plan } from '../protocol/plan.js';
@@ -8,6 +7,7 @@ import { formatDuration, formatExactShare, pluralize } from '../util/format.js';
 import { fill } from '../util/placeholders.js';
 import { shellWords } from '../util/text.js';
 import type { IntegerRange } from '../util/values.js';
+import { LENGTH_PARAMS } from '../wording/config.js';
 import { loadName } from './stages.js';
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true }).compare;

@@ -1,11 +1,11 @@
 import { changeOf } from '../intervals/change.js';
 import type { Estimate } from '../intervals/estimates.js';
 import { isSelfLimiting, type Level } from '../intervals/load-level.js';
-import { describeParams } from '../protocol/config-words.js';
 import type { FigureChange, FigureKey } from '../protocol/figure-keys.js';
 import { describeLoad, type Load } from '../protocol/load.js';
 import type { Params } from '../protocol/plan.js';
 import { batchTokenRate } from '../protocol/report.js';
+import { describeParams } from '../wording/config.js';
 import type { SideNames, StageComparison, StageSide } from './comparison.js';
 
 /** Behind long replies, a growing queue shows in TTFT well before it does in latency. */

@@ -1,9 +1,9 @@
 import { representative } from '../load/grid-history.js';
 import { efficiencyOf, type Hardware } from '../metrics/efficiency.js';
 import { configResult } from '../metrics/ranking.js';
-import { isWholeStage } from '../protocol/config-words.js';
 import type { RankMetric } from '../protocol/figure-keys.js';
 import type { ConfigResult, StageFigures } from '../protocol/report.js';
+import { isWholeStage } from '../wording/config.js';
 import { longestStage } from './levels.js';
 import type { ComparedRun } from './run.js';
 import type { RunLevel } from './stages.js';

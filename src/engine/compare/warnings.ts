@@ -1,7 +1,7 @@
-import { describeParams } from '../protocol/config-words.js';
 import type { Figures, Warning } from '../protocol/report.js';
 import { formatNumber, formatShare } from '../util/format.js';
 import { capitalized } from '../util/text.js';
+import { describeParams } from '../wording/config.js';
 import type { SideNames } from './comparison.js';
 import { differences } from './differences.js';
 import { isGrid } from './grids.js';

@@ -92,7 +92,7 @@ export class Evidence {
 
   observe(seen: Observation): void {
     if (seen.type === 'reading') this.addReading(seen.reading);
-    else if (seen.type === 'pulse') this.measuredAt(seen.atMs)?.addSecond(seen.pulse);
+    else if (seen.type === 'second') this.measuredAt(seen.atMs)?.addSecond(seen.stats);
     else if (seen.type === 'server') this.measuredAt(seen.atMs)?.addLoad(seen.worker, seen.load);
   }
 

@@ -1,8 +1,8 @@
 import { describeLoad } from '../protocol/load.js';
 import type { ConfigFigures, Report, StageFigures } from '../protocol/report.js';
-import { metSlo } from '../protocol/slo-words.js';
 import { csvCell } from '../report/csv-cell.js';
 import { own } from '../util/values.js';
+import { metSlo } from '../wording/slo.js';
 import type { ExportSource } from './common/export-format.js';
 import { configOfStage, modelOfStage } from './common/stage-facts.js';
 

@@ -1,10 +1,10 @@
 import { API_TRAITS } from '../protocol/apis.js';
-import { isWholeStage } from '../protocol/config-words.js';
 import type { Load } from '../protocol/load.js';
 import type { ApiName } from '../protocol/plan.js';
 import { type Distribution, runsJobs, type StageFigures } from '../protocol/report.js';
 import { readEvents, readStageSpans } from '../store/reader.js';
 import { BenchtopError, UsageError } from '../util/errors.js';
+import { isWholeStage } from '../wording/config.js';
 import type { ExportSource } from './common/export-format.js';
 import { configOfStage, modelOfStage } from './common/stage-facts.js';
 import { type Peaks, readPeaks } from './vllm-peaks.js';

@@ -1,6 +1,12 @@
 import { type FigureKey, higherIsBetter, type RankMetric } from '../protocol/figure-keys.js';
 import type { Load } from '../protocol/load.js';
-import { type ConfigPoint, type ConfigResult, type Efficiency, figureValue, type Part } from '../protocol/report.js';
+import {
+  type ConfigPoint,
+  type ConfigResult,
+  type Efficiency,
+  type FiguresWithSlo,
+  figureValue,
+} from '../protocol/report.js';
 
 /** Without an SLO, a stage has held its load if no more than this share of its requests failed. */
 const TOLERATED_ERROR_RATE = 0.01;
@@ -9,7 +15,7 @@ const TOLERATED_ERROR_RATE = 0.01;
 export type Contender = Pick<ConfigPoint, 'config' | 'outcome' | 'result' | 'rank'>;
 
 export function configResult(
-  { stage, load, ...part }: Part & { stage: number; load: Load },
+  { stage, load, ...part }: FiguresWithSlo & { stage: number; load: Load },
   efficiency: Efficiency,
   metric: RankMetric,
 ): ConfigResult {
@@ -65,7 +71,7 @@ export function withRanks<Config extends Contender>(configs: readonly Config[], 
   return configs.map((each) => ({ ...each, rank: ranks.get(each.config) ?? null }));
 }
 
-function rankValue(part: Part, efficiency: Efficiency, metric: RankMetric): number | null {
+function rankValue(part: FiguresWithSlo, efficiency: Efficiency, metric: RankMetric): number | null {
   if (metric === 'cost') return efficiency.cost_per_million_output_tokens;
   if (metric === 'tokens_per_user') return efficiency.output_tokens_per_s_per_user;
   const value = figureValue(part, metric);

@@ -7,7 +7,7 @@ import { Gauge } from './gauge.js';
 import { energyFigures, GpuStats } from './gpu-stats.js';
 import { type Timeline, type TimeSpan, united } from './timeline.js';
 
-interface Part {
+interface SpanUsage {
   measuredMs(span: TimeSpan): number;
   gpus: GpuStats;
   servers: ServerStats;
@@ -15,8 +15,8 @@ interface Part {
 
 /** Adds up what was seen of the GPUs and the servers, for the session and for each of its stages. */
 export class ResourceStats {
-  private readonly whole: Part;
-  private readonly stages = new Map<number, Part & { span: TimeSpan; begun: boolean }>();
+  private readonly whole: SpanUsage;
+  private readonly stages = new Map<number, SpanUsage & { span: TimeSpan; begun: boolean }>();
   private previous: ResourceReading | null = null;
 
   /** `givenIn` lists the GPUs of each worker, for each set of workers that served a stage, or with `null` the session. */
@@ -26,7 +26,7 @@ export class ResourceStats {
     givenIn: (stage: number | null) => GpuId[][][],
     private readonly counters: CacheCounters = new CacheCounters(),
   ) {
-    const partOver = (stretches: TimeSpan[], stage: number | null): Part => {
+    const partOver = (stretches: TimeSpan[], stage: number | null): SpanUsage => {
       const measuredMs = (span: TimeSpan): number => timeline.measuredWithin(stretches, span);
       return { measuredMs, gpus: new GpuStats(measuredMs, givenIn(stage)), servers: new ServerStats() };
     };

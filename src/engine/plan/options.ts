@@ -1,7 +1,7 @@
 import { TIME_UNITS } from '../datasets/time-units.js';
-import { LENGTH_PARAMS } from '../protocol/config-words.js';
 import { API_NAMES } from '../protocol/plan.js';
 import * as schemas from '../util/schemas.js';
+import { LENGTH_PARAMS } from '../wording/config.js';
 import { rankMetric, searchRange, sloBounds, sweepLevels } from './slo-and-step-schemas.js';
 
 export interface Option<T = unknown> {

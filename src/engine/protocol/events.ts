@@ -133,7 +133,7 @@ export interface SecondStats extends HistoryPoint, ClientLoad {
 /** A measurement taken outside the samples themselves. */
 export type Observation =
   | { type: 'reading'; reading: SessionReading }
-  | { type: 'pulse'; atMs: number; pulse: SecondStats }
+  | { type: 'second'; atMs: number; stats: SecondStats }
   | { type: 'server'; atMs: number; worker: string; load: StoredLoad }
   | ({ type: 'tokens' } & TokenCount)
   /** The highest of these is the attempt's peak. */

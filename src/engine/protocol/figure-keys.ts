@@ -1,5 +1,5 @@
 export const STATISTICS = ['mean', 'p50', 'p90', 'p95', 'p99'] as const;
-const TIMINGS = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
+export const TIMING_NAMES = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: 'latency' };
 const RATES = {
   samples_per_s: 'samples/s',
   output_tokens_per_s: 'output tokens/s',
@@ -8,7 +8,7 @@ const RATES = {
   goodput_per_s: 'goodput/s',
 };
 
-export type Timing = keyof typeof TIMINGS;
+export type Timing = keyof typeof TIMING_NAMES;
 export type Statistic = (typeof STATISTICS)[number];
 /** Names a metric that sessions or configurations can be compared by. */
 export type FigureKey = keyof typeof RATES | `${Timing}_ms.${Statistic}` | 'error_rate';
@@ -16,7 +16,7 @@ export type FigureKey = keyof typeof RATES | `${Timing}_ms.${Statistic}` | 'erro
 /** These are all the metrics, in the order of a comparison's table. */
 export const FIGURE_KEYS: readonly FigureKey[] = [
   ...(Object.keys(RATES) as FigureKey[]),
-  ...(Object.keys(TIMINGS) as Timing[]).flatMap((timing) =>
+  ...(Object.keys(TIMING_NAMES) as Timing[]).flatMap((timing) =>
     STATISTICS.map((each): FigureKey => `${timing}_ms.${each}`),
   ),
   'error_rate',
@@ -50,7 +50,7 @@ export function figureName(figure: FigureKey, noun: string): string {
   if (figure === 'samples_per_s') return `${noun}s/s`;
   if (higherIsBetter(figure)) return RATES[figure];
   const [timing, statistic] = figure.split('_ms.');
-  return figure === 'error_rate' ? 'error rate' : `${TIMINGS[timing as Timing]} ${statistic}`;
+  return figure === 'error_rate' ? 'error rate' : `${TIMING_NAMES[timing as Timing]} ${statistic}`;
 }
 
 /** These are the metrics' names in flags, apart from the timings. */

@@ -168,7 +168,7 @@ export interface Usage {
 }
 
 /** What a stage and a group have in common. */
-export type Part = Figures & { slo: SloFigures | null };
+export type FiguresWithSlo = Figures & { slo: SloFigures | null };
 
 /** A group's rates are over the whole stage or session, so the groups' rates add up. */
 export interface GroupFigures extends Figures {

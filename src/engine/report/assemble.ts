@@ -31,7 +31,7 @@ export function assemble(db: Db, events: TimedEvent[], stats: ReportStats): Repo
   const { counters, usageIn } = readUsage(db, events, { timeline, spans, evidence });
   const measured = timeline.measureAll(spans.values());
   const figures = whole.figures(measured, counters.during(null));
-  for (const second of readSecondStats(db)) evidence.observe({ type: 'pulse', ...second });
+  for (const second of readSecondStats(db)) evidence.observe({ type: 'second', ...second });
   const skipped = eventsOf(events, 'step-ended').flatMap(({ result }) => (result.skipped ? result.stage : []));
   const stageFigures = eventsOf(events, 'stage').flatMap(({ stage, load, config = null }): StageFigures[] => {
     const own = stages.get(stage);

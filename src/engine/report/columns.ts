@@ -1,26 +1,19 @@
 // The terminal's summary and the Markdown export lay out the same columns.
-import {
-  configState,
-  formatCost,
-  formatRankValue,
-  mainCost,
-  rankTitle,
-  unitName,
-  unitOf,
-} from '../protocol/config-words.js';
+
 import type { RankMetric } from '../protocol/figure-keys.js';
 import { describeLoad } from '../protocol/load.js';
 import {
   type ConfigPoint,
   type Efficiency,
+  type FiguresWithSlo,
   nounOf,
-  type Part,
   type Report,
   type StageFigures,
 } from '../protocol/report.js';
-import { latencyName, reportRate } from '../protocol/report-words.js';
-import { metSlo, stageTimings } from '../protocol/slo-words.js';
 import { formatFixed, formatInteger, formatLatency, formatShare, UNKNOWN } from '../util/format.js';
+import { configState, formatCost, formatRankValue, mainCost, rankTitle, unitName, unitOf } from '../wording/config.js';
+import { latencyName, reportRate } from '../wording/report.js';
+import { metSlo, stageTimings } from '../wording/slo.js';
 
 const TIMING_RANKS: Record<string, number> = { 'latency p50': 3, 'TTFT p50': 4, 'TPOT p50': 5, 'TTFT p99': 6 };
 const OTHER_TIMING_RANK = 8;
@@ -34,7 +27,7 @@ export interface ReportColumn<Row> {
   right: boolean;
 }
 
-export type PartRow = Part & Pick<StageFigures, 'efficiency'>;
+export type PartRow = FiguresWithSlo & Pick<StageFigures, 'efficiency'>;
 
 /** Returns the figures of stages or groups. The timings that the SLO bounds and its verdict have rank 0. */
 export function partColumns(report: Report): ReportColumn<PartRow>[] {

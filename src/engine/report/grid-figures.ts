@@ -3,10 +3,10 @@ import type { Evidence } from '../diagnostics/evidence.js';
 import { groupedBy } from '../diagnostics/stage-timeline.js';
 import { GridHistory, representative } from '../load/grid-history.js';
 import { configResult, withRanks } from '../metrics/ranking.js';
-import { isWholeStage } from '../protocol/config-words.js';
 import type { ListedGrid, TimedEvent } from '../protocol/events.js';
 import type { Steps } from '../protocol/load.js';
 import type { ConfigFigures, StageFigures } from '../protocol/report.js';
+import { isWholeStage } from '../wording/config.js';
 import { foundLoad } from './slo-verdict.js';
 
 interface GridRecord {

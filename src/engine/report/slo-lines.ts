@@ -1,8 +1,8 @@
 import { plansTimes } from '../metrics/slo.js';
 import { loadVaries, nounOf, type Report, type SloFigures } from '../protocol/report.js';
-import { unknownGateCause } from '../protocol/report-words.js';
-import { describeAttainment, describeMaxLoad, describeMisses, metSlo, reportedCauses } from '../protocol/slo-words.js';
 import { formatExactShare, formatFixed, formatLatency } from '../util/format.js';
+import { unknownGateCause } from '../wording/report.js';
+import { describeAttainment, describeMaxLoad, describeMisses, metSlo, reportedCauses } from '../wording/slo.js';
 
 type Line = [label: string, text: string];
 

@@ -1,8 +1,8 @@
 import { maxLoadOf } from '../load/max-load.js';
-import { isWholeStage } from '../protocol/config-words.js';
 import type { StepResult, Steps } from '../protocol/load.js';
 import type { MaxLoad, SloFigures, StageFigures } from '../protocol/report.js';
 import type { Slo } from '../protocol/slo.js';
+import { isWholeStage } from '../wording/config.js';
 
 /** Returns what the search or the ramp of a session or a configuration found. */
 export function foundLoad(steps: Steps | null, results: StepResult[], stages: StageFigures[]): MaxLoad | null {

@@ -1,9 +1,9 @@
 // The terminal's summary and the Markdown export share these texts.
 import { batchTokenRate, type JobPreview, nounOf, type Report, runsJobs } from '../protocol/report.js';
-import { reportRate } from '../protocol/report-words.js';
 import { tryReadManifest } from '../store/manifest.js';
 import { formatFixed, formatInteger } from '../util/format.js';
 import { oneLine } from '../util/text.js';
+import { reportRate } from '../wording/report.js';
 
 const NODES_NAMED = 16;
 

@@ -1,11 +1,11 @@
 import { withBottlenecks } from '../diagnostics/bottleneck.js';
 import type { Evidence } from '../diagnostics/evidence.js';
 import { sequenceOf } from '../load/steps.js';
-import { workloadOf } from '../protocol/config-words.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
 import type { RankMetric } from '../protocol/figure-keys.js';
 import { isRamp } from '../protocol/load.js';
 import type { Best, ConfigFigures, Report, SloFigures, StageFigures } from '../protocol/report.js';
+import { workloadOf } from '../wording/config.js';
 import { gridFigures } from './grid-figures.js';
 import { foundLoad, passesSlo } from './slo-verdict.js';
 import { bestOf, type Estimator } from './winner.js';

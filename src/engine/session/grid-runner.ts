@@ -1,13 +1,13 @@
 import type { GridHistory } from '../load/grid-history.js';
 import type { StageRunner, StageRunnerParts } from '../load/stage-runner.js';
 import type { SampleError } from '../protocol/attempt.js';
-import { configName } from '../protocol/config-words.js';
 import type { ConfigEnding } from '../protocol/events.js';
 import { type ConfigPlan, configOf, type GridPlan, type WorkersPlan } from '../protocol/plan.js';
 import type { Outcome, Warning } from '../protocol/report.js';
 import { nowMs } from '../util/clock.js';
 import { BenchtopError } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
+import { configName } from '../wording/config.js';
 import { launchKey } from '../workers/config-command.js';
 import { STOP_GRACE_MS, type Worker } from '../workers/worker.js';
 import { cancellation } from './abort-reason.js';

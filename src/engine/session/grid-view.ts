@@ -1,10 +1,10 @@
 import { representative } from '../load/grid-history.js';
 import { maxLoadOf } from '../load/max-load.js';
 import { withRanks } from '../metrics/ranking.js';
-import { inRankOrder } from '../protocol/config-words.js';
 import type { Steps } from '../protocol/load.js';
 import type { ConfigPoint, Report } from '../protocol/report.js';
 import type { GridView } from '../protocol/snapshot.js';
+import { inRankOrder } from '../wording/config.js';
 import type { GridRunner } from './grid-runner.js';
 
 const CONFIGS_SHOWN = 100;

@@ -109,8 +109,8 @@ export class Session {
     this.rolling = new RollingStats(
       () => (this.runner.warmingUp ? 0 : this.inFlight.chunks()),
       (second) => {
-        const pulse = { ...second, in_flight: this.inFlight.size, ...this.meter.read() };
-        events.observe({ type: 'pulse', atMs: nowMs(), pulse });
+        const stats = { ...second, in_flight: this.inFlight.size, ...this.meter.read() };
+        events.observe({ type: 'second', atMs: nowMs(), stats });
       },
     );
     Object.assign(this.counts, resumed?.counts);

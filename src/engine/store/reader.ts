@@ -76,8 +76,8 @@ export function* readReadings(db: Db): Generator<SessionReading> {
   for (const { data } of jsonRows(db, 'readings')) yield JSON.parse(data);
 }
 
-export function* readSecondStats(db: Db): Generator<{ atMs: number; pulse: SecondStats }> {
-  for (const { at_ms, data } of jsonRows(db, 'pulses')) yield { atMs: at_ms, pulse: JSON.parse(data) };
+export function* readSecondStats(db: Db): Generator<{ atMs: number; stats: SecondStats }> {
+  for (const { at_ms, data } of jsonRows(db, 'pulses')) yield { atMs: at_ms, stats: JSON.parse(data) };
 }
 
 export function* readServerLoads(db: Db): Generator<{ atMs: number; worker: string; load: StoredLoad }> {

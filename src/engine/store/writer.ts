@@ -51,7 +51,7 @@ export function batchWriter(db: Db): (batch: Batch) => void {
 
 function observationWriter(db: Db): (observation: Observation) => void {
   const addReading = db.prepare('INSERT INTO readings VALUES (?, ?)');
-  const addPulse = db.prepare('INSERT INTO pulses VALUES (?, ?)');
+  const addSecond = db.prepare('INSERT INTO pulses VALUES (?, ?)');
   const addLoad = db.prepare('INSERT INTO server_loads VALUES (?, ?, ?)');
   const raisePeak = db.prepare(`INSERT INTO job_memory VALUES (?, ?, ?)
     ON CONFLICT DO UPDATE SET peak_gpu_memory_mb = max(peak_gpu_memory_mb, excluded.peak_gpu_memory_mb)`);
@@ -60,7 +60,7 @@ function observationWriter(db: Db): (observation: Observation) => void {
     WHERE sample = ? AND attempt = ?`);
   return (each) => {
     if (each.type === 'reading') addReading.run([each.reading.timestamp * 1000, JSON.stringify(each.reading)]);
-    else if (each.type === 'pulse') addPulse.run([each.atMs, JSON.stringify(each.pulse)]);
+    else if (each.type === 'second') addSecond.run([each.atMs, JSON.stringify(each.stats)]);
     else if (each.type === 'server') addLoad.run([each.atMs, each.worker, JSON.stringify(each.load)]);
     else if (each.type === 'tokens')
       setTokens.run([each.inputTokens, each.outputTokens, each.firstChunkTokens, each.sample, each.attempt]);

@@ -84,3 +84,8 @@ export function formatGib(memoryMb: number | null): string {
 export function formatMemory(memoryMb: number): string {
   return `${formatGib(memoryMb)} GiB`;
 }
+
+/** Formats a value of a user's metric, which may differ from others only in a late digit. */
+export function formatMetricValue(value: number | null): string {
+  return value === null ? UNKNOWN : String(Number.isSafeInteger(value) ? value : roundToDigits(value, 6));
+}

@@ -1,7 +1,7 @@
-import { configName } from '../../engine/protocol/config-words.js';
 import type { LoadKnob } from '../../engine/protocol/load.js';
 import { hasEnded, stepKey, type WorkerView } from '../../engine/protocol/snapshot.js';
 import { pluralize } from '../../engine/util/format.js';
+import { configName } from '../../engine/wording/config.js';
 import { confirm, whyNoControl } from '../state/questions.js';
 import { type Change, describeLevel, runsJobs, sampleNoun, type View, type WantedLoad } from '../state/view.js';
 

@@ -14,7 +14,7 @@ export interface RowOptions {
 }
 
 /** A stretch of a row in one colour, which either is a match of the search or has none. */
-export type Part = StyledText & { matched: boolean };
+export type RowPiece = StyledText & { matched: boolean };
 
 /** The gutter has the worker if there are several, the sample for jobs, and a cell for a mark. */
 export function gutterWidth(data: LogData): number {
@@ -33,7 +33,7 @@ export function labelsOf(rows: Row[], data: LogData): string[] {
 }
 
 /** Returns the printable parts of a row that lie in view. A row that is too long ends in an ellipsis. */
-export function visibleParts(row: Row, { column, columns, highlight, current }: RowOptions): Part[] {
+export function visibleParts(row: Row, { column, columns, highlight, current }: RowOptions): RowPiece[] {
   const parts = split(styledSpans(row.raw), highlight);
   const skip = current ? Math.max(column, shiftToMatch(parts, columns)) : column;
   // Two cells more than fit show whether the row is too long, even with wide characters.
@@ -42,8 +42,8 @@ export function visibleParts(row: Row, { column, columns, highlight, current }: 
   return [...sliceParts(probed, 0, columns - 1), { text: '…', sgr: '', matched: false }];
 }
 
-function sliceParts(parts: Part[], start: number, count: number): Part[] {
-  const sliced: Part[] = [];
+function sliceParts(parts: RowPiece[], start: number, count: number): RowPiece[] {
+  const sliced: RowPiece[] = [];
   let [skip, room] = [start, count];
   for (const part of parts) {
     if (room <= 0) break;
@@ -63,7 +63,7 @@ function labelWidths({ workers, ofJobs, rows }: LogData): { worker: number; samp
 }
 
 /** How far a row must move left for its first match to show. */
-function shiftToMatch(parts: Part[], width: number): number {
+function shiftToMatch(parts: RowPiece[], width: number): number {
   const index = parts.findIndex(({ matched }) => matched);
   const start = parts.slice(0, Math.max(0, index)).reduce((sum, { text }) => sum + cellsOf(text), 0);
   return index < 0 || start + cellsOf(parts[index]?.text ?? '') < width
@@ -72,12 +72,12 @@ function shiftToMatch(parts: Part[], width: number): number {
 }
 
 /** Cuts the spans where matches start and end, and drops the spaces that pad a progress bar. */
-function split(spans: StyledText[], highlight: RegExp | null): Part[] {
+function split(spans: StyledText[], highlight: RegExp | null): RowPiece[] {
   const last = spans.at(-1);
   if (last?.sgr === '') last.text = last.text.trimEnd();
   const matches = highlight ? [...spans.reduce((all, { text }) => all + text, '').matchAll(highlight)] : [];
   const edges = matches.flatMap(({ 0: text, index }) => [index, index + text.length]);
-  const parts: Part[] = [];
+  const parts: RowPiece[] = [];
   let [start, edge] = [0, 0];
   for (const { text, sgr } of spans) {
     for (let at = 0; at < text.length; ) {

@@ -1,5 +1,5 @@
-import { inRankOrder } from '../../engine/protocol/config-words.js';
 import type { GridView } from '../../engine/protocol/snapshot.js';
+import { inRankOrder } from '../../engine/wording/config.js';
 import type { LoadedView } from './view.js';
 
 /** The ranking to show. An ended session's is its report's, which has every configuration. */

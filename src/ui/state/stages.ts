@@ -1,4 +1,4 @@
-import type { Part } from '../../engine/protocol/report.js';
+import type { FiguresWithSlo } from '../../engine/protocol/report.js';
 import { type GroupPoint, hasEnded, type Snapshot, type StagePoint } from '../../engine/protocol/snapshot.js';
 import { type LoadedView, runsJobs } from './view.js';
 
@@ -36,7 +36,7 @@ function pointOf({
   latency_ms,
   tokens,
   slo,
-}: Part): Omit<GroupPoint, 'group'> {
+}: FiguresWithSlo): Omit<GroupPoint, 'group'> {
   return {
     ttft_ms,
     tpot_ms,

@@ -1,7 +1,8 @@
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
+import { TIMING_NAMES } from '../../engine/protocol/figure-keys.js';
 import type { Bound } from '../../engine/protocol/slo.js';
-import { columnOfBound, FIGURE_NAMES } from '../../engine/protocol/slo-words.js';
 import type { Snapshot } from '../../engine/protocol/snapshot.js';
+import { columnOfBound } from '../../engine/wording/slo.js';
 
 export const TIMINGS = ['ttft_ms', 'tpot_ms', 'itl_ms', 'latency_ms'] as const;
 export type Timing = (typeof TIMINGS)[number];
@@ -13,5 +14,5 @@ export function sloTimings({ slo }: Snapshot): Timing[] {
 
 export function timingName({ target }: Snapshot, timing: Timing): string {
   if (timing === 'latency_ms' && CAPABILITIES[target].processPerSample) return 'duration';
-  return FIGURE_NAMES[timing.replace('_ms', '') as Bound['figure']];
+  return TIMING_NAMES[timing.replace('_ms', '') as Bound['figure']];
 }

@@ -1,8 +1,9 @@
 /* The words of a cell in a table of jobs. */
-import { stateWord } from '../../engine/protocol/job-state-word.js';
+
 import type { Job, JobState } from '../../engine/protocol/jobs.js';
 import { formatClock, formatLatency } from '../../engine/util/format.js';
 import { own } from '../../engine/util/values.js';
+import { stateWord } from '../../engine/wording/job-state.js';
 import { metricValue } from './metrics.js';
 import type { Phrase, Style } from './style.js';
 

@@ -9,7 +9,7 @@ const URL: Setting = { command: null, gpus: [[]] };
 
 // biome-ignore format: a table
 const CLEAR: [string, Act, RegExp, Setting?][] = [
-  ['client', { pulse: BUSY }, /client was the bottleneck: for 10 of 10 seconds benchtop was 99% busy/],
+  ['client', { stats: BUSY }, /client was the bottleneck: for 10 of 10 seconds benchtop was 99% busy/],
   ['server_queue', { server: QUEUE }, /all 4 slots were busy and 12 requests waited on average/],
   ['kv_cache', { server: { ...QUEUE, kv_cache_percent: 98 } }, /98% full while 12 requests waited/],
   ['gpu', BATCHED, /GPU 0 was 99% busy, and near its power limit.*\. Add GPUs, or try a quantized/],
@@ -26,9 +26,9 @@ test.each(CLEAR)('the verdict is %s', (kind, act, message, setting = {}) => {
 // biome-ignore format: a table
 const UNCLEAR: [string, Act, Setting?][] = [
   ['nothing stands out', { server: {} }],
-  ['the client was busy half the time', { pulse: (second) => (second % 2 ? BUSY : {}) }],
-  ['a busy client kept its rate', { load: rate(20), pulse: BUSY }],
-  ['both the client and the queue were full', { pulse: BUSY, server: QUEUE }],
+  ['the client was busy half the time', { stats: (second) => (second % 2 ? BUSY : {}) }],
+  ['a busy client kept its rate', { load: rate(20), stats: BUSY }],
+  ['both the client and the queue were full', { stats: BUSY, server: QUEUE }],
   ['the queue came and went', { server: (second) => (second % 2 ? QUEUE : {}) }],
   ['a few waited beside a large batch', { server: { waiting: 2, running: 200 } }],
   ['one server of two had a queue', { server: QUEUE }, { gpus: [[0], [1]] }],

@@ -21,7 +21,7 @@ export interface Act {
   samples?: number;
   latencyMs?: number;
   sample?: Each<SampleRecord & { lateMs: number; connectMs: number; slowerMs: number }>;
-  pulse?: Each<SecondStats>;
+  stats?: Each<SecondStats>;
   gpu?: Each<GpuSample>;
   host?: Each<SessionReading>;
   /** What w0 says. */
@@ -83,13 +83,13 @@ function playStage(act: Act, stage: number, evidence: Evidence, gpus: number[][]
   ]);
   for (let second = 0; second < STAGE_MS / 1000; second++) {
     const atMs = fromMs + second * 1000 + 500;
-    const pulse = {
+    const stats = {
       client_busy_percent: 20,
       client_delay_ms: 1,
       in_flight: 0,
-      ...at(act.pulse, second),
+      ...at(act.stats, second),
     } as SecondStats;
-    evidence.observe({ type: 'pulse', atMs, pulse });
+    evidence.observe({ type: 'second', atMs, stats });
     const card = { ...CARD, temperature_c: 60, throttle_reasons: [], processes: [], ...at(act.gpu, second) };
     const reading = { timestamp: atMs / 1000, gpus: [card], ...at(act.host, second) } as SessionReading;
     evidence.observe({ type: 'reading', reading });

@@ -31,9 +31,9 @@ const stream = (waitMs: number, gapMs: number) => ({
 
 // biome-ignore format: a table
 const PROVOKED: [string, string, Act, RegExp, Setting?][] = [
-  ['client_lag', 'a busy client at a fixed concurrency', { pulse: BUSY }, /overloaded.*10 of 10 seconds.*99% busy and its timers fired 40 ms/s],
-  ['client_lag', 'a client kept off the CPU', { pulse: { client_delay_ms: 250 } }, /overloaded.*250 ms late/s],
-  ['client_lag', 'a busy client under a cap', { load: rate(20, 4), sample: LATE, pulse: BUSY }, /overloaded.*200 of 200 requests/s],
+  ['client_lag', 'a busy client at a fixed concurrency', { stats: BUSY }, /overloaded.*10 of 10 seconds.*99% busy and its timers fired 40 ms/s],
+  ['client_lag', 'a client kept off the CPU', { stats: { client_delay_ms: 250 } }, /overloaded.*250 ms late/s],
+  ['client_lag', 'a busy client under a cap', { load: rate(20, 4), sample: LATE, stats: BUSY }, /overloaded.*200 of 200 requests/s],
   ['client_lag', 'a cap', { load: rate(40, 4), sample: LATE }, /--concurrency held.*300 ms late.*instead of 40/s],
   ['client_lag', 'busy job slots', { load: rate(20), sample: LATE }, /every worker was busy/, JOBS],
   ['client_lag', 'slow connecting', { load: rate(20), sample: { connectMs: 200 } }, /connecting/],
@@ -69,7 +69,7 @@ test.each(PROVOKED)('%s is given for %s', (code, _, act, message, setting = {}) 
 const CLEAN: [string, Act, Setting?][] = [
   ['200 samples', {}],
   ['a rate that was kept', { load: rate(20, 4), sample: { lateMs: 20 } }],
-  ['a hiccup of the machine', { load: rate(20), sample: (index) => (index < 5 ? LATE : {}), pulse: (second) => (second < 2 ? BUSY : {}) }],
+  ['a hiccup of the machine', { load: rate(20), sample: (index) => (index < 5 ? LATE : {}), stats: (second) => (second < 2 ? BUSY : {}) }],
   ['the wait of a burst', { load: { mode: 'burst', concurrency: 4 }, sample: LATE }],
   ['a few jobs', { samples: 5 }, JOBS],
   ['a gate on p99 of 100 samples', { samples: 100 }, slo('ttft.p99<1s,ttft<2s')],
@@ -100,7 +100,7 @@ test.each(CLEAN)('there is no warning for %s', (_, act, setting = {}) => {
 });
 
 test('one warning tells of the worst stage and names the others, under a first line that does not change', () => {
-  const acts = [{}, { pulse: (second: number) => (second < 5 ? BUSY : {}) }, { load: concurrency(64), pulse: BUSY }];
+  const acts = [{}, { stats: (second: number) => (second < 5 ? BUSY : {}) }, { load: concurrency(64), stats: BUSY }];
   const [early, late] = [play(acts.slice(0, 2)).live, play(acts).warnings];
   expect(late).toEqual([
     { code: 'client_lag', message: expect.stringMatching(/In stage 2 \(concurrency 64\).*also happened in stage 1\./) },

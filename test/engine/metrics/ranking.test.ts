@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { representative } from '../../../src/engine/load/grid-history.js';
 import { efficiencyOf } from '../../../src/engine/metrics/efficiency.js';
 import { withRanks } from '../../../src/engine/metrics/ranking.js';
-import { describeBest } from '../../../src/engine/protocol/winner-words.js';
 import { bestOf } from '../../../src/engine/report/winner.js';
 import { paretoFrontier } from '../../../src/engine/util/pareto.js';
+import { describeBest } from '../../../src/engine/wording/winner.js';
 
 function result(value: number | null, more = {}) {
   const load = { mode: 'concurrency', concurrency: 8 };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { StageStats } from '../../../src/engine/metrics/stage-stats.js';
 import { type Attempt, emptyReply, endedSampleOf, type Reply } from '../../../src/engine/protocol/attempt.js';
-import { describeTimestamps } from '../../../src/engine/protocol/timestamp-words.js';
+import { describeTimestamps } from '../../../src/engine/wording/timestamp.js';
 
 const ATTEMPT = { sample: 0, attempt: 1, stage: 0, worker: 'w0', plannedMs: 0, issuedMs: 0 } as Attempt;
 const CHUNKS = Array.from({ length: 100 }, (_, index) => 10 + index);

@@ -10,7 +10,7 @@ import { sloSummary, stageTable } from '../../../src/ui/cli/output/summary/stage
 import { concurrency, rate } from '../diagnostics/story.js';
 import { at, attempt, recorded } from './html/record.js';
 
-interface Part {
+interface FiguresWithSlo {
   rate: number;
   seconds?: number;
   load?: Load;
@@ -21,7 +21,7 @@ interface Part {
 }
 
 /** Records parts against 4 slots of 400 ms, which hold 10 a second. A request that would wait too long gets a 429. */
-function report(parts: Part[], { steps = null as Steps | null, slo = 'latency<1s', waitsMs = 60_000 } = {}) {
+function report(parts: FiguresWithSlo[], { steps = null as Steps | null, slo = 'latency<1s', waitsMs = 60_000 } = {}) {
   const bounds = parseSettings({ slo }, null).slo ?? [];
   const unset = { session: 's', model: null, simulated: true, planned: null, command: null, gpus: [[]] };
   const events = [
@@ -48,7 +48,7 @@ function report(parts: Part[], { steps = null as Steps | null, slo = 'latency<1s
   return writeReport(recorded({ events, attempts }));
 }
 
-const rates = (...levels: number[]): Part[] => levels.map((level) => ({ rate: level }));
+const rates = (...levels: number[]): FiguresWithSlo[] => levels.map((level) => ({ rate: level }));
 const codes = ({ warnings }: Report) => warnings.map(({ code }) => code);
 const exitCode = (done: Report) =>
   exitCodeOf({ state: 'completed', samples: done.samples } as unknown as Status, 0, done);
@@ -85,7 +85,8 @@ test('a skipped step is marked, and is no answer', async () => {
 
 test('an answer from too few random arrivals, or a step short beside its bound, may be too high', async () => {
   const load: Load = { mode: 'rate', rate: 9, arrival: 'poisson', concurrency: null };
-  const summary = async (part: Part, slo?: string) => sloSummary(await report([part], { steps: SEARCH, slo }));
+  const summary = async (part: FiguresWithSlo, slo?: string) =>
+    sloSummary(await report([part], { steps: SEARCH, slo }));
   expect(await summary({ rate: 9, load })).toContain('may be too high');
   expect(await summary({ rate: 9, load, seconds: 120 })).not.toContain('too high');
   expect(await summary({ rate: 12 }, 'latency<5s')).toContain('may be too high');

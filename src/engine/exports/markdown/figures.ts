@@ -1,11 +1,11 @@
-import { describeParams } from '../../protocol/config-words.js';
-import { type GroupRow, groupRows, groupTitle } from '../../protocol/group-words.js';
 import type { Report, StageFigures } from '../../protocol/report.js';
-import { stageLabel } from '../../protocol/report-words.js';
 import { partColumns } from '../../report/columns.js';
-import { type TimingRow, timingRows } from '../../report/common/timing-rows.js';
 import { formatInteger, formatLatency, UNKNOWN } from '../../util/format.js';
 import { codeInTable } from '../../util/markdown.js';
+import { describeParams } from '../../wording/config.js';
+import { type GroupRow, groupRows, groupTitle } from '../../wording/group.js';
+import { stageLabel } from '../../wording/report.js';
+import { type TimingRow, timingRows } from '../../wording/timing-rows.js';
 import { configOfStage } from '../common/stage-facts.js';
 import { type Column, fromReport, table } from './table.js';
 

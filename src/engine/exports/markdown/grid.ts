@@ -1,9 +1,9 @@
-import { describeParams, inRankOrder } from '../../protocol/config-words.js';
 import type { ConfigFigures, Report } from '../../protocol/report.js';
-import { describeBest } from '../../protocol/winner-words.js';
 import { rankingColumns } from '../../report/columns.js';
 import { formatInteger } from '../../util/format.js';
 import { codeBlock, codeInTable, prose } from '../../util/markdown.js';
+import { describeParams, inRankOrder } from '../../wording/config.js';
+import { describeBest } from '../../wording/winner.js';
 import { type Column, fromReport, table } from './table.js';
 
 /** Returns the winner with its command line, and the ranking. The warnings say why a configuration failed. */

@@ -1,13 +1,12 @@
 import { anyOnNode } from '../../protocol/gpu-places.js';
-import { stateWord } from '../../protocol/job-state-word.js';
 import type { Job } from '../../protocol/jobs.js';
 import type { Report } from '../../protocol/report.js';
-import { exactValue } from '../../report/html/tables.js';
 import { describePreview } from '../../report/summary-lines.js';
 import { namesIn } from '../../store/job-sort.js';
-import { formatGib, formatLatency, UNKNOWN } from '../../util/format.js';
+import { formatGib, formatLatency, formatMetricValue, UNKNOWN } from '../../util/format.js';
 import { code, codeInTable } from '../../util/markdown.js';
 import { own } from '../../util/values.js';
+import { stateWord } from '../../wording/job-state.js';
 import { type Column, table } from './table.js';
 
 const NAMES_SHOWN = 8;
@@ -43,5 +42,5 @@ export function jobSections({ jobs }: Report): string[] {
 
 function metricCell(value: number | null | undefined): string {
   if (value === undefined) return UNKNOWN;
-  return value === null ? 'nan' : exactValue(value);
+  return value === null ? 'nan' : formatMetricValue(value);
 }

@@ -1,9 +1,9 @@
 import { describeLoad } from '../../protocol/load.js';
 import { loadVaries, type Report } from '../../protocol/report.js';
-import { warningsToShow } from '../../protocol/report-words.js';
 import { sloLines } from '../../report/slo-lines.js';
 import { formatInteger } from '../../util/format.js';
 import { code, codeInTable, list, prose } from '../../util/markdown.js';
+import { warningsToShow } from '../../wording/report.js';
 import type { ExportSource } from '../common/export-format.js';
 import { groupTable, stageTable, timingTable } from './figures.js';
 import { gridSections } from './grid.js';

@@ -1,12 +1,12 @@
-import { describeCache } from '../../protocol/cache-words.js';
-import { unitName } from '../../protocol/config-words.js';
 import { loadVaries, nounOf, type Report } from '../../protocol/report.js';
-import { describeConversations, efficiencyLines, TOKEN_SOURCES } from '../../protocol/report-words.js';
-import { describeTimestamps } from '../../protocol/timestamp-words.js';
 import { describeCounts, describeNodes, describeThroughput, withUnits } from '../../report/summary-lines.js';
 import { formatClock, formatFixed, formatInteger, formatNumber, pluralize } from '../../util/format.js';
 import { code, list } from '../../util/markdown.js';
 import { capitalized } from '../../util/text.js';
+import { describeCache } from '../../wording/cache.js';
+import { unitName } from '../../wording/config.js';
+import { describeConversations, efficiencyLines, TOKEN_SOURCES } from '../../wording/report.js';
+import { describeTimestamps } from '../../wording/timestamp.js';
 
 const NODES_LENGTH = 2000;
 

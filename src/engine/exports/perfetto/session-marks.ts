@@ -1,9 +1,9 @@
-import { describeParams } from '../../protocol/config-words.js';
 import type { SessionEvent, TimedEvent } from '../../protocol/events.js';
 import type { Report } from '../../protocol/report.js';
-import { stageLabel } from '../../protocol/report-words.js';
-import { metSlo } from '../../protocol/slo-words.js';
 import { readStageSpans } from '../../store/reader.js';
+import { describeParams } from '../../wording/config.js';
+import { stageLabel } from '../../wording/report.js';
+import { metSlo } from '../../wording/slo.js';
 import type { ExportSource } from '../common/export-format.js';
 import type { RunAt } from './runs.js';
 import type { Mark, TraceEvent, Tracks } from './tracks.js';

@@ -10,8 +10,8 @@ import { type AgentLauncher, agentVersion, COMMAND_NOT_FOUND } from './agent-com
 import { Channel } from './channel.js';
 import {
   type AgentCall,
-  type Answer,
   type ArgumentOf,
+  type CallResult,
   ENGINE_SILENCE_MS,
   type FromAgent,
   HEARTBEAT_MS,
@@ -28,7 +28,7 @@ const KEPT_STDERR_LENGTH = 2000;
 /** srun cuts its streams into frames of this size, each of which must arrive whole. */
 const SRUN_FRAME_BYTES = 1100;
 
-export type AgentEvent = Exclude<FromAgent, Hello | Answer | { event: 'leaving' }>;
+export type AgentEvent = Exclude<FromAgent, Hello | CallResult | { event: 'leaving' }>;
 
 /** Runs the srun or ssh that leads to one agent, and makes calls to that agent until it is closed or lost. */
 export class AgentConnection {
@@ -44,7 +44,7 @@ export class AgentConnection {
   wasLost = false;
   private readonly child: ResultPromise;
   private readonly channel: Channel<FromAgent, ToAgent>;
-  private readonly answers = new RequestChannel<Answer>();
+  private readonly answers = new RequestChannel<CallResult>();
   private readonly hello: Promise<Hello>;
   private phase: 'open' | 'closing' | 'lost' | 'ended' = 'open';
   private resolveHello: (hello: Hello) => void = () => undefined;

@@ -126,11 +126,11 @@ export type TargetEvent =
   /** The chunks so far of each request in flight. */
   | { event: 'progress'; chunks: [sample: number, count: number | null][] };
 
-export type Answer = { event: 'answer'; id: number } & ({ value: unknown } | { error: string; code?: string });
+export type CallResult = { event: 'answer'; id: number } & ({ value: unknown } | { error: string; code?: string });
 
 export type FromAgent =
   | Hello
-  | Answer
+  | CallResult
   | NodeReading
   | TargetEvent
   | { event: 'tree'; tree: number; happened: TreeEvent }

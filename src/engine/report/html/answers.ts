@@ -1,15 +1,15 @@
 import { loadVaries, type MaxLoad, nounOf, type Report } from '../../protocol/report.js';
-import { unknownGateCause } from '../../protocol/report-words.js';
+import { formatShare, pluralize } from '../../util/format.js';
+import { capitalized } from '../../util/text.js';
+import { unknownGateCause } from '../../wording/report.js';
 import {
   describeAttainment,
   describeMaxLoad,
   describeMisses,
   describeSearchedLoad,
   reportedCauses,
-} from '../../protocol/slo-words.js';
-import { describeBest } from '../../protocol/winner-words.js';
-import { formatShare, pluralize } from '../../util/format.js';
-import { capitalized } from '../../util/text.js';
+} from '../../wording/slo.js';
+import { describeBest } from '../../wording/winner.js';
 import { format } from './chart.js';
 import type { Grid, ShownConfig } from './grid.js';
 import { badge, callout, type HtmlContent, html } from './markup.js';

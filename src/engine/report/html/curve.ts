@@ -1,8 +1,9 @@
+import { TIMING_NAMES } from '../../protocol/figure-keys.js';
 import { describeLoad, levelOf } from '../../protocol/load.js';
 import { loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
 import type { Bound } from '../../protocol/slo.js';
-import { columnOfBound, FIGURE_NAMES, reportedCauses, type TimingColumn } from '../../protocol/slo-words.js';
 import { capitalized } from '../../util/text.js';
+import { columnOfBound, reportedCauses, type TimingColumn } from '../../wording/slo.js';
 import { type Colour, type CurveChart, format, type Key } from './chart.js';
 import { type Grid, leaders, leadersNote } from './grid.js';
 import { figure, type HtmlContent, section, sideBySide } from './markup.js';
@@ -45,7 +46,7 @@ export function curve(report: Report, grid: Grid | null, bounds: Bound[]): HtmlC
   const charts = (['latency', 'ttft', 'tpot', 'itl'] as const).flatMap((timing) => {
     const bounded = bounds.filter(({ figure }) => figure === timing).map(({ text }) => columnOfBound(text).at);
     if (bounded.length === 0 && (timing === 'tpot' || timing === 'itl')) return [];
-    const name = capitalized(FIGURE_NAMES[timing]);
+    const name = capitalized(TIMING_NAMES[timing]);
     // In a grid the colours stand for configurations, so each statistic needs a chart of its own.
     if (grid)
       return [...new Set(bounded.length > 0 ? bounded : (['p99'] as const))].map((at) =>

@@ -1,12 +1,12 @@
 import { sampleTimings, type Timings } from '../../metrics/timings.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type StageFigures } from '../../protocol/report.js';
-import { latencyName } from '../../protocol/report-words.js';
 import type { Bound } from '../../protocol/slo.js';
 import type { AttemptRow } from '../../store/sample-reader.js';
 import { type Db, doublesOf } from '../../store/schema.js';
 import { formatInteger, roundToDigits } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
+import { latencyName } from '../../wording/report.js';
 import type { Axis, Key, Rule, Series, SeriesChart } from './chart.js';
 import { byLevel, largest } from './curve.js';
 import { type Grid, leaders, leadersNote } from './grid.js';

@@ -1,7 +1,7 @@
-import { describeParams, inRankOrder, isWholeStage, unitOf } from '../../protocol/config-words.js';
 import type { RankMetric } from '../../protocol/figure-keys.js';
 import type { ConfigFigures, Report, StageFigures } from '../../protocol/report.js';
 import { oneLine } from '../../util/text.js';
+import { describeParams, inRankOrder, isWholeStage, unitOf } from '../../wording/config.js';
 import type { Colour } from './chart.js';
 
 /** Only the best configurations get a colour, because more lines than these cannot be told apart. */

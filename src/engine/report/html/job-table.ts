@@ -1,13 +1,12 @@
 import { anyOnNode } from '../../protocol/gpu-places.js';
-import { stateWord } from '../../protocol/job-state-word.js';
 import type { Job } from '../../protocol/jobs.js';
 import { namesIn } from '../../store/job-sort.js';
 import type { JobResults } from '../../store/job-table.js';
-import { formatInteger, UNKNOWN } from '../../util/format.js';
+import { formatInteger, formatMetricValue, UNKNOWN } from '../../util/format.js';
 import { own } from '../../util/values.js';
+import { stateWord } from '../../wording/job-state.js';
 import { format } from './chart.js';
 import { badge, type Column, type HtmlContent, html, section, sortedAs, table } from './markup.js';
-import { exactValue } from './tables.js';
 
 const SHOWN_AT_EACH_END = 200;
 const FAILURES_SHOWN = 100;
@@ -73,7 +72,9 @@ function metric({ metrics, state }: Job, name: string): HtmlContent {
   const value = own(metrics, name);
   if (value === undefined) return UNKNOWN;
   if (value === null) return html`<data value="">nan</data>`;
-  return state === 'completed' ? sortedAs(value, exactValue) : html`<data value="">${exactValue(value)}</data>`;
+  return state === 'completed'
+    ? sortedAs(value, formatMetricValue)
+    : html`<data value="">${formatMetricValue(value)}</data>`;
 }
 
 function cut(text: string): string {

@@ -1,10 +1,10 @@
-import { configState, formatCost, formatRankValue, rankTitle } from '../../protocol/config-words.js';
 import { describeLoad, levelOf } from '../../protocol/load.js';
 import type { Efficiency, Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { describeSearchedLoad } from '../../protocol/slo-words.js';
 import { formatFixed, formatShare, UNKNOWN } from '../../util/format.js';
 import { oneLine } from '../../util/text.js';
+import { configState, formatCost, formatRankValue, rankTitle } from '../../wording/config.js';
+import { describeSearchedLoad } from '../../wording/slo.js';
 import { format } from './chart.js';
 import type { Grid, ShownConfig } from './grid.js';
 import { badge, type Column, type HtmlContent, html, moreInFile, section, sortedAs, table } from './markup.js';

@@ -1,18 +1,18 @@
-import { formatCost, unitName } from '../../protocol/config-words.js';
-import { groupRows, groupTitle } from '../../protocol/group-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import {
   batchTokenRate,
+  type FiguresWithSlo,
   loadVaries,
   nounOf,
-  type Part,
   type Report,
   type StageFigures,
 } from '../../protocol/report.js';
-import { latencyName, reportRate } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { reportedCauses, stageTimings } from '../../protocol/slo-words.js';
 import { formatFixed, formatShare, UNKNOWN } from '../../util/format.js';
+import { formatCost, unitName } from '../../wording/config.js';
+import { groupRows, groupTitle } from '../../wording/group.js';
+import { latencyName, reportRate } from '../../wording/report.js';
+import { reportedCauses, stageTimings } from '../../wording/slo.js';
 import { verdict } from './answers.js';
 import { format } from './chart.js';
 import { configLabel, type Grid } from './grid.js';
@@ -91,7 +91,7 @@ function bestConfigFirst(all: StageFigures[], grid: Grid | null): StageFigures[]
 function stageName(figures: StageFigures | undefined): HtmlContent {
   if (figures === undefined) return UNKNOWN;
   const { stage, load, skipped, superseded } = figures;
-  return html`<span class="dim">${stage}</span> ${describeLoad(load)}${skipped ? ', skipped' : superseded === true && ', cut short'}`;
+  return html`<span class="dim">${stage}</span> ${describeLoad(load)}${skipped ? ', skipped' : superseded === true && ', superseded'}`;
 }
 
 function limitedBy({ bottleneck }: StageFigures): HtmlContent {
@@ -113,10 +113,10 @@ function efficiencyColumns(shown: StageFigures[]): Column<StageFigures>[] {
   ];
 }
 
-function partColumns(report: Report): Column<Part>[] {
+function partColumns(report: Report): Column<FiguresWithSlo>[] {
   const { unit, scaled } = reportRate(report);
   const timings = stageTimings(report).map(
-    ({ title, figure, at }): Column<Part> => [
+    ({ title, figure, at }): Column<FiguresWithSlo> => [
       title.replace('latency', latencyName(report)),
       (part) => format(part[`${figure}_ms`][at], 'ms'),
     ],

@@ -1,10 +1,10 @@
-import { describeCache } from '../../protocol/cache-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, runsJobs, type Usage } from '../../protocol/report.js';
-import { describeConversations, warningsToShow } from '../../protocol/report-words.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { describeTimestamps } from '../../protocol/timestamp-words.js';
 import { formatInteger, pluralize } from '../../util/format.js';
+import { describeCache } from '../../wording/cache.js';
+import { describeConversations, warningsToShow } from '../../wording/report.js';
+import { describeTimestamps } from '../../wording/timestamp.js';
 import { format } from './chart.js';
 import type { Grid } from './grid.js';
 import { badge, callout, definitions, type HtmlContent, html, moreInFile, section } from './markup.js';

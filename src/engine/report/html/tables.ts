@@ -2,8 +2,8 @@ import { gpuIdOf } from '../../protocol/gpu-id.js';
 import { gpusTitle } from '../../protocol/gpu-places.js';
 import type { Figures, Report } from '../../protocol/report.js';
 import { FILES } from '../../protocol/session-folder.js';
-import { formatShare, roundToDigits, UNKNOWN } from '../../util/format.js';
-import { type TimingRow, timingRows } from '../common/timing-rows.js';
+import { formatMetricValue, formatShare, UNKNOWN } from '../../util/format.js';
+import { type TimingRow, timingRows } from '../../wording/timing-rows.js';
 import { format } from './chart.js';
 import type { Grid } from './grid.js';
 import { type Column, type HtmlContent, html, moreInFile, section, table } from './markup.js';
@@ -67,17 +67,12 @@ export function metrics(report: Report): HtmlContent {
     table(report.metrics.slice(0, ROWS_SHOWN), [
       ['Metric', ({ name, dimensions }) => html`${name} <span class="dim">${pairs(dimensions)}</span>`, 'prose'],
       ['unit', ({ unit }) => unit || UNKNOWN, 'text'],
-      ['mean', ({ mean }) => exactValue(mean)],
-      ['min', ({ min }) => exactValue(min)],
-      ['max', ({ max }) => exactValue(max)],
-      ['last', ({ last }) => exactValue(last)],
+      ['mean', ({ mean }) => formatMetricValue(mean)],
+      ['min', ({ min }) => formatMetricValue(min)],
+      ['max', ({ max }) => formatMetricValue(max)],
+      ['last', ({ last }) => formatMetricValue(last)],
       ['count', ({ count, non_finite }) => format(count) + (non_finite > 0 ? ` + ${format(non_finite)} nan` : '')],
     ]),
     moreInFile(report.metrics.length, ROWS_SHOWN, FILES.summary),
   ]);
-}
-
-/** Values of a user's metric may differ only in a late digit. */
-export function exactValue(value: number | null): string {
-  return value === null ? UNKNOWN : String(Number.isSafeInteger(value) ? value : roundToDigits(value, 6));
 }

@@ -1,9 +1,9 @@
-import { formatCost, unitName } from '../../protocol/config-words.js';
 import { describeLoad } from '../../protocol/load.js';
 import { type Figures, loadVaries, nounOf, type Report, type Usage } from '../../protocol/report.js';
-import { latencyName, reportRate } from '../../protocol/report-words.js';
 import { pluralize, UNKNOWN } from '../../util/format.js';
 import { capitalized } from '../../util/text.js';
+import { formatCost, unitName } from '../../wording/config.js';
+import { latencyName, reportRate } from '../../wording/report.js';
 import { format } from './chart.js';
 import { type HtmlContent, html } from './markup.js';
 

@@ -1,10 +1,10 @@
 import { gpuIdOf } from '../../protocol/gpu-id.js';
 import type { History, Track } from '../../protocol/inspect.js';
 import { nounOf, type Report } from '../../protocol/report.js';
-import { latencyName } from '../../protocol/report-words.js';
 import type { Bound } from '../../protocol/slo.js';
 import type { Tails } from '../../store/chart-history.js';
 import { capitalized } from '../../util/text.js';
+import { latencyName } from '../../wording/report.js';
 import type { Axis, Colour, Rule, Series } from './chart.js';
 import { figure, type HtmlContent } from './markup.js';
 import { limitsOn, timingAxis } from './slo-limits.js';

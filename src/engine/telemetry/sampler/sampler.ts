@@ -17,8 +17,6 @@ import { type ReadingOptions, Readings } from './readings.js';
 import { type ChildOptions, type SamplerFailure, SamplerProcess } from './sampler-process.js';
 import { DriverStartTimeout, TIMEOUTS } from './timeouts.js';
 
-export type { GpuInventory };
-
 /** A child that has delivered this many subsamples was healthy, so its failure starts the backoff again. */
 const STEADY_SUBSAMPLES = 50;
 

@@ -1,6 +1,7 @@
 import { type GpuStatus, isUnreadable } from '../../../engine/protocol/gpus.js';
 import { isIntegrated } from '../../../engine/telemetry/gpu/device-use.js';
-import { type GpuInventory, ResourceSampler } from '../../../engine/telemetry/sampler/sampler.js';
+import type { GpuInventory } from '../../../engine/telemetry/gpu/source.js';
+import { ResourceSampler } from '../../../engine/telemetry/sampler/sampler.js';
 import { pluralize } from '../../../engine/util/format.js';
 import { inContainer } from '../../../engine/util/system-files.js';
 import { oneLine } from '../../../engine/util/text.js';

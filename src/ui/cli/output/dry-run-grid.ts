@@ -1,7 +1,7 @@
 import { leastTimeMs } from '../../../engine/load/least-time.js';
-import { describeParams, rankTitle } from '../../../engine/protocol/config-words.js';
 import type { GridPlan, Plan } from '../../../engine/protocol/plan.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
+import { describeParams, rankTitle } from '../../../engine/wording/config.js';
 import { launchKey } from '../../../engine/workers/config-command.js';
 
 /** Lists a grid's configurations, and says how long they will take at least. */

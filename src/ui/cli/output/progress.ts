@@ -1,10 +1,8 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
-import { configName, describeResult } from '../../../engine/protocol/config-words.js';
 import type { SessionHandle } from '../../../engine/protocol/control.js';
 import { compareGpuIds, gpuHost } from '../../../engine/protocol/gpu-id.js';
 import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
-import { missCauses } from '../../../engine/protocol/slo-words.js';
 import {
   currentStages,
   hasEnded,
@@ -15,6 +13,8 @@ import {
 } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatFixed, formatInteger, formatLatency, pluralize } from '../../../engine/util/format.js';
 import { oneLine } from '../../../engine/util/text.js';
+import { configName, describeResult } from '../../../engine/wording/config.js';
+import { missCauses } from '../../../engine/wording/slo.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
 import { describeStage, describeWaiting, endedCount } from '../../text/session-words.js';

@@ -4,7 +4,7 @@ import { cellsOf, padCells } from '../../text/cells.js';
 import { fittingColumns, type SizedColumn } from '../../text/columns.js';
 import type { Phrase, Style } from '../../text/style.js';
 import { Stack } from './boxes.js';
-import { type Part, Phrases, Styled } from './text.js';
+import { type Inline, Phrases, Styled } from './text.js';
 
 /** In a narrower table no space follows the cursor. */
 const ROOMY_COLUMNS = 20;
@@ -55,7 +55,7 @@ export function Table<Item>({
   const row = (item: Item, index: number): ReactElement => {
     const instead = remark?.(item);
     const selected = index === cursor;
-    const parts: Part[] = [{ text: (selected ? '>' : '').padEnd(gutter), style: selected ? 'accent' : null }];
+    const parts: Inline[] = [{ text: (selected ? '>' : '').padEnd(gutter), style: selected ? 'accent' : null }];
     for (const [place, { column, texts, width: cells }] of shown.entries()) {
       if (instead && column.rank && !column.besideRemark) continue;
       if (place > 0) parts.push(spacing);

@@ -29,11 +29,11 @@ export function Styled({ as: style, children }: StyledProps): ReactElement {
   );
 }
 
-export type Part = Phrase | ReactElement;
+export type Inline = Phrase | ReactElement;
 
 /** One text of many styles. Phrases are joined where their styles allow, since each `<Text>` costs time in every frame. */
-export function Phrases({ of }: { of: Part[] }): ReactElement {
-  const joined: Part[] = [];
+export function Phrases({ of }: { of: Inline[] }): ReactElement {
+  const joined: Inline[] = [];
   for (const part of of) {
     const last = joined.at(-1);
     if (last && 'text' in last && 'text' in part && (part.style === last.style || part.text.trim() === ''))
@@ -43,7 +43,7 @@ export function Phrases({ of }: { of: Part[] }): ReactElement {
   return <Text wrap="truncate">{joined.map(drawPart)}</Text>;
 }
 
-function drawPart(part: Part, index: number): ReactNode {
+function drawPart(part: Inline, index: number): ReactNode {
   if (!('text' in part)) return <Fragment key={index}>{part}</Fragment>;
   return part.style === null ? (
     part.text

@@ -1,8 +1,8 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { describeParams } from '../../../engine/protocol/config-words.js';
 import { hasEnded } from '../../../engine/protocol/snapshot.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
+import { describeParams } from '../../../engine/wording/config.js';
 import { describeLevel, type LoadedView, runsJobs } from '../../state/view.js';
 import { printable } from '../../text/cells.js';
 import { isNarrow } from '../../text/size.js';

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
-import { missCauses } from '../../../engine/protocol/slo-words.js';
 import { hasEnded, type StagePoint } from '../../../engine/protocol/snapshot.js';
 import { formatFixed, formatShare } from '../../../engine/util/format.js';
+import { missCauses } from '../../../engine/wording/slo.js';
 import { missedBounds, stagesOf } from '../../state/stages.js';
 import { type LoadedView, sampleNoun } from '../../state/view.js';
 import { printable } from '../../text/cells.js';

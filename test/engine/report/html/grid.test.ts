@@ -85,12 +85,12 @@ test('a grid opens with its winner, ranking and frontier, and pools no configura
 });
 
 test('the timeline marks the configurations, has p99 and the SLO, and leaves out a second that two of them share', async () => {
-  const pulse = (atS: number, more: Partial<SecondStats>) => ({
-    type: 'pulse' as const,
+  const stats = (atS: number, more: Partial<SecondStats>) => ({
+    type: 'second' as const,
     atMs: START_MS + 1000 * atS,
-    pulse: { samples_per_s: 1, in_flight: 1, client_busy_percent: 1, client_delay_ms: 1, ...more } as SecondStats,
+    stats: { samples_per_s: 1, in_flight: 1, client_busy_percent: 1, client_delay_ms: 1, ...more } as SecondStats,
   });
-  const observations = [3, 4, 23, 24].map((atS) => pulse(atS, { ttft_ms: 10 * atS, ttft_p99_ms: 11 * atS }));
+  const observations = [3, 4, 23, 24].map((atS) => stats(atS, { ttft_ms: 10 * atS, ttft_p99_ms: 11 * atS }));
   const { charts, overlay } = await pageOf({ ...gridRecord(THREE), observations });
   const { series, limits, y } = charts['TTFT over time'];
   expect(

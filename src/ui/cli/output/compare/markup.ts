@@ -1,6 +1,6 @@
 import type { Comparison } from '../../../../engine/compare/comparison.js';
-import { describeParams } from '../../../../engine/protocol/config-words.js';
 import * as markdown from '../../../../engine/util/markdown.js';
+import { describeParams } from '../../../../engine/wording/config.js';
 import { LONGEST_SETTING, type Quote } from './text.js';
 
 export function titled(title: string | undefined, body: string): string {

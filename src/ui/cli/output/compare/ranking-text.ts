@@ -1,10 +1,10 @@
 import type { RankedSession, Ranking } from '../../../../engine/compare/comparison.js';
 import { loadName } from '../../../../engine/compare/stages.js';
 import { heldLoad } from '../../../../engine/metrics/ranking.js';
-import { describeParams, formatRankValue, rankTitle, unitName } from '../../../../engine/protocol/config-words.js';
 import { type FigureKey, figureName } from '../../../../engine/protocol/figure-keys.js';
 import { nounOf } from '../../../../engine/protocol/report.js';
 import { UNKNOWN } from '../../../../engine/util/format.js';
+import { describeParams, formatRankValue, rankTitle, unitName } from '../../../../engine/wording/config.js';
 import { formatChange } from './cells.js';
 
 /* The terminal's ranking and the Markdown's share this text. */

@@ -1,9 +1,9 @@
-import { describeParams, inRankOrder } from '../../../../engine/protocol/config-words.js';
 import type { ConfigFigures, Report } from '../../../../engine/protocol/report.js';
-import { describeBest } from '../../../../engine/protocol/winner-words.js';
 import { rankingColumns } from '../../../../engine/report/columns.js';
 import { UNKNOWN } from '../../../../engine/util/format.js';
 import { oneLine } from '../../../../engine/util/text.js';
+import { describeParams, inRankOrder } from '../../../../engine/wording/config.js';
+import { describeBest } from '../../../../engine/wording/winner.js';
 import { type Column, figure, labelled, seeInSummary, table, withRest } from '../table.js';
 
 const CONFIGS_SHOWN = 40;

@@ -1,11 +1,11 @@
-import { type GroupRow, groupRows, groupTitle } from '../../../../engine/protocol/group-words.js';
 import { nounOf, type Report, type StageFigures } from '../../../../engine/protocol/report.js';
-import { stageLabel } from '../../../../engine/protocol/report-words.js';
-import { metSlo, reportedCauses } from '../../../../engine/protocol/slo-words.js';
 import { type PartRow, partColumns } from '../../../../engine/report/columns.js';
 import { sloLines } from '../../../../engine/report/slo-lines.js';
 import { formatInteger, UNKNOWN } from '../../../../engine/util/format.js';
 import { oneLine } from '../../../../engine/util/text.js';
+import { type GroupRow, groupRows, groupTitle } from '../../../../engine/wording/group.js';
+import { stageLabel } from '../../../../engine/wording/report.js';
+import { metSlo, reportedCauses } from '../../../../engine/wording/slo.js';
 import { type Column, figure, labelled, seeInSummary, table, withRest } from '../table.js';
 
 const GROUP_ROWS_SHOWN = 40;

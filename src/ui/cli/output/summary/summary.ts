@@ -1,16 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeCache } from '../../../../engine/protocol/cache-words.js';
 import { describeLoad } from '../../../../engine/protocol/load.js';
 import { loadVaries, nounOf, type Report, runsJobs } from '../../../../engine/protocol/report.js';
-import {
-  describeConversations,
-  efficiencyLines,
-  TOKEN_SOURCES,
-  warningsToShow,
-} from '../../../../engine/protocol/report-words.js';
 import { FILES } from '../../../../engine/protocol/session-folder.js';
-import { describeTimestamps } from '../../../../engine/protocol/timestamp-words.js';
 import {
   describeCounts,
   describeNodes,
@@ -19,6 +11,14 @@ import {
 } from '../../../../engine/report/summary-lines.js';
 import { formatFixed, formatInteger, UNKNOWN } from '../../../../engine/util/format.js';
 import { capitalized, oneLine } from '../../../../engine/util/text.js';
+import { describeCache } from '../../../../engine/wording/cache.js';
+import {
+  describeConversations,
+  efficiencyLines,
+  TOKEN_SOURCES,
+  warningsToShow,
+} from '../../../../engine/wording/report.js';
+import { describeTimestamps } from '../../../../engine/wording/timestamp.js';
 import { jobDuration } from '../../../text/job-words.js';
 import { outputWidth } from '../print.js';
 import { labelled } from '../table.js';

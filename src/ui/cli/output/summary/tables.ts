@@ -6,8 +6,6 @@ import {
   runsJobs,
   type ServerFigures,
 } from '../../../../engine/protocol/report.js';
-import { columnOfBound } from '../../../../engine/protocol/slo-words.js';
-import { type TimingRow, timingRows } from '../../../../engine/report/common/timing-rows.js';
 import {
   formatInteger,
   formatLatency,
@@ -16,6 +14,8 @@ import {
   formatShare,
   UNKNOWN,
 } from '../../../../engine/util/format.js';
+import { columnOfBound } from '../../../../engine/wording/slo.js';
+import { type TimingRow, timingRows } from '../../../../engine/wording/timing-rows.js';
 import { jobDuration } from '../../../text/job-words.js';
 import { metricValue } from '../../../text/metrics.js';
 import { type Column, figure, seeInSummary, table, withRest } from '../table.js';

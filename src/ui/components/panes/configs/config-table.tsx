@@ -1,4 +1,7 @@
 import type { ReactElement } from 'react';
+import type { ConfigPoint } from '../../../../engine/protocol/report.js';
+import type { GridView } from '../../../../engine/protocol/snapshot.js';
+import { formatFixed, formatLatency } from '../../../../engine/util/format.js';
 import {
   configState,
   describeParams,
@@ -7,10 +10,7 @@ import {
   mainCost,
   rankTitle,
   unitOf,
-} from '../../../../engine/protocol/config-words.js';
-import type { ConfigPoint } from '../../../../engine/protocol/report.js';
-import type { GridView } from '../../../../engine/protocol/snapshot.js';
-import { formatFixed, formatLatency } from '../../../../engine/util/format.js';
+} from '../../../../engine/wording/config.js';
 import { printable } from '../../../text/cells.js';
 import { isNarrow } from '../../../text/size.js';
 import type { Style } from '../../../text/style.js';

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { type GridView, hasEnded } from '../../../../engine/protocol/snapshot.js';
-import { describeBest } from '../../../../engine/protocol/winner-words.js';
+import { describeBest } from '../../../../engine/wording/winner.js';
 import { gridOf } from '../../../state/configs.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import { allStagesOf } from '../../../state/stages.js';

@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react';
-import { unitOf } from '../../../../engine/protocol/config-words.js';
 import type { GridView, StagePoint } from '../../../../engine/protocol/snapshot.js';
 import { formatCompact } from '../../../../engine/util/format.js';
 import { paretoFrontier } from '../../../../engine/util/pareto.js';
+import { unitOf } from '../../../../engine/wording/config.js';
 import type { Size } from '../../../text/size.js';
 import type { Marker } from '../../common/scatter.js';
 import { ScatterChart } from '../../common/scatter-chart.js';

@@ -1,7 +1,7 @@
 import { Text } from 'ink';
 import { memo, type ReactElement, type ReactNode } from 'react';
 import type { Row } from '../../../../engine/logs/page.js';
-import { type Part, type RowOptions, visibleParts } from '../../../logs/rows.js';
+import { type RowOptions, type RowPiece, visibleParts } from '../../../logs/rows.js';
 import { patternOf } from '../../../text/typing.js';
 
 interface LogRowProps extends Omit<RowOptions, 'highlight'> {
@@ -20,7 +20,7 @@ export const LogRow = memo(function LogRow({ row, sought, ...options }: LogRowPr
   );
 });
 
-function drawPart({ text, sgr, matched }: Part, index: number): ReactNode {
+function drawPart({ text, sgr, matched }: RowPiece, index: number): ReactNode {
   if (matched)
     return (
       <Text key={index} inverse>

@@ -28,13 +28,15 @@ test('short replies, a warm cache and a hold are shown live, and are in the repo
   expect(JSON.stringify(report.warnings)).toContain(`${formatInteger(report.samples.completed)} shorter`);
 });
 
-test("heat and a visitor on a worker's GPU are seen in mid-run", async () => {
+test("throttling and another process on a worker's GPU are seen in mid-run", async () => {
   const nvml = new NvmlStandIn();
   onTestFinished(() => nvml.remove());
   nvml.script({ gpus: [{}] });
   const quick = ['--gpu-subsamples', 1, '--gpu-subsample-interval', '40ms'];
   const session = await new Box(nvml.env).start('--gpus', 0, '--rate', 5, '--duration', '5m', ...quick, ...scripted());
-  expect(codes(await session.until(({ samples }) => samples.completed > 0))).toEqual([]);
+  // The scripted server never uses its GPU, which benchtop may or may not have noticed by now.
+  const atFirst = codes(await session.until(({ samples }) => samples.completed > 0));
+  expect(atFirst.filter((code) => code !== 'gpu_unused')).toEqual([]);
   nvml.script({ gpus: [{ util: 90, throttle: ['thermal'], pids: [process.pid] }] });
   await session.until((snapshot) => ['gpu_throttled', 'gpu_in_use'].every((code) => codes(snapshot).includes(code)));
   await session.control({ verb: 'cancel' });

@@ -1,4 +1,4 @@
-import type { TimestampFigures } from './report.js';
+import type { TimestampFigures } from '../protocol/report.js';
 
 const TIMING_SOURCES = {
   userspace: 'taken when benchtop read each chunk, so timings read high while it is busy',

@@ -1,10 +1,11 @@
 // The summary, the dashboard, the HTML and the Markdown word a grid's results with these functions.
+
+import { figureName, higherIsBetter, type RankMetric } from '../protocol/figure-keys.js';
+import { describeLoad } from '../protocol/load.js';
+import type { Params } from '../protocol/plan.js';
+import type { ConfigPoint, ConfigResult, Efficiency, StageFigures } from '../protocol/report.js';
 import { formatFixed, formatLatency, formatNumber, formatShare, UNKNOWN } from '../util/format.js';
 import { oneLine } from '../util/text.js';
-import { figureName, higherIsBetter, type RankMetric } from './figure-keys.js';
-import { describeLoad } from './load.js';
-import type { Params } from './plan.js';
-import type { ConfigPoint, ConfigResult, Efficiency, StageFigures } from './report.js';
 
 /** These names of a grid change the requests, and not the server. */
 export const LENGTH_PARAMS = ['input-tokens', 'output-tokens', 'prefix-tokens'] as const;

@@ -1,22 +1,16 @@
-import { formatShare, pluralize } from '../util/format.js';
+import { TIMING_NAMES } from '../protocol/figure-keys.js';
 import {
   type Figures,
+  type FiguresWithSlo,
   type MaxLoad,
   nounOf,
-  type Part,
   type Report,
   type SloFigures,
   type StageFigures,
-} from './report.js';
-import { maxLoadNotes } from './report-words.js';
-import type { Bound } from './slo.js';
-
-export const FIGURE_NAMES: Record<Bound['figure'], string> = {
-  ttft: 'TTFT',
-  tpot: 'TPOT',
-  itl: 'ITL',
-  latency: 'latency',
-};
+} from '../protocol/report.js';
+import type { Bound } from '../protocol/slo.js';
+import { formatShare, pluralize } from '../util/format.js';
+import { maxLoadNotes } from './report.js';
 
 const STATISTICS = ['mean', 'p50', 'p90', 'p95', 'p99', 'p99_9', 'max'] as const;
 
@@ -51,7 +45,7 @@ export function stageTimings({ slo }: Pick<Report, 'slo'>): (TimingColumn & { ti
     STATISTICS.flatMap((at) => {
       const isIn = (columns: TimingColumn[]): boolean =>
         columns.some((each) => each.figure === figure && each.at === at);
-      const title = `${FIGURE_NAMES[figure]} ${at.replace('_', '.')}`;
+      const title = `${TIMING_NAMES[figure]} ${at.replace('_', '.')}`;
       return isIn(bounded) || isIn(USUAL_COLUMNS) ? { figure, at, title, bounded: isIn(bounded) } : [];
     }),
   );
@@ -65,7 +59,7 @@ export function missCauses(bounds: readonly string[] | undefined, failed: number
 }
 
 /** Returns whether a stage or a group met the SLO, or `null` if it had none or nothing to judge. */
-export function metSlo({ slo }: Part): boolean | null {
+export function metSlo({ slo }: FiguresWithSlo): boolean | null {
   return slo === null || slo.attainment === null ? null : slo.met;
 }
 

@@ -1,7 +1,7 @@
+import type { RankMetric } from '../protocol/figure-keys.js';
+import type { Best, ConfigPoint } from '../protocol/report.js';
 import { formatNumber, pluralize } from '../util/format.js';
-import { describeParams, describeResult, inRankOrder, isLengthParam, workloadOf } from './config-words.js';
-import type { RankMetric } from './figure-keys.js';
-import type { Best, ConfigPoint } from './report.js';
+import { describeParams, describeResult, inRankOrder, isLengthParam, workloadOf } from './config.js';
 
 const WORKLOADS_NAMED = 8;
 

@@ -1,5 +1,5 @@
+import type { CacheFigures } from '../protocol/report.js';
 import { formatInteger, formatShare } from '../util/format.js';
-import type { CacheFigures } from './report.js';
 
 const SOURCES = { usage: "from the replies' usage", server_metrics: "from the server's counters" };
 

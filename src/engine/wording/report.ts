@@ -1,11 +1,11 @@
 // The summary, the dashboard and the HTML word a report with these functions.
 
+import type { TokenSource } from '../protocol/attempt.js';
+import { describeLoad } from '../protocol/load.js';
+import { type MaxLoad, nounOf, type Report, runsJobs, type StageFigures, type Warning } from '../protocol/report.js';
 import { formatFixed, formatInteger, pluralize } from '../util/format.js';
 import { rateUnit } from '../util/rate-unit.js';
-import type { TokenSource } from './attempt.js';
-import { formatCost, unitName } from './config-words.js';
-import { describeLoad } from './load.js';
-import { type MaxLoad, nounOf, type Report, runsJobs, type StageFigures, type Warning } from './report.js';
+import { formatCost, unitName } from './config.js';
 
 export const TOKEN_SOURCES: Record<TokenSource, string> = {
   usage: "the server's count",

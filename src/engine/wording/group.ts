@@ -1,5 +1,5 @@
+import { type GroupFigures, loadVaries, type Report, type StageFigures } from '../protocol/report.js';
 import { capitalized } from '../util/text.js';
-import { type GroupFigures, loadVaries, type Report, type StageFigures } from './report.js';
 
 export interface GroupRow extends GroupFigures {
   /** This is set if the load varies, since figures over several loads would describe none. */

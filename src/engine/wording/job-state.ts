@@ -1,6 +1,6 @@
+import { JOB_ENDINGS, type Job, type JobState } from '../protocol/jobs.js';
 import { oneLine } from '../util/text.js';
 import { own } from '../util/values.js';
-import { JOB_ENDINGS, type Job, type JobState } from './jobs.js';
 
 const STATES: Record<JobState, string> = {
   queued: 'waiting',

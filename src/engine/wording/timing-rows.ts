@@ -1,13 +1,14 @@
-import { isClosedLoop } from '../../protocol/load.js';
-import type { Distribution, Figures, Report } from '../../protocol/report.js';
-import { latencyName } from '../../protocol/report-words.js';
-import { capitalized } from '../../util/text.js';
+import { TIMING_NAMES } from '../protocol/figure-keys.js';
+import { isClosedLoop } from '../protocol/load.js';
+import type { Distribution, Figures, Report } from '../protocol/report.js';
+import { capitalized } from '../util/text.js';
+import { latencyName } from './report.js';
 
 export type TimingRow = [name: string, values: Distribution];
 
 /** Returns the timings that have values, and those that are `alsoEmpty`. A closed loop has no schedule to lag behind. */
 export function timingRows(report: Report, figures: Figures = report, alsoEmpty: readonly string[] = []): TimingRow[] {
-  const names = { ttft: 'TTFT', tpot: 'TPOT', itl: 'ITL', latency: capitalized(latencyName(report)) };
+  const names = { ...TIMING_NAMES, latency: capitalized(latencyName(report)) };
   const rows = (['ttft', 'tpot', 'itl', 'latency'] as const)
     .filter((timing) => figures[`${timing}_ms`].count > 0 || alsoEmpty.includes(timing))
     .map((timing): TimingRow => [names[timing], figures[`${timing}_ms`]]);
