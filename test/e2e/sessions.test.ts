@@ -87,3 +87,12 @@ test("a user's preset shadows a built-in one, and flags beat it", async () => {
     Array(2).fill({ model: '1.10', max_tokens: 5, top_k: 3 }),
   );
 });
+
+test('a strict wait fails a timed run that was stopped early', async () => {
+  const box = new Box();
+  const session = await box.start('--duration', '5m', ...scripted());
+  await session.until(({ samples }) => samples.completed > 0);
+  await session.control({ verb: 'stop' });
+  await box.ok('wait');
+  expect(await box.run('wait', '--strict')).toMatchObject({ code: 1, stderr: expect.stringContaining('was stopped') });
+});

@@ -13,7 +13,10 @@ import type { Sampler } from '../../telemetry/sampler/sampler.js';
 import { highestOf, totalOf } from '../../util/nullable-math.js';
 import type { RemoteSampler } from '../remote/remote-sampler.js';
 
-/** Joins the readings of the nodes into one for each interval. Each reading of a node is in exactly one of them. */
+/**
+ * Joins the readings of the nodes into one for each interval. Each reading of a node is in exactly one of them. The nodes
+ * read their GPUs at different moments, so a value may lie up to one interval from its timestamp.
+ */
 export class ClusterSampler implements Sampler {
   onOutage: (reason: string) => void = () => undefined;
   onPoll: () => void = () => undefined;

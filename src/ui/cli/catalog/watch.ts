@@ -83,7 +83,7 @@ export const WATCH: Command[] = [
     name: 'wait',
     ...ANY_SESSION,
     summary: 'wait for the end, print the summary and exit as run would',
-    flags: { strict: switchFlag('exit with 1 unless every planned job or request completed') },
+    flags: { strict: switchFlag('exit with 1 unless the session ran to its end and every job or request completed') },
     examples: [['Publish only if a detached session succeeds', 'benchtop wait eval-7f3a && ./publish.sh']],
     run: async (args) => (await import('../commands/wait.js')).wait(args),
   },

@@ -20,12 +20,13 @@ export async function wait({ words: [reference], flags }: Args): Promise<number>
   return EXIT.failed;
 }
 
-/** Says which of an ended session's samples did not complete. Returns `null` if they all did. */
-function describeShortfall({ samples, target }: Snapshot): string | null {
+/** Says what an ended session left undone. Returns `null` if it completed all that was planned. */
+function describeShortfall({ samples, state, target }: Snapshot): string | null {
   const { planned, completed, failed, cancelled } = samples;
   const ended = endedCount(samples);
   const total = Math.max(planned ?? 0, ended);
-  if (completed === total) return null;
+  if (completed === total)
+    return planned === null && state === 'stopped' ? '--strict: the session was stopped before its time was up.' : null;
   const reasons = Object.entries({ failed, cancelled, 'never started': total - ended })
     .filter(([, count]) => count > 0)
     .map(([reason, count]) => `${formatInteger(count)} ${reason}`);

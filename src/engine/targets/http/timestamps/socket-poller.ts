@@ -39,6 +39,7 @@ export class SocketPoller {
     private readonly epoll: number,
     private readonly standby: number,
   ) {
+    // koffi.node.poll would be simpler, but it aborts the whole process if its thread is ended during a callback.
     // With an empty buffer, libuv reads nothing and only says that it could. Node would take that for an error.
     this.waker = socketOver(epoll, { buffer: Buffer.alloc(0), callback: () => true });
     handleOf(this.waker).onread = this.readAll;
