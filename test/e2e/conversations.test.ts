@@ -72,6 +72,8 @@ test('a retried turn goes on, a failed one ends its conversation, and continue t
   expect(history(requests.at(-1) as Seen)).toEqual(['b0', 're b0', 'b1', 're b1', 'b2']);
   expect(session.report().conversations).toEqual({ started: 2, completed: 2, turns_not_sent: 0 });
   expect(session.outputs().filter(({ disturbed }) => disturbed)).toMatchObject([{ conversation: 1, turn: 1 }]);
+  expect(warningCodes(session.report())).toContain('turns_resumed');
+  expect(warningCodes(session.report())).not.toContain('paused');
 });
 
 test('conversations come through a pause and a crash, each turn completed once with its history', async () => {

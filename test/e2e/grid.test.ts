@@ -134,6 +134,8 @@ test('skip, stop, a crash and continue work across configurations, and no finish
     stderr: expect.stringContaining('1 configuration failed'),
   });
 
+  expect((await box.run('wait', '--strict')).stderr).toContain('--strict: 3 of 5 configurations completed.');
+
   box.write('fixed', '');
   await box.ok('continue', '--retry-failed');
   expect(session.report().configs?.[2]).toMatchObject({ outcome: 'completed', failure: null });
@@ -151,6 +153,7 @@ test('a step whose last requests a stop has cancelled is not ranked, and runs ag
   box.write('open', '');
   await box.ok('continue');
   expect(session.report().stages.map(({ superseded = false }) => superseded)).toEqual([true, false]);
+  await box.ok('wait', '--strict');
 });
 
 test('a continued sweep goes on with the rows that the other configurations got', async () => {

@@ -49,7 +49,10 @@ export class RowStore {
     if (!fitsInBytes(json, this.buffer.length - 1)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
     const start = this.totalBytes - this.spilledBytes;
     const end = start + this.buffer.write(json, start);
-    this.hash.update(this.buffer.subarray(start, end));
+    // A group only labels the results, so two sessions that differ in `--group-by` have the same digest.
+    this.hash.update(
+      row.group === undefined ? this.buffer.subarray(start, end) : stringifyExact({ ...row, group: undefined }),
+    );
     this.buffer[end] = NEWLINE;
     const length = end + 1 - start;
     if (isFull || this.totalBytes + length - (this.blockStarts.at(-1) ?? -Infinity) > BLOCK_BYTES) {

@@ -22,6 +22,8 @@ export class Interruptions {
   private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
   private configIsOver = false;
+  private runs = 0;
+  private agentStalled = false;
 
   /** Says whether a single worker is unavailable now. A pause of the whole session does not count. */
   get workerAbsent(): boolean {
@@ -31,6 +33,7 @@ export class Interruptions {
   add({ atMs, event }: TimedEvent, currentStage: number | null): void {
     switch (event.type) {
       case 'opened':
+        this.runs++;
         // A run that crashed ended at its last event.
         for (const outage of this.outages) close(outage, this.lastMs);
         break;
@@ -55,6 +58,9 @@ export class Interruptions {
         this.stalls.count++;
         this.stalls.totalMs += event.duration_ms;
         if (currentStage !== null) this.stalls.stages.add(currentStage);
+        break;
+      case 'warning':
+        this.agentStalled ||= event.warning.code === 'agent_stalled';
         break;
       case 'set-aside':
         this.setPaused(event.all ? [SESSION] : event.workers, atMs);
@@ -85,6 +91,11 @@ export class Interruptions {
       ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${duration(outage)}.`,
     );
     const { stalls } = this;
+    if (pauses.length === 0 && stalls.count === 0) {
+      // A node's stall has its own warning, which says that its requests are left out.
+      if (frozen === 0 || this.agentStalled) return warnings;
+      if (this.runs > 1) return [...warnings, resumedTurnsWarning(frozen)];
+    }
     if (stalls.count === 0) pauses.push(...leftOut('a pause'));
     if (pauses.length > 0) warnings.push(makeWarning('paused', 'The load was interrupted.', ...pauses, AFTER_A_PAUSE));
     if (stalls.count === 0) return warnings;
@@ -107,6 +118,16 @@ export class Interruptions {
     for (const [who, outage] of this.pauses) if (!paused.includes(who)) close(outage, atMs);
     for (const who of paused) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
   }
+}
+
+/** Without a pause or a stall, only the first turns after a `continue` are left out of the timings. */
+function resumedTurnsWarning(turns: number): Warning {
+  return makeWarning(
+    'turns_resumed',
+    'The session was continued in the middle of some conversations.',
+    `The timings leave out ${pluralize(turns, 'turn')} that resumed one, since the server's cache may have been cold.`,
+    'If you need every turn timed, start a new session.',
+  );
 }
 
 function open(outages: Map<string, Outage>, who: string, atMs: number): Outage {

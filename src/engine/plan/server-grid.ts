@@ -65,7 +65,10 @@ function checkName(name: string, settings: Settings, kind: TargetKind): void {
   if (name === 'concurrency' || name === 'rate')
     throw refuse(`--grid does not set the load.\nWrite --sweep ${name}=…, which runs for each configuration.`);
   if (Object.hasOwn(OPTIONS, name))
-    throw refuse(`--grid cannot vary --${name}.\nOf benchtop's own flags, it can vary ${GRID_FLAGS.join(', ')}.`);
+    throw refuse(
+      `--grid cannot vary --${name}.\nOf benchtop's own flags, it can vary ${GRID_FLAGS.join(', ')}.\n` +
+        `For --${name}, run a session for each value, and rank them: benchtop compare A B C${name === 'batch-size' ? ' --rank input-tokens' : ''}`,
+    );
   const unknown = used.filter((each) => !ownPlaceholders(settings, kind).includes(each));
   const where = settings.command
     ? `Put it into --env or the command, as in: -- --${name} {${name}}. Or vary`

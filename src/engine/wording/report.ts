@@ -19,11 +19,16 @@ export function stageLabel({ stage, load, skipped, superseded }: StageFigures): 
 }
 
 /** Returns a line for the report's conversations, or `null` if it has none. */
-export function describeConversations({ conversations }: Pick<Report, 'conversations'>): string | null {
+export function describeConversations({
+  conversations,
+  samples,
+}: Pick<Report, 'conversations' | 'samples'>): string | null {
   if (conversations === undefined) return null;
   const { started, completed, turns_not_sent: notSent } = conversations;
   const lost = notSent > 0 ? `, ${pluralize(notSent, 'turn')} never sent after a turn that did not complete` : '';
-  return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}`;
+  const cutOff =
+    completed < started && samples.completed === samples.issued ? ', and the load ended during the others' : '';
+  return `${formatInteger(completed)} of ${formatInteger(started)} completed${lost}${cutOff}`;
 }
 
 /** Returns labelled lines with the rates for one user and one GPU, and the cost. What is unknown is left out. */
@@ -79,7 +84,7 @@ export function maxLoadNotes(
   return [
     !complete && `the ${method} is unfinished`,
     complete && value === null && (lowest ? 'no load is lower, so this SLO cannot be met' : 'lower the range'),
-    complete && missed_value === null && 'that is the top of the range, so raise it',
+    complete && missed_value === null && 'the SLO held at the top of the range, so raise the range',
     warnings.some(({ code }) => code === 'short_search') && 'the answer may be too high',
   ].filter((note) => note !== false);
 }

@@ -221,6 +221,7 @@ test('a run with kernel timestamps against one without is warned of, also if tha
       { code: 'timing_sources_differ', message: expect.stringMatching(/^B has the kernel/) },
     ]);
   expect(compareRuns(timedBy('a', 'kernel'), timedBy('b', 'kernel'), null).warnings).toEqual([]);
+  expect(compareRuns(run([A], { session: 'a', target: 'command' }), timedBy('b', 'kernel'), null).warnings).toEqual([]);
 });
 
 test('runs that measure different things are warned of', () => {

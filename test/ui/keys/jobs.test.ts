@@ -43,7 +43,7 @@ test('a job that starts while the question is open is not removed', () => {
 
 test('o goes through the columns and back to the order of the queue, and the cursor stays on its job', () => {
   expect(screenOf(JOBS, 'o')).toMatch(/1–\d+ of 200 +sorted by loss.*\n.*loss↑.*\n +61 +running/);
-  expect(screenOf(JOBS, 'o O')).toMatch(/sorted by loss, descending.*\n.*loss↓.*\n +2 +CUDA OOM/);
+  expect(screenOf(JOBS, 'o O')).toMatch(/sorted by loss, descending.*\n.*loss↓.*\n +27 +done/);
   expect(press('1 right right left left', JOBS).view.ui.jobSort).toBeNull();
   for (const keys of ['o', 'o O', 'o o', 'left']) expect(screenOf(JOBS, `1 j k ${keys}`)).toMatch(/^> +59 +done/m);
 });

@@ -1,6 +1,7 @@
 import { findSession } from '../../../engine/client/find-session.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { readSummary } from '../../../engine/store/manifest.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatInteger, pluralize } from '../../../engine/util/format.js';
 import { endedCount } from '../../text/session-words.js';
@@ -16,20 +17,30 @@ export async function wait({ words: [reference], flags }: Args): Promise<number>
   const code = await finish(last);
   const shortfall = flags.strict ? describeShortfall(last) : null;
   if (shortfall === null) return code;
-  say(shortfall);
+  say(`--strict: ${shortfall}`);
   return EXIT.failed;
 }
 
 /** Says what an ended session left undone. Returns `null` if it completed all that was planned. */
-function describeShortfall({ samples, state, target }: Snapshot): string | null {
-  const { planned, completed, failed, cancelled } = samples;
-  const ended = endedCount(samples);
-  const total = Math.max(planned ?? 0, ended);
-  if (completed === total)
-    return planned === null && state === 'stopped' ? '--strict: the session was stopped before its time was up.' : null;
-  const reasons = Object.entries({ failed, cancelled, 'never started': total - ended })
-    .filter(([, count]) => count > 0)
-    .map(([reason, count]) => `${formatInteger(count)} ${reason}`);
-  const all = pluralize(total, CAPABILITIES[target].noun);
-  return `--strict: ${formatInteger(completed)} of ${all} completed; ${reasons.join(', ')}.`;
+function describeShortfall({ samples, state, target, folder }: Snapshot): string | null {
+  const { stages = [], configs = [] } = readSummary(folder) ?? {};
+  // `continue` has replaced these stages with new ones, so what they left undone is not missing.
+  const superseded = stages.filter((stage) => stage.superseded);
+  const counting = (key: 'completed' | 'failed' | 'cancelled'): number =>
+    superseded.reduce((count, stage) => count - stage.samples[key], samples[key]);
+  const completed = counting('completed');
+  const missing = {
+    failed: counting('failed'),
+    cancelled: counting('cancelled'),
+    'never started': Math.max(0, (samples.planned ?? 0) - endedCount(samples)),
+  };
+  const reasons = Object.entries(missing).filter(([, count]) => count > 0);
+  if (reasons.length > 0) {
+    const total = reasons.reduce((sum, [, count]) => sum + count, completed);
+    const listed = reasons.map(([reason, count]) => `${formatInteger(count)} ${reason}`).join(', ');
+    return `${formatInteger(completed)} of ${pluralize(total, CAPABILITIES[target].noun)} completed; ${listed}.`;
+  }
+  const measured = configs.filter(({ outcome }) => outcome === 'completed').length;
+  if (measured < configs.length) return `${measured} of ${pluralize(configs.length, 'configuration')} completed.`;
+  return samples.planned === null && state === 'stopped' ? 'the session was stopped before its time was up.' : null;
 }

@@ -84,16 +84,21 @@ export function missedStages(snapshot: Snapshot): string[] {
     );
 }
 
-/** Returns a sentence for each configuration of a grid that has completed, and one for that under way. */
-function configLines({ grid }: Snapshot): string[] {
+/**
+ * Returns a sentence for each configuration of a grid that has completed, and one for that under way. Its key stays the
+ * same when the report refines its figure.
+ */
+function configLines({ grid }: Snapshot): { line: string; key: string }[] {
   if (!grid) return [];
   const { configs, ranked_by: metric } = grid;
   return configs
     .toSorted((a, b) => a.config - b.config)
     .flatMap((each) => {
       const name = configName(each);
-      if (each.outcome === 'unfinished' && each.config === grid.config) return `${name} has started.`;
-      return each.outcome === 'completed' && each.result ? `${name}: ${describeResult(each.result, metric)}.` : [];
+      const key = `${name} ${each.outcome}`;
+      if (each.outcome === 'unfinished' && each.config === grid.config) return { line: `${name} has started.`, key };
+      if (each.outcome !== 'completed' || !each.result) return [];
+      return { line: `${name}: ${describeResult(each.result, metric)}.`, key };
     });
 }
 
@@ -120,7 +125,8 @@ export class Progress {
     const atMs = performance.now();
     // The summary prints each warning in full.
     for (const { message } of snapshot.warnings) this.sayOnce(`Warning: ${headlineOf(message)}`);
-    for (const line of [...missedStages(snapshot), ...configLines(snapshot)]) this.sayOnce(line);
+    for (const line of missedStages(snapshot)) this.sayOnce(line);
+    for (const { line, key } of configLines(snapshot)) this.sayOnce(line, key);
     if (atMs - this.logAtMs >= LOG_EVERY_MS) {
       this.logAtMs = atMs;
       for (const worker of snapshot.workers) if (worker.state === 'starting') await this.showStarting(worker);
@@ -142,8 +148,8 @@ export class Progress {
     if (line !== null) this.sayOnce(`${id} starting: ${oneLine(line, 200)}`);
   }
 
-  private sayOnce(line: string): void {
-    if (!this.printed.has(line)) say(line);
-    this.printed.add(line);
+  private sayOnce(line: string, key = line): void {
+    if (!this.printed.has(key)) say(line);
+    this.printed.add(key);
   }
 }

@@ -163,7 +163,7 @@ function rowsFor(items: number, columns: number): number {
   return Math.max(1, Math.ceil(items / across));
 }
 
-/** Rates cover the last ten seconds. For an ended session, and for jobs, they cover the whole session. */
+/** The rates cover the time that `throughputOf` states. */
 export function rateStats({ snapshot, report }: LoadedView): StatList {
   const { value, unit } = throughputOf(snapshot, report);
   const tokens = (hasEnded(snapshot.state) ? report?.throughput : snapshot.live)?.output_tokens_per_s ?? null;
