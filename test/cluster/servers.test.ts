@@ -77,3 +77,15 @@ test('over ssh, all nodes share the requests to one running server', async () =>
   }
   await box.expectNothingLeft();
 });
+
+test('a grid of llama-servers restarts them on every node, and ranks the configurations per GPU', async () => {
+  const box = await ClusterBox.up();
+  const load = '--api completions --input-tokens 8 --output-tokens 4 --samples 12 --concurrency 6'.split(' ');
+  await box.ok('run', ...box.llama(), ...ON_THREE_NODES, ...load, '--grid', 'slots=1,2', '--', '--parallel', '{slots}');
+
+  const session = box.only();
+  const ranked = { outcome: 'completed', result: { efficiency: { per: 'gpu', count: 3 } } };
+  expect(session.report().configs).toMatchObject([ranked, ranked]);
+  expect(new Set(session.outputs().map(({ stage, host }) => `${stage} ${host}`)).size).toBe(6);
+  await box.expectNothingLeft();
+});

@@ -84,7 +84,7 @@ export function maxLoadNotes(
   return [
     !complete && `the ${method} is unfinished`,
     complete && value === null && (lowest ? 'no load is lower, so this SLO cannot be met' : 'lower the range'),
-    complete && missed_value === null && 'the SLO held at the top of the range, so raise the range',
+    complete && missed_value === null && 'no higher load was tried, so raise the range',
     warnings.some(({ code }) => code === 'short_search') && 'the answer may be too high',
   ].filter((note) => note !== false);
 }
