@@ -23,22 +23,11 @@ export function placeOnNodes(
 ): Pick<WorkersPlan, 'gpus' | 'hosts'> {
   const { 'nodes-per-worker': span = 1, 'max-gpus': maxGpus } = settings;
   const gpusOn = (host: string): GpuId[] => gpus?.filter((id) => gpuHost(id) === host) ?? [];
-  const each =
-    gpus === null
-      ? 0
-      : gpusPerNode(
-          settings,
-          nodes.map((host) => gpusOn(host).length),
-        );
+  const counts = nodes.map((host) => gpusOn(host).length);
+  const each = gpus === null ? 0 : gpusPerNode(settings, counts);
   const usable = nodes.filter((host) => gpusOn(host).length >= each);
   if (usable.length < span)
-    throw new OptionError(
-      ['nodes-per-worker', 'gpus-per-worker'],
-      `A worker needs ${pluralize(span, 'node')}${each > 0 ? ` with ${pluralize(each, 'GPU')}` : ''}, and the session has ${usable.length}.\n` +
-        (nodes.length < span
-          ? 'Use more nodes, or lower --nodes-per-worker.'
-          : 'Lower --gpus-per-worker, or spread it over more nodes with --nodes-per-worker.'),
-    );
+    throw new OptionError(['nodes-per-worker', 'gpus-per-worker'], describeShortage(span, each, counts));
   const slots = Array.from({ length: Math.floor(usable.length / span) }).flatMap((_, group) => {
     const hosts = usable.slice(group * span, (group + 1) * span);
     const length = each === 0 ? 1 : Math.floor(Math.min(...hosts.map((host) => gpusOn(host).length)) / each);
@@ -71,6 +60,17 @@ export function idleNodeWarnings({ workers, grid }: Plan, nodes: string[], warne
   );
   const message = `No worker runs on ${oneLine(idle.join(', '))}.\nUse fewer nodes, or change --workers or --nodes-per-worker.`;
   return idle.length === 0 ? [] : [{ code: 'idle_nodes', message }];
+}
+
+/** Says why no `span` nodes have `each` GPUs. `counts` has the number of the session's GPUs on every node. */
+function describeShortage(span: number, each: number, counts: number[]): string {
+  if (counts.length < span)
+    return `A worker needs ${span} nodes, and the session has only ${pluralize(counts.length, 'node')}.\nUse more nodes, or lower --nodes-per-worker.`;
+  const needs = `A worker needs ${pluralize(each, 'GPU')} on ${span === 1 ? 'one node' : `each of ${span} nodes`}`;
+  const fitting = counts.filter((count) => count >= each).length;
+  return fitting > 0
+    ? `${needs}, and the session has that many on only ${pluralize(fitting, 'node')}.\nLower --gpus-per-worker or --nodes-per-worker.`
+    : `${needs}, and the session has at most ${pluralize(Math.max(...counts), 'GPU')} on a node.\nLower --gpus-per-worker, or spread it over more nodes with --nodes-per-worker.`;
 }
 
 /** By default, a worker that spans nodes takes as many GPUs on each as the smallest has. */

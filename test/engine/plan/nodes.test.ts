@@ -38,7 +38,12 @@ test('workers without GPUs are spread evenly', () => {
 test.each<[Record<string, unknown>, string]>([
   [{ workers: 9 }, 'have room for 8 workers, and not for 9'],
   [{ 'gpus-per-worker': 8 }, 'spread it over more nodes with --nodes-per-worker'],
-  [{ 'nodes-per-worker': 4 }, 'Use more nodes'],
+  [{ 'gpus-per-worker': 8 }, 'needs 8 GPUs on one node, and the session has at most 4 GPUs on a node.'],
+  [
+    { 'nodes-per-worker': 2, 'gpus-per-worker': 6 },
+    'on each of 2 nodes, and the session has that many on only 1 node.',
+  ],
+  [{ 'nodes-per-worker': 4 }, 'the session has only 3 nodes.\nUse more nodes'],
   [{ 'nodes-per-worker': 2, 'gpus-per-worker': 3 }, 'cannot be divided among 2 nodes'],
 ])('%j is refused', (flags, message) => expect(() => placed(flags)).toThrow(message));
 
