@@ -91,3 +91,20 @@ test('--stall warns about the silent job on an idle GPU, and not about one that 
   ]);
   expect(session.report().samples.completed).toBe(3);
 });
+
+test('a metric is called missing once, and only while no job of any run of the session has printed it', async () => {
+  const box = new Box();
+  const flags = ['--name', 'm', '--grid', 's=1', ...LOSS, '--metric', 'acc=acc: (\\S+)?'];
+  const { session } = await box.finish(...flags, '--', 'echo', 'loss={s}');
+  const warningsAfter = async (...command: string[]) => {
+    await box.ok('add', 'm', '--', ...command);
+    expect((await box.run('wait', 'm')).stdout).not.toContain('--metric loss');
+    return session.report().warnings.map(({ message }) => message);
+  };
+  expect(await warningsAfter('true')).toEqual([
+    expect.stringMatching(/^--metric acc has found no.*\n2 jobs completed/),
+  ]);
+  expect(await box.ok('report', 'm', '--format', 'markdown')).toContain('`acc: (\\S+)?`');
+  expect(await warningsAfter('echo', 'acc: 1')).toEqual([]);
+  expect(await warningsAfter('true')).toEqual([]);
+});

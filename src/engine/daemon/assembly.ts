@@ -106,9 +106,10 @@ export class Assembly {
   }
 
   private makeMonitor(): JobMonitor {
-    const { plan, id, hosts } = this.parts;
+    const { plan, id, hosts, resumed } = this.parts;
     return new JobMonitor(plan.job_output, {
       session: id,
+      resumed,
       warn: this.warn,
       activeMs: (worker) => pickWorker(this.session.workers, worker).clock.read(),
       gpus: () => hosts.sampler.latest()?.gpus ?? [],

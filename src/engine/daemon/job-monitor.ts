@@ -1,5 +1,6 @@
 import { MetricCheck } from '../diagnostics/metric-check.js';
 import { StallCheck, type StallParts } from '../diagnostics/stall-check.js';
+import type { ResumeState } from '../load/sample-queue.js';
 import { ACTIVITY_MS } from '../processes/activity-meter.js';
 import type { TreeEvent } from '../processes/guardian.js';
 import type { SpawnSpec } from '../processes/messages.js';
@@ -12,6 +13,7 @@ import type { Warning } from '../protocol/report.js';
 import type { InFlightView } from '../protocol/snapshot.js';
 
 interface MonitorParts extends Omit<StallParts, 'stallMs'> {
+  resumed: ResumeState | null;
   /** Returns the GPUs of the latest reading, if it is recent. */
   gpus(): GpuSample[];
 }
@@ -31,7 +33,7 @@ export class JobMonitor implements SessionObserver {
   ) {
     const { metrics = [], stall_ms: stallMs = null } = plan ?? {};
     this.watch = { metrics, reportsAllOutput: stallMs !== null };
-    this.metricCheck = new MetricCheck(metrics, parts.warn);
+    this.metricCheck = new MetricCheck(metrics, parts.resumed, parts.warn);
     this.stallCheck = stallMs === null ? null : new StallCheck({ ...parts, stallMs });
     if (stallMs !== null) this.timer = setInterval(() => this.stallCheck?.check(parts.gpus()), ACTIVITY_MS).unref();
   }

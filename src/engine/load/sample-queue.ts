@@ -28,6 +28,8 @@ export interface ResumeState {
     /** The same for the previous run. */
     leftOutBefore: IdRanges;
   };
+  /** The metrics that earlier jobs have printed. They are read only if the session has `--metric`. */
+  metricNames?: string[];
   conversations?: ConversationsSoFar;
   /** `pending` lists the configurations that this run takes up. */
   grid?: { history: GridHistory; pending: number[] };

@@ -9,7 +9,7 @@ import { isRamp, isSearch } from '../protocol/load.js';
 import type { LengthPlan, Plan } from '../protocol/plan.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readOrRecoverManifest } from '../store/manifest-recovery.js';
-import { readChangedJobs, readEvents, readStageSpans } from '../store/reader.js';
+import { readChangedJobs, readEvents, readMetricNames, readStageSpans } from '../store/reader.js';
 import { readLastAttempts } from '../store/sample-reader.js';
 import { closeWhole, openExisting } from '../store/schema.js';
 import { fileCause, UsageError } from '../util/errors.js';
@@ -61,6 +61,7 @@ export function readResumeState(folder: string, plan: Plan, wanted: Selection): 
     const events = readEvents(db);
     Object.assign(past.jobs, readChangedJobs(db));
     past.jobs.leftOutBefore = eventsOf(events, 'left-out').at(-1)?.samples ?? [];
+    if (plan.job_output?.metrics.length) past.metricNames = readMetricNames(db);
     const reruns = new Map(eventsOf(events, 'rerun').map(({ sample, attempt }) => [sample, attempt]));
     for (const last of readLastAttempts(db)) {
       // Jobs start out of order, and a full disk can leave holes.

@@ -1,5 +1,6 @@
 import type { Evidence } from '../diagnostics/evidence.js';
 import { shortSearchWarnings } from '../diagnostics/few-samples.js';
+import { withoutOutdatedMetricWarnings } from '../diagnostics/metric-check.js';
 import { tokenWarnings, warningsOf } from '../diagnostics/warnings.js';
 import type { GroupStats } from '../metrics/group-stats.js';
 import type { StageStats } from '../metrics/stage-stats.js';
@@ -58,6 +59,7 @@ export function assemble(db: Db, events: TimedEvent[], stats: ReportStats): Repo
   const slo = { whole: whole.slo?.figures() ?? null, parts: sloByPart };
   const { stages: judgedStages, ...conclusions } = verdictOf(events, { stages: stageFigures, slo, evidence, estimate });
   const warned = eventsOf(events, 'warning').map(({ warning }) => warning);
+  const metrics = metricFigures(readMetrics(db));
   const planned = eventsOf(events, 'planned').at(-1)?.planned ?? eventsOf(events, 'opened').at(-1)?.planned;
   return {
     format: 1,
@@ -67,7 +69,7 @@ export function assemble(db: Db, events: TimedEvent[], stats: ReportStats): Repo
     not_started: planned ? Math.max(0, planned - figures.samples.issued) : null,
     ...usageIn(null, figures),
     iterations: iterationCounts(events),
-    metrics: metricFigures(readMetrics(db)),
+    metrics,
     stages: judgedStages,
     group_by: groups.get(whole)?.groupedBy ?? null,
     groups: groups.get(whole)?.figures(measured, counters.during(null)) ?? [],
@@ -77,7 +79,7 @@ export function assemble(db: Db, events: TimedEvent[], stats: ReportStats): Repo
         stageFigures.find(({ stage }) => stage === conclusions.max_load?.stage),
         evidence,
       ),
-      ...warningsOf(warned, evidence),
+      ...warningsOf(withoutOutdatedMetricWarnings(warned, metrics), evidence),
       ...tokenWarnings(figures, whole.emptyReplies, warned),
     ],
   };

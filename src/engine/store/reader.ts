@@ -26,6 +26,11 @@ export function* readMetrics(db: Db): Generator<MetricSeries> {
   }
 }
 
+export function readMetricNames(db: Db): string[] {
+  const rows = db.prepare("SELECT DISTINCT json_extract(data, '$.name') FROM metrics").raw().all() as [string][];
+  return rows.flat();
+}
+
 /** Returns one more than the highest id of a sample, without counting them. */
 export function readNextSample(db: Db): number {
   return (db.prepare('SELECT coalesce(max(sample) + 1, 0) FROM attempts').raw().get() as [number])[0];

@@ -55,8 +55,18 @@ function sentence(text: string): string {
     .split(/ +/)
     .map((word, index) => {
       if (index === 0 && LIST_MARKER.test(word)) return code(word);
-      const [, before = '', core = '', after = ''] = /^([("]*)(.*?)([.,;:?!)"]*)$/.exec(word) ?? [];
+      const [before, core, after] = splitPunctuation(word);
       return PLAIN_WORD.test(core) && !SPECIAL_WORD.test(core) ? word : before + code(core, LONGEST_PROSE) + after;
     })
     .join(' ');
+}
+
+/** Splits a word from the punctuation around it. A parenthesis whose partner is inside the word stays in it. */
+function splitPunctuation(word: string): [before: string, core: string, after: string] {
+  const [, before = '', core = ''] = /^([("]*)(.*?)[.,;:?!)"]*$/.exec(word) ?? [];
+  let [start, end] = [before.length, before.length + core.length];
+  let unclosed = core.split('(').length - core.split(')').length;
+  for (; unclosed > 0 && word.includes(')', end); unclosed--) end = word.indexOf(')', end) + 1;
+  for (; unclosed < 0 && word.slice(0, start).includes('('); unclosed++) start = word.lastIndexOf('(', start - 1);
+  return [word.slice(0, start), word.slice(start, end), word.slice(end)];
 }
