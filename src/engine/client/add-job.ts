@@ -2,14 +2,18 @@ import { mkdirSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkSameNodes } from '../plan/add-nodes.js';
 import type { Continuation, Launch } from '../plan/launch.js';
 import type { Settings } from '../plan/options.js';
 import { holdLock } from '../processes/lock.js';
 import { CAPABILITIES } from '../protocol/capabilities.js';
 import type { JobRequest } from '../protocol/jobs.js';
+import type { Warning } from '../protocol/report.js';
+import { FILES } from '../protocol/session-folder.js';
 import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { checkDatabase } from '../store/check-database.js';
-import { BenchtopError, codeOf, fileCause, UsageError } from '../util/errors.js';
+import { nowMs } from '../util/clock.js';
+import { BenchtopError, codeOf, fileCause, fileRemedy, UsageError } from '../util/errors.js';
 import { sessionsHome } from '../util/home.js';
 import { findSession, listSessions, readSnapshot } from './find-session.js';
 import { launchEngine } from './launch-engine.js';
@@ -17,33 +21,46 @@ import { FolderSession } from './session-handle.js';
 
 export const DEFAULT_QUEUE = 'queue';
 const RETRY_MS = 50;
+const NOTICE_AFTER_MS = 2000;
+
+interface AddOptions {
+  /** The flags that say where the session runs, if it has to be started or reopened. */
+  nodes: Settings;
+  /** What else the default queue is started or reopened with. */
+  queueSettings: Settings;
+  /** Tells the user what the job is waiting for. */
+  say(text: string): void;
+}
 
 interface Added {
   id: number;
   folder: string;
+  /** The session's first warnings, if it was started or reopened for this job. */
+  warnings?: Warning[];
 }
 
-/**
- * Adds a job to a session, which is reopened if it has ended. With no session named, the job goes to this machine's
- * default queue, which is started or reopened with `queueSettings`. `onWait` is told of each try that finds the session busy.
- */
+/** Adds a job to a session, which is reopened if it has ended. With no session named, it goes to this machine's default queue. */
 export async function addJob(
   reference: string | undefined,
   request: JobRequest,
-  queueSettings: Settings,
-  onWait: (session: Snapshot) => void,
+  { nodes, queueSettings, say }: AddOptions,
 ): Promise<Added> {
   const isDefault = reference === undefined || (reference === DEFAULT_QUEUE && 'command' in request.job);
   const named = isDefault ? null : await findSession(reference, 'change');
   const find = (): Promise<Snapshot | null> => (named === null ? findQueue() : readSnapshot(named.folder));
+  const settings = isDefault ? { ...queueSettings, ...nodes } : nodes;
+  let noticeAtMs = nowMs() + NOTICE_AFTER_MS;
   for (let session = named ?? (await find()); ; session = await find()) {
     if (session !== null) checkTakesJobs(session);
     const added =
       session !== null && !hasEnded(session.state)
-        ? await addToLive(session, request)
-        : await addByStarting(find, request, isDefault ? queueSettings : {});
+        ? await addToLive(session, request, nodes)
+        : await addByStarting(session, find, request, settings, say);
     if (added !== null) return added;
-    if (session !== null) onWait(session);
+    if (nowMs() > noticeAtMs) {
+      say(`${session?.session ?? DEFAULT_QUEUE} is starting or ending. The job is added as soon as that is over.`);
+      noticeAtMs = Number.POSITIVE_INFINITY;
+    }
     await sleep(RETRY_MS);
   }
 }
@@ -61,7 +78,16 @@ function checkTakesJobs({ session, state, host, target }: Snapshot): void {
     );
 }
 
-async function addToLive({ folder }: Snapshot, request: JobRequest): Promise<Added | null> {
+async function addToLive(
+  { session: name, folder }: Snapshot,
+  request: JobRequest,
+  nodes: Settings,
+): Promise<Added | null> {
+  if (Object.keys(nodes).length > 0) {
+    // This reader loads much of the engine, which a plain `add` is spared.
+    const { readRuntimeSettings } = await import('../plan/resume-state.js');
+    checkSameNodes(name, readRuntimeSettings(folder), nodes);
+  }
   const session = new FolderSession(folder);
   try {
     const id = await session.addJob(request);
@@ -73,18 +99,21 @@ async function addToLive({ folder }: Snapshot, request: JobRequest): Promise<Add
 
 /** Only one command at a time starts an engine. The others find it live at their next try. */
 async function addByStarting(
+  ended: Snapshot | null,
   find: () => Promise<Snapshot | null>,
   request: JobRequest,
   settings: Settings,
+  say: AddOptions['say'],
 ): Promise<Added | null> {
-  const unlock = await lockStarts();
+  const unlock = await lockStarts(ended);
   if (unlock === null) return null;
   try {
     const session = await find();
     if (session !== null && !hasEnded(session.state)) return null;
     if (session !== null) checkDatabase(session.folder);
-    const { folder, added } = await launchEngine(launchFor(session, request, settings), new AbortController().signal);
-    return added === undefined ? null : { id: added, folder };
+    const launch = launchFor(session, request, settings);
+    const { folder, added } = await launchEngine(launch, new AbortController().signal, say);
+    return added === undefined ? null : { ...added, folder };
   } catch (error) {
     // A `continue` has reopened the session first, or its report is being rebuilt.
     if (codeOf(error) === 'folder_locked') return null;
@@ -101,12 +130,14 @@ function launchFor(session: Snapshot | null, add: JobRequest, settings: Settings
   return { folder: session.folder, settings, select: session.state === 'interrupted' ? 'cut-off' : [], add };
 }
 
-async function lockStarts(): Promise<(() => void) | null> {
-  const home = dirname(sessionsHome());
+/** Each session has its own lock, so that one which waits for Slurm holds up no other. */
+async function lockStarts(session: Snapshot | null): Promise<(() => void) | null> {
+  const folder = session?.folder ?? dirname(sessionsHome());
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    return await holdLock(join(home, 'add.lock'));
+    if (session === null) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return await holdLock(join(folder, FILES.addLock));
   } catch (error) {
-    throw new BenchtopError(`Cannot write to ${home}: ${fileCause(error)}.\nCheck BENCHTOP_HOME.`);
+    const step = session === null ? 'Check BENCHTOP_HOME' : fileRemedy(error);
+    throw new BenchtopError(`Cannot write to ${folder}: ${fileCause(error)}.\n${step}.`);
   }
 }

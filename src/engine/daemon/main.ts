@@ -32,7 +32,8 @@ async function run(launch: Launch | Continuation): Promise<void> {
   const server = new ControlServer(engine);
   await server.listen(join(runtimeDir, CONTROL_SOCKET)).catch(crash);
   await engine.start();
-  const { folder, added } = engine.parts;
+  const { folder, added: id } = engine.parts;
+  const added = id === undefined ? undefined : { id, warnings: engine.session.warnings };
   // An `add` must not succeed unless its job is on disk.
   const error = added === undefined ? null : engine.fault;
   await reportToLauncher(error === null ? { folder, added } : { error, exit_code: EXIT.failed });

@@ -5,6 +5,7 @@ import { settleIfGone } from '../client/crash-recovery.js';
 import { sessionFolders } from '../client/find-session.js';
 import { requireOpenQueue } from '../load/job-list.js';
 import type { ResumeState } from '../load/sample-queue.js';
+import { reopeningNote } from '../plan/add-nodes.js';
 import { checkContinuation, relaunch, waitingSettings } from '../plan/continuation.js';
 import { isDefaultQueue, planDefaultQueue } from '../plan/default-queue.js';
 import type { Continuation, Launch } from '../plan/launch.js';
@@ -60,6 +61,8 @@ export async function reopenEngine(continuation: Continuation, runtimeDir: strin
   const unlock = await lock(folder);
   const before = readRuntimeSettings(folder);
   const id = readOrRecoverManifest(folder).snapshot.session;
+  const note = add && reopeningNote(id, before, settings);
+  if (note) say(note);
   return assemble(relaunch(folder, before, { ...(add && waitingSettings(before)), ...settings }), runtimeDir, {
     own: {},
     say,
@@ -83,12 +86,18 @@ async function assemble(launch: Launch, runtimeDir: string, { own, say, add, res
   let engine: Engine | null = null;
   let latest: ResourceReading | null = null;
   let prepared: Prepared | null = null;
+  const isQueue = isDefaultQueue(launch.settings);
   const { hosts, cluster, planning } = await openHosts({
-    launch,
+    // The default queue wants GPUs, until its hosts turn out to have none.
+    launch: isQueue ? { ...launch, settings: { ...launch.settings, wait: true } } : launch,
     runtimeDir,
     own,
     say,
-    check: resume,
+    check(assumed) {
+      const resumed = resume(assumed);
+      // Only the real nodes can tell whether the GPUs that a job needs are there.
+      if (add) requireOpenQueue(openQueue(assumed, resumed)?.jobs).add({ ...add, need: {} });
+    },
     workerOf: (treeTag) => engine?.telemetry.gpus.workerOf(treeTag) ?? null,
     onReading: (reading, treePeaks) => {
       latest = reading;
@@ -97,8 +106,11 @@ async function assemble(launch: Launch, runtimeDir: string, { own, say, add, res
   });
   const { sampler } = hosts;
   try {
-    const { settings, warnings } = isDefaultQueue(launch.settings)
-      ? planDefaultQueue(launch.settings, await sampler.inventory())
+    const { settings, warnings } = isQueue
+      ? planDefaultQueue(
+          launch.settings,
+          planning.cluster?.nodes ?? [{ inventory: await sampler.inventory(), env: process.env }],
+        )
       : { settings: launch.settings, warnings: [] };
     prepared = await prepare({ ...launch, settings }, () => sampler.inventory(), own, planning);
     const { workers, grid } = prepared.plan;

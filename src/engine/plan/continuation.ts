@@ -61,7 +61,9 @@ export function waitingSettings({ start, plan, machine }: RuntimeSettings): Sett
   const gpus = plan.workers.gpus.flat().length;
   const isPinned = gpus > 0 && !plan.gpu_pool && !start?.settings['share-gpus'];
   const runsOneJobEach = plan.load.mode === 'concurrency' && plan.load.concurrency === plan.workers.gpus.length;
-  return isPinned && runsOneJobEach && plan.steps === null && machine.gpus.length > 0
+  // A job that waits gets the GPUs of one node.
+  const spansNodes = (start?.settings['nodes-per-worker'] ?? 1) > 1;
+  return isPinned && runsOneJobEach && !spansNodes && plan.steps === null && machine.gpus.length > 0
     ? { wait: true, 'max-gpus': gpus }
     : {};
 }

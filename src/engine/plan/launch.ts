@@ -1,4 +1,5 @@
 import type { JobRequest } from '../protocol/jobs.js';
+import type { Warning } from '../protocol/report.js';
 import type { BenchtopError } from '../util/errors.js';
 import type { Settings } from './options.js';
 import type { Selection } from './selection.js';
@@ -18,7 +19,7 @@ export interface Launch {
 /** Tells a new engine to run what an ended session has left. */
 export interface Continuation {
   folder: string;
-  /** The flags of `continue`. */
+  /** The flags of `continue`, or those of `add` that choose nodes. */
   settings: Settings;
   select: Selection;
   /** The job for which the session is reopened. */
@@ -42,5 +43,7 @@ export interface LaunchNote {
   note: string;
 }
 
+/** `added` has the job of an `add`, and the warnings with which its session has started. */
 export type LaunchResult =
-  { folder: string; added?: number } | { error: string; exit_code: number; code?: BenchtopError['code'] };
+  | { folder: string; added?: { id: number; warnings: Warning[] } }
+  | { error: string; exit_code: number; code?: BenchtopError['code'] };

@@ -10,7 +10,7 @@ import { usesGpuPool } from './gpu-needs.js';
 import { OPTIONS, type Settings } from './options.js';
 
 /** What planning knows of a node. */
-interface PlanNode {
+export interface PlanNode {
   name: string;
   /** The variables that say which GPUs may be used there. */
   env: NodeJS.ProcessEnv;

@@ -18,7 +18,7 @@ export interface RuntimeSettings {
   plan: Plan;
   /** The session's original settings and directory, or `null` if a program supplied parts of its own. */
   start: { settings: Settings; cwd: string } | null;
-  machine: { gpus: unknown[] } & Record<string, unknown>;
+  machine: { host: string; nodes?: string[]; slurm_job?: string | null; gpus: unknown[] } & Record<string, unknown>;
 }
 
 export function runtimeSettings(

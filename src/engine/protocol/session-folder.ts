@@ -3,6 +3,8 @@ import type { Snapshot } from './snapshot.js';
 /** All that benchtop puts into a session's folder. */
 export const FILES = {
   lock: 'engine.lock',
+  /** An `add` holds this while it reopens the session. */
+  addLock: 'add.lock',
   manifest: 'session.json',
   events: 'events.db',
   eventsWal: 'events.db-wal',

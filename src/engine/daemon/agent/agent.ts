@@ -103,7 +103,7 @@ export class Agent {
       checkProgram: (workers) => {
         if (!existsSync(workers.cwd))
           throw new Error(
-            `The working directory ${workers.cwd} does not exist.\nName one that every node has with --cwd.`,
+            `The working directory ${workers.cwd} does not exist.\nStart from a folder that every node has, or name one with --cwd of run or continue.`,
           );
         checkProgram(workers);
       },

@@ -36,7 +36,7 @@ export class Allocation {
   static async open(id: string | undefined, graceMs: number, guardian: Guardian | null = null): Promise<Allocation> {
     if (id === undefined)
       throw new UsageError(
-        "The session is set to use the current Slurm allocation (--slurm), and there is none.\nRun this inside salloc or sbatch, or give salloc's arguments to let benchtop ask for one, as in --salloc='-N 2'",
+        "The session is set to use the current Slurm allocation (--slurm), and there is none.\nRun this inside salloc or sbatch, or give salloc's arguments to let benchtop ask for one, as in --salloc='-N 2'\nTo use only this machine, give --slurm=false.",
       );
     const job = await readJob(id);
     if (job.state !== 'RUNNING')

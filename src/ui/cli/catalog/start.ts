@@ -1,4 +1,4 @@
-import { OPTIONS, type OptionName } from '../../../engine/plan/options.js';
+import { CLUSTER_FLAGS, OPTIONS, type OptionName } from '../../../engine/plan/options.js';
 import { type Command, switchFlag, textFlag } from '../command.js';
 import { FORCE, optionFlags } from './flags.js';
 
@@ -69,16 +69,21 @@ export const START: Command[] = [
     offer: 'sessions',
     summary: "add a job to a session's queue, and print its id (default: the session called queue)",
     flags: {
-      set: textFlag('NAME=VALUE', "a value for the session's command; repeatable"),
-      grid: textFlag('NAME=A,B', 'several values, with a job for each combination; repeatable'),
-      first: switchFlag('put it at the front of the queue'),
-      after: textFlag('ID', 'run it only once that job has succeeded'),
-      'gpus-per-job': textFlag('N', 'how many GPUs it gets (default: 1)'),
-      'gpu-memory': textFlag('SIZE', 'the memory that it needs on each GPU, such as 10G; it may then share them'),
+      set: { ...textFlag('NAME=VALUE', "a value for the session's command; repeatable"), group: 'Job' },
+      grid: { ...textFlag('NAME=A,B', 'several values, with a job for each combination; repeatable'), group: 'Job' },
+      first: { ...switchFlag('put it at the front of the queue'), group: 'Job' },
+      after: { ...textFlag('ID', 'run it only once that job has succeeded'), group: 'Job' },
+      'gpus-per-job': { ...textFlag('N', 'how many GPUs it gets (default: 1)'), group: 'Job' },
+      'gpu-memory': {
+        ...textFlag('SIZE', 'the memory that it needs on each GPU, such as 10G; it may then share them'),
+        group: 'Job',
+      },
+      ...optionFlags((name) => CLUSTER_FLAGS.some((each) => each === name)),
     },
     examples: [
       ['Run a command when a GPU is free', 'benchtop add -- python train.py --lr 3e-4'],
       ['Evaluate on two GPUs once job 0 has succeeded', 'benchtop add --after 0 --gpus-per-job 2 -- python eval.py'],
+      ['Queue a job on the nodes of the current Slurm allocation', 'benchtop add --slurm -- python train.py'],
       ['Add a point to a grid', 'benchtop add lr --set lr=1e-4 --set seed=0'],
     ],
     run: async (args) => (await import('../commands/add.js')).add(args),

@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { addJob, DEFAULT_QUEUE } from '../../../engine/client/add-job.js';
 import { readSnapshot } from '../../../engine/client/find-session.js';
 import { combinationCount, combinations } from '../../../engine/datasets/grid.js';
+import { unusedAllocationWarnings } from '../../../engine/plan/cluster-options.js';
 import { parseGrid } from '../../../engine/plan/grid-flag.js';
-import type { OptionName, Settings } from '../../../engine/plan/options.js';
+import { CLUSTER_FLAGS, type OptionName, type Settings } from '../../../engine/plan/options.js';
 import type { GpuNeed, JobRequest } from '../../../engine/protocol/jobs.js';
+import type { Warning } from '../../../engine/protocol/report.js';
 import type { Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { oneLine } from '../../../engine/util/text.js';
-import { type Args, idsOf, textsOf } from '../command.js';
+import { type Args, idsOf, refuseTogether, textsOf } from '../command.js';
 import { readSaved } from '../config-file.js';
 import { printExactly, say } from '../output/print.js';
 import { settingsFromFlags } from '../run-flags.js';
@@ -17,31 +19,31 @@ import { settingsFromFlags } from '../run-flags.js';
 const QUEUE_DEFAULTS: string[] = ['metric', 'stall', 'on-fail', 'on-end'] satisfies OptionName[];
 /** Each job is written to disk by itself, so a larger grid belongs in `run`. */
 const MAX_GRID_JOBS = 1000;
-const NOTICE_AFTER_TRIES = 40;
 
 /** Prints only the jobs' ids on stdout, so that a script can pass one to `--after`. */
 export async function add(args: Args): Promise<number> {
   const [after = null, another] = idsOf(args, 'after');
   if (another !== undefined) throw new UsageError('--after takes one job. Chain the jobs to wait for several.');
   const first = args.flags.first === true;
-  const [jobs, need, settings] = [jobsOf(args), needOf(args), await queueDefaults()];
-  let tries = 0;
-  const onWait = ({ session }: Snapshot): void => {
-    if (++tries === NOTICE_AFTER_TRIES)
-      say(`${session} is starting or ending. The job is added as soon as that is over.`);
+  const [jobs, need] = [jobsOf(args), needOf(args)];
+  const options = { nodes: nodesOf(args), queueSettings: await queueDefaults(), say };
+  const warned = new Set<string>();
+  const warn = ({ message }: Warning): void => {
+    if (!warned.has(message)) say(`Warning: ${message}`);
+    warned.add(message);
   };
   for (const job of jobs) {
-    const { id, folder } = await addJob(
-      args.words[0],
-      { key: randomUUID(), job, need, first, after },
-      settings,
-      onWait,
-    );
+    const request = { key: randomUUID(), job, need, first, after };
+    const { id, folder, warnings } = await addJob(args.words[0], request, options);
     printExactly(String(id));
+    warnings?.forEach(warn);
     if (job !== jobs.at(-1)) continue;
     const session = await readSnapshot(folder);
     if (process.stderr.isTTY) say(describe(session, id));
-    if ('command' in job) for (const note of notesOf(session)) say(note);
+    if (!('command' in job)) continue;
+    if (warnings === undefined) lastingWarnings(session).forEach(warn);
+    const note = replacedGpusNote(session);
+    if (note !== null) say(note);
   }
   return EXIT.ok;
 }
@@ -86,6 +88,12 @@ async function queueDefaults(): Promise<Settings> {
   return saved.length === 0 ? {} : (await import('../config-defaults.js')).savedDefaults(Object.fromEntries(saved));
 }
 
+function nodesOf(args: Args): Settings {
+  refuseTogether(args, ...CLUSTER_FLAGS);
+  const given = settingsFromFlags(args);
+  return Object.fromEntries(CLUSTER_FLAGS.filter((name) => name in given).map((name) => [name, given[name]]));
+}
+
 function needOf(args: Args): Partial<GpuNeed> {
   const { 'gpus-per-job': gpus, 'gpu-memory': memory_mb } = settingsFromFlags(args);
   if (typeof gpus === 'object' || typeof memory_mb === 'object')
@@ -98,12 +106,18 @@ function describe({ session, waiting }: Snapshot, id: number): string {
   return `Job ${id} is in ${session}${reason ? `, waiting ${reason}` : ''}. Watch it: benchtop attach ${session}`;
 }
 
-/** Says so if commands will not get the GPUs or the secrets that their user may expect. */
-function notesOf({ session, workers, warnings }: Snapshot): string[] {
-  const visible = process.env.CUDA_VISIBLE_DEVICES;
+/** Every `add` to a live session says so if its command will not get the GPUs, nodes or secrets that its user may expect. */
+function lastingWarnings({ warnings, default_queue, hosts }: Snapshot): Warning[] {
+  return [
+    ...warnings.filter(({ code }) => ['queue_without_gpus', 'secrets_missing'].includes(code)),
+    ...(default_queue && hosts === undefined ? unusedAllocationWarnings({ command: [] }, process.env) : []),
+  ];
+}
+
+function replacedGpusNote({ session, workers, hosts }: Snapshot): string | null {
+  const { CUDA_VISIBLE_DEVICES: visible, SLURM_JOB_ID: job } = process.env;
   const gpus = workers.flatMap((worker) => worker.gpus).join(',');
-  const notes = warnings.filter(({ code }) => ['queue_without_gpus', 'secrets_missing'].includes(code));
-  const replaced = `Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session} chooses among the GPUs ${gpus}.`;
-  const isReplaced = visible !== undefined && gpus !== '' && gpus !== visible;
-  return [...notes.map(({ message }) => message), ...(isReplaced ? [replaced] : [])];
+  // Inside a Slurm job, the variable is Slurm's, and covers only one of the nodes.
+  if (visible === undefined || gpus === '' || gpus === visible || (hosts && job)) return null;
+  return `Your CUDA_VISIBLE_DEVICES does not apply to the job. ${session} chooses among the GPUs ${gpus}.`;
 }
