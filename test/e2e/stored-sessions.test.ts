@@ -8,6 +8,8 @@ import { Box, fixture } from '../support/box.js';
 // Never change one: add those of a new format beside them.
 const STORED = fixture('data/sessions');
 const ENDED = readdirSync(STORED).filter((name) => existsSync(join(STORED, name, 'result_summary.json')));
+/** What a job, the simulated server and llama-server print. */
+const LOG_LINE = /printed by the job|\[simulated\]|\b(srv|slot) /;
 
 test.each(ENDED)('the stored session %s opens in report, compare, logs and attach', async (name) => {
   const box = new Box();
@@ -27,7 +29,7 @@ test.each(ENDED)('the stored session %s opens in report, compare, logs and attac
 
   const terminal = box.terminal(['attach', './old'], { columns: 160, rows: 45 });
   await terminal.waitFor(/COMPLETED.*(Throughput|Jobs done)/s);
-  await terminal.waitFor(/printed by the job|\[simulated\]/);
+  await terminal.waitFor(LOG_LINE);
   terminal.keys('q');
   await terminal.waitFor(/\[exit \d\]/);
 
@@ -39,7 +41,7 @@ test.each(ENDED)('the stored session %s opens in report, compare, logs and attac
 
   const compared = JSON.parse(await box.ok('compare', './old', './old', '--json'));
   expect(compared.stages[0].figures[0]).toMatchObject({ figure: 'samples_per_s', change: 0 });
-  expect(await box.ok('logs', './old')).toMatch(/printed by the job|\[simulated\]/);
+  expect(await box.ok('logs', './old')).toMatch(LOG_LINE);
 });
 
 // The engine got SIGKILL when jobs 0 to 2 had completed, 3 and 4 were running, and 5 to 7 were queued.
@@ -88,5 +90,19 @@ test('a job can be added to the stored session that crashed, whose earlier jobs 
   expect(JSON.parse(await box.ok('jobs', './old', '--json'))).toMatchObject(
     ['0', '1', '2', '3', '4', '5', '6', '7', 'added'].map((line, id) => ({ id, state: 'completed', params: { line } })),
   );
+  await box.expectNothingLeft();
+});
+
+// The engine got SIGKILL when the added job 0 had completed, 1 was running, and 2 was waiting for 1.
+test('continue runs the added jobs of the stored queue that crashed', async () => {
+  const box = new Box();
+  cpSync(join(STORED, 'format-5-queue-crashed'), join(box.dir, 'old'), { recursive: true });
+
+  await box.ok('continue', './old', '--force');
+
+  expect(JSON.parse(await box.ok('jobs', './old', '--json'))).toMatchObject(
+    [1, 2, 1].map((attempts, id) => ({ id, attempts, state: 'completed' })),
+  );
+  expect(await box.ok('logs', './old', '--sample', 2)).toContain('printed by the job 2');
   await box.expectNothingLeft();
 });
