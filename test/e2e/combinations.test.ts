@@ -66,7 +66,7 @@ test('a grid cannot vary the batch size of embeddings, and the comparison that i
   expect(warnings).toMatchObject([{ code: 'workloads_differ', message: expect.stringContaining('--batch-size') }]);
 });
 
-test('grouping a dataset does not make it another workload', async () => {
+test('grouping a dataset does not make it another workload, although continue notices changed groups', async () => {
   const box = new Box();
   const { url } = await mockServer((response) => response.end(GOOD_STREAM));
   const flags = ['--url', url, '--dataset', box.write('mix.csv', 'prompt,kind\na,chat\nb,batch\n')];
@@ -74,4 +74,7 @@ test('grouping a dataset does not make it another workload', async () => {
   await box.ok('run', ...flags, '--name', 'grouped', '--group-by', 'kind');
   const { settings, warnings } = JSON.parse(await box.ok('compare', 'plain', 'grouped', '--json'));
   expect([settings, warnings]).toEqual([[{ setting: '--group-by', a: null, b: 'kind' }], []]);
+
+  box.write('mix.csv', 'prompt,kind\na,other\nb,batch\n');
+  expect((await box.run('continue', 'grouped', '--sample', 0)).stderr).toContain('has changed');
 });

@@ -96,3 +96,14 @@ test('a strict wait fails a timed run that was stopped early', async () => {
   await box.ok('wait');
   expect(await box.run('wait', '--strict')).toMatchObject({ code: 1, stderr: expect.stringContaining('was stopped') });
 });
+
+test('a strict wait fails a sweep whose step was skipped', async () => {
+  const box = new Box();
+  const session = await box.start('--sweep', 'concurrency=1,2', '--duration', '1h', ...scripted());
+  for (const stage of [0, 1]) {
+    await session.until(({ stages }) => stages.some((point) => point.stage === stage && point.completed > 0));
+    await box.ok('skip');
+  }
+  await box.ok('wait');
+  expect((await box.run('wait', '--strict')).stderr).toContain('--strict: 2 steps ended early');
+});

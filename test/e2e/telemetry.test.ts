@@ -13,7 +13,7 @@ function machine() {
   return { nvml, box: new Box(nvml.env) };
 }
 
-test('each job gets its own peak of GPU memory, and one on the wrong card is flagged', async () => {
+test('each job gets its own peak of GPU memory, and one on the wrong GPU is flagged', async () => {
   const { nvml, box } = machine();
   box.write('jobs.txt', 'a\nb\nc\n');
   const job = ['sh', '-c', 'until [ -e "$1" ]; do sleep 0.02; done', '_', '{}'];
@@ -58,7 +58,7 @@ test('a kill says whether the memory came back, and who holds the rest', async (
   expect(await answers[1]).toContain(`GPU 1 has not got its memory back: w1's PID ${second?.pid}`);
 });
 
-test("readings are on the samples' clock, and give the energy of the worker's card", async () => {
+test("readings are on the samples' clock, and give the energy of the worker's GPU", async () => {
   const { nvml, box } = machine();
   nvml.script({ gpus: [{ powerW: 200, util: 60 }, { powerW: 700 }] });
   const { session } = await box.finish('--gpus', 0, '--duration', '1s', ...QUICK, ...scripted());

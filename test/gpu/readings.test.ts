@@ -34,7 +34,7 @@ async function probe(): Promise<GpuSample[]> {
   return gpus;
 }
 
-test('the cards have the same numbers, names and UUIDs', async () => {
+test('the GPUs have the same numbers, names and UUIDs', async () => {
   const rows = await query('gpu', ['index', 'name', 'uuid']);
   const cards = rows.map(({ index, name, uuid }) => ({ id: Number(index), name, uuid }));
   expect(await sampler.inventory()).toMatchObject({ kind: 'nvidia', devices: cards });
@@ -64,7 +64,7 @@ test('the throttle reasons agree', RETRY, async () => {
   expect((await probe()).map(({ throttle_reasons }) => throttle_reasons ?? [])).toEqual(active);
 });
 
-test('every compute process is listed on its card, with its memory', RETRY, async ({ skip }) => {
+test('every compute process is listed on its GPU, with its memory', RETRY, async ({ skip }) => {
   const uuids = (await query('gpu', ['uuid'])).map(({ uuid }) => uuid);
   const apps = await query('compute-apps', ['gpu_uuid', 'pid', 'used_gpu_memory']);
   if (apps.length === 0) skip('no process is using a GPU: start one to check this');

@@ -46,7 +46,7 @@ export function setupOf({ plan: whole, machine }: StoredSettings, report: Report
     dataset: data.file !== null ? basename(data.file) : data.digest ? data.detected : 'synthetic',
     ...(data.file === null && !data.digest
       ? {}
-      : { 'dataset rows': data.rows, 'dataset hash': data.digest?.slice(0, 12) ?? null }),
+      : { 'dataset rows': data.rows, 'dataset hash': (data.ungrouped_digest ?? data.digest)?.slice(0, 12) ?? null }),
     '--column': data.column,
     '--shuffle': data.shuffle,
     '--input-tokens': range(data.input_tokens),

@@ -139,7 +139,7 @@ function hitRateDifference(a: Figures, b: Figures, names: SideNames): string | n
 
 /** Reports from before there were kernel timestamps name no source. */
 function timingSourceDifference(a: Report, b: Report, names: SideNames): string | null {
-  // Only requests over HTTP can have them, and `workloads_differ` covers another kind of target.
+  // Only HTTP requests have kernel timestamps, and `workloads_differ` covers another kind of target.
   if ([a, b].some(({ target = 'openai' }) => target !== 'openai')) return null;
   const [first, second] = [a, b].map(({ timing_source }) => timing_source === 'kernel');
   if (first === second || a.latency_ms.count === 0 || b.latency_ms.count === 0) return null;

@@ -30,7 +30,7 @@ interface Gaps {
 /** Reads and checks every row that will be used, so that a bad one is reported before any worker starts. */
 export async function loadDataset(
   options: LoadOptions,
-): Promise<{ dataset: Dataset; digest: string; warnings: Warning[] }> {
+): Promise<{ dataset: Dataset; digest: string; ungroupedDigest?: string; warnings: Warning[] }> {
   const { rows, times, shuffleSeed } = options;
   const store = new RowStore();
   const { skips, warnings } = await store.fill((add) => readRows(add, options));
@@ -49,7 +49,12 @@ export async function loadDataset(
     ...(dueMs && { dueMs: (sample) => dueMs[Math.min(sample, size - 1)] ?? 0 }),
     close: () => store.close(),
   };
-  return { dataset, digest: store.digest(dueMs), warnings: [...warnings, ...(times?.warnings(options.name) ?? [])] };
+  return {
+    dataset,
+    digest: store.digest(dueMs),
+    ungroupedDigest: store.ungroupedDigest(dueMs),
+    warnings: [...warnings, ...(times?.warnings(options.name) ?? [])],
+  };
 }
 
 async function readRows(add: AddRow, options: LoadOptions): Promise<Gaps> {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import { readSync } from 'node:fs';
 import type { Row } from '../protocol/dataset.js';
 import { parseExact, stringifyExact } from '../util/json-exact.js';
@@ -25,6 +25,7 @@ export class RowStore {
   private spare: Buffer<ArrayBuffer> | null = null;
   private writing: Promise<void> = Promise.resolve();
   private readonly hash = createHash('sha256');
+  private ungroupedHash: Hash | undefined;
   private totalBytes = 0;
   private spilledBytes = 0;
   private readonly file = new ScratchFile();
@@ -49,10 +50,9 @@ export class RowStore {
     if (!fitsInBytes(json, this.buffer.length - 1)) this.buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(json) + 1);
     const start = this.totalBytes - this.spilledBytes;
     const end = start + this.buffer.write(json, start);
-    // A group only labels the results, so two sessions that differ in `--group-by` have the same digest.
-    this.hash.update(
-      row.group === undefined ? this.buffer.subarray(start, end) : stringifyExact({ ...row, group: undefined }),
-    );
+    if (row.group !== undefined) this.ungroupedHash ??= this.hash.copy();
+    this.ungroupedHash?.update(stringifyExact({ ...row, group: undefined }));
+    this.hash.update(this.buffer.subarray(start, end));
     this.buffer[end] = NEWLINE;
     const length = end + 1 - start;
     if (isFull || this.totalBytes + length - (this.blockStarts.at(-1) ?? -Infinity) > BLOCK_BYTES) {
@@ -75,6 +75,11 @@ export class RowStore {
   /** Hashes all rows, and their timestamps if they have any. No row can be added afterwards. */
   digest(timesMs: Float64Array = new Float64Array()): string {
     return this.hash.update(timesMs).digest('hex');
+  }
+
+  /** Returns the digest that the rows would have without their groups, or nothing if they have none. */
+  ungroupedDigest(timesMs: Float64Array = new Float64Array()): string | undefined {
+    return this.ungroupedHash?.update(timesMs).digest('hex');
   }
 
   close(): void {

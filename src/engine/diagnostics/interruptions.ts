@@ -4,6 +4,8 @@ import { formatDuration, pluralize } from '../util/format.js';
 import { listStages, makeWarning } from './warning-text.js';
 
 const SESSION = 'The session';
+/** These warnings say themselves that samples are left out of the timings. */
+const OTHER_CAUSES = ['agent_stalled', 'turns_resumed'];
 const AFTER_A_PAUSE = 'If you need undisturbed timings, run again without pausing.';
 
 /** An outage totals the times when one worker, or the whole session, was unavailable. */
@@ -22,8 +24,7 @@ export class Interruptions {
   private readonly stalls = { count: 0, totalMs: 0, stages: new Set<number>() };
   private lastMs = 0;
   private configIsOver = false;
-  private runs = 0;
-  private agentStalled = false;
+  private hasOtherCauses = false;
 
   /** Says whether a single worker is unavailable now. A pause of the whole session does not count. */
   get workerAbsent(): boolean {
@@ -33,7 +34,6 @@ export class Interruptions {
   add({ atMs, event }: TimedEvent, currentStage: number | null): void {
     switch (event.type) {
       case 'opened':
-        this.runs++;
         // A run that crashed ended at its last event.
         for (const outage of this.outages) close(outage, this.lastMs);
         break;
@@ -60,7 +60,7 @@ export class Interruptions {
         if (currentStage !== null) this.stalls.stages.add(currentStage);
         break;
       case 'warning':
-        this.agentStalled ||= event.warning.code === 'agent_stalled';
+        this.hasOtherCauses ||= OTHER_CAUSES.includes(event.warning.code);
         break;
       case 'set-aside':
         this.setPaused(event.all ? [SESSION] : event.workers, atMs);
@@ -75,8 +75,10 @@ export class Interruptions {
     const duration = ({ totalMs, sinceMs, stages }: Pick<Outage, 'totalMs' | 'sinceMs' | 'stages'>): string =>
       formatDuration(totalMs + nowMs - (sinceMs ?? nowMs)) +
       (staged && stages.size > 0 ? `, in ${listStages([...stages])}` : '');
-    const leftOut = (cause: string): string[] =>
-      frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, `completed ${noun}`)} that ${cause} froze.`];
+    const leftOut = (cause: string): string[] => {
+      const why = this.hasOtherCauses ? 'for this and other causes' : `that ${cause} froze`;
+      return frozen === 0 ? [] : [`The timings leave out ${pluralize(frozen, `completed ${noun}`)} ${why}.`];
+    };
     // A lost node has one warning for all its workers.
     const absences = [...this.absences].filter(([worker, { count }]) => count > 1 || !this.lostWorkers.has(worker));
     const warnings = absences.map(([worker, outage]) =>
@@ -91,11 +93,7 @@ export class Interruptions {
       ([who, outage]) => `${who} was paused or held ${pluralize(outage.count, 'time')} for ${duration(outage)}.`,
     );
     const { stalls } = this;
-    if (pauses.length === 0 && stalls.count === 0) {
-      // A node's stall has its own warning, which says that its requests are left out.
-      if (frozen === 0 || this.agentStalled) return warnings;
-      if (this.runs > 1) return [...warnings, resumedTurnsWarning(frozen)];
-    }
+    if (pauses.length === 0 && stalls.count === 0 && this.hasOtherCauses) return warnings;
     if (stalls.count === 0) pauses.push(...leftOut('a pause'));
     if (pauses.length > 0) warnings.push(makeWarning('paused', 'The load was interrupted.', ...pauses, AFTER_A_PAUSE));
     if (stalls.count === 0) return warnings;
@@ -118,16 +116,6 @@ export class Interruptions {
     for (const [who, outage] of this.pauses) if (!paused.includes(who)) close(outage, atMs);
     for (const who of paused) if ((this.pauses.get(who)?.sinceMs ?? null) === null) open(this.pauses, who, atMs);
   }
-}
-
-/** Without a pause or a stall, only the first turns after a `continue` are left out of the timings. */
-function resumedTurnsWarning(turns: number): Warning {
-  return makeWarning(
-    'turns_resumed',
-    'The session was continued in the middle of some conversations.',
-    `The timings leave out ${pluralize(turns, 'turn')} that resumed one, since the server's cache may have been cold.`,
-    'If you need every turn timed, start a new session.',
-  );
 }
 
 function open(outages: Map<string, Outage>, who: string, atMs: number): Outage {

@@ -2,6 +2,7 @@ import type { Attempt } from '../protocol/attempt.js';
 import type { Capabilities } from '../protocol/capabilities.js';
 import type { Endpoint } from '../protocol/endpoint.js';
 import type { Load } from '../protocol/load.js';
+import type { Warning } from '../protocol/report.js';
 import type { GpuGrant } from '../workers/gpu-allocator.js';
 import type { Worker } from '../workers/worker.js';
 import type { JobPlacement } from './job-placement.js';
@@ -23,6 +24,12 @@ interface InFlight {
   ): void;
 }
 
+const TURNS_RESUMED: Warning = {
+  code: 'turns_resumed',
+  message:
+    "The session was continued in the middle of some conversations.\nThe first resumed turn of each is left out of the timings, since the server's cache may have been cold. To time every turn, start a new session.",
+};
+
 /**
  * Chooses the next sample and its worker: the one with the fewest in flight, and among equals each in turn. Retries go
  * first, but to a healthy worker, so that one fault does not use up all the attempts of a sample.
@@ -39,6 +46,7 @@ export class Router implements Dispatcher {
     readonly inFlight: InFlight,
     /** Jobs that run on GPUs start only where this finds room. */
     private readonly placement: JobPlacement | null,
+    private readonly warn: (warning: Warning) => void,
   ) {}
 
   assign(load: Load, queue: SampleSource, newSample: NewSample): Assignment | null {
@@ -101,6 +109,7 @@ export class Router implements Dispatcher {
       issue: ({ stage, plannedMs }) => {
         health.issued(queued.sample, chosen, endpoint);
         const { turn } = queued;
+        if (turn?.resumed) this.warn(TURNS_RESUMED);
         const disturbed = turn !== undefined && (this.heldByPause.delete(turn.place.conversation) || turn.resumed);
         this.inFlight.issue(queued, chosen, endpoint, { stage, plannedMs, disturbed }, grant);
       },

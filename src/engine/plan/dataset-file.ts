@@ -27,6 +27,7 @@ interface OpenedFile {
   /** This is `null` for a grid with no dataset. */
   file: string | null;
   digest: string;
+  ungrouped_digest?: string;
   column: string | null;
   /** A phrase that describes the file's format and columns. */
   detected: string;
@@ -83,7 +84,7 @@ async function readFile(
     ? { records: own, name: `The dataset ${name}`, unit: 'index' }
     : await recordSource(settings, { path, name: label, expected: { ...reader.expected, others }, found });
 
-  const { dataset, digest, warnings } = await loadDataset({
+  const { dataset, digest, ungroupedDigest, warnings } = await loadDataset({
     ...source,
     records: reader.join?.(source.records) ?? source.records,
     limit: settings['dataset-samples'] ?? null,
@@ -121,6 +122,7 @@ async function readFile(
   return {
     dataset,
     digest,
+    ...(ungroupedDigest && { ungrouped_digest: ungroupedDigest }),
     labels,
     warnings: [
       ...warnings,

@@ -26,7 +26,8 @@ const ONCE: Dataset = { size: 1, rowFor: () => ({ number: 0, row: { input: null 
 type PlanSoFar = Pick<Plan, 'target' | 'workers' | 'seed'>;
 type OpenedFile = Awaited<ReturnType<typeof openFile>>;
 
-interface Source extends Pick<DataPlan, 'file' | 'digest' | 'column' | 'detected' | 'traced' | 'input_tokens'> {
+interface Source
+  extends Pick<DataPlan, 'file' | 'digest' | 'ungrouped_digest' | 'column' | 'detected' | 'traced' | 'input_tokens'> {
   dataset: Dataset;
   /** This is `dataset` again if its text is generated and exact lengths were requested. */
   exact: GeneratedDataset | null;

@@ -77,6 +77,8 @@ export interface DataPlan {
   file: string | null;
   /** A hash of the rows, by which `continue` knows that they are the same. It is `null` if there are no rows. */
   digest: string | null;
+  /** With `--group-by` a column, this hash leaves out the groups, which `compare` does not count as part of a workload. */
+  ungrouped_digest?: string;
   column: string | null;
   /** How many of the dataset's rows are used. */
   rows: number;

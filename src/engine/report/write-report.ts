@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Evidence } from '../diagnostics/evidence.js';
 import { groupedBy, partOf } from '../diagnostics/stage-timeline.js';
+import { makeWarning } from '../diagnostics/warning-text.js';
 import { GroupStats } from '../metrics/group-stats.js';
 import { StageStats } from '../metrics/stage-stats.js';
 import { type SampleTimings, sampleTimings } from '../metrics/timings.js';
 import { eventsOf, type TimedEvent } from '../protocol/events.js';
-import { type Report, runsJobs } from '../protocol/report.js';
+import { type Report, runsJobs, type Warning } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
 import { readAttemptTimes, readEvents, readNextSample, readReadings } from '../store/reader.js';
-import { checkedInput, readSamples, type SampleRecord } from '../store/sample-reader.js';
+import { hasIntactInput, readSamples, type SampleRecord } from '../store/sample-reader.js';
 import { closeWhole, type Db, openExisting } from '../store/schema.js';
+import { pluralize } from '../util/format.js';
 import { replaceFile, replaceJson } from '../util/write-file.js';
 import { assemble, type ReportStats } from './assemble.js';
 import { eventsCsv } from './events-csv.js';
@@ -38,12 +40,14 @@ export async function writeReport(folder: string, wanted: { eventsCsv?: boolean 
     const grouped = (): GroupStats => new GroupStats(evidence.workload?.group_by, slo, loads);
     const groups = new Map([...new Set([whole, ...stages.values()])].map((each) => [each, grouped()]));
     const stats = { whole, stages, parts, groups, evidence };
-    await replaceFile(join(folder, FILES.outputs), outputLines(db, stats));
+    const damaged: number[] = [];
+    await replaceFile(join(folder, FILES.outputs), outputLines(db, stats, damaged));
     await replaceFile(join(folder, FILES.resources), jsonLines(readReadings(db)));
     const csv = join(folder, FILES.eventsCsv);
     // An existing file would be out of date, so it is rewritten too.
     if (wanted.eventsCsv || existsSync(csv)) await replaceFile(csv, eventsCsv(events, readAttemptTimes(db)));
     const report = assemble(db, events, stats);
+    if (damaged.length > 0) report.warnings.push(damagedInputsWarning(damaged));
     const results = runsJobs(report) ? readJobResults(db) : null;
     if (results !== null) report.jobs = previewOf(results);
     await replaceJson(join(folder, FILES.summary), report);
@@ -61,8 +65,12 @@ function splitSteps(events: TimedEvent[]): number[][] {
     .map((group) => group.map(({ stage }) => stage));
 }
 
-/** Yields the lines of `outputs.jsonl`, and fills the statistics in the same pass. */
-function* outputLines(db: Db, { whole, stages, parts, groups, evidence }: ReportStats): Generator<string> {
+/** Yields the lines of `outputs.jsonl`, and in the same pass fills the statistics and lists the `damaged` inputs. */
+function* outputLines(
+  db: Db,
+  { whole, stages, parts, groups, evidence }: ReportStats,
+  damaged: number[],
+): Generator<string> {
   for (const sample of readSamples(db)) {
     const timings = sampleTimings(sample);
     evidence.addSample(sample);
@@ -70,8 +78,18 @@ function* outputLines(db: Db, { whole, stages, parts, groups, evidence }: Report
       stats.add(sample, timings);
       groups.get(stats)?.add(sample, timings);
     }
-    yield outputLine(sample, timings);
+    const isIntact = hasIntactInput(sample);
+    if (!isIntact) damaged.push(sample.sample);
+    yield outputLine(isIntact ? sample : { ...sample, input_json: 'null' }, timings);
   }
+}
+
+function damagedInputsWarning(samples: number[]): Warning {
+  return makeWarning(
+    'input_damaged',
+    'Some inputs are damaged in events.db, so outputs.jsonl has null for them.',
+    `This affects ${pluralize(samples.length, 'line')}, the first with the id ${samples[0]}. Check the disk, or restore events.db from a backup.`,
+  );
 }
 
 function* jsonLines(values: Iterable<unknown>): Generator<string> {
@@ -110,5 +128,5 @@ export function outputLine(sample: SampleRecord, timings: SampleTimings): string
     metrics: sample.metrics,
     log: sample.log,
   };
-  return `${JSON.stringify(before).slice(0, -1)},"input":${checkedInput(sample)},${JSON.stringify(after).slice(1)}\n`;
+  return `${JSON.stringify(before).slice(0, -1)},"input":${sample.input_json},${JSON.stringify(after).slice(1)}\n`;
 }

@@ -102,7 +102,9 @@ export class Session {
       gpus && capabilities.processPerSample
         ? new JobPlacement(gpus.allocator, this.workers, gpus.needOf, parts.dataset)
         : null;
-    const dispatcher = new Router(this.workers, capabilities, this.health, this.inFlight, this.placement);
+    const dispatcher = new Router(this.workers, capabilities, this.health, this.inFlight, this.placement, (warning) =>
+      this.warn(warning),
+    );
     const alarm = new Alarm(() => this.advance());
     const scheduling = { seed: plan.seed, dispatcher, alarm, stalledMs: this.clock.loadStalledMs };
     this.runner = new StageRunner(parts, scheduling, this.clock.measured);

@@ -1,7 +1,6 @@
 import { fewestTokensIn } from '../metrics/prompt-length.js';
 import type { EndedSample, SampleError, SampleStatus } from '../protocol/attempt.js';
 import { WITHDRAWALS } from '../protocol/jobs.js';
-import { BenchtopError } from '../util/errors.js';
 import { orNull } from '../util/system-files.js';
 import { attemptColumns, type Blob, bytesOf, type Db, doublesOf } from './schema.js';
 
@@ -71,10 +70,9 @@ export function* readSamples(db: Db, some?: SomeStages): Generator<SampleRecord>
   for (const row of lastAttempts<JoinedRow>(db, columns, some)) yield toRecord(row);
 }
 
-/** Returns a sample's input as one line of JSON. SQLite has no checksums, so it does not notice a damaged value. */
-export function checkedInput({ sample, input_json: json }: SampleRecord): string {
-  if (!json.includes('\n') && orNull(() => [JSON.parse(json)])) return json;
-  throw new BenchtopError(`The input of sample ${sample} is damaged in events.db.\nRestore events.db from a backup.`);
+/** Says whether a sample's input is one line of JSON. SQLite has no checksums, so it does not notice a damaged value. */
+export function hasIntactInput({ input_json: json }: SampleRecord): boolean {
+  return !json.includes('\n') && orNull(() => [JSON.parse(json)]) !== null;
 }
 
 export interface LastAttempt extends Pick<AttemptRow, 'sample' | 'attempt' | 'status' | 'worker'> {

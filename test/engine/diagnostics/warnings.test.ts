@@ -113,7 +113,7 @@ test('samples are counted by stage where the loads differ, and together where th
   expect(play([{ samples: 60 }, { samples: 60, load: concurrency(8) }]).live[0]?.message).toContain('In stage 0');
 });
 
-test("what was seen on a card replaces the start's warning of it, and work behind a daemon is no stranger", () => {
+test("what was seen on a GPU replaces the start's warning of it, and work behind a daemon is not taken for an outside process", () => {
   const feared = [0, 1].map((id) => ({ code: 'gpu_in_use', gpu: id, message: `GPU ${id} is in use.` }));
   expect(play([visitor()], {}, feared).warnings.map(({ message }) => message.split('\n')[0])).toEqual([
     'GPU 1 is in use.',

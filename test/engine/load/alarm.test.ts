@@ -3,7 +3,7 @@ import { Alarm } from '../../../src/engine/load/alarm.js';
 import { openFineTimer } from '../../../src/engine/load/fine-timer.js';
 import { nowMs } from '../../../src/engine/util/clock.js';
 
-test('alarms ring once, in order and never early, unless they are cleared', async () => {
+test('alarms fire once, in order and never early, unless they are cleared', async () => {
   const startMs = nowMs();
   const rung: [number, boolean][] = [];
   const alarms = [30.5, 3_600_000, 10.25, -5, 20].map((afterMs) => {

@@ -29,13 +29,13 @@ test('energy and means cover the measured time, and peaks the whole session', ()
   expect(tally(steady)[0]).toMatchObject({ energy_j: 400, mean_util_percent: 80, peak_memory_used_mb: 900 });
 });
 
-test("tokens per joule leave out other people's cards", () => {
+test("tokens per joule leave out other people's GPUs", () => {
   expect(energyFigures(tally(steady), 1000)).toEqual({ joules: 400, output_tokens_per_j: 2.5 });
   expect(energyFigures(tally(steady, [[0], [1]]), null)).toEqual({ joules: 3200, output_tokens_per_j: null });
   expect(energyFigures(tally(steady, [[]]), 1000)).toEqual({ joules: null, output_tokens_per_j: null });
 });
 
-test('a counter bridges the loss of its card, but one that stops early gives no figure', () => {
+test('a counter bridges the loss of its GPU, but one that stops early gives no figure', () => {
   const gap = steady.map((joules, second) => (second === 5 ? ['lost' as const] : joules));
   expect(tally(gap)[0]?.energy_j).toBe(400);
   expect(tally(steady.slice(0, 5))[0]?.energy_j).toBeNull();

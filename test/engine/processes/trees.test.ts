@@ -50,7 +50,7 @@ test('what the first process leaves behind is ended with it', async () => {
   }
 });
 
-test("a stranger with a copy of a worker's environment and limits is not signalled", async () => {
+test("an outside process with a copy of a worker's environment and limits is not signalled", async () => {
   const tree = new Bench().sh('echo $BENCHTOP_TREE; exec sh -c "$IDLE"');
   const pids = await tree.pids(1);
   const mark = tree.log().split('\n')[0] ?? '';
@@ -161,7 +161,7 @@ test('a process that ignores SIGTERM gets SIGKILL, and a second kill can shorten
   allAre('gone', pids);
 });
 
-test('a SIGKILL from outside is told from ours, even if ours follows', async () => {
+test('a SIGKILL from outside is reported as such, even if benchtop sends one afterwards', async () => {
   const tree = new Bench().sh('exec sh -c "$IDLE"');
   const [pid] = await tree.pids(1);
   kill(pid, 'SIGKILL');
@@ -170,7 +170,7 @@ test('a SIGKILL from outside is told from ours, even if ours follows', async () 
   expect(describeExit(await tree.ended)).toContain('SIGKILL, not sent by benchtop');
 });
 
-test('orders that are sent without waiting take effect in turn', async () => {
+test('requests that are sent without waiting take effect in turn', async () => {
   const bench = new Bench();
   const tree = bench.sh('exec sleep 60');
   await Promise.all([tree.pause(), tree.resume(), tree.pause()]);

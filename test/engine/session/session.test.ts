@@ -168,9 +168,11 @@ test('the last step of a sweep gets its result, even if its time runs out in the
   const { runner } = session;
   await pass(null, 900 - runner.measured.clock.read());
   const moveOn = runner.moveOn.bind(runner);
+  const offsetMs = clockOffsetMs();
+  onTestFinished(() => adoptClock(offsetMs));
   vi.spyOn(runner, 'moveOn').mockImplementationOnce(() => {
     moveOn();
-    adoptClock(clockOffsetMs() + 200);
+    adoptClock(offsetMs + 200);
   });
   await answer(0);
   expect((await session.ended).outcome).toBe('completed');

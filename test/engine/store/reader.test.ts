@@ -54,16 +54,20 @@ test.each(['null', '"a \\"b\\"\\n"', '{"id":12345678901234567890,"list":[1e+21,0
   },
 );
 
-test.each(['{"a":"b', '', '[1\n]'])('the damaged input %j is refused, and outputs.jsonl is kept', async (input) => {
-  const folder = recorded({ attempts: [attempt(0, 0, 1), attempt(1, 1, 1)] });
-  await writeReport(folder);
-  const before = readFileSync(join(folder, 'outputs.jsonl'), 'utf8');
-  const db = openExisting(join(folder, 'events.db'));
-  db.prepare('UPDATE attempts SET input = CAST(? AS BLOB) WHERE sample = 1').run([input]);
-  db.close();
-  await expect(writeReport(folder)).rejects.toThrow('The input of sample 1 is damaged in events.db');
-  expect(readFileSync(join(folder, 'outputs.jsonl'), 'utf8')).toBe(before);
-});
+test.each(['{"a":"b', '', '[1\n]'])(
+  'the damaged input %j becomes null with a warning, and costs no result',
+  async (input) => {
+    const folder = recorded({ attempts: [attempt(0, 0, 1), attempt(1, 1, 1)] });
+    const db = openExisting(join(folder, 'events.db'));
+    db.prepare('UPDATE attempts SET input = CAST(? AS BLOB) WHERE sample = 1').run([input]);
+    db.close();
+    const { samples, warnings } = await writeReport(folder);
+    expect(samples.completed).toBe(2);
+    expect(warnings).toContainEqual({ code: 'input_damaged', message: expect.stringContaining('the id 1') });
+    const lines = readFileSync(join(folder, 'outputs.jsonl'), 'utf8').trim().split('\n');
+    expect(lines.map((line) => JSON.parse(line).input === null)).toEqual([false, true]);
+  },
+);
 
 test('doubles are read from a blob at any offset', () => {
   const bytes = Buffer.from(Float64Array.of(1.5, -2).buffer);

@@ -38,7 +38,7 @@ function addCard(index: number, address: string, files: Record<string, string | 
   }
 }
 
-test("cards are read in ROCm's order, with their processes, and a missing or broken file costs one field", async () => {
+test("GPUs are read in ROCm's order, with their processes, and a missing or broken file costs one field", async () => {
   addCard(0, '0000:03:00.0', { gpu_busy_percent: 'busy', 'hwmon/hwmon2/power1_input': 90_000_000 });
   addCard(1, '0000:c1:00.0', MI210);
   write('class/kfd/kfd', {
@@ -74,7 +74,7 @@ test("cards are read in ROCm's order, with their processes, and a missing or bro
   await expect.poll(() => sampler.gpus()).toMatchObject([{ memory_used_mb: null }, { power_w: 90 }]);
 });
 
-test("without the compute driver, AMD's cards are listed in the order of the bus", async () => {
+test("without the compute driver, AMD's GPUs are listed in the order of the bus", async () => {
   addCard(0, '0000:02:00.0', { vendor: '0x1a03' });
   addCard(1, '0000:c1:00.0', MI210);
   addCard(2, '0000:43:00.0', { gpu_busy_percent: 5 });
@@ -83,7 +83,7 @@ test("without the compute driver, AMD's cards are listed in the order of the bus
   expect(sampler.gpus()).toMatchObject([{ util_percent: 5 }, { util_percent: 87, processes: null }]);
 });
 
-test('an AMD card does not hide a broken NVIDIA driver', async () => {
+test('an AMD GPU does not hide a broken NVIDIA driver', async () => {
   addCard(0, '0000:c1:00.0', MI210);
   const { sampler } = sample(nvml, { initStatus: 18 });
   expect(await sampler.inventory()).toMatchObject({ kind: 'unavailable', reason: expect.stringContaining('reboot') });

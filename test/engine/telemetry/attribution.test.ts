@@ -62,7 +62,7 @@ test("each process is a worker's or someone else's, and a worker's trees add up"
 });
 
 // Scripted by reads, since a starved machine could stretch the gap between two. At the default pace, 300 ms hold one.
-test("a 300 ms spike shows in the card's peak and in the tree's", async () => {
+test("a 300 ms spike shows in the GPU's peak and in the tree's", async () => {
   const { gpu_subsamples: subsamples, gpu_subsample_interval_ms: subsampleIntervalMs } = planTelemetry({});
   const spike = Array(Math.floor(300 / subsampleIntervalMs)).fill(70_000);
   const memoryMb = [1000, 1000, ...spike, 1000];

@@ -15,7 +15,7 @@ function watching(given: number[][], probed: GpuSample[] = []) {
   return { watch, warned };
 }
 
-test('a lost card and an outage are each warned of once', () => {
+test('a lost GPU and an outage are each warned of once', () => {
   const { watch, warned } = watching([[0]]);
   const reading = { timestamp: 1, gpus: [0, 1, 2].map((id) => sampleGpu(id)) } as ResourceReading;
   for (const unreadable of [[2], [1, 2], [1, 2]]) watch.take(reading, [], { state: 'ok', unreadable });

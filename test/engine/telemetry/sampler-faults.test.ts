@@ -41,7 +41,7 @@ test.each([
   expect(nvml.pids('init').filter(isRunning)).toHaveLength(1);
 });
 
-test.each(['hang', 'crash'] as const)('one card that makes the driver %s does not blind the others', async (fault) => {
+test.each(['hang', 'crash'] as const)('one GPU that makes the driver %s does not blind the others', async (fault) => {
   const timeouts = { hangMs: 1000, firstRetryMs: 3_600_000 };
   const { sampler } = sample(nvml, { gpus: [{}, { usedMb: 9000 }, {}] }, { timeouts });
   await sampler.inventory();
@@ -58,7 +58,7 @@ test.each(['hang', 'crash'] as const)('one card that makes the driver %s does no
   expect(nvml.pids(fault)).toHaveLength(1);
 });
 
-test('cards that hang from the start leave the others listed, and are read once they have recovered', async () => {
+test('GPUs that hang from the start leave the others listed, and are read once they have recovered', async () => {
   const gpus = [{ fault: 'hang' as const }, {}, { fault: 'hang' as const }];
   const { sampler } = sample(nvml, { gpus }, { timeouts: { wakeMs: 400, hangMs: 400 } });
   expect(await sampler.inventory()).toMatchObject({ devices: [{ name: null }, { memoryUsedMb: 0 }, { name: null }] });

@@ -148,7 +148,7 @@ test('under MIG utilization is unknown, and a process counts once with the memor
   ]);
 });
 
-test('a probe reads the cards anew, however far off the next subsample is', async () => {
+test('a probe reads the GPUs anew, however far off the next subsample is', async () => {
   const timeouts = { probeMs: 20_000 };
   const { sampler } = sample(nvml, { gpus: [{ usedMb: 9000 }] }, { subsampleIntervalMs: 3_600_000, timeouts });
   await sampler.inventory();

@@ -97,7 +97,7 @@ test.each(['smoke', 'chat', 'long-context', 'summarize'])(
   },
 );
 
-test('a rehearsal has a plan, with the lengths of replies, although the program is missing', async () => {
+test('a dry run has a plan, with the lengths of replies, although the program is missing', async () => {
   const settings: Settings = { command: ['no-such-server', '{port}'], 'output-tokens': [100, 400], tokenizer: 'none' };
   const { plan, refusal } = await planDryRun({ settings, label: null, simulated: false });
   expect(plan.data.detected).toMatch(/^synthetic prompts of 128 \w+, replies of 100 to 400 tokens$/);

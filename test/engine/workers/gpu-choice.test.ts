@@ -21,19 +21,19 @@ function choose(wanted: number[] | 'free' | 'all', inventory: GpuInventory, visi
 }
 
 describe('free and all', () => {
-  test('free leaves out a card with a process, or with memory held by a hidden one', () => {
+  test('free leaves out a GPU with a process, or with memory held by a hidden one', () => {
     expect(choose('free', box({}, BUSY, { memoryUsedMb: 9000 }, {}))).toEqual({ gpus: [0, 3], warnings: [] });
   });
 
-  test('a display server does not take a card', () => {
+  test('a display server does not take a GPU', () => {
     expect(choose('free', box({ processes: [{ pid: 9, memoryMb: 4, graphics: true }] })).gpus).toEqual([0]);
   });
 
-  test('with no free card, the error says who has them', () => {
+  test('with no free GPU, the error says who has them', () => {
     expect(() => choose('free', box(BUSY))).toThrow(/GPU 0 is in use by PID 4242 \(29\.3 GiB\)\.\n.*--share-gpus/);
   });
 
-  test('all refuses a card in use, unless it is to be shared', () => {
+  test('all refuses a GPU in use, unless it is to be shared', () => {
     expect(() => choose('all', box({}, BUSY))).toThrow(/GPU 1 is in use.*\n.*--gpus free.*--share-gpus/);
     expect(chooseGpus('all', box({}, BUSY), { share: true, env: {} })).toMatchObject({
       gpus: [0, 1],
@@ -41,7 +41,7 @@ describe('free and all', () => {
     });
   });
 
-  test('a card that cannot be read is left out', () => {
+  test('a GPU that cannot be read is left out', () => {
     expect(choose('all', box(LOST, {}))).toMatchObject({ gpus: [1], warnings: [{ code: 'gpu_unreadable' }] });
     expect(() => choose('all', box(LOST))).toThrow('no GPU that can be read');
   });
@@ -66,11 +66,11 @@ describe('an inherited CUDA_VISIBLE_DEVICES', () => {
     expect(() => choose('free', box({}, {}), visible)).toThrow(`CUDA_VISIBLE_DEVICES is "${visible}"`);
   });
 
-  test('MIG slices are not traded for a whole card', () => {
+  test('MIG slices are not traded for a whole GPU', () => {
     expect(() => choose('all', box({}), 'MIG-1f2e')).toThrow('Leave out --gpus');
   });
 
-  test('a named card outside it gets a warning', () => {
+  test('a named GPU outside it gets a warning', () => {
     expect(choose([0], box({}, {}), '1')).toMatchObject({ gpus: [0], warnings: [{ code: 'gpu_not_visible' }] });
   });
 
@@ -79,7 +79,7 @@ describe('an inherited CUDA_VISIBLE_DEVICES', () => {
   });
 });
 
-describe('named cards', () => {
+describe('named GPUs', () => {
   test('keep their order, and one in use gets a warning', () => {
     expect(choose([1, 0], box({}, BUSY))).toMatchObject({ gpus: [1, 0], warnings: [{ code: 'gpu_in_use' }] });
   });
@@ -118,7 +118,7 @@ describe('AMD', () => {
     expect(chooseGpus('free', amd, { share: false, env }).gpus).toEqual(gpus);
   });
 
-  test("a worker is pinned by ROCm's variable, and an inherited one of HIP's cannot hide its cards", () => {
+  test("a worker is pinned by ROCm's variable, and an inherited one of HIP's cannot hide its GPUs", () => {
     expect(pinningEnv([2, 3], amd, {})).toEqual({ ROCR_VISIBLE_DEVICES: '2,3', HIP_VISIBLE_DEVICES: '0,1' });
     expect(pinningEnv([2, 3], amd, { HIP_VISIBLE_DEVICES: '2,3' })).toEqual({
       ROCR_VISIBLE_DEVICES: '2,3',

@@ -32,7 +32,7 @@ test('snapshots that keep failing show their cause', async () => {
   expect(terminal.screen).toContain('The engine has not answered for 4 s. The folder is gone.');
 });
 
-test('a slow order blocks no other, and shows again once the other has had its say', async () => {
+test('a slow control blocks no other, and shows again after the result of the other', async () => {
   const { terminal } = await watch({
     control: ({ verb }) => (verb === 'stop' ? new Promise(() => {}) : Promise.reject(new Error('w1 is remote.'))),
   });
@@ -80,7 +80,7 @@ test('a watcher leaves when the engine dies, and one who browses is told and sta
   expect(browser.terminal.screen).toMatch(/INTERRUPTED.*40.0 req\/s.*interrupted The engine died/s);
 });
 
-test("an ended session shows its report's figures, takes no order, and is left as ended", async () => {
+test("an ended session shows its report's figures, takes no control, and is left as ended", async () => {
   const folder = mkdtempSync(join(tmpdir(), 'benchtop-report-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const timing = { p50: 77.7, p99: 88.8 };
@@ -100,7 +100,7 @@ test("an ended session shows its report's figures, takes no order, and is left a
   expect(onLeave.mock.calls).toEqual([['ended']]);
 });
 
-test('quick presses make one order, and the next press starts from its result', async () => {
+test('quick presses make one control, and the next press starts from its result', async () => {
   let value = 4;
   const control = vi.fn(async (order) => {
     value = order.concurrency;

@@ -30,7 +30,7 @@ test.each<[string, (Control | string)[]]>([
   expect(press(keys).effects).toEqual(effects);
 });
 
-test('read-only sends nothing, says why, and offers no orders', () => {
+test('read-only sends nothing, says why, and offers no controls', () => {
   const view = sampleView({ options: { readOnly: true, quitCancels: false, pane: null, browse: false } });
   const { effects } = press('p r x y h s y P R X y H S y ctrl-c c s n 1 j c y right j a', view);
   expect(effects).toEqual(times(12, () => expect.stringContaining('read-only')));
@@ -51,7 +51,7 @@ test('in the demo, q cancels without asking', () => {
   expect(screenOf(view)).toContain('q quit');
 });
 
-test('the orders mean the same in every pane, and in its details', () => {
+test('the controls mean the same in every pane, and in its details', () => {
   for (const index of PANE_NAMES.keys())
     for (const keys of [`${index + 1}`, `${index + 1} enter`])
       expect(press('r P', press(keys).view).effects).toEqual([{ verb: 'resume', worker: 'w0' }, { verb: 'pause' }]);

@@ -6,7 +6,7 @@ import { readText } from '../../util/system-files.js';
 const BUSY = 0.7;
 const FREE_CORE = 0.75;
 
-export interface Loads {
+interface Loads {
   main: number;
   threads: number[];
 }

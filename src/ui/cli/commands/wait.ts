@@ -42,5 +42,7 @@ function describeShortfall({ samples, state, target, folder }: Snapshot): string
   }
   const measured = configs.filter(({ outcome }) => outcome === 'completed').length;
   if (measured < configs.length) return `${measured} of ${pluralize(configs.length, 'configuration')} completed.`;
-  return samples.planned === null && state === 'stopped' ? 'the session was stopped before its time was up.' : null;
+  const skipped = stages.filter((stage) => stage.skipped && !stage.superseded).length;
+  if (skipped > 0) return `${pluralize(skipped, 'step')} ended early, because of skip.`;
+  return samples.planned === null && state === 'stopped' ? 'the session was stopped before it had finished.' : null;
 }

@@ -85,8 +85,8 @@ export function missedStages(snapshot: Snapshot): string[] {
 }
 
 /**
- * Returns a sentence for each configuration of a grid that has completed, and one for that under way. Its key stays the
- * same when the report refines its figure.
+ * Returns a sentence for each configuration of a grid that has completed, and one for that under way. A line's key stays
+ * the same when the report refines its figure.
  */
 function configLines({ grid }: Snapshot): { line: string; key: string }[] {
   if (!grid) return [];

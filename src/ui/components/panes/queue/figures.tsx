@@ -107,20 +107,17 @@ function Summary({ view, columns, rows }: Size & { view: LoadedView }): ReactEle
   );
 }
 
-/** The rates of embeddings and rerank cover the current stage, or all of an ended session. */
+/** Unlike the rate of requests, these rates of embeddings and rerank are means of the current stage or an ended session. */
 function InputRates({ view: { snapshot, report } }: { view: LoadedView }): ReactElement | null {
   if (snapshot.generates !== false) return null;
   const { inputs_per_s: inputs = null, input_tokens_per_s: tokens = null } =
     report?.throughput ?? snapshot.stages.at(-1) ?? {};
+  const formatInputs = (inputs ?? 0) < 100 ? formatFixed : formatCompact;
   return (
-    <Row>
-      <Stats
-        of={[
-          { value: ((inputs ?? 0) < 100 ? formatFixed : formatCompact)(inputs).padStart(4), unit: ' inputs/s' },
-          tokens !== null && { value: formatCompact(tokens), unit: ' tok/s' },
-        ]}
-      />
-    </Row>
+    <>
+      <Stat label="mean " value={formatInputs(inputs).padStart(5)} unit=" inputs/s" />
+      <Stat label="mean " value={formatCompact(tokens).padStart(5)} unit=" tok/s" />
+    </>
   );
 }
 
@@ -138,7 +135,7 @@ function figureCount(view: LoadedView): number {
   return (
     timingsOf(view).length +
     Number(hasRates(view)) +
-    Number(view.snapshot.generates === false) +
+    (view.snapshot.generates === false ? 2 : 0) +
     Number(cacheHitRate(view) !== null)
   );
 }
@@ -163,7 +160,7 @@ function rowsFor(items: number, columns: number): number {
   return Math.max(1, Math.ceil(items / across));
 }
 
-/** The rates cover the time that `throughputOf` states. */
+/** Rates cover the last ten seconds. For an ended session, and for jobs, they cover the whole session. */
 export function rateStats({ snapshot, report }: LoadedView): StatList {
   const { value, unit } = throughputOf(snapshot, report);
   const tokens = (hasEnded(snapshot.state) ? report?.throughput : snapshot.live)?.output_tokens_per_s ?? null;
