@@ -8,7 +8,7 @@ import { expectStillThere, keyPaths } from './pinned.js';
 const SERVER = ['--', process.execPath, fixture('slot-server.mjs'), '--port', '{port}', '--slots', 4, '--ms', 5];
 const QUICK_READINGS = ['--gpu-subsamples', 1, '--gpu-subsample-interval', '50ms'];
 const JSON_FILES = ['result_summary.json', 'runtime_settings.json', 'session.json', 'outputs.jsonl', 'resources.jsonl'];
-const JSON_COMMANDS = ['status', 'ls', 'top', 'report', 'compare'];
+const JSON_COMMANDS = ['status', 'ls', 'top', 'report', 'compare', 'jobs'];
 
 /** Runs commands, and keeps all the JSON that they print or write, by the command or file that it came from. */
 class Collector {
@@ -118,10 +118,22 @@ async function otherSessions(seen: Collector) {
   await seen.json('compare', './stored', './live');
 }
 
+/** A grid, conversations and jobs on nodes have further keys. */
+async function storedSessions(seen: Collector) {
+  for (const kind of ['grid', 'conversations', 'nodes']) {
+    cpSync(fixture(`data/sessions/format-5-${kind}`), join(seen.box.dir, kind), { recursive: true });
+    await seen.json('report', `./${kind}`);
+    seen.files(kind, ['outputs.jsonl']);
+  }
+  await seen.json('jobs', './nodes');
+  await seen.json('compare', './grid', './grid', './conversations');
+}
+
 test('the released JSON keys, session files and CSV columns are still there', { timeout: 180_000 }, async () => {
   const seen = new Collector();
   await liveServer(seen);
   await otherSessions(seen);
+  await storedSessions(seen);
 
   for (const command of JSON_COMMANDS) expectStillThere(`${command}--json`, seen.keysOf(command));
   for (const file of JSON_FILES) expectStillThere(file, seen.keysOf(file));

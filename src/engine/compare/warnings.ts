@@ -1,4 +1,4 @@
-import type { Figures, Report, Warning } from '../protocol/report.js';
+import { type Figures, type Report, runsJobs, type Warning } from '../protocol/report.js';
 import { formatNumber, formatShare } from '../util/format.js';
 import { capitalized } from '../util/text.js';
 import { describeParams } from '../wording/config.js';
@@ -139,8 +139,8 @@ function hitRateDifference(a: Figures, b: Figures, names: SideNames): string | n
 
 /** Reports from before there were kernel timestamps name no source. */
 function timingSourceDifference(a: Report, b: Report, names: SideNames): string | null {
-  // Only HTTP requests have kernel timestamps, and `workloads_differ` covers another kind of target.
-  if ([a, b].some(({ target = 'openai' }) => target !== 'openai')) return null;
+  // Jobs have no replies to time, and `workloads_differ` covers a comparison of jobs with requests.
+  if (runsJobs(a) || runsJobs(b)) return null;
   const [first, second] = [a, b].map(({ timing_source }) => timing_source === 'kernel');
   if (first === second || a.latency_ms.count === 0 || b.latency_ms.count === 0) return null;
   const [stamped, other] = first ? [names.a, names.b] : [names.b, names.a];
