@@ -68,6 +68,7 @@ test("the README's commands start the demo in a fresh clone, and install a tarba
 
 test('a git URL installs and runs the demo', async () => {
   const box = newUser();
-  await run(box, box.dir, 'npm', 'install', '-g', '--install-links', `git+${pathToFileURL(await clone(box))}`);
+  const [install = ''] = commandsByHeading('README.md').get('Install') ?? [];
+  await follow(box, [install.replace('npm pack', `npm pack git+${pathToFileURL(await clone(box))}`)]);
   await expectInstallWorks(box);
 });
