@@ -85,7 +85,7 @@ test('the requests of an agent that was frozen are left out of the timings', asy
   await session.control({ verb: 'stop' });
   const { samples, latency_ms } = session.report();
   expect(latency_ms.count).toBeLessThan(samples.completed);
-  expect(session.report().warnings.map(({ code }) => code)).not.toContain('paused');
+  expect(warningCodes(session.report())).not.toContain('paused');
 });
 
 test('a resident worker on a node is served through its own socket, and is restarted there', async () => {

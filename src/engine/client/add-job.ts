@@ -17,7 +17,7 @@ import { BenchtopError, codeOf, fileCause, fileRemedy, UsageError } from '../uti
 import { sessionsHome } from '../util/home.js';
 import { findSession, listSessions, readSnapshot } from './find-session.js';
 import { launchEngine } from './launch-engine.js';
-import { FolderSession } from './session-handle.js';
+import { withSession } from './session-handle.js';
 
 export const DEFAULT_QUEUE = 'queue';
 const RETRY_MS = 50;
@@ -88,13 +88,8 @@ async function addToLive(
     const { readRuntimeSettings } = await import('../plan/resume-state.js');
     checkSameNodes(name, readRuntimeSettings(folder), nodes);
   }
-  const session = new FolderSession(folder);
-  try {
-    const id = await session.addJob(request);
-    return id === null ? null : { id, folder };
-  } finally {
-    session.close();
-  }
+  const id = await withSession(folder, (session) => session.addJob(request));
+  return id === null ? null : { id, folder };
 }
 
 /** Only one command at a time starts an engine. The others find it live at their next try. */

@@ -181,3 +181,16 @@ export class FolderSession implements SessionHandle {
     return answer.snapshot;
   }
 }
+
+/** Connects to a session for as long as `use` takes. */
+export async function withSession<Result>(
+  folder: string,
+  use: (session: FolderSession) => Promise<Result>,
+): Promise<Result> {
+  const session = new FolderSession(folder);
+  try {
+    return await use(session);
+  } finally {
+    session.close();
+  }
+}

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { NO_QUEUE, type QueueFacts } from '../protocol/inspect.js';
 import { withLiveFacts } from '../protocol/live-job.js';
 import { FILES } from '../protocol/session-folder.js';
-import { hasEnded, type Snapshot } from '../protocol/snapshot.js';
+import { endedCount, hasEnded, type Snapshot } from '../protocol/snapshot.js';
 import { checkDatabase } from '../store/check-database.js';
 import { type JobResults, readJobs } from '../store/job-table.js';
 import { closeWhole, openExisting } from '../store/schema.js';
 import { TIMED_OUT, within } from '../util/deadline.js';
-import { FolderSession } from './session-handle.js';
+import { withSession } from './session-handle.js';
 
 /** A frozen engine must not keep its jobs from being listed. */
 const ENGINE_TIMEOUT_MS = 2000;
@@ -32,7 +32,7 @@ function readEnded({ folder, state, samples }: Snapshot): JobResults {
   const db = openExisting(join(folder, FILES.events));
   try {
     const results = readJobs(db, false);
-    if (results.jobs.length < samples.completed + samples.failed + samples.cancelled) checkDatabase(folder);
+    if (results.jobs.length < endedCount(samples)) checkDatabase(folder);
     return results;
   } catch (error) {
     checkDatabase(folder);
@@ -44,9 +44,9 @@ function readEnded({ folder, state, samples }: Snapshot): JobResults {
 }
 
 async function askQueue(folder: string): Promise<QueueFacts> {
-  const session = new FolderSession(folder);
-  const asked = session.inspect({ about: 'queue' }).catch(() => NO_QUEUE);
-  const facts = await within(ENGINE_TIMEOUT_MS, asked);
-  session.close();
+  const facts = await withSession(folder, (session) => {
+    const asked = session.inspect({ about: 'queue' }).catch(() => NO_QUEUE);
+    return within(ENGINE_TIMEOUT_MS, asked);
+  });
   return facts === TIMED_OUT ? NO_QUEUE : facts;
 }

@@ -38,6 +38,14 @@ export interface SampleCounts {
   cancelled: number;
 }
 
+export function endedCount({
+  completed,
+  failed,
+  cancelled,
+}: Pick<SampleCounts, 'completed' | 'failed' | 'cancelled'>): number {
+  return completed + failed + cancelled;
+}
+
 /** A worker's readings, each of which is `null` unless it is recent. */
 export interface WorkerReadings extends Omit<WorkerUse, 'id'> {
   server: ServerLoad | null;

@@ -2,7 +2,7 @@ import { rampLevels } from '../load/ramp.js';
 import { SampleQueue } from '../load/sample-queue.js';
 import { sequenceOf } from '../load/steps.js';
 import { describeLoad, isRamp, levelOf } from '../protocol/load.js';
-import type { LiveState, Snapshot, WorkerReadings } from '../protocol/snapshot.js';
+import { endedCount, type LiveState, type Snapshot, type WorkerReadings } from '../protocol/snapshot.js';
 import type { Worker } from '../workers/worker.js';
 import { gridView } from './grid-view.js';
 import type { Session } from './session.js';
@@ -49,7 +49,7 @@ export function viewOf(session: Session, readingsOf: (worker: Worker) => WorkerR
   const laterConfigs = grid?.pending.length ?? 0;
   const laterSteps = runner.laterSteps + laterConfigs * sequenceOf(plan.steps).count([]);
   const later = (each ?? 0) * laterSteps;
-  const progress = runner.progress(counts.completed + counts.failed + counts.cancelled);
+  const progress = runner.progress(endedCount(counts));
   return {
     state: liveState(session),
     samples: {

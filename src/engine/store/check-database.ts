@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Report } from '../protocol/report.js';
 import { FILES } from '../protocol/session-folder.js';
-import type { Snapshot } from '../protocol/snapshot.js';
+import { endedCount, type Snapshot } from '../protocol/snapshot.js';
 import { BenchtopError, codeOf, fileCause } from '../util/errors.js';
 import { pluralize } from '../util/format.js';
 import { type DatabaseSummary, readDatabaseSummary } from './database-summary.js';
@@ -35,7 +35,7 @@ export function findDatabaseFlaw(folder: string, verify: boolean): string | null
     return lostWal(database, last) ?? lostSamples(database, summary, last);
   } catch (error) {
     // A session that could not write at its start never had a database, and has lost nothing.
-    if (summary === null && last?.state === 'failed' && endedSamples(last) === 0) return null;
+    if (summary === null && last?.state === 'failed' && endedCount(last.samples) === 0) return null;
     // Without its log, the file may not even have its tables.
     return codeOf(error) === 'SQLITE_ERROR' ? 'it has lost its tables' : fileCause(error);
   }
@@ -49,7 +49,7 @@ function lostWal({ lacksWal, opened, ended, samples }: DatabaseSummary, last: Sn
   const hasAll =
     last === null
       ? ended !== null
-      : samples.completed >= last.samples.completed - lag && samples.issued >= endedSamples(last) - lag;
+      : samples.completed >= last.samples.completed - lag && samples.issued >= endedCount(last.samples) - lag;
   return isLatestRun && hasAll ? null : `its newest part was in ${FILES.eventsWal}, which is missing or empty`;
 }
 
@@ -60,11 +60,7 @@ function lostSamples(
 ): string | null {
   // Only after these outcomes do the counts in `session.json` equal those in the database.
   const orderly = last !== null && ['completed', 'stopped', 'cancelled'].includes(last.state);
-  const known = Math.max(summary?.samples.issued ?? 0, orderly ? endedSamples(last) : 0);
+  const known = Math.max(summary?.samples.issued ?? 0, orderly ? endedCount(last.samples) : 0);
   if (samples.issued < known) return `it holds ${pluralize(samples.issued, 'sample')}, and the session ran ${known}`;
   return opened === null && summary?.session ? 'it holds no session' : null;
-}
-
-function endedSamples({ samples }: Snapshot): number {
-  return samples.completed + samples.failed + samples.cancelled;
 }

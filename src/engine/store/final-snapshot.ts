@@ -1,7 +1,7 @@
 import { UNKNOWN_HOST_USE, withoutCurrentValues } from '../protocol/gpus.js';
 import { levelOf } from '../protocol/load.js';
 import type { Report, StageFigures } from '../protocol/report.js';
-import { NO_READINGS, type SampleCounts, type Snapshot } from '../protocol/snapshot.js';
+import { endedCount, NO_READINGS, type SampleCounts, type Snapshot } from '../protocol/snapshot.js';
 import { EXIT } from '../util/errors.js';
 
 /** An ended session takes its counts from its report. */
@@ -14,14 +14,14 @@ export function finalCounts(
 
 /** Returns the exit code of `run` for a session that has ended. */
 export function exitCodeOf(
-  { state, samples: { completed, failed, cancelled } }: Pick<Snapshot, 'state' | 'samples'>,
+  { state, samples: counts }: Pick<Snapshot, 'state' | 'samples'>,
   maxErrorRate: number,
   report: Report | null,
 ): number {
   if (state === 'cancelled') return EXIT.cancelled;
   const beyond = report?.stages.filter((stage) => mayFail(stage, report)) ?? [];
   const excused = (key: 'failed' | 'issued'): number => beyond.reduce((sum, { samples }) => sum + samples[key], 0);
-  const tooMany = (failed - excused('failed')) / (completed + failed + cancelled - excused('issued')) > maxErrorRate;
+  const tooMany = (counts.failed - excused('failed')) / (endedCount(counts) - excused('issued')) > maxErrorRate;
   if (state === 'failed' || state === 'interrupted' || tooMany) return EXIT.failed;
   return report?.slo?.passed === false ? EXIT.gate : EXIT.ok;
 }

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
+import { withSession } from '../../engine/client/session-handle.js';
 import { signalOwnProcess } from '../../engine/processes/own-process.js';
 import { isAlive } from '../../engine/processes/proc.js';
 import { identityOf } from '../../engine/protocol/session-folder.js';
@@ -8,7 +9,6 @@ import { openTop, type TopSource, type TopStart } from '../apps/top.js';
 import type { Notice } from '../state/prompt.js';
 import type { TopRequest } from '../state/top.js';
 import { MachineMonitor } from './machine-monitor.js';
-import { withSession } from './with-session.js';
 
 /** Shows `top` for this machine until the user quits. */
 export function showTop(): Promise<void> {

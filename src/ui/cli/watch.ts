@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readSnapshot } from '../../engine/client/find-session.js';
+import { withSession } from '../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../engine/protocol/capabilities.js';
 import type { SessionHandle } from '../../engine/protocol/control.js';
 import type { Report } from '../../engine/protocol/report.js';
@@ -13,7 +14,6 @@ import { print, say } from './output/print.js';
 import { describeStart, Progress } from './output/progress.js';
 import { formatSummary } from './output/summary/summary.js';
 import { waitForHooks } from './wait-for-hooks.js';
-import { withSession } from './with-session.js';
 
 const POLL_MS = 100;
 /** Each snapshot costs the engine CPU, and progress lines need only a few. */

@@ -1,7 +1,6 @@
 import { MAX_PAGE_ROWS, type SampleDetail, type SampleList, type SampleRow } from '../../engine/protocol/inspect.js';
-import type { SampleCounts } from '../../engine/protocol/snapshot.js';
+import { endedCount, type SampleCounts } from '../../engine/protocol/snapshot.js';
 import { clamp } from '../text/numbers.js';
-import { endedCount } from '../text/session-words.js';
 import type { Answered, QueryRequest } from './queries.js';
 import type { Change, LoadedView, View } from './view.js';
 

@@ -32,3 +32,8 @@ export function shownAround(selected: number, total: number, rows: number): Show
 export function sliceShown<Item>(items: readonly Item[], { first, count }: Shown): Item[] {
   return items.slice(first, first + count);
 }
+
+/** Returns how many items fit in a table. Its heading takes a row, unless there is only one. */
+export function itemsFitting(rows: number): number {
+  return Math.max(1, rows - 1);
+}

@@ -1,9 +1,5 @@
-import { hasEnded, type SampleCounts, type Snapshot } from '../../engine/protocol/snapshot.js';
+import { hasEnded, type Snapshot } from '../../engine/protocol/snapshot.js';
 import { formatInteger } from '../../engine/util/format.js';
-
-export function endedCount({ completed, failed, cancelled }: SampleCounts): number {
-  return completed + failed + cancelled;
-}
 
 /** Names the stage by its number in the report, with the steps that follow it: "stage 2, 1 to go". A grid names its configuration. */
 export function describeStage({ stages, step, state, grid }: Snapshot): string | null {

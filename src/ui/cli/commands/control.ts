@@ -6,7 +6,7 @@ import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import { formatClock, pluralize } from '../../../engine/util/format.js';
 import { type Args, textsOf } from '../command.js';
 import { say } from '../output/print.js';
-import { sendControls } from '../with-session.js';
+import { sendControls } from '../send-controls.js';
 
 const JOBS_NAMED = 4;
 

@@ -4,7 +4,7 @@ import type { Control } from '../../../engine/protocol/control.js';
 import { hasEnded } from '../../../engine/protocol/snapshot.js';
 import { BenchtopError, EXIT, UsageError } from '../../../engine/util/errors.js';
 import { type Args, idsOf, refuseTogether, textOf } from '../command.js';
-import { sendControls } from '../with-session.js';
+import { sendControls } from '../send-controls.js';
 
 /** Runs `kill --sample`, which ends, requeues or signals single jobs. */
 export async function killJobs(args: Args): Promise<number> {

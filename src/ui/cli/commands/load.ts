@@ -2,7 +2,7 @@ import { findSession } from '../../../engine/client/find-session.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
 import type { Args } from '../command.js';
 import { settingsFromFlags } from '../run-flags.js';
-import { sendControls } from '../with-session.js';
+import { sendControls } from '../send-controls.js';
 
 export async function load(args: Args): Promise<number> {
   const { concurrency, rate } = settingsFromFlags(args);

@@ -1,4 +1,5 @@
 import { findSession } from '../../../engine/client/find-session.js';
+import { withSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { pickWorker, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT, UsageError } from '../../../engine/util/errors.js';
@@ -7,7 +8,6 @@ import { type Args, refuseTogether, textOf } from '../command.js';
 import { type LogFile, listLogs, titleOf } from '../log-files.js';
 import { LogPrinter } from '../output/log-printer.js';
 import { untilEnded } from '../watch.js';
-import { withSession } from '../with-session.js';
 
 interface Choice {
   headings: boolean;

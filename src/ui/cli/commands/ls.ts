@@ -1,8 +1,7 @@
 import { listSessions } from '../../../engine/client/find-session.js';
-import { publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.js';
+import { endedCount, publicStatus, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatInteger } from '../../../engine/util/format.js';
-import { endedCount } from '../../text/session-words.js';
 import type { Args } from '../command.js';
 import { print, printJson } from '../output/print.js';
 import { type Column, figure, table } from '../output/table.js';

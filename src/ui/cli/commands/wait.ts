@@ -1,14 +1,13 @@
 import { findSession } from '../../../engine/client/find-session.js';
+import { withSession } from '../../../engine/client/session-handle.js';
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
-import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { endedCount, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { readSummary } from '../../../engine/store/manifest.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatInteger, pluralize } from '../../../engine/util/format.js';
-import { endedCount } from '../../text/session-words.js';
 import type { Args } from '../command.js';
 import { say } from '../output/print.js';
 import { finish, untilEnded } from '../watch.js';
-import { withSession } from '../with-session.js';
 
 export async function wait({ words: [reference], flags }: Args): Promise<number> {
   const { folder } = await findSession(reference, 'read');

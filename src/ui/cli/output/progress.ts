@@ -5,6 +5,7 @@ import { anyOnNode } from '../../../engine/protocol/gpu-places.js';
 import { describeLoad } from '../../../engine/protocol/load.js';
 import {
   currentStages,
+  endedCount,
   hasEnded,
   type Snapshot,
   type StagePoint,
@@ -17,7 +18,7 @@ import { configName, describeResult } from '../../../engine/wording/config.js';
 import { missCauses } from '../../../engine/wording/slo.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
-import { describeStage, describeWaiting, endedCount } from '../../text/session-words.js';
+import { describeStage, describeWaiting } from '../../text/session-words.js';
 import { throughputOf } from '../../text/throughput.js';
 import { say } from './print.js';
 import { flowItems } from './wrap.js';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { gpuIdOf } from '../../../engine/protocol/gpu-id.js';
 import { unreadableGpus } from '../../../engine/protocol/gpus.js';
-import { type Snapshot, stalledCount } from '../../../engine/protocol/snapshot.js';
+import { endedCount, type Snapshot, stalledCount } from '../../../engine/protocol/snapshot.js';
 import { EXIT } from '../../../engine/util/errors.js';
 import { formatClock, formatCompact, formatMemory, formatPercent } from '../../../engine/util/format.js';
 import { highestOf, meanOf } from '../../../engine/util/nullable-math.js';
@@ -9,7 +9,6 @@ import { oneLine } from '../../../engine/util/text.js';
 import type { LiveSession } from '../../state/machine.js';
 import { nodeTroubles } from '../../text/node-words.js';
 import { idList } from '../../text/numbers.js';
-import { endedCount } from '../../text/session-words.js';
 import { liveSessions } from '../live-sessions.js';
 import { recentFailures } from '../recent-failures.js';
 

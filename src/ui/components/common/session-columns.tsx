@@ -1,11 +1,10 @@
 import { CAPABILITIES } from '../../../engine/protocol/capabilities.js';
 import { compareGpuIds } from '../../../engine/protocol/gpu-id.js';
-import type { Snapshot } from '../../../engine/protocol/snapshot.js';
+import { endedCount, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { formatClock, formatCompact, formatFixed, formatPercent } from '../../../engine/util/format.js';
 import type { LiveSession } from '../../state/machine.js';
 import { printable } from '../../text/cells.js';
 import { idList } from '../../text/numbers.js';
-import { endedCount } from '../../text/session-words.js';
 import { isNarrow } from '../../text/size.js';
 import { SESSION_STYLES } from '../../text/style.js';
 import { throughputOf } from '../../text/throughput.js';

@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
-import { hasEnded, type Snapshot } from '../../../engine/protocol/snapshot.js';
+import { endedCount, hasEnded, type Snapshot } from '../../../engine/protocol/snapshot.js';
 import { formatCompact, formatPercent } from '../../../engine/util/format.js';
 import { hasCurve } from '../../state/stages.js';
 import { type LoadedView, runsJobs } from '../../state/view.js';
-import { describeStage, endedCount } from '../../text/session-words.js';
+import { describeStage } from '../../text/session-words.js';
 import { isNarrow } from '../../text/size.js';
 import { Bar } from '../common/bar.js';
 import { type Column, Table } from '../common/table.js';

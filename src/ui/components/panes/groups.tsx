@@ -7,7 +7,7 @@ import { groupsOf, scopeOf } from '../../state/stages.js';
 import { sloTimings, TIMINGS, timingName } from '../../state/timings.js';
 import type { LoadedView } from '../../state/view.js';
 import { printable } from '../../text/cells.js';
-import { scrollTo, sliceShown } from '../../text/scroll.js';
+import { itemsFitting, scrollTo, sliceShown } from '../../text/scroll.js';
 import { isNarrow } from '../../text/size.js';
 import { PaneFrame } from '../common/pane-frame.js';
 import { type Column, numberColumn, Table } from '../common/table.js';
@@ -30,8 +30,8 @@ export const groupsPane: Pane = {
 
   move(view, { rows }, step) {
     const total = groupsOf(view)?.points.length ?? 0;
-    if (total <= listedIn(rows)) return { refusal: 'Every group is on the screen.' };
-    return { ui: { groupRow: scrollTo(view.ui.groupRow, step, total, listedIn(rows)) } };
+    if (total <= itemsFitting(rows)) return { refusal: 'Every group is on the screen.' };
+    return { ui: { groupRow: scrollTo(view.ui.groupRow, step, total, itemsFitting(rows)) } };
   },
 };
 
@@ -39,7 +39,7 @@ function GroupsPane({ view, box }: PaneProps): ReactElement {
   const groups = groupsOf(view);
   if (groups === undefined)
     return <PaneFrame box={box} title="Groups" empty="No group has results. Groups come from --group-by." />;
-  const [count, total] = [listedIn(box.rows), groups.points.length];
+  const [count, total] = [itemsFitting(box.rows), groups.points.length];
   const shown = { first: scrollTo(view.ui.groupRow, 0, total, count), count, total };
   const scope = scopeOf(view);
   return (
@@ -91,9 +91,4 @@ function columnsOf({ snapshot }: LoadedView, by: string): Column<GroupPoint>[] {
       style: ({ met, missed_so_far }) => (met === false ? 'bad' : missed_so_far ? 'warning' : null),
     },
   ];
-}
-
-/** Returns how many groups fit. The heading takes a row, unless there is only one. */
-function listedIn(rows: number): number {
-  return Math.max(1, rows - 1);
 }

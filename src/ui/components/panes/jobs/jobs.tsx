@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { JobPage } from '../../../../engine/protocol/inspect.js';
-import { hasEnded } from '../../../../engine/protocol/snapshot.js';
+import { endedCount, hasEnded } from '../../../../engine/protocol/snapshot.js';
 import { jobPage, jobsQuery, liveJob, selectedJob, shownJobs, stepJob, stepSort } from '../../../state/job-list.js';
 import type { Pane, PaneProps } from '../../../state/pane.js';
 import type { LoadedView } from '../../../state/view.js';
@@ -8,7 +8,6 @@ import { printable } from '../../../text/cells.js';
 import { jobNote } from '../../../text/job-words.js';
 import { clamp } from '../../../text/numbers.js';
 import { sliceShown } from '../../../text/scroll.js';
-import { endedCount } from '../../../text/session-words.js';
 import { isNarrow, type Size } from '../../../text/size.js';
 import { Awaiting } from '../../common/awaiting.js';
 import { Stack } from '../../common/boxes.js';

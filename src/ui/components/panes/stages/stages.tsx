@@ -5,7 +5,7 @@ import { hasCurve, missedBounds, shownConfig, stagesOf } from '../../../state/st
 import { sloTimings } from '../../../state/timings.js';
 import type { LoadedView } from '../../../state/view.js';
 import { printable } from '../../../text/cells.js';
-import { scrollTo, sliceShown } from '../../../text/scroll.js';
+import { itemsFitting, scrollTo, sliceShown } from '../../../text/scroll.js';
 import { isNarrow, isWide, type Size } from '../../../text/size.js';
 import { PaneFrame } from '../../common/pane-frame.js';
 import { StageCurve } from './stage-curve.js';
@@ -37,7 +37,7 @@ export const stagesPane: Pane = {
 
   move(view, size, step) {
     const total = stagesOf(view).length;
-    const count = rowsIn(divide(view, size).table);
+    const count = itemsFitting(divide(view, size).table.rows);
     if (total <= count) return { refusal: 'Every stage is on the screen.' };
     const first = scrollTo(view.ui.stageRow ?? total, step, total, count);
     return { ui: { stageRow: first < total - count ? first : null } };
@@ -48,7 +48,7 @@ function StagesPane({ view, box }: PaneProps): ReactElement {
   const stages = stagesOf(view);
   if (stages.length === 0) return <PaneFrame box={box} title="Stages" empty="No stage has results." />;
   const { curve, table } = divide(view, box);
-  const count = Math.min(rowsIn(table), box.rows);
+  const count = Math.min(itemsFitting(table.rows), box.rows);
   const shown = {
     first: scrollTo(view.ui.stageRow ?? stages.length, 0, stages.length, count),
     count,
@@ -102,9 +102,4 @@ function leastTableColumns({ snapshot }: LoadedView): number {
 /** Room is kept for the steps to come, so that nothing moves as they do. */
 function expected(view: LoadedView): number {
   return Math.max(stagesOf(view).length, view.snapshot.step?.of ?? 0);
-}
-
-/** Returns how many stages fit. The heading takes a row, unless there is only one. */
-function rowsIn(table: Size): number {
-  return Math.max(1, table.rows - 1);
 }
