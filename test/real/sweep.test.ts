@@ -4,13 +4,15 @@ import { expect, test } from 'vitest';
 import { llamaBox } from './llama.js';
 
 const MAKE_MODEL = fileURLToPath(new URL('make-tiny-gguf.mjs', import.meta.url));
-const SWEEP = 'llama-cpp --model slow.gguf --sweep concurrency=1,2,4,8,16 --min-duration 4s --min-samples 8';
+// A verdict needs a queue in most polls, which come once a second, so a step must outlast a poll or two that miss it.
+const SWEEP = 'llama-cpp --model slow.gguf --sweep concurrency=1,2,4,8,16 --min-duration 8s --min-samples 8';
 
 test("a sweep past llama-server's four slots shows the knee and names the server's queue", async () => {
   const box = llamaBox({ LLAMA_ARG_THREADS: '1' });
   // The tiny model answers so fast that the client would be the limit.
   execFileSync(process.execPath, [MAKE_MODEL, 'slow.gguf', '4', '256'], { cwd: box.dir });
-  const lengths = ['--api', 'completions', '--input-tokens', 2, '--output-tokens', 24, '--tokenizer', 'none'];
+  // Replies of one length would end together, and leave the queue empty until the next requests arrive.
+  const lengths = ['--api', 'completions', '--input-tokens', 2, '--output-tokens', '16..32', '--tokenizer', 'none'];
   const { code, stdout, stderr, session } = await box.finish(...SWEEP.split(' '), ...lengths);
   expect(code, stderr).toBe(0);
 
